@@ -1,0 +1,93 @@
+#include "app/commands.h"
+
+#include "app/console.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/benchmark/comparison.h"
+#include "core/benchmark/report.h"
+#include "core/io/pending_file.h"
+#include "core/job/devices_report.h"
+#include "core/job/inspect.h"
+
+#include <iostream>
+
+namespace warpfit {
+
+void runCommand(const Workbench& workbench, const std::filesystem::path& jobFile,
+                std::vector<std::pair<std::string, Node>> overrides, const Destination& destination)
+{
+    JobText text = readJob(jobFile);
+    text.overrides = std::move(overrides);
+    const Job job = checkJob(text, workbench);
+    Result result;
+    watch([&](Progress& progress, const std::stop_token& stop) { result = runJob(job, destination, *workbench.gpus, progress, stop); });
+
+    Facts facts = job.analysis->headline(result);
+    std::ranges::move(runFacts(result), std::back_inserter(facts));
+    facts.push_back({"Result", destination.folder.string()});
+    printFacts(facts);
+}
+
+void devicesCommand(const Workbench& workbench, bool asJson)
+{
+    const DevicesReport report = surveyDevices(workbench);
+    if (asJson) {
+        std::cout << jsonText(devicesJson(report));
+        return;
+    }
+    std::cout << "cpu  " << report.cpu.name << '\n';
+    printFacts(cpuFacts(report), "  ");
+    for (std::size_t card = 0; card < report.survey.gpus.size(); ++card) {
+        std::cout << '\n' << gpuId(report.survey.gpus[card]) << "  " << report.survey.gpus[card].name << '\n';
+        printFacts(gpuFacts(report, card), "  ");
+    }
+    if (const auto problem = diagnosis(report.survey))
+        std::cout << "\nEverything runs on the CPU. " << *problem << '\n';
+}
+
+void inspectCommand(const Workbench& workbench, const std::filesystem::path& file, bool asJson)
+{
+    const Json inspection = inspectFile(file, workbench);
+    if (asJson)
+        std::cout << jsonText(inspection);
+    else
+        printFacts(inspectionFacts(inspection));
+}
+
+void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, const std::filesystem::path& folder, bool asJson)
+{
+    if (!folder.empty())
+        makeOutputFolder(folder);
+    BenchmarkMonitor monitor;
+    watch([&](Progress& progress, const std::stop_token& stop) { runBenchmark(options, workbench, monitor, progress, stop); });
+    const Measurements measurements = monitor.poll();
+    if (asJson) {
+        std::cout << jsonText(benchmarkJson(measurements));
+    } else {
+        printTable(comparisonTable(measurements));
+        for (const std::string& remark : remarks(measurements))
+            std::cout << remark << '\n';
+    }
+    if (!folder.empty()) {
+        writeTextFile(folder / "report.html", benchmarkHtml(measurements));
+        writeTimings(measurements, folder / "bench");
+    }
+}
+
+void exampleCommand(const Workbench& workbench, const std::string& name, const std::filesystem::path& folder)
+{
+    Facts list;
+    for (const Example& example : workbench.examples()) {
+        list.push_back({example.name, example.description});
+        if (example.name != name)
+            continue;
+        const std::filesystem::path job = folder / "job.yaml";
+        if (std::error_code ignored; std::filesystem::exists(job, ignored) && InputFile(job).head(example.job.size() + 1) != example.job)
+            throw OutputError(concat(job.string(), " already holds another job. Choose another folder."));
+        std::cout << "Wrote " << writeExample(example, folder).string() << ". Run it with `warpfit-cli run`.\n";
+        return;
+    }
+    printFacts(list);
+}
+
+} // namespace warpfit

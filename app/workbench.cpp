@@ -1,0 +1,27 @@
+#include "app/workbench.h"
+
+#include "core/analyses/localize/localize_analysis.h"
+#include "core/analyses/power/power_analysis.h"
+
+#ifdef WARPFIT_HAS_CUDA
+#include "gpu/gpu.h"
+#endif
+
+namespace warpfit {
+
+Workbench makeWorkbench()
+{
+    Workbench workbench;
+#ifdef WARPFIT_HAS_CUDA
+    workbench.gpus = gpu::makeCudaRuntime();
+    workbench.analyses.push_back(localize::makeLocalizeAnalysis(gpu::makeSpotKernels));
+    workbench.analyses.push_back(power::makePowerAnalysis(gpu::makeTrialKernels));
+#else
+    workbench.gpus = makeAbsentGpuRuntime();
+    workbench.analyses.push_back(localize::makeLocalizeAnalysis({}));
+    workbench.analyses.push_back(power::makePowerAnalysis({}));
+#endif
+    return workbench;
+}
+
+} // namespace warpfit

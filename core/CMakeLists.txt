@@ -1,0 +1,24 @@
+# core/math is headers only. Each target links just those that it stands on.
+
+warpfit_library(base SOURCES base/errors.cpp base/system_linux.cpp base/text.cpp base/version.cpp PUBLIC Threads::Threads)
+set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS WARPFIT_VERSION="${PROJECT_VERSION}")
+
+# warpfit_folder(<name> <folder> ...) is warpfit_library with the folder's sources, but for its *_routines.cpp, which
+# are compiled for each instruction set.
+function(warpfit_folder name folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    set(routines ${sources})
+    list(FILTER sources EXCLUDE REGEX "_routines.cpp$")
+    list(FILTER routines INCLUDE REGEX "_routines.cpp$")
+    warpfit_library(${name} SOURCES ${sources} ${ARGN})
+    if(routines)
+        warpfit_simd_source(warpfit_${name} ${routines})
+    endif()
+endfunction()
+
+warpfit_folder(engine engine PUBLIC warpfit_base PRIVATE TBB::tbb)
+warpfit_folder(io io PUBLIC warpfit_engine nlohmann_json::nlohmann_json PRIVATE HDF5::HDF5 PkgConfig::xxhash TIFF::TIFF)
+warpfit_folder(job job PUBLIC warpfit_io PRIVATE yaml-cpp)
+warpfit_folder(benchmark benchmark PUBLIC warpfit_job)
+warpfit_folder(localize analyses/localize PUBLIC warpfit_job)
+warpfit_folder(power analyses/power PUBLIC warpfit_job)

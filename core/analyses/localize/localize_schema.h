@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/job/schema.h"
+
+namespace warpfit::localize {
+
+/// The keys of `analysis: localize`.
+[[nodiscard]] const Schema& localizeSchema();
+
+} // namespace warpfit::localize

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/analyses/localize/spot_kernels.h"
+#include "core/job/workload.h"
+
+namespace warpfit::localize {
+
+/// `kernels` must outlive the workloads.
+[[nodiscard]] std::vector<Workload> localizeWorkloads(const SpotFactories& kernels);
+
+} // namespace warpfit::localize

@@ -1,0 +1,56 @@
+#pragma once
+
+// Simulated data with known truth, for examples, benchmarks and tests. An image depends only on the seed and its number.
+
+#include "core/analyses/localize/camera.h"
+#include "core/io/image_file.h"
+
+#include <array>
+#include <functional>
+
+namespace warpfit::localize {
+
+/// A spot's truth, in pixels from the first pixel of its image.
+struct TrueSpot {
+    double x = 0;
+    double y = 0;
+    double zNm = 0;
+    double photons = 0;
+};
+
+/// The microscope. Pixels are float, or rounded to uint16.
+struct Optics {
+    Psf psf;
+    Camera camera;
+    double background = 10;
+    std::uint64_t seed = 1;
+};
+
+struct RegionScene {
+    double photons = 1000;
+    double offCentrePx = 1; ///< spots lie uniformly within this of the region's centre
+    double depthNm = 0;     ///< and of the focus
+    int fieldPx = 0;        ///< regions lie anywhere on a square frame of this side, or at (0, 0)
+};
+
+struct SimulatedImages {
+    ImageShape shape;
+    std::vector<std::byte> samples;
+    std::vector<std::vector<TrueSpot>> spots; ///< of each image
+    std::vector<Placement> placements;        ///< of regions
+};
+
+[[nodiscard]] SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, const RegionScene& scene, int threads);
+
+/// Uniform numbers on (0, 1), of one image's own sequence.
+using UniformSource = std::function<double()>;
+using MovieScene = std::function<std::vector<TrueSpot>(std::int64_t frame, const UniformSource& random)>;
+
+[[nodiscard]] SimulatedImages simulateMovie(const ImageShape& shape, const Optics& optics, const MovieScene& scene, int threads);
+
+/// `perSide`² spots a frame, each somewhere in its own cell of a grid, at least 12 pixels from the next.
+[[nodiscard]] MovieScene scatteredSpots(int fieldPx, int perSide, double photons);
+/// Molecules that blink along curved filaments and small rings, on a sample that drifts by `driftPx` a frame.
+[[nodiscard]] MovieScene blinkingFilaments(int fieldPx, std::array<double, 2> driftPx);
+
+} // namespace warpfit::localize

@@ -1,0 +1,46 @@
+// Compiled once for each instruction set.
+
+#include "core/analyses/localize/spot_routines.h"
+
+#include "core/analyses/localize/fit_kernel.h"
+#include "core/math/simd_lanes.h"
+
+namespace warpfit::localize::WARPFIT_SIMD_SET {
+namespace {
+
+using warpfit::WARPFIT_SIMD_SET::Floats;
+constexpr int lanes = Lanes<Floats>::width;
+
+// Flattening keeps the lanes in registers, and leaves no shared inline function out of line.
+template <PsfModel model>
+[[gnu::flatten, gnu::noinline]] void fitAll(const FitTask& task, LaneStorage* scratch)
+{
+    for (int first = 0; first < task.count; first += lanes)
+        fitRegions<model>(task, first, Strided<Floats>{reinterpret_cast<Floats*>(scratch)});
+}
+
+void fit(const FitTask& task, LaneStorage* scratch)
+{
+    withModel(task.options.psf.model, [&]<PsfModel model>() { fitAll<model>(task, scratch); });
+}
+
+[[gnu::flatten]] std::size_t detect(const DetectTask& given, Site* sites)
+{
+    const DetectTask task = given; // a copy, which no store to the planes can alias
+    const auto everywhere = [&task](const auto& atPixel) {
+        for (int y = 0; y < task.planes.height; ++y) {
+            for (int x = 0; x < task.planes.width; x += lanes)
+                atPixel(x, y);
+        }
+    };
+    forEachDetectPass([&]<DetectPass pass>() { everywhere([&](int x, int y) { runDetectPass<pass, Floats>(task, x, y); }); });
+    std::size_t count = 0;
+    everywhere([&](int x, int y) { findSpots<Floats>(task, x, y, [&](Site site) { sites[count++] = site; }); });
+    return count;
+}
+
+} // namespace
+
+const SpotRoutines spotRoutines{fit, detect};
+
+} // namespace warpfit::localize::WARPFIT_SIMD_SET

@@ -1,0 +1,142 @@
+#pragma once
+
+// The posterior probability on each side of a margin, for one parameter with any prior and likelihood, however
+// unequal their widths and however far apart they are.
+
+#include "core/analyses/power/trial_types.h"
+#include "core/math/distributions.h"
+#include "core/math/gauss_legendre.h"
+
+namespace warpfit::power {
+
+/// The log of Student's t density at `z`, but for a constant. `degrees` may be infinite.
+template <class V>
+WARPFIT_KERNEL V logStudent(V z, float degrees)
+{
+    if (degrees == infinity)
+        return V(-0.5F) * z * z;
+    return V(-0.5F * (degrees + 1)) * log1p(z * z * V(1 / degrees));
+}
+
+/// The precision of the normal density that has the same slope as that t at `offset` from its centre.
+template <class V>
+WARPFIT_KERNEL V matchingPrecision(V offset, V scale, float degrees)
+{
+    if (degrees == infinity)
+        return V(1.0F) / (scale * scale);
+    return V(degrees + 1) / fma(V(degrees) * scale, scale, offset * offset);
+}
+
+/// A likelihood, or a sketch of it, as a Student t.
+template <class V>
+struct Estimate {
+    V value;
+    V error;
+    float degrees;
+};
+
+namespace detail {
+
+/// A mode of the posterior. It is placed from both centres, since one offset may be far below the other's last digit.
+template <class V>
+struct Mode {
+    V fromEstimate;
+    V fromPrior;
+    V width;
+};
+
+/// Climbs from one centre by the EM algorithm.
+template <class V>
+WARPFIT_KERNEL Mode<V> climb(const Estimate<V>& estimate, const Prior& prior, bool startAtPrior)
+{
+    const V apart = estimate.value - V(prior.location);
+    Mode<V> mode{startAtPrior ? -apart : V(0.0F), startAtPrior ? V(0.0F) : apart, V(0.0F)};
+    for (int step = 0; step < 10; ++step) {
+        const V data = matchingPrecision(mode.fromEstimate, estimate.error, estimate.degrees);
+        const V belief = matchingPrecision(mode.fromPrior, V(prior.scale), prior.degrees);
+        const V variance = V(1.0F) / (data + belief);
+        mode = {-apart * (belief * variance), apart * (data * variance), sqrt(variance)};
+    }
+    return mode;
+}
+
+template <class V>
+WARPFIT_KERNEL V inverseSinh(V x)
+{
+    const V size = min(abs(x), V(1e18F));
+    const V value = log(size + sqrt(fma(size, size, V(1.0F))));
+    return select(x < V(0.0F), -value, value);
+}
+
+/// Adds the mass from `mode` to `reach` widths in `direction` (±1) to `mass`, or less far once there is no more.
+/// Distance is width·sinh(u), which makes narrow peaks and heavy tails alike smooth in u; panels end at the margin.
+template <class V, class LogDensity>
+WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Mode<V>& mode, V direction, V reach, V toMargin,
+                                  MaskOf<V> active, LogDensity logDensity)
+{
+    const MaskOf<V> isOuter = reach >= V(infinity);
+    const V end = inverseSinh(reach);
+    const V cut = inverseSinh(direction * toMargin / mode.width);
+    V start(0.0F);
+    active = active && end > V(0.0F);
+    while (any(active)) {
+        const MaskOf<V> beforeMargin = start < cut;
+        const V stop = min(min(start + V(1.25F), end), select(beforeMargin, cut, end));
+        V panel(0.0F);
+        V last(0.0F);
+        forEachGaussNode<8>([&](float node, float weight) {
+            const V grown = exp(fma(stop - start, V(node), start));
+            const V shrunk = V(1.0F) / grown;
+            const V offset = direction * mode.width * V(0.5F) * (grown - shrunk);
+            last = mode.width * (grown + shrunk) *
+                   exp(clamp(logDensity(mode.fromEstimate + offset, mode.fromPrior + offset, active), V(-60.0F), V(60.0F)));
+            panel = fma(V(weight), last, panel);
+        });
+        panel = panel * (stop - start);
+        const MaskOf<V> above = select(beforeMargin, -direction, direction) > V(0.0F);
+        mass.above += select(active && above, panel, V(0.0F));
+        mass.below += select(active && !above, panel, V(0.0F));
+        start = select(active, stop, start);
+        active = active && start < end && (!isOuter || last > V(1e-7F) * (mass.above + mass.below));
+    }
+}
+
+} // namespace detail
+
+/// The posterior can have a mode near the estimate and another near the prior. Each takes its half of the line.
+/// `likelihood(offset from the estimate, lanes)` gives the log likelihood. It is copied for each walk outward from a
+/// mode, so it may carry a warm start from node to node.
+template <class V, class Likelihood>
+WARPFIT_KERNEL Tails<V> integratePosterior(const Estimate<V>& estimate, const Prior& prior, float margin,
+                                           MaskOf<V> wanted, const Likelihood& likelihood)
+{
+    using namespace detail;
+    const auto logPosterior = [&prior, walk = likelihood](V fromEstimate, V fromPrior, MaskOf<V> lanes) mutable {
+        return walk(fromEstimate, lanes) + logStudent(fromPrior * V(1 / prior.scale), prior.degrees);
+    };
+    const Mode<V> modes[] = {climb(estimate, prior, false), climb(estimate, prior, true)};
+    V highest(-infinity);
+    for (const Mode<V>& mode : modes) {
+        auto fresh = logPosterior;
+        highest = max(highest, fresh(mode.fromEstimate, mode.fromPrior, wanted));
+    }
+
+    const MaskOf<V> nearPrior = abs(modes[0].fromPrior) < abs(modes[0].fromEstimate);
+    const V gap = select(nearPrior, modes[1].fromPrior - modes[0].fromPrior, modes[1].fromEstimate - modes[0].fromEstimate);
+    const V towardsSecond = select(gap < V(0.0F), V(-1.0F), V(1.0F));
+    Tails<V> mass{V(0.0F), V(0.0F)};
+    for (int side = 0; side < 4; ++side) { // outward and inward from the first, inward and outward from the second
+        const Mode<V>& mode = modes[side / 2];
+        const V toMargin = select(abs(mode.fromPrior) < abs(mode.fromEstimate), V(margin - prior.location) - mode.fromPrior,
+                                  V(margin) - estimate.value - mode.fromEstimate);
+        const V reach = side == 0 || side == 3 ? V(infinity) : V(0.5F) * abs(gap) / mode.width;
+        integrateSide(mass, mode, side % 2 == 0 ? -towardsSecond : towardsSecond, reach, toMargin, wanted,
+                      [highest, walk = logPosterior](V fromEstimate, V fromPrior, MaskOf<V> lanes) mutable {
+                          return walk(fromEstimate, fromPrior, lanes) - highest;
+                      });
+    }
+    const V total = mass.below + mass.above;
+    return {mass.below / total, mass.above / total};
+}
+
+} // namespace warpfit::power

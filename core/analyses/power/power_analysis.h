@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/analyses/power/trial_kernels.h"
+#include "core/job/analysis.h"
+
+namespace warpfit::power {
+
+/// `analysis: power`. `gpuKernels` is empty in a build without CUDA.
+[[nodiscard]] std::unique_ptr<Analysis> makePowerAnalysis(TrialFactories::Factory gpuKernels);
+
+} // namespace warpfit::power

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/job/schema.h"
+
+namespace warpfit::power {
+
+/// The keys of `analysis: power`.
+[[nodiscard]] const Schema& powerSchema();
+
+} // namespace warpfit::power

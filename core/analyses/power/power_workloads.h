@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/analyses/power/trial_kernels.h"
+#include "core/job/workload.h"
+
+namespace warpfit::power {
+
+/// `kernels` must outlive the workloads.
+[[nodiscard]] std::vector<Workload> powerWorkloads(const TrialFactories& kernels);
+
+} // namespace warpfit::power

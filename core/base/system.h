@@ -1,0 +1,57 @@
+#pragma once
+
+// What we ask of the operating system beyond the standard library.
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace warpfit {
+
+/// The variable's value; nothing if it is not set.
+[[nodiscard]] std::optional<std::string> environmentVariable(const char* name);
+
+[[nodiscard]] std::string processorName();
+/// The threads we may use, given CPU affinity, cgroup quotas and SLURM_CPUS_PER_TASK.
+[[nodiscard]] int availableThreads();
+[[nodiscard]] std::uint64_t physicalMemoryBytes();
+/// The least of physical memory, the cgroup's limit and the process's own limits.
+[[nodiscard]] std::uint64_t availableMemoryBytes();
+/// Whether an NVIDIA display or compute card is on the PCI bus, with or without a driver.
+[[nodiscard]] bool hasNvidiaCard();
+[[nodiscard]] int processId();
+/// Now, as "2026-01-31 14:05 UTC".
+[[nodiscard]] std::string timestamp();
+
+/// The files that match a shell pattern, in no particular order.
+[[nodiscard]] std::vector<std::filesystem::path> matchingFiles(const std::string& pattern);
+/// Waits until the file is on disk. Throws OutputError.
+void flushToDisk(const std::filesystem::path& path);
+/// The operating system's words for the last failed call on this thread.
+[[nodiscard]] std::string lastSystemError();
+
+/// A file that several threads read at once. Every failure is an InputError that names it.
+class InputFile {
+public:
+    explicit InputFile(std::filesystem::path path);
+    ~InputFile();
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
+
+    [[nodiscard]] std::uint64_t size() const { return m_size; }
+    /// Fills all of `out`.
+    void read(std::uint64_t offset, std::span<std::byte> out) const;
+    /// Up to `length` bytes from the start.
+    [[nodiscard]] std::string head(std::size_t length) const;
+
+private:
+    std::filesystem::path m_path;
+    int m_descriptor = -1;
+    std::uint64_t m_size = 0;
+};
+
+} // namespace warpfit

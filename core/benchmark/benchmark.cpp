@@ -1,0 +1,268 @@
+#include "core/benchmark/benchmark.h"
+
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/job/devices_report.h"
+
+#include <algorithm>
+#include <map>
+
+namespace warpfit {
+namespace {
+
+constexpr double headlineSeconds = 0.5;
+
+/// A contender, with the dispatcher that keeps its engine started.
+struct Runner {
+    Contender contender;
+    std::unique_ptr<Dispatcher> dispatcher;
+
+    [[nodiscard]] bool isGpu() const { return contender.device != "cpu"; }
+};
+
+Runner makeRunner(std::optional<int> gpu, int threads, GpuRuntime& gpus, Progress& progress, const std::stop_token& stop)
+{
+    Performance performance = Performance::automatic();
+    performance.threads = threads;
+    performance.device = gpu ? DeviceRequest{DeviceRequest::Kind::Gpu, {*gpu}} : DeviceRequest{DeviceRequest::Kind::Cpu};
+    Runner runner{.dispatcher = std::make_unique<Dispatcher>(performance, gpus, progress, stop, Place{"benchmark"})};
+    runner.contender = {runner.dispatcher->engineFor({}).device().id(), threads};
+    return runner;
+}
+
+std::vector<int> chosenGpus(const BenchmarkOptions& options, GpuRuntime& gpus)
+{
+    std::vector<int> chosen;
+    for (const DeviceRequest& request : options.devices.empty() ? std::vector{DeviceRequest{}} : options.devices) {
+        chosen.insert(chosen.end(), request.gpuIndices.begin(), request.gpuIndices.end());
+        if (request.kind == DeviceRequest::Kind::Cpu || !request.gpuIndices.empty())
+            continue;
+        const GpuSurvey survey = gpus.survey();
+        if (const auto problem = diagnosis(survey); problem && request.kind == DeviceRequest::Kind::Gpu)
+            throw DeviceError(concat("A GPU was asked for, but cannot be used. ", *problem));
+        for (const GpuInfo& gpu : survey.gpus) {
+            if (gpu.isUsable())
+                chosen.push_back(gpu.device().index);
+        }
+    }
+    std::ranges::sort(chosen);
+    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+    return chosen;
+}
+
+/// Full: seven sizes evenly spread on a log scale. Quick: powers of ten that take a core a moment at most.
+std::vector<std::int64_t> sweepSizes(const Workload& workload, bool full)
+{
+    const auto smallest = static_cast<double>(workload.smallestItems);
+    const double factor = full ? std::pow(static_cast<double>(workload.largestItems) / smallest, 1.0 / 6) : 10;
+    const double quickLimit = 0.03 / workload.plan(workload.smallestItems).cpuSecondsPerItem;
+    std::vector<std::int64_t> sizes;
+    for (int step = 0; step < 7; ++step) {
+        const double size = smallest * std::pow(factor, step);
+        if (full || step < 2 || size <= quickLimit)
+            sizes.push_back(std::llround(size));
+    }
+    return sizes;
+}
+
+double largestDifference(const std::vector<double>& a, const std::vector<double>& b)
+{
+    double largest = a.size() == b.size() ? 0 : HUGE_VAL;
+    for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i)
+        largest = std::max(largest, std::abs(a[i] - b[i]));
+    return largest;
+}
+
+double timedRun(Problem& problem, std::int64_t items, Dispatcher& dispatcher)
+{
+    const double before = dispatcher.record().stageSeconds;
+    problem.run(items, dispatcher);
+    return dispatcher.record().stageSeconds - before;
+}
+
+/// Times one workload on all runners.
+class WorkloadTimer {
+public:
+    WorkloadTimer(const Workload& workload, bool full, BenchmarkMonitor& monitor, std::stop_token stop)
+        : m_workload(workload), m_full(full), m_monitor(monitor), m_stop(std::move(stop))
+    {
+    }
+
+    void run(const std::vector<Runner>& runners, const std::function<void(const Runner&)>& beforeEach)
+    {
+        std::vector<std::int64_t> sizes = sweepSizes(m_workload, m_full);
+        std::erase_if(sizes, [this](std::int64_t items) { return !fits(items); });
+        std::int64_t most = sizes.empty() ? 1 : sizes.back();
+        for (const Runner& runner : runners)
+            most = std::max(most, fits(fixedHeadline(runner)) ? fixedHeadline(runner) : 0);
+        m_problem = m_workload.prepare(most, availableThreads());
+
+        for (const Runner& runner : runners) {
+            beforeEach(runner);
+            for (const std::int64_t items : sizes)
+                measure(runner, items, false);
+            if (const std::int64_t items = fixedHeadline(runner); items <= most)
+                measure(runner, items > 0 ? items : itemsForHalfASecond(runner), true);
+            if (runner.isGpu())
+                measureResident(runner, sizes, most);
+        }
+    }
+
+private:
+    [[nodiscard]] std::int64_t fixedHeadline(const Runner& runner) const { return runner.isGpu() ? m_workload.gpuItems : m_workload.cpuItems; }
+
+    bool fits(std::int64_t items)
+    {
+        const bool fits = items * m_workload.inputBytesPerItem + leastHostBytes(m_workload.plan(std::max<std::int64_t>(items, 1))) <=
+                          Performance::automatic().hostBudgetBytes;
+        if (!fits)
+            note(concat(groupedNumber(items), " items do not fit in memory, and were skipped."));
+        return fits;
+    }
+
+    void note(const std::string& text)
+    {
+        m_monitor.update([&](Measurements& all) { all.notes.push_back(concat(m_workload.title(), ": ", text)); });
+    }
+
+    std::int64_t itemsForHalfASecond(const Runner& runner)
+    {
+        for (std::int64_t items = m_workload.smallestItems;; items *= 2) {
+            if (const double seconds = timedRun(*m_problem, items, *runner.dispatcher); seconds > 0.04)
+                return std::llround(static_cast<double>(items) * headlineSeconds / seconds);
+        }
+    }
+
+    void measure(const Runner& runner, std::int64_t items, bool isHeadline)
+    {
+        record({runner.contender, items, isHeadline}, [&] { return timedRun(*m_problem, items, *runner.dispatcher); });
+    }
+
+    void measureResident(const Runner& runner, std::vector<std::int64_t> sizes, std::int64_t most)
+    {
+        constexpr std::int64_t enoughToFillACard = 500'000;
+        const std::int64_t headline = std::min(most, enoughToFillACard);
+        std::erase_if(sizes, [headline](std::int64_t items) { return items >= headline; });
+        sizes.push_back(headline);
+        Slot& slot = runner.dispatcher->engineFor({}).slot(0);
+        for (const std::int64_t items : sizes) {
+            try {
+                if (const std::function<void()> again = m_problem->makeResident(items, slot)) {
+                    record({{runner.contender.device, 1, true}, items, items == headline}, [&again] {
+                        const Stopwatch clock;
+                        again();
+                        return clock.seconds();
+                    });
+                }
+            } catch (const OutOfDeviceMemory&) {
+                note(concat(groupedNumber(items), " items do not fit on ", runner.contender.device, " at once, and were skipped."));
+            }
+        }
+        slot.release();
+    }
+
+    /// A warm-up, then the timings.
+    void record(BenchmarkPoint point, const std::function<double()>& time)
+    {
+        m_monitor.setRunning(point.contender);
+        for (int run = 0; run <= (m_full ? 7 : 5); ++run) {
+            throwIfStopped(m_stop);
+            const double seconds = time();
+            if (run > 0) {
+                point.seconds.push_back(seconds);
+                m_monitor.addSample(static_cast<double>(point.items) / seconds);
+            }
+        }
+        m_monitor.setRunning(std::nullopt);
+        Answer answer = m_problem->answer();
+        point.correct = answer.correct;
+        point.note = answer.note;
+        if (const auto [first, isFirst] = m_firstAnswers.try_emplace(point.items, answer.values); !isFirst)
+            point.difference = largestDifference(first->second, answer.values);
+        m_monitor.update([&point](Measurements& all) { all.workloads.back().points.push_back(point); });
+    }
+
+    const Workload& m_workload;
+    bool m_full;
+    BenchmarkMonitor& m_monitor;
+    std::stop_token m_stop;
+    std::unique_ptr<Problem> m_problem;
+    std::map<std::int64_t, std::vector<double>> m_firstAnswers; ///< by size
+};
+
+std::vector<Runner> runnersFor(const BenchmarkOptions& options, GpuRuntime& gpus, Progress& progress, const std::stop_token& stop)
+{
+    const int threads = options.threads.value_or(availableThreads());
+    const std::vector<int> cards = chosenGpus(options, gpus);
+    const bool withCpu = options.devices.empty() || std::ranges::any_of(options.devices, [](const DeviceRequest& request) {
+                             return request.kind != DeviceRequest::Kind::Gpu;
+                         });
+    std::vector<Runner> runners;
+    if (cards.empty() && !options.threads && threads > 1)
+        runners.push_back(makeRunner(std::nullopt, 1, gpus, progress, stop));
+    if (withCpu)
+        runners.push_back(makeRunner(std::nullopt, threads, gpus, progress, stop));
+    for (const int card : cards)
+        runners.push_back(makeRunner(card, threads, gpus, progress, stop));
+    return runners;
+}
+
+} // namespace
+
+void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, BenchmarkMonitor& monitor,
+                  Progress& progress, const std::stop_token& stop)
+{
+    std::vector<Workload> workloads = workbench.workloads();
+    std::erase_if(workloads, [&options](const Workload& workload) {
+        return !options.workloads.empty() && std::ranges::count(options.workloads, workload.name) == 0;
+    });
+    const Json hardware = devicesJson(surveyDevices(workbench));
+    const std::vector<Runner> runners = runnersFor(options, *workbench.gpus, monitor.timingProgress(), stop);
+    monitor.update([&](Measurements& all) {
+        all = {.date = timestamp(), .full = options.full, .hardware = hardware};
+        for (const Runner& runner : runners) {
+            all.contenders.push_back(runner.contender);
+            if (runner.isGpu())
+                all.startupSeconds.emplace_back(runner.contender.device, runner.dispatcher->record().startupSeconds);
+        }
+    });
+
+    progress.begin("Benchmark", "", std::ssize(workloads) * std::ssize(runners));
+    std::int64_t started = 0;
+    for (const Workload& workload : workloads) {
+        throwIfStopped(stop);
+        progress.announce(concat("Preparing ", workload.title()));
+        progress.setDone(started);
+        monitor.update([&workload](Measurements& all) {
+            all.workloads.push_back({workload.name, workload.variant, workload.title(), workload.plan(1).unit, workload.tolerance,
+                                     workload.differenceUnit});
+        });
+        WorkloadTimer(workload, options.full, monitor, stop).run(runners, [&](const Runner& runner) {
+            progress.setDevice(runner.contender.device, "");
+            progress.announce(concat(workload.title(), " on ", runner.contender.label()));
+            progress.setDone(started++);
+        });
+    }
+    progress.setDone(started);
+}
+
+std::string testGpu(int index, const Workbench& workbench)
+{
+    constexpr std::int64_t items = 10'000;
+    const Workload workload = workbench.workloads().front();
+    const std::unique_ptr<Problem> problem = workload.prepare(items, availableThreads());
+    const auto answerOn = [&](std::optional<int> gpu) {
+        Progress progress;
+        problem->run(items, *makeRunner(gpu, availableThreads(), *workbench.gpus, progress, {}).dispatcher);
+        return problem->answer();
+    };
+    const Answer onGpu = answerOn(index);
+    const double difference = largestDifference(onGpu.values, answerOn(std::nullopt).values);
+    const std::string finding = concat(groupedNumber(items), " ", workload.plan(1).unit, " differ from the CPU's by at most ",
+                                       roundedNumber(difference, 2), " ", workload.differenceUnit, " (tolerance ", workload.tolerance, ").");
+    if (!onGpu.correct || difference > workload.tolerance)
+        throw DeviceError(concat("The card's answer is wrong: ", onGpu.note, "; ", finding));
+    return "Passed: " + finding;
+}
+
+} // namespace warpfit

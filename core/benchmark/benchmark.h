@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/benchmark/measurements.h"
+#include "core/job/analysis.h"
+
+namespace warpfit {
+
+struct BenchmarkOptions {
+    std::vector<std::string> workloads;  ///< by name; none for all
+    std::vector<DeviceRequest> devices;  ///< none for the CPU and every usable GPU
+    std::optional<int> threads;          ///< unset: all, and with no GPU to compare with, one as well
+    bool full = false;
+};
+
+/// Times each workload on each device. What was finished stays in `monitor`, however this ends.
+/// Throws DeviceError if a GPU that was asked for cannot be used, or Cancelled.
+void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, BenchmarkMonitor& monitor,
+                  Progress& progress, const std::stop_token& stop);
+
+/// Runs a small case of the first workload on a GPU and on the CPU, and says how they compare.
+/// Throws DeviceError if the card fails, or its answer is wrong.
+[[nodiscard]] std::string testGpu(int index, const Workbench& workbench);
+
+} // namespace warpfit

@@ -1,0 +1,49 @@
+#include "core/benchmark/measurements.h"
+
+#include "core/base/text.h"
+#include "core/math/statistics.h"
+
+namespace warpfit {
+
+std::string Contender::label() const
+{
+    if (device == "cpu")
+        return concat("cpu, ", counted(threads, "thread"));
+    return resident ? device + ", data on the card" : device;
+}
+
+double BenchmarkPoint::perSecond() const
+{
+    return static_cast<double>(items) / median(seconds);
+}
+
+void BenchmarkMonitor::update(const std::function<void(Measurements&)>& change)
+{
+    const std::scoped_lock lock(m_mutex);
+    change(m_measurements);
+}
+
+void BenchmarkMonitor::setRunning(std::optional<Contender> contender)
+{
+    m_timing.begin("", "", 0);
+    const std::scoped_lock lock(m_mutex);
+    m_running = std::move(contender);
+}
+
+void BenchmarkMonitor::addSample(double perSecond)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (m_running)
+        m_measurements.workloads.back().samples.push_back({*m_running, m_clock.seconds(), perSecond});
+}
+
+Measurements BenchmarkMonitor::poll()
+{
+    const ProgressState timing = m_timing.state();
+    if (const auto rate = timing.itemsPerSecond(); rate && timing.seconds > 0.1 && timing.done < timing.total)
+        addSample(*rate);
+    const std::scoped_lock lock(m_mutex);
+    return m_measurements;
+}
+
+} // namespace warpfit

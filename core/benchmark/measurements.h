@@ -1,0 +1,85 @@
+#pragma once
+
+#include "core/engine/progress.h"
+#include "core/io/json.h"
+
+namespace warpfit {
+
+/// One way of running: a series on the charts.
+struct Contender {
+    std::string device; ///< "cpu", "gpu:0"
+    int threads = 1;
+    bool resident = false; ///< with the data already on the card
+
+    /// "cpu, 16 threads", "gpu:0, data on the card"
+    [[nodiscard]] std::string label() const;
+    bool operator==(const Contender&) const = default;
+};
+
+/// The timings of one workload at one size.
+struct BenchmarkPoint {
+    Contender contender;
+    std::int64_t items = 0;
+    bool isHeadline = false;
+    std::vector<double> seconds;
+    bool correct = false;
+    std::string note;
+    /// The largest difference from the first contender's answer at this size, if it ran that.
+    std::optional<double> difference;
+
+    /// From the median timing.
+    [[nodiscard]] double perSecond() const;
+};
+
+/// A rate at a moment.
+struct RateSample {
+    Contender contender;
+    double atSeconds = 0;
+    double perSecond = 0;
+};
+
+struct WorkloadResults {
+    std::string name;
+    std::string variant;
+    std::string title;
+    std::string unit;
+    double tolerance = 0;
+    std::string differenceUnit;
+    std::vector<BenchmarkPoint> points;
+    std::vector<RateSample> samples;
+};
+
+struct Measurements {
+    std::string date;
+    bool full = false;
+    Json hardware;
+    std::vector<Contender> contenders; ///< the first is what the others are compared with
+    std::vector<WorkloadResults> workloads;
+    std::vector<std::pair<std::string, double>> startupSeconds; ///< of each GPU
+    std::vector<std::string> notes;
+};
+
+/// A benchmark's results so far. The benchmark writes them, and whoever shows them polls.
+class BenchmarkMonitor {
+public:
+    /// Calls `change` with the measurements, which no one else sees meanwhile.
+    void update(const std::function<void(Measurements&)>& change);
+    /// Says who is running the last workload now, or that no one is.
+    void setRunning(std::optional<Contender> contender);
+    /// Adds a sample for the running contender.
+    void addSample(double perSecond);
+
+    /// Also takes a sample from a long timing that is under way.
+    [[nodiscard]] Measurements poll();
+    /// Of the timing under way, for the benchmark's engines to write to.
+    [[nodiscard]] Progress& timingProgress() { return m_timing; }
+
+private:
+    std::mutex m_mutex;
+    Measurements m_measurements;
+    std::optional<Contender> m_running;
+    Progress m_timing;
+    Stopwatch m_clock;
+};
+
+} // namespace warpfit

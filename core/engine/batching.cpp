@@ -1,0 +1,68 @@
+#include "core/engine/batching.h"
+
+#include <algorithm>
+
+namespace warpfit {
+namespace {
+
+/// Shrinks the batch, and then the number of slots, until all slots together need no more than `budget`.
+Batching within(Batching batching, Footprint need, std::int64_t itemsPerBlock, std::size_t budget)
+{
+    const std::size_t slotsThatFit = budget / std::max<std::size_t>(need.bytes(itemsPerBlock), 1);
+    batching.slotCount = static_cast<int>(std::clamp<std::size_t>(slotsThatFit, 1, batching.slotCount));
+    if (need.bytesPerItem > 0) {
+        const std::size_t share = budget / batching.slotCount;
+        const std::size_t items = (share - std::min(share, need.fixedBytes)) / need.bytesPerItem;
+        const auto blocks = static_cast<std::int64_t>(items / itemsPerBlock);
+        batching.blocksPerBatch = std::clamp<std::int64_t>(blocks, 1, batching.blocksPerBatch);
+    }
+    return batching;
+}
+
+} // namespace
+
+int gpuSlotCount(int threads)
+{
+    return std::clamp(threads, 3, 16);
+}
+
+Batching planBatching(const StagePlan& plan, const Performance& performance, DeviceKind kind, int slotCount,
+                      std::size_t freeGpuBytes)
+{
+    const bool onGpu = kind == DeviceKind::Gpu;
+    std::int64_t items = performance.batchItems.value_or(onGpu ? plan.gpuBatchItems : 1);
+    // Cancelling waits for the batches under way, so none may take long.
+    constexpr double longestBatchSeconds = 0.25;
+    if (const double each = onGpu ? plan.gpuSecondsPerItem : plan.cpuSecondsPerItem; each > 0)
+        items = std::min(items, static_cast<std::int64_t>(longestBatchSeconds / each));
+
+    Batching batching{
+        .slotCount = static_cast<int>(std::clamp<std::int64_t>(plan.blocks, 1, slotCount)),
+        .blocksPerBatch = std::max<std::int64_t>(std::min(items / plan.itemsPerBlock, plan.blocks), 1),
+    };
+    const std::size_t hostBudget = performance.hostBudgetBytes - std::min(performance.hostBudgetBytes, plan.resultBytes);
+    batching = within(batching, plan.host, plan.itemsPerBlock, hostBudget);
+    if (onGpu) {
+        const auto budget = static_cast<std::size_t>(performance.gpuMemoryFraction * static_cast<double>(freeGpuBytes));
+        batching = within(batching, plan.gpu, plan.itemsPerBlock, budget);
+    }
+    return batching;
+}
+
+std::optional<Batching> halved(Batching batching)
+{
+    if (batching.blocksPerBatch > 1)
+        batching.blocksPerBatch /= 2;
+    else if (batching.slotCount > 1)
+        batching.slotCount /= 2;
+    else
+        return std::nullopt;
+    return batching;
+}
+
+std::size_t leastHostBytes(const StagePlan& plan)
+{
+    return plan.resultBytes + plan.host.bytes(std::min(plan.itemsPerBlock, plan.items));
+}
+
+} // namespace warpfit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/engine/performance.h"
+#include "core/engine/stage.h"
+
+namespace warpfit {
+
+/// How a stage is fed to an engine.
+struct Batching {
+    int slotCount = 1;
+    std::int64_t blocksPerBatch = 1;
+};
+
+/// A GPU's slots for this many host threads. Three are needed to overlap filling, copying and computing.
+[[nodiscard]] int gpuSlotCount(int threads);
+
+/// Fits batches into the host's budget and, on a GPU, into the allowed share of `freeGpuBytes`. That is free memory,
+/// not total, because the display often shares the card. At least one slot gets one block.
+[[nodiscard]] Batching planBatching(const StagePlan& plan, const Performance& performance, DeviceKind kind,
+                                    int slotCount, std::size_t freeGpuBytes);
+
+/// The next thing to try after running out of memory: half the batch, then half the slots.
+[[nodiscard]] std::optional<Batching> halved(Batching batching);
+
+/// The least host memory that the stage can be streamed in.
+[[nodiscard]] std::size_t leastHostBytes(const StagePlan& plan);
+
+} // namespace warpfit

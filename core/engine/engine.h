@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace warpfit {
+
+enum class DeviceKind : std::uint8_t { Cpu, Gpu };
+
+struct Device {
+    DeviceKind kind = DeviceKind::Cpu;
+    int index = 0; ///< among GPUs
+    std::string name;
+
+    /// "cpu" or "gpu:0"
+    [[nodiscard]] std::string id() const { return kind == DeviceKind::Cpu ? "cpu" : "gpu:" + std::to_string(index); }
+};
+
+/// What one thread needs to put a batch through a device. A GPU's slots are its ring of pinned buffers, each with its
+/// own stream: while one is being filled, others are copying or computing.
+class Slot {
+public:
+    virtual ~Slot() = default;
+
+    [[nodiscard]] virtual DeviceKind kind() const = 0;
+    /// Lends a buffer for a batch's input, valid until the next call. Throws OutOfDeviceMemory.
+    [[nodiscard]] virtual std::span<std::byte> lendInput(std::size_t bytes) = 0;
+    /// Gives back all the memory that the slot holds.
+    virtual void release() = 0;
+};
+
+/// A device that is ready for work.
+class Engine {
+public:
+    virtual ~Engine() = default;
+
+    [[nodiscard]] virtual Device device() const = 0;
+    /// How many batches can be under way at once.
+    [[nodiscard]] virtual int slotCount() const = 0;
+    [[nodiscard]] virtual Slot& slot(int index) = 0;
+    /// The device memory that batches could use. Only GPUs are asked.
+    [[nodiscard]] virtual std::size_t freeBytes() const = 0;
+};
+
+/// Makes an analysis's kernels for a slot of either kind. `gpu` is empty in a build without CUDA, which has no GPU slot.
+template <class Kernels>
+struct KernelFactories {
+    using Factory = std::function<std::unique_ptr<Kernels>(Slot&)>;
+    Factory cpu;
+    Factory gpu;
+
+    [[nodiscard]] std::unique_ptr<Kernels> make(Slot& slot) const
+    {
+        return slot.kind() == DeviceKind::Gpu ? gpu(slot) : cpu(slot);
+    }
+};
+
+} // namespace warpfit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace warpfit {
+
+/// The device that a job asks for.
+struct DeviceRequest {
+    enum class Kind : std::uint8_t { Auto, Cpu, Gpu };
+    Kind kind = Kind::Auto;
+    std::vector<int> gpuIndices; ///< empty for any GPU
+};
+
+/// Reads "auto", "cpu", "gpu", "gpu:0" or "gpu:0,1".
+[[nodiscard]] std::optional<DeviceRequest> parseDeviceRequest(std::string_view text);
+constexpr std::string_view deviceRequestForms = "auto, cpu, gpu or gpu:N";
+
+/// A job's `performance` section with each `auto` that can be settled beforehand settled. None of it changes results.
+struct Performance {
+    DeviceRequest device;
+    bool allowFallback = false;
+    double gpuMemoryFraction = 0.8;
+    std::optional<std::int64_t> batchItems;
+    int threads = 1;
+    std::size_t hostBudgetBytes = 0;
+    bool loadAllInput = false;
+
+    /// What a job with no `performance` section gets on this machine.
+    [[nodiscard]] static Performance automatic();
+};
+
+} // namespace warpfit

@@ -1,0 +1,90 @@
+#include "core/engine/progress.h"
+
+#include "core/base/errors.h"
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpfit {
+
+double ProgressState::fraction() const
+{
+    return total > 0 ? static_cast<double>(done) / static_cast<double>(total) : 0;
+}
+
+std::optional<double> ProgressState::itemsPerSecond() const
+{
+    if (done == 0 || seconds <= 0 || unit.empty())
+        return std::nullopt;
+    return static_cast<double>(done) / seconds;
+}
+
+std::optional<double> ProgressState::secondsLeft() const
+{
+    if (done == 0 || done == total || seconds < 2)
+        return std::nullopt;
+    return seconds * (1 / fraction() - 1);
+}
+
+std::string ProgressState::paceText() const
+{
+    std::vector<std::string> parts;
+    if (const auto rate = itemsPerSecond())
+        parts.push_back(concat(scaledNumber(*rate), " ", unit, "/s"));
+    if (const auto left = secondsLeft())
+        parts.push_back(concat(duration(std::ceil(*left)), " left"));
+    return join(parts, ", ");
+}
+
+void Progress::begin(std::string stage, std::string unit, std::int64_t total)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_state.stage = std::move(stage);
+    m_state.unit = std::move(unit);
+    m_state.total = total;
+    m_state.done = 0;
+    m_state.seconds = 0;
+    m_clock = {};
+}
+
+void Progress::announce(std::string stage)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_state.stage = std::move(stage);
+}
+
+void Progress::setDone(std::int64_t items)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_state.done = items;
+    m_state.seconds = m_clock.seconds();
+}
+
+void Progress::setDevice(std::string device, std::string reason)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_state.device = std::move(device);
+    m_state.deviceReason = std::move(reason);
+}
+
+void Progress::warn(std::string warning)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (std::ranges::count(m_state.warnings, warning) == 0)
+        m_state.warnings.push_back(std::move(warning));
+}
+
+ProgressState Progress::state() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_state;
+}
+
+void throwIfStopped(const std::stop_token& stop)
+{
+    if (stop.stop_requested())
+        throw Cancelled();
+}
+
+} // namespace warpfit

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/base/stopwatch.h"
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace warpfit {
+
+struct ProgressState {
+    std::string stage;
+    std::string unit;
+    std::int64_t done = 0;
+    std::int64_t total = 0;
+    double seconds = 0; ///< spent on the `done` items
+    std::string device; ///< "gpu:0"
+    std::string deviceReason;
+    std::vector<std::string> warnings;
+
+    [[nodiscard]] double fraction() const;
+    [[nodiscard]] std::optional<double> itemsPerSecond() const;
+    /// Nothing in the first two seconds, when it would be a wild guess.
+    [[nodiscard]] std::optional<double> secondsLeft() const;
+    /// "8.1 M fits/s, 4 s left"
+    [[nodiscard]] std::string paceText() const;
+};
+
+/// What a run has done so far. The run writes it, and whoever shows it polls, so a fast engine floods no one.
+class Progress {
+public:
+    /// Starts a stage that counts its items.
+    void begin(std::string stage, std::string unit, std::int64_t total);
+    /// Starts a step that counts nothing. The count stays where it is.
+    void announce(std::string stage);
+    void setDone(std::int64_t items);
+    void setDevice(std::string device, std::string reason);
+    /// Adds a warning, unless it is there already.
+    void warn(std::string warning);
+
+    [[nodiscard]] ProgressState state() const;
+
+private:
+    mutable std::mutex m_mutex;
+    ProgressState m_state;
+    Stopwatch m_clock;
+};
+
+/// Throws Cancelled if a stop has been requested.
+void throwIfStopped(const std::stop_token& stop);
+
+} // namespace warpfit

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/engine/block_output.h"
+#include "core/engine/engine.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace warpfit {
+
+/// Consecutive blocks or items.
+struct IndexRange {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+
+    [[nodiscard]] std::int64_t end() const { return first + count; }
+};
+
+/// The memory that a slot needs for a batch.
+struct Footprint {
+    std::size_t fixedBytes = 0;   ///< whatever the batch size
+    std::size_t bytesPerItem = 0; ///< input, scratch and output
+
+    [[nodiscard]] std::size_t bytes(std::int64_t items) const
+    {
+        return fixedBytes + bytesPerItem * static_cast<std::size_t>(items);
+    }
+};
+
+/// The size and cost of a stage, from which its device and batch size are chosen.
+struct StagePlan {
+    std::string name; ///< "Fitting"
+    std::string unit; ///< of its items: "fits"
+    std::int64_t items = 0;
+    std::int64_t blocks = 0;
+    std::int64_t itemsPerBlock = 1; ///< at most
+    Footprint host;
+    Footprint gpu;
+    std::size_t resultBytes = 0;    ///< what is kept of all blocks, where that is known beforehand
+    std::int64_t gpuBatchItems = 1; ///< enough to keep a card busy; more would only lengthen the pipeline's filling
+    double cpuSecondsPerItem = 0;   ///< roughly, on one core
+    double gpuSecondsPerItem = 0;   ///< a guess, transfers included
+};
+
+/// Computes a stage's blocks in one slot.
+class BlockWorker {
+public:
+    virtual ~BlockWorker() = default;
+
+    /// One output for each of `blocks`. A block's output must not depend on the batch that it is in.
+    [[nodiscard]] virtual std::vector<BlockOutput> compute(IndexRange blocks) = 0;
+};
+
+/// One pass of an analysis over numbered blocks, whose bounds depend only on the job and its data.
+/// Any engine may compute any block, in any order and more than once; each is collected once, in order.
+class Stage {
+public:
+    virtual ~Stage() = default;
+
+    [[nodiscard]] virtual StagePlan plan() const = 0;
+    [[nodiscard]] virtual std::int64_t itemsIn(std::int64_t block) const = 0;
+    /// Called by several threads at once.
+    [[nodiscard]] virtual std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const = 0;
+    virtual void collect(std::int64_t block, BlockOutput output) = 0;
+};
+
+} // namespace warpfit

@@ -1,0 +1,121 @@
+#include "core/io/image_file.h"
+
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/io/hdf5_images.h"
+#include "core/io/npy.h"
+#include "core/io/tiff.h"
+
+#include <algorithm>
+#include <array>
+
+namespace warpfit {
+namespace {
+
+class MemoryImages final : public ImageFile {
+public:
+    MemoryImages(ImageFileInfo info, std::vector<std::byte> samples, std::int64_t first,
+                 std::unique_ptr<ImageFile> origin)
+        : m_info(std::move(info)), m_samples(std::move(samples)), m_first(first), m_origin(std::move(origin))
+    {
+    }
+
+    [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
+
+    void read(IndexRange images, std::span<std::byte> out) const override
+    {
+        for (std::size_t at = (images.first - m_first) * m_info.shape.imageBytes(); !out.empty(); at = 0) {
+            const std::span<const std::byte> rest = std::span(m_samples).subspan(at % m_samples.size());
+            const std::size_t bytes = std::min(rest.size(), out.size());
+            std::memcpy(out.data(), rest.data(), bytes);
+            out = out.subspan(bytes);
+        }
+    }
+
+    [[nodiscard]] std::vector<Placement> placements(IndexRange images) const override
+    {
+        return m_origin ? m_origin->placements(images) : ImageFile::placements(images);
+    }
+
+private:
+    ImageFileInfo m_info;
+    std::vector<std::byte> m_samples;
+    std::int64_t m_first;
+    std::unique_ptr<ImageFile> m_origin;
+};
+
+} // namespace
+
+std::string ImageShape::sizeText() const
+{
+    return concat(width, " × ", height);
+}
+
+ImageShape checkedShape(const Place& file, const std::vector<std::uint64_t>& dimensions, SampleType type)
+{
+    if (dimensions.size() != 2 && dimensions.size() != 3) {
+        throw InputError(file, concat("the array has ", counted(std::ssize(dimensions), "dimension"),
+                                      ", but images need 2 (row, column) or 3 (image, row, column)."));
+    }
+    const std::uint64_t count = dimensions.size() == 3 ? dimensions.front() : 1;
+    const std::uint64_t height = dimensions[dimensions.size() - 2];
+    const std::uint64_t width = dimensions.back();
+    constexpr std::uint64_t longestSide = 32768;
+    constexpr std::uint64_t mostImages = std::uint64_t{1} << 40U;
+    if (height == 0 || width == 0 || height > longestSide || width > longestSide || count > mostImages) {
+        throw InputError(file, concat("the header promises ", count, " images of ", width, " × ", height,
+                                      " pixels, but the limit for a side is 1 to ", longestSide, ", and for images ",
+                                      mostImages, "."));
+    }
+    return {static_cast<std::int64_t>(count), static_cast<int>(height), static_cast<int>(width), type};
+}
+
+FileFormat sniffFormat(const std::filesystem::path& path)
+{
+    using namespace std::string_view_literals;
+    const std::string head = InputFile(path).head(4104);
+    if (head.starts_with(npyMagic))
+        return FileFormat::Npy;
+    // HDF5 may follow a user block, as in MATLAB's files.
+    for (const std::size_t offset : {0, 512, 1024, 2048, 4096}) {
+        if (offset < head.size() && std::string_view(head).substr(offset).starts_with("\x89HDF\r\n\x1a\n"))
+            return FileFormat::Hdf5;
+    }
+    for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+        if (head.starts_with(magic))
+            return FileFormat::Tiff;
+    }
+    const bool utf16 = head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
+    return utf16 || head.find('\0') == std::string::npos ? FileFormat::Text : FileFormat::Unknown;
+}
+
+std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, const std::string& dataset)
+{
+    const FileFormat format = sniffFormat(path);
+    if (format == FileFormat::Hdf5)
+        return openHdf5Images(path, dataset);
+    if (format != FileFormat::Npy && format != FileFormat::Tiff) {
+        throw InputError({path.string()}, InputFile(path).size() == 0
+                                              ? "the file is empty."
+                                              : "its first bytes are not those of a TIFF, .npy or HDF5 file. "
+                                                "Save the images as one of those.");
+    }
+    if (!dataset.empty())
+        throw InputError({path.string()}, "data.dataset is given, but this is not an HDF5 file.", "data.dataset");
+    return format == FileFormat::Npy ? openNpy(path) : openTiff(path);
+}
+
+std::unique_ptr<ImageFile> imagesInMemory(ImageFileInfo info, std::vector<std::byte> samples)
+{
+    return std::make_unique<MemoryImages>(std::move(info), std::move(samples), 0, nullptr);
+}
+
+std::unique_ptr<ImageFile> preloaded(std::unique_ptr<ImageFile> file, IndexRange images)
+{
+    ImageFileInfo info = file->info();
+    std::vector<std::byte> samples(images.count * info.shape.imageBytes());
+    file->read(images, samples);
+    return std::make_unique<MemoryImages>(std::move(info), std::move(samples), images.first, std::move(file));
+}
+
+} // namespace warpfit

@@ -1,0 +1,149 @@
+#include "core/io/npy.h"
+
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/io/pending_file.h"
+
+#include <bit>
+
+namespace warpfit {
+namespace {
+
+constexpr char nativeOrder = std::endian::native == std::endian::little ? '<' : '>';
+
+struct Header {
+    ImageShape shape;
+    bool fortranOrder = false;
+    bool swapped = false;
+    std::uint64_t dataOffset = 0;
+};
+
+/// The text that follows `'key':` in the header's Python dictionary.
+std::string_view entry(const Place& file, std::string_view dictionary, std::string_view key)
+{
+    const auto colon = dictionary.find(':', dictionary.find(key));
+    if (colon == std::string_view::npos)
+        throw InputError(file, concat("the .npy header has no '", key, "'."));
+    return trimmed(dictionary.substr(colon + 1));
+}
+
+std::vector<std::uint64_t> dimensionsIn(const Place& file, std::string_view tuple)
+{
+    const auto close = tuple.find(')');
+    if (!tuple.starts_with('(') || close == std::string_view::npos)
+        throw InputError(file, "the shape in the .npy header is not a tuple.");
+    std::vector<std::uint64_t> dimensions;
+    for (const std::string& part : split(tuple.substr(1, close - 1), ',')) {
+        const std::string_view digits = trimmed(std::string_view(part).substr(0, part.find('L'))); // Python 2's long
+        if (digits.empty())
+            continue;
+        const std::int64_t length = parseInteger(digits).value_or(-1);
+        if (length < 0)
+            throw InputError(file, concat("the shape in the .npy header holds ", inQuotes(digits), ", not a length."));
+        dimensions.push_back(length);
+    }
+    return dimensions;
+}
+
+Header readHeader(const InputFile& input, const Place& file)
+{
+    constexpr std::size_t longestHeader = 65535 + 12;
+    const std::string head = input.head(longestHeader);
+    const auto byte = [&head](std::size_t at) -> std::size_t { return static_cast<unsigned char>(head[at]); };
+    if (head.size() < 12)
+        throw InputError(file, "the file ends inside its .npy header.");
+    if (byte(6) < 1 || byte(6) > 3)
+        throw InputError(file, concat("the .npy format version is ", byte(6), ", but only 1 to 3 are known."));
+    const std::size_t start = byte(6) == 1 ? 10 : 12;
+    const std::size_t length = byte(8) | byte(9) << 8U | (start == 12 ? byte(10) << 16U | byte(11) << 24U : 0);
+    if (start + length > head.size())
+        throw InputError(file, concat("the .npy header promises to be ", length, " bytes long, but is not."));
+    const std::string_view dictionary = std::string_view(head).substr(start, length);
+
+    const std::string_view descr = entry(file, dictionary, "descr").substr(0, 40); // '<u2'
+    const bool plain = descr.size() >= 5 && descr[4] == descr[0];
+    const auto type = plain ? sampleType(descr[2], descr[3] - '0') : std::nullopt;
+    if (!type) {
+        throw InputError(file, concat("the array's type is ", inQuotes(descr.substr(0, descr.find(','))), ", but only ",
+                                      readableSampleTypes, " are read. Convert it with astype('float32')."));
+    }
+    return {.shape = checkedShape(file, dimensionsIn(file, entry(file, dictionary, "shape")), *type),
+            .fortranOrder = entry(file, dictionary, "fortran_order").starts_with("True"),
+            .swapped = (descr[1] == '<' || descr[1] == '>') && descr[1] != nativeOrder,
+            .dataOffset = start + length};
+}
+
+class NpyFile final : public ImageFile {
+public:
+    explicit NpyFile(const std::filesystem::path& path)
+        : m_file(path), m_header(readHeader(m_file, {path.string()})),
+          m_info{.path = path, .format = "NumPy .npy", .shape = m_header.shape}
+    {
+        const std::uint64_t held = (m_file.size() - m_header.dataOffset) / m_info.shape.imageBytes();
+        if (held < static_cast<std::uint64_t>(m_info.shape.count)) {
+            throw InputError({path.string()},
+                             concat("the header promises ", counted(m_info.shape.count, "image"), " of ",
+                                    m_info.shape.sizeText(), " pixels, but the file's ", m_file.size(),
+                                    " bytes limit it to ", held, ". It may have been cut short."));
+        }
+    }
+
+    [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
+
+    void read(IndexRange images, std::span<std::byte> out) const override
+    {
+        if (m_header.fortranOrder)
+            readTransposed(images, out);
+        else
+            m_file.read(m_header.dataOffset + images.first * m_info.shape.imageBytes(), out);
+        if (m_header.swapped)
+            swapByteOrder(out, m_info.shape.type);
+    }
+
+private:
+    /// In Fortran order the image varies fastest, so each pixel has a run of its own. Close runs are read together.
+    void readTransposed(IndexRange images, std::span<std::byte> out) const
+    {
+        const ImageShape& shape = m_info.shape;
+        const std::size_t size = sampleBytes(shape.type);
+        const std::size_t runStride = shape.count * size;
+        const std::size_t runsPerRead = runStride < 16384 ? (std::size_t{1} << 20U) / runStride : 1;
+        std::vector<std::byte> buffer;
+        for (std::size_t firstRun = 0; firstRun < shape.pixels(); firstRun += runsPerRead) {
+            const std::size_t runs = std::min(runsPerRead, shape.pixels() - firstRun);
+            buffer.resize((runs - 1) * runStride + images.count * size);
+            m_file.read(m_header.dataOffset + firstRun * runStride + images.first * size, buffer);
+            for (std::size_t run = 0; run < runs; ++run) {
+                const std::size_t pixel = (firstRun + run) % shape.height * shape.width + (firstRun + run) / shape.height;
+                for (std::int64_t image = 0; image < images.count; ++image)
+                    std::memcpy(&out[(image * shape.pixels() + pixel) * size], &buffer[run * runStride + image * size], size);
+            }
+        }
+    }
+
+    InputFile m_file;
+    Header m_header;
+    ImageFileInfo m_info;
+};
+
+} // namespace
+
+std::unique_ptr<ImageFile> openNpy(const std::filesystem::path& path)
+{
+    return std::make_unique<NpyFile>(path);
+}
+
+void writeNpy(const std::filesystem::path& path, const ImageShape& shape, std::span<const std::byte> samples)
+{
+    constexpr std::size_t headerBytes = 118; // so that the data start at byte 128
+    std::string dictionary = concat("{'descr': '", nativeOrder, sampleName(shape.type).front(), sampleBytes(shape.type),
+                                    "', 'fortran_order': False, 'shape': (",
+                                    shape.count == 1 ? "" : concat(shape.count, ", "), shape.height, ", ", shape.width, ")}");
+    dictionary.resize(headerBytes - 1, ' ');
+    PendingFile file(path);
+    file.append(concat(npyMagic, '\1', '\0', static_cast<char>(headerBytes), '\0', dictionary, '\n'));
+    file.append({reinterpret_cast<const char*>(samples.data()), samples.size()});
+    file.publish();
+}
+
+} // namespace warpfit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/io/json.h"
+#include "core/io/table.h"
+
+namespace warpfit {
+
+/// The version of result.h5 and summary.json.
+constexpr int resultFormatVersion = 1;
+
+/// An image with square pixels, row by row.
+struct Picture {
+    int width = 0;
+    int height = 0;
+    double pixelNm = 1;
+    std::vector<float> pixels;
+};
+
+struct InputRecord {
+    std::string path;
+    std::string checksum;
+};
+
+/// All that a run found: what result.h5 holds.
+struct Result {
+    std::string job; ///< as YAML, with every default filled in and absolute paths
+    Json summary;
+    Table table;
+    std::optional<Integers> keptRows; ///< the rows of table.csv, where that is not all
+    std::optional<Picture> render;
+    std::vector<InputRecord> inputs;
+
+    [[nodiscard]] TableRows kept() const { return TableRows(table, keptRows ? &*keptRows : nullptr); }
+};
+
+} // namespace warpfit

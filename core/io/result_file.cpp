@@ -1,0 +1,174 @@
+#include "core/io/result_file.h"
+
+#include "core/base/text.h"
+#include "core/engine/progress.h"
+#include "core/io/hdf5.h"
+
+#include <algorithm>
+
+namespace warpfit {
+namespace {
+
+template <class T>
+h5::Handle writeValues(hid_t group, const std::string& name, hid_t type, const std::vector<T>& all, const TableRows& rows)
+{
+    if (rows.isWholeTable())
+        return h5::writeArray(group, name, type, {all.size()}, all.data());
+    std::vector<T> chosen(rows.size());
+    for (std::size_t i = 0; i < chosen.size(); ++i)
+        chosen[i] = all[rows[i]];
+    return h5::writeArray(group, name, type, {chosen.size()}, chosen.data());
+}
+
+h5::Handle writeColumn(hid_t group, const Column& column, const TableRows& rows)
+{
+    if (const auto* numbers = std::get_if<Numbers>(&column.values))
+        return writeValues(group, column.name, H5T_NATIVE_DOUBLE, *numbers, rows);
+    if (const auto* integers = std::get_if<Integers>(&column.values))
+        return writeValues(group, column.name, H5T_NATIVE_INT64, *integers, rows);
+    const auto& labels = std::get<Labels>(column.values);
+    std::size_t length = 1;
+    for (const std::string& text : labels.texts)
+        length = std::max(length, text.size());
+    std::string cells(rows.size() * length, '\0');
+    for (std::size_t i = 0; i < rows.size(); ++i)
+        labels.texts[labels.codes[rows[i]]].copy(&cells[i * length], length);
+    return h5::writeArray(group, column.name, h5::textType(length), {rows.size()}, cells.data());
+}
+
+void writeTable(hid_t file, const TableRows& rows, const std::stop_token& stop)
+{
+    h5::writeAttribute(file, "format_version", H5T_NATIVE_INT, &resultFormatVersion);
+    const h5::Handle group = h5::createGroup(file, "table");
+    for (const Column& column : rows.table().columns) {
+        throwIfStopped(stop);
+        h5::writeTextAttribute(writeColumn(group, column, rows), "unit", column.unit);
+    }
+}
+
+Labels readLabels(hid_t dataset, std::size_t length)
+{
+    h5::requireStored(dataset);
+    std::string cells(h5::shapeOf(dataset).front() * length, '\0');
+    if (!cells.empty())
+        h5::checked(H5Dread(dataset, h5::textType(length), H5S_ALL, H5S_ALL, H5P_DEFAULT, cells.data()));
+    std::vector<std::string_view> views;
+    for (std::size_t at = 0; at < cells.size(); at += length) {
+        const std::string_view cell = std::string_view(cells).substr(at, length);
+        views.push_back(cell.substr(0, cell.find('\0')));
+    }
+    return Labels::of(views);
+}
+
+Table readTable(hid_t file)
+{
+    Table table;
+    const h5::Handle group = h5::open(file, "table");
+    for (const std::string& name : h5::members(group)) {
+        const h5::Handle dataset = h5::open(group, name);
+        const h5::Handle type(H5Dget_type(dataset));
+        const std::vector<hsize_t> shape = h5::shapeOf(dataset);
+        if (shape.size() != 1 || (!table.columns.empty() && shape.front() != table.rowCount()))
+            throw h5::Error(concat("/table/", name, " is not as long as the other columns"));
+        Column column{name, h5::readTextAttribute(dataset, "unit")};
+        if (H5Tget_class(type) == H5T_STRING)
+            column.values = readLabels(dataset, H5Tget_size(type));
+        else if (H5Tget_class(type) == H5T_INTEGER)
+            column.values = h5::readArray<std::int64_t>(dataset, H5T_NATIVE_INT64);
+        else
+            column.values = h5::readArray<double>(dataset, H5T_NATIVE_DOUBLE);
+        table.columns.push_back(std::move(column));
+    }
+    return table;
+}
+
+Picture readPicture(hid_t dataset)
+{
+    const std::vector<hsize_t> shape = h5::shapeOf(dataset);
+    if (shape.size() != 2)
+        throw h5::Error("/render is not an image");
+    return {static_cast<int>(shape[1]), static_cast<int>(shape[0]),
+            h5::readNumberAttribute(dataset, "pixel_nm").value_or(1), h5::readArray<float>(dataset, H5T_NATIVE_FLOAT)};
+}
+
+Result readResult(hid_t file)
+{
+    Result result{.job = h5::readText(file, "job"),
+                  .summary = Json::parse(h5::readText(file, "summary"), nullptr, false),
+                  .table = readTable(file)};
+    if (!result.summary.is_object())
+        throw h5::Error("/summary is not JSON");
+    if (h5::exists(file, "kept_rows")) {
+        result.keptRows = h5::readArray<std::int64_t>(h5::open(file, "kept_rows"), H5T_NATIVE_INT64);
+        if (std::ranges::any_of(*result.keptRows, [&](std::size_t row) { return row >= result.table.rowCount(); }))
+            throw h5::Error("/kept_rows names a row that /table lacks");
+    }
+    if (h5::exists(file, "render"))
+        result.render = readPicture(h5::open(file, "render"));
+    const h5::Handle inputs = h5::open(file, "inputs");
+    for (const std::string& name : h5::members(inputs)) {
+        const h5::Handle input = h5::open(inputs, name);
+        result.inputs.push_back({h5::readText(input, "name"), h5::readText(input, "checksum")});
+    }
+    return result;
+}
+
+} // namespace
+
+void writeResultFile(PendingFile& file, const Result& result, const std::function<Json()>& summary,
+                     const std::stop_token& stop)
+{
+    h5::writeFile(file, [&](hid_t root) {
+        h5::writeText(root, "job", result.job);
+        writeTable(root, TableRows(result.table), stop);
+        if (result.keptRows)
+            h5::writeArray(root, "kept_rows", H5T_NATIVE_INT64, {result.keptRows->size()}, result.keptRows->data());
+        if (const auto& render = result.render) {
+            const h5::Handle image = h5::writeArray(
+                root, "render", H5T_NATIVE_FLOAT,
+                {static_cast<hsize_t>(render->height), static_cast<hsize_t>(render->width)}, render->pixels.data());
+            h5::writeAttribute(image, "pixel_nm", H5T_NATIVE_DOUBLE, &render->pixelNm);
+        }
+        const h5::Handle inputs = h5::createGroup(root, "inputs");
+        for (std::size_t i = 0; i < result.inputs.size(); ++i) {
+            const h5::Handle input = h5::createGroup(inputs, std::to_string(i));
+            h5::writeText(input, "name", result.inputs[i].path);
+            h5::writeText(input, "checksum", result.inputs[i].checksum);
+        }
+        h5::writeText(root, "summary", jsonText(summary()));
+    });
+}
+
+bool isResultFile(const std::filesystem::path& path)
+{
+    try {
+        const h5::Handle file = h5::openFile(path);
+        return h5::readNumberAttribute(file, "format_version") && h5::exists(file, "job");
+    } catch (const h5::Error&) {
+        return false;
+    }
+}
+
+Result readResultFile(const std::filesystem::path& path)
+{
+    try {
+        const h5::Handle file = h5::openFile(path);
+        const double version = h5::readNumberAttribute(file, "format_version").value_or(0);
+        if (version > resultFormatVersion) {
+            throw InputError({path.string()}, concat("its format_version is ", version, ", but this Warpfit reads up to ",
+                                                     resultFormatVersion, ". Open it with a newer one."));
+        }
+        return readResult(file);
+    } catch (const h5::Error& error) {
+        throw InputError({path.string()}, concat("this result cannot be read: ", error.what(), "."));
+    }
+}
+
+void exportHdf5(const std::filesystem::path& path, const TableRows& rows, const std::stop_token& stop)
+{
+    PendingFile file(path);
+    h5::writeFile(file, [&](hid_t root) { writeTable(root, rows, stop); });
+    file.publish();
+}
+
+} // namespace warpfit

@@ -1,0 +1,223 @@
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/io/tiff.h"
+#include "core/io/tiff_handle.h"
+
+#include <mutex>
+
+namespace warpfit {
+namespace {
+
+/// Read, without mapping the file: mapped pages would count as our memory.
+constexpr const char* readMode = "rm";
+
+/// The whole number that follows `key` in a page's description, as in ImageJ's "images=500" or OME's `SizeC="2"`.
+std::int64_t describedCount(std::string_view description, std::string_view key)
+{
+    const auto at = description.find(key);
+    if (at == std::string_view::npos)
+        return 1;
+    const std::string_view rest = description.substr(at + key.size());
+    return parseInteger(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(1);
+}
+
+ImageShape pageShape(const TiffHandle& tiff, const Place& file, std::size_t page)
+{
+    if (const int colours = tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL); colours != 1) {
+        throw InputError(file, concat("page ", page, " is a colour (RGB) image with ", colours,
+                                      " samples a pixel. Only a camera's raw grey values can be fitted."));
+    }
+    const int bits = tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+    const auto format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
+    constexpr std::string_view kinds = "?uif"; // by SAMPLEFORMAT
+    const auto type = format < kinds.size() && bits % 8 == 0 ? sampleType(kinds[format], bits / 8) : std::nullopt;
+    if (!type)
+        throw InputError(file, concat("page ", page, " has ", bits, "-bit samples, but only ", readableSampleTypes, " are read."));
+    return checkedShape(
+        file, {tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH), tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH)}, *type);
+}
+
+/// Whether all of the current page's strips or tiles are in the file.
+bool isComplete(const TiffHandle& tiff, const ImageShape& shape, std::uint64_t fileBytes)
+{
+    TIFF* const page = tiff.get();
+    const bool raw = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+    std::uint64_t stored = 0;
+    for (std::uint32_t i = 0; i < (TIFFIsTiled(page) ? TIFFNumberOfTiles(page) : TIFFNumberOfStrips(page)); ++i) {
+        const std::uint64_t offset = TIFFGetStrileOffset(page, i);
+        const std::uint64_t bytes = TIFFGetStrileByteCount(page, i);
+        if (bytes == 0 || offset > fileBytes || bytes > fileBytes - offset)
+            return false;
+        stored += bytes;
+    }
+    return !raw || stored >= shape.imageBytes();
+}
+
+bool readStrips(TIFF* page, std::span<std::byte> out)
+{
+    for (std::uint32_t strip = 0; !out.empty(); ++strip) {
+        const tmsize_t got = TIFFReadEncodedStrip(page, strip, out.data(), std::ssize(out));
+        if (got <= 0)
+            return false;
+        out = out.subspan(got);
+    }
+    return true;
+}
+
+bool readTiles(const TiffHandle& tiff, const ImageShape& shape, std::span<std::byte> out)
+{
+    const std::size_t size = sampleBytes(shape.type);
+    const std::size_t tileWidth = tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH);
+    const std::size_t tileHeight = tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH);
+    const std::size_t width = shape.width;
+    const std::size_t height = shape.height;
+    constexpr std::size_t mostOverhang = 4096;
+    if (tileWidth == 0 || tileHeight == 0 || tileWidth > width + mostOverhang || tileHeight > height + mostOverhang)
+        return false;
+    std::vector<std::byte> tile(tileWidth * tileHeight * size);
+    std::uint32_t index = 0;
+    for (std::size_t top = 0; top < height; top += tileHeight) {
+        for (std::size_t left = 0; left < width; left += tileWidth) {
+            if (TIFFReadEncodedTile(tiff.get(), index++, tile.data(), std::ssize(tile)) != std::ssize(tile))
+                return false;
+            for (std::size_t row = 0; row < std::min(tileHeight, height - top); ++row) {
+                std::memcpy(&out[((top + row) * width + left) * size], &tile[row * tileWidth * size],
+                            std::min(tileWidth, width - left) * size);
+            }
+        }
+    }
+    return true;
+}
+
+class TiffFile final : public ImageFile {
+public:
+    explicit TiffFile(const std::filesystem::path& path) : m_info{.path = path, .format = "TIFF"}
+    {
+        const std::unique_ptr<TiffHandle> tiff = open();
+        const char* text = nullptr;
+        const std::string description = TIFFGetField(tiff->get(), TIFFTAG_IMAGEDESCRIPTION, &text) && text ? text : "";
+        const bool imageJ = description.starts_with("ImageJ=");
+        if (const auto channels = describedCount(description, imageJ ? "\nchannels=" : " SizeC=\""); channels > 1) {
+            throw InputError(place(), concat("its pages hold ", channels, " channels in turn, which must not be "
+                                             "fitted as one movie. Save the channel to fit as a file of its own."));
+        }
+        m_info.shape = pageShape(*tiff, place(), 0);
+        bool whole = indexPages(*tiff);
+        m_info.shape.count = std::ssize(m_pages);
+
+        const std::int64_t promised = imageJ ? describedCount(description, "\nimages=") : 1;
+        if (promised > 1 && m_pages.size() == 1)
+            findContiguousImages(*tiff, promised);
+        whole = whole && m_info.shape.count >= promised;
+        if (m_info.shape.count == 0) {
+            throw InputError(place(), concat("page 0 promises ", m_info.shape.sizeText(), " pixels, but the file's ",
+                                             InputFile(path).size(), " bytes limit it to less."));
+        }
+        if (!whole) {
+            m_info.warnings.push_back(concat(path.string(), " was cut short. Its ",
+                                             counted(m_info.shape.count, "complete frame"), " will be used."));
+        }
+    }
+
+    [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
+
+    void read(IndexRange images, std::span<std::byte> out) const override
+    {
+        const std::size_t bytes = m_info.shape.imageBytes();
+        if (m_contiguous) {
+            InputFile(m_info.path).read(m_contiguous->offset + images.first * bytes, out);
+            if (m_contiguous->swapped)
+                swapByteOrder(out, m_info.shape.type);
+            return;
+        }
+        std::unique_ptr<TiffHandle> tiff = borrow();
+        for (std::int64_t page = images.first; page < images.end(); ++page) {
+            const std::span<std::byte> image = out.subspan((page - images.first) * bytes, bytes);
+            const bool done = TIFFSetSubDirectory(tiff->get(), m_pages.at(page)) &&
+                              (TIFFIsTiled(tiff->get()) ? readTiles(*tiff, m_info.shape, image) : readStrips(tiff->get(), image));
+            if (!done)
+                throw InputError(place(), concat("page ", page, " is damaged. ", tiff->takeError()));
+        }
+        if (images.end() < m_info.shape.count) { // else a long series of files would run out of descriptors
+            const std::scoped_lock lock(m_mutex);
+            m_idle.push_back(std::move(tiff));
+        }
+    }
+
+private:
+    struct Contiguous {
+        std::uint64_t offset;
+        bool swapped;
+    };
+
+    [[nodiscard]] Place place() const { return {m_info.path.string()}; }
+
+    [[nodiscard]] std::unique_ptr<TiffHandle> open() const
+    {
+        auto tiff = std::make_unique<TiffHandle>(m_info.path, readMode);
+        if (!tiff->get())
+            throw InputError(place(), concat("the first page of this TIFF file cannot be read. ", tiff->takeError()));
+        return tiff;
+    }
+
+    [[nodiscard]] std::unique_ptr<TiffHandle> borrow() const
+    {
+        const std::scoped_lock lock(m_mutex);
+        if (m_idle.empty())
+            return open();
+        std::unique_ptr<TiffHandle> tiff = std::move(m_idle.back());
+        m_idle.pop_back();
+        return tiff;
+    }
+
+    /// Notes where each complete page is. Returns whether the chain of pages ends as it should.
+    bool indexPages(TiffHandle& tiff)
+    {
+        const std::uint64_t fileBytes = InputFile(m_info.path).size();
+        for (;;) {
+            const bool thumbnail = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+            if (!thumbnail || m_pages.empty()) {
+                const ImageShape shape = pageShape(tiff, place(), m_pages.size());
+                const ImageShape& first = m_info.shape;
+                if (shape.width != first.width || shape.height != first.height || shape.type != first.type) {
+                    throw InputError(place(), concat("page ", m_pages.size(), " is ", shape.sizeText(), " ", sampleName(shape.type),
+                                                     ", but page 0 is ", first.sizeText(), " ", sampleName(first.type), "."));
+                }
+                if (!isComplete(tiff, shape, fileBytes))
+                    return false;
+                m_pages.push_back(TIFFCurrentDirOffset(tiff.get()));
+            }
+            if (TIFFLastDirectory(tiff.get()))
+                return true;
+            if (!TIFFReadDirectory(tiff.get()))
+                return false;
+        }
+    }
+
+    /// ImageJ describes a large stack by one page, and lets the other images follow its pixels.
+    void findContiguousImages(const TiffHandle& tiff, std::int64_t promised)
+    {
+        TIFF* const page = tiff.get();
+        if (!TIFFSetSubDirectory(page, m_pages.front()) || TIFFIsTiled(page) ||
+            tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE)
+            return;
+        m_contiguous = {TIFFGetStrileOffset(page, 0), TIFFIsByteSwapped(page) != 0};
+        const std::uint64_t held = (InputFile(m_info.path).size() - m_contiguous->offset) / m_info.shape.imageBytes();
+        m_info.shape.count = std::min(promised, static_cast<std::int64_t>(held));
+    }
+
+    ImageFileInfo m_info;
+    std::vector<std::uint64_t> m_pages; ///< the offset of each one's directory
+    std::optional<Contiguous> m_contiguous;
+    mutable std::mutex m_mutex;
+    mutable std::vector<std::unique_ptr<TiffHandle>> m_idle;
+};
+
+} // namespace
+
+std::unique_ptr<ImageFile> openTiff(const std::filesystem::path& path)
+{
+    return std::make_unique<TiffFile>(path);
+}
+
+} // namespace warpfit

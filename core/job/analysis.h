@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/base/fact.h"
+#include "core/job/workload.h"
+#include "core/engine/dispatcher.h"
+#include "core/io/result.h"
+#include "core/job/settings.h"
+
+namespace warpfit {
+
+/// A built-in job, with simulated data if it needs any.
+struct Example {
+    std::string name;
+    std::string title;
+    std::string description;
+    std::string job;
+    std::function<void(const std::filesystem::path& folder)> writeData;
+};
+
+/// What an analysis hands back. The runner completes it and writes the files.
+struct Findings {
+    Result result;          ///< whose `summary` is the analysis's own part
+    std::int64_t items = 0; ///< fits or trials
+    double readSeconds = 0;
+    double computeSeconds = 0;
+};
+
+/// One kind of job. It splits its work into stages and never chooses a device or writes a result file.
+class Analysis {
+public:
+    struct Identity {
+        std::string name; ///< the value of `analysis`
+        std::string title;
+        std::string starterJob; ///< what a new job begins as
+    };
+
+    virtual ~Analysis() = default;
+
+    [[nodiscard]] virtual Identity identity() const = 0;
+    [[nodiscard]] virtual const Schema& schema() const = 0;
+    /// Throws InputError for whatever is wrong with the job, as far as that shows without reading its data.
+    virtual void check(const Settings& settings) const = 0;
+    [[nodiscard]] virtual Findings run(const Settings& settings, Dispatcher& dispatcher) const = 0;
+    /// The answer, in a few lines.
+    [[nodiscard]] virtual Facts headline(const Result& result) const = 0;
+
+    [[nodiscard]] virtual std::vector<Example> examples() const = 0;
+    /// The first is the analysis's typical work, which batch sizes are recommended for.
+    [[nodiscard]] virtual std::vector<Workload> workloads() const = 0;
+    /// How this analysis would read a data file, as lines for `inspect`. Throws InputError if it could not, and gives
+    /// nothing if it takes no data.
+    [[nodiscard]] virtual std::optional<Json> inspect(const std::filesystem::path& file) const = 0;
+};
+
+/// What a program is made of. `app` puts it together; nothing registers itself.
+struct Workbench {
+    std::vector<std::unique_ptr<Analysis>> analyses;
+    std::unique_ptr<GpuRuntime> gpus;
+
+    [[nodiscard]] const Analysis* find(std::string_view name) const;
+    [[nodiscard]] std::vector<Example> examples() const;
+    [[nodiscard]] std::vector<Workload> workloads() const;
+};
+
+/// Writes the example's job and data into `folder`, and returns the job's path. Throws OutputError.
+std::filesystem::path writeExample(const Example& example, const std::filesystem::path& folder);
+
+} // namespace warpfit

@@ -1,0 +1,57 @@
+#include "core/job/job.h"
+
+#include "core/base/text.h"
+#include "core/io/image_file.h"
+#include "core/io/result_file.h"
+#include "core/job/common_settings.h"
+
+namespace warpfit {
+namespace {
+
+void applyOverride(Node& job, const std::string& key, const Node& value, const Workbench& workbench)
+{
+    const auto dot = key.find('.');
+    const Setting* parent = dot == std::string::npos ? nullptr : analysisOf(job, workbench).schema().find(key.substr(0, dot));
+    if (parent && parent->type == SettingType::Mapping) // whose keys, such as a grid's, are dotted themselves
+        job.child(parent->key, value.origin).child(key.substr(dot + 1), value.origin) = value;
+    else
+        job.set(key, value);
+}
+
+} // namespace
+
+JobText readJob(const std::filesystem::path& path)
+{
+    const bool isResult = sniffFormat(path) == FileFormat::Hdf5 && isResultFile(path);
+    return {isResult ? readResultFile(path).job : readJobText(path), path.string(), path.parent_path()};
+}
+
+const Analysis& analysisOf(const Node& job, const Workbench& workbench)
+{
+    Setting choice{.key = "analysis", .type = SettingType::Choice};
+    for (const auto& analysis : workbench.analyses)
+        choice.choices.push_back(analysis->identity().name);
+    const Node* name = job.find(choice.key);
+    if (!name) {
+        throw InputError(job.origin.place(), concat("this is not a job: it needs the key analysis, which is ", choice.expectation(), "."),
+                         choice.key);
+    }
+    choice.check(*name);
+    return *workbench.find(name->text);
+}
+
+Job checkJob(const JobText& text, const Workbench& workbench)
+{
+    Node root = parseYaml(text.yaml, text.source);
+    for (const auto& [key, value] : text.overrides)
+        applyOverride(root, key, value, workbench);
+    const Analysis& analysis = analysisOf(root, workbench);
+    analysis.schema().check(root);
+    std::vector<std::string> warnings;
+    addAmbientPerformance(root, warnings);
+    Settings settings(std::move(root), analysis.schema(), text.folder);
+    analysis.check(settings);
+    return {&analysis, std::move(settings), std::move(warnings)};
+}
+
+} // namespace warpfit

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/job/analysis.h"
+
+namespace warpfit {
+
+/// A job as it was written, with what the command line or the toolbar puts over it.
+struct JobText {
+    std::string yaml;
+    std::string source;           ///< its file, for messages
+    std::filesystem::path folder; ///< that its paths are relative to
+    std::vector<std::pair<std::string, Node>> overrides;
+};
+
+/// Reads a job file, or the job inside a result.h5. Throws InputError.
+[[nodiscard]] JobText readJob(const std::filesystem::path& path);
+
+/// A job that has passed every check that needs no data.
+struct Job {
+    const Analysis* analysis;
+    Settings settings;
+    std::vector<std::string> warnings;
+};
+
+/// The analysis that a parsed job names. Throws InputError.
+[[nodiscard]] const Analysis& analysisOf(const Node& job, const Workbench& workbench);
+/// Throws InputError.
+[[nodiscard]] Job checkJob(const JobText& text, const Workbench& workbench);
+
+} // namespace warpfit

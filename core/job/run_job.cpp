@@ -1,0 +1,104 @@
+#include "core/job/run_job.h"
+
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/engine/simd.h"
+#include "core/io/result_store.h"
+#include "core/job/common_settings.h"
+
+namespace warpfit {
+namespace {
+
+Json deviceJson(const DeviceRecord& record, const Performance& performance)
+{
+    const bool onCpu = record.device.kind == DeviceKind::Cpu;
+    return {{"kind", onCpu ? "cpu" : "gpu"},
+            {"name", record.device.name},
+            {"reason", record.reason},
+            {"id", record.device.id()},
+            {"threads", performance.threads},
+            {"simd", onCpu ? Json(simdName(chosenSimdSet())) : Json()},
+            {"batch_size", record.batchItems}};
+}
+
+} // namespace
+
+Outcome attempt(const std::function<void()>& work)
+{
+    using enum Outcome::Status;
+    try {
+        work();
+        return {};
+    } catch (const warpfit::Cancelled&) {
+        return {Cancelled, "Cancelled."};
+    } catch (const DeviceError& error) {
+        return {DeviceFailed, error.what()};
+    } catch (const OutputError& error) {
+        return {CannotWrite, error.what()};
+    } catch (const InputError& error) {
+        return {BadInput, error.what()};
+    } catch (const std::bad_alloc&) {
+        return {BadInput, "The machine ran out of memory. Set performance.host_memory_mb to what it can spare."};
+    } catch (const std::exception& error) {
+        return {BadInput, concat("Warpfit could not go on: ", error.what())};
+    }
+}
+
+Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, Progress& progress,
+              const std::stop_token& stop)
+{
+    const Stopwatch clock;
+    prepareResultFolder(destination.folder, destination.overwrite);
+    const Settings& settings = job.settings;
+    for (const std::string& warning : job.warnings)
+        progress.warn(warning);
+    if (settings.flag("performance.mixed_precision"))
+        progress.warn("performance.mixed_precision was ignored: this analysis has no 16-bit path.");
+
+    Dispatcher dispatcher(performanceOf(settings), gpus, progress, stop, {settings.root().origin.place().source});
+    Findings findings = job.analysis->run(settings, dispatcher);
+    const DeviceRecord& record = dispatcher.record();
+    Result result = std::move(findings.result);
+    result.job = blockYaml(settings.resolved());
+    const double seconds = clock.seconds();
+    // What is not reading, starting or computing is spent putting the result into shape.
+    const double shaping = seconds - findings.readSeconds - findings.computeSeconds - record.startupSeconds;
+    result.summary = {{"analysis", job.analysis->identity().name},
+                      {"format_version", resultFormatVersion},
+                      {"version", version()},
+                      {"seed", settings.integer("seed")},
+                      {"items", findings.items},
+                      {"warnings", progress.state().warnings},
+                      {"device", deviceJson(record, dispatcher.performance())},
+                      {"ranks", 1},
+                      {"resumed", false},
+                      {"timing",
+                       {{"read_s", findings.readSeconds},
+                        {"startup_s", record.startupSeconds},
+                        {"compute_s", findings.computeSeconds},
+                        {"write_s", std::max(shaping, 0.0)},
+                        {"total_s", seconds}}},
+                      {"result", result.summary}};
+
+    progress.announce("Writing");
+    storeResult(destination.folder, result, dispatcher.performance().threads, stop);
+    return result;
+}
+
+Facts runFacts(const Result& result)
+{
+    const Json& device = result.summary.at("device");
+    const auto text = [&device](const char* key) { return device.at(key).get<std::string>(); };
+    const auto time = [&result](const char* key) { return duration(result.summary.at("timing").at(key)); };
+    const bool onGpu = text("kind") == "gpu";
+    return {
+        {"Device", concat(text("id"), ", ", text("name"),
+                          onGpu ? "" : concat(", ", counted(device.at("threads"), "thread"), ", ", text("simd")))},
+        {"Why", text("reason")},
+        {"Time", concat(time("total_s"), ": reading ", time("read_s"), onGpu ? ", start-up " + time("startup_s") : "",
+                        ", computing ", time("compute_s"), ", writing ", time("write_s"))},
+        {"Seed", result.summary.at("seed").dump()},
+    };
+}
+
+} // namespace warpfit

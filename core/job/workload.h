@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/engine/dispatcher.h"
+
+namespace warpfit {
+
+/// What a timed run found.
+struct Answer {
+    bool correct = false;       ///< against the workload's known answer
+    std::vector<double> values; ///< to compare between devices, in the workload's `differenceUnit`
+    std::string note;
+};
+
+/// A workload's input, in ordinary host memory.
+class Problem {
+public:
+    virtual ~Problem() = default;
+
+    /// Computes the first `items` items.
+    virtual void run(std::int64_t items, Dispatcher& dispatcher) = 0;
+    /// Of the last run.
+    [[nodiscard]] virtual Answer answer() const = 0;
+    /// Runs the first `items` items on the slot's device and leaves them there. Returns what computes them again with
+    /// no transfer, or nothing if the workload has no such mode.
+    [[nodiscard]] virtual std::function<void()> makeResident(std::int64_t /*items*/, Slot& /*slot*/) { return {}; }
+};
+
+/// Something to time.
+struct Workload {
+    std::string name;
+    std::string variant;
+    std::int64_t cpuItems = 0; ///< of the headline figure; 0 for enough to last half a second
+    std::int64_t gpuItems = 0;
+    std::int64_t smallestItems = 1; ///< of the sweep over sizes
+    std::int64_t largestItems = 1;
+    double tolerance = 0; ///< for the difference between two devices' answers
+    std::string differenceUnit;
+    std::function<StagePlan(std::int64_t items)> plan;
+    std::size_t inputBytesPerItem = 0;
+    std::function<std::unique_ptr<Problem>(std::int64_t items, int threads)> prepare;
+
+    /// "localize_11 (fixed)"
+    [[nodiscard]] std::string title() const { return variant.empty() ? name : name + " (" + variant + ")"; }
+};
+
+} // namespace warpfit

@@ -1,0 +1,117 @@
+#pragma once
+
+// Distribution functions on lanes, in float.
+
+#include "core/math/lanes.h"
+
+namespace warpfit {
+
+/// The probability on each side of a point. Both are kept, since 1 − p loses a small tail.
+template <class V>
+struct Tails {
+    V below;
+    V above;
+};
+
+template <class V>
+WARPFIT_KERNEL Tails<V> select(MaskOf<V> mask, const Tails<V>& ifSet, const Tails<V>& ifClear)
+{
+    return {select(mask, ifSet.below, ifClear.below), select(mask, ifSet.above, ifClear.above)};
+}
+
+template <class V>
+WARPFIT_KERNEL V normalDensity(V z)
+{
+    return V(0.398942280F) * exp(V(-0.5F) * z * z);
+}
+
+/// Mills' ratio Φ(−z)/φ(z) for z ≥ 0: a minimax polynomial in 1/(1 + z/4) with a relative error of 3.4e-8.
+/// A caller that needs the density too pays for one exponential, where erfc would cost a second.
+template <class V>
+WARPFIT_KERNEL V millsRatio(V z)
+{
+    const V t = V(1.0F) / fma(z, V(0.25F), V(1.0F));
+    return t * polynomial(t, 0.0495890839F, -0.202742384F, 0.239650459F, -0.0795281977F, 0.159684233F, 0.147823763F,
+                          0.204549684F, 0.234285297F, 0.250002165F, 0.249999991F);
+}
+
+/// The tails of a symmetric distribution at `x`, given the smaller one.
+template <class V>
+WARPFIT_KERNEL Tails<V> symmetricTails(V x, V smaller)
+{
+    const MaskOf<V> negative = x < V(0.0F);
+    const V larger = V(1.0F) - smaller;
+    return {select(negative, smaller, larger), select(negative, larger, smaller)};
+}
+
+template <class V>
+WARPFIT_KERNEL Tails<V> normalTails(V z)
+{
+    return symmetricTails(z, normalDensity(z) * millsRatio(abs(z)));
+}
+
+/// Student's t, to about 1e-6.
+template <class V>
+WARPFIT_KERNEL Tails<V> studentTails(V t, int degrees)
+{
+    const auto nu = static_cast<float>(degrees);
+    const V ratio = min(t * t / V(nu), V(1e30F));
+    if (degrees > 12) { // Hill 1970, CACM algorithm 395
+        const float b = 48 * square(nu - 0.5F);
+        const V y = V(nu - 0.5F) * log1p(ratio);
+        const V inner = polynomial(y, -0.4F, -3.3F, -24.0F, -85.5F) / fma(V(0.8F) * y, y, V(100 + b));
+        const V z = ((inner + y + V(3.0F)) / V(b) + V(1.0F)) * sqrt(y);
+        return symmetricTails(t, normalTails(z).above);
+    }
+    // Abramowitz and Stegun 26.7.3 and 26.7.4, with tan θ = |t|/√ν.
+    const V cosine2 = V(1.0F) / (V(1.0F) + ratio);
+    const V tangent = sqrt(ratio);
+    V series(degrees == 1 ? 0.0F : 1.0F);
+    for (int k = degrees - 2; k >= 2; k -= 2)
+        series = fma(series * cosine2, V(static_cast<float>(k - 1) / static_cast<float>(k)), V(1.0F));
+    const V within = degrees % 2 == 0 ? tangent * sqrt(cosine2) * series
+                                      : V(0.636619772F) * fma(tangent * cosine2, series, atan(tangent));
+    return symmetricTails(t, max(V(0.5F) - V(0.5F) * within, V(0.0F)));
+}
+
+/// The upper tail of χ², as its logarithm, so that a hopeless fit still has a p-value in a double.
+class ChiSquaredTail {
+public:
+    ChiSquaredTail() = default;
+
+    explicit ChiSquaredTail(int degrees) : m_degrees(degrees)
+    {
+        const double a = 0.5 * degrees;
+        int sign = 0;
+        m_logScale = static_cast<float>((a - 1) * std::log(a) - a - ::lgamma_r(a, &sign));
+        // The sum below overflows far under the mean, where the tail is 1 anyway. Chernoff's bound says where.
+        double share = 1;
+        while (a * (std::log(share) + 1 - share) > -18)
+            share *= 0.98;
+        m_leastHalf = static_cast<float>(a * share);
+    }
+
+    /// Abramowitz and Stegun 26.4.4 and 26.4.5, with the term of the highest power taken out.
+    template <class V>
+    [[nodiscard]] WARPFIT_KERNEL V logAbove(V chi2) const
+    {
+        const float a = 0.5F * static_cast<float>(m_degrees);
+        const V half = max(V(0.5F) * chi2, V(m_leastHalf));
+        const V inverse = V(0.5F) / half;
+        V sum(1.0F);
+        if (m_degrees % 2 == 1) {
+            const V z = sqrt(half + half);
+            sum = z * millsRatio(z);
+        }
+        for (int k = 2 - m_degrees % 2; k < m_degrees; k += 2)
+            sum = fma(V(static_cast<float>(k)) * inverse, sum, V(1.0F));
+        return min(V(a - 1) * log(half / V(a)) - (half - V(a)) + V(m_logScale) + log(sum), V(0.0F));
+    }
+
+private:
+    int m_degrees = 2;
+    float m_logScale = 0;
+    float m_leastHalf = 0;
+};
+
+} // namespace warpfit

@@ -1,0 +1,140 @@
+#pragma once
+
+// Kernels are templates over a lane type V: `float` on a GPU (one problem per thread) and an xsimd batch on the CPU
+// (one problem per SIMD lane; see simd_lanes.h). They use masks and `select` in place of branches on data, and call
+// the functions below unqualified, so that a batch finds xsimd's.
+//
+// A lane's result must not depend on its neighbours: a loop may go on while any lane needs it, but must leave the
+// finished lanes as they are.
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+#ifdef __CUDACC__
+#define WARPFIT_KERNEL __host__ __device__ inline
+#else
+#define WARPFIT_KERNEL inline
+#endif
+
+/// Unrolls a loop of a few fixed steps, so that small arrays can live in registers.
+#if defined(__CUDA_ARCH__)
+#define WARPFIT_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define WARPFIT_UNROLL
+#else
+#define WARPFIT_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+namespace warpfit {
+
+constexpr float notANumber = std::numeric_limits<float>::quiet_NaN();
+constexpr float infinity = std::numeric_limits<float>::infinity();
+
+template <class V>
+struct Lanes;
+
+template <>
+struct Lanes<float> {
+    using Mask = bool;
+    using Bits = std::uint32_t;
+    static constexpr int width = 1;
+
+    WARPFIT_KERNEL static float load(const float* from) { return *from; }
+    WARPFIT_KERNEL static void store(float* to, float value) { *to = value; }
+    /// `first`, `first` + 1, ... across the lanes.
+    WARPFIT_KERNEL static Bits sequence(std::uint32_t first) { return first; }
+    /// For values below 2³¹.
+    WARPFIT_KERNEL static float toFloat(Bits bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); }
+    /// Both halves of the 64-bit product.
+    WARPFIT_KERNEL static void multiply(Bits bits, std::uint32_t factor, Bits& high, Bits& low)
+    {
+        const std::uint64_t product = std::uint64_t{bits} * factor;
+        high = static_cast<Bits>(product >> 32U);
+        low = static_cast<Bits>(product);
+    }
+};
+
+template <class V>
+using MaskOf = typename Lanes<V>::Mask;
+
+// The scalar lane's versions of xsimd's functions.
+// clang-format off
+WARPFIT_KERNEL float select(bool mask, float ifSet, float ifClear) { return mask ? ifSet : ifClear; }
+WARPFIT_KERNEL bool any(bool mask) { return mask; }
+WARPFIT_KERNEL bool all(bool mask) { return mask; }
+WARPFIT_KERNEL float abs(float x) { return ::fabsf(x); }
+WARPFIT_KERNEL float min(float a, float b) { return ::fminf(a, b); }
+WARPFIT_KERNEL float max(float a, float b) { return ::fmaxf(a, b); }
+WARPFIT_KERNEL float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
+WARPFIT_KERNEL float sqrt(float x) { return ::sqrtf(x); }
+WARPFIT_KERNEL float exp(float x) { return ::expf(x); }
+WARPFIT_KERNEL float log(float x) { return ::logf(x); }
+WARPFIT_KERNEL float log1p(float x) { return ::log1pf(x); }
+WARPFIT_KERNEL float atan(float x) { return ::atanf(x); }
+// clang-format on
+
+// A double must not be narrowed unnoticed by those: code that has one says std::.
+void abs(double) = delete;
+void sqrt(double) = delete;
+void exp(double) = delete;
+void log(double) = delete;
+
+template <class V>
+WARPFIT_KERNEL V clamp(V x, V low, V high)
+{
+    return min(max(x, low), high);
+}
+
+template <class V>
+WARPFIT_KERNEL V square(V x)
+{
+    return x * x;
+}
+
+template <class V>
+WARPFIT_KERNEL MaskOf<V> isFinite(V x)
+{
+    return abs(x) < V(infinity);
+}
+
+/// The same truth value in every lane.
+template <class V>
+WARPFIT_KERNEL MaskOf<V> everyLane(bool value)
+{
+    return V(value ? 1.0F : 0.0F) > V(0.0F);
+}
+
+/// The polynomial with these coefficients, highest power first.
+template <class V, class... Rest>
+WARPFIT_KERNEL V polynomial(V x, float highest, Rest... rest)
+{
+    V sum(highest);
+    ((sum = fma(sum, x, V(rest))), ...);
+    return sum;
+}
+
+/// One problem's scratch array. On a GPU the arrays of neighbouring threads are interleaved, so that their accesses
+/// coalesce; a stride of 0 repeats one value.
+template <class V>
+struct Strided {
+    V* first = nullptr;
+    std::ptrdiff_t stride = 1;
+
+    WARPFIT_KERNEL V& operator[](int index) const { return first[index * stride]; }
+    /// The array that starts at element `index` of this one.
+    [[nodiscard]] WARPFIT_KERNEL Strided from(int index) const { return {first + index * stride, stride}; }
+};
+
+/// A value's lanes, one by one.
+template <class V>
+struct LaneValues {
+    float lane[Lanes<V>::width];
+
+    LaneValues() = default;
+    WARPFIT_KERNEL explicit LaneValues(V value) { Lanes<V>::store(lane, value); }
+    [[nodiscard]] WARPFIT_KERNEL V packed() const { return Lanes<V>::load(lane); }
+};
+
+} // namespace warpfit

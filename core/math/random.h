@@ -1,0 +1,107 @@
+#pragma once
+
+// Counter-based random numbers: a draw depends only on the seed, the item and the draw's number, so threads, batches
+// and devices change nothing.
+
+#include "core/math/lanes.h"
+
+namespace warpfit {
+
+template <class V>
+struct RandomWords {
+    typename Lanes<V>::Bits word[4];
+};
+
+/// Philox4x32-10 (Salmon et al. 2011). Random123's own does not run on SIMD lanes; the tests compare the two.
+template <class V>
+WARPFIT_KERNEL RandomWords<V> philox(RandomWords<V> counter, std::uint64_t key)
+{
+    using Bits = typename Lanes<V>::Bits;
+    auto keyLow = static_cast<std::uint32_t>(key);
+    auto keyHigh = static_cast<std::uint32_t>(key >> 32U);
+    WARPFIT_UNROLL
+    for (int round = 0; round < 10; ++round) {
+        Bits high0, low0, high1, low1;
+        Lanes<V>::multiply(counter.word[0], 0xD2511F53U, high0, low0);
+        Lanes<V>::multiply(counter.word[2], 0xCD9E8D57U, high1, low1);
+        counter = {{high1 ^ counter.word[1] ^ Bits(keyLow), low1, high0 ^ counter.word[3] ^ Bits(keyHigh), low0}};
+        keyLow += 0x9E3779B9U;
+        keyHigh += 0xBB67AE85U;
+    }
+    return counter;
+}
+
+/// The random numbers of consecutive items, one per lane. The items must not straddle a multiple of 2³².
+template <class V>
+struct RandomItems {
+    std::uint64_t seed = 0;
+    std::uint64_t firstItem = 0;
+
+    /// Draw number `index` of the sequence kept for `purpose`.
+    [[nodiscard]] WARPFIT_KERNEL RandomWords<V> words(std::uint32_t purpose, std::uint32_t index) const
+    {
+        using Bits = typename Lanes<V>::Bits;
+        return philox<V>({{Lanes<V>::sequence(static_cast<std::uint32_t>(firstItem)),
+                           Bits(static_cast<std::uint32_t>(firstItem >> 32U)), Bits(purpose), Bits(index)}},
+                         seed);
+    }
+};
+
+/// Uniform on (0, 1], in steps of 2⁻³¹ near 0.
+template <class V>
+WARPFIT_KERNEL V uniform(typename Lanes<V>::Bits word)
+{
+    return fma(Lanes<V>::toFloat(word >> 1), V(0x1p-31F), V(0x1p-32F));
+}
+
+template <class V>
+struct NormalPair {
+    V first;
+    V second;
+};
+
+/// Two independent standard normals (Box and Muller 1958). The half angle lies within ±π/2, where short Taylor
+/// series reach float precision with no argument reduction.
+template <class V>
+WARPFIT_KERNEL NormalPair<V> normalPair(typename Lanes<V>::Bits radiusWord, typename Lanes<V>::Bits angleWord)
+{
+    const V radius = sqrt(V(-2.0F) * log(uniform<V>(radiusWord)));
+    const V half = (uniform<V>(angleWord) - V(0.5F)) * V(3.14159265F);
+    const V h2 = half * half;
+    const V sine = half * polynomial(h2, -1.0F / 39916800, 1.0F / 362880, -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F);
+    const V cosine =
+        polynomial(h2, 1.0F / 479001600, -1.0F / 3628800, 1.0F / 40320, -1.0F / 720, 1.0F / 24, -0.5F, 1.0F);
+    return {radius * (cosine - sine) * (cosine + sine), radius * V(2.0F) * sine * cosine};
+}
+
+/// An exact χ² draw (Marsaglia and Tsang 2000), from the sequence kept for `purpose`.
+template <class V>
+WARPFIT_KERNEL V chiSquared(const RandomItems<V>& random, std::uint32_t purpose, int degrees)
+{
+    const float d = 0.5F * static_cast<float>(degrees) - 1.0F / 3;
+    const float c = 1 / sqrt(9 * d);
+    V draw(0.0F);
+    MaskOf<V> wanted = everyLane<V>(true);
+    for (std::uint32_t attempt = 0; any(wanted); ++attempt) {
+        const RandomWords<V> bits = random.words(purpose, attempt);
+        const V z = normalPair<V>(bits.word[0], bits.word[1]).first;
+        if (degrees == 1)
+            return z * z;
+        // The log acceptance ratio is 3d·(ln(1+t) − t + t²/2 − t³/3), which cancels in float unless t is large.
+        const V t = V(c) * z;
+        const V series = square(t * t) * polynomial(t, -1.0F / 8, 1.0F / 7, -1.0F / 6, 1.0F / 5, -1.0F / 4);
+        const MaskOf<V> small = abs(t) < V(0.125F);
+        V remainder = series;
+        if (!all(small)) {
+            const V direct = log(max(V(1.0F) + t, V(1e-30F))) - t * polynomial(t, 1.0F / 3, -0.5F, 1.0F);
+            remainder = select(small, series, direct);
+        }
+        const MaskOf<V> accepted = t > V(-1.0F) && log(uniform<V>(bits.word[2])) <= V(3 * d) * remainder;
+        const V root = V(1.0F) + t;
+        draw = select(wanted, V(2 * d) * root * root * root, draw);
+        wanted = wanted && !accepted;
+    }
+    return draw;
+}
+
+} // namespace warpfit

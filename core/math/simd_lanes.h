@@ -1,0 +1,64 @@
+#pragma once
+
+// The CPU's lane type. Only sources that are compiled once per instruction set include this (core/engine/simd.h).
+
+#include "core/math/lanes.h"
+
+#include <xsimd/xsimd.hpp>
+
+namespace warpfit {
+
+template <class Arch>
+struct Lanes<xsimd::batch<float, Arch>> {
+    using Value = xsimd::batch<float, Arch>;
+    using Mask = xsimd::batch_bool<float, Arch>;
+    using Bits = xsimd::batch<std::uint32_t, Arch>;
+    static constexpr int width = Value::size;
+
+    static Value load(const float* from) { return Value::load_unaligned(from); }
+    static void store(float* to, Value value) { value.store_unaligned(to); }
+
+    static Bits sequence(std::uint32_t first)
+    {
+        constexpr std::uint32_t offsets[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        return Bits::load_unaligned(offsets) + first;
+    }
+
+    static Value toFloat(Bits bits)
+    {
+        return xsimd::to_float(xsimd::bitwise_cast<xsimd::batch<std::int32_t, Arch>>(bits));
+    }
+
+    // xsimd has no widening product. x86 multiplies the even lanes, so the odd ones are shifted down first.
+    static void multiply(Bits bits, std::uint32_t factor, Bits& high, Bits& low)
+    {
+        const Bits factors(factor);
+#if defined(__AVX512F__)
+        const __m512i even = _mm512_mul_epu32(bits, factors);
+        const __m512i odd = _mm512_mul_epu32(_mm512_srli_epi64(bits, 32), factors);
+        high = _mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 32), odd);
+        low = _mm512_mask_blend_epi32(0xAAAA, even, _mm512_slli_epi64(odd, 32));
+#elif defined(__AVX2__)
+        const __m256i even = _mm256_mul_epu32(bits, factors);
+        const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(bits, 32), factors);
+        high = _mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xAA);
+        low = _mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xAA);
+#else
+        std::uint32_t lanes[width];
+        bits.store_unaligned(lanes);
+        for (std::uint32_t& lane : lanes)
+            lane = static_cast<std::uint32_t>(std::uint64_t{lane} * factor >> 32U);
+        high = Bits::load_unaligned(lanes);
+        low = bits * factors;
+#endif
+    }
+};
+
+} // namespace warpfit
+
+namespace warpfit::WARPFIT_SIMD_SET {
+
+/// The widest batch of the instruction set that this source is being compiled for.
+using Floats = xsimd::batch<float>;
+
+} // namespace warpfit::WARPFIT_SIMD_SET

@@ -1,0 +1,145 @@
+#pragma once
+
+// Vectors and symmetric matrices of a few elements, on lanes.
+
+#include "core/math/lanes.h"
+
+namespace warpfit {
+
+template <class V, int size>
+struct SmallVector {
+    V element[size];
+
+    WARPFIT_KERNEL V& operator[](int i) { return element[i]; }
+    WARPFIT_KERNEL const V& operator[](int i) const { return element[i]; }
+
+    [[nodiscard]] WARPFIT_KERNEL static SmallVector filled(V value)
+    {
+        SmallVector vector;
+        WARPFIT_UNROLL
+        for (int i = 0; i < size; ++i)
+            vector[i] = value;
+        return vector;
+    }
+};
+
+template <class V, int size>
+WARPFIT_KERNEL V dot(const SmallVector<V, size>& a, const SmallVector<V, size>& b)
+{
+    V sum(0.0F);
+    WARPFIT_UNROLL
+    for (int i = 0; i < size; ++i)
+        sum = fma(a[i], b[i], sum);
+    return sum;
+}
+
+template <class V, int size>
+WARPFIT_KERNEL SmallVector<V, size> select(MaskOf<V> mask, SmallVector<V, size> ifSet,
+                                           const SmallVector<V, size>& ifClear)
+{
+    WARPFIT_UNROLL
+    for (int i = 0; i < size; ++i)
+        ifSet[i] = select(mask, ifSet[i], ifClear[i]);
+    return ifSet;
+}
+
+/// Stores one triangle; (i, j) and (j, i) are the same element.
+template <class V, int size>
+struct SymmetricMatrix {
+    using Triangle = SmallVector<V, (size + 1) * size / 2>;
+    Triangle triangle;
+
+    WARPFIT_KERNEL V& operator()(int i, int j) { return triangle[index(i, j)]; }
+    WARPFIT_KERNEL const V& operator()(int i, int j) const { return triangle[index(i, j)]; }
+
+    [[nodiscard]] WARPFIT_KERNEL static SymmetricMatrix zero() { return {Triangle::filled(V(0.0F))}; }
+    [[nodiscard]] WARPFIT_KERNEL static constexpr int index(int i, int j)
+    {
+        return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
+    }
+
+    /// Cuts variable `i` loose where `mask` is set, so that a solve leaves it out.
+    WARPFIT_KERNEL void isolate(int i, MaskOf<V> mask)
+    {
+        WARPFIT_UNROLL
+        for (int j = 0; j < size; ++j)
+            (*this)(i, j) = select(mask, V(i == j ? 1.0F : 0.0F), (*this)(i, j));
+    }
+};
+
+/// The Cholesky factorisation without square roots, A = L·D·Lᵀ.
+template <class V, int size>
+class Cholesky {
+public:
+    using Vector = SmallVector<V, size>;
+
+    /// A pivot that has lost all its digits is raised, so that solving always gives a finite way uphill.
+    WARPFIT_KERNEL explicit Cholesky(const SymmetricMatrix<V, size>& matrix)
+        : m_lower(matrix), m_positive(everyLane<V>(true))
+    {
+        WARPFIT_UNROLL
+        for (int j = 0; j < size; ++j) {
+            const V least = fma(abs(matrix(j, j)), V(1e-6F), V(1e-30F));
+            m_positive = m_positive && m_lower(j, j) > least;
+            m_lower(j, j) = max(m_lower(j, j), least);
+            m_inversePivot[j] = V(1.0F) / m_lower(j, j);
+            WARPFIT_UNROLL
+            for (int i = size - 1; i > j; --i) {
+                const V factor = m_lower(i, j) * m_inversePivot[j];
+                WARPFIT_UNROLL
+                for (int k = j + 1; k <= i; ++k)
+                    m_lower(i, k) = fma(-factor, m_lower(k, j), m_lower(i, k));
+                m_lower(i, j) = factor;
+            }
+        }
+    }
+
+    /// Whether the matrix is positive definite to float precision.
+    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> isPositive() const { return m_positive; }
+    /// Element `i` of D. Their product is the determinant.
+    [[nodiscard]] WARPFIT_KERNEL V pivot(int i) const { return m_lower(i, i); }
+
+    [[nodiscard]] WARPFIT_KERNEL Vector solve(Vector x) const
+    {
+        x = forward(x);
+        WARPFIT_UNROLL
+        for (int i = size - 1; i >= 0; --i) {
+            x[i] = x[i] * m_inversePivot[i];
+            WARPFIT_UNROLL
+            for (int k = i + 1; k < size; ++k)
+                x[i] = fma(-m_lower(k, i), x[k], x[i]);
+        }
+        return x;
+    }
+
+    /// Element (i, i) of the inverse.
+    [[nodiscard]] WARPFIT_KERNEL V inverseDiagonal(int i) const
+    {
+        Vector unit = Vector::filled(V(0.0F));
+        unit[i] = V(1.0F);
+        unit = forward(unit);
+        V sum(0.0F);
+        WARPFIT_UNROLL
+        for (int k = 0; k < size; ++k)
+            sum = fma(unit[k] * unit[k], m_inversePivot[k], sum);
+        return sum;
+    }
+
+private:
+    [[nodiscard]] WARPFIT_KERNEL Vector forward(Vector x) const
+    {
+        WARPFIT_UNROLL
+        for (int i = 1; i < size; ++i) {
+            WARPFIT_UNROLL
+            for (int k = 0; k < i; ++k)
+                x[i] = fma(-m_lower(i, k), x[k], x[i]);
+        }
+        return x;
+    }
+
+    SymmetricMatrix<V, size> m_lower;
+    Vector m_inversePivot;
+    MaskOf<V> m_positive;
+};
+
+} // namespace warpfit

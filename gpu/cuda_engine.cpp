@@ -1,0 +1,50 @@
+#include "gpu/cuda_engine.h"
+
+#include "core/base/errors.h"
+
+#include <deque>
+
+namespace warpfit::gpu {
+namespace {
+
+class CudaEngine final : public Engine {
+public:
+    CudaEngine(Card card, int slotCount) : m_card(card)
+    {
+        cudaDeviceProp properties{};
+        m_card.check(cudaGetDeviceProperties(&properties, card.index));
+        m_name = static_cast<const char*>(properties.name);
+        m_card.select();
+        for (int i = 0; i < slotCount; ++i)
+            m_slots.emplace_back(card);
+        if (!runsOurCode(m_slots.front()))
+            throw DeviceError("a test kernel gave the wrong answer");
+    }
+
+    [[nodiscard]] Device device() const override { return {DeviceKind::Gpu, m_card.index, m_name}; }
+    [[nodiscard]] int slotCount() const override { return static_cast<int>(m_slots.size()); }
+    Slot& slot(int index) override { return m_slots.at(index); }
+
+    [[nodiscard]] std::size_t freeBytes() const override
+    {
+        std::size_t free = 0;
+        std::size_t total = 0;
+        m_card.select();
+        m_card.check(cudaMemGetInfo(&free, &total));
+        return free;
+    }
+
+private:
+    Card m_card;
+    std::string m_name;
+    std::deque<CudaSlot> m_slots;
+};
+
+} // namespace
+
+std::unique_ptr<Engine> makeCudaEngine(Card card, int slotCount)
+{
+    return std::make_unique<CudaEngine>(card, slotCount);
+}
+
+} // namespace warpfit::gpu

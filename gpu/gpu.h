@@ -1,0 +1,17 @@
+#pragma once
+
+// All that the rest of the program sees of CUDA.
+
+#include "core/analyses/localize/spot_kernels.h"
+#include "core/analyses/power/trial_kernels.h"
+#include "core/engine/hardware.h"
+
+namespace warpfit::gpu {
+
+[[nodiscard]] std::unique_ptr<GpuRuntime> makeCudaRuntime();
+
+// Each takes a slot of one of that runtime's engines.
+[[nodiscard]] std::unique_ptr<localize::SpotKernels> makeSpotKernels(Slot& slot);
+[[nodiscard]] std::unique_ptr<power::TrialKernels> makeTrialKernels(Slot& slot);
+
+} // namespace warpfit::gpu

@@ -1,0 +1,53 @@
+#pragma once
+
+// The only code that needs a CUDA compiler. The .cu files are plain C++ around it, so the tests can also run them on
+// the host, with another version of this header.
+
+#include "gpu/cuda_slot.h"
+
+#include <cstdint>
+
+#define WARPFIT_DEVICE __device__
+
+namespace warpfit::gpu {
+
+constexpr int threadsPerWarp = 32;
+constexpr int threadsPerBlock = 64;
+
+template <class Work>
+__global__ void __launch_bounds__(threadsPerBlock) forEachIndex(std::int64_t count, const __grid_constant__ Work work)
+{
+    const std::int64_t index = std::int64_t{blockIdx.x} * threadsPerBlock + threadIdx.x;
+    if (index < count)
+        work(index);
+}
+
+/// Queues `work(0)` to `work(count − 1)` on the slot's stream, a thread for each.
+template <class Work>
+void launch(CudaSlot& slot, std::int64_t count, const Work& work)
+{
+    if (count == 0)
+        return;
+    cudaGetLastError(); // an earlier call's, which was dealt with or did not matter
+    const auto blocks = static_cast<unsigned>((count + threadsPerBlock - 1) / threadsPerBlock);
+    forEachIndex<<<blocks, threadsPerBlock, 0, slot.stream()>>>(count, work);
+    slot.card().check(cudaGetLastError());
+}
+
+/// Returns the counter's value and adds one.
+__device__ inline unsigned takeNext(unsigned* counter)
+{
+    return atomicAdd(counter, 1U);
+}
+
+/// Adds to `total`. All the threads of a warp must call it together, with the same `total`.
+__device__ inline void addFromWarp(std::uint64_t* total, std::uint64_t value)
+{
+    unsigned long long sum = value;
+    for (int distance = threadsPerWarp / 2; distance > 0; distance /= 2)
+        sum += __shfl_down_sync(0xFFFFFFFFU, sum, distance);
+    if (threadIdx.x % threadsPerWarp == 0 && sum != 0)
+        atomicAdd(reinterpret_cast<unsigned long long*>(total), sum);
+}
+
+} // namespace warpfit::gpu

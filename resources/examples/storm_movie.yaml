@@ -1,0 +1,14 @@
+# A simulated STORM movie: molecules that blink along filaments and on rings 160 nm wide.
+analysis: localize
+input: movie.tif
+camera:
+  type: scmos
+  pixel_size_nm: 100
+  offset_adu: 100
+  electrons_per_adu: 0.46
+  read_noise_e: 1.4
+psf:
+  model: fixed
+  sigma_nm: 130
+render:
+  pixel_nm: 10
