@@ -62,7 +62,8 @@ struct Arguments {
 
     [[nodiscard]] BenchmarkOptions benchmarkOptions() const
     {
-        BenchmarkOptions options{.workloads = workloads, .threads = threads > 0 ? std::optional(threads) : std::nullopt, .full = full};
+        BenchmarkOptions options{
+            .workloads = workloads, .threads = threads > 0 ? std::optional(threads) : std::nullopt, .full = full};
         for (const std::string& device : devices)
             options.devices.push_back(parseDeviceRequest(device).value_or(DeviceRequest{}));
         return options;
@@ -77,7 +78,8 @@ std::string deviceProblem(const std::string& text)
 std::string assignmentProblem(const std::string& text)
 {
     const auto equals = text.find('=');
-    return equals != std::string::npos && equals > 0 ? "" : concat(inQuotes(text), " is not of the form dotted.key=value");
+    return equals != std::string::npos && equals > 0 ? ""
+                                                     : concat(inQuotes(text), " is not of the form dotted.key=value");
 }
 
 template <class Items>
@@ -96,34 +98,48 @@ void declare(CLI::App& app, const Workbench& workbench, Arguments& given, std::f
         return app.add_subcommand(name, description)->callback([&command, action] { command = action; });
     };
     const auto addEngineOptions = [&given](CLI::App* to) {
-        to->add_option("--device", given.devices, std::string(deviceRequestForms))->type_name("D")->allow_extra_args(false)->check(deviceProblem);
+        to->add_option("--device", given.devices, std::string(deviceRequestForms))
+            ->type_name("D")
+            ->allow_extra_args(false)
+            ->check(deviceProblem);
         to->add_option("--threads", given.threads, "CPU threads to use")->check(CLI::Range(1, mostThreads));
     };
     const auto addJson = [&given](CLI::App* to) { to->add_flag("--json", given.asJson, "Print JSON alone"); };
 
-    CLI::App* run = add("run", "Run a job", [&] { runCommand(workbench, given.file, given.overrides(), {given.folder, given.overwrite}); });
+    CLI::App* run = add("run", "Run a job", [&] {
+        runCommand(workbench, given.file, given.overrides(), {given.folder, given.overwrite});
+    });
     run->add_option("job", given.file, "A job file, or a result.h5 to run again")->required();
     run->add_option("--output-dir", given.folder, "Where the result goes")->type_name("DIR")->required();
     addEngineOptions(run);
-    run->add_option("--set", given.assignments, "Override a key of the job")->type_name("KEY=VALUE")->allow_extra_args(false)->check(assignmentProblem);
+    run->add_option("--set", given.assignments, "Override a key of the job")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false)
+        ->check(assignmentProblem);
     run->add_flag("--overwrite", given.overwrite, "Replace an earlier result");
 
     addJson(add("devices", "Show the CPU and GPUs", [&] { devicesCommand(workbench, given.asJson); }));
 
-    CLI::App* inspect = add("inspect", "Show what a data, job or result file holds", [&] { inspectCommand(workbench, given.file, given.asJson); });
+    CLI::App* inspect = add("inspect", "Show what a data, job or result file holds",
+                            [&] { inspectCommand(workbench, given.file, given.asJson); });
     inspect->add_option("file", given.file)->required();
     addJson(inspect);
 
-    CLI::App* bench = add("bench", "Time the built-in workloads", [&] { benchCommand(workbench, given.benchmarkOptions(), given.folder, given.asJson); });
-    bench->add_option("--workload", given.workloads, "May be repeated; all by default")->check(namedIn(workbench.workloads()));
+    CLI::App* bench = add("bench", "Time the built-in workloads",
+                          [&] { benchCommand(workbench, given.benchmarkOptions(), given.folder, given.asJson); });
+    bench->add_option("--workload", given.workloads, "May be repeated; all by default")
+        ->check(namedIn(workbench.workloads()));
     addEngineOptions(bench);
     bench->add_flag("--full", given.full, "More sizes and timings");
     bench->add_option("--output-dir", given.folder, "Where report.html, bench.json and bench.csv go")->type_name("DIR");
     addJson(bench);
 
-    CLI::App* example = add("example", "List the built-in examples, or write one", [&] { exampleCommand(workbench, given.example, given.folder); });
+    CLI::App* example = add("example", "List the built-in examples, or write one",
+                            [&] { exampleCommand(workbench, given.example, given.folder); });
     CLI::Option* name = example->add_option("name", given.example)->check(namedIn(workbench.examples()));
-    name->needs(example->add_option("--output-dir", given.folder, "Where job.yaml and its data go")->type_name("DIR")->needs(name));
+    name->needs(example->add_option("--output-dir", given.folder, "Where job.yaml and its data go")
+                    ->type_name("DIR")
+                    ->needs(name));
 
     add("settings", "Print every job key, as Markdown", [&] { std::cout << settingsReference(workbench); });
 }

@@ -20,7 +20,9 @@ void runCommand(const Workbench& workbench, const std::filesystem::path& jobFile
     text.overrides = std::move(overrides);
     const Job job = checkJob(text, workbench);
     Result result;
-    watch([&](Progress& progress, const std::stop_token& stop) { result = runJob(job, destination, *workbench.gpus, progress, stop); });
+    watch([&](Progress& progress, const std::stop_token& stop) {
+        result = runJob(job, destination, *workbench.gpus, progress, stop);
+    });
 
     Facts facts = job.analysis->headline(result);
     std::ranges::move(runFacts(result), std::back_inserter(facts));
@@ -54,12 +56,15 @@ void inspectCommand(const Workbench& workbench, const std::filesystem::path& fil
         printFacts(inspectionFacts(inspection));
 }
 
-void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, const std::filesystem::path& folder, bool asJson)
+void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, const std::filesystem::path& folder,
+                  bool asJson)
 {
     if (!folder.empty())
         makeOutputFolder(folder);
     BenchmarkMonitor monitor;
-    watch([&](Progress& progress, const std::stop_token& stop) { runBenchmark(options, workbench, monitor, progress, stop); });
+    watch([&](Progress& progress, const std::stop_token& stop) {
+        runBenchmark(options, workbench, monitor, progress, stop);
+    });
     const Measurements measurements = monitor.poll();
     if (asJson) {
         std::cout << jsonText(benchmarkJson(measurements));
@@ -82,7 +87,8 @@ void exampleCommand(const Workbench& workbench, const std::string& name, const s
         if (example.name != name)
             continue;
         const std::filesystem::path job = folder / "job.yaml";
-        if (std::error_code ignored; std::filesystem::exists(job, ignored) && InputFile(job).head(example.job.size() + 1) != example.job)
+        if (std::error_code ignored;
+            std::filesystem::exists(job, ignored) && InputFile(job).head(example.job.size() + 1) != example.job)
             throw OutputError(concat(job.string(), " already holds another job. Choose another folder."));
         std::cout << "Wrote " << writeExample(example, folder).string() << ". Run it with `warpfit-cli run`.\n";
         return;

@@ -56,8 +56,8 @@ public:
         const auto filled = static_cast<std::size_t>(state.fraction() * barWidth);
         const std::string bar = concat("[", std::string(filled, '#'), std::string(barWidth - filled, '.'), "] ");
         const std::string pace = state.paceText();
-        std::cerr << concat(m_onTerminal ? bar : "", std::floor(100 * state.fraction()), "% ", state.stage, pace.empty() ? "" : ": ",
-                            pace, m_onTerminal ? "" : "\n");
+        std::cerr << concat(m_onTerminal ? bar : "", std::floor(100 * state.fraction()), "% ", state.stage,
+                            pace.empty() ? "" : ": ", pace, m_onTerminal ? "" : "\n");
         m_barShown = m_onTerminal;
         m_sinceLine = {};
     }
@@ -77,7 +77,8 @@ void printFacts(const Facts& facts, std::string_view indent)
     for (const Fact& fact : facts)
         width = std::max(width, widthOf(fact.label) + 2);
     for (const Fact& fact : facts)
-        std::cout << indent << padded(fact.label, width) << join(split(fact.value, '\n'), concat("\n", indent, padded("", width))) << '\n';
+        std::cout << indent << padded(fact.label, width)
+                  << join(split(fact.value, '\n'), concat("\n", indent, padded("", width))) << '\n';
 }
 
 void printTable(const std::vector<std::vector<std::string>>& rows)

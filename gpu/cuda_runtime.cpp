@@ -17,12 +17,14 @@ std::string uuidText(const cudaUUID_t& uuid)
     std::string text = "GPU";
     for (int i = 0; i < 16; ++i) {
         const auto byte = static_cast<unsigned char>(uuid.bytes[i]);
-        text += concat(i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "", "0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]);
+        text += concat(i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "", "0123456789abcdef"[byte / 16],
+                       "0123456789abcdef"[byte % 16]);
     }
     return text;
 }
 
-/// Machine code runs on later cards of its generation. PTX runs on any later card, if the driver is new enough to read it.
+/// Machine code runs on later cards of its generation. PTX runs on any later card, if the driver is new enough to read
+/// it.
 bool hasCodeFor(int capability, int driverCuda)
 {
     return std::ranges::any_of(split(WARPFIT_CUDA_ARCHITECTURES, ' '), [&](const std::string& architecture) {
@@ -39,7 +41,8 @@ DriverState driverState(cudaError_t status, int driverCuda, DriverState byNvml)
 {
     if (status == cudaSuccess)
         return DriverState::Ready;
-    if (status == cudaErrorSystemDriverMismatch || status == cudaErrorCompatNotSupportedOnDevice || byNvml == DriverState::Mismatched)
+    if (status == cudaErrorSystemDriverMismatch || status == cudaErrorCompatNotSupportedOnDevice ||
+        byNvml == DriverState::Mismatched)
         return DriverState::Mismatched;
     if (status == cudaErrorDevicesUnavailable || byNvml == DriverState::Denied)
         return DriverState::Denied;
@@ -50,7 +53,8 @@ DriverState driverState(cudaError_t status, int driverCuda, DriverState byNvml)
     if (status != cudaErrorNoDevice)
         return DriverState::Broken;
     // The library finds no card either when all are hidden or when the kernel's half of the driver is not loaded.
-    return byNvml == DriverState::Ready || environmentVariable("CUDA_VISIBLE_DEVICES") ? DriverState::Ready : DriverState::Missing;
+    return byNvml == DriverState::Ready || environmentVariable("CUDA_VISIBLE_DEVICES") ? DriverState::Ready
+                                                                                       : DriverState::Missing;
 }
 
 class CudaRuntime final : public GpuRuntime {

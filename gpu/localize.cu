@@ -39,7 +39,8 @@ struct ListSpotAtPixel {
     WARPFIT_DEVICE void operator()(std::int64_t index) const
     {
         const auto pixel = static_cast<int>(index);
-        findSpots<float>(task, pixel % task.frames.width, pixel / task.frames.width, [this](Site site) { sites[takeNext(count)] = site; });
+        findSpots<float>(task, pixel % task.frames.width, pixel / task.frames.width,
+                         [this](Site site) { sites[takeNext(count)] = site; });
     }
 };
 
@@ -89,7 +90,18 @@ public:
     }
 
 private:
-    enum BufferName : std::uint8_t { OffsetMap, GainMap, VarianceMap, Pixels, Sites, SiteCount, Thresholds, DetectPlanes, Scratch, Rows };
+    enum BufferName : std::uint8_t {
+        OffsetMap,
+        GainMap,
+        VarianceMap,
+        Pixels,
+        Sites,
+        SiteCount,
+        Thresholds,
+        DetectPlanes,
+        Scratch,
+        Rows
+    };
 
     ImageBatch uploaded(ImageBatch images)
     {
@@ -113,7 +125,9 @@ private:
         const int warps = (m_fit.count + threadsPerWarp - 1) / threadsPerWarp;
         const std::ptrdiff_t stride = std::ptrdiff_t{warps} * threadsPerWarp;
         auto* scratch = m_slot.allocate<float>(Scratch, stride * m_fit.scratchLength());
-        withModel(m_fit.options.psf.model, [&]<PsfModel model>() { launch(m_slot, m_fit.count, FitOne<model>{m_fit, scratch, stride}); });
+        withModel(m_fit.options.psf.model, [&]<PsfModel model>() {
+            launch(m_slot, m_fit.count, FitOne<model>{m_fit, scratch, stride});
+        });
     }
 
     CudaSlot& m_slot;

@@ -81,7 +81,8 @@ std::vector<GpuInfo> Nvml::cards() const
 
 GpuInfo Nvml::read(void* card) const
 {
-    GpuInfo gpu{.name = text("nvmlDeviceGetName", card).value_or("NVIDIA GPU"), .uuid = text("nvmlDeviceGetUUID", card).value_or("")};
+    GpuInfo gpu{.name = text("nvmlDeviceGetName", card).value_or("NVIDIA GPU"),
+                .uuid = text("nvmlDeviceGetUUID", card).value_or("")};
     if (int major = 0, minor = 0; call("nvmlDeviceGetCudaComputeCapability", card, &major, &minor) == Success)
         gpu.computeCapability = concat(major, ".", minor);
     if (Memory memory{}; call("nvmlDeviceGetMemoryInfo", card, &memory) == Success) {

@@ -66,7 +66,8 @@ private:
         const int threadsPerTask = (mostTrials + trialsPerWarp - 1) / trialsPerWarp * threadsPerWarp;
         const std::ptrdiff_t threads = threadsPerTask * std::ssize(tasks);
         float* scratch = scratchLength > 1 ? m_slot.allocate<float>(Scratch, threads * scratchLength) : nullptr;
-        launch(m_slot, threads, RunTrials<model>{m_slot.upload(Tasks, tasks), tallies, threadsPerTask, scratch, threads});
+        launch(m_slot, threads,
+               RunTrials<model>{m_slot.upload(Tasks, tasks), tallies, threadsPerTask, scratch, threads});
     }
 
     CudaSlot& m_slot;

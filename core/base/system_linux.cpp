@@ -156,7 +156,8 @@ InputFile::InputFile(fs::path path) : m_path(std::move(path))
     std::error_code error;
     const fs::file_status status = fs::status(m_path, error);
     if (!error && !fs::is_regular_file(status))
-        throw InputError({m_path.string()}, fs::is_directory(status) ? "is a folder, not a file." : "is not a plain file.");
+        throw InputError({m_path.string()},
+                         fs::is_directory(status) ? "is a folder, not a file." : "is not a plain file.");
     m_descriptor = open(m_path.c_str(), O_RDONLY | O_CLOEXEC);
     if (m_descriptor < 0)
         throw InputError({m_path.string()}, concat("cannot be opened: ", lastSystemError(), "."));

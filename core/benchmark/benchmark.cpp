@@ -20,11 +20,13 @@ struct Runner {
     [[nodiscard]] bool isGpu() const { return contender.device != "cpu"; }
 };
 
-Runner makeRunner(std::optional<int> gpu, int threads, GpuRuntime& gpus, Progress& progress, const std::stop_token& stop)
+Runner makeRunner(std::optional<int> gpu, int threads, GpuRuntime& gpus, Progress& progress,
+                  const std::stop_token& stop)
 {
     Performance performance = Performance::automatic();
     performance.threads = threads;
-    performance.device = gpu ? DeviceRequest{DeviceRequest::Kind::Gpu, {*gpu}} : DeviceRequest{DeviceRequest::Kind::Cpu};
+    performance.device =
+        gpu ? DeviceRequest{DeviceRequest::Kind::Gpu, {*gpu}} : DeviceRequest{DeviceRequest::Kind::Cpu};
     Runner runner{.dispatcher = std::make_unique<Dispatcher>(performance, gpus, progress, stop, Place{"benchmark"})};
     runner.contender = {runner.dispatcher->engineFor({}).device().id(), threads};
     return runner;
@@ -109,12 +111,16 @@ public:
     }
 
 private:
-    [[nodiscard]] std::int64_t fixedHeadline(const Runner& runner) const { return runner.isGpu() ? m_workload.gpuItems : m_workload.cpuItems; }
+    [[nodiscard]] std::int64_t fixedHeadline(const Runner& runner) const
+    {
+        return runner.isGpu() ? m_workload.gpuItems : m_workload.cpuItems;
+    }
 
     bool fits(std::int64_t items)
     {
-        const bool fits = items * m_workload.inputBytesPerItem + leastHostBytes(m_workload.plan(std::max<std::int64_t>(items, 1))) <=
-                          Performance::automatic().hostBudgetBytes;
+        const bool fits =
+            items * m_workload.inputBytesPerItem + leastHostBytes(m_workload.plan(std::max<std::int64_t>(items, 1))) <=
+            Performance::automatic().hostBudgetBytes;
         if (!fits)
             note(concat(groupedNumber(items), " items do not fit in memory, and were skipped."));
         return fits;
@@ -155,7 +161,8 @@ private:
                     });
                 }
             } catch (const OutOfDeviceMemory&) {
-                note(concat(groupedNumber(items), " items do not fit on ", runner.contender.device, " at once, and were skipped."));
+                note(concat(groupedNumber(items), " items do not fit on ", runner.contender.device,
+                            " at once, and were skipped."));
             }
         }
         slot.release();
@@ -190,13 +197,15 @@ private:
     std::map<std::int64_t, std::vector<double>> m_firstAnswers; ///< by size
 };
 
-std::vector<Runner> runnersFor(const BenchmarkOptions& options, GpuRuntime& gpus, Progress& progress, const std::stop_token& stop)
+std::vector<Runner> runnersFor(const BenchmarkOptions& options, GpuRuntime& gpus, Progress& progress,
+                               const std::stop_token& stop)
 {
     const int threads = options.threads.value_or(availableThreads());
     const std::vector<int> cards = chosenGpus(options, gpus);
-    const bool withCpu = options.devices.empty() || std::ranges::any_of(options.devices, [](const DeviceRequest& request) {
-                             return request.kind != DeviceRequest::Kind::Gpu;
-                         });
+    const bool withCpu =
+        options.devices.empty() || std::ranges::any_of(options.devices, [](const DeviceRequest& request) {
+            return request.kind != DeviceRequest::Kind::Gpu;
+        });
     std::vector<Runner> runners;
     if (cards.empty() && !options.threads && threads > 1)
         runners.push_back(makeRunner(std::nullopt, 1, gpus, progress, stop));
@@ -234,8 +243,8 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
         progress.announce(concat("Preparing ", workload.title()));
         progress.setDone(started);
         monitor.update([&workload](Measurements& all) {
-            all.workloads.push_back({workload.name, workload.variant, workload.title(), workload.plan(1).unit, workload.tolerance,
-                                     workload.differenceUnit});
+            all.workloads.push_back({workload.name, workload.variant, workload.title(), workload.plan(1).unit,
+                                     workload.tolerance, workload.differenceUnit});
         });
         WorkloadTimer(workload, options.full, monitor, stop).run(runners, [&](const Runner& runner) {
             progress.setDevice(runner.contender.device, "");
@@ -258,8 +267,9 @@ std::string testGpu(int index, const Workbench& workbench)
     };
     const Answer onGpu = answerOn(index);
     const double difference = largestDifference(onGpu.values, answerOn(std::nullopt).values);
-    const std::string finding = concat(groupedNumber(items), " ", workload.plan(1).unit, " differ from the CPU's by at most ",
-                                       roundedNumber(difference, 2), " ", workload.differenceUnit, " (tolerance ", workload.tolerance, ").");
+    const std::string finding =
+        concat(groupedNumber(items), " ", workload.plan(1).unit, " differ from the CPU's by at most ",
+               roundedNumber(difference, 2), " ", workload.differenceUnit, " (tolerance ", workload.tolerance, ").");
     if (!onGpu.correct || difference > workload.tolerance)
         throw DeviceError(concat("The card's answer is wrong: ", onGpu.note, "; ", finding));
     return "Passed: " + finding;

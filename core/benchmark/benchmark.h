@@ -6,9 +6,9 @@
 namespace warpfit {
 
 struct BenchmarkOptions {
-    std::vector<std::string> workloads;  ///< by name; none for all
-    std::vector<DeviceRequest> devices;  ///< none for the CPU and every usable GPU
-    std::optional<int> threads;          ///< unset: all, and with no GPU to compare with, one as well
+    std::vector<std::string> workloads; ///< by name; none for all
+    std::vector<DeviceRequest> devices; ///< none for the CPU and every usable GPU
+    std::optional<int> threads;         ///< unset: all, and with no GPU to compare with, one as well
     bool full = false;
 };
 

@@ -64,7 +64,8 @@ std::vector<Comparison> compare(const WorkloadResults& workload)
             if (same == baseline.end())
                 continue;
             row.difference = point.difference;
-            row.crossover = point.perSecond() > same->perSecond() ? std::optional(row.crossover.value_or(point.items)) : std::nullopt;
+            row.crossover = point.perSecond() > same->perSecond() ? std::optional(row.crossover.value_or(point.items))
+                                                                  : std::nullopt;
         }
         row.agrees = row.difference.value_or(0) <= workload.tolerance;
         const std::optional<double> reference = rows.front().headlinePerSecond;
@@ -76,19 +77,25 @@ std::vector<Comparison> compare(const WorkloadResults& workload)
 
 std::vector<std::vector<std::string>> comparisonTable(const Measurements& measurements)
 {
-    std::vector<std::vector<std::string>> table{{"Workload", "Device", "Throughput", "Peak", "Speed-up", "Crossover", "Agreement", "Answer"}};
+    std::vector<std::vector<std::string>> table{
+        {"Workload", "Device", "Throughput", "Peak", "Speed-up", "Crossover", "Agreement", "Answer"}};
     for (const WorkloadResults& workload : measurements.workloads) {
-        const auto rate = [&workload](double perSecond) { return concat(scaledNumber(perSecond), " ", workload.unit, "/s"); };
+        const auto rate = [&workload](double perSecond) {
+            return concat(scaledNumber(perSecond), " ", workload.unit, "/s");
+        };
         const std::vector<Comparison> rows = compare(workload);
         for (const Comparison& row : rows) {
             std::string crossover;
             std::string agreement;
             if (row.difference) {
-                crossover = row.crossover ? concat(groupedNumber(*row.crossover), " ", workload.unit) : "none in this range";
-                agreement = concat(roundedNumber(*row.difference, 2), row.agrees ? " ≤ " : " > ", workload.tolerance, " ", workload.differenceUnit);
+                crossover =
+                    row.crossover ? concat(groupedNumber(*row.crossover), " ", workload.unit) : "none in this range";
+                agreement = concat(roundedNumber(*row.difference, 2), row.agrees ? " ≤ " : " > ", workload.tolerance,
+                                   " ", workload.differenceUnit);
             }
-            table.push_back({workload.title, row.contender.label(), row.headlinePerSecond ? rate(*row.headlinePerSecond) : "",
-                             rate(row.peakPerSecond), speedUpText(row, rows.front().contender), crossover, agreement,
+            table.push_back({workload.title, row.contender.label(),
+                             row.headlinePerSecond ? rate(*row.headlinePerSecond) : "", rate(row.peakPerSecond),
+                             speedUpText(row, rows.front().contender), crossover, agreement,
                              row.correct ? "correct" : "WRONG"});
         }
     }
@@ -99,7 +106,8 @@ std::vector<std::string> remarks(const Measurements& measurements)
 {
     std::vector<std::string> sentences = measurements.notes;
     for (const auto& [device, seconds] : measurements.startupSeconds)
-        sentences.push_back(concat("Starting ", device, " took ", duration(seconds), ", which is in none of the timings."));
+        sentences.push_back(
+            concat("Starting ", device, " took ", duration(seconds), ", which is in none of the timings."));
     return sentences;
 }
 

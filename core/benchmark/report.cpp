@@ -11,15 +11,17 @@ namespace {
 constexpr std::string_view method =
     "Each point is the median of at least five timings after a warm-up; bars show their range. A timing runs from "
     "ordinary host memory to host memory, transfers included, and all devices get the same input. Series marked \"data "
-    "on the card\" leave the transfers out. Throughput is at the workload's standard size, and speed-up is the ratio of "
+    "on the card\" leave the transfers out. Throughput is at the workload's standard size, and speed-up is the ratio "
+    "of "
     "two such figures. Crossover is the smallest size from which a device stays ahead. Agreement is the largest "
     "difference between two devices' answers, beside the analysis's tolerance. Every answer is also checked against "
     "the workload's known one.";
 
-constexpr std::string_view style = "body{font-family:sans-serif;color:#222;max-width:1100px;margin:2em auto;padding:0 1em}"
-                                   "table{border-collapse:collapse;font-size:small}"
-                                   "th,td{padding:4px 8px;text-align:left;border-bottom:1px solid #ddd}"
-                                   "svg{max-width:100%;vertical-align:top}";
+constexpr std::string_view style =
+    "body{font-family:sans-serif;color:#222;max-width:1100px;margin:2em auto;padding:0 1em}"
+    "table{border-collapse:collapse;font-size:small}"
+    "th,td{padding:4px 8px;text-align:left;border-bottom:1px solid #ddd}"
+    "svg{max-width:100%;vertical-align:top}";
 
 Json pointJson(const WorkloadResults& workload, const BenchmarkPoint& point)
 {
@@ -65,12 +67,15 @@ std::string setupTable(const Measurements& measurements)
     std::string html = tableRow({"Date", measurements.date}, "td") + tableRow({"Warpfit", version()}, "td") +
                        tableRow({"Settings", measurements.full ? "Full" : "Quick"}, "td") +
                        tableRow({"CPU", concat(text(cpu.at("name")), ", ", counted(cpu.at("threads"), "thread"), ", ",
-                                               text(cpu.at("simd")), ", ", byteSize(cpu.at("memory_bytes")))}, "td");
+                                               text(cpu.at("simd")), ", ", byteSize(cpu.at("memory_bytes")))},
+                                "td");
     for (const Json& gpu : measurements.hardware.at("gpus"))
-        html += tableRow({"GPU", concat(text(gpu.at("name")), ", compute capability ", text(gpu.at("compute_capability")))}, "td");
+        html += tableRow(
+            {"GPU", concat(text(gpu.at("name")), ", compute capability ", text(gpu.at("compute_capability")))}, "td");
     if (const Json& diagnosis = measurements.hardware.at("diagnosis"); diagnosis.is_string())
         html += tableRow({"GPU", text(diagnosis)}, "td");
-    html += tableRow({"Driver", text(cuda.at("driver_version"))}, "td") + tableRow({"Built with CUDA", text(cuda.at("built_with"))}, "td");
+    html += tableRow({"Driver", text(cuda.at("driver_version"))}, "td") +
+            tableRow({"Built with CUDA", text(cuda.at("built_with"))}, "td");
     return concat("<table>\n", html, "</table>\n");
 }
 
@@ -78,12 +83,15 @@ std::string setupTable(const Measurements& measurements)
 
 Json benchmarkJson(const Measurements& measurements)
 {
-    Json json = {{"version", version()},       {"date", measurements.date}, {"full", measurements.full},
-                 {"hardware", measurements.hardware}, {"results", Json::array()},  {"sweep", Json::array()},
-                 {"comparisons", Json::array()}, {"startup_s", Json::object()}, {"notes", measurements.notes}};
+    Json json = {{"version", version()},         {"date", measurements.date},
+                 {"full", measurements.full},    {"hardware", measurements.hardware},
+                 {"results", Json::array()},     {"sweep", Json::array()},
+                 {"comparisons", Json::array()}, {"startup_s", Json::object()},
+                 {"notes", measurements.notes}};
     for (const WorkloadResults& workload : measurements.workloads) {
         for (const BenchmarkPoint& point : workload.points)
-            json[point.isHeadline && !point.contender.resident ? "results" : "sweep"].push_back(pointJson(workload, point));
+            json[point.isHeadline && !point.contender.resident ? "results" : "sweep"].push_back(
+                pointJson(workload, point));
         for (const Comparison& row : compare(workload))
             json["comparisons"].push_back(comparisonJson(workload, row));
     }
@@ -94,9 +102,9 @@ Json benchmarkJson(const Measurements& measurements)
 
 std::string benchmarkHtml(const Measurements& measurements, const std::function<std::string(const Chart&)>& drawChart)
 {
-    std::string html = concat("<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'><title>Warpfit benchmark</title><style>",
-                              style, "</style></head><body>\n<h1>Warpfit benchmark</h1>\n", setupTable(measurements),
-                              "<h2>Results</h2>\n<table>\n");
+    std::string html = concat(
+        "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'><title>Warpfit benchmark</title><style>", style,
+        "</style></head><body>\n<h1>Warpfit benchmark</h1>\n", setupTable(measurements), "<h2>Results</h2>\n<table>\n");
     const auto table = comparisonTable(measurements);
     for (const auto& row : table)
         html += tableRow(row, &row == &table.front() ? "th" : "td");
@@ -118,10 +126,11 @@ void writeTimings(const Measurements& measurements, const std::filesystem::path&
     for (const WorkloadResults& workload : measurements.workloads) {
         for (const BenchmarkPoint& point : workload.points) {
             for (std::size_t run = 0; run < point.seconds.size(); ++run) {
-                csv += concat(csvCell(workload.name), ",", csvCell(workload.variant), ",", point.contender.device, ",",
-                              point.contender.threads, ",", truth(point.contender.resident), ",", truth(point.isHeadline), ",",
-                              point.items, ",", workload.unit, ",", run + 1, ",", point.seconds[run], ",",
-                              static_cast<double>(point.items) / point.seconds[run], ",", truth(point.correct), "\n");
+                csv +=
+                    concat(csvCell(workload.name), ",", csvCell(workload.variant), ",", point.contender.device, ",",
+                           point.contender.threads, ",", truth(point.contender.resident), ",", truth(point.isHeadline),
+                           ",", point.items, ",", workload.unit, ",", run + 1, ",", point.seconds[run], ",",
+                           static_cast<double>(point.items) / point.seconds[run], ",", truth(point.correct), "\n");
             }
         }
     }

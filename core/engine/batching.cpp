@@ -40,7 +40,8 @@ Batching planBatching(const StagePlan& plan, const Performance& performance, Dev
         .slotCount = static_cast<int>(std::clamp<std::int64_t>(plan.blocks, 1, slotCount)),
         .blocksPerBatch = std::max<std::int64_t>(std::min(items / plan.itemsPerBlock, plan.blocks), 1),
     };
-    const std::size_t hostBudget = performance.hostBudgetBytes - std::min(performance.hostBudgetBytes, plan.resultBytes);
+    const std::size_t hostBudget =
+        performance.hostBudgetBytes - std::min(performance.hostBudgetBytes, plan.resultBytes);
     batching = within(batching, plan.host, plan.itemsPerBlock, hostBudget);
     if (onGpu) {
         const auto budget = static_cast<std::size_t>(performance.gpuMemoryFraction * static_cast<double>(freeGpuBytes));

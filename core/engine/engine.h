@@ -46,7 +46,8 @@ public:
     [[nodiscard]] virtual std::size_t freeBytes() const = 0;
 };
 
-/// Makes an analysis's kernels for a slot of either kind. `gpu` is empty in a build without CUDA, which has no GPU slot.
+/// Makes an analysis's kernels for a slot of either kind. `gpu` is empty in a build without CUDA, which has no GPU
+/// slot.
 template <class Kernels>
 struct KernelFactories {
     using Factory = std::function<std::unique_ptr<Kernels>(Slot&)>;

@@ -73,9 +73,9 @@ std::string cardProblem(const GpuSurvey& survey, const GpuInfo& gpu)
 {
     switch (gpu.state) {
     case CardState::Unreachable:
-        return driverProblem(survey).value_or(
-            survey.visibleDevices ? hiddenByVariable(*survey.visibleDevices)
-                                  : concat(gpu.name, " is not open to this program. Ask for access."));
+        return driverProblem(survey).value_or(survey.visibleDevices
+                                                  ? hiddenByVariable(*survey.visibleDevices)
+                                                  : concat(gpu.name, " is not open to this program. Ask for access."));
     case CardState::NoCode:
         return concat("This build has no code for ", gpu.name, " (compute capability ",
                       gpu.computeCapability.value_or("unknown"),

@@ -7,7 +7,8 @@
 namespace warpfit {
 namespace {
 
-std::array<double, 2> limits(const Chart& chart, const ChartAxis& axis, std::initializer_list<Numbers Series::*> members)
+std::array<double, 2> limits(const Chart& chart, const ChartAxis& axis,
+                             std::initializer_list<Numbers Series::*> members)
 {
     if (axis.range)
         return *axis.range;

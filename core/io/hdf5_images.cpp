@@ -90,13 +90,14 @@ DatasetInfo chooseStack(const fs::path& path, const std::string& wanted)
 class Hdf5Images final : public ImageFile {
 public:
     Hdf5Images(const fs::path& path, const DatasetInfo& stack)
-        : m_file(h5::openFile(path)), m_images(h5::open(m_file, stack.path)),
-          m_info{.path = path, .format = "HDF5", .dataset = stack.path}
+        : m_file(h5::openFile(path)),
+          m_images(h5::open(m_file, stack.path)), m_info{.path = path, .format = "HDF5", .dataset = stack.path}
     {
         const Place place{path.string()};
         const auto type = sampleTypeOf(h5::Handle(H5Dget_type(m_images)));
         if (!type)
-            throw InputError(place, concat(stack.path, " holds ", stack.type, ", but only ", readableSampleTypes, " are read."));
+            throw InputError(
+                place, concat(stack.path, " holds ", stack.type, ", but only ", readableSampleTypes, " are read."));
         m_info.shape = checkedShape(place, stack.dimensions, *type);
         h5::requireStored(m_images);
 
@@ -105,7 +106,8 @@ public:
                 continue;
             const h5::Handle& values = m_placements[i].emplace(h5::open(m_file, sibling(i)));
             if (h5::shapeOf(values) != std::vector<hsize_t>{static_cast<hsize_t>(m_info.shape.count)})
-                throw InputError(place, concat(sibling(i), " must be a list of ", m_info.shape.count, " values, one for each image."));
+                throw InputError(place, concat(sibling(i), " must be a list of ", m_info.shape.count,
+                                               " values, one for each image."));
             m_info.hasPlacements = true;
         }
     }
@@ -145,8 +147,9 @@ private:
         constexpr double largest = 1e9;
         for (std::size_t i = 0; i < values.size(); ++i) {
             if (values[i] != std::floor(values[i]) || std::abs(values[i]) > largest) {
-                throw InputError({m_info.path.string()}, concat(sibling(which), "[", images.first + i, "] is ", values[i],
-                                                                ", but must be a whole number within ±", largest, "."));
+                throw InputError({m_info.path.string()},
+                                 concat(sibling(which), "[", images.first + i, "] is ", values[i],
+                                        ", but must be a whole number within ±", largest, "."));
             }
         }
         return values;

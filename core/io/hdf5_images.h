@@ -16,7 +16,8 @@ struct DatasetInfo {
 /// Every dataset in every group. Throws InputError.
 [[nodiscard]] std::vector<DatasetInfo> listDatasets(const std::filesystem::path& path);
 
-/// The named dataset, or the file's only 3-D one, with the placements in its siblings `x_corner`, `y_corner` and `frame`.
+/// The named dataset, or the file's only 3-D one, with the placements in its siblings `x_corner`, `y_corner` and
+/// `frame`.
 [[nodiscard]] std::unique_ptr<ImageFile> openHdf5Images(const std::filesystem::path& path, const std::string& dataset);
 
 /// Writes regions as `/rois`, with their placements.

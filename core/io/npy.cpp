@@ -76,8 +76,9 @@ Header readHeader(const InputFile& input, const Place& file)
 class NpyFile final : public ImageFile {
 public:
     explicit NpyFile(const std::filesystem::path& path)
-        : m_file(path), m_header(readHeader(m_file, {path.string()})),
-          m_info{.path = path, .format = "NumPy .npy", .shape = m_header.shape}
+        : m_file(path), m_header(readHeader(m_file, {path.string()})), m_info{.path = path,
+                                                                              .format = "NumPy .npy",
+                                                                              .shape = m_header.shape}
     {
         const std::uint64_t held = (m_file.size() - m_header.dataOffset) / m_info.shape.imageBytes();
         if (held < static_cast<std::uint64_t>(m_info.shape.count)) {
@@ -114,9 +115,11 @@ private:
             buffer.resize((runs - 1) * runStride + images.count * size);
             m_file.read(m_header.dataOffset + firstRun * runStride + images.first * size, buffer);
             for (std::size_t run = 0; run < runs; ++run) {
-                const std::size_t pixel = (firstRun + run) % shape.height * shape.width + (firstRun + run) / shape.height;
+                const std::size_t pixel =
+                    (firstRun + run) % shape.height * shape.width + (firstRun + run) / shape.height;
                 for (std::int64_t image = 0; image < images.count; ++image)
-                    std::memcpy(&out[(image * shape.pixels() + pixel) * size], &buffer[run * runStride + image * size], size);
+                    std::memcpy(&out[(image * shape.pixels() + pixel) * size], &buffer[run * runStride + image * size],
+                                size);
             }
         }
     }
@@ -136,9 +139,10 @@ std::unique_ptr<ImageFile> openNpy(const std::filesystem::path& path)
 void writeNpy(const std::filesystem::path& path, const ImageShape& shape, std::span<const std::byte> samples)
 {
     constexpr std::size_t headerBytes = 118; // so that the data start at byte 128
-    std::string dictionary = concat("{'descr': '", nativeOrder, sampleName(shape.type).front(), sampleBytes(shape.type),
-                                    "', 'fortran_order': False, 'shape': (",
-                                    shape.count == 1 ? "" : concat(shape.count, ", "), shape.height, ", ", shape.width, ")}");
+    std::string dictionary =
+        concat("{'descr': '", nativeOrder, sampleName(shape.type).front(), sampleBytes(shape.type),
+               "', 'fortran_order': False, 'shape': (", shape.count == 1 ? "" : concat(shape.count, ", "), shape.height,
+               ", ", shape.width, ")}");
     dictionary.resize(headerBytes - 1, ' ');
     PendingFile file(path);
     file.append(concat(npyMagic, '\1', '\0', static_cast<char>(headerBytes), '\0', dictionary, '\n'));

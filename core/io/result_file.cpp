@@ -10,7 +10,8 @@ namespace warpfit {
 namespace {
 
 template <class T>
-h5::Handle writeValues(hid_t group, const std::string& name, hid_t type, const std::vector<T>& all, const TableRows& rows)
+h5::Handle writeValues(hid_t group, const std::string& name, hid_t type, const std::vector<T>& all,
+                       const TableRows& rows)
 {
     if (rows.isWholeTable())
         return h5::writeArray(group, name, type, {all.size()}, all.data());
@@ -155,8 +156,9 @@ Result readResultFile(const std::filesystem::path& path)
         const h5::Handle file = h5::openFile(path);
         const double version = h5::readNumberAttribute(file, "format_version").value_or(0);
         if (version > resultFormatVersion) {
-            throw InputError({path.string()}, concat("its format_version is ", version, ", but this Warpfit reads up to ",
-                                                     resultFormatVersion, ". Open it with a newer one."));
+            throw InputError({path.string()},
+                             concat("its format_version is ", version, ", but this Warpfit reads up to ",
+                                    resultFormatVersion, ". Open it with a newer one."));
         }
         return readResult(file);
     } catch (const h5::Error& error) {

@@ -62,7 +62,8 @@ std::string axes(const Chart& chart, const Scale& x, const Scale& y)
     constexpr std::string_view centred = "text-anchor='middle'";
     std::string svg = text(imageWidth / 2, 18, chart.title, "text-anchor='middle' font-weight='bold'");
     for (const double tick : x.ticks())
-        svg += line(x(tick), plotTop, x(tick), plotBottom, grid) + text(x(tick), plotBottom + 16, scaledNumber(tick), centred);
+        svg += line(x(tick), plotTop, x(tick), plotBottom, grid) +
+               text(x(tick), plotBottom + 16, scaledNumber(tick), centred);
     for (const double tick : y.ticks()) {
         svg += line(plotLeft, y(tick), plotRight, y(tick), grid) +
                text(plotLeft - 6, y(tick) + 4, scaledNumber(tick), "text-anchor='end'");
@@ -91,7 +92,8 @@ std::string drawn(const Series& series, std::size_t index, const Scale& x, const
     }
     const double legendY = legendTop + legendStep * static_cast<double>(index);
     return concat(svg, "<polyline fill='none' ", stroke, " points='", points, "'/>\n",
-                  line(plotLeft, legendY - 4, plotLeft + 28, legendY - 4, stroke), text(plotLeft + 36, legendY, series.name, ""));
+                  line(plotLeft, legendY - 4, plotLeft + 28, legendY - 4, stroke),
+                  text(plotLeft + 36, legendY, series.name, ""));
 }
 
 } // namespace
@@ -101,9 +103,9 @@ std::string svgChart(const Chart& chart)
     const Scale x{chart.xLimits(), chart.x.logarithmic, plotLeft, plotRight};
     const Scale y{chart.yLimits(), chart.y.logarithmic, plotBottom, plotTop};
     const double height = legendTop + legendStep * static_cast<double>(chart.series.size());
-    std::string svg = concat("<svg xmlns='http://www.w3.org/2000/svg' width='", imageWidth, "' height='", height,
-                             "' viewBox='0 0 ", imageWidth, " ", height,
-                             "' font-family='sans-serif' font-size='12' fill='#222'>\n", axes(chart, x, y));
+    std::string svg =
+        concat("<svg xmlns='http://www.w3.org/2000/svg' width='", imageWidth, "' height='", height, "' viewBox='0 0 ",
+               imageWidth, " ", height, "' font-family='sans-serif' font-size='12' fill='#222'>\n", axes(chart, x, y));
     for (std::size_t i = 0; i < chart.series.size(); ++i)
         svg += drawn(chart.series[i], i, x, y);
     return svg + "</svg>\n";

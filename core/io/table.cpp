@@ -64,4 +64,26 @@ Numbers TableRows::numbers(std::string_view column) const
     return values;
 }
 
+Integers sortedRows(const TableRows& rows, std::size_t column, bool descending)
+{
+    const Column& values = rows.table().columns.at(column);
+    Numbers labelRanks;
+    const auto* labels = std::get_if<Labels>(&values.values);
+    if (labels) {
+        std::vector<std::string> texts = labels->texts;
+        std::ranges::sort(texts);
+        for (const std::string& text : labels->texts)
+            labelRanks.push_back(static_cast<double>(std::ranges::lower_bound(texts, text) - texts.begin()));
+    }
+    std::vector<std::pair<double, std::int64_t>> keys(rows.size());
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+        const double key = labels ? labelRanks[labels->codes[rows[i]]] : values.number(rows[i]);
+        keys[i] = {std::isnan(key) ? HUGE_VAL : key * (descending ? -1 : 1), rows[i]};
+    }
+    std::ranges::sort(keys);
+    Integers order(keys.size());
+    std::ranges::transform(keys, order.begin(), [](const auto& key) { return key.second; });
+    return order;
+}
+
 } // namespace warpfit

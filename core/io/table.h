@@ -66,4 +66,7 @@ private:
     const Integers* m_chosen;
 };
 
+/// The rows in the order of a column. Empty cells come last either way, and equal ones keep their order.
+[[nodiscard]] Integers sortedRows(const TableRows& rows, std::size_t column, bool descending);
+
 } // namespace warpfit

@@ -26,7 +26,7 @@ TiffHandle::TiffHandle(const std::filesystem::path& path, const char* mode)
                                                                                TIFFOpenOptionsFree);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keepError, &m_error);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keepError, nullptr); // cameras' private tags, mostly
-    m_tiff = TIFFOpenExt(path.c_str(), mode, options.get()); // NOLINT(*-prefer-member-initializer)
+    m_tiff = TIFFOpenExt(path.c_str(), mode, options.get());                 // NOLINT(*-prefer-member-initializer)
 }
 
 TiffHandle::~TiffHandle()

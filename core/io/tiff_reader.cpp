@@ -32,7 +32,8 @@ ImageShape pageShape(const TiffHandle& tiff, const Place& file, std::size_t page
     constexpr std::string_view kinds = "?uif"; // by SAMPLEFORMAT
     const auto type = format < kinds.size() && bits % 8 == 0 ? sampleType(kinds[format], bits / 8) : std::nullopt;
     if (!type)
-        throw InputError(file, concat("page ", page, " has ", bits, "-bit samples, but only ", readableSampleTypes, " are read."));
+        throw InputError(
+            file, concat("page ", page, " has ", bits, "-bit samples, but only ", readableSampleTypes, " are read."));
     return checkedShape(
         file, {tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH), tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH)}, *type);
 }
@@ -98,7 +99,8 @@ public:
         const std::string description = TIFFGetField(tiff->get(), TIFFTAG_IMAGEDESCRIPTION, &text) && text ? text : "";
         const bool imageJ = description.starts_with("ImageJ=");
         if (const auto channels = describedCount(description, imageJ ? "\nchannels=" : " SizeC=\""); channels > 1) {
-            throw InputError(place(), concat("its pages hold ", channels, " channels in turn, which must not be "
+            throw InputError(place(), concat("its pages hold ", channels,
+                                             " channels in turn, which must not be "
                                              "fitted as one movie. Save the channel to fit as a file of its own."));
         }
         m_info.shape = pageShape(*tiff, place(), 0);
@@ -133,8 +135,9 @@ public:
         std::unique_ptr<TiffHandle> tiff = borrow();
         for (std::int64_t page = images.first; page < images.end(); ++page) {
             const std::span<std::byte> image = out.subspan((page - images.first) * bytes, bytes);
-            const bool done = TIFFSetSubDirectory(tiff->get(), m_pages.at(page)) &&
-                              (TIFFIsTiled(tiff->get()) ? readTiles(*tiff, m_info.shape, image) : readStrips(tiff->get(), image));
+            const bool done =
+                TIFFSetSubDirectory(tiff->get(), m_pages.at(page)) &&
+                (TIFFIsTiled(tiff->get()) ? readTiles(*tiff, m_info.shape, image) : readStrips(tiff->get(), image));
             if (!done)
                 throw InputError(place(), concat("page ", page, " is damaged. ", tiff->takeError()));
         }
@@ -180,8 +183,9 @@ private:
                 const ImageShape shape = pageShape(tiff, place(), m_pages.size());
                 const ImageShape& first = m_info.shape;
                 if (shape.width != first.width || shape.height != first.height || shape.type != first.type) {
-                    throw InputError(place(), concat("page ", m_pages.size(), " is ", shape.sizeText(), " ", sampleName(shape.type),
-                                                     ", but page 0 is ", first.sizeText(), " ", sampleName(first.type), "."));
+                    throw InputError(place(), concat("page ", m_pages.size(), " is ", shape.sizeText(), " ",
+                                                     sampleName(shape.type), ", but page 0 is ", first.sizeText(), " ",
+                                                     sampleName(first.type), "."));
                 }
                 if (!isComplete(tiff, shape, fileBytes))
                     return false;

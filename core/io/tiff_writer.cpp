@@ -28,7 +28,8 @@ void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::
             TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description.c_str());
         // libtiff only reads the buffer when it writes raw strips.
         auto* pixels = const_cast<std::byte*>(&samples[page * shape.imageBytes()]); // NOLINT(*-const-cast)
-        if (TIFFWriteRawStrip(tiff, 0, pixels, static_cast<tmsize_t>(shape.imageBytes())) < 0 || !TIFFWriteDirectory(tiff))
+        if (TIFFWriteRawStrip(tiff, 0, pixels, static_cast<tmsize_t>(shape.imageBytes())) < 0 ||
+            !TIFFWriteDirectory(tiff))
             throw file.error();
     }
 }

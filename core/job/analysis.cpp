@@ -20,7 +20,8 @@ std::vector<T> fromAll(const Workbench& workbench, std::vector<T> (Analysis::*li
 
 const Analysis* Workbench::find(std::string_view name) const
 {
-    const auto found = std::ranges::find(analyses, name, [](const auto& analysis) { return analysis->identity().name; });
+    const auto found =
+        std::ranges::find(analyses, name, [](const auto& analysis) { return analysis->identity().name; });
     return found == analyses.end() ? nullptr : found->get();
 }
 

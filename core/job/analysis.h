@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/base/fact.h"
-#include "core/job/workload.h"
 #include "core/engine/dispatcher.h"
 #include "core/io/result.h"
 #include "core/job/settings.h"
+#include "core/job/workload.h"
 
 namespace warpfit {
 

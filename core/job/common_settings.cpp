@@ -15,30 +15,71 @@ std::optional<std::string> objectionToDevice(const std::string& text)
 
 Section performanceSection()
 {
-    return {"Performance", {
-        {.key = deviceKey, .label = "Device", .type = Text, .fallback = "auto", .choices = {"auto", "cpu", "gpu"},
-         .advanced = true, .objection = objectionToDevice,
-         .help = "auto, cpu, gpu or gpu:N. auto takes the device expected to finish first, and moves to the CPU if a GPU fails."},
-        {.key = "performance.device.allow_fallback", .label = "Fall back to CPU", .type = Boolean, .fallback = "false",
-         .advanced = true, .help = "Whether a demanded GPU that is missing or fails gives a warning and the CPU, and not an error."},
-        {.key = "performance.device.gpu_memory_fraction", .label = "GPU memory share", .fallback = "0.8",
-         .range = {.low = 0, .high = 1, .lowIsOpen = true}, .advanced = true,
-         .help = "The share of the card's free memory that batches may take."},
-        {.key = "performance.batch_size", .label = "Batch size", .type = Integer, .unit = "items", .fallback = "auto",
-         .range = {.low = 1, .high = 1e15}, .choices = {"auto"}, .advanced = true,
-         .help = "Items sent to the device at a time. It is rounded down to whole blocks, at least one, and kept within the memory budget and about a quarter of a second."},
-        {.key = threadsKey, .label = "Threads", .type = Integer, .fallback = "auto", .range = {1, mostThreads},
-         .choices = {"auto"}, .advanced = true,
-         .help = "auto respects CPU affinity, cgroup quotas and SLURM_CPUS_PER_TASK."},
-        {.key = "performance.host_memory_mb", .label = "Memory budget", .type = Integer, .unit = "MiB", .fallback = "auto",
-         .range = {1, 1e9}, .choices = {"auto"}, .advanced = true,
-         .help = "auto is half the least of the machine's memory, the cgroup's limit and the process's limits."},
-        {.key = "performance.strategy_override", .label = "Reading", .type = Choice, .fallback = "auto",
-         .choices = {"auto", "standard", "streaming"}, .advanced = true,
-         .help = "standard reads all input into memory first. streaming, like auto, reads it block by block."},
-        {.key = "performance.mixed_precision", .label = "Mixed precision", .type = Boolean, .fallback = "false",
-         .advanced = true, .help = "Allows 16-bit arithmetic. Spot fits and power analyses use none, and say so in a warning."},
-    }};
+    return {
+        "Performance",
+        {
+            {.key = deviceKey,
+             .label = "Device",
+             .type = Text,
+             .fallback = "auto",
+             .choices = {"auto", "cpu", "gpu"},
+             .advanced = true,
+             .objection = objectionToDevice,
+             .help = "auto, cpu, gpu or gpu:N. auto takes the device expected to finish first, and moves to the CPU if "
+                     "a GPU fails."},
+            {.key = "performance.device.allow_fallback",
+             .label = "Fall back to CPU",
+             .type = Boolean,
+             .fallback = "false",
+             .advanced = true,
+             .help = "Whether a demanded GPU that is missing or fails gives a warning and the CPU, and not an error."},
+            {.key = "performance.device.gpu_memory_fraction",
+             .label = "GPU memory share",
+             .fallback = "0.8",
+             .range = {.low = 0, .high = 1, .lowIsOpen = true},
+             .advanced = true,
+             .help = "The share of the card's free memory that batches may take."},
+            {.key = "performance.batch_size",
+             .label = "Batch size",
+             .type = Integer,
+             .unit = "items",
+             .fallback = "auto",
+             .range = {.low = 1, .high = 1e15},
+             .choices = {"auto"},
+             .advanced = true,
+             .help = "Items sent to the device at a time. It is rounded down to whole blocks, at least one, and kept "
+                     "within the memory budget and about a quarter of a second."},
+            {.key = threadsKey,
+             .label = "Threads",
+             .type = Integer,
+             .fallback = "auto",
+             .range = {1, mostThreads},
+             .choices = {"auto"},
+             .advanced = true,
+             .help = "auto respects CPU affinity, cgroup quotas and SLURM_CPUS_PER_TASK."},
+            {.key = "performance.host_memory_mb",
+             .label = "Memory budget",
+             .type = Integer,
+             .unit = "MiB",
+             .fallback = "auto",
+             .range = {1, 1e9},
+             .choices = {"auto"},
+             .advanced = true,
+             .help = "auto is half the least of the machine's memory, the cgroup's limit and the process's limits."},
+            {.key = "performance.strategy_override",
+             .label = "Reading",
+             .type = Choice,
+             .fallback = "auto",
+             .choices = {"auto", "standard", "streaming"},
+             .advanced = true,
+             .help = "standard reads all input into memory first. streaming, like auto, reads it block by block."},
+            {.key = "performance.mixed_precision",
+             .label = "Mixed precision",
+             .type = Boolean,
+             .fallback = "false",
+             .advanced = true,
+             .help = "Allows 16-bit arithmetic. Spot fits and power analyses use none, and say so in a warning."},
+        }};
 }
 
 void addMissing(Node& job, const Node& from)
@@ -68,11 +109,22 @@ Node savedPerformance()
 
 Schema withCommonSettings(Schema own)
 {
-    own.sections.push_back({"Job", {
-        {.key = "analysis", .label = "Analysis", .type = Text, .required = true, .advanced = true, .help = "Which analysis this job runs."},
-        {.key = "seed", .label = "Seed", .type = Integer, .fallback = "1", .range = {.low = 0}, .advanced = true,
-         .help = "The same job and seed give the same table."},
-    }});
+    own.sections.push_back({"Job",
+                            {
+                                {.key = "analysis",
+                                 .label = "Analysis",
+                                 .type = Text,
+                                 .whenUnset = "required",
+                                 .advanced = true,
+                                 .help = "Which analysis this job runs."},
+                                {.key = "seed",
+                                 .label = "Seed",
+                                 .type = Integer,
+                                 .fallback = "1",
+                                 .range = {.low = 0},
+                                 .advanced = true,
+                                 .help = "The same job and seed give the same table."},
+                            }});
     own.sections.push_back(performanceSection());
     return own;
 }
@@ -93,7 +145,8 @@ std::filesystem::path preferencesPath()
 
 void addAmbientPerformance(Node& job, std::vector<std::string>& warnings)
 {
-    if (const std::string device = environmentVariable("WARPFIT_DEVICE").value_or(""); !device.empty() && !job.find(deviceKey)) {
+    if (const std::string device = environmentVariable("WARPFIT_DEVICE").value_or("");
+        !device.empty() && !job.find(deviceKey)) {
         Node value = Node::plain(device);
         value.origin.source = std::make_shared<const std::string>("WARPFIT_DEVICE");
         commonSchema().check(value, deviceKey);

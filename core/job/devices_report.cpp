@@ -17,7 +17,8 @@ std::vector<BatchAdvice> adviceFor(const Workbench& workbench, DeviceKind kind, 
         const Workload typical = analysis->workloads().front();
         const StagePlan plan = typical.plan(typical.largestItems);
         const Batching batching = planBatching(plan, performance, kind, slotCount, freeGpuBytes);
-        advice.push_back({analysis->identity().name, analysis->identity().title, batching.blocksPerBatch * plan.itemsPerBlock, plan.unit});
+        advice.push_back({analysis->identity().name, analysis->identity().title,
+                          batching.blocksPerBatch * plan.itemsPerBlock, plan.unit});
     }
     return advice;
 }
@@ -45,7 +46,8 @@ DevicesReport surveyDevices(const Workbench& workbench)
     DevicesReport report{surveyCpu(), workbench.gpus->survey(), adviceFor(workbench, DeviceKind::Cpu, 0)};
     for (const GpuInfo& gpu : report.survey.gpus) {
         const auto freeBytes = gpu.memoryFreeBytes ? gpu.memoryFreeBytes : gpu.memoryTotalBytes;
-        report.gpuBatches.push_back(gpu.isUsable() && freeBytes ? adviceFor(workbench, DeviceKind::Gpu, *freeBytes) : std::vector<BatchAdvice>());
+        report.gpuBatches.push_back(gpu.isUsable() && freeBytes ? adviceFor(workbench, DeviceKind::Gpu, *freeBytes)
+                                                                : std::vector<BatchAdvice>());
     }
     return report;
 }
@@ -71,13 +73,14 @@ Json devicesJson(const DevicesReport& report)
                         {"recommended_batch_size", batches}});
     }
     const CpuInfo& cpu = report.cpu;
-    return {{"cpu", {{"name", cpu.name}, {"threads", cpu.threads}, {"simd", cpu.simd}, {"memory_bytes", cpu.memoryBytes}}},
-            {"gpus", gpus},
-            {"cuda",
-             {{"built_with", orNull(versionText(report.survey.builtWithCuda))},
-              {"driver_version", orNull(report.survey.driverVersion)},
-              {"driver_supports", orNull(versionText(report.survey.driverCuda))}}},
-            {"diagnosis", orNull(diagnosis(report.survey))}};
+    return {
+        {"cpu", {{"name", cpu.name}, {"threads", cpu.threads}, {"simd", cpu.simd}, {"memory_bytes", cpu.memoryBytes}}},
+        {"gpus", gpus},
+        {"cuda",
+         {{"built_with", orNull(versionText(report.survey.builtWithCuda))},
+          {"driver_version", orNull(report.survey.driverVersion)},
+          {"driver_supports", orNull(versionText(report.survey.driverCuda))}}},
+        {"diagnosis", orNull(diagnosis(report.survey))}};
 }
 
 Facts cpuFacts(const DevicesReport& report)
@@ -101,8 +104,8 @@ Facts gpuFacts(const DevicesReport& report, std::size_t card)
                 {"Temperature", reading(gpu.temperatureC, " °C")},
                 {"Power", reading(gpu.powerW, " W")},
                 {"Driver", survey.driverVersion.value_or(missing)},
-                {"CUDA", concat("the driver supports ", versionText(survey.driverCuda).value_or(missing), "; built with ",
-                                versionText(survey.builtWithCuda).value_or(missing))}};
+                {"CUDA", concat("the driver supports ", versionText(survey.driverCuda).value_or(missing),
+                                "; built with ", versionText(survey.builtWithCuda).value_or(missing))}};
     addAdvice(facts, report.gpuBatches.at(card));
     return facts;
 }
@@ -117,7 +120,8 @@ std::string memoryText(const GpuInfo& gpu)
     if (!gpu.memoryTotalBytes)
         return missing;
     const auto total = static_cast<double>(*gpu.memoryTotalBytes);
-    return concat(gpu.memoryFreeBytes ? byteSize(total - static_cast<double>(*gpu.memoryFreeBytes)) : missing, " of ", byteSize(total), " used");
+    return concat(gpu.memoryFreeBytes ? byteSize(total - static_cast<double>(*gpu.memoryFreeBytes)) : missing, " of ",
+                  byteSize(total), " used");
 }
 
 } // namespace warpfit

@@ -17,11 +17,12 @@ std::pair<std::string_view, std::string_view> firstAndRest(std::string_view dott
 std::string scalarYaml(const std::string& text, bool quoted)
 {
     const bool special = text.empty() || text != trimmed(text) || text.find_first_of("?&*!|>%@`~") == 0 ||
-                         text == "-" || text.starts_with("- ") || text.find_first_of("[]{},#\"'\\") != std::string::npos ||
+                         text == "-" || text.starts_with("- ") ||
+                         text.find_first_of("[]{},#\"'\\") != std::string::npos ||
                          text.find(": ") != std::string::npos || text.ends_with(':') ||
                          std::ranges::any_of(text, [](unsigned char letter) { return letter < ' '; });
-    const bool looksTyped = parseNumber(text) || text == "true" || text == "false" || text == "null" ||
-                            text == "Null" || text == "NULL";
+    const bool looksTyped =
+        parseNumber(text) || text == "true" || text == "false" || text == "null" || text == "Null" || text == "NULL";
     if (!special && !(quoted && looksTyped))
         return text;
     std::string yaml = "\"";
@@ -83,7 +84,8 @@ const Node* Node::find(std::string_view dottedKey) const
 Node& Node::child(std::string_view key, const Origin& asker)
 {
     if (!isMap() && !isNull())
-        throw InputError(asker.place(), concat(key, " cannot be set inside ", inQuotes(inlineYaml(*this)), ", which is not a mapping."));
+        throw InputError(asker.place(), concat(key, " cannot be set inside ", inQuotes(inlineYaml(*this)),
+                                               ", which is not a mapping."));
     if (!origin.source)
         origin = asker;
     kind = Kind::Map;
@@ -113,7 +115,9 @@ void Node::remove(std::string_view dottedKey)
 
 bool sameContent(const Node& a, const Node& b)
 {
-    const auto sameEntry = [](const Entry& x, const Entry& y) { return x.key == y.key && sameContent(x.value, y.value); };
+    const auto sameEntry = [](const Entry& x, const Entry& y) {
+        return x.key == y.key && sameContent(x.value, y.value);
+    };
     return a.kind == b.kind && a.text == b.text && std::ranges::equal(a.items, b.items, sameContent) &&
            std::ranges::equal(a.entries, b.entries, sameEntry);
 }

@@ -25,9 +25,12 @@ Json inspectResult(const std::filesystem::path& path)
     Json inputs = Json::array();
     for (const InputRecord& input : result.inputs)
         inputs.push_back({{"name", input.path}, {"checksum", input.checksum}});
-    return {{"kind", "result"},   {"analysis", result.summary.value("analysis", "")},
-            {"rows", result.kept().size()}, {"columns", columns},
-            {"inputs", inputs},   {"summary", result.summary},
+    return {{"kind", "result"},
+            {"analysis", result.summary.value("analysis", "")},
+            {"rows", result.kept().size()},
+            {"columns", columns},
+            {"inputs", inputs},
+            {"summary", result.summary},
             {"job", result.job}};
 }
 

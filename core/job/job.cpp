@@ -11,7 +11,8 @@ namespace {
 void applyOverride(Node& job, const std::string& key, const Node& value, const Workbench& workbench)
 {
     const auto dot = key.find('.');
-    const Setting* parent = dot == std::string::npos ? nullptr : analysisOf(job, workbench).schema().find(key.substr(0, dot));
+    const Setting* parent =
+        dot == std::string::npos ? nullptr : analysisOf(job, workbench).schema().find(key.substr(0, dot));
     if (parent && parent->type == SettingType::Mapping) // whose keys, such as a grid's, are dotted themselves
         job.child(parent->key, value.origin).child(key.substr(dot + 1), value.origin) = value;
     else
@@ -33,7 +34,8 @@ const Analysis& analysisOf(const Node& job, const Workbench& workbench)
         choice.choices.push_back(analysis->identity().name);
     const Node* name = job.find(choice.key);
     if (!name) {
-        throw InputError(job.origin.place(), concat("this is not a job: it needs the key analysis, which is ", choice.expectation(), "."),
+        throw InputError(job.origin.place(),
+                         concat("this is not a job: it needs the key analysis, which is ", choice.expectation(), "."),
                          choice.key);
     }
     choice.check(*name);

@@ -12,12 +12,9 @@ namespace {
 Json deviceJson(const DeviceRecord& record, const Performance& performance)
 {
     const bool onCpu = record.device.kind == DeviceKind::Cpu;
-    return {{"kind", onCpu ? "cpu" : "gpu"},
-            {"name", record.device.name},
-            {"reason", record.reason},
-            {"id", record.device.id()},
-            {"threads", performance.threads},
-            {"simd", onCpu ? Json(simdName(chosenSimdSet())) : Json()},
+    return {{"kind", onCpu ? "cpu" : "gpu"},  {"name", record.device.name},
+            {"reason", record.reason},        {"id", record.device.id()},
+            {"threads", performance.threads}, {"simd", onCpu ? Json(simdName(chosenSimdSet())) : Json()},
             {"batch_size", record.batchItems}};
 }
 

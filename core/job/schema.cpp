@@ -133,8 +133,8 @@ void Setting::check(const Node& value) const
     if (!wanted && objection)
         wanted = objection(value.text);
     if (wanted) {
-        throw InputError(value.origin.place(), concat(key, " is ", shown(value), ", but must be ", *wanted, ".", hint(*this, value)),
-                         key);
+        throw InputError(value.origin.place(),
+                         concat(key, " is ", shown(value), ", but must be ", *wanted, ".", hint(*this, value)), key);
     }
 }
 
@@ -160,7 +160,8 @@ const Setting* Schema::find(std::string_view key) const
 bool Schema::knows(const std::string& key) const
 {
     const std::string inside = key + '.';
-    return find(key) || std::ranges::any_of(settings(), [&inside](const Setting* setting) { return setting->key.starts_with(inside); });
+    return find(key) || std::ranges::any_of(
+                            settings(), [&inside](const Setting* setting) { return setting->key.starts_with(inside); });
 }
 
 std::string Schema::suggestionFor(const std::string& unknownKey) const
@@ -197,20 +198,24 @@ void Schema::check(const Node& node, const std::string& key) const
         setting->check(node);
         return;
     }
-    if (!node.items.empty() && std::ranges::count(repeatable, key) > 0 && std::ranges::all_of(node.items, &Node::isMap)) {
+    if (!node.items.empty() && std::ranges::count(repeatable, key) > 0 &&
+        std::ranges::all_of(node.items, &Node::isMap)) {
         for (const Node& item : node.items)
             check(item, key);
         return;
     }
     if (!node.isMap())
-        throw InputError(node.origin.place(), concat(key, " is ", shown(node), ", but must be a mapping.", suggestionFor(key + ".")), key);
+        throw InputError(node.origin.place(),
+                         concat(key, " is ", shown(node), ", but must be a mapping.", suggestionFor(key + ".")), key);
     for (const Entry& entry : node.entries) {
         const std::string child = key.empty() ? entry.key : concat(key, ".", entry.key);
         if (!knows(child))
-            throw InputError(entry.origin.place(), concat("unknown key ", inQuotes(child), ".", suggestionFor(child)), child);
+            throw InputError(entry.origin.place(), concat("unknown key ", inQuotes(child), ".", suggestionFor(child)),
+                             child);
         if (const auto dot = entry.key.find('.'); dot != std::string::npos) {
-            throw InputError(entry.origin.place(), concat("unknown key ", inQuotes(entry.key), ". In a job, keys are nested: write ",
-                                                          entry.key.substr(0, dot), ": {", entry.key.substr(dot + 1), ": ...}."));
+            throw InputError(entry.origin.place(),
+                             concat("unknown key ", inQuotes(entry.key), ". In a job, keys are nested: write ",
+                                    entry.key.substr(0, dot), ": {", entry.key.substr(dot + 1), ": ...}."));
         }
         check(entry.value, child);
     }

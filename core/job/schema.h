@@ -47,13 +47,13 @@ struct Setting {
     std::string label;
     SettingType type = SettingType::Number;
     std::string unit;
-    std::string fallback;              ///< the default, as YAML; empty if there is none
-    std::string whenUnset;             ///< what happens with no value and no default, in a word or two
-    Range range;                       ///< of each number
-    std::vector<std::string> choices;  ///< for a Choice; for an Integer, the words it takes too; for Text, hints
-    std::size_t length = 0;            ///< of a NumberList
-    bool whole = false;                ///< whether a NumberList and an Interval's ends must be integers
-    bool required = false;             ///< wherever it applies
+    std::string fallback;             ///< the default, as YAML; empty if there is none
+    std::string whenUnset;            ///< what happens with no value and no default, in a word or two
+    Range range;                      ///< of each number
+    std::vector<std::string> choices; ///< for a Choice; for an Integer, the words it takes too; for Text, hints
+    std::size_t length = 0;           ///< of a NumberList
+    bool whole = false;               ///< whether a NumberList and an Interval's ends must be integers
+    bool required = false;            ///< wherever it applies
     bool advanced = false;
     Condition appliesWhen;
     /// A further check of Text: what the value must be, if it is not that.

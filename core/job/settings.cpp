@@ -78,7 +78,8 @@ Node Settings::value(std::string_view key) const
     const Setting* setting = m_schema->find(key);
     if (!setting)
         throw std::logic_error(concat("no setting ", key, " is declared"));
-    return setting->fallback.starts_with('[') ? parseValue(setting->fallback, "default") : Node::plain(setting->fallback);
+    return setting->fallback.starts_with('[') ? parseValue(setting->fallback, "default")
+                                              : Node::plain(setting->fallback);
 }
 
 std::string Settings::text(std::string_view key) const
@@ -131,7 +132,8 @@ std::vector<fs::path> Settings::files(std::string_view key) const
     for (const Node& name : given.isList() ? given.items : std::vector{given}) {
         const std::vector<fs::path> some = filesNamed(m_folder, name.text);
         if (some.empty()) {
-            throw InputError(name.origin.place(), concat(key, " names ", (m_folder / name.text).string(), ", but there is no such file."),
+            throw InputError(name.origin.place(),
+                             concat(key, " names ", (m_folder / name.text).string(), ", but there is no such file."),
                              std::string(key));
         }
         paths.insert(paths.end(), some.begin(), some.end());
@@ -194,7 +196,8 @@ Node Settings::resolved() const
 {
     Node job = m_root;
     for (const Setting* setting : m_schema->settings()) {
-        if (!setting->fallback.empty() && applies(*setting, m_root, *m_schema) && takesDefault(m_root, setting->key, *m_schema))
+        if (!setting->fallback.empty() && applies(*setting, m_root, *m_schema) &&
+            takesDefault(m_root, setting->key, *m_schema))
             job.set(setting->key, value(setting->key));
     }
     return withPaths(std::move(job), *m_schema, [this](const fs::path& path) { return fs::absolute(m_folder / path); });

@@ -12,9 +12,10 @@ std::string row(const Setting& setting)
     if (!setting.fallback.empty())
         fallback = concat("`", setting.fallback, "`");
     const Condition& when = setting.appliesWhen;
-    return concat("| `", setting.key, "` | ", setting.expectation(), setting.unit.empty() ? "" : concat(" (", setting.unit, ")"),
-                  " | ", fallback, " | ", setting.help,
-                  when.key.empty() ? "" : concat(" Only where `", when.key, "` is ", alternatives(when.values), "."), " |\n");
+    return concat("| `", setting.key, "` | ", setting.expectation(),
+                  setting.unit.empty() ? "" : concat(" (", setting.unit, ")"), " | ", fallback, " | ", setting.help,
+                  when.key.empty() ? "" : concat(" Only where `", when.key, "` is ", alternatives(when.values), "."),
+                  " |\n");
 }
 
 std::string table(std::string_view title, const Schema& schema)

@@ -24,7 +24,8 @@ constexpr std::size_t mostExpandedBytes = 64'000'000;
 void checkSize(std::uint64_t bytes, const std::string& source)
 {
     if (bytes > mostBytes)
-        throw InputError({source}, concat("the job is ", groupedNumber(static_cast<std::int64_t>(bytes)), " bytes long, but the limit is 1 MB."));
+        throw InputError({source}, concat("the job is ", groupedNumber(static_cast<std::int64_t>(bytes)),
+                                          " bytes long, but the limit is 1 MB."));
 }
 
 /// What a value comes to with its aliases expanded.
@@ -53,8 +54,9 @@ struct Draft {
             if (!key.isScalar())
                 throw InputError(key.origin.place(), "a key must be a word.");
             if (!keys.insert(key.text).second) {
-                throw InputError(key.origin.place(), concat("the key ", inQuotes(key.text), " is repeated; it is first on line ",
-                                                            node.entry(key.text)->origin.line, ". Keep one of them."));
+                throw InputError(key.origin.place(),
+                                 concat("the key ", inQuotes(key.text), " is repeated; it is first on line ",
+                                        node.entry(key.text)->origin.line, ". Keep one of them."));
             }
             node.entries.push_back({key.text, key.origin, children.at(i)->expanded()});
         }
@@ -88,7 +90,8 @@ public:
         close();
     }
 
-    void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor, const std::string& value) override
+    void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  const std::string& value) override
     {
         open(tag == "!" || tag.ends_with(":str") ? Node::string(value) : Node::plain(value), mark, anchor);
         close();
@@ -98,7 +101,8 @@ public:
     {
         const auto found = m_anchors.find(anchor);
         if (found == m_anchors.end())
-            throw InputError(originOf(mark).place(), concat("this alias holds itself, but the limit on nesting is ", deepest, "."));
+            throw InputError(originOf(mark).place(),
+                             concat("this alias holds itself, but the limit on nesting is ", deepest, "."));
         count(found->second->extent, mark);
         attach(found->second);
     }
@@ -123,7 +127,8 @@ private:
         m_total.values += added.values;
         m_total.bytes += added.bytes;
         if (m_open.size() + added.depth > deepest)
-            throw InputError(originOf(mark).place(), concat("the job is nested too deeply; the limit is ", deepest, " levels."));
+            throw InputError(originOf(mark).place(),
+                             concat("the job is nested too deeply; the limit is ", deepest, " levels."));
         if (m_total.values > mostValues || m_total.bytes > mostExpandedBytes) {
             throw InputError(originOf(mark).place(), "with its aliases expanded, the job is over the limit of a "
                                                      "million (1,000,000) values and 64 MB of text.");
@@ -185,7 +190,8 @@ Node parse(std::string_view text, const std::string& source, bool withPositions)
 
 void appendUtf8(std::string& text, char32_t code)
 {
-    const int following = static_cast<int>(code >= 0x80) + static_cast<int>(code >= 0x800) + static_cast<int>(code >= 0x10000);
+    const int following =
+        static_cast<int>(code >= 0x80) + static_cast<int>(code >= 0x800) + static_cast<int>(code >= 0x10000);
     text += static_cast<char>(following == 0 ? code : (0xFF80U >> following | code >> (6 * following)));
     for (int i = following - 1; i >= 0; --i)
         text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3FU));
@@ -232,7 +238,8 @@ std::string readJobText(const std::filesystem::path& path)
     if (text.starts_with("\xEF\xBB\xBF"))
         text.erase(0, 3);
     if (const auto zero = text.find('\0'); zero != std::string::npos)
-        throw InputError({path.string()}, concat("byte ", zero, " is not text. A job is a YAML file that names its data as `input`."));
+        throw InputError({path.string()},
+                         concat("byte ", zero, " is not text. A job is a YAML file that names its data as `input`."));
     if (text.find('\n') == std::string::npos)
         std::ranges::replace(text, '\r', '\n');
     return text;

@@ -43,4 +43,4 @@ endfunction()
 # The Qt features that our code does without. `emit` breaks oneTBB's headers.
 add_library(warpfit_qt_options INTERFACE)
 target_compile_definitions(warpfit_qt_options INTERFACE
-    QT_NO_EMIT QT_NO_FOREACH QT_NO_NARROWING_CONVERSIONS_IN_CONNECT QT_DISABLE_DEPRECATED_BEFORE=0x060000)
+    QT_NO_EMIT QT_NO_NARROWING_CONVERSIONS_IN_CONNECT QT_DISABLE_DEPRECATED_BEFORE=0x060000)

@@ -17,7 +17,10 @@ struct Given {
     std::string file;
 
     [[nodiscard]] bool isMap() const { return !map.empty(); }
-    [[nodiscard]] double at(int x, int y) const { return isMap() ? map[static_cast<std::size_t>(y) * width + x] : constant; }
+    [[nodiscard]] double at(int x, int y) const
+    {
+        return isMap() ? map[static_cast<std::size_t>(y) * width + x] : constant;
+    }
 };
 
 Given readMap(const Settings& settings, const std::string& key, std::vector<InputRecord>& inputs)
@@ -27,7 +30,8 @@ Given readMap(const Settings& settings, const std::string& key, std::vector<Inpu
     const ImageShape shape = series.shape();
     const std::string file = paths.front().string();
     if (shape.count != 1)
-        throw InputError({file}, concat("it holds ", shape.count, " images, but a map for ", key, " must be one."), key);
+        throw InputError({file}, concat("it holds ", shape.count, " images, but a map for ", key, " must be one."),
+                         key);
     std::vector<std::byte> samples(shape.imageBytes());
     std::vector<ChecksumPart> checksum;
     series.read({0, 1}, samples, &checksum);
@@ -37,14 +41,18 @@ Given readMap(const Settings& settings, const std::string& key, std::vector<Inpu
 
     const bool transposed = settings.flag("camera.transpose_maps");
     const Range& range = settings.schema().find(key)->range;
-    Given given{.map = stored, .width = transposed ? shape.height : shape.width,
-                .height = transposed ? shape.width : shape.height, .file = file};
+    Given given{.map = stored,
+                .width = transposed ? shape.height : shape.width,
+                .height = transposed ? shape.width : shape.height,
+                .file = file};
     for (std::size_t i = 0; i < stored.size(); ++i) {
         const std::size_t row = i / shape.width;
         const std::size_t column = i % shape.width;
         if (!std::isfinite(stored[i]) || !range.holds(stored[i])) {
-            throw InputError({file}, concat("the value in row ", row, ", column ", column, " is ", stored[i], ", but ", key,
-                                            " must be a finite number ", range.text(), "."), key);
+            throw InputError({file},
+                             concat("the value in row ", row, ", column ", column, " is ", stored[i], ", but ", key,
+                                    " must be a finite number ", range.text(), "."),
+                             key);
         }
         if (transposed)
             given.map[column * shape.height + row] = stored[i];
@@ -85,7 +93,8 @@ void checkCamera(const Settings& settings)
             settings.fail(second, concat("and ", first, " are two forms of one thing. Give only one."));
     }
     if (settings.number("camera.em_gain") != 1 && settings.text("camera.type") != "emccd") {
-        settings.fail("camera.em_gain", concat("is ", settings.text("camera.em_gain"), ", which needs camera.type emccd. "
+        settings.fail("camera.em_gain", concat("is ", settings.text("camera.em_gain"),
+                                               ", which needs camera.type emccd. "
                                                "Taken as a plain gain, it would make every error √2 too small."));
     }
 }
@@ -95,7 +104,8 @@ Camera loadCamera(const Settings& settings, SampleType stored, std::vector<Input
     const bool inverseGain = settings.has("camera.adu_per_electron");
     const bool darkVariance = settings.has("camera.variance_adu2");
     const Given offset = readGiven(settings, "camera.offset_adu", 0, inputs);
-    const Given gain = readGiven(settings, inverseGain ? "camera.adu_per_electron" : "camera.electrons_per_adu", 1, inputs);
+    const Given gain =
+        readGiven(settings, inverseGain ? "camera.adu_per_electron" : "camera.electrons_per_adu", 1, inputs);
     const Given noise = readGiven(settings, darkVariance ? "camera.variance_adu2" : "camera.read_noise_e", 0, inputs);
     const double emGain = settings.number("camera.em_gain");
     const std::vector<double> origin = settings.numbers("camera.origin");
@@ -105,7 +115,8 @@ Camera loadCamera(const Settings& settings, SampleType stored, std::vector<Input
     numbers.originX = static_cast<int>(origin[0]);
     numbers.originY = static_cast<int>(origin[1]);
     numbers.excessNoise = settings.text("camera.type") == "emccd" ? 2 : 1;
-    numbers.saturationAdu = static_cast<float>(settings.optionalNumber("camera.saturation_adu").value_or(largestSample(stored)));
+    numbers.saturationAdu =
+        static_cast<float>(settings.optionalNumber("camera.saturation_adu").value_or(largestSample(stored)));
     setMapSize(camera, {&offset, &gain, &noise});
 
     const auto fill = [&](PixelProperty& property, std::vector<float>& map, bool varies, const auto& valueAt) {

@@ -38,7 +38,10 @@ struct Planes {
     int width = 0;
     int height = 0;
 
-    [[nodiscard]] WARPFIT_KERNEL std::ptrdiff_t pitch() const { return (width + margin - 1) / margin * margin + margin; }
+    [[nodiscard]] WARPFIT_KERNEL std::ptrdiff_t pitch() const
+    {
+        return (width + margin - 1) / margin * margin + margin;
+    }
     [[nodiscard]] WARPFIT_KERNEL std::size_t length() const
     {
         return static_cast<std::size_t>((Count * (height + margin) + margin + 1) * pitch());
@@ -86,7 +89,8 @@ WARPFIT_KERNEL void calibrate(const DetectTask& task, int x, int y)
     const V photons = (adu - property(task.camera.offsetAdu)) * property(task.camera.photonsPerAdu);
     const MaskOf<V> usable = isFinite(photons);
     Lanes<V>::store(task.planes.at(Planes::Photons, x, y), select(usable, photons, V(0.0F)));
-    Lanes<V>::store(task.planes.at(Planes::Variance, x, y), select(usable, property(task.camera.variance), V(infinity)));
+    Lanes<V>::store(task.planes.at(Planes::Variance, x, y),
+                    select(usable, property(task.camera.variance), V(infinity)));
 }
 
 template <class V>
@@ -107,7 +111,8 @@ WARPFIT_KERNEL void weigh(const DetectTask& task, int x, int y)
     const auto inside = [&radius](V at, int length) {
         return max(min(at, radius) + min(V(static_cast<float>(length - 1)) - at, radius) + V(1.0F), V(1.0F));
     };
-    const V pixels = inside(Lanes<V>::toFloat(Lanes<V>::sequence(x)), planes.width) * inside(V(static_cast<float>(y)), planes.height);
+    const V pixels = inside(Lanes<V>::toFloat(Lanes<V>::sequence(x)), planes.width) *
+                     inside(V(static_cast<float>(y)), planes.height);
     const V mean = windowSum<V>(planes.at(Planes::rowTotal, x, y), planes.pitch(), task.options.radius) / pixels;
     // In the dark, one stray photon must not count as a spot.
     const V variance = max(max(mean, V(0.0F)) + Lanes<V>::load(planes.at(Planes::Variance, x, y)), V(0.5F));
@@ -116,7 +121,8 @@ WARPFIT_KERNEL void weigh(const DetectTask& task, int x, int y)
     Lanes<V>::store(planes.at(Planes::Weighted, x, y), weight * Lanes<V>::load(planes.at(Planes::Photons, x, y)));
 }
 
-/// Σw, Σwg, Σwg², Σwn and Σwng along one axis, with g the PSF and n the photons. They are read from `from`, in that order.
+/// Σw, Σwg, Σwg², Σwn and Σwng along one axis, with g the PSF and n the photons. They are read from `from`, in that
+/// order.
 template <class V>
 struct WindowSums {
     V sum[5] = {V(0.0F), V(0.0F), V(0.0F), V(0.0F), V(0.0F)};
@@ -149,8 +155,9 @@ template <class V>
 WARPFIT_KERNEL void score(const DetectTask& task, int x, int y)
 {
     const auto at = [&](Planes::Name plane) { return task.planes.at(plane, x, y); };
-    const WindowSums<V> sums({at(Planes::RowW), at(Planes::RowWG), at(Planes::RowWGG), at(Planes::RowN), at(Planes::RowNG)},
-                             task.planes.pitch(), task.options.shape, task.options.radius);
+    const WindowSums<V> sums(
+        {at(Planes::RowW), at(Planes::RowWG), at(Planes::RowWGG), at(Planes::RowN), at(Planes::RowNG)},
+        task.planes.pitch(), task.options.shape, task.options.radius);
     const V meanShape = sums.sum[1] / max(sums.sum[0], V(1e-30F));
     const V information = max(sums.sum[2] - meanShape * sums.sum[1], V(1e-30F));
     Lanes<V>::store(at(Planes::score), (sums.sum[4] - meanShape * sums.sum[3]) / sqrt(information));
@@ -216,7 +223,8 @@ WARPFIT_KERNEL void findSpots(const DetectTask& task, int firstX, int y, Found f
             isSpot = neighbour < 4 ? score > other : score >= other; // the first of equals wins
         }
         if (isSpot)
-            found(Site{task.frame, corner(x, width), corner(y, height), static_cast<std::int16_t>(x), static_cast<std::int16_t>(y)});
+            found(Site{task.frame, corner(x, width), corner(y, height), static_cast<std::int16_t>(x),
+                       static_cast<std::int16_t>(y)});
     }
 }
 

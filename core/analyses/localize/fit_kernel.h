@@ -32,8 +32,10 @@ public:
     {
         const CameraView& camera = m_task.camera;
         const int pixels = m_task.options.width * m_task.options.height;
-        const Region<V> region{scratch, {&scratch[pixels], camera.variance.map ? scratch.stride : 0},
-                               m_task.options.width, m_task.options.height};
+        const Region<V> region{scratch,
+                               {&scratch[pixels], camera.variance.map ? scratch.stride : 0},
+                               m_task.options.width,
+                               m_task.options.height};
         if (m_task.images.isFloat)
             gather(static_cast<const float*>(m_task.images.pixels), region);
         else
@@ -106,7 +108,8 @@ WARPFIT_KERNEL V statusOf(const SpotFit<V, model>& fit, V highestAdu, const FitT
     WARPFIT_UNROLL
     for (int i = 0; i < parametersOf<model>; ++i) {
         if (i != Background)
-            flag(fit.value[i] <= V(task.options.lower[i]) || fit.value[i] >= V(task.options.upper[i]), SpotStatus::AtBound);
+            flag(fit.value[i] <= V(task.options.lower[i]) || fit.value[i] >= V(task.options.upper[i]),
+                 SpotStatus::AtBound);
     }
     flag(!fit.regular, SpotStatus::Singular);
     flag(highestAdu >= V(task.camera.saturationAdu), SpotStatus::Saturated);

@@ -25,7 +25,9 @@ float widthInPixels(const Settings& settings, const std::string& key)
 
 DefocusCurve defocusCurve(const Settings& settings, const std::string& axis)
 {
-    const auto number = [&](const std::string& name) { return static_cast<float>(settings.number("psf.astigmatism." + name)); };
+    const auto number = [&](const std::string& name) {
+        return static_cast<float>(settings.number("psf.astigmatism." + name));
+    };
     return {.sigma = widthInPixels(settings, concat("psf.astigmatism.sigma_", axis, "_nm")),
             .focusNm = axis == "x" ? number("gamma_nm") : -number("gamma_nm"),
             .depthNm = number("depth_nm"),
@@ -57,7 +59,9 @@ Psf psfOf(const Settings& settings)
 
 FitOptions fitOptionsOf(const Settings& settings, int width, int height)
 {
-    FitOptions options{.psf = psfOf(settings), .width = width, .height = height,
+    FitOptions options{.psf = psfOf(settings),
+                       .width = width,
+                       .height = height,
                        .maxIterations = static_cast<int>(settings.integer("fit.max_iterations")),
                        .tolerance = static_cast<float>(settings.number("fit.tolerance"))};
     options.chi2Tail = ChiSquaredTail(width * height - parameterCount(options.psf.model));
@@ -67,7 +71,8 @@ FitOptions fitOptionsOf(const Settings& settings, int width, int height)
         const std::string key = "fit.bounds." + column;
         const auto given = settings.interval(key, {low * unit, high * unit});
         if (given[0] >= given[1])
-            settings.fail(key, concat("leaves no room: with the default for its open end it is [", given[0], ", ", given[1], "]."));
+            settings.fail(key, concat("leaves no room: with the default for its open end it is [", given[0], ", ",
+                                      given[1], "]."));
         options.lower[parameter] = static_cast<float>(given[0] / unit);
         options.upper[parameter] = static_cast<float>(given[1] / unit);
     };

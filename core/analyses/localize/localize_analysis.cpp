@@ -21,32 +21,35 @@ std::array<double, 2> fieldOf(const LocalizeInput& input)
 {
     Placement farthest;
     constexpr std::int64_t atOnce = 65536;
-    for (std::int64_t first = input.images.first; !input.isMovie && input.series.hasPlacements() && first < input.images.end(); first += atOnce) {
+    for (std::int64_t first = input.images.first;
+         !input.isMovie && input.series.hasPlacements() && first < input.images.end(); first += atOnce) {
         for (const Placement& at : input.series.placements({first, std::min(atOnce, input.images.end() - first)}))
             farthest = {std::max(farthest.x, at.x), std::max(farthest.y, at.y)};
     }
-    return {static_cast<double>(farthest.x + input.series.shape().width), static_cast<double>(farthest.y + input.series.shape().height)};
+    return {static_cast<double>(farthest.x + input.series.shape().width),
+            static_cast<double>(farthest.y + input.series.shape().height)};
 }
 
 /// The view of render.tif, if the job wants one.
-std::optional<RenderView> renderViewOf(const Settings& settings, std::array<double, 2> fieldNm, const Dispatcher& dispatcher)
+std::optional<RenderView> renderViewOf(const Settings& settings, std::array<double, 2> fieldNm,
+                                       const Dispatcher& dispatcher)
 {
     if (!settings.has("render"))
         return std::nullopt;
     const double pixelNm = settings.number("render.pixel_nm");
     const double width = std::ceil(fieldNm[0] / pixelNm - 1e-9);
     const double height = std::ceil(fieldNm[1] / pixelNm - 1e-9);
-    dispatcher.requireMemory(width * height * sizeof(float),
-                             concat("with a render.pixel_nm of ", pixelNm, ", the image of ", width, " × ", height, " pixels"));
-    return RenderView{.pixelNm = pixelNm, .width = std::max(static_cast<int>(width), 1), .height = std::max(static_cast<int>(height), 1)};
+    dispatcher.requireMemory(
+        width * height * sizeof(float),
+        concat("with a render.pixel_nm of ", pixelNm, ", the image of ", width, " × ", height, " pixels"));
+    return RenderView{.pixelNm = pixelNm,
+                      .width = std::max(static_cast<int>(width), 1),
+                      .height = std::max(static_cast<int>(height), 1)};
 }
 
 class LocalizeAnalysis final : public Analysis {
 public:
-    explicit LocalizeAnalysis(SpotFactories::Factory gpuKernels)
-        : m_kernels{[](Slot& /*slot*/) { return makeCpuSpotKernels(chosenSimdSet()); }, std::move(gpuKernels)}
-    {
-    }
+    explicit LocalizeAnalysis(SpotFactories::Factory gpuKernels) : m_kernels{cpuSpotKernels, std::move(gpuKernels)} {}
 
     [[nodiscard]] Identity identity() const override { return {"localize", "Spot fitting", "analysis: localize\n"}; }
     [[nodiscard]] const Schema& schema() const override { return localizeSchema(); }
@@ -70,7 +73,8 @@ public:
         const std::array fieldNm{fieldPx[0] * pixelNm, fieldPx[1] * pixelNm};
         const std::optional<RenderView> view = renderViewOf(settings, fieldNm, dispatcher);
         if (dispatcher.performance().loadAllInput) {
-            dispatcher.requireMemory(static_cast<double>(input.images.count) * static_cast<double>(input.series.storedShape().imageBytes()),
+            dispatcher.requireMemory(static_cast<double>(input.images.count) *
+                                         static_cast<double>(input.series.storedShape().imageBytes()),
                                      "with performance.strategy_override standard, the input");
             input.series.preload(input.images);
         }
@@ -92,14 +96,22 @@ public:
         const std::vector<ImageFileInfo> files = input.series.files();
         spots.checksums.resize(files.size());
         for (std::size_t i = 0; i < files.size(); ++i)
-            result.inputs.push_back({std::filesystem::absolute(files[i].path).string(), checksumText(spots.checksums[i])});
+            result.inputs.push_back(
+                {std::filesystem::absolute(files[i].path).string(), checksumText(spots.checksums[i])});
         result.inputs.insert(result.inputs.end(), input.maps.begin(), input.maps.end());
-        result.summary = summarize(result, {.isMovie = input.isMovie, .model = settings.text("psf.model"), .images = input.images.count,
-                                            .pixelNm = pixelNm, .fieldNm = fieldNm, .noiseRatios = spots.noiseRatios,
-                                            .computeSeconds = findings.computeSeconds}, dispatcher.progress());
+        result.summary = summarize(result,
+                                   {.isMovie = input.isMovie,
+                                    .model = settings.text("psf.model"),
+                                    .images = input.images.count,
+                                    .pixelNm = pixelNm,
+                                    .fieldNm = fieldNm,
+                                    .noiseRatios = spots.noiseRatios,
+                                    .computeSeconds = findings.computeSeconds},
+                                   dispatcher.progress());
         if (view) {
             dispatcher.progress().announce("Drawing");
-            const RenderMethod method = settings.text("render.method") == "histogram" ? RenderMethod::Histogram : RenderMethod::Gaussian;
+            const RenderMethod method =
+                settings.text("render.method") == "histogram" ? RenderMethod::Histogram : RenderMethod::Gaussian;
             result.render = renderSpots(result.kept(), method, *view, dispatcher.stopToken());
         }
         return findings;
@@ -120,8 +132,11 @@ public:
                     stacks.push_back(dataset.path);
             }
             if (stacks.size() != 1) {
-                return Json{{"format", "HDF5"}, {"datasets", datasets},
-                            {"warnings", {concat("It holds ", counted(std::ssize(stacks), "3-D dataset"), ", so a job must name one in data.dataset.")}}};
+                return Json{{"format", "HDF5"},
+                            {"datasets", datasets},
+                            {"warnings",
+                             {concat("It holds ", counted(std::ssize(stacks), "3-D dataset"),
+                                     ", so a job must name one in data.dataset.")}}};
             }
         }
         const ImageFileInfo info = openImageFile(file)->info();

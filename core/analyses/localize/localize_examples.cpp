@@ -51,8 +51,9 @@ void writeRegions(const std::filesystem::path& folder)
         optics.camera.varianceMap.push_back(square(readNoise[pixel]));
     }
     writeNpy(folder / job.text("camera.read_noise_e"), {1, side, side}, std::as_bytes(std::span(readNoise)));
-    const SimulatedImages regions = simulateRegions({20000, 13, 13, SampleType::U16}, optics,
-                                                    {.photons = 3000, .depthNm = 450, .fieldPx = side}, availableThreads());
+    const SimulatedImages regions =
+        simulateRegions({20000, 13, 13, SampleType::U16}, optics, {.photons = 3000, .depthNm = 450, .fieldPx = side},
+                        availableThreads());
     writeHdf5Regions(folder / job.text("input"), regions.shape, regions.samples, regions.placements);
 }
 
@@ -61,9 +62,11 @@ void writeRegions(const std::filesystem::path& folder)
 std::vector<Example> localizeExamples()
 {
     return {{"storm_movie", "A STORM movie",
-             "Find and fit blinking molecules in 3,000 simulated frames, and draw the super-resolved image.", movieJob, writeMovie},
+             "Find and fit blinking molecules in 3,000 simulated frames, and draw the super-resolved image.", movieJob,
+             writeMovie},
             {"spots_3d", "Spots in 3-D",
-             "Fit 20,000 astigmatic spots from a simulated sCMOS camera with noisy pixels, z included.", regionsJob, writeRegions}};
+             "Fit 20,000 astigmatic spots from a simulated sCMOS camera with noisy pixels, z included.", regionsJob,
+             writeRegions}};
 }
 
 } // namespace warpfit::localize

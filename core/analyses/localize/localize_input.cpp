@@ -14,11 +14,13 @@ IndexRange chosenImages(const Settings& settings, std::int64_t count, std::vecto
     const auto first = static_cast<std::int64_t>(std::min(range[0], 1e18));
     const auto end = static_cast<std::int64_t>(std::min(range[1], 1e18));
     if (settings.has("data.frames") && first >= count)
-        settings.fail("data.frames", concat("starts at ", first, ", but the input has only ", counted(count, "image"), ", numbered from 0."));
+        settings.fail("data.frames", concat("starts at ", first, ", but the input has only ", counted(count, "image"),
+                                            ", numbered from 0."));
     if (end <= first && count > 0)
         settings.fail("data.frames", "holds no image: its second number is the one after the last.");
     if (end > count)
-        warnings.push_back(concat("data.frames ends at ", end, ", but the input has only ", counted(count, "image"), "."));
+        warnings.push_back(
+            concat("data.frames ends at ", end, ", but the input has only ", counted(count, "image"), "."));
     return {first, std::min(end, count) - first};
 }
 
@@ -28,12 +30,16 @@ void checkSize(const LocalizeInput& input)
     const Place file{input.series.files().front().path.string()};
     const int shortSide = std::min(shape.width, shape.height);
     if (input.isMovie && shortSide < input.setup.detect.regionSize) {
-        throw InputError(file, concat("its frames are ", shape.sizeText(), " pixels, too small for a detect.roi_size of ",
-                                      input.setup.detect.regionSize, ". Images must be [image, row, column]."), "detect.roi_size");
+        throw InputError(file,
+                         concat("its frames are ", shape.sizeText(), " pixels, too small for a detect.roi_size of ",
+                                input.setup.detect.regionSize, ". Images must be [image, row, column]."),
+                         "detect.roi_size");
     }
     if (!input.isMovie && (shortSide < smallestRegion || looksLikeMovie(shape))) {
-        throw InputError(file, concat("its images are ", shape.sizeText(), " pixels, but regions (data.kind rois) must be ",
-                                      smallestRegion, " to ", largestRegion, " a side."), "data.kind");
+        throw InputError(file,
+                         concat("its images are ", shape.sizeText(), " pixels, but regions (data.kind rois) must be ",
+                                smallestRegion, " to ", largestRegion, " a side."),
+                         "data.kind");
     }
 }
 
@@ -49,7 +55,8 @@ double medianPhotons(const LocalizeInput& input)
         input.setup.camera.requireCovers(at.x, at.y, shape.width, shape.height);
         const std::vector<float> pixels = input.series.image(index);
         for (int pixel = 0; pixel < std::ssize(pixels); ++pixel)
-            photons.push_back(input.setup.camera.photons(pixels[pixel], at.x + pixel % shape.width, at.y + pixel / shape.width));
+            photons.push_back(
+                input.setup.camera.photons(pixels[pixel], at.x + pixel % shape.width, at.y + pixel / shape.width));
     }
     return median(std::move(photons));
 }
@@ -80,7 +87,8 @@ LocalizeInput openInput(const Settings& settings)
     setup.camera = loadCamera(settings, shape.type, input.maps);
 
     if (!settings.has("camera.pixel_size_nm"))
-        input.warnings.push_back(concat("camera.pixel_size_nm is not given, so pixels are taken to be ", pixelSizeNm(settings), " nm."));
+        input.warnings.push_back(
+            concat("camera.pixel_size_nm is not given, so pixels are taken to be ", pixelSizeNm(settings), " nm."));
     if (const double photons = medianPhotons(input); photons < -1) {
         input.warnings.push_back(concat("The median pixel is ", roundedNumber(-photons),
                                         " photons below the offset. camera.offset_adu is probably too high."));

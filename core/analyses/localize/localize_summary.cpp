@@ -27,8 +27,10 @@ Json summarize(const Result& result, const RunDetails& details, Progress& progre
                              "camera.electrons_per_adu and camera.offset_adu."));
     }
     if (result.kept().size() == 0)
-        progress.warn(details.isMovie ? "No spots were found. Check the camera's numbers and psf.sigma_nm, or lower detect.threshold."
-                                      : "No spots were fitted: the input holds no images.");
+        progress.warn(
+            details.isMovie
+                ? "No spots were found. Check the camera's numbers and psf.sigma_nm, or lower detect.threshold."
+                : "No spots were fitted: the input holds no images.");
     else if (good.empty())
         progress.warn("No fit has the status ok. Check the camera's numbers and psf.sigma_nm.");
 

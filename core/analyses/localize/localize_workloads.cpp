@@ -18,7 +18,10 @@ struct Design {
     SpotSetup setup;
     double boundPx = 0; ///< the Cramér-Rao bound of x and y
 
-    [[nodiscard]] ImageShape shapeOf(std::int64_t count) const { return {count, shape.height, shape.width, shape.type}; }
+    [[nodiscard]] ImageShape shapeOf(std::int64_t count) const
+    {
+        return {count, shape.height, shape.width, shape.type};
+    }
 };
 
 Design designOf(int side, const std::string& model, double boundPx)
@@ -27,8 +30,10 @@ Design designOf(int side, const std::string& model, double boundPx)
     const bool isMovie = side > largestRegion;
     const DetectOptions detect = detectOptionsOf(settings);
     const int region = isMovie ? detect.regionSize : side;
-    return {{0, side, side, isMovie ? SampleType::U16 : SampleType::F32}, isMovie,
-            {.fit = fitOptionsOf(settings, region, region), .detect = detect}, boundPx};
+    return {{0, side, side, isMovie ? SampleType::U16 : SampleType::F32},
+            isMovie,
+            {.fit = fitOptionsOf(settings, region, region), .detect = detect},
+            boundPx};
 }
 
 SimulatedImages simulate(const Design& design, std::int64_t count, int threads)
@@ -122,11 +127,15 @@ Workload workloadOf(std::string name, std::string variant, const Design& design,
             .largestItems = design.isMovie ? 10'000 : 2'000'000,
             .tolerance = 0.05,
             .differenceUnit = "standard errors",
-            .plan = [design](std::int64_t items) { return SpotStage::planFor(design.shapeOf(items), design.isMovie, design.setup); },
+            .plan =
+                [design](std::int64_t items) {
+                    return SpotStage::planFor(design.shapeOf(items), design.isMovie, design.setup);
+                },
             .inputBytesPerItem = design.isMovie ? 0 : design.shape.imageBytes() + 100,
-            .prepare = [design, &kernels](std::int64_t items, int threads) {
-                return std::make_unique<SpotProblem>(design, simulate(design, items, threads), items, kernels);
-            }};
+            .prepare =
+                [design, &kernels](std::int64_t items, int threads) {
+                    return std::make_unique<SpotProblem>(design, simulate(design, items, threads), items, kernels);
+                }};
 }
 
 } // namespace

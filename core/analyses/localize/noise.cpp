@@ -38,8 +38,10 @@ std::vector<float> noiseRatios(const ImageBatch& frames, int frame, const Camera
                 mean += photons[at] * (1.0F / 9);
                 readVariance += stencil[k] * stencil[k] * variances[at];
             }
-            const float expected = camera.numbers.excessNoise * std::max(36 * std::max(mean, 0.0F) + readVariance, 1.0F);
-            tiles[tileOf(y, height) * tilesAlong(width) + tileOf(x, width)].push_back(difference * difference / expected);
+            const float expected =
+                camera.numbers.excessNoise * std::max(36 * std::max(mean, 0.0F) + readVariance, 1.0F);
+            tiles[tileOf(y, height) * tilesAlong(width) + tileOf(x, width)].push_back(difference * difference /
+                                                                                      expected);
         }
     }
 

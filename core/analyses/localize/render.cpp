@@ -17,7 +17,9 @@ struct Spread {
     void set(double centre, double sigma, int pixels)
     {
         constexpr double reach = 5;
-        const auto within = [pixels](double at) { return static_cast<int>(std::clamp<double>(std::floor(at), 0, pixels)); };
+        const auto within = [pixels](double at) {
+            return static_cast<int>(std::clamp<double>(std::floor(at), 0, pixels));
+        };
         const auto below = [&](int edge) { return 0.5 * std::erfc((centre - edge) / (sigma * std::numbers::sqrt2)); };
         first = within(centre - reach * sigma);
         mass.assign(within(centre + reach * sigma + 1) - first, 1);
@@ -34,7 +36,8 @@ struct Spread {
 
 Picture renderSpots(const TableRows& spots, RenderMethod method, const RenderView& view, const std::stop_token& stop)
 {
-    Picture picture{view.width, view.height, view.pixelNm, std::vector<float>(static_cast<std::size_t>(view.width) * view.height)};
+    Picture picture{view.width, view.height, view.pixelNm,
+                    std::vector<float>(static_cast<std::size_t>(view.width) * view.height)};
     const Table& table = spots.table();
     const Column& x = table.column("x_nm");
     const Column& y = table.column("y_nm");
@@ -51,7 +54,8 @@ Picture renderSpots(const TableRows& spots, RenderMethod method, const RenderVie
     for (std::size_t i = 0; i < spots.size(); ++i) {
         throwIfStopped(stop);
         const std::size_t row = spots[i];
-        if (status.codes[row] != ok || !std::isfinite(x.number(row) + y.number(row) + xError.number(row) + yError.number(row)))
+        if (status.codes[row] != ok ||
+            !std::isfinite(x.number(row) + y.number(row) + xError.number(row) + yError.number(row)))
             continue;
         across.set((x.number(row) - view.leftNm) / view.pixelNm, width(xError, row), view.width);
         down.set((y.number(row) - view.topNm) / view.pixelNm, width(yError, row), view.height);

@@ -94,7 +94,8 @@ void expose(SimulatedImages& images, std::int64_t index, const Optics& optics, P
     };
     for (int y = 0; y < shape.height; ++y) {
         for (int x = 0; x < shape.width; ++x) {
-            const double adu = readOut(light[y * shape.width + x], optics.camera, placement.x + x, placement.y + y, random);
+            const double adu =
+                readOut(light[y * shape.width + x], optics.camera, placement.x + x, placement.y + y, random);
             if (shape.type == SampleType::F32)
                 put(static_cast<float>(adu));
             else
@@ -105,7 +106,8 @@ void expose(SimulatedImages& images, std::int64_t index, const Optics& optics, P
 
 SimulatedImages blankImages(const ImageShape& shape)
 {
-    return {shape, std::vector<std::byte>(shape.count * shape.imageBytes()), std::vector<std::vector<TrueSpot>>(shape.count)};
+    return {shape, std::vector<std::byte>(shape.count * shape.imageBytes()),
+            std::vector<std::vector<TrueSpot>>(shape.count)};
 }
 
 } // namespace
@@ -117,9 +119,11 @@ SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, c
     parallelFor(shape.count, threads, [&](std::int64_t index) {
         ImageRandom random(optics.seed, index);
         const auto within = [&random](double reach) { return reach * (2 * random.uniform() - 1); };
-        const auto corner = [&](int length) { return static_cast<int>(random.uniform() * std::max(scene.fieldPx - length + 1, 0)); };
-        images.spots[index] = {{0.5 * shape.width + within(scene.offCentrePx), 0.5 * shape.height + within(scene.offCentrePx),
-                                within(scene.depthNm), scene.photons}};
+        const auto corner = [&](int length) {
+            return static_cast<int>(random.uniform() * std::max(scene.fieldPx - length + 1, 0));
+        };
+        images.spots[index] = {{0.5 * shape.width + within(scene.offCentrePx),
+                                0.5 * shape.height + within(scene.offCentrePx), within(scene.depthNm), scene.photons}};
         images.placements[index] = {corner(shape.width), corner(shape.height), index};
         expose(images, index, optics, images.placements[index], random);
     });
@@ -170,7 +174,8 @@ MovieScene blinkingFilaments(int fieldPx, std::array<double, 2> driftPx)
             }
             spot.x += driftPx[0] * static_cast<double>(frame);
             spot.y += driftPx[1] * static_cast<double>(frame);
-            if (std::ranges::none_of(spots, [&](const TrueSpot& lit) { return std::hypot(lit.x - spot.x, lit.y - spot.y) < 7; }))
+            if (std::ranges::none_of(
+                    spots, [&](const TrueSpot& lit) { return std::hypot(lit.x - spot.x, lit.y - spot.y) < 7; }))
                 spots.push_back(spot);
         }
         return spots;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Simulated data with known truth, for examples, benchmarks and tests. An image depends only on the seed and its number.
+// Simulated data with known truth, for examples, benchmarks and tests. An image depends only on the seed and its
+// number.
 
 #include "core/analyses/localize/camera.h"
 #include "core/io/image_file.h"
@@ -40,13 +41,15 @@ struct SimulatedImages {
     std::vector<Placement> placements;        ///< of regions
 };
 
-[[nodiscard]] SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, const RegionScene& scene, int threads);
+[[nodiscard]] SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, const RegionScene& scene,
+                                              int threads);
 
 /// Uniform numbers on (0, 1), of one image's own sequence.
 using UniformSource = std::function<double()>;
 using MovieScene = std::function<std::vector<TrueSpot>(std::int64_t frame, const UniformSource& random)>;
 
-[[nodiscard]] SimulatedImages simulateMovie(const ImageShape& shape, const Optics& optics, const MovieScene& scene, int threads);
+[[nodiscard]] SimulatedImages simulateMovie(const ImageShape& shape, const Optics& optics, const MovieScene& scene,
+                                            int threads);
 
 /// `perSide`² spots a frame, each somewhere in its own cell of a grid, at least 12 pixels from the next.
 [[nodiscard]] MovieScene scatteredSpots(int fieldPx, int perSide, double photons);

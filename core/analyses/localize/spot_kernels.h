@@ -30,7 +30,8 @@ public:
     /// Comes first. `setup` outlives this.
     virtual void prepare(const SpotSetup& setup) = 0;
     /// `sites` is empty, or places each region on the camera's maps.
-    [[nodiscard]] virtual std::span<const SpotRow> fitRegions(const ImageBatch& regions, std::span<const Site> sites) = 0;
+    [[nodiscard]] virtual std::span<const SpotRow> fitRegions(const ImageBatch& regions,
+                                                              std::span<const Site> sites) = 0;
     /// Does the last `fitRegions` again on the data that are already on the device, and fetches nothing.
     virtual void refit() = 0;
     /// `thresholds` has a value for each noise tile.
@@ -40,5 +41,11 @@ public:
 using SpotFactories = KernelFactories<SpotKernels>;
 
 [[nodiscard]] std::unique_ptr<SpotKernels> makeCpuSpotKernels(SimdSet set);
+
+/// The factory for a CPU's slots.
+[[nodiscard]] inline std::unique_ptr<SpotKernels> cpuSpotKernels(Slot& /*slot*/)
+{
+    return makeCpuSpotKernels(chosenSimdSet());
+}
 
 } // namespace warpfit::localize

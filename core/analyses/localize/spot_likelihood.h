@@ -30,7 +30,8 @@ enum Basis : std::uint8_t { Flat, Share, ByCentre, ByShape };
 
 /// Σ (d/m − 1)·f and Σ f·g/m along one row, for the functions f and g of the column.
 template <int bases, class V>
-WARPFIT_KERNEL Score<V, bases> rowSums(const Region<V>& region, int row, const Profile<V>& across, V height, V background)
+WARPFIT_KERNEL Score<V, bases> rowSums(const Region<V>& region, int row, const Profile<V>& across, V height,
+                                       V background)
 {
     Score<V, bases> sums{SmallVector<V, bases>::filled(V(0.0F)), SymmetricMatrix<V, bases>::zero()};
     for (int column = 0, pixel = row * region.width; column < region.width; ++column, ++pixel) {
@@ -62,8 +63,8 @@ WARPFIT_KERNEL Score<V, 5> withWidthsTied(const Score<V, 6>& free)
         tied.gradient[i] = free.gradient[i];
         WARPFIT_UNROLL
         for (int j = 0; j <= i; ++j)
-            tied.information(i, j) = free.information(i, j);
-        tied.information(Shape, i) = free.information(Shape, i) + free.information(ShapeY, i);
+            tied.information(i, j) =
+                i == Shape ? free.information(i, j) + free.information(ShapeY, j) : free.information(i, j);
     }
     tied.gradient[Shape] += free.gradient[ShapeY];
     tied.information(Shape, Shape) += free.information(Shape, ShapeY) + free.information(ShapeY, ShapeY);
@@ -88,7 +89,8 @@ WARPFIT_KERNEL Score<V, parameterCount(model)> scoreAt(const Region<V>& region, 
     for (int row = 0; row < region.height; ++row) {
         const V photons = theta[Photons];
         const V height = photons * down.share[row];
-        const V factor[] = {height, photons * down.byCentre[row], down.share[row], V(1.0F), height, photons * down.byShape[row]};
+        const V factor[] = {height, photons * down.byCentre[row], down.share[row], V(1.0F),
+                            height, photons * down.byShape[row]};
         const Score<V, bases> sums = rowSums<bases>(region, row, across, height, theta[Background]);
         WARPFIT_UNROLL
         for (int i = 0; i < count; ++i) {

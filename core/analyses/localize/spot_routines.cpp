@@ -33,7 +33,8 @@ void fit(const FitTask& task, LaneStorage* scratch)
                 atPixel(x, y);
         }
     };
-    forEachDetectPass([&]<DetectPass pass>() { everywhere([&](int x, int y) { runDetectPass<pass, Floats>(task, x, y); }); });
+    forEachDetectPass(
+        [&]<DetectPass pass>() { everywhere([&](int x, int y) { runDetectPass<pass, Floats>(task, x, y); }); });
     std::size_t count = 0;
     everywhere([&](int x, int y) { findSpots<Floats>(task, x, y, [&](Site site) { sites[count++] = site; }); });
     return count;

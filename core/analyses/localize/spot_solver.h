@@ -35,7 +35,8 @@ WARPFIT_KERNEL Score<V, count> withBoundsHeld(Score<V, count> score, const Small
 /// The largest share of `step`, up to `share`, that stays where the linear model means something. The limits are
 /// relative, so that any brightness is a few steps away.
 template <PsfModel model, class V>
-WARPFIT_KERNEL V trustedShare(const Parameters<V, model>& theta, const Parameters<V, model>& step, V share, const Psf& psf)
+WARPFIT_KERNEL V trustedShare(const Parameters<V, model>& theta, const Parameters<V, model>& step, V share,
+                              const Psf& psf)
 {
     V excess = max(abs(step[X]), abs(step[Y]));
     excess = max(excess, max(V(0.25F) * step[Photons], V(-1.5F) * step[Photons]) / (theta[Photons] + V(10.0F)));
@@ -97,10 +98,13 @@ WARPFIT_KERNEL SpotFit<V, model> fitSpot(const Region<V>& region, Parameters<V, 
         }
         slopeBefore = dot(move, score.gradient);
 
-        // Steps that shrink slowly add up to more than the last one.
+        // Steps that shrink slowly add up to more than the last one. A fit that has needed many lies along a ridge,
+        // where
+        // even one quick step may hide slow ones.
+        const float tolerance = options.tolerance * (iteration > 3 ? 0.25F : 1.0F);
         const V shrinking = iteration > 1 ? min(length / (distance + V(1e-30F)), V(0.9F)) : V(0.9F);
-        const MaskOf<V> done = length < V(options.tolerance) * square(V(1.0F) - shrinking) ||
-                               length < V(0.05F * options.tolerance);
+        const MaskOf<V> done =
+            length < V(tolerance) * square(V(1.0F) - shrinking) || length < V(0.04F * options.tolerance);
         theta = select(active, next, theta);
         information.triangle = select(active, score.information.triangle, information.triangle);
         distance = select(active, length, distance);

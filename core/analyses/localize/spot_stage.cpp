@@ -18,7 +18,7 @@ std::int64_t imagesPerBlock(bool isMovie)
 } // namespace
 
 BlockOutput SpotBlock::output(std::span<const ChecksumPart> checksums, std::span<const float> noiseRatio,
-                        std::span<const Placement> placements, std::span<const SpotRow> rows)
+                              std::span<const Placement> placements, std::span<const SpotRow> rows)
 {
     BlockOutput output;
     appendArray(output, checksums);
@@ -72,8 +72,10 @@ private:
         m_checksums.assign(blocks.count, {});
         for (std::int64_t i = 0; i < blocks.count; ++i) {
             const IndexRange its = m_stage.imagesIn({blocks.first + i, 1});
-            m_series.read(its, buffer.subspan((its.first - images.first) * m_shape.imageBytes(), its.count * m_shape.imageBytes()),
-                          m_stage.m_source.checksummed ? &m_checksums[i] : nullptr);
+            m_series.read(
+                its,
+                buffer.subspan((its.first - images.first) * m_shape.imageBytes(), its.count * m_shape.imageBytes()),
+                m_stage.m_source.checksummed ? &m_checksums[i] : nullptr);
         }
         m_stage.m_readSeconds += clock.seconds();
         return batchOf(m_shape, images.count, buffer.data());

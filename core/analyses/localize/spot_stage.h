@@ -22,7 +22,8 @@ struct SpotBlock {
     std::vector<Placement> placements; ///< one for each row, or none if all are zero
     std::vector<SpotRow> rows;
 
-    [[nodiscard]] static BlockOutput output(std::span<const ChecksumPart> checksums, std::span<const float> noiseRatio, std::span<const Placement> placements, std::span<const SpotRow> rows);
+    [[nodiscard]] static BlockOutput output(std::span<const ChecksumPart> checksums, std::span<const float> noiseRatio,
+                                            std::span<const Placement> placements, std::span<const SpotRow> rows);
     [[nodiscard]] static SpotBlock of(const BlockOutput& output);
 };
 

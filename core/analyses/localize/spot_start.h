@@ -92,7 +92,8 @@ WARPFIT_KERNEL SmallVector<V, 3> windowedMoments(const Region<V>& region, Positi
 
 /// Sets z and photons from the one of a few shapes that explains most of the data by least squares.
 template <class V>
-WARPFIT_KERNEL void scanDepth(const Region<V>& region, const FitOptions& options, Parameters<V, PsfModel::Astigmatic>& theta)
+WARPFIT_KERNEL void scanDepth(const Region<V>& region, const FitOptions& options,
+                              Parameters<V, PsfModel::Astigmatic>& theta)
 {
     constexpr int depths = 7;
     const float reach = abs(options.psf.alongX.focusNm) + options.psf.alongX.depthNm;

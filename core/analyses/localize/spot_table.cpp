@@ -10,10 +10,23 @@ namespace {
 
 /// The columns between `frame` and `iterations`, with their units.
 constexpr std::array<std::array<const char*, 2>, 17> measures{{
-    {"x_nm", "nm"}, {"y_nm", "nm"}, {"z_nm", "nm"}, {"photons", "photons"}, {"background", "photons/px"},
-    {"sigma_x_nm", "nm"}, {"sigma_y_nm", "nm"}, {"x_se_nm", "nm"}, {"y_se_nm", "nm"}, {"z_se_nm", "nm"},
-    {"photons_se", "photons"}, {"background_se", "photons/px"}, {"sigma_x_se_nm", "nm"}, {"sigma_y_se_nm", "nm"},
-    {"deviance", ""}, {"chi2", ""}, {"p_value", ""},
+    {"x_nm", "nm"},
+    {"y_nm", "nm"},
+    {"z_nm", "nm"},
+    {"photons", "photons"},
+    {"background", "photons/px"},
+    {"sigma_x_nm", "nm"},
+    {"sigma_y_nm", "nm"},
+    {"x_se_nm", "nm"},
+    {"y_se_nm", "nm"},
+    {"z_se_nm", "nm"},
+    {"photons_se", "photons"},
+    {"background_se", "photons/px"},
+    {"sigma_x_se_nm", "nm"},
+    {"sigma_y_se_nm", "nm"},
+    {"deviance", ""},
+    {"chi2", ""},
+    {"p_value", ""},
 }};
 
 using Measures = std::array<double, measures.size()>;

@@ -9,14 +9,15 @@
 namespace warpfit::localize {
 
 /// In the order of SpotStatus.
-constexpr std::array<const char*, 6> statusNames{"ok", "max_iterations", "at_bound", "singular", "saturated", "bad_data"};
+constexpr std::array<const char*, 6> statusNames{"ok",       "max_iterations", "at_bound",
+                                                 "singular", "saturated",      "bad_data"};
 
 /// A row in the table, and in the block that it is made from.
 constexpr std::size_t tableBytesPerRow = 21 * sizeof(double) + sizeof(SpotRow);
 
 /// What a SpotStage found.
 struct SpotFindings {
-    Table table; ///< every fit, in nm
+    Table table;                          ///< every fit, in nm
     std::vector<std::uint64_t> checksums; ///< of each file that was read, by its number
     std::vector<float> noiseRatios;       ///< of each block of a movie
 };

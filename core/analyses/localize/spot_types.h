@@ -35,7 +35,7 @@ struct DefocusCurve {
 
 struct Psf {
     PsfModel model = PsfModel::Fixed;
-    float sigma = 1.3F; ///< the width, or where fitted widths start
+    float sigma = 1.3F;   ///< the width, or where fitted widths start
     double sigmaNm = 130; ///< the same as the job gave it, for the table
     DefocusCurve alongX;
     DefocusCurve alongY;

@@ -9,7 +9,8 @@ namespace warpfit::power {
 
 /// Draws each patient. `scratch` has `design.scratchLength()` elements, and keeps the covariates.
 template <class V>
-WARPFIT_KERNEL BinaryData<V> simulatePatients(const TrialDesign& design, const RandomItems<V>& random, Strided<V> scratch)
+WARPFIT_KERNEL BinaryData<V> simulatePatients(const TrialDesign& design, const RandomItems<V>& random,
+                                              Strided<V> scratch)
 {
     BinaryData<V> data{.hasCovariate = design.hasCovariate};
     V covariateSum(0.0F);
@@ -23,7 +24,8 @@ WARPFIT_KERNEL BinaryData<V> simulatePatients(const TrialDesign& design, const R
         V products(0.0F);
         for (int pair = 0; 2 * pair < patients; ++pair) {
             const RandomWords<V> bits = random.words(index, pair);
-            const NormalPair<V> xs = design.hasCovariate ? normalPair<V>(bits.word[0], bits.word[1]) : NormalPair<V>{V(0.0F), V(0.0F)};
+            const NormalPair<V> xs =
+                design.hasCovariate ? normalPair<V>(bits.word[0], bits.word[1]) : NormalPair<V>{V(0.0F), V(0.0F)};
             for (int k = 0; k < 2 && 2 * pair + k < patients; ++k) {
                 const V x = k == 0 ? xs.first : xs.second;
                 const V rate = design.hasCovariate ? expit(fma(V(design.covariate), x, base)) : baseRate;
@@ -34,7 +36,8 @@ WARPFIT_KERNEL BinaryData<V> simulatePatients(const TrialDesign& design, const R
                 covariate[design.hasCovariate ? 2 * pair + k : 0] = x;
             }
         }
-        data.arms[index] = {patients, covariate, events / V(static_cast<float>(patients)), products / V(static_cast<float>(patients))};
+        data.arms[index] = {patients, covariate, events / V(static_cast<float>(patients)),
+                            products / V(static_cast<float>(patients))};
     }
 
     const V centre = covariateSum / V(static_cast<float>(design.total()));
@@ -82,7 +85,8 @@ private:
     {
         MaskOf<V> regular = m_top.converged && m_factors.isPositive();
         for (const BinaryArm<V>& arm : m_model.data.arms)
-            regular = regular && min(arm.meanOutcome, V(1.0F) - arm.meanOutcome) * V(static_cast<float>(arm.patients)) > V(2.5F);
+            regular = regular &&
+                      min(arm.meanOutcome, V(1.0F) - arm.meanOutcome) * V(static_cast<float>(arm.patients)) > V(2.5F);
         const Prior& prior = m_model.priors[Effect];
         if (prior.isNormal())
             return regular;
@@ -94,12 +98,14 @@ private:
     [[nodiscard]] WARPFIT_KERNEL V rootAt(V margin, MaskOf<V> lanes) const
     {
         // Start from where the other coefficients would be if the posterior were normal.
-        Coefficients<V> start = m_factors.solve({{V(0.0F), V(0.0F), m_factors.pivot(Effect) * (margin - m_top.beta[Effect])}});
+        Coefficients<V> start =
+            m_factors.solve({{V(0.0F), V(0.0F), m_factors.pivot(Effect) * (margin - m_top.beta[Effect])}});
         start = {{m_top.beta[Intercept] + start[Intercept], m_top.beta[Slope] + start[Slope], margin}};
         const LogisticMode<V> held = m_model.mode(start, true, lanes);
         const V size = sqrt(V(2.0F) * m_model.rise(held.beta, m_top.beta, 3));
         const V r = select(m_top.beta[Effect] > margin, size, -size);
-        const V q = held.effectSlope * sqrt(held.nuisanceDeterminant() / (m_top.nuisanceDeterminant() * m_factors.pivot(Effect)));
+        const V q = held.effectSlope *
+                    sqrt(held.nuisanceDeterminant() / (m_top.nuisanceDeterminant() * m_factors.pivot(Effect)));
         return select(held.converged, r + log(q / r) / r, V(notANumber));
     }
 
@@ -124,13 +130,15 @@ private:
         LogisticModel<V> vague = m_model; // under which the mode sketches the likelihood, even with an empty cell
         vague.priors[Effect] = {.scale = 4};
         const LogisticMode<V> peak = vague.mode(start(), false, lanes);
-        const Estimate<V> sketch{peak.beta[Effect], V(1.0F) / sqrt(max(peak.likelihoodPrecision, V(0.0F)) + V(1.0F / 16)), infinity};
+        const Estimate<V> sketch{peak.beta[Effect],
+                                 V(1.0F) / sqrt(max(peak.likelihoodPrecision, V(0.0F)) + V(1.0F / 16)), infinity};
 
         const auto likelihood = [&vague, &peak, beta = peak.beta](V offset, MaskOf<V> active) mutable {
             // Keep the better-known arm where it was, since the other's likelihood may be flat.
             const V effect = peak.beta[Effect] + offset;
             const V lean = peak.hessian(Effect, Intercept) / peak.hessian(Intercept, Intercept);
-            const LogisticMode<V> held = vague.mode({{beta[Intercept] - lean * (effect - beta[Effect]), beta[Slope], effect}}, true, active);
+            const LogisticMode<V> held =
+                vague.mode({{beta[Intercept] - lean * (effect - beta[Effect]), beta[Slope], effect}}, true, active);
             beta = select(active, held.beta, beta);
             const V determinant = max(held.nuisanceDeterminant() / peak.nuisanceDeterminant(), V(1e-4F));
             return vague.rise(peak.beta, held.beta, 2) - V(0.5F) * log(determinant);

@@ -28,7 +28,8 @@ Rule ruleOf(const std::vector<Settings>& criteria, const std::string& key, doubl
         const auto probability = criterion.optionalNumber(key + ".probability");
         if (!probability)
             criterion.fail(key + ".probability", "is missing. It must be a number, above 0 and below 1.");
-        rule.criteria[rule.count++] = {scaled(criterion, key + ".margin", unit, limit), static_cast<float>(1 - *probability)};
+        rule.criteria[rule.count++] = {scaled(criterion, key + ".margin", unit, limit),
+                                       static_cast<float>(1 - *probability)};
     }
     return rule;
 }
@@ -38,7 +39,8 @@ void setContinuousModel(TrialDesign& design, const Settings& settings, double si
     design.effectPrior = priorOf(settings, "priors.effect", {}, sigma);
     for (const char* key : {"priors.intercept", "priors.covariate"}) {
         if (!priorOf(settings, key, {}, sigma).isFlat())
-            settings.fail(key, concat("is ", inQuotes(settings.text(key)), ", but for a continuous outcome must be flat."));
+            settings.fail(key,
+                          concat("is ", inQuotes(settings.text(key)), ", but for a continuous outcome must be flat."));
     }
     if (const auto known = knownSigmaOf(settings))
         design.knownSigma = static_cast<float>(std::clamp(*known / sigma, 1e-6, 1e6));
@@ -49,7 +51,9 @@ void setBinaryModel(TrialDesign& design, const Settings& settings, double limit)
     const auto proper = [&settings](const char* key, Prior fallback) {
         const Prior prior = priorOf(settings, key, fallback, 1);
         if (prior.isFlat())
-            settings.fail(key, "is flat, but for a binary outcome must be normal, student_t or cauchy: an arm may have no events.");
+            settings.fail(
+                key,
+                "is flat, but for a binary outcome must be normal, student_t or cauchy: an arm may have no events.");
         return prior;
     };
     design.interceptPrior = proper("priors.intercept", {.scale = 5});
@@ -151,7 +155,9 @@ std::vector<TrialCondition> conditionsOf(const Settings& settings)
             conditions.back().choice = choice;
         } catch (const InputError& error) {
             const bool fromGrid = grid->entry(error.key()) != nullptr;
-            throw InputError(error.place(), fromGrid ? concat("in condition ", conditions.size() + 1, ", ", error.cause()) : error.cause(),
+            throw InputError(error.place(),
+                             fromGrid ? concat("in condition ", conditions.size() + 1, ", ", error.cause())
+                                      : error.cause(),
                              fromGrid ? "grid" : error.key());
         }
     }

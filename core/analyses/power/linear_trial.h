@@ -17,7 +17,8 @@ WARPFIT_KERNEL Estimate<V> simulateEstimate(const TrialDesign& design, const Ran
     const NormalPair<V> z = normalPair<V>(bits.word[0], bits.word[1]);
     V variance(1 / static_cast<float>(design.patients[0]) + 1 / static_cast<float>(design.patients[1]));
     if (design.hasCovariate) // chance imbalance of the covariate between the arms costs precision
-        variance *= V(1.0F) + z.second * z.second / max(chiSquared(random, CovariateSpread, design.total() - 2), V(1e-12F));
+        variance *=
+            V(1.0F) + z.second * z.second / max(chiSquared(random, CovariateSpread, design.total() - 2), V(1e-12F));
     const V value = fma(sqrt(variance), z.first, V(design.effect));
     if (design.knownSigma > 0)
         return {value, V(design.knownSigma) * sqrt(variance), infinity};
@@ -41,7 +42,10 @@ WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const
         V sum(0.0F);
         forEachGaussNode<12>([&](float node, float weight) {
             const V z = fma(to - from, V(node), from);
-            sum = fma(V(weight), exp(logStudent(z, estimate.degrees) + logStudent(fma(slope, z, centre), prior.degrees) - atCentre), sum);
+            sum =
+                fma(V(weight),
+                    exp(logStudent(z, estimate.degrees) + logStudent(fma(slope, z, centre), prior.degrees) - atCentre),
+                    sum);
         });
         return sum * (to - from);
     };
@@ -76,7 +80,9 @@ WARPFIT_KERNEL Tails<V> linearTails(const Estimate<V>& estimate, const Prior& pr
         tails = detail::integrateNearEstimate(estimate, prior, margin);
     if (all(easy))
         return tails;
-    const auto likelihood = [&estimate](V offset, MaskOf<V> /*lanes*/) { return logStudent(offset / estimate.error, estimate.degrees); };
+    const auto likelihood = [&estimate](V offset, MaskOf<V> /*lanes*/) {
+        return logStudent(offset / estimate.error, estimate.degrees);
+    };
     return select(easy, tails, integratePosterior(estimate, prior, margin, !easy, likelihood));
 }
 

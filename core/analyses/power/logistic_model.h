@@ -36,7 +36,10 @@ struct BinaryData {
     }
     /// Patients with no covariate are all alike, and one row stands for them.
     [[nodiscard]] WARPFIT_KERNEL int rows(int arm) const { return hasCovariate ? arms[arm].patients : 1; }
-    [[nodiscard]] WARPFIT_KERNEL float patientsPerRow(int arm) const { return hasCovariate ? 1 : static_cast<float>(arms[arm].patients); }
+    [[nodiscard]] WARPFIT_KERNEL float patientsPerRow(int arm) const
+    {
+        return hasCovariate ? 1 : static_cast<float>(arms[arm].patients);
+    }
 };
 
 template <class V>
@@ -144,14 +147,17 @@ struct LogisticModel {
     {
         V sum = likelihoodRise(data, from, to);
         for (int i = 0; i < count; ++i) {
-            const auto logPrior = [&](V value) { return logStudent((value - V(priors[i].location)) * V(1 / priors[i].scale), priors[i].degrees); };
+            const auto logPrior = [&](V value) {
+                return logStudent((value - V(priors[i].location)) * V(1 / priors[i].scale), priors[i].degrees);
+            };
             sum += logPrior(to[i]) - logPrior(from[i]);
         }
         return sum;
     }
 
     /// Newton's method from `beta`, for the lanes in `active`.
-    [[nodiscard]] WARPFIT_KERNEL LogisticMode<V> mode(const Coefficients<V>& beta, bool holdEffect, MaskOf<V> active) const
+    [[nodiscard]] WARPFIT_KERNEL LogisticMode<V> mode(const Coefficients<V>& beta, bool holdEffect,
+                                                      MaskOf<V> active) const
     {
         LogisticMode<V> mode{beta, SymmetricMatrix<V, 3>::zero(), V(0.0F), V(1.0F), active};
         for (int iteration = 0; iteration < 40 && any(active); ++iteration) {
@@ -165,16 +171,19 @@ struct LogisticModel {
             }
             Coefficients<V> step = Cholesky<V, 3>(at.hessian).solve(at.gradient);
             const MaskOf<V> done = dot(step, at.gradient) < V(1e-5F);
-            // Far from the mode the likelihood is nearly straight. A shrinking limit keeps steps from swinging for ever.
+            // Far from the mode the likelihood is nearly straight. A shrinking limit keeps steps from swinging for
+            // ever.
             const V limit(iteration < 8 ? 2.0F : 16 / static_cast<float>(iteration));
             const V share = limit / max(max(max(abs(step[0]), abs(step[1])), abs(step[2])), limit);
             WARPFIT_UNROLL
             for (int i = 0; i < 3; ++i)
                 mode.beta[i] = select(active, fma(share, step[i], mode.beta[i]), mode.beta[i]);
             mode.hessian.triangle = select(active, exact.triangle, mode.hessian.triangle);
-            mode.effectSlope = select(active, effectSlope - exact(Effect, Intercept) * step[Intercept] - exact(Effect, Slope) * step[Slope],
-                                      mode.effectSlope);
-            mode.likelihoodPrecision = select(active, Cholesky<V, 3>(exact).pivot(Effect) - effectCurvature, mode.likelihoodPrecision);
+            mode.effectSlope = select(
+                active, effectSlope - exact(Effect, Intercept) * step[Intercept] - exact(Effect, Slope) * step[Slope],
+                mode.effectSlope);
+            mode.likelihoodPrecision =
+                select(active, Cholesky<V, 3>(exact).pivot(Effect) - effectCurvature, mode.likelihoodPrecision);
             active = active && !done;
         }
         mode.converged = !active;

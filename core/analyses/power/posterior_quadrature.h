@@ -89,7 +89,8 @@ WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Mode<V>& mode, V directi
             const V shrunk = V(1.0F) / grown;
             const V offset = direction * mode.width * V(0.5F) * (grown - shrunk);
             last = mode.width * (grown + shrunk) *
-                   exp(clamp(logDensity(mode.fromEstimate + offset, mode.fromPrior + offset, active), V(-60.0F), V(60.0F)));
+                   exp(clamp(logDensity(mode.fromEstimate + offset, mode.fromPrior + offset, active), V(-60.0F),
+                             V(60.0F)));
             panel = fma(V(weight), last, panel);
         });
         panel = panel * (stop - start);
@@ -122,13 +123,15 @@ WARPFIT_KERNEL Tails<V> integratePosterior(const Estimate<V>& estimate, const Pr
     }
 
     const MaskOf<V> nearPrior = abs(modes[0].fromPrior) < abs(modes[0].fromEstimate);
-    const V gap = select(nearPrior, modes[1].fromPrior - modes[0].fromPrior, modes[1].fromEstimate - modes[0].fromEstimate);
+    const V gap =
+        select(nearPrior, modes[1].fromPrior - modes[0].fromPrior, modes[1].fromEstimate - modes[0].fromEstimate);
     const V towardsSecond = select(gap < V(0.0F), V(-1.0F), V(1.0F));
     Tails<V> mass{V(0.0F), V(0.0F)};
     for (int side = 0; side < 4; ++side) { // outward and inward from the first, inward and outward from the second
         const Mode<V>& mode = modes[side / 2];
-        const V toMargin = select(abs(mode.fromPrior) < abs(mode.fromEstimate), V(margin - prior.location) - mode.fromPrior,
-                                  V(margin) - estimate.value - mode.fromEstimate);
+        const V toMargin =
+            select(abs(mode.fromPrior) < abs(mode.fromEstimate), V(margin - prior.location) - mode.fromPrior,
+                   V(margin) - estimate.value - mode.fromEstimate);
         const V reach = side == 0 || side == 3 ? V(infinity) : V(0.5F) * abs(gap) / mode.width;
         integrateSide(mass, mode, side % 2 == 0 ? -towardsSecond : towardsSecond, reach, toMargin, wanted,
                       [highest, walk = logPosterior](V fromEstimate, V fromPrior, MaskOf<V> lanes) mutable {

@@ -27,25 +27,24 @@ void warnOfDoubts(const Settings& settings, const std::vector<TrialCondition>& c
     const auto warnOfFirst = [&](const auto& applies, std::string_view problem) {
         if (const auto first = std::ranges::find_if(conditions, applies); first != conditions.end()) {
             const auto others = std::ranges::count_if(conditions, applies) - 1;
-            progress.warn(concat("In condition ", first - conditions.begin() + 1, others > 0 ? concat(" and ", others, " more") : "", ", ", problem));
+            progress.warn(concat("In condition ", first - conditions.begin() + 1,
+                                 others > 0 ? concat(" and ", others, " more") : "", ", ", problem));
         }
     };
     warnOfFirst(std::not_fn(&TrialCondition::canBeAnalysed),
                 "design.n_total leaves an arm empty or too few patients for the model, so trials decide nothing.");
-    warnOfFirst(&TrialCondition::priorDominates, "the scale of priors.effect is under a quarter of the effect's standard error, "
-                                                 "so the prior all but decides the trial. Is it in the outcome's unit?");
+    warnOfFirst(&TrialCondition::priorDominates,
+                "the scale of priors.effect is under a quarter of the effect's standard error, "
+                "so the prior all but decides the trial. Is it in the outcome's unit?");
     if (const double trials = settings.number("n_sims"); trials < 10'000) {
-        progress.warn(concat("n_sims is ", trials, ", under 10,000, so a power may be off by ", roundedNumber(0.98 / std::sqrt(trials), 2),
-                             " through chance alone."));
+        progress.warn(concat("n_sims is ", trials, ", under 10,000, so a power may be off by ",
+                             roundedNumber(0.98 / std::sqrt(trials), 2), " through chance alone."));
     }
 }
 
 class PowerAnalysis final : public Analysis {
 public:
-    explicit PowerAnalysis(TrialFactories::Factory gpuKernels)
-        : m_kernels{[](Slot& /*slot*/) { return makeCpuTrialKernels(chosenSimdSet()); }, std::move(gpuKernels)}
-    {
-    }
+    explicit PowerAnalysis(TrialFactories::Factory gpuKernels) : m_kernels{cpuTrialKernels, std::move(gpuKernels)} {}
 
     [[nodiscard]] Identity identity() const override { return {"power", "Trial power", starterJob}; }
     [[nodiscard]] const Schema& schema() const override { return powerSchema(); }
@@ -76,21 +75,25 @@ public:
     [[nodiscard]] Facts headline(const Result& result) const override
     {
         Facts facts = powerHeadline(result.table);
-        facts.push_back({"Speed", concat(scaledNumber(numberOrNan(result.summary.at("result").at("trials_per_s"))), " trials/s over ",
-                                         counted(result.summary.at("items"), "trial"))});
+        facts.push_back({"Speed", concat(scaledNumber(numberOrNan(result.summary.at("result").at("trials_per_s"))),
+                                         " trials/s over ", counted(result.summary.at("items"), "trial"))});
         return facts;
     }
 
     [[nodiscard]] std::vector<Example> examples() const override
     {
         return {{"trial_continuous", "A trial with a measured outcome",
-                 "Power and futility against size, for four effects and an outcome adjusted for baseline.", continuousJob},
+                 "Power and futility against size, for four effects and an outcome adjusted for baseline.",
+                 continuousJob},
                 {"trial_binary", "A trial with a yes-or-no outcome",
                  "Power against size by Bayesian logistic regression, with type I error beside it.", binaryJob}};
     }
 
     [[nodiscard]] std::vector<Workload> workloads() const override { return powerWorkloads(m_kernels); }
-    [[nodiscard]] std::optional<Json> inspect(const std::filesystem::path& /*file*/) const override { return std::nullopt; }
+    [[nodiscard]] std::optional<Json> inspect(const std::filesystem::path& /*file*/) const override
+    {
+        return std::nullopt;
+    }
 
 private:
     TrialFactories m_kernels;

@@ -48,7 +48,8 @@ std::vector<Cell> cellsOf(const TrialCondition& condition, const Tally& tally, d
             {"se_n_mean", "patients", 0},
             {"n_median", "patients", patients},
             {"enrolled_mean", "patients", patients},
-            {"events_mean", "events", analysed && condition.design.model == OutcomeModel::Binary ? mean(tally.events) : emptyCell},
+            {"events_mean", "events",
+             analysed && condition.design.model == OutcomeModel::Binary ? mean(tally.events) : emptyCell},
             {"dropped_mean", "patients", 0},
             {"duration_mean", "", emptyCell},
             {"p_short", "", emptyCell},
@@ -59,7 +60,8 @@ std::vector<Cell> cellsOf(const TrialCondition& condition, const Tally& tally, d
 
 } // namespace
 
-Table powerTable(const Settings& settings, const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies)
+Table powerTable(const Settings& settings, const std::vector<TrialCondition>& conditions,
+                 const std::vector<Tally>& tallies)
 {
     Integers numbers;
     Integers patients;
@@ -68,7 +70,8 @@ Table powerTable(const Settings& settings, const std::vector<TrialCondition>& co
     for (const TrialCondition& condition : conditions) {
         numbers.push_back(std::ssize(numbers) + 1);
         patients.push_back(condition.design.total());
-        const std::vector<Cell> cells = cellsOf(condition, condition.canBeAnalysed() ? *tally++ : Tally{}, settings.number("n_sims"));
+        const std::vector<Cell> cells =
+            cellsOf(condition, condition.canBeAnalysed() ? *tally++ : Tally{}, settings.number("n_sims"));
         for (std::size_t i = 0; i < cells.size(); ++i) {
             if (outcomes.size() == i)
                 outcomes.push_back({cells[i].name, cells[i].unit, Numbers()});

@@ -46,7 +46,8 @@ std::vector<Curve> curvesAlong(const Table& table, const std::string& key)
         std::vector<std::string> values;
         for (const Column* column : varied) {
             if (column->name != key)
-                values.push_back(concat(wordsFor(column->name), " ", column->text(row).empty() ? "none" : column->text(row)));
+                values.push_back(
+                    concat(wordsFor(column->name), " ", column->text(row).empty() ? "none" : column->text(row)));
         }
         const auto [entry, isNew] = indices.try_emplace(join(values, ", "), curves.size());
         if (isNew)
@@ -84,10 +85,16 @@ std::vector<std::string> plottableKeys(const Table& table)
     return keys.empty() ? std::vector<std::string>{sizeKey} : keys;
 }
 
+std::string keyLabel(const std::string& key)
+{
+    return key == sizeKey ? "Patients in both arms" : capitalised(wordsFor(key));
+}
+
 Chart powerChart(const Table& table, const std::string& key, bool futility)
 {
-    Chart chart{.x = {.label = key == sizeKey ? "Patients in both arms" : capitalised(wordsFor(key))},
-                .y = {.label = futility ? "Probability of futility" : "Power (probability of efficacy)", .range = {{-0.02, 1.02}}},
+    Chart chart{.x = {.label = keyLabel(key)},
+                .y = {.label = futility ? "Probability of futility" : "Power (probability of efficacy)",
+                      .range = {{-0.02, 1.02}}},
                 .guideY = futility ? std::nullopt : std::optional(usualPower)};
     const Column& share = table.column(futility ? "p_futility" : "p_efficacy");
     const Column& error = table.column(futility ? "se_futility" : "se_efficacy");
@@ -97,7 +104,7 @@ Chart powerChart(const Table& table, const std::string& key, bool futility)
         curves.resize(mostSeries);
     }
     for (const Curve& curve : curves) {
-        Series& series = chart.series.emplace_back(Series{.name = curve.name.empty() ? "this design" : curve.name});
+        Series& series = chart.series.emplace_back(Series{.name = curve.name});
         for (const std::size_t row : curve.rows) {
             series.x.push_back(axisColumn(table, key).number(row));
             series.y.push_back(share.number(row));
@@ -113,20 +120,24 @@ Facts powerHeadline(const Table& table)
     const Column& power = table.column("p_efficacy");
     const Column& patients = table.column("n_total");
     const auto powerAt = [&](std::size_t row) {
-        return concat(percent(power.number(row)), " (standard error ", roundedNumber(100 * table.column("se_efficacy").number(row), 2),
-                      "%) with ", patients.text(row), " patients");
+        return concat(percent(power.number(row)), " (standard error ",
+                      roundedNumber(100 * table.column("se_efficacy").number(row), 2), "%) with ", patients.text(row),
+                      " patients");
     };
     const std::vector<Curve> curves = curvesAlong(table, sizeKey);
     Facts facts;
     for (const Curve& curve : std::span(curves).first(std::min(curves.size(), mostSeries))) {
-        const auto enough = std::ranges::find_if(curve.rows, [&](std::size_t row) { return power.number(row) >= usualPower; });
+        const auto enough =
+            std::ranges::find_if(curve.rows, [&](std::size_t row) { return power.number(row) >= usualPower; });
         std::string answer = powerAt(enough == curve.rows.end() ? curve.rows.back() : *enough);
         if (curve.rows.size() > 1)
-            answer += enough == curve.rows.end() ? ", the most tried" : concat(", the fewest tried that reach ", percent(usualPower));
+            answer += enough == curve.rows.end() ? ", the most tried"
+                                                 : concat(", the fewest tried that reach ", percent(usualPower));
         facts.push_back({curve.name.empty() ? "Power" : "Power at " + curve.name, std::move(answer)});
     }
     if (curves.size() > mostSeries)
-        facts.push_back({"More", concat("the table has all ", counted(static_cast<std::int64_t>(table.rowCount()), "condition"))});
+        facts.push_back(
+            {"More", concat("the table has all ", counted(static_cast<std::int64_t>(table.rowCount()), "condition"))});
     return facts;
 }
 

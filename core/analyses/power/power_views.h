@@ -9,6 +9,9 @@ namespace warpfit::power {
 /// varies no number.
 [[nodiscard]] std::vector<std::string> plottableKeys(const Table& table);
 
+/// For an axis: "Control rate".
+[[nodiscard]] std::string keyLabel(const std::string& key);
+
 /// The share of trials that showed efficacy (or futility) against one of those, with 95 % Monte Carlo bands and a
 /// series for each combination of the other keys.
 [[nodiscard]] Chart powerChart(const Table& table, const std::string& key, bool futility);

@@ -17,9 +17,12 @@ struct Case {
 
 constexpr std::array cases{
     Case{"power_ancova",
-         "{model: continuous, design: {n_total: 200}, truth: {effect: 0.4, covariate: 0.5, sigma: 1}, priors: {effect: 'student_t(3,0,1)'}}",
+         "{model: continuous, design: {n_total: 200}, truth: {effect: 0.4, covariate: 0.5, sigma: 1}, priors: {effect: "
+         "'student_t(3,0,1)'}}",
          0.7943, 100'000'000},
-    Case{"power_binary", "{model: binary, design: {n_total: 200}, truth: {control_rate: 0.3, effect: 0.8, covariate: 0.5}}", 0.735, 2'000'000},
+    Case{"power_binary",
+         "{model: binary, design: {n_total: 200}, truth: {control_rate: 0.3, effect: 0.8, covariate: 0.5}}", 0.735,
+         2'000'000},
 };
 
 class TrialProblem final : public Problem {
@@ -41,7 +44,9 @@ public:
     {
         // 4.5 Monte Carlo errors, and the known value's own.
         const double slack = 4.5 * std::sqrt(m_knownPower * (1 - m_knownPower) / m_trials) + 0.001;
-        return {std::abs(m_power - m_knownPower) <= slack, {m_power}, concat("power ", roundedNumber(m_power, 4), ", known ", m_knownPower)};
+        return {std::abs(m_power - m_knownPower) <= slack,
+                {m_power},
+                concat("power ", roundedNumber(m_power, 4), ", known ", m_knownPower)};
     }
 
 private:
@@ -59,15 +64,17 @@ std::vector<Workload> powerWorkloads(const TrialFactories& kernels)
     std::vector<Workload> workloads;
     for (const Case& one : cases) {
         const TrialDesign design = conditionsOf({parseYaml(one.job, one.name), powerSchema(), {}}).front().design;
-        workloads.push_back({.name = one.name,
-                             .smallestItems = one.largestItems / 20'000,
-                             .largestItems = one.largestItems,
-                             .tolerance = 0.003,
-                             .differenceUnit = "of power",
-                             .plan = [design, &kernels](std::int64_t items) { return TrialStage({design}, items, 1, kernels).plan(); },
-                             .prepare = [design, &one, &kernels](std::int64_t /*items*/, int /*threads*/) {
-                                 return std::make_unique<TrialProblem>(design, one.power, kernels);
-                             }});
+        workloads.push_back(
+            {.name = one.name,
+             .smallestItems = one.largestItems / 20'000,
+             .largestItems = one.largestItems,
+             .tolerance = 0.003,
+             .differenceUnit = "of power",
+             .plan = [design, &kernels](std::int64_t items) { return TrialStage({design}, items, 1, kernels).plan(); },
+             .prepare =
+                 [design, &one, &kernels](std::int64_t /*items*/, int /*threads*/) {
+                     return std::make_unique<TrialProblem>(design, one.power, kernels);
+                 }});
     }
     return workloads;
 }

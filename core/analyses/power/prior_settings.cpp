@@ -10,7 +10,10 @@ struct Call {
     std::string name;
     std::vector<double> arguments;
 
-    [[nodiscard]] bool is(std::string_view function, std::size_t count) const { return name == function && arguments.size() == count; }
+    [[nodiscard]] bool is(std::string_view function, std::size_t count) const
+    {
+        return name == function && arguments.size() == count;
+    }
 };
 
 Call parseCall(std::string_view text)
@@ -48,7 +51,8 @@ Prior priorOf(const Settings& settings, const std::string& key, Prior fallback, 
     if (call.is("normal", 2) || call.is("cauchy", 2))
         call.arguments.insert(call.arguments.begin(), call.name == "normal" ? HUGE_VAL : 1);
     else if (!call.is("student_t", 3))
-        refuse(settings, key, "must be normal(mean, sd), student_t(df, location, scale), cauchy(location, scale) or flat");
+        refuse(settings, key,
+               "must be normal(mean, sd), student_t(df, location, scale), cauchy(location, scale) or flat");
 
     const double degrees = call.arguments[0];
     const double location = call.arguments[1] / unit;
@@ -56,9 +60,12 @@ Prior priorOf(const Settings& settings, const std::string& key, Prior fallback, 
     if (scale <= 0 || degrees <= 0)
         refuse(settings, key, "its scale and degrees of freedom must be above 0");
     if (scale < 1e-9 || scale > 1e12 || std::abs(location) > 1e6 || degrees < 0.01)
-        refuse(settings, key, "beside the outcome's spread its scale must be 1e-9 to 1e12 and its location within 1e6, with at least 0.01 degrees of freedom");
+        refuse(settings, key,
+               "beside the outcome's spread its scale must be 1e-9 to 1e12 and its location within 1e6, with at least "
+               "0.01 degrees of freedom");
     constexpr double asGoodAsNormal = 1e7;
-    return {degrees > asGoodAsNormal ? infinity : static_cast<float>(degrees), static_cast<float>(location), static_cast<float>(scale)};
+    return {degrees > asGoodAsNormal ? infinity : static_cast<float>(degrees), static_cast<float>(location),
+            static_cast<float>(scale)};
 }
 
 std::optional<double> knownSigmaOf(const Settings& settings)

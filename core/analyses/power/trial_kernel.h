@@ -24,7 +24,8 @@ WARPFIT_KERNEL Verdict<V> decide(const TrialDesign& design, const TailsAt& tails
     Tails<V> tails{V(0.0F), V(0.0F)};
     for (int i = 0; i < design.efficacy.count + design.futility.count; ++i) {
         const bool forEfficacy = i < design.efficacy.count;
-        const Criterion criterion = forEfficacy ? design.efficacy.criteria[i] : design.futility.criteria[i - design.efficacy.count];
+        const Criterion criterion =
+            forEfficacy ? design.efficacy.criteria[i] : design.futility.criteria[i - design.efficacy.count];
         if (criterion.margin != margin)
             tails = tailsAt(criterion.margin);
         margin = criterion.margin;
@@ -49,7 +50,8 @@ WARPFIT_KERNEL void count(Tally& tally, const Verdict<V>& verdict, V events, int
     add(tally.efficacy, select(verdict.efficacy, V(1.0F), V(0.0F)));
     add(tally.futility, select(verdict.futility, V(1.0F), V(0.0F)));
     add(tally.events, events);
-    add(tally.probability, select(verdict.probability > V(0.0F), verdict.probability * V(Tally::probabilityUnits), V(0.0F)));
+    add(tally.probability,
+        select(verdict.probability > V(0.0F), verdict.probability * V(Tally::probabilityUnits), V(0.0F)));
 }
 
 } // namespace detail
@@ -62,7 +64,8 @@ WARPFIT_KERNEL void runTrials(const TrialTask& task, int first, Strided<V> scrat
     const RandomItems<V> random{task.seed, task.firstTrial + first};
     if constexpr (model == OutcomeModel::Continuous) {
         const Estimate<V> estimate = simulateEstimate(design, random);
-        const auto verdict = detail::decide<V>(design, [&](float margin) { return linearTails(estimate, design.effectPrior, margin); });
+        const auto verdict =
+            detail::decide<V>(design, [&](float margin) { return linearTails(estimate, design.effectPrior, margin); });
         detail::count(tally, verdict, V(0.0F), task.count - first);
     } else {
         const BinaryData<V> data = simulatePatients(design, random, scratch);

@@ -59,9 +59,11 @@ private:
     std::unique_ptr<TrialKernels> m_kernels;
 };
 
-TrialStage::TrialStage(std::vector<TrialDesign> designs, std::int64_t trials, std::uint64_t seed, const TrialFactories& kernels)
-    : m_designs(std::move(designs)), m_trials(trials), m_seed(seed), m_kernels(kernels), m_plan(planFor(m_designs, trials)),
-      m_blocksPerDesign(divideUp(trials, m_plan.itemsPerBlock)), m_tallies(m_designs.size())
+TrialStage::TrialStage(std::vector<TrialDesign> designs, std::int64_t trials, std::uint64_t seed,
+                       const TrialFactories& kernels)
+    : m_designs(std::move(designs)), m_trials(trials), m_seed(seed), m_kernels(kernels),
+      m_plan(planFor(m_designs, trials)), m_blocksPerDesign(divideUp(trials, m_plan.itemsPerBlock)),
+      m_tallies(m_designs.size())
 {
     m_plan.blocks = m_blocksPerDesign * std::ssize(m_designs);
 }

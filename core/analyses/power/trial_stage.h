@@ -9,7 +9,8 @@ namespace warpfit::power {
 class TrialStage final : public Stage {
 public:
     /// `kernels` must outlive this.
-    TrialStage(std::vector<TrialDesign> designs, std::int64_t trials, std::uint64_t seed, const TrialFactories& kernels);
+    TrialStage(std::vector<TrialDesign> designs, std::int64_t trials, std::uint64_t seed,
+               const TrialFactories& kernels);
 
     [[nodiscard]] StagePlan plan() const override { return m_plan; }
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override { return taskOf(block).count; }

@@ -53,7 +53,10 @@ struct TrialDesign {
     /// Of a linear model's residuals.
     [[nodiscard]] WARPFIT_KERNEL int residualDegrees() const { return total() - (hasCovariate ? 3 : 2); }
     /// The length of one trial's scratch array.
-    [[nodiscard]] WARPFIT_KERNEL int scratchLength() const { return model == OutcomeModel::Binary && hasCovariate ? total() : 1; }
+    [[nodiscard]] WARPFIT_KERNEL int scratchLength() const
+    {
+        return model == OutcomeModel::Binary && hasCovariate ? total() : 1;
+    }
 };
 
 /// Consecutive trials of one condition. They must not straddle a multiple of 2³².

@@ -1,0 +1,37 @@
+#include "app/workbench.h"
+#include "core/base/version.h"
+#include "ui/common/theme.h"
+#include "ui/localize/localize_page.h"
+#include "ui/power/power_page.h"
+#include "ui/shell/main_window.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QStandardPaths>
+
+int main(int argc, char** argv)
+{
+    using namespace warpfit;
+    QApplication application(argc, argv);
+    QApplication::setOrganizationName("warpfit");
+    QApplication::setApplicationName("warpfit");
+    QApplication::setApplicationVersion(QString::fromStdString(version()));
+    ui::applyTheme(application);
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription(
+        QApplication::translate("warpfit", "Fits and power analyses on the CPU and on NVIDIA GPUs."));
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("files", QApplication::translate("warpfit", "Data, jobs or results to open."),
+                                 "[FILE...]");
+    parser.process(application);
+
+    const Workbench workbench = makeWorkbench();
+    const std::filesystem::path documents =
+        QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation).toStdString();
+    ui::MainWindow window({workbench, {ui::localizePage(), ui::powerPage()}, documents / "Warpfit"});
+    window.show();
+    window.open(parser.positionalArguments());
+    return QApplication::exec();
+}

@@ -1,0 +1,13 @@
+set(CMAKE_AUTOMOC ON)
+
+# The shell knows no analysis; `app` hands it the pages.
+file(GLOB sources CONFIGURE_DEPENDS benchmark/* common/* devices/* plots/* shell/*)
+warpfit_library(ui SOURCES ${sources}
+    PUBLIC warpfit_benchmark warpfit_qt_options Qt6::Concurrent Qt6::Svg Qt6::Widgets
+    PRIVATE QCustomPlotQt6::QCustomPlotQt6)
+qt_add_resources(warpfit_ui icons PREFIX / BASE ../resources FILES ../resources/icons/warpfit.svg)
+target_precompile_headers(warpfit_ui PRIVATE <QtWidgets> <nlohmann/json.hpp> <stop_token>)
+
+file(GLOB sources CONFIGURE_DEPENDS localize/* power/*)
+warpfit_library(pages SOURCES ${sources} PUBLIC warpfit_ui PRIVATE warpfit_localize warpfit_power)
+target_precompile_headers(warpfit_pages PRIVATE <QtWidgets> <nlohmann/json.hpp> <stop_token>)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/job/job.h"
+
+#include <QWidget>
+
+namespace warpfit::ui {
+
+/// A view with something that File > Export can save.
+class Exportable {
+public:
+    virtual ~Exportable() = default;
+
+    /// Asks where to, and saves.
+    virtual void exportContent() = 0;
+};
+
+/// Shows what a job would work on, before it is run.
+class JobPreview : public QWidget {
+public:
+    virtual void showJob(const Job& job) = 0;
+};
+
+/// An analysis's own views. With these the shell needs to know nothing of it.
+struct AnalysisPage {
+    std::string analysis;
+    QString previewTitle;
+    std::function<JobPreview*()> makePreview;
+    std::function<QWidget*(std::shared_ptr<const Result>)> makePlots;
+};
+
+/// What the window is made of. The workbench outlives it.
+struct Desktop {
+    const Workbench& workbench;
+    std::vector<AnalysisPage> pages;
+    std::filesystem::path resultsFolder;
+
+    [[nodiscard]] const AnalysisPage& pageOf(const Analysis& analysis) const
+    {
+        return *std::ranges::find(pages, analysis.identity().name, &AnalysisPage::analysis);
+    }
+};
+
+} // namespace warpfit::ui

@@ -1,0 +1,64 @@
+#pragma once
+
+// Small parts that every page is built from.
+
+#include "core/base/fact.h"
+
+#include <QFrame>
+#include <QLabel>
+
+#include <filesystem>
+#include <functional>
+
+class QBoxLayout;
+class QFormLayout;
+
+namespace warpfit::ui {
+
+[[nodiscard]] inline QString qString(const std::string& text)
+{
+    return QString::fromStdString(text);
+}
+
+/// What the style sheet makes of a label.
+enum class TextRole : std::uint8_t { Body, Title, Heading, Muted, Note, Warning, Error };
+
+/// A label that wraps, can be copied from, and never takes its text for HTML.
+[[nodiscard]] QLabel* makeLabel(const QString& text, TextRole role = TextRole::Body);
+void setRole(QLabel* label, TextRole role);
+/// Sets the text, and hides the label if there is none.
+void showText(QLabel* label, const QString& text);
+/// Plain text as a tooltip that wraps.
+[[nodiscard]] QString toolTipOf(const QString& text);
+
+/// A white panel with a vertical layout.
+[[nodiscard]] QFrame* makeCard();
+/// Gives `page` a scrolling column, and returns its layout.
+[[nodiscard]] QBoxLayout* scrollingColumn(QWidget* page, int margin = 24);
+/// Deletes all that is in the layout.
+void clearLayout(QLayout* layout);
+
+/// Labels and values in two columns.
+class FactsView : public QWidget {
+public:
+    explicit FactsView(const Facts& facts = {});
+    /// Keeps the labels that it has, so that a refresh does not flicker.
+    void setFacts(const Facts& facts);
+
+private:
+    QFormLayout* m_form;
+};
+
+/// Asks where to save, and calls `chosen` if the user answers. `filters` are like "PNG image (*.png)"; a name with no
+/// ending gets the chosen filter's.
+void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QStringList& filters,
+                    const std::function<void(const std::filesystem::path&)>& chosen);
+void askWhatToOpen(QWidget* parent, const QString& title, const QString& folder,
+                   const std::function<void(const QStringList&)>& chosen);
+
+/// A message box whose text can be copied.
+void showError(QWidget* parent, const QString& title, const QString& message);
+/// Says in the status bar that a file was written.
+void announceSaved(QWidget* from, const std::filesystem::path& path);
+
+} // namespace warpfit::ui

@@ -1,0 +1,108 @@
+#include "ui/plots/plot_style.h"
+
+#include "core/base/text.h"
+#include "core/io/chart.h"
+
+namespace warpfit::ui {
+namespace {
+
+constexpr QColor ink(0x3a, 0x43, 0x50);
+
+/// Writes 2 M for 2e+06, where no digit is lost by it.
+template <class Ticker>
+class ReadableTicker final : public Ticker {
+public:
+    explicit ReadableTicker(double scaledFrom) : m_scaledFrom(scaledFrom) {}
+
+protected:
+    QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int /*precision*/) override
+    {
+        const bool scaled =
+            std::abs(tick) >= m_scaledFrom && QString::number(tick, 'g', 3).toDouble() == std::round(tick);
+        return QString::fromStdString(scaled ? scaledNumber(tick)
+                                             : roundedNumber(std::abs(tick) < 1e-14 ? 0 : tick, 8));
+    }
+
+private:
+    double m_scaledFrom;
+};
+
+} // namespace
+
+void stylePlot(QCustomPlot& plot)
+{
+    plot.setPlottingHint(QCP::phFastPolylines); // without it, a wide pen takes seconds over many points
+    plot.setAutoAddPlottableToLegend(false);
+    plot.axisRect()->setMinimumMargins({12, 12, 16, 12});
+    plot.legend->setBorderPen(Qt::NoPen);
+    plot.legend->setTextColor(ink);
+    plot.legend->setFont(plot.font());
+    plot.legend->setMargins({8, 0, 8, 4});
+    plot.legend->setRowSpacing(0);
+    plot.plotLayout()->setRowSpacing(0);
+    plot.plotLayout()->insertRow(0);
+    QFont bold = plot.font();
+    bold.setBold(true);
+    auto* title = new QCPTextElement(&plot, {}, bold);
+    title->setTextColor(ink);
+    plot.plotLayout()->addElement(0, 0, title);
+}
+
+void styleAxis(QCPAxis& axis, const QString& label, bool logarithmic)
+{
+    axis.setLabel(label);
+    axis.setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+    if (logarithmic)
+        axis.setTicker(QSharedPointer<ReadableTicker<QCPAxisTickerLog>>::create(1e3));
+    else
+        axis.setTicker(QSharedPointer<ReadableTicker<QCPAxisTicker>>::create(1e5));
+    axis.setLabelColor(ink);
+    axis.setTickLabelColor(ink);
+    axis.setBasePen({ink});
+    axis.setTickPen({ink});
+    axis.setTickLength(0, 4);
+    axis.setSubTicks(logarithmic);
+    axis.setSubTickLength(0, 2);
+    axis.grid()->setPen({QColor(0xe6, 0xe9, 0xee)});
+    axis.grid()->setZeroLinePen({QColor(0xc8, 0xcd, 0xd5)});
+}
+
+void placeLegend(QCustomPlot& plot, bool shown)
+{
+    QCPLegend& legend = *plot.legend;
+    legend.setVisible(shown);
+    if (shown && legend.layout() != plot.plotLayout()) {
+        plot.plotLayout()->addElement(2, 0, &legend);
+        plot.plotLayout()->setRowStretchFactor(2, 0.001);
+    }
+    int widest = 1;
+    for (int i = 0; i < plot.plottableCount(); ++i)
+        widest = std::max(widest, plot.fontMetrics().horizontalAdvance(plot.plottable(i)->name()) + 60);
+    legend.setWrap(std::max(plot.width() / widest, 1));
+    legend.setFillOrder(QCPLegend::foColumnsFirst);
+}
+
+void setTitle(QCustomPlot& plot, const QString& title)
+{
+    auto* element = qobject_cast<QCPTextElement*>(plot.plotLayout()->element(0, 0));
+    element->setText(title);
+    element->setMargins({0, title.isEmpty() ? 0 : 6, 0, 0});
+}
+
+QColor seriesColour(std::size_t index)
+{
+    return {seriesColours.at(index % seriesColours.size())};
+}
+
+void styleSeries(QCPGraph& graph, std::size_t index, bool marked)
+{
+    constexpr std::array dashes{Qt::SolidLine, Qt::DashLine, Qt::DotLine, Qt::DashDotLine};
+    constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare, QCPScatterStyle::ssTriangle,
+                                QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangleInverted};
+    const QColor colour = seriesColour(index);
+    graph.setPen({colour, 1.8, dashes.at(index % dashes.size())});
+    if (marked)
+        graph.setScatterStyle({shapes.at(index % shapes.size()), colour, colour, 6});
+}
+
+} // namespace warpfit::ui

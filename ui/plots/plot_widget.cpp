@@ -1,0 +1,323 @@
+#include "ui/plots/plot_widget.h"
+
+#include "core/base/text.h"
+#include "core/io/csv_writer.h"
+#include "core/job/run_job.h"
+#include "ui/common/widgets.h"
+#include "ui/plots/plot_style.h"
+
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QMenu>
+#include <QSvgGenerator>
+#include <QToolButton>
+
+namespace warpfit::ui {
+namespace {
+
+QVector<double> qVector(const Numbers& values)
+{
+    return {values.begin(), values.end()};
+}
+
+bool saveSvg(QCustomPlot& plot, const QString& path)
+{
+    QSvgGenerator svg;
+    svg.setFileName(path);
+    svg.setSize(plot.size());
+    svg.setViewBox(plot.rect());
+    svg.setResolution(plot.logicalDpiX());
+    QCPPainter painter;
+    if (!painter.begin(&svg))
+        return false;
+    painter.setModes(QCPPainter::pmVectorized | QCPPainter::pmNoCaching);
+    plot.toPainter(&painter, plot.width(), plot.height());
+    return painter.end();
+}
+
+} // namespace
+
+PlotWidget::PlotWidget(QWidget* parent)
+    : QWidget(parent), m_plot(new QCustomPlot), m_readout(makeLabel({}, TextRole::Muted))
+{
+    stylePlot(*m_plot);
+    m_plot->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
+    m_plot->setMinimumSize(220, 160);
+    m_plot->setAccessibleName(tr("Plot"));
+    m_readout->setWordWrap(false);
+    m_readout->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+
+    auto* button = new QToolButton;
+    button->setText(tr("Plot"));
+    button->setPopupMode(QToolButton::InstantPopup);
+    button->setMenu(new QMenu(button));
+    buildMenu(button->menu());
+    m_plot->setContextMenuPolicy(Qt::ActionsContextMenu);
+    m_plot->addActions(button->menu()->actions());
+
+    auto* bar = new QHBoxLayout;
+    bar->setSpacing(8);
+    bar->addWidget(m_readout, 1);
+    bar->addWidget(button);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(4);
+    column->addLayout(bar);
+    column->addWidget(m_plot, 1);
+    connectMouse();
+}
+
+void PlotWidget::addControl(QWidget* control)
+{
+    auto* bar = qobject_cast<QBoxLayout*>(layout()->itemAt(0)->layout());
+    bar->insertWidget(bar->indexOf(m_readout), control);
+}
+
+void PlotWidget::buildMenu(QMenu* menu)
+{
+    menu->addAction(tr("Export…"), this, &PlotWidget::exportContent);
+    menu->addAction(tr("Copy Image"), this,
+                    [this] { QGuiApplication::clipboard()->setPixmap(m_plot->toPixmap(0, 0, 2)); });
+    menu->addSeparator();
+    menu->addAction(tr("Reset View"), this, &PlotWidget::resetView);
+    for (const int axis : {0, 1}) {
+        menu->addAction(axis == 0 ? tr("Switch x: Linear or Logarithmic") : tr("Switch y: Linear or Logarithmic"), this,
+                        [this, axis] {
+                            m_logarithmic.at(axis) = !(axis == 0 ? m_chart.x : m_chart.y).logarithmic;
+                            m_zoomed = false;
+                            setChart(m_chart);
+                        })
+            ->setData(true); // for charts only
+    }
+}
+
+void PlotWidget::connectMouse()
+{
+    connect(m_plot, &QCustomPlot::mousePress, this, [this](QMouseEvent* event) {
+        m_plot->setSelectionRectMode(event->modifiers().testFlag(Qt::ShiftModifier) ? QCP::srmZoom : QCP::srmNone);
+    });
+    connect(m_plot, &QCustomPlot::mouseMove, this, [this](QMouseEvent* event) {
+        m_zoomed = m_zoomed || event->buttons().testFlag(Qt::LeftButton);
+        readOut(event->position());
+    });
+    connect(m_plot, &QCustomPlot::mouseWheel, this, [this] { m_zoomed = true; });
+    connect(m_plot, &QCustomPlot::mouseDoubleClick, this, &PlotWidget::resetView);
+    connect(m_plot, &QCustomPlot::legendClick, this, [this](QCPLegend* /*legend*/, QCPAbstractLegendItem* item) {
+        if (auto* entry = qobject_cast<QCPPlottableLegendItem*>(item)) {
+            const QString name = entry->plottable()->name();
+            if (!m_hiddenSeries.removeOne(name))
+                m_hiddenSeries.push_back(name);
+            QTimer::singleShot(0, this, [this] { setChart(m_chart); }); // which deletes the item
+        }
+    });
+    connect(m_plot, &QCustomPlot::afterLayout, this, &PlotWidget::keepPixelsSquare);
+    for (const QCPAxis* axis : {m_plot->xAxis, m_plot->yAxis})
+        connect(axis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this, &PlotWidget::viewChanged);
+}
+
+void PlotWidget::setChart(const Chart& chart)
+{
+    m_zoomed = m_zoomed && chart.title == m_chart.title && chart.x.label == m_chart.x.label;
+    m_chart = chart;
+    m_chart.x.logarithmic = m_logarithmic[0].value_or(chart.x.logarithmic);
+    m_chart.y.logarithmic = m_logarithmic[1].value_or(chart.y.logarithmic);
+    m_plot->clearPlottables();
+    m_plot->clearItems();
+    setTitle(*m_plot, qString(m_chart.title));
+    styleAxis(*m_plot->xAxis, qString(m_chart.x.label), m_chart.x.logarithmic);
+    styleAxis(*m_plot->yAxis, qString(m_chart.y.label), m_chart.y.logarithmic);
+    if (m_chart.guideY) {
+        auto* guide = new QCPItemStraightLine(m_plot);
+        guide->point1->setCoords(1, *m_chart.guideY);
+        guide->point2->setCoords(2, *m_chart.guideY);
+        guide->setPen({Qt::gray, 1, Qt::DashLine});
+    }
+    for (std::size_t i = 0; i < m_chart.series.size(); ++i)
+        addSeries(m_chart.series[i], i);
+    placeLegend(*m_plot, m_plot->legend->itemCount() > 0);
+    if (m_zoomed)
+        m_plot->replot(QCustomPlot::rpQueuedReplot);
+    else
+        resetView();
+}
+
+void PlotWidget::addSeries(const Series& series, std::size_t index)
+{
+    const QVector<double> x = qVector(series.x);
+    QColor fill = seriesColour(index);
+    if (series.style == Series::Style::Bars) {
+        auto* bars = new QCPBars(m_plot->xAxis, m_plot->yAxis);
+        bars->setData(x, qVector(series.y));
+        bars->setWidth(x.size() > 1 ? 0.92 * (x[1] - x[0]) : 0.5);
+        bars->setPen(Qt::NoPen);
+        bars->setBrush(fill);
+        return;
+    }
+    const bool shown = !m_hiddenSeries.contains(qString(series.name));
+    if (!series.low.empty() && shown) {
+        QCPGraph* low = m_plot->addGraph();
+        QCPGraph* high = m_plot->addGraph();
+        low->setData(x, qVector(series.low));
+        high->setData(x, qVector(series.high));
+        low->setPen(Qt::NoPen);
+        high->setPen(Qt::NoPen);
+        fill.setAlpha(60);
+        high->setBrush(fill);
+        high->setChannelFillGraph(low);
+    }
+    QCPGraph* graph = m_plot->addGraph();
+    graph->setData(x, qVector(series.y));
+    graph->setName(qString(series.name));
+    graph->setVisible(shown);
+    styleSeries(*graph, index, series.style == Series::Style::MarkedLine);
+    if (!series.name.empty() && graph->addToLegend() && !shown)
+        m_plot->legend->itemWithPlottable(graph)->setTextColor(Qt::lightGray);
+}
+
+void PlotWidget::setImage(const PlotImage& image)
+{
+    if (!m_map) {
+        m_map = new QCPColorMap(m_plot->xAxis, m_plot->yAxis);
+        m_map->setInterpolate(false);
+        m_colourBar = new QCPColorScale(m_plot);
+        m_colourBar->setBarWidth(12);
+        m_plot->plotLayout()->addElement(1, 1, m_colourBar);
+        m_map->setColorScale(m_colourBar);
+        auto* aligned = new QCPMarginGroup(m_plot);
+        m_plot->axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, aligned);
+        m_colourBar->setMarginGroup(QCP::msTop | QCP::msBottom, aligned);
+        m_plot->yAxis->setRangeReversed(true);
+        m_markers = m_plot->addGraph();
+        m_markers->setLineStyle(QCPGraph::lsNone);
+        m_markers->setAdaptiveSampling(false);
+        m_markers->setScatterStyle({QCPScatterStyle::ssCircle, QPen(QColor(0xff, 0xb0, 0x00), 1.3), Qt::NoBrush, 13});
+        for (QAction* action : m_plot->actions())
+            action->setVisible(!action->data().toBool());
+    }
+    styleAxis(*m_plot->xAxis, tr("x (%1)").arg(image.lengthUnit), false);
+    styleAxis(*m_plot->yAxis, tr("y (%1)").arg(image.lengthUnit), false);
+    styleAxis(*m_colourBar->axis(), image.valueLabel, false);
+    m_plot->xAxis->grid()->setVisible(false);
+    m_plot->yAxis->grid()->setVisible(false);
+
+    // QCustomPlot places the centres of the outer cells.
+    const QPointF half(image.area.width() / image.width / 2, image.area.height() / image.height / 2);
+    const QRectF centres(image.area.topLeft() + half, image.area.bottomRight() - half);
+    QCPColorMapData& cells = *m_map->data();
+    cells.setSize(image.width, image.height);
+    cells.setRange({centres.left(), centres.right()}, {centres.top(), centres.bottom()});
+    for (int y = 0; y < image.height; ++y) {
+        for (int x = 0; x < image.width; ++x) {
+            const float value = image.values[static_cast<std::size_t>(y) * image.width + x];
+            cells.setCell(x, y, std::isfinite(value) ? value : image.low);
+        }
+    }
+    m_map->setGradient(image.grey ? QCPColorGradient::gpGrayscale : QCPColorGradient::gpHot);
+    m_map->setDataRange({image.low, image.high > image.low ? image.high : image.low + 1});
+    if (std::exchange(m_whole, image.whole) != image.whole)
+        resetView();
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void PlotWidget::setMarkers(const QList<QPointF>& points)
+{
+    m_markers->data()->clear();
+    for (const QPointF point : points)
+        m_markers->addData(point.x(), point.y());
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void PlotWidget::resetView()
+{
+    m_zoomed = false;
+    const auto x = m_map ? std::array{m_whole.left(), m_whole.right()} : m_chart.xLimits();
+    const auto y = m_map ? std::array{m_whole.top(), m_whole.bottom()} : m_chart.yLimits();
+    m_plot->xAxis->setRange(x[0], x[1]);
+    m_plot->yAxis->setRange(y[0], y[1]);
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void PlotWidget::keepPixelsSquare()
+{
+    const QSizeF pixels = m_plot->axisRect()->size();
+    if (!m_map || pixels.isEmpty())
+        return;
+    const QRectF wanted = m_zoomed ? view() : m_whole;
+    const QSizeF size = pixels.scaled(wanted.size(), Qt::KeepAspectRatioByExpanding);
+    if (m_zoomed && std::abs(size.width() * size.height() / (wanted.width() * wanted.height()) - 1) < 1e-6)
+        return;
+    m_plot->xAxis->setRange(wanted.center().x(), size.width(), Qt::AlignCenter);
+    m_plot->yAxis->setRange(wanted.center().y(), size.height(), Qt::AlignCenter);
+    m_plot->axisRect()->update(QCPLayoutElement::upPreparation); // the ticks were made for the old ranges
+}
+
+QRectF PlotWidget::view() const
+{
+    return {m_plot->xAxis->range().lower, m_plot->yAxis->range().lower, m_plot->xAxis->range().size(),
+            m_plot->yAxis->range().size()};
+}
+
+QSize PlotWidget::viewPixels() const
+{
+    return m_plot->axisRect()->size() * devicePixelRatioF();
+}
+
+void PlotWidget::readOut(QPointF position)
+{
+    const double x = m_plot->xAxis->pixelToCoord(position.x());
+    const double y = m_plot->yAxis->pixelToCoord(position.y());
+    std::string text;
+    if (m_map && m_whole.contains(x, y))
+        text = concat("x ", roundedNumber(x, 4), ", y ", roundedNumber(y, 4), ": ",
+                      roundedNumber(m_map->data()->data(x, y), 4));
+    double nearest = 24; // pixels
+    for (const Series& series : m_chart.series) {
+        for (std::size_t i = 0; i < series.x.size() && !m_hiddenSeries.contains(qString(series.name)); ++i) {
+            const QPointF point(m_plot->xAxis->coordToPixel(series.x[i]), m_plot->yAxis->coordToPixel(series.y[i]));
+            if (const double distance = QLineF(point, position).length(); distance < nearest) {
+                nearest = distance;
+                text = concat(series.name, series.name.empty() ? "" : ": ", roundedNumber(series.y[i], 4), " at ",
+                              roundedNumber(series.x[i], 4));
+            }
+        }
+    }
+    m_readout->setText(qString(text));
+}
+
+void PlotWidget::exportContent()
+{
+    QStringList filters{tr("PNG image (*.png)"), tr("SVG drawing (*.svg)"), tr("PDF document (*.pdf)")};
+    if (!m_map)
+        filters.push_back(tr("The plot's data (*.csv)"));
+    askWhereToSave(this, tr("Export Plot"), "plot.png", filters, [this](const std::filesystem::path& path) {
+        if (const Outcome outcome = attempt([&] { save(path); }); outcome.isDone())
+            announceSaved(this, path);
+        else
+            showError(this, tr("Export Plot"), qString(outcome.message));
+    });
+}
+
+void PlotWidget::save(const std::filesystem::path& path)
+{
+    const QString ending = qString(path.extension().string()).toLower();
+    if (ending == ".csv" && !m_map) {
+        exportCsv(path, TableRows(m_chart.table()));
+        return;
+    }
+    if (ending != ".png" && ending != ".svg" && ending != ".pdf")
+        throw OutputError(
+            concat(path.string(), ": the name must end in .png, .svg or .pdf, which says what to write."));
+    PendingFile file(path);
+    const QString draft = qString(file.path().string());
+    constexpr int printDpi = 288;
+    bool saved = false;
+    if (ending == ".png")
+        saved = m_plot->savePng(draft, 0, 0, printDpi / 96.0, -1, printDpi);
+    else
+        saved = ending == ".svg" ? saveSvg(*m_plot, draft) : m_plot->savePdf(draft);
+    if (!saved)
+        throw file.error();
+    file.publish();
+}
+
+} // namespace warpfit::ui

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/io/chart.h"
+#include "ui/common/page.h"
+
+#include <QRectF>
+
+class QCPColorMap;
+class QCPColorScale;
+class QCPGraph;
+class QCustomPlot;
+class QLabel;
+class QMenu;
+
+namespace warpfit::ui {
+
+/// An image on a plot's axes, with y downward.
+struct PlotImage {
+    int width = 0;
+    int height = 0;
+    std::vector<float> values; ///< row by row
+    QRectF area;               ///< that it covers
+    QRectF whole;              ///< what resetting the view shows
+    QString lengthUnit;
+    QString valueLabel;
+    double low = 0; ///< the contrast limits
+    double high = 1;
+    bool grey = false;
+};
+
+/// The one plot: the wheel zooms, dragging pans, Shift+drag zooms to a box, a double click resets, hovering reads
+/// values, and a click in the legend hides a series. New data keep the user's zoom. It shows charts or images, not
+/// both.
+class PlotWidget : public QWidget, public Exportable {
+    Q_OBJECT
+
+public:
+    explicit PlotWidget(QWidget* parent = nullptr);
+
+    void setChart(const Chart& chart);
+    void setImage(const PlotImage& image);
+    /// Rings on the image.
+    void setMarkers(const QList<QPointF>& points);
+    [[nodiscard]] const Chart& chart() const { return m_chart; }
+    /// For controls of the plot's owner, beside its menu.
+    void addControl(QWidget* control);
+
+    void resetView();
+    [[nodiscard]] QRectF view() const;
+    /// In device pixels.
+    [[nodiscard]] QSize viewPixels() const;
+
+    void exportContent() override;
+    /// PNG, SVG, PDF or CSV by its ending, whole or not at all. Throws OutputError.
+    void save(const std::filesystem::path& path);
+
+Q_SIGNALS:
+    void viewChanged();
+
+private:
+    void buildMenu(QMenu* menu);
+    void connectMouse();
+    void addSeries(const Series& series, std::size_t index);
+    void keepPixelsSquare();
+    void readOut(QPointF position);
+
+    QCustomPlot* m_plot;
+    QLabel* m_readout;
+    QCPColorMap* m_map = nullptr;
+    QCPColorScale* m_colourBar = nullptr;
+    QCPGraph* m_markers = nullptr;
+    Chart m_chart;
+    QRectF m_whole;
+    QStringList m_hiddenSeries;
+    std::array<std::optional<bool>, 2> m_logarithmic; ///< the user's choice for x and y
+    bool m_zoomed = false;
+};
+
+} // namespace warpfit::ui

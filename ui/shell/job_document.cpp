@@ -1,0 +1,121 @@
+#include "ui/shell/job_document.h"
+
+#include "core/io/pending_file.h"
+#include "core/job/yaml_edit.h"
+#include "ui/common/widgets.h"
+
+#include <QPlainTextDocumentLayout>
+#include <QTextCursor>
+
+#include <variant>
+
+namespace warpfit::ui {
+
+namespace fs = std::filesystem;
+
+JobDocument::JobDocument(const Workbench& workbench, const JobText& job, fs::path file, QString name)
+    : m_workbench(workbench), m_savedYaml(job.yaml), m_file(std::move(file)),
+      m_folder(fs::absolute(job.folder.empty() ? "." : job.folder).lexically_normal()), m_name(std::move(name))
+{
+    m_text.setDocumentLayout(new QPlainTextDocumentLayout(&m_text));
+    m_text.setPlainText(qString(job.yaml));
+    m_text.setModified(false);
+    connect(&m_text, &QTextDocument::contentsChanged, this, &JobDocument::reread);
+    connect(&m_text, &QTextDocument::modificationChanged, this, &JobDocument::changed);
+    reread();
+}
+
+JobText JobDocument::snapshot() const
+{
+    return {m_text.toPlainText().toStdString(), m_file.empty() ? m_name.toStdString() : m_file.filename().string(),
+            m_folder};
+}
+
+void JobDocument::setValue(const std::string& key, const std::optional<Node>& value)
+{
+    replaceText(editedYaml(snapshot().yaml, key, value));
+}
+
+void JobDocument::saveAs(const fs::path& file)
+{
+    const fs::path folder = fs::absolute(file).parent_path();
+    std::string yaml = isModified() ? snapshot().yaml : m_savedYaml;
+    if (m_root && m_analysis && (folder / "").lexically_normal() != (m_folder / "").lexically_normal()) {
+        const Schema& schema = m_analysis->schema();
+        const Node moved =
+            withPaths(*m_root, schema, [&](const fs::path& path) { return fs::proximate(m_folder / path, folder); });
+        for (const Setting* setting : schema.settings()) {
+            if (const Node* value = moved.find(setting->key);
+                value && !sameContent(*value, *m_root->find(setting->key)))
+                yaml = editedYaml(yaml, setting->key, *value);
+        }
+    }
+    writeTextFile(file, yaml);
+    m_savedYaml = yaml;
+    m_file = file;
+    m_folder = folder;
+    m_name = jobNameFor(file);
+    replaceText(qString(yaml).remove('\r').toStdString());
+    m_text.setModified(false);
+    reread();
+}
+
+void JobDocument::replaceText(const std::string& yaml)
+{
+    if (yaml == snapshot().yaml)
+        return;
+    QTextCursor cursor(&m_text);
+    cursor.beginEditBlock();
+    cursor.select(QTextCursor::Document);
+    cursor.insertText(qString(yaml));
+    cursor.endEditBlock();
+}
+
+void JobDocument::reread()
+{
+    const JobText job = snapshot();
+    m_root.reset();
+    static_cast<void>(attempt([&] { // the check below says what is wrong
+        Node root = parseYaml(job.yaml, job.source);
+        m_analysis = &analysisOf(root, m_workbench);
+        m_root = std::move(root);
+    }));
+    Q_EMIT changed();
+
+    using Verdict = std::variant<Job, InputError>;
+    const auto settle = [this](const Verdict& verdict) {
+        m_job = std::holds_alternative<Job>(verdict) ? std::optional(std::get<Job>(verdict)) : std::nullopt;
+        m_problem = m_job ? std::nullopt : std::optional(std::get<InputError>(verdict));
+        Q_EMIT checked();
+    };
+    m_check.start(
+        [job, &workbench = m_workbench](const std::stop_token& /*stop*/) -> Verdict {
+            try {
+                return checkJob(job, workbench);
+            } catch (const InputError& error) {
+                return error;
+            }
+        },
+        settle,
+        [settle, source = job.source](const QString& message) { settle(InputError({source}, message.toStdString())); });
+}
+
+QString jobNameFor(const fs::path& file)
+{
+    const bool generic = file.stem() == "job" || file.stem() == "result";
+    return qString((generic ? fs::absolute(file).parent_path().filename() : file.stem()).string());
+}
+
+Node filesNode(const QStringList& paths, const fs::path& folder)
+{
+    std::vector<Node> names;
+    for (const QString& text : paths) {
+        const fs::path path = fs::absolute(text.toStdString()).lexically_normal();
+        const fs::path inside = path.lexically_relative(folder);
+        names.push_back(Node::string((inside.string().starts_with("..") ? path : inside).string()));
+    }
+    std::ranges::sort(names, inNaturalOrder, &Node::text);
+    return names.size() == 1 ? names.front() : Node::list(std::move(names));
+}
+
+} // namespace warpfit::ui

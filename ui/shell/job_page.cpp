@@ -1,0 +1,161 @@
+#include "ui/shell/job_page.h"
+
+#include "core/base/text.h"
+#include "core/io/result_file.h"
+#include "core/io/result_store.h"
+#include "core/job/common_settings.h"
+#include "ui/common/widgets.h"
+#include "ui/shell/job_editor.h"
+#include "ui/shell/result_tabs.h"
+
+#include <QBoxLayout>
+#include <QSplitter>
+
+namespace warpfit::ui {
+
+namespace fs = std::filesystem;
+
+JobPage::JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDocument> document)
+    : m_desktop(desktop), m_queue(queue), m_document(std::move(document)), m_editor(new JobEditor(*m_document)),
+      m_tabs(new ResultTabs(desktop)), m_banner(makeLabel({}))
+{
+    m_banner->setObjectName("banner");
+    auto* results = new QWidget;
+    auto* column = new QVBoxLayout(results);
+    column->setContentsMargins({});
+    column->addWidget(m_tabs, 1);
+    column->addWidget(m_banner);
+    m_banner->hide();
+
+    auto* splitter = new QSplitter;
+    splitter->setHandleWidth(1);
+    splitter->setChildrenCollapsible(false);
+    splitter->addWidget(m_editor);
+    splitter->addWidget(results);
+    splitter->setStretchFactor(1, 1);
+    splitter->setSizes({400, 690});
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(splitter);
+
+    connect(m_document.get(), &JobDocument::checked, this, [this] {
+        if (const std::optional<Job>& job = m_document->job())
+            m_tabs->showJob(*job);
+        showBanner();
+    });
+    connect(&queue, &TaskQueue::ended, this, &JobPage::onTaskEnded);
+}
+
+JobPage::~JobPage()
+{
+    delete m_editor; // while the document that it edits is still there
+}
+
+void JobPage::run(const QString& device)
+{
+    m_editor->flush();
+    JobText job = m_document->snapshot();
+    if (!device.isEmpty())
+        job.overrides.emplace_back(deviceKey, Node::plain(device.toStdString()));
+    Run run{.folder = nextRunFolder(), .yaml = job.yaml, .fresh = std::make_shared<Result>()};
+    run.name = qString(run.folder.filename().string()).replace('-', ' ');
+    const auto work = [job, folder = run.folder, result = run.fresh,
+                       &workbench = m_desktop.workbench](Progress& progress, const std::stop_token& stop) {
+        *result = runJob(checkJob(job, workbench), {folder}, *workbench.gpus, progress, stop);
+    };
+    run.taskId = m_queue.add({tr("%1, %2").arg(m_document->name(), run.name), work});
+    m_runs.push_back(std::move(run));
+    Q_EMIT runsChanged();
+}
+
+fs::path JobPage::nextRunFolder() const
+{
+    // Making the folder claims its name, among queued runs and other windows alike. If that fails, the run says why.
+    const fs::path parent = m_desktop.resultsFolder / m_document->name().toStdString();
+    std::error_code failure;
+    fs::create_directories(parent, failure);
+    for (std::size_t number = m_runs.size() + 1;; ++number) {
+        fs::path folder = parent / concat("run-", number);
+        if (fs::create_directory(folder, failure) || failure)
+            return folder;
+    }
+}
+
+void JobPage::adoptResult(const std::shared_ptr<Result>& result, const fs::path& file)
+{
+    m_adoptedFile = file;
+    m_runs.push_back({.name = qString(file.filename().string()),
+                      .folder = fs::absolute(file).parent_path(),
+                      .yaml = m_document->snapshot().yaml,
+                      .state = Task::State::Done,
+                      .fresh = result});
+    Q_EMIT runsChanged();
+    showRun(0);
+}
+
+void JobPage::onTaskEnded(const Task& task)
+{
+    const auto run = std::ranges::find(m_runs, task.id, &Run::taskId);
+    if (run == m_runs.end())
+        return;
+    run->state = task.state;
+    run->message = task.message;
+    if (std::error_code ignored; task.state != Task::State::Done)
+        fs::remove(run->folder, ignored); // which is empty
+    Q_EMIT runsChanged();
+    if (task.state != Task::State::Cancelled)
+        showRun(static_cast<int>(run - m_runs.begin()));
+}
+
+void JobPage::showRun(int index)
+{
+    Run& run = m_runs.at(index);
+    m_shownRun = index;
+    showBanner();
+    const auto show = [this, folder = run.folder](const std::shared_ptr<const Result>& result) {
+        m_tabs->showResult(result, folder);
+    };
+    const auto explain = [this](const QString& message) { m_tabs->showNoResult(message); };
+    m_loading.cancel();
+    if (run.state != Task::State::Done) {
+        explain(run.state == Task::State::Waiting ? tr("This run has not finished.") : tr("This run has no result."));
+    } else if (run.fresh) {
+        if (const Outcome outcome = attempt([&] { show(std::exchange(run.fresh, {})); }); !outcome.isDone())
+            explain(qString(outcome.message));
+    } else {
+        const fs::path file = run.taskId == 0 ? m_adoptedFile : run.folder / resultFileName;
+        m_loading.start(
+            [file](const std::stop_token& /*stop*/) { return std::make_shared<const Result>(readResultFile(file)); },
+            show, explain);
+    }
+}
+
+void JobPage::showBanner()
+{
+    if (m_shownRun < 0)
+        return;
+    const Run& run = m_runs[m_shownRun];
+    const std::optional<Node>& now = m_document->root();
+    const bool outOfDate = run.state == Task::State::Done && !(now && sameContent(*now, parseYaml(run.yaml, "job")));
+    setRole(m_banner, run.message.isEmpty() ? TextRole::Warning : TextRole::Error);
+    showText(m_banner, outOfDate ? tr("Out of date: the settings have changed since %1.").arg(run.name) : run.message);
+}
+
+void JobPage::save(bool askName)
+{
+    m_editor->flush();
+    const auto saveTo = [this](const fs::path& file) {
+        if (const Outcome outcome = attempt([&] { m_document->saveAs(file); }); outcome.isDone())
+            announceSaved(this, file);
+        else
+            showError(this, tr("Save Job"), qString(outcome.message));
+    };
+    if (!askName && !m_document->file().empty())
+        saveTo(m_document->file());
+    else
+        askWhereToSave(this, tr("Save Job"),
+                       qString((m_document->folder() / "").string()) + m_document->name() + ".yaml",
+                       {tr("Job (*.yaml)")}, saveTo);
+}
+
+} // namespace warpfit::ui

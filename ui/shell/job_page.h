@@ -1,0 +1,64 @@
+#pragma once
+
+#include "ui/common/page.h"
+#include "ui/common/task_queue.h"
+#include "ui/shell/job_document.h"
+
+class QLabel;
+
+namespace warpfit::ui {
+
+class JobEditor;
+class ResultTabs;
+
+/// One job: its settings, its preview and its runs.
+class JobPage : public QWidget {
+    Q_OBJECT
+
+public:
+    struct Run {
+        QString name;
+        std::filesystem::path folder;
+        std::string yaml; ///< that it was run with
+        int taskId = 0;
+        Task::State state = Task::State::Waiting;
+        QString message;
+        /// Filled by the worker, and emptied once it is shown; later it is read from the folder.
+        std::shared_ptr<Result> fresh;
+    };
+
+    JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDocument> document);
+    ~JobPage() override;
+
+    [[nodiscard]] JobDocument& document() const { return *m_document; }
+    [[nodiscard]] const std::vector<Run>& runs() const { return m_runs; }
+
+    /// Queues a snapshot of the job. `device` overrides the job's, unless it is empty.
+    void run(const QString& device);
+    /// Lists a result that was opened from a file as the job's first run.
+    void adoptResult(const std::shared_ptr<Result>& result, const std::filesystem::path& file);
+    void showRun(int index);
+    /// Asks for a name if the job has none, or `askName` is set.
+    void save(bool askName);
+
+Q_SIGNALS:
+    void runsChanged();
+
+private:
+    void onTaskEnded(const Task& task);
+    void showBanner();
+    [[nodiscard]] std::filesystem::path nextRunFolder() const;
+
+    const Desktop& m_desktop;
+    TaskQueue& m_queue;
+    std::unique_ptr<JobDocument> m_document;
+    JobEditor* m_editor;
+    ResultTabs* m_tabs;
+    QLabel* m_banner;
+    std::vector<Run> m_runs;
+    std::filesystem::path m_adoptedFile;
+    int m_shownRun = -1;
+    BackgroundTask m_loading;
+};
+
+} // namespace warpfit::ui

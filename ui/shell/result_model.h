@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/io/result.h"
+
+#include <QAbstractTableModel>
+
+namespace warpfit::ui {
+
+/// The kept rows of a result, read in place.
+class ResultModel : public QAbstractTableModel {
+public:
+    ResultModel(std::shared_ptr<const Result> result, QObject* parent);
+
+    [[nodiscard]] TableRows rows() const
+    {
+        return m_order ? TableRows(m_result->table, m_order.get()) : m_result->kept();
+    }
+    /// Null while the rows are in their own order.
+    [[nodiscard]] std::shared_ptr<const Integers> order() const { return m_order; }
+    void setOrder(Integers order);
+
+    [[nodiscard]] int rowCount(const QModelIndex& parent) const override;
+    [[nodiscard]] int columnCount(const QModelIndex& parent) const override;
+    [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
+    [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    std::shared_ptr<const Result> m_result;
+    std::shared_ptr<const Integers> m_order;
+};
+
+} // namespace warpfit::ui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ui/common/page.h"
+
+#include <QTabWidget>
+
+namespace warpfit::ui {
+
+/// The preview of a job, and the plots, table and summary of one of its runs.
+class ResultTabs : public QTabWidget {
+    Q_OBJECT
+
+public:
+    explicit ResultTabs(const Desktop& desktop);
+
+    void showJob(const Job& job);
+    /// Throws if the result is not one that its analysis wrote.
+    void showResult(const std::shared_ptr<const Result>& result, const std::filesystem::path& folder);
+    /// Says in each of the result's tabs why there is none.
+    void showNoResult(const QString& why);
+
+private:
+    enum Tab : std::uint8_t { Preview, Plots, Rows, Summary };
+
+    void fill(Tab tab, QWidget* content);
+
+    const Desktop& m_desktop;
+    const Analysis* m_previewed = nullptr;
+    JobPreview* m_preview = nullptr;
+};
+
+} // namespace warpfit::ui
