@@ -1,0 +1,239 @@
+#include "core/base/text.h"
+#include "core/io/hdf5.h"
+#include "core/io/image_series.h"
+#include "tests/support/testing.h"
+#include "tests/support/workspace.h"
+
+#include <numeric>
+#include <tiffio.h>
+
+namespace warpfit::test {
+namespace {
+
+/// A .npy file as NumPy's documentation describes it.
+std::string npyFile(const std::string& type, bool fortran, const std::string& shape, const std::string& data)
+{
+    const std::string header = concat("{'descr': '", type, "', 'fortran_order': ", fortran ? "True" : "False",
+                                      ", 'shape': (", shape, "), }\n");
+    return concat("\x93NUMPY\x01", '\0', static_cast<char>(header.size()), '\0', header, data);
+}
+
+template <class T>
+std::string bytesOf(const std::vector<int>& values, bool bigEndian)
+{
+    std::string bytes;
+    for (const int value : values) {
+        auto sample = std::bit_cast<std::array<char, sizeof(T)>>(static_cast<T>(value));
+        if (bigEndian)
+            std::ranges::reverse(sample);
+        bytes.append(sample.data(), sample.size());
+    }
+    return bytes;
+}
+
+constexpr int tiffWidth = 40;
+constexpr int tiffHeight = 20;
+
+template <class T>
+std::vector<T> countingPage(int page)
+{
+    std::vector<T> pixels(static_cast<std::size_t>(tiffWidth) * tiffHeight);
+    std::iota(pixels.begin(), pixels.end(), static_cast<T>(1000 * page));
+    return pixels;
+}
+
+struct TiffLayout {
+    const char* mode = "w";
+    int compression = COMPRESSION_NONE;
+    bool tiled = false;
+    int pages = 3;
+    int samples = 1;
+    const char* description = "";
+};
+
+void writeWithLibtiff(const std::filesystem::path& path, const TiffLayout& layout)
+{
+    TIFF* tiff = TIFFOpen(path.c_str(), layout.mode);
+    for (int page = 0; page < layout.pages; ++page) {
+        for (const auto& [tag, value] : {std::pair{TIFFTAG_IMAGEWIDTH, tiffWidth / layout.samples},
+                                         {TIFFTAG_IMAGELENGTH, tiffHeight},
+                                         {TIFFTAG_BITSPERSAMPLE, 16},
+                                         {TIFFTAG_SAMPLESPERPIXEL, layout.samples},
+                                         {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+                                         {TIFFTAG_COMPRESSION, layout.compression},
+                                         {layout.tiled ? TIFFTAG_TILEWIDTH : TIFFTAG_ROWSPERSTRIP, 16}})
+            TIFFSetField(tiff, tag, value);
+        TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, layout.description);
+        std::vector<std::uint16_t> pixels = countingPage<std::uint16_t>(page);
+        if (layout.tiled) {
+            TIFFSetField(tiff, TIFFTAG_TILELENGTH, 32);
+            for (int left = 0; left < tiffWidth; left += 16) {
+                std::array<std::uint16_t, 512> tile{};
+                for (int i = 0; i < 16 * tiffHeight; ++i)
+                    tile.at(i) = left + i % 16 < tiffWidth ? pixels[i / 16 * tiffWidth + left + i % 16] : 0;
+                TIFFWriteTile(tiff, tile.data(), left, 0, 0, 0);
+            }
+        }
+        for (std::size_t row = 0; !layout.tiled && row < tiffHeight; ++row)
+            TIFFWriteScanline(tiff, &pixels[row * tiffWidth], row);
+        TIFFWriteDirectory(tiff);
+    }
+    TIFFClose(tiff);
+}
+
+void writeHdf5(const std::filesystem::path& path, const std::function<void(hid_t)>& fill)
+{
+    PendingFile file(path);
+    h5::writeFile(file, fill);
+    file.publish();
+}
+
+std::vector<float> imageOf(const std::filesystem::path& path, int index, const std::string& dataset = {})
+{
+    return ImageSeries::open({path}, dataset).image(index);
+}
+
+std::string openingError(const std::filesystem::path& path)
+{
+    return errorOf([&] { imageOf(path, 0); });
+}
+
+class ImageFilesTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void readsNpyOfEveryTypeByteOrderAndLayout()
+    {
+        const Workspace space;
+        const std::vector<int> inC{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+        const std::vector<int> inFortran{0, 6, 3, 9, 1, 7, 4, 10, 2, 8, 5, 11};
+        const std::map<std::string, std::string (*)(const std::vector<int>&, bool)> types{
+            {"u1", bytesOf<std::uint8_t>}, {"i1", bytesOf<std::int8_t>},   {"u2", bytesOf<std::uint16_t>},
+            {"i2", bytesOf<std::int16_t>}, {"u4", bytesOf<std::uint32_t>}, {"i4", bytesOf<std::int32_t>},
+            {"f4", bytesOf<float>},        {"f8", bytesOf<double>}};
+        for (const auto& [type, encode] : types) {
+            for (const int form : {0, 1, 2, 3}) {
+                const bool big = form % 2 == 1;
+                space.write("a", npyFile((big ? ">" : "<") + type, form > 1, "2, 2, 3",
+                                         encode(form > 1 ? inFortran : inC, big)));
+                QCOMPARE(imageOf(space.path("a"), 1), (std::vector<float>{6, 7, 8, 9, 10, 11}));
+            }
+        }
+    }
+
+    void refusesBadFilesByNameAndCause()
+    {
+        const Workspace space;
+        const std::vector<std::pair<std::string, const char*>> files{
+            {"", "empty"},
+            {"x,y\n1,2\n", "not those of a TIFF"},
+            {"\x93NUMPY\x01", "ends inside"},
+            {npyFile("<f4", false, "1000000000, 11, 11", "abcd"), "promises 1,000,000,000 images"},
+            {npyFile("<f4", false, "5,", std::string(20, 'a')), "1 dimension"},
+            {npyFile("<f4", false, "1, 0, 3", ""), "limit for a side"},
+            {npyFile("<c8", false, "3, 3", ""), "'<c8'"},
+            {npyFile("<i8", false, "3, 3", ""), "astype"},
+            {std::string("II*\0\xff\xff\0\0", 8), "first page"},
+            {"\x89HDF\r\n\x1a\n and no more", "cannot be read"}};
+        for (const auto& [bytes, cause] : files) {
+            space.write("bad.dat", bytes);
+            VERIFY_CONTAINS(openingError(space.path("bad.dat")), "bad.dat: ");
+            VERIFY_CONTAINS(openingError(space.path("bad.dat")), cause);
+        }
+        VERIFY_CONTAINS(openingError(space.path("")), "folder");
+    }
+
+    void readsTiffInEveryLayout()
+    {
+        const Workspace space;
+        for (const TiffLayout& layout : std::initializer_list<TiffLayout>{{},
+                                                                          {"wb"},
+                                                                          {"w8", COMPRESSION_LZW},
+                                                                          {"wb", COMPRESSION_ADOBE_DEFLATE, true},
+                                                                          {"w", COMPRESSION_PACKBITS}}) {
+            writeWithLibtiff(space.path("movie"), layout);
+            const ImageSeries series = ImageSeries::open({space.path("movie")}, "");
+            QCOMPARE(series.shape().count, 3);
+            for (const int page : {1, 0, 2})
+                QCOMPARE(series.image(page), countingPage<float>(page));
+        }
+    }
+
+    void aMovieCutShortGivesItsCompleteFramesAndAWarning()
+    {
+        const Workspace space;
+        writeWithLibtiff(space.path("cut.tif"), {});
+        std::filesystem::resize_file(space.path("cut.tif"), std::filesystem::file_size(space.path("cut.tif")) - 1000);
+        const ImageFileInfo info = openImageFile(space.path("cut.tif"))->info();
+        QCOMPARE(info.shape.count, 2);
+        VERIFY_CONTAINS(info.warnings.at(0), "cut.tif was cut short");
+    }
+
+    void neverMixesColoursOrChannels()
+    {
+        const Workspace space;
+        writeWithLibtiff(space.path("a.tif"), {.samples = 4});
+        VERIFY_CONTAINS(openingError(space.path("a.tif")), "RGB");
+        for (const char* description : {"ImageJ=1.53\nimages=4\nchannels=2\n", "<OME><Pixels SizeC=\"2\"/></OME>"}) {
+            writeWithLibtiff(space.path("a.tif"), {.pages = 4, .description = description});
+            VERIFY_CONTAINS(openingError(space.path("a.tif")), "2 channels");
+        }
+    }
+
+    void findsTheOnlyStackInHdf5OrListsThem()
+    {
+        const Workspace space;
+        const std::vector<float> values{1, 2, 3, 4, 5, 6, 7, 8};
+        const auto fill = [&](hid_t file) {
+            const h5::Handle group = h5::createGroup(file, "entry");
+            const h5::Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+            const std::array<hsize_t, 3> shape{2, 2, 2};
+            H5Pset_chunk(creation, 3, std::array<hsize_t, 3>{1, 2, 1}.data());
+            H5Pset_deflate(creation, 4);
+            const h5::Handle stack(H5Dcreate2(group, "spots", H5T_STD_I16BE,
+                                              h5::Handle(H5Screate_simple(3, shape.data(), nullptr)), H5P_DEFAULT,
+                                              creation, H5P_DEFAULT));
+            H5Dwrite(stack, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
+            h5::writeArray(group, "y_corner", H5T_NATIVE_FLOAT, {2}, values.data());
+        };
+        writeHdf5(space.path("one.h5"), fill);
+        QCOMPARE(imageOf(space.path("one.h5"), 1), (std::vector<float>{5, 6, 7, 8}));
+        QCOMPARE(openImageFile(space.path("one.h5"))->placements({1, 1}).at(0).y, 2);
+
+        writeHdf5(space.path("two.h5"), [&](hid_t file) {
+            fill(file);
+            h5::writeArray(file, "other", H5T_NATIVE_FLOAT, {1, 2, 2}, values.data());
+        });
+        VERIFY_CONTAINS(openingError(space.path("two.h5")), "/entry/spots (2 × 2 × 2) or /other (1 × 2 × 2)");
+        QCOMPARE(imageOf(space.path("two.h5"), 0, "other"), (std::vector<float>{1, 2, 3, 4}));
+    }
+
+    void refusesAnHdf5StackThatWasNeverWritten()
+    {
+        const Workspace space;
+        writeHdf5(space.path("a.h5"), [](hid_t file) {
+            const h5::Handle shape(H5Screate_simple(3, std::array<hsize_t, 3>{1000000, 9, 9}.data(), nullptr));
+            const h5::Handle stack(
+                H5Dcreate2(file, "rois", H5T_NATIVE_FLOAT, shape, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+        });
+        VERIFY_CONTAINS(openingError(space.path("a.h5")), "holds only 0");
+    }
+
+    void filesOfASeriesMustMatch()
+    {
+        const Workspace space;
+        space.writeFloats("a.npy", {1, 2, 2}, {1, 2, 3, 4});
+        space.writeFloats("b.npy", {1, 1, 4}, {1, 2, 3, 4});
+        VERIFY_CONTAINS(errorOf([&] {
+                            static_cast<void>(ImageSeries::open({space.path("a.npy"), space.path("b.npy")}, ""));
+                        }),
+                        "b.npy: its images are 4 × 1");
+    }
+};
+
+WARPFIT_TEST(ImageFilesTest);
+
+} // namespace
+} // namespace warpfit::test
+
+#include "image_files_test.moc"

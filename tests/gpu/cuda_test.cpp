@@ -1,0 +1,183 @@
+#include "core/analyses/localize/fit_settings.h"
+#include "core/analyses/localize/localize_analysis.h"
+#include "core/analyses/power/power_analysis.h"
+#include "core/base/text.h"
+#include "core/benchmark/benchmark.h"
+#include "gpu/gpu.h"
+#include "tests/support/testing.h"
+#include "tests/support/workspace.h"
+
+#include <QRandomGenerator>
+
+namespace warpfit::test {
+namespace {
+
+using namespace localize;
+
+constexpr const char* onCpu = "performance.device.preferred_device=cpu";
+constexpr const char* onGpu = "performance.device.preferred_device=gpu";
+
+Workbench cudaWorkbench()
+{
+    Workbench workbench{.gpus = gpu::makeCudaRuntime()};
+    workbench.analyses.push_back(makeLocalizeAnalysis(gpu::makeSpotKernels));
+    workbench.analyses.push_back(power::makePowerAnalysis(gpu::makeTrialKernels));
+    return workbench;
+}
+
+/// Fresh for each run, and printed so that a failure can be repeated.
+std::uint64_t freshSeed()
+{
+    const std::uint64_t seed = qEnvironmentVariableIsSet("WARPFIT_TEST_SEED")
+                                   ? qEnvironmentVariableIntValue("WARPFIT_TEST_SEED")
+                                   : QRandomGenerator::global()->bounded(1'000'000);
+    qInfo("WARPFIT_TEST_SEED=%d", static_cast<int>(seed));
+    return seed;
+}
+
+/// A camera with all three maps, as files for a job and as optics for the simulator.
+std::string addMaps(const Workspace& space, Optics& optics, int side)
+{
+    std::vector<float> noise;
+    Camera& camera = optics.camera;
+    for (int pixel = 0; pixel < side * side; ++pixel) {
+        camera.offsetMap.push_back(static_cast<float>(200 + pixel % 17));
+        camera.gainMap.push_back(0.4F + 0.01F * static_cast<float>(pixel % 7));
+        noise.push_back(pixel % 53 == 0 ? 8 : 1.5);
+        camera.varianceMap.push_back(square(noise.back()));
+    }
+    camera.numbers.mapWidth = side;
+    space.writeFloats("offset.npy", {1, side, side}, camera.offsetMap);
+    space.writeFloats("gain.npy", {1, side, side}, camera.gainMap);
+    space.writeFloats("noise.npy", {1, side, side}, noise);
+    return "camera: {offset_adu: offset.npy, electrons_per_adu: gain.npy, read_noise_e: noise.npy}\n";
+}
+
+/// The share of the CPU's rows that the GPU has too, to the accuracy that each promises.
+double shareAlike(const Table& cpu, const Table& gpu)
+{
+    double alike = 0;
+    for (std::size_t row = 0, other = 0; row < cpu.rowCount() && other < gpu.rowCount(); ++row) {
+        const auto near = [&](std::size_t theirs, const char* column, double tolerance) {
+            const double ours = cpu.column(column).number(row);
+            return std::isnan(ours) || std::abs(gpu.column(column).number(theirs) - ours) <= tolerance;
+        };
+        // A spot on the detection threshold may be in one table only.
+        for (std::size_t theirs = other; theirs < std::min(other + 3, gpu.rowCount()); ++theirs) {
+            bool same = cpu.column("status").text(row) == gpu.column("status").text(theirs) &&
+                        near(theirs, "frame", 0) && near(theirs, "deviance", 0.5) && near(theirs, "p_value", 0.01);
+            for (const auto& [value, error] :
+                 {std::pair{"x_nm", "x_se_nm"}, {"y_nm", "y_se_nm"}, {"z_nm", "z_se_nm"}, {"photons", "photons_se"}})
+                same = same && near(theirs, value, 0.05 * cpu.column(error).number(row)) &&
+                       near(theirs, error, 0.02 * cpu.column(error).number(row));
+            if (same) {
+                ++alike;
+                other = theirs + 1;
+                break;
+            }
+        }
+    }
+    return alike / static_cast<double>(std::max(cpu.rowCount(), gpu.rowCount()));
+}
+
+class CudaTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void initTestCase()
+    {
+        if (const auto problem = diagnosis(gpu::makeCudaRuntime()->survey()))
+            SKIP_VISIBLY(problem->c_str());
+    }
+
+    void regionFitsAgreeWithTheCpu_data()
+    {
+        QTest::addColumn<QString>("psf");
+        QTest::addColumn<int>("side");
+        QTest::addColumn<bool>("withMaps");
+        QTest::newRow("fixed") << "fixed" << 11 << false;
+        QTest::newRow("sigma") << "sigma" << 7 << true;
+        QTest::newRow("sigma_xy") << "sigma_xy" << 25 << true;
+        QTest::newRow("astigmatic")
+            << "astigmatic, astigmatism: {sigma_x_nm: 130, sigma_y_nm: 130, gamma_nm: 200, depth_nm: 400}" << 13
+            << false;
+    }
+
+    void regionFitsAgreeWithTheCpu()
+    {
+        QFETCH(QString, psf);
+        QFETCH(int, side);
+        QFETCH(bool, withMaps);
+        const Workspace space(cudaWorkbench());
+        std::string job = concat("analysis: localize\ninput: rois.h5\npsf: {model: ", psf.toStdString(), "}\n");
+        Optics optics{.psf = psfOf(localizeSettings(job)), .seed = freshSeed()};
+        if (withMaps)
+            job += addMaps(space, optics, 64);
+        space.writeImages("rois.h5", simulateRegions({5003, side, side, withMaps ? SampleType::U16 : SampleType::F32},
+                                                     optics, {.photons = 2000, .depthNm = 400, .fieldPx = 64}, 2));
+        const Result result = space.run(job, {onGpu});
+        QVERIFY(result.summary.at("device").at("kind") == "gpu");
+        const std::string table = space.read("out/table.csv");
+        QVERIFY(space.tableOf(job, {onGpu, "performance.batch_size=1"}) == table);
+        VERIFY_NEAR(shareAlike(space.run(job, {onCpu}).table, result.table), 1, 0.005);
+    }
+
+    void moviesAgreeWithTheCpu()
+    {
+        const Workspace space(cudaWorkbench());
+        Optics optics{.seed = freshSeed()};
+        const std::string job = "analysis: localize\ninput: movie.npy\n" + addMaps(space, optics, 90);
+        space.writeImages("movie.npy",
+                          simulateMovie({70, 83, 90, SampleType::U16}, optics, scatteredSpots(83, 4, 800), 2));
+        const Result result = space.run(job, {onGpu});
+        VERIFY_NEAR(static_cast<double>(result.kept().size()), 70 * 16, 11); // the 1 % that detection allows
+        VERIFY_NEAR(shareAlike(space.run(job, {onCpu}).table, result.table), 1, 0.005);
+        QCOMPARE(space.run(job, {onGpu, "detect.threshold=1000"}).table.rowCount(), 0U);
+    }
+
+    void trialsAgreeWithTheCpu_data()
+    {
+        QTest::addColumn<QString>("job");
+        QTest::newRow("continuous") << "truth: {effect: 0.4, covariate: 0.5}, grid: {design.n_total: [5, 200], "
+                                       "priors.effect: [flat, 'student_t(3,0,1)', 'cauchy(0,0.01)']}";
+        QTest::newRow("binary") << "model: binary, truth: {effect: 0.8, control_rate: 0.3}, grid: {design.n_total: "
+                                   "[41, 200], truth.covariate: [null, 0.5]}";
+    }
+
+    void trialsAgreeWithTheCpu()
+    {
+        QFETCH(QString, job);
+        const Workspace space(cudaWorkbench());
+        const std::string yaml =
+            concat("{analysis: power, n_sims: 10007, decision: {futility: {margin: 0.2, probability: 0.6}}, seed: ",
+                   freshSeed(), ", ", job.toStdString(), "}");
+        const Result cpu = space.run(yaml, {onCpu});
+        const Result gpu = space.run(yaml, {onGpu});
+        QVERIFY(space.read("out/table.csv") == space.tableOf(yaml, {onGpu, "performance.batch_size=1"}));
+        // Both devices see the same trials, so only rounding can tip a few.
+        for (const char* column : {"p_efficacy", "p_futility", "prob_mean"}) {
+            for (std::size_t row = 0; row < cpu.table.rowCount(); ++row)
+                VERIFY_NEAR(gpu.table.column(column).number(row), cpu.table.column(column).number(row), 5e-4);
+        }
+    }
+
+    void theDevicesPagesTestPasses() { VERIFY_CONTAINS(testGpu(0, cudaWorkbench()), "Passed"); }
+
+    void aSlotWorksOnAfterRunningOutOfMemory()
+    {
+        const Workbench workbench = cudaWorkbench();
+        const std::unique_ptr<Engine> engine = workbench.gpus->open(0, 1);
+        QVERIFY_THROWS_EXCEPTION(OutOfDeviceMemory,
+                                 static_cast<void>(engine->slot(0).lendInput(std::size_t{1} << 46U)));
+        const std::unique_ptr<Problem> problem = workbench.workloads().front().prepare(1000, 1);
+        problem->makeResident(1000, engine->slot(0))();
+        QVERIFY(problem->answer().correct);
+    }
+};
+
+WARPFIT_TEST(CudaTest);
+
+} // namespace
+} // namespace warpfit::test
+
+#include "cuda_test.moc"

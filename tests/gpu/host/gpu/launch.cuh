@@ -1,0 +1,33 @@
+#pragma once
+
+// Takes the place of gpu/launch.cuh, and runs a launch's threads on the host.
+
+#include "gpu/cuda_slot.h"
+
+#include <cstdint>
+
+#define WARPFIT_DEVICE
+
+namespace warpfit::gpu {
+
+constexpr int threadsPerWarp = 32;
+
+/// Backwards, since a card keeps no order either.
+template <class Work>
+void launch(CudaSlot& /*slot*/, std::int64_t count, const Work& work)
+{
+    while (count-- > 0)
+        work(count);
+}
+
+inline unsigned takeNext(unsigned* counter)
+{
+    return (*counter)++;
+}
+
+inline void addFromWarp(std::uint64_t* total, std::uint64_t value)
+{
+    *total += value;
+}
+
+} // namespace warpfit::gpu

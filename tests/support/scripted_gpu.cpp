@@ -1,0 +1,86 @@
+#include "tests/support/scripted_gpu.h"
+
+#include "core/analyses/localize/localize_analysis.h"
+#include "core/analyses/power/power_analysis.h"
+
+#include <deque>
+
+namespace warpfit::test {
+namespace {
+
+class ScriptedSlot final : public Slot {
+public:
+    explicit ScriptedSlot(ScriptedGpu& script) : m_script(script) {}
+
+    [[nodiscard]] DeviceKind kind() const override { return DeviceKind::Gpu; }
+
+    std::span<std::byte> lendInput(std::size_t bytes) override
+    {
+        if (bytes > m_script.mostBatchBytes)
+            throw OutOfDeviceMemory("out of memory");
+        if (m_script.batches++ >= m_script.batchesBeforeFailure)
+            throw DeviceError("the script says so");
+        m_input.resize(bytes);
+        return m_input;
+    }
+
+    void release() override { m_input.clear(); }
+
+private:
+    ScriptedGpu& m_script;
+    std::vector<std::byte> m_input;
+};
+
+class ScriptedEngine final : public Engine {
+public:
+    ScriptedEngine(ScriptedGpu& script, int slotCount) : m_card(script.findings.gpus.at(0))
+    {
+        for (int i = 0; i < slotCount; ++i)
+            m_slots.emplace_back(script);
+    }
+
+    [[nodiscard]] Device device() const override { return m_card.device(); }
+    [[nodiscard]] int slotCount() const override { return static_cast<int>(m_slots.size()); }
+    Slot& slot(int index) override { return m_slots.at(index); }
+    [[nodiscard]] std::size_t freeBytes() const override { return m_card.memoryFreeBytes.value_or(0); }
+
+private:
+    GpuInfo m_card;
+    std::deque<ScriptedSlot> m_slots;
+};
+
+} // namespace
+
+ScriptedGpu::ScriptedGpu()
+    : findings{.builtWithCuda = 13000,
+               .driver = DriverState::Ready,
+               .driverVersion = "580.0",
+               .driverCuda = 13000,
+               .cardOnBus = true,
+               .gpus = {{.index = 0,
+                         .name = "Scripted card",
+                         .uuid = "GPU-0",
+                         .computeCapability = "9.0",
+                         .memoryTotalBytes = 8ULL << 30U,
+                         .memoryFreeBytes = 6ULL << 30U,
+                         .utilizationPercent = 12,
+                         .temperatureC = 41}}}
+{
+}
+
+std::unique_ptr<Engine> ScriptedGpu::open(int /*index*/, int slotCount)
+{
+    if (failsToStart)
+        throw DeviceError("the script says so");
+    return std::make_unique<ScriptedEngine>(*this, slotCount);
+}
+
+Workbench testWorkbench(std::unique_ptr<GpuRuntime> gpus)
+{
+    Workbench workbench{.gpus = std::move(gpus)};
+    workbench.analyses.push_back(localize::makeLocalizeAnalysis(localize::cpuSpotKernels));
+    workbench.analyses.push_back(power::makePowerAnalysis(power::cpuTrialKernels));
+    return workbench;
+}
+
+} // namespace warpfit::test

@@ -1,0 +1,69 @@
+#include "tests/support/testing.h"
+
+#include <QCoreApplication>
+#include <QTemporaryDir>
+
+#include <map>
+
+namespace warpfit::test {
+namespace {
+
+struct Registry {
+    std::map<QString, QObject* (*)()> classes;
+    bool skipped = false;
+};
+
+Registry& registry()
+{
+    static Registry all;
+    return all;
+}
+
+} // namespace
+
+bool enrol(const char* file, QObject* (*make)()) noexcept
+{
+    return registry().classes.emplace(QString::fromStdString(std::filesystem::path(file).stem()), make).second;
+}
+
+void noteSkip()
+{
+    registry().skipped = true;
+}
+
+int runTests()
+{
+    const QTemporaryDir configuration;
+    qputenv("XDG_CONFIG_HOME", configuration.path().toUtf8());
+    qunsetenv("WARPFIT_DEVICE");
+
+    QStringList arguments = QCoreApplication::arguments();
+    const QString chosen = arguments.size() > 1 ? arguments.takeAt(1) : QString();
+    int failures = chosen.isEmpty() || registry().classes.contains(chosen) ? 0 : 1;
+    for (const auto& [name, make] : registry().classes) {
+        if (chosen.isEmpty() || chosen == name)
+            failures += QTest::qExec(std::unique_ptr<QObject>(make()).get(), arguments);
+    }
+    if (failures > 0)
+        return 1;
+    return registry().skipped ? 77 : 0;
+}
+
+std::filesystem::path dataFolder()
+{
+    const QString besideCheckout = QCoreApplication::applicationDirPath() + "/../../../shared/data";
+    return std::filesystem::path(qEnvironmentVariable("WARPFIT_TEST_DATA", besideCheckout).toStdString())
+        .lexically_normal();
+}
+
+std::string errorOf(const std::function<void()>& work)
+{
+    try {
+        work();
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+    return {};
+}
+
+} // namespace warpfit::test

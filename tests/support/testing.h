@@ -1,0 +1,55 @@
+#pragma once
+
+#include <QTest>
+
+#include <filesystem>
+#include <functional>
+
+namespace warpfit::test {
+
+/// Lists a test class under the name of its file.
+bool enrol(const char* file, QObject* (*make)()) noexcept;
+
+/// Runs the class that the first argument names, passing it the others, or all classes. They see none of the user's
+/// settings. Returns 77, which CTest shows as skipped, if nothing failed but something was skipped.
+int runTests();
+void noteSkip();
+
+/// The real files that tests read in place: $WARPFIT_TEST_DATA, or shared/data beside the checkout.
+[[nodiscard]] std::filesystem::path dataFolder();
+
+/// What `work` throws; empty if nothing.
+[[nodiscard]] std::string errorOf(const std::function<void()>& work);
+
+} // namespace warpfit::test
+
+#define WARPFIT_TEST(Class)                                                                                            \
+    const bool Class##IsEnrolled = ::warpfit::test::enrol(__FILE__, []() -> QObject* { return new Class; })
+
+#define SKIP_VISIBLY(reason)                                                                                           \
+    do {                                                                                                               \
+        ::warpfit::test::noteSkip();                                                                                   \
+        QSKIP(reason);                                                                                                 \
+    } while (false)
+
+#define NEED_DATA()                                                                                                    \
+    if (!std::filesystem::exists(::warpfit::test::dataFolder()))                                                       \
+    SKIP_VISIBLY("the reference data are not here; set WARPFIT_TEST_DATA")
+
+#define VERIFY_NEAR(actual, expected, tolerance)                                                                       \
+    do {                                                                                                               \
+        const double actualValue = (actual);                                                                           \
+        const double expectedValue = (expected);                                                                       \
+        QVERIFY2(std::abs(actualValue - expectedValue) <= (tolerance),                                                 \
+                 qPrintable(QString(#actual " is %1, not %2 ± %3")                                                     \
+                                .arg(actualValue, 0, 'g', 9)                                                           \
+                                .arg(expectedValue, 0, 'g', 9)                                                         \
+                                .arg(tolerance)));                                                                     \
+    } while (false)
+
+#define VERIFY_CONTAINS(text, part)                                                                                    \
+    do {                                                                                                               \
+        const std::string wholeText = (text);                                                                          \
+        QVERIFY2(wholeText.find(part) != std::string::npos,                                                            \
+                 ("no \"" + std::string(part) + "\" in: " + wholeText).c_str());                                       \
+    } while (false)

@@ -1,0 +1,206 @@
+#include "core/io/result_file.h"
+#include "tests/support/testing.h"
+#include "tests/ui/window_driver.h"
+#include "ui/plots/plot_widget.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QPlainTextEdit>
+#include <QTableView>
+
+namespace warpfit::test {
+namespace {
+
+constexpr const char* trial =
+    "# mine\nanalysis: power\nn_sims: 20000 # enough\ndesign: {n_total: 128}\ntruth: {effect: 0.5}\n";
+
+void openJob(WindowDriver& user, const std::string& yaml)
+{
+    user.space.write("trial.yaml", yaml);
+    user.window.open({user.space.path("trial.yaml").c_str()});
+    user.find<QLineEdit>("n_sims");
+}
+
+void waitForText(const WindowDriver& user, const char* text)
+{
+    WindowDriver::waitFor(text, [&] { return user.visibleText().find(text) != std::string::npos; });
+}
+
+void choose(QComboBox& box, const QString& text)
+{
+    box.setCurrentText(text);
+    Q_EMIT box.activated(box.currentIndex());
+}
+
+class JobsTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aMovieExampleGoesFromItsCardToExportedFiles()
+    {
+        WindowDriver user;
+        user.photograph("home");
+        user.click("storm_movie");
+        waitForText(user, "Frame 0 of 0 to 2999");
+        user.photograph("movie_data");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        user.photograph("movie_image");
+
+        for (const auto& [name, start] :
+             {std::pair{"image.png", "\x89PNG"}, {"image.pdf", "%PDF"}, {"image.svg", "<?xml"}}) {
+            user.trigger("export");
+            user.saveAs(name);
+            QVERIFY(user.space.read(name).starts_with(start));
+        }
+        choose(user.find<QComboBox>("plotChoice"), "Photons");
+        QTRY_COMPARE(user.find<ui::PlotWidget>().chart().series.size(), 1U);
+        user.photograph("movie_histogram");
+
+        user.showTab("Table");
+        user.photograph("movie_table");
+        user.trigger("export");
+        user.saveAs("spots.csv");
+        QVERIFY(user.space.read("spots.csv") == user.space.read("results/storm_movie/run-1/table.csv"));
+        QVERIFY(user.find<QTableView>("table").model()->rowCount() > 30000);
+        user.showTab("Summary");
+        VERIFY_CONTAINS(user.visibleText(), "good fits from 3,000 frames");
+        user.photograph("movie_summary");
+    }
+
+    void aPowerExampleGivesTheCommandLinesNumbersAndAPlot()
+    {
+        WindowDriver user;
+        user.click("trial_continuous");
+        waitForText(user, "100,000 trials for each of 32 conditions");
+        user.photograph("power_design");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        QCOMPARE(user.find<ui::PlotWidget>().chart().series.size(), 4U);
+        user.photograph("power_plot");
+        user.trigger("export");
+        user.saveAs("power.csv");
+        VERIFY_CONTAINS(user.space.read("power.csv"), "effect 0.5,400,0.99");
+        QVERIFY(user.space.read("results/trial_continuous/run-1/table.csv") ==
+                user.space.tableOf(user.space.read("results/examples/trial_continuous/job.yaml")));
+        user.showTab("Summary");
+        user.showTab("YAML");
+        user.photograph("power_summary");
+    }
+
+    void aRealMovieIsImportedSetUpAndFitted()
+    {
+        NEED_DATA();
+        WindowDriver user;
+        user.window.open({(dataFolder() / "localize/scmos_storm.tif").c_str()});
+        waitForText(user, "Frame 0 of 0 to 9");
+        user.photograph("import");
+        user.click("create");
+        choose(user.find<QComboBox>("camera.type"), "scmos");
+        choose(user.find<QComboBox>("psf.model"), "sigma");
+        user.type("camera.pixel_size_nm", "160");
+        user.type("camera.offset_adu", "scmos_offset.npy");
+        user.type("camera.variance_adu2", "scmos_variance.npy");
+        user.type("camera.adu_per_electron", "scmos_gain.npy");
+        user.type("psf.sigma_nm", "180");
+        user.find<QCheckBox>("camera.transpose_maps").click();
+        user.trigger("run");
+        VERIFY_CONTAINS(user.waitForTask(0, "done").toStdString(), "noise variance");
+        user.photograph("real_movie");
+
+        QVERIFY(picassoSpotsFound(readResultFile(user.space.path("results/scmos_storm/run-1/result.h5")).kept()) >=
+                690);
+        const std::string table = user.space.read("results/scmos_storm/run-1/table.csv");
+        QVERIFY(table == user.space.tableOf(realMovieJob()));
+        user.trigger("save"); // in another folder than its data
+        user.saveAs("saved.yaml");
+        QVERIFY(table == user.space.tableOf(user.space.read("saved.yaml")));
+    }
+
+    void cancellingARunLeavesNothingAndTheQueueGoesOn()
+    {
+        WindowDriver user;
+        openJob(user, trial);
+        user.type("n_sims", "1e12");
+        user.trigger("run");
+        user.type("n_sims", "20000");
+        user.trigger("run");
+        user.waitForTask(1, "waiting");
+        WindowDriver::waitFor("a rate", [&] { return user.waitForTask(0, "running").contains("trials/s"); });
+        user.photograph("running");
+        user.trigger("cancel");
+        user.waitForTask(0, "cancelled");
+        user.waitForTask(1, "done");
+        QCOMPARE(user.space.list("results/trial"), "run-2");
+    }
+
+    void aFailureSaysWhyAndAFallbackWarns()
+    {
+        auto gpu = std::make_unique<ScriptedGpu>();
+        gpu->batchesBeforeFailure = 0;
+        WindowDriver user(testWorkbench(std::move(gpu)));
+        openJob(user, std::string(trial) + "performance: {device: {preferred_device: gpu, allow_fallback: false}}\n");
+        user.trigger("run");
+        user.find<QCheckBox>("performance.device.allow_fallback").click();
+        user.trigger("run");
+        VERIFY_CONTAINS(user.waitForTask(0, "failed").toStdString(), "gpu:0 failed");
+        VERIFY_CONTAINS(user.waitForTask(1, "done").toStdString(), "falls back to the CPU");
+    }
+
+    void theFormEditsTheTextAndMarksABadValue()
+    {
+        WindowDriver user;
+        openJob(user, trial);
+        const auto* run = user.window.findChild<QAction*>("run");
+        user.type("decision.efficacy.probability", "97.5");
+        waitForText(user, "For 97.5%, write 0.975");
+        QVERIFY(!run->isEnabled());
+        VERIFY_CONTAINS(run->toolTip().toStdString(), "decision.efficacy.probability");
+        user.photograph("bad_value");
+
+        user.trigger("undo");
+        QCOMPARE(user.find<QLineEdit>("decision.efficacy.probability").text(), "");
+        user.type("n_sims", "3e4");
+        user.trigger("save");
+        QCOMPARE(user.space.read("trial.yaml"),
+                 "# mine\nanalysis: power\nn_sims: 3e4 # enough\ndesign: {n_total: 128}\ntruth: {effect: 0.5}\n");
+
+        user.showTab("YAML");
+        user.find<QPlainTextEdit>("yaml").appendPlainText("seed: [");
+        waitForText(user, "not valid YAML");
+    }
+
+    void aResultOpensWithoutItsInputAndGoesOutOfDate()
+    {
+        WindowDriver user;
+        user.space.writeImages("rois.npy", localize::simulateRegions({300, 9, 9}, {}, {}, 1));
+        user.space.run("{analysis: localize, input: rois.npy}");
+        std::filesystem::remove(user.space.path("rois.npy"));
+        user.window.open({user.space.path("out/result.h5").c_str()});
+        user.find<QComboBox>("plotChoice");
+        user.showTab("Table");
+        QCOMPARE(user.find<QTableView>("table").model()->rowCount(), 300);
+        user.type("psf.sigma_nm", "150");
+        waitForText(user, "Out of date");
+    }
+
+    void aBadFileIsExplained()
+    {
+        WindowDriver user;
+        user.space.write("<b>.npy", std::string("\x93NUMPY\x09\0 and more", 17));
+        user.window.open({user.space.path("<b>.npy").c_str()});
+        waitForText(user, "<b>.npy: the .npy format version is 9");
+        user.find<QDialog>().reject();
+        user.window.open({user.space.path("gone.tif").c_str()});
+        VERIFY_CONTAINS(user.find<QMessageBox>().text().toStdString(), "gone.tif: cannot be opened");
+    }
+};
+
+WARPFIT_TEST(JobsTest);
+
+} // namespace
+} // namespace warpfit::test
+
+#include "jobs_test.moc"

@@ -1,0 +1,14 @@
+#include "tests/support/testing.h"
+#include "ui/common/theme.h"
+
+#include <QApplication>
+
+int main(int argc, char** argv)
+{
+    if (!qEnvironmentVariableIsSet("QT_QPA_PLATFORM"))
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+    QApplication application(argc, argv);
+    warpfit::ui::applyTheme(application);
+    return warpfit::test::runTests();
+}

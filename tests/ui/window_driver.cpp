@@ -1,0 +1,104 @@
+#include "tests/ui/window_driver.h"
+
+#include "ui/localize/localize_page.h"
+#include "ui/power/power_page.h"
+
+#include <QApplication>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTabWidget>
+#include <QTreeWidget>
+
+namespace warpfit::test {
+
+WindowDriver::WindowDriver(Workbench workbench)
+    : space(std::move(workbench)),
+      window({space.workbench, {ui::localizePage(), ui::powerPage()}, space.path("results")})
+{
+    window.show();
+    window.activateWindow();
+    waitFor("the window", [this] { return QTest::qWaitForWindowExposed(&window); });
+}
+
+void WindowDriver::waitFor(const QString& what, const std::function<bool()>& holds)
+{
+    if (!QTest::qWaitFor(holds, 120'000))
+        throw std::runtime_error("waited in vain for " + what.toStdString());
+}
+
+void WindowDriver::click(const QString& button)
+{
+    auto& found = find<QPushButton>(button);
+    waitFor(button + " to be enabled", [&] { return found.isEnabled(); });
+    QTest::mouseClick(&found, Qt::LeftButton);
+}
+
+void WindowDriver::trigger(const QString& action)
+{
+    auto* found = window.findChild<QAction*>(action);
+    waitFor(action + " to be enabled", [&] { return found->isEnabled(); });
+    found->trigger();
+}
+
+void WindowDriver::type(const QString& key, const QString& text)
+{
+    auto& field = find<QLineEdit>(key);
+    field.selectAll();
+    QTest::keyClicks(&field, text);
+    QTest::keyClick(&field, Qt::Key_Return);
+}
+
+void WindowDriver::showPage(const QString& title)
+{
+    auto& sidebar = find<QTreeWidget>("sidebar");
+    const QRect entry = sidebar.visualItemRect(sidebar.findItems(title, Qt::MatchRecursive).at(0));
+    QTest::mouseClick(sidebar.viewport(), Qt::LeftButton, {}, entry.center());
+}
+
+void WindowDriver::showTab(const QString& title)
+{
+    for (QTabWidget* tabs : window.findChildren<QTabWidget*>()) {
+        for (int i = 0; i < tabs->count(); ++i) {
+            if (tabs->isVisible() && tabs->tabText(i) == title)
+                tabs->setCurrentIndex(i);
+        }
+    }
+}
+
+void WindowDriver::saveAs(const std::string& name)
+{
+    auto& dialog = find<QFileDialog>();
+    dialog.findChild<QLineEdit*>("fileNameEdit")->setText(space.path(name).c_str());
+    static_cast<QDialog&>(dialog).accept();
+    waitFor(name.c_str(), [&] { return std::filesystem::exists(space.path(name)); });
+}
+
+QString WindowDriver::waitForTask(int row, const QString& state)
+{
+    const auto& queue = find<QTreeWidget>("queue");
+    waitFor("a task to be " + state,
+            [&] { return queue.topLevelItemCount() > row && queue.topLevelItem(row)->text(1) == state; });
+    return queue.topLevelItem(row)->text(4);
+}
+
+std::string WindowDriver::visibleText() const
+{
+    std::string text;
+    for (const QLabel* label : window.findChildren<QLabel*>())
+        text += label->isVisible() ? label->text().toStdString() + '\n' : "";
+    return text;
+}
+
+void WindowDriver::photograph(const QString& name)
+{
+    if (const QString folder = qEnvironmentVariable("WARPFIT_SCREENSHOTS"); !folder.isEmpty()) {
+        QTest::qWait(900); // for whatever is still being drawn
+        (QApplication::activeModalWidget() ? QApplication::activeModalWidget() : &window)
+            ->grab()
+            .save(folder + '/' + name + ".png");
+    }
+}
+
+} // namespace warpfit::test
