@@ -97,7 +97,7 @@ public:
         std::int64_t most = sizes.empty() ? 1 : sizes.back();
         for (const Runner& runner : runners)
             most = std::max(most, fits(fixedHeadline(runner)) ? fixedHeadline(runner) : 0);
-        m_problem = m_workload.prepare(most, availableThreads());
+        m_problem = m_workload.prepare(most, m_stop);
 
         for (const Runner& runner : runners) {
             beforeEach(runner);
@@ -259,7 +259,7 @@ std::string testGpu(int index, const Workbench& workbench)
 {
     constexpr std::int64_t items = 10'000;
     const Workload workload = workbench.workloads().front();
-    const std::unique_ptr<Problem> problem = workload.prepare(items, availableThreads());
+    const std::unique_ptr<Problem> problem = workload.prepare(items, {});
     const auto answerOn = [&](std::optional<int> gpu) {
         Progress progress;
         problem->run(items, *makeRunner(gpu, availableThreads(), *workbench.gpus, progress, {}).dispatcher);

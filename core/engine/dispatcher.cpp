@@ -55,13 +55,7 @@ Engine& Dispatcher::engineFor(const StagePlan& plan)
 
 void Dispatcher::requireMemory(double bytes, std::string_view purpose) const
 {
-    const auto budget = static_cast<double>(m_performance.hostBudgetBytes);
-    if (bytes > budget) {
-        throw InputError(m_job,
-                         concat(purpose, " needs ", byteSize(bytes), " of memory, but the limit is ", byteSize(budget),
-                                ". Raise performance.host_memory_mb, or ask for less."),
-                         "performance.host_memory_mb");
-    }
+    m_performance.requireMemory(bytes, purpose, m_job);
 }
 
 void Dispatcher::use(std::unique_ptr<Engine> engine, std::string reason)

@@ -30,6 +30,17 @@ std::optional<DeviceRequest> parseDeviceRequest(std::string_view text)
     return request;
 }
 
+void Performance::requireMemory(double bytes, std::string_view purpose, const Place& job) const
+{
+    const auto budget = static_cast<double>(hostBudgetBytes);
+    if (bytes > budget) {
+        throw InputError(job,
+                         concat(purpose, " needs ", byteSize(bytes), " of memory, but the limit is ", byteSize(budget),
+                                ". Raise performance.host_memory_mb, or ask for less."),
+                         "performance.host_memory_mb");
+    }
+}
+
 Performance Performance::automatic()
 {
     return {.threads = availableThreads(), .hostBudgetBytes = availableMemoryBytes() / 2};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/errors.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -28,6 +30,9 @@ struct Performance {
     int threads = 1;
     std::size_t hostBudgetBytes = 0;
     bool loadAllInput = false;
+
+    /// Throws an InputError at `job` that states the limit if `bytes`, needed for `purpose`, exceed the budget.
+    void requireMemory(double bytes, std::string_view purpose, const Place& job) const;
 
     /// What a job with no `performance` section gets on this machine.
     [[nodiscard]] static Performance automatic();

@@ -76,15 +76,16 @@ Header readHeader(const InputFile& input, const Place& file)
 class NpyFile final : public ImageFile {
 public:
     explicit NpyFile(const std::filesystem::path& path)
-        : m_file(path), m_header(readHeader(m_file, {path.string()})), m_info{.path = path,
-                                                                              .format = "NumPy .npy",
-                                                                              .shape = m_header.shape}
+        : m_header(readHeader(InputFile(path), {path.string()})), m_info{.path = path,
+                                                                         .format = "NumPy .npy",
+                                                                         .shape = m_header.shape}
     {
-        const std::uint64_t held = (m_file.size() - m_header.dataOffset) / m_info.shape.imageBytes();
+        const std::uint64_t fileBytes = InputFile(path).size();
+        const std::uint64_t held = (fileBytes - m_header.dataOffset) / m_info.shape.imageBytes();
         if (held < static_cast<std::uint64_t>(m_info.shape.count)) {
             throw InputError({path.string()},
                              concat("the header promises ", counted(m_info.shape.count, "image"), " of ",
-                                    m_info.shape.sizeText(), " pixels, but the file's ", m_file.size(),
+                                    m_info.shape.sizeText(), " pixels, but the file's ", fileBytes,
                                     " bytes limit it to ", held, ". It may have been cut short."));
         }
     }
@@ -96,7 +97,7 @@ public:
         if (m_header.fortranOrder)
             readTransposed(images, out);
         else
-            m_file.read(m_header.dataOffset + images.first * m_info.shape.imageBytes(), out);
+            InputFile(m_info.path).read(m_header.dataOffset + images.first * m_info.shape.imageBytes(), out);
         if (m_header.swapped)
             swapByteOrder(out, m_info.shape.type);
     }
@@ -109,11 +110,12 @@ private:
         const std::size_t size = sampleBytes(shape.type);
         const std::size_t runStride = shape.count * size;
         const std::size_t runsPerRead = runStride < 16384 ? (std::size_t{1} << 20U) / runStride : 1;
+        const InputFile file(m_info.path);
         std::vector<std::byte> buffer;
         for (std::size_t firstRun = 0; firstRun < shape.pixels(); firstRun += runsPerRead) {
             const std::size_t runs = std::min(runsPerRead, shape.pixels() - firstRun);
             buffer.resize((runs - 1) * runStride + images.count * size);
-            m_file.read(m_header.dataOffset + firstRun * runStride + images.first * size, buffer);
+            file.read(m_header.dataOffset + firstRun * runStride + images.first * size, buffer);
             for (std::size_t run = 0; run < runs; ++run) {
                 const std::size_t pixel =
                     (firstRun + run) % shape.height * shape.width + (firstRun + run) / shape.height;
@@ -124,7 +126,6 @@ private:
         }
     }
 
-    InputFile m_file;
     Header m_header;
     ImageFileInfo m_info;
 };

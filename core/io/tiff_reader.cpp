@@ -3,8 +3,6 @@
 #include "core/io/tiff.h"
 #include "core/io/tiff_handle.h"
 
-#include <mutex>
-
 namespace warpfit {
 namespace {
 
@@ -51,7 +49,8 @@ bool isComplete(const TiffHandle& tiff, const ImageShape& shape, std::uint64_t f
             return false;
         stored += bytes;
     }
-    return !raw || stored >= shape.imageBytes();
+    constexpr std::uint64_t bestCompression = 40'000; // more than any of libtiff's codecs achieves
+    return stored * (raw ? 1 : bestCompression) >= shape.imageBytes();
 }
 
 bool readStrips(TIFF* page, std::span<std::byte> out)
@@ -132,7 +131,8 @@ public:
                 swapByteOrder(out, m_info.shape.type);
             return;
         }
-        std::unique_ptr<TiffHandle> tiff = borrow();
+        // Opening is cheap beside a block of frames, and a long series of files must not hold a descriptor each.
+        const std::unique_ptr<TiffHandle> tiff = open();
         for (std::int64_t page = images.first; page < images.end(); ++page) {
             const std::span<std::byte> image = out.subspan((page - images.first) * bytes, bytes);
             const bool done =
@@ -140,10 +140,6 @@ public:
                 (TIFFIsTiled(tiff->get()) ? readTiles(*tiff, m_info.shape, image) : readStrips(tiff->get(), image));
             if (!done)
                 throw InputError(place(), concat("page ", page, " is damaged. ", tiff->takeError()));
-        }
-        if (images.end() < m_info.shape.count) { // else a long series of files would run out of descriptors
-            const std::scoped_lock lock(m_mutex);
-            m_idle.push_back(std::move(tiff));
         }
     }
 
@@ -160,16 +156,6 @@ private:
         auto tiff = std::make_unique<TiffHandle>(m_info.path, readMode);
         if (!tiff->get())
             throw InputError(place(), concat("the first page of this TIFF file cannot be read. ", tiff->takeError()));
-        return tiff;
-    }
-
-    [[nodiscard]] std::unique_ptr<TiffHandle> borrow() const
-    {
-        const std::scoped_lock lock(m_mutex);
-        if (m_idle.empty())
-            return open();
-        std::unique_ptr<TiffHandle> tiff = std::move(m_idle.back());
-        m_idle.pop_back();
         return tiff;
     }
 
@@ -213,8 +199,6 @@ private:
     ImageFileInfo m_info;
     std::vector<std::uint64_t> m_pages; ///< the offset of each one's directory
     std::optional<Contiguous> m_contiguous;
-    mutable std::mutex m_mutex;
-    mutable std::vector<std::unique_ptr<TiffHandle>> m_idle;
 };
 
 } // namespace

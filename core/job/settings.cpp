@@ -56,11 +56,9 @@ std::vector<fs::path> filesNamed(const fs::path& folder, const fs::path& name)
 /// Whether a default may be written at `key`: not inside a list, nor in an optional section that the job leaves out.
 bool takesDefault(const Node& job, const std::string& key, const Schema& schema)
 {
-    const auto isOff = [&](const std::string& group) {
-        const Node* given = job.find(group);
-        return key.starts_with(group + ".") && (!given || !given->isMap());
-    };
-    return std::ranges::none_of(schema.optional, isOff) && std::ranges::none_of(schema.repeatable, isOff);
+    const auto isOff = [&](const std::string& group) { return key.starts_with(group + ".") && !job.find(group); };
+    const Node* parent = job.find(key.substr(0, key.rfind('.') + 1));
+    return std::ranges::none_of(schema.optional, isOff) && !(parent && parent->isList());
 }
 
 } // namespace

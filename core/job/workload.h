@@ -37,7 +37,7 @@ struct Workload {
     std::string differenceUnit;
     std::function<StagePlan(std::int64_t items)> plan;
     std::size_t inputBytesPerItem = 0;
-    std::function<std::unique_ptr<Problem>(std::int64_t items, int threads)> prepare;
+    std::function<std::unique_ptr<Problem>(std::int64_t items, const std::stop_token&)> prepare;
 
     /// "localize_11 (fixed)"
     [[nodiscard]] std::string title() const { return variant.empty() ? name : name + " (" + variant + ")"; }

@@ -47,6 +47,8 @@ struct Lanes<float> {
     WARPFIT_KERNEL static Bits sequence(std::uint32_t first) { return first; }
     /// For values below 2³¹.
     WARPFIT_KERNEL static float toFloat(Bits bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); }
+    /// For finite x of at least 1e-37.
+    WARPFIT_KERNEL static float logOfPositive(float x) { return ::logf(x); }
     /// Both halves of the 64-bit product.
     WARPFIT_KERNEL static void multiply(Bits bits, std::uint32_t factor, Bits& high, Bits& low)
     {

@@ -65,7 +65,7 @@ struct NormalPair {
 template <class V>
 WARPFIT_KERNEL NormalPair<V> normalPair(typename Lanes<V>::Bits radiusWord, typename Lanes<V>::Bits angleWord)
 {
-    const V radius = sqrt(V(-2.0F) * log(uniform<V>(radiusWord)));
+    const V radius = sqrt(V(-2.0F) * Lanes<V>::logOfPositive(uniform<V>(radiusWord)));
     const V half = (uniform<V>(angleWord) - V(0.5F)) * V(3.14159265F);
     const V h2 = half * half;
     const V sine = half * polynomial(h2, -1.0F / 39916800, 1.0F / 362880, -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F);
@@ -96,7 +96,8 @@ WARPFIT_KERNEL V chiSquared(const RandomItems<V>& random, std::uint32_t purpose,
             const V direct = log(max(V(1.0F) + t, V(1e-30F))) - t * polynomial(t, 1.0F / 3, -0.5F, 1.0F);
             remainder = select(small, series, direct);
         }
-        const MaskOf<V> accepted = t > V(-1.0F) && log(uniform<V>(bits.word[2])) <= V(3 * d) * remainder;
+        const MaskOf<V> accepted =
+            t > V(-1.0F) && Lanes<V>::logOfPositive(uniform<V>(bits.word[2])) <= V(3 * d) * remainder;
         const V root = V(1.0F) + t;
         draw = select(wanted, V(2 * d) * root * root * root, draw);
         wanted = wanted && !accepted;

@@ -29,6 +29,19 @@ struct Lanes<xsimd::batch<float, Arch>> {
         return xsimd::to_float(xsimd::bitwise_cast<xsimd::batch<std::int32_t, Arch>>(bits));
     }
 
+    /// Without xsimd's division and its care for zeros, denormals and infinities, which double the cost.
+    static Value logOfPositive(Value x)
+    {
+        // x = 2^k·(1 + f), with 1 + f between √½ and √2. The polynomial is minimax, with a relative error of 3e-08.
+        using Integers = xsimd::batch<std::int32_t, Arch>;
+        const auto bits = xsimd::bitwise_cast<Integers>(x);
+        const Integers k = (bits - 0x3F3504F3) >> 23;
+        const Value f = xsimd::bitwise_cast<Value>(bits - (k << 23)) - 1.0F;
+        const Value rest = polynomial(f, 0.0897948897F, -0.144268739F, 0.148836942F, -0.165517893F, 0.199634763F,
+                                      -0.250025836F, 0.333339333F, -0.499999831F);
+        return fma(xsimd::to_float(k), Value(0.693147181F), fma(f * f, rest, f));
+    }
+
     // xsimd has no widening product. x86 multiplies the even lanes, so the odd ones are shifted down first.
     static void multiply(Bits bits, std::uint32_t factor, Bits& high, Bits& low)
     {

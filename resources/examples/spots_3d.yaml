@@ -1,4 +1,5 @@
-# Simulated regions with one astigmatic spot each: 3,000 photons, z within 450 nm of the focus.
+# Simulated regions with one astigmatic spot
+# each: 3,000 photons, z within ±450 nm.
 analysis: localize
 input: regions.h5
 camera:

@@ -1,4 +1,5 @@
-# A simulated STORM movie: molecules that blink along filaments and on rings 160 nm wide.
+# A simulated STORM movie: molecules blink
+# along filaments and on rings 160 nm wide.
 analysis: localize
 input: movie.tif
 camera:

@@ -1,4 +1,5 @@
-# A trial in which 30% of controls respond. Effects are log odds ratios: 0.8 raises that to 49%.
+# 30% of controls respond. Effects are log
+# odds ratios: 0.8 raises that to 49%.
 analysis: power
 model: binary
 n_sims: 20000

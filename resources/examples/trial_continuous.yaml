@@ -1,4 +1,5 @@
-# How many patients does a two-arm trial need, if its outcome is adjusted for a baseline value?
+# How many patients does a two-arm trial
+# need, if it adjusts for a baseline value?
 analysis: power
 model: continuous
 n_sims: 100000

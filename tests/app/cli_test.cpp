@@ -165,8 +165,7 @@ private Q_SLOTS:
         const Workspace space;
         space.write("job.yaml", trial);
         space.write("movie.yaml", "{analysis: localize, input: movie.npy, psf: {model: sigma}}");
-        space.writeImages("movie.npy",
-                          localize::simulateMovie({1, 40, 40}, {}, localize::scatteredSpots(40, 2, 1000), 1));
+        space.writeImages("movie.npy", localize::simulateMovie({1, 40, 40}, {}, localize::scatteredSpots(40, 2, 1000)));
         for (const QString job : {"job.yaml", "job.yaml --set model=binary --set n_sims=100", "movie.yaml"}) {
             const Ended ended = cli(space, "run --overwrite --output-dir out " + job, "qemu-x86_64 -cpu Nehalem");
             QCOMPARE(ended.status, 0);

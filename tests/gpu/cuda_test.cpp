@@ -114,7 +114,7 @@ private Q_SLOTS:
         if (withMaps)
             job += addMaps(space, optics, 64);
         space.writeImages("rois.h5", simulateRegions({5003, side, side, withMaps ? SampleType::U16 : SampleType::F32},
-                                                     optics, {.photons = 2000, .depthNm = 400, .fieldPx = 64}, 2));
+                                                     optics, {.photons = 2000, .depthNm = 400, .fieldPx = 64}));
         const Result result = space.run(job, {onGpu});
         QVERIFY(result.summary.at("device").at("kind") == "gpu");
         const std::string table = space.read("out/table.csv");
@@ -128,7 +128,7 @@ private Q_SLOTS:
         Optics optics{.seed = freshSeed()};
         const std::string job = "analysis: localize\ninput: movie.npy\n" + addMaps(space, optics, 90);
         space.writeImages("movie.npy",
-                          simulateMovie({70, 83, 90, SampleType::U16}, optics, scatteredSpots(83, 4, 800), 2));
+                          simulateMovie({70, 83, 90, SampleType::U16}, optics, scatteredSpots(83, 4, 800)));
         const Result result = space.run(job, {onGpu});
         VERIFY_NEAR(static_cast<double>(result.kept().size()), 70 * 16, 11); // the 1 % that detection allows
         VERIFY_NEAR(shareAlike(space.run(job, {onCpu}).table, result.table), 1, 0.005);
@@ -169,7 +169,7 @@ private Q_SLOTS:
         const std::unique_ptr<Engine> engine = workbench.gpus->open(0, 1);
         QVERIFY_THROWS_EXCEPTION(OutOfDeviceMemory,
                                  static_cast<void>(engine->slot(0).lendInput(std::size_t{1} << 46U)));
-        const std::unique_ptr<Problem> problem = workbench.workloads().front().prepare(1000, 1);
+        const std::unique_ptr<Problem> problem = workbench.workloads().front().prepare(1000, {});
         problem->makeResident(1000, engine->slot(0))();
         QVERIFY(problem->answer().correct);
     }

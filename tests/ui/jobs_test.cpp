@@ -43,7 +43,7 @@ private Q_SLOTS:
         WindowDriver user;
         user.photograph("home");
         user.click("storm_movie");
-        waitForText(user, "Frame 0 of 0 to 2999");
+        waitForText(user, "Frame 0 (of 3,000)");
         user.photograph("movie_data");
         user.trigger("run");
         user.waitForTask(0, "done");
@@ -95,7 +95,7 @@ private Q_SLOTS:
         NEED_DATA();
         WindowDriver user;
         user.window.open({(dataFolder() / "localize/scmos_storm.tif").c_str()});
-        waitForText(user, "Frame 0 of 0 to 9");
+        waitForText(user, "Frame 0 (of 10)");
         user.photograph("import");
         user.click("create");
         choose(user.find<QComboBox>("camera.type"), "scmos");
@@ -175,7 +175,7 @@ private Q_SLOTS:
     void aResultOpensWithoutItsInputAndGoesOutOfDate()
     {
         WindowDriver user;
-        user.space.writeImages("rois.npy", localize::simulateRegions({300, 9, 9}, {}, {}, 1));
+        user.space.writeImages("rois.npy", localize::simulateRegions({300, 9, 9}, {}, {}));
         user.space.run("{analysis: localize, input: rois.npy}");
         std::filesystem::remove(user.space.path("rois.npy"));
         user.window.open({user.space.path("out/result.h5").c_str()});

@@ -63,7 +63,7 @@ BenchmarkPage::BenchmarkPage(const Workbench& workbench, TaskQueue& queue, Devic
         head->addWidget(control);
     auto* charts = new QHBoxLayout;
     for (PlotWidget* plot : {m_againstTime, m_againstSize}) {
-        plot->setMinimumHeight(280);
+        plot->setMinimumHeight(270);
         charts->addWidget(plot, 1);
     }
     QBoxLayout* column = scrollingColumn(this);
@@ -222,7 +222,7 @@ void BenchmarkPage::fillTable()
         sentences.push_back(qString(remark));
     if (m_table->rowCount() == 0 && m_taskId == 0)
         sentences.push_back(
-            tr("Press Start. Quick takes under half a minute; Full tries more sizes and takes a few minutes."));
+            tr("Press Start. Quick takes under half a minute; Full tries more sizes and takes several minutes."));
     setRole(m_remarks, TextRole::Muted);
     showText(m_remarks, sentences.join(' '));
 }

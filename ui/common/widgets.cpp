@@ -7,6 +7,7 @@
 #include <QScrollArea>
 #include <QStatusTipEvent>
 #include <QStyle>
+#include <QToolButton>
 
 namespace warpfit::ui {
 namespace {
@@ -36,6 +37,8 @@ void setRole(QLabel* label, TextRole role)
     label->setProperty("role", names.at(static_cast<std::size_t>(role)));
     label->style()->unpolish(label);
     label->style()->polish(label);
+    QEvent restyled(QEvent::StyleChange); // which makes it take up the role's padding
+    QCoreApplication::sendEvent(label, &restyled);
 }
 
 void showText(QLabel* label, const QString& text)
@@ -47,6 +50,16 @@ void showText(QLabel* label, const QString& text)
 QString toolTipOf(const QString& text)
 {
     return text.isEmpty() ? text : "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";
+}
+
+QToolButton* makeSignButton(const QString& sign, const QString& name)
+{
+    auto* button = new QToolButton;
+    button->setText(sign);
+    button->setAutoRaise(true);
+    button->setToolTip(name);
+    button->setAccessibleName(name);
+    return button;
 }
 
 QFrame* makeCard()

@@ -12,6 +12,7 @@
 
 class QBoxLayout;
 class QFormLayout;
+class QToolButton;
 
 namespace warpfit::ui {
 
@@ -31,6 +32,8 @@ void showText(QLabel* label, const QString& text);
 /// Plain text as a tooltip that wraps.
 [[nodiscard]] QString toolTipOf(const QString& text);
 
+/// A flat button that shows a sign, and is called `name` by its tooltip and by screen readers.
+[[nodiscard]] QToolButton* makeSignButton(const QString& sign, const QString& name);
 /// A white panel with a vertical layout.
 [[nodiscard]] QFrame* makeCard();
 /// Gives `page` a scrolling column, and returns its layout.

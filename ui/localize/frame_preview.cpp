@@ -60,9 +60,9 @@ void FramePreview::showFrame()
             for (const auto& [x, y] : preview.spots)
                 rings.emplace_back(x, y);
             m_plot->setMarkers(rings);
-            m_caption->setText((input->isMovie ? tr("Frame %1 of 0 to %2: %3") : tr("Region %1 of 0 to %2: %3"))
+            m_caption->setText((input->isMovie ? tr("Frame %1 (of %2): %3") : tr("Region %1 (of %2): %3"))
                                    .arg(index)
-                                   .arg(shape.count - 1)
+                                   .arg(qString(groupedNumber(shape.count)))
                                    .arg(qString(counted(rings.size(), "spot"))));
         },
         [this](const QString& message) { showProblem(message); });

@@ -212,7 +212,9 @@ void PlotWidget::setImage(const PlotImage& image)
             cells.setCell(x, y, std::isfinite(value) ? value : image.low);
         }
     }
-    m_map->setGradient(image.grey ? QCPColorGradient::gpGrayscale : QCPColorGradient::gpHot);
+    QCPColorGradient colours(image.grey ? QCPColorGradient::gpGrayscale : QCPColorGradient::gpHot);
+    colours.setColorStopAt(0, Qt::black);
+    m_map->setGradient(colours);
     m_map->setDataRange({image.low, image.high > image.low ? image.high : image.low + 1});
     if (std::exchange(m_whole, image.whole) != image.whole)
         resetView();

@@ -8,6 +8,7 @@
 #include <QFontDatabase>
 #include <QFormLayout>
 #include <QPlainTextEdit>
+#include <QScrollArea>
 #include <QTabWidget>
 #include <QTextBlock>
 
@@ -114,7 +115,13 @@ void JobEditor::showProblem()
     for (const Row& row : m_rows) {
         const bool blamed = problem && problem->key() == row.field->setting().key;
         row.field->showProblem(blamed ? qString(problem->cause()) : QString());
-        shownInForm = shownInForm || (blamed && !row.field->visibleRegion().isEmpty());
+        if (blamed && !row.field->visibleRegion().isEmpty()) {
+            shownInForm = true;
+            // Once the layout has made room for the message.
+            QTimer::singleShot(50, row.field, [this, field = row.field] {
+                findChild<QScrollArea*>()->ensureWidgetVisible(field, 0, 8);
+            });
+        }
     }
     showText(m_problem, problem && !shownInForm ? QString(problem->what()) : QString());
 

@@ -160,7 +160,7 @@ void MainWindow::buildToolBar()
 void MainWindow::resetLayout()
 {
     m_across->setSizes({170, width() - 170});
-    m_down->setSizes({height() - 110, 110});
+    m_down->setSizes({height() - 90, 90});
 }
 
 void MainWindow::refreshActions()

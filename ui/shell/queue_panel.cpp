@@ -21,7 +21,8 @@ QueuePanel::QueuePanel(TaskQueue& queue) : m_queue(queue), m_rows(new QTreeWidge
 {
     m_rows->setObjectName("queue");
     m_rows->setAccessibleName(tr("Queue"));
-    m_rows->setHeaderLabels({tr("Job"), tr("State"), tr("Device"), tr("Progress"), tr("Details"), {}, {}});
+    m_rows->setColumnCount(Remove + 1);
+    m_rows->setHeaderHidden(true);
     m_rows->setRootIsDecorated(false);
     m_rows->setFrameShape(QFrame::NoFrame);
     m_rows->setSelectionMode(QAbstractItemView::NoSelection);
@@ -36,7 +37,7 @@ QueuePanel::QueuePanel(TaskQueue& queue) : m_queue(queue), m_rows(new QTreeWidge
     m_log->setAccessibleName(tr("Log"));
 
     setDocumentMode(true);
-    setTabPosition(West);
+
     addTab(m_rows, tr("Queue"));
     addTab(m_log, tr("Log"));
     connect(&queue, &TaskQueue::changed, this, &QueuePanel::refresh);
@@ -74,11 +75,7 @@ void QueuePanel::addRow(int id)
     m_rows->setItemWidget(row, Bar, bar);
     const auto addButton = [&](QueueColumn column, const QString& sign, const QString& name,
                                void (TaskQueue::*act)(int)) {
-        auto* button = new QToolButton;
-        button->setText(sign);
-        button->setAutoRaise(true);
-        button->setToolTip(name);
-        button->setAccessibleName(name);
+        QToolButton* button = makeSignButton(sign, name);
         connect(
             button, &QToolButton::clicked, this, [this, id, act] { std::invoke(act, m_queue, id); },
             Qt::QueuedConnection);
@@ -104,7 +101,7 @@ void QueuePanel::showTask(QTreeWidgetItem* row, const Task& task)
     row->setText(State, stateText(task.state));
     row->setText(Device, qString(progress.device));
     row->setToolTip(Device, toolTipOf(qString(progress.deviceReason)));
-    row->setText(Detail, details.join("  ·  "));
+    row->setText(Detail, "  " + details.join("  ·  "));
     row->setToolTip(Detail, toolTipOf(details.join('\n')));
     auto* bar = qobject_cast<QProgressBar*>(m_rows->itemWidget(row, Bar));
     bar->setValue(task.state == Task::State::Done

@@ -4,6 +4,7 @@
 #include "ui/common/widgets.h"
 #include "ui/shell/job_document.h"
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
@@ -25,16 +26,6 @@ protected:
     void wheelEvent(QWheelEvent* event) override { hasFocus() ? QComboBox::wheelEvent(event) : event->ignore(); }
 };
 
-QToolButton* makeButton(const QString& sign, const QString& name)
-{
-    auto* button = new QToolButton;
-    button->setText(sign);
-    button->setAutoRaise(true);
-    button->setToolTip(name);
-    button->setAccessibleName(name);
-    return button;
-}
-
 /// Text that is not YAML goes into the job as text, so that it is kept, and the check says what is wrong with it.
 Node structured(const std::string& text)
 {
@@ -49,7 +40,7 @@ Node structured(const std::string& text)
 
 SettingField::SettingField(const Setting& setting, const Schema& schema, JobDocument& document)
     : m_setting(setting), m_schema(schema), m_document(document), m_label(new QLabel(qString(setting.label))),
-      m_problem(makeLabel({}, TextRole::Error)), m_reset(makeButton("↺", tr("Reset to the default")))
+      m_problem(makeLabel({}, TextRole::Error)), m_reset(makeSignButton("↺", tr("Reset to the default")))
 {
     for (const std::string& group : schema.optional) {
         if (setting.type == SettingType::Choice && setting.key.starts_with(group + '.'))
@@ -67,16 +58,12 @@ SettingField::SettingField(const Setting& setting, const Schema& schema, JobDocu
     auto* row = new QHBoxLayout;
     row->setSpacing(4);
     row->addWidget(m_editor, 1);
-    if (!setting.unit.empty()) {
-        QLabel* unit = makeLabel(qString(setting.unit), TextRole::Muted);
-        unit->setWordWrap(false);
-        row->addWidget(unit);
-    }
+    if (!setting.unit.empty())
+        m_label->setText(tr("%1 (%2)").arg(m_label->text(), qString(setting.unit)));
     if (setting.type == SettingType::Files || setting.type == SettingType::NumberOrFile) {
-        QToolButton* choose =
-            makeButton("…", setting.type == SettingType::Files ? tr("Choose files") : tr("Choose a map"));
-        connect(choose, &QToolButton::clicked, this, &SettingField::browse);
-        row->addWidget(choose);
+        QAction* choose = m_line->addAction(style()->standardIcon(QStyle::SP_DirOpenIcon), QLineEdit::TrailingPosition);
+        choose->setText(setting.type == SettingType::Files ? tr("Choose files") : tr("Choose a map"));
+        connect(choose, &QAction::triggered, this, &SettingField::browse);
     }
     QSizePolicy keepsItsRoom = m_reset->sizePolicy();
     keepsItsRoom.setRetainSizeWhenHidden(true);

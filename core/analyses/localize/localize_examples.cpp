@@ -2,7 +2,6 @@
 
 #include "core/analyses/localize/fit_settings.h"
 #include "core/analyses/localize/simulator.h"
-#include "core/base/system.h"
 #include "core/io/hdf5_images.h"
 #include "core/io/npy.h"
 #include "core/io/tiff.h"
@@ -31,8 +30,8 @@ void writeMovie(const std::filesystem::path& folder)
 {
     const Settings job = localizeSettings(movieJob);
     constexpr int side = 64;
-    const SimulatedImages movie = simulateMovie({3000, side, side, SampleType::U16}, opticsOf(job),
-                                                blinkingFilaments(side, {4e-5, -2e-5}), availableThreads());
+    const SimulatedImages movie =
+        simulateMovie({3000, side, side, SampleType::U16}, opticsOf(job), blinkingFilaments(side, {4e-5, -2e-5}));
     PendingFile file(folder / job.text("input"));
     writeTiff(file, movie.shape, movie.samples, pixelSizeNm(job));
     file.publish();
@@ -52,8 +51,7 @@ void writeRegions(const std::filesystem::path& folder)
     }
     writeNpy(folder / job.text("camera.read_noise_e"), {1, side, side}, std::as_bytes(std::span(readNoise)));
     const SimulatedImages regions =
-        simulateRegions({20000, 13, 13, SampleType::U16}, optics, {.photons = 3000, .depthNm = 450, .fieldPx = side},
-                        availableThreads());
+        simulateRegions({20000, 13, 13, SampleType::U16}, optics, {.photons = 3000, .depthNm = 450, .fieldPx = side});
     writeHdf5Regions(folder / job.text("input"), regions.shape, regions.samples, regions.placements);
 }
 

@@ -3,6 +3,7 @@
 #include "core/analyses/localize/camera_settings.h"
 #include "core/analyses/localize/fit_settings.h"
 #include "core/base/text.h"
+#include "core/job/common_settings.h"
 #include "core/math/statistics.h"
 
 namespace warpfit::localize {
@@ -82,6 +83,9 @@ LocalizeInput openInput(const Settings& settings)
     setup.detect = detectOptionsOf(settings);
     setup.detectThreshold = static_cast<float>(settings.number("detect.threshold"));
     checkSize(input);
+    performanceOf(settings).requireMemory(static_cast<double>(shape.pixels()) * 4 * sizeof(float),
+                                          concat("one image of ", shape.sizeText(), " pixels"),
+                                          {input.series.files().front().path.string()});
     setup.fit = input.isMovie ? fitOptionsOf(settings, setup.detect.regionSize, setup.detect.regionSize)
                               : fitOptionsOf(settings, shape.width, shape.height);
     setup.camera = loadCamera(settings, shape.type, input.maps);

@@ -193,11 +193,11 @@ Section fitSection()
                          .help = "A fit that needs more is flagged."},
                         {.key = "fit.tolerance",
                          .label = "Tolerance",
-                         .unit = "standard errors",
+                         .unit = "SE",
                          .fallback = "0.05",
                          .range = Range::above(0),
                          .advanced = true,
-                         .help = "A fit ends when what is left of the way is shorter than this."},
+                         .help = "A fit ends when what is left of the way is shorter than this many standard errors."},
                     }};
     const auto addBound = [&section](Setting setting) {
         setting.key.insert(0, "fit.bounds.");
@@ -243,10 +243,10 @@ Section movieSection()
             {
                 {.key = "detect.threshold",
                  .label = "Threshold",
-                 .unit = "standard errors",
+                 .unit = "SE",
                  .fallback = "5",
                  .range = Range::above(0),
-                 .help = "How far a spot must stand out from the noise of a movie."},
+                 .help = "How many standard errors a spot must stand out from the noise of a movie."},
                 {.key = "detect.roi_size",
                  .label = "Box",
                  .type = Integer,

@@ -36,12 +36,12 @@ Design designOf(int side, const std::string& model, double boundPx)
             boundPx};
 }
 
-SimulatedImages simulate(const Design& design, std::int64_t count, int threads)
+SimulatedImages simulate(const Design& design, std::int64_t count, const std::stop_token& stop)
 {
     const ImageShape shape = design.shapeOf(design.isMovie ? std::min(count, distinctFrames) : count);
     const Optics optics{.psf = design.setup.fit.psf};
-    return design.isMovie ? simulateMovie(shape, optics, scatteredSpots(movieSide, 10, spotPhotons), threads)
-                          : simulateRegions(shape, optics, {.photons = spotPhotons}, threads);
+    return design.isMovie ? simulateMovie(shape, optics, scatteredSpots(movieSide, 10, spotPhotons), stop)
+                          : simulateRegions(shape, optics, {.photons = spotPhotons}, stop);
 }
 
 class SpotProblem final : public Problem {
@@ -133,8 +133,8 @@ Workload workloadOf(std::string name, std::string variant, const Design& design,
                 },
             .inputBytesPerItem = design.isMovie ? 0 : design.shape.imageBytes() + 100,
             .prepare =
-                [design, &kernels](std::int64_t items, int threads) {
-                    return std::make_unique<SpotProblem>(design, simulate(design, items, threads), items, kernels);
+                [design, &kernels](std::int64_t items, const std::stop_token& stop) {
+                    return std::make_unique<SpotProblem>(design, simulate(design, items, stop), items, kernels);
                 }};
 }
 

@@ -1,6 +1,7 @@
 #include "core/analyses/localize/simulator.h"
 
 #include "core/analyses/localize/psf.h"
+#include "core/base/system.h"
 #include "core/engine/pipeline.h"
 #include "core/math/random.h"
 
@@ -112,11 +113,13 @@ SimulatedImages blankImages(const ImageShape& shape)
 
 } // namespace
 
-SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, const RegionScene& scene, int threads)
+SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, const RegionScene& scene,
+                                const std::stop_token& stop)
 {
     SimulatedImages images = blankImages(shape);
     images.placements.resize(shape.count);
-    parallelFor(shape.count, threads, [&](std::int64_t index) {
+    parallelFor(shape.count, availableThreads(), [&](std::int64_t index) {
+        throwIfStopped(stop);
         ImageRandom random(optics.seed, index);
         const auto within = [&random](double reach) { return reach * (2 * random.uniform() - 1); };
         const auto corner = [&](int length) {
@@ -130,10 +133,12 @@ SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, c
     return images;
 }
 
-SimulatedImages simulateMovie(const ImageShape& shape, const Optics& optics, const MovieScene& scene, int threads)
+SimulatedImages simulateMovie(const ImageShape& shape, const Optics& optics, const MovieScene& scene,
+                              const std::stop_token& stop)
 {
     SimulatedImages images = blankImages(shape);
-    parallelFor(shape.count, threads, [&](std::int64_t frame) {
+    parallelFor(shape.count, availableThreads(), [&](std::int64_t frame) {
+        throwIfStopped(stop);
         ImageRandom random(optics.seed, frame);
         images.spots[frame] = scene(frame, [&random] { return random.uniform(); });
         expose(images, frame, optics, {}, random);

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <functional>
+#include <stop_token>
 
 namespace warpfit::localize {
 
@@ -42,14 +43,14 @@ struct SimulatedImages {
 };
 
 [[nodiscard]] SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, const RegionScene& scene,
-                                              int threads);
+                                              const std::stop_token& stop = {});
 
 /// Uniform numbers on (0, 1), of one image's own sequence.
 using UniformSource = std::function<double()>;
 using MovieScene = std::function<std::vector<TrueSpot>(std::int64_t frame, const UniformSource& random)>;
 
 [[nodiscard]] SimulatedImages simulateMovie(const ImageShape& shape, const Optics& optics, const MovieScene& scene,
-                                            int threads);
+                                            const std::stop_token& stop = {});
 
 /// `perSide`² spots a frame, each somewhere in its own cell of a grid, at least 12 pixels from the next.
 [[nodiscard]] MovieScene scatteredSpots(int fieldPx, int perSide, double photons);

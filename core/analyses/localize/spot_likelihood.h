@@ -131,7 +131,7 @@ WARPFIT_KERNEL Misfit<V> misfitAt(const Region<V>& region, const Psf& psf, const
             const V excess = data - expected;
             const V relative = excess / expected;
             chi2 = fma(excess, relative, chi2);
-            halfDeviance += fma(data, log(max(V(1.0F) + relative, V(1e-10F))), -excess);
+            halfDeviance += fma(data, Lanes<V>::logOfPositive(max(V(1.0F) + relative, V(1e-10F))), -excess);
         }
     }
     return {max(halfDeviance + halfDeviance, V(0.0F)), chi2};

@@ -11,9 +11,10 @@ namespace {
 using warpfit::WARPFIT_SIMD_SET::Floats;
 constexpr int lanes = Lanes<Floats>::width;
 
-// Flattening keeps the lanes in registers, and leaves no shared inline function out of line.
+// Flattening keeps the lanes in registers, and leaves no shared inline function out of line. The task is a copy, which
+// no store can alias.
 template <PsfModel model>
-[[gnu::flatten, gnu::noinline]] void fitAll(const FitTask& task, LaneStorage* scratch)
+[[gnu::flatten, gnu::noinline]] void fitAll(const FitTask task, LaneStorage* scratch)
 {
     for (int first = 0; first < task.count; first += lanes)
         fitRegions<model>(task, first, Strided<Floats>{reinterpret_cast<Floats*>(scratch)});

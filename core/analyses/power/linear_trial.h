@@ -29,6 +29,16 @@ WARPFIT_KERNEL Estimate<V> simulateEstimate(const TrialDesign& design, const Ran
 
 namespace detail {
 
+/// `logStudent` for |z| ≤ 5.5 and 30 or more degrees of freedom, where a short series takes the logarithm's place.
+template <class V>
+WARPFIT_KERNEL V logNearlyNormal(V z, float degrees)
+{
+    // ln(1 + z²/ν) = 2·atanh(z²/(2ν + z²))
+    const V scaled = z * z / fma(z * z, V(1 / degrees), V(2.0F));
+    const V ratio = scaled * V(1 / degrees);
+    return scaled * V(-1 - 1 / degrees) * polynomial(ratio * ratio, 1.0F / 7, 1.0F / 5, 1.0F / 3, 1.0F);
+}
+
 /// Twelve nodes on each side of the margin, within 5.5 standard errors. Enough where the data outweigh the prior.
 template <class V>
 WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const Prior& prior, float margin)
@@ -38,15 +48,24 @@ WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const
     const V centre = (estimate.value - V(prior.location)) * V(1 / prior.scale);
     const V slope = estimate.error * V(1 / prior.scale);
     const V atCentre = logStudent(centre, prior.degrees);
+    // With a small odd number of degrees of freedom, as the usual priors have, the density needs no logarithm either.
+    const int power =
+        prior.degrees < 10 && ::fmodf(prior.degrees, 2) == 1 ? static_cast<int>(prior.degrees + 1) / 2 : 0;
+    const V baseAtCentre = fma(centre, centre, V(prior.degrees));
+    const auto density = [&](V z) {
+        const V inPrior = fma(slope, z, centre);
+        if (power == 0)
+            return exp(logNearlyNormal(z, estimate.degrees) + logStudent(inPrior, prior.degrees) - atCentre);
+        const V factor = baseAtCentre / fma(inPrior, inPrior, V(prior.degrees));
+        V product = exp(logNearlyNormal(z, estimate.degrees));
+        for (int i = 0; i < power; ++i)
+            product *= factor;
+        return product;
+    };
     const auto mass = [&](V from, V to) {
         V sum(0.0F);
-        forEachGaussNode<12>([&](float node, float weight) {
-            const V z = fma(to - from, V(node), from);
-            sum =
-                fma(V(weight),
-                    exp(logStudent(z, estimate.degrees) + logStudent(fma(slope, z, centre), prior.degrees) - atCentre),
-                    sum);
-        });
+        forEachGaussNode<12>(
+            [&](float node, float weight) { sum = fma(V(weight), density(fma(to - from, V(node), from)), sum); });
         return sum * (to - from);
     };
     const V below = mass(-reach, cut);
@@ -68,8 +87,9 @@ WARPFIT_KERNEL Tails<V> linearTails(const Estimate<V>& estimate, const Prior& pr
     const V apart = estimate.value - V(prior.location);
     const V priorPrecision = matchingPrecision(apart, V(prior.scale), prior.degrees);
     if (normalLikelihood && prior.isNormal()) {
-        const V variance = V(1.0F) / (priorPrecision + V(1.0F) / square(estimate.error));
-        return normalTails((V(margin) - estimate.value + apart * priorPrecision * variance) / sqrt(variance));
+        const V dataPrecision = V(1.0F) / square(estimate.error);
+        const V pull = fma(V(margin) - estimate.value, dataPrecision, V(margin - prior.location) * priorPrecision);
+        return normalTails(pull / sqrt(dataPrecision + priorPrecision));
     }
 
     const float priorWidth = prior.scale / sqrt(1 + 3 / prior.degrees);

@@ -51,13 +51,14 @@ WARPFIT_KERNEL Mode<V> climb(const Estimate<V>& estimate, const Prior& prior, bo
 {
     const V apart = estimate.value - V(prior.location);
     Mode<V> mode{startAtPrior ? -apart : V(0.0F), startAtPrior ? V(0.0F) : apart, V(0.0F)};
-    for (int step = 0; step < 10; ++step) {
+    for (int step = 0;; ++step) {
         const V data = matchingPrecision(mode.fromEstimate, estimate.error, estimate.degrees);
         const V belief = matchingPrecision(mode.fromPrior, V(prior.scale), prior.degrees);
         const V variance = V(1.0F) / (data + belief);
-        mode = {-apart * (belief * variance), apart * (data * variance), sqrt(variance)};
+        if (step == 10)
+            return {mode.fromEstimate, mode.fromPrior, sqrt(variance)};
+        mode = {-apart * (belief * variance), apart * (data * variance), V(0.0F)};
     }
-    return mode;
 }
 
 template <class V>
@@ -81,7 +82,7 @@ WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Mode<V>& mode, V directi
     active = active && end > V(0.0F);
     while (any(active)) {
         const MaskOf<V> beforeMargin = start < cut;
-        const V stop = min(min(start + V(1.25F), end), select(beforeMargin, cut, end));
+        const V stop = min(min(start + V(1.0F), end), select(beforeMargin, cut, end));
         V panel(0.0F);
         V last(0.0F);
         forEachGaussNode<8>([&](float node, float weight) {

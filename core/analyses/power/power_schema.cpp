@@ -46,6 +46,7 @@ Section trialSection()
             {.key = "grid",
              .label = "Grid",
              .type = Mapping,
+             .whenUnset = "one condition",
              .help = "Dotted keys of design, truth, priors and decision, each with a list of values. Every combination "
                      "is a condition; the last key varies fastest."},
             {.key = "n_sims",
@@ -92,7 +93,7 @@ Section truthSection()
              .appliesWhen = binary,
              .help = "The chance of the outcome for a control whose covariate is 0. Give this or truth.intercept."},
             {.key = "truth.covariate",
-             .label = "Covariate effect",
+             .label = "Covariate",
              .unit = "per SD",
              .whenUnset = "no covariate",
              .help = "The coefficient of a standard normal baseline value that the analysis adjusts for. 0 fits a "
@@ -177,7 +178,8 @@ const Schema& powerSchema()
 {
     static const Schema schema =
         withCommonSettings({.sections = {trialSection(), truthSection(), priorSection(), decisionSection()},
-                            .repeatable = {"decision.efficacy", "decision.futility"}});
+                            .repeatable = {"decision.efficacy", "decision.futility"},
+                            .optional = {"decision.futility"}});
     return schema;
 }
 

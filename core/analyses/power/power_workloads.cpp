@@ -72,7 +72,7 @@ std::vector<Workload> powerWorkloads(const TrialFactories& kernels)
              .differenceUnit = "of power",
              .plan = [design, &kernels](std::int64_t items) { return TrialStage({design}, items, 1, kernels).plan(); },
              .prepare =
-                 [design, &one, &kernels](std::int64_t /*items*/, int /*threads*/) {
+                 [design, &one, &kernels](std::int64_t /*items*/, const std::stop_token& /*stop*/) {
                      return std::make_unique<TrialProblem>(design, one.power, kernels);
                  }});
     }

@@ -61,8 +61,8 @@ private Q_SLOTS:
     void findsDimSpotsOnAnUnevenBackgroundWithNoisyPixels()
     {
         const Workspace space;
-        constexpr int side = 100;
-        SimulatedImages movie = simulateMovie({40, side, side}, {.background = 2}, scatteredSpots(side, 6, 400), 2);
+        constexpr int side = 200;
+        SimulatedImages movie = simulateMovie({10, side, side}, {.background = 2}, scatteredSpots(side, 12, 400));
         std::mt19937_64 random(1);
         std::vector<float> noise(static_cast<std::size_t>(side) * side);
         for (float& pixel : noise)
@@ -72,7 +72,7 @@ private Q_SLOTS:
         for (std::size_t i = 0; i < adu.size(); ++i) {
             const double glow = 38 * std::exp(-(square(static_cast<double>(i % side) - 30) +
                                                 square(static_cast<double>(i / side % side) - 60)) /
-                                              1800);
+                                              20000); // a laser's profile
             const double electrons = static_cast<double>(adu[i]) + std::poisson_distribution(glow)(random) +
                                      std::normal_distribution<double>(0, noise[i % noise.size()])(random);
             adu[i] = static_cast<float>(100 + 2 * electrons);
@@ -97,8 +97,8 @@ private Q_SLOTS:
         const Workspace space;
         const std::vector<TrueSpot> corners{
             {1.5, 1.5, 0, 3000}, {43.5, 1.5, 0, 3000}, {1.5, 28.5, 0, 3000}, {43.5, 28.5, 0, 3000}};
-        space.writeImages("movie.npy", simulateMovie(
-                                           {1, 30, 45, SampleType::U16}, {}, [&](auto&&...) { return corners; }, 1));
+        space.writeImages("movie.npy",
+                          simulateMovie({1, 30, 45, SampleType::U16}, {}, [&](auto&&...) { return corners; }));
         const Result result = space.run(movieJob);
         QCOMPARE(result.kept().size(), 4U);
         for (std::size_t i = 0; i < 4; ++i) {
@@ -110,8 +110,7 @@ private Q_SLOTS:
     void framesKeepTheirNumbersAcrossFilesAndRanges()
     {
         const Workspace space;
-        space.writeImages("movie.npy",
-                          simulateMovie({25, 40, 40, SampleType::U16}, {}, scatteredSpots(40, 1, 2000), 1));
+        space.writeImages("movie.npy", simulateMovie({25, 40, 40, SampleType::U16}, {}, scatteredSpots(40, 1, 2000)));
         const Numbers frames =
             space.run(movieJob, {"input=[movie.npy, movie.npy]", "data.frames=[13, 37]"}).kept().numbers("frame");
         Numbers expected(24);
@@ -124,7 +123,7 @@ private Q_SLOTS:
     void noSpotsGiveAHeaderAndAWarning()
     {
         const Workspace space;
-        space.writeImages("movie.npy", simulateMovie({3, 64, 64, SampleType::U16}, {}, scatteredSpots(64, 0, 0), 1));
+        space.writeImages("movie.npy", simulateMovie({3, 64, 64, SampleType::U16}, {}, scatteredSpots(64, 0, 0)));
         VERIFY_CONTAINS(warningsOf(space.run(movieJob)), "No spots");
         QCOMPARE(space.read("out/table.csv"),
                  "id,frame,x_nm,y_nm,z_nm,photons,background,sigma_x_nm,sigma_y_nm,x_se_nm,y_se_nm,z_se_nm,photons_se,"
@@ -135,7 +134,7 @@ private Q_SLOTS:
     {
         const Workspace space;
         const auto oneSpot = [](auto&&...) { return std::vector<TrueSpot>{{10.35, 20.05, 0, 20000}}; };
-        space.writeImages("movie.npy", simulateMovie({5, 30, 41, SampleType::U16}, {}, oneSpot, 1));
+        space.writeImages("movie.npy", simulateMovie({5, 30, 41, SampleType::U16}, {}, oneSpot));
         for (const char* method : {"gaussian", "histogram"}) {
             space.run(movieJob, {concat("render={pixel_nm: 30, method: ", method, "}")});
             const ImageSeries image = ImageSeries::open({space.path("out/render.tif")}, "");
