@@ -15,6 +15,8 @@ public:
         m_card.check(cudaGetDeviceProperties(&properties, card.index));
         m_name = static_cast<const char*>(properties.name);
         m_card.select();
+        // By default a waiting thread spins, and takes a core from those that fill the other slots.
+        m_card.check(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
         for (int i = 0; i < slotCount; ++i)
             m_slots.emplace_back(card);
         if (!runsOurCode(m_slots.front()))

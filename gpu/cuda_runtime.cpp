@@ -71,6 +71,8 @@ public:
                 survey.gpus.push_back(reading);
             } else {
                 reading.computeCapability = known->computeCapability;
+                reading.memoryTotalBytes =
+                    reading.memoryTotalBytes ? reading.memoryTotalBytes : known->memoryTotalBytes;
                 *known = reading;
             }
         }

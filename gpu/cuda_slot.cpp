@@ -14,8 +14,11 @@ void Card::check(cudaError_t status) const
     cudaGetLastError(); // else the next launch would be blamed for it
     if (status == cudaErrorMemoryAllocation)
         throw OutOfDeviceMemory("out of memory");
-    // Errors from 700 on come from a running kernel, and spoil the context until the process ends.
-    if ((status >= cudaErrorIllegalAddress && status < cudaErrorNotPermitted) || status == cudaErrorECCUncorrectable)
+    // A running kernel's faults spoil the context until the process ends, as does a suspend (which is "unknown").
+    const bool kernelFault = status == cudaErrorIllegalAddress || status == cudaErrorLaunchTimeout ||
+                             status == cudaErrorAssert ||
+                             (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
+    if (kernelFault || status == cudaErrorECCUncorrectable || status == cudaErrorUnknown)
         *failed = true;
     if (status == cudaErrorDevicesUnavailable)
         throw DeviceError("the card is busy, or you have no permission to use it; free the card, or ask for access");

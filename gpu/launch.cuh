@@ -9,13 +9,20 @@
 
 #define WARPFIT_DEVICE __device__
 
+// Lets threads refer to a kernel's argument without each making a copy. Cards before Volta lack it.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
+#define WARPFIT_UNCOPIED __grid_constant__
+#else
+#define WARPFIT_UNCOPIED
+#endif
+
 namespace warpfit::gpu {
 
 constexpr int threadsPerWarp = 32;
 constexpr int threadsPerBlock = 64;
 
 template <class Work>
-__global__ void __launch_bounds__(threadsPerBlock) forEachIndex(std::int64_t count, const __grid_constant__ Work work)
+__global__ void __launch_bounds__(threadsPerBlock) forEachIndex(std::int64_t count, const WARPFIT_UNCOPIED Work work)
 {
     const std::int64_t index = std::int64_t{blockIdx.x} * threadsPerBlock + threadIdx.x;
     if (index < count)

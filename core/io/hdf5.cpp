@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 
+#include <array>
 #include <cmath>
 
 namespace warpfit::h5 {
@@ -19,6 +20,24 @@ Handle unlockedAccess()
 bool isScalar(hid_t space)
 {
     return H5Sget_simple_extent_npoints(Handle(space)) == 1;
+}
+
+/// HDF5 reads a virtual dataset's missing files as zeros.
+void requireSources(hid_t dataset, hid_t creation)
+{
+    std::array<char, 4096> name{};
+    checked(H5Fget_name(dataset, name.data(), name.size()));
+    const std::filesystem::path folder = std::filesystem::path(name.data()).parent_path();
+    std::size_t count = 0;
+    checked(H5Pget_virtual_count(creation, &count));
+    for (std::size_t i = 0; i < count; ++i) {
+        checked(H5Pget_virtual_filename(creation, i, name.data(), name.size()));
+        const std::filesystem::path source = name.data();
+        const bool isPattern = source.string().find('%') != std::string::npos;
+        if (!isPattern && !std::filesystem::exists(folder / source) &&
+            !std::filesystem::exists(folder / source.filename()) && !std::filesystem::exists(source))
+            throw Error(concat("its values are in ", source.string(), ", which is missing"));
+    }
 }
 
 std::string takeText(char* fromLibrary)
@@ -121,8 +140,10 @@ void requireStored(hid_t dataset)
 {
     const Handle creation(H5Dget_create_plist(dataset));
     const H5D_layout_t layout = H5Pget_layout(creation);
-    if (layout == H5D_VIRTUAL)
+    if (layout == H5D_VIRTUAL) {
+        requireSources(dataset, creation);
         return;
+    }
     const std::vector<hsize_t> shape = shapeOf(dataset);
     std::vector<hsize_t> chunk(shape.size(), 1);
     hsize_t stored = H5Dget_storage_size(dataset) / std::max<std::size_t>(H5Tget_size(Handle(H5Dget_type(dataset))), 1);

@@ -64,8 +64,9 @@ Header readHeader(const InputFile& input, const Place& file)
     const bool plain = descr.size() >= 5 && descr[4] == descr[0];
     const auto type = plain ? sampleType(descr[2], descr[3] - '0') : std::nullopt;
     if (!type) {
-        throw InputError(file, concat("the array's type is ", inQuotes(descr.substr(0, descr.find(','))), ", but only ",
-                                      readableSampleTypes, " are read. Convert it with astype('float32')."));
+        throw InputError(file, concat("the array's type is ", descr.substr(0, descr.find(',')),
+                                      descr.find("i8") == 2 ? " (int64)" : "", ", but only ", readableSampleTypes,
+                                      " are read. Convert it with astype('float32')."));
     }
     return {.shape = checkedShape(file, dimensionsIn(file, entry(file, dictionary, "shape")), *type),
             .fortranOrder = entry(file, dictionary, "fortran_order").starts_with("True"),

@@ -24,7 +24,7 @@ PendingFile::~PendingFile()
 
 void PendingFile::append(std::string_view bytes)
 {
-    if (!m_stream.write(bytes.data(), std::ssize(bytes)))
+    if (!m_stream.write(bytes.data(), static_cast<std::streamsize>(bytes.size())))
         throw error();
 }
 

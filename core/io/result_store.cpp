@@ -14,13 +14,14 @@ namespace fs = std::filesystem;
 constexpr const char* tableName = "table.csv";
 constexpr const char* summaryName = "summary.json";
 constexpr const char* renderName = "render.tif";
+constexpr std::array resultNames{summaryName, resultFileName, tableName, renderName};
 
 } // namespace
 
 void prepareResultFolder(const fs::path& folder, bool overwrite)
 {
     std::error_code ignored;
-    for (const char* name : {summaryName, resultFileName, tableName, renderName}) {
+    for (const char* name : resultNames) {
         if (!overwrite && fs::exists(folder / name, ignored)) {
             throw OutputError(concat(folder.string(), " already holds a result (", name,
                                      "). Choose another folder, or replace it with --overwrite."));
@@ -31,6 +32,13 @@ void prepareResultFolder(const fs::path& folder, bool overwrite)
 
 void storeResult(const fs::path& folder, Result& result, int threads, const std::stop_token& stop)
 {
+    for (const InputRecord& input : result.inputs) {
+        for (const char* name : resultNames) {
+            if (std::error_code ignored; fs::equivalent(folder / name, input.path, ignored))
+                throw OutputError(
+                    concat(input.path, " is an input, and the result would replace it. Choose another folder."));
+        }
+    }
     const Stopwatch clock;
     PendingFile table(folder / tableName);
     writeCsv(table, result.kept(), threads, stop);

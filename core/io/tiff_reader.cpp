@@ -1,5 +1,6 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/io/json.h"
 #include "core/io/tiff.h"
 #include "core/io/tiff_handle.h"
 
@@ -17,6 +18,26 @@ std::int64_t describedCount(std::string_view description, std::string_view key)
         return 1;
     const std::string_view rest = description.substr(at + key.size());
     return parseInteger(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(1);
+}
+
+/// How many images of this size the description promises: ImageJ's, or the shape that Python's tifffile writes.
+std::int64_t describedImages(const std::string& description, const ImageShape& image, const Place& file)
+{
+    if (description.starts_with("ImageJ="))
+        return describedCount(description, "\nimages=");
+    const Json json = description.starts_with(R"({"shape")") ? Json::parse(description, nullptr, false) : Json();
+    double samples = 1;
+    int axes = 0;
+    for (const Json& length : json.is_object() ? json.at("shape") : Json::array()) {
+        samples *= length.is_number_unsigned() ? length.get<double>() : 0;
+        axes += length > 1 ? 1 : 0;
+    }
+    if (axes > 3) {
+        throw InputError(
+            file, concat("its shape is ", json.at("shape").dump(),
+                         ", but a movie is [frame, row, column]. Save the channel to fit as a file of its own."));
+    }
+    return static_cast<std::int64_t>(std::min(samples / static_cast<double>(image.pixels()), 1e15));
 }
 
 ImageShape pageShape(const TiffHandle& tiff, const Place& file, std::size_t page)
@@ -106,7 +127,7 @@ public:
         bool whole = indexPages(*tiff);
         m_info.shape.count = std::ssize(m_pages);
 
-        const std::int64_t promised = imageJ ? describedCount(description, "\nimages=") : 1;
+        const std::int64_t promised = describedImages(description, m_info.shape, place());
         if (promised > 1 && m_pages.size() == 1)
             findContiguousImages(*tiff, promised);
         whole = whole && m_info.shape.count >= promised;
@@ -184,11 +205,12 @@ private:
         }
     }
 
-    /// ImageJ describes a large stack by one page, and lets the other images follow its pixels.
+    /// ImageJ and tifffile may describe a stack by one page, and let the other images follow its pixels.
     void findContiguousImages(const TiffHandle& tiff, std::int64_t promised)
     {
         TIFF* const page = tiff.get();
         if (!TIFFSetSubDirectory(page, m_pages.front()) || TIFFIsTiled(page) ||
+            TIFFGetStrileOffset(page, 0) < m_pages.front() ||
             tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE)
             return;
         m_contiguous = {TIFFGetStrileOffset(page, 0), TIFFIsByteSwapped(page) != 0};

@@ -121,7 +121,7 @@ Schema withCommonSettings(Schema own)
                                  .label = "Seed",
                                  .type = Integer,
                                  .fallback = "1",
-                                 .range = {.low = 0},
+                                 .range = {0, 0x1p63},
                                  .advanced = true,
                                  .help = "The same job and seed give the same table."},
                             }});

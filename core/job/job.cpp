@@ -23,8 +23,10 @@ void applyOverride(Node& job, const std::string& key, const Node& value, const W
 
 JobText readJob(const std::filesystem::path& path)
 {
-    const bool isResult = sniffFormat(path) == FileFormat::Hdf5 && isResultFile(path);
-    return {isResult ? readResultFile(path).job : readJobText(path), path.string(), path.parent_path()};
+    if (sniffFormat(path) != FileFormat::Hdf5 || !isResultFile(path))
+        return {readJobText(path), path.string(), path.parent_path()};
+    const Result result = readResultFile(path);
+    return {result.job, path.string(), path.parent_path(), {}, result.inputs};
 }
 
 const Analysis& analysisOf(const Node& job, const Workbench& workbench)
@@ -53,7 +55,7 @@ Job checkJob(const JobText& text, const Workbench& workbench)
     addAmbientPerformance(root, warnings);
     Settings settings(std::move(root), analysis.schema(), text.folder);
     analysis.check(settings);
-    return {&analysis, std::move(settings), std::move(warnings)};
+    return {&analysis, std::move(settings), std::move(warnings), text.earlierInputs};
 }
 
 } // namespace warpfit

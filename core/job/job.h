@@ -10,6 +10,7 @@ struct JobText {
     std::string source;           ///< its file, for messages
     std::filesystem::path folder; ///< that its paths are relative to
     std::vector<std::pair<std::string, Node>> overrides;
+    std::vector<InputRecord> earlierInputs; ///< what it read last time, if it comes from a result
 };
 
 /// Reads a job file, or the job inside a result.h5. Throws InputError.
@@ -20,6 +21,7 @@ struct Job {
     const Analysis* analysis;
     Settings settings;
     std::vector<std::string> warnings;
+    std::vector<InputRecord> earlierInputs;
 };
 
 /// The analysis that a parsed job names. Throws InputError.

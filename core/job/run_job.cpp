@@ -57,6 +57,11 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
     const DeviceRecord& record = dispatcher.record();
     Result result = std::move(findings.result);
     result.job = blockYaml(settings.resolved());
+    for (const InputRecord& earlier : job.earlierInputs) {
+        const auto now = std::ranges::find(result.inputs, earlier.path, &InputRecord::path);
+        if (now != result.inputs.end() && now->checksum != earlier.checksum)
+            progress.warn(concat("What was read from ", earlier.path, " differs from what the earlier result read."));
+    }
     const double seconds = clock.seconds();
     // What is not reading, starting or computing is spent putting the result into shape.
     const double shaping = seconds - findings.readSeconds - findings.computeSeconds - record.startupSeconds;

@@ -130,6 +130,9 @@ std::string Setting::expectation() const
 void Setting::check(const Node& value) const
 {
     std::optional<std::string> wanted = accepts(*this, value) ? std::nullopt : std::optional(expectation());
+    if (type == SettingType::Text && !value.quoted &&
+        std::ranges::count(value.text, '(') > std::ranges::count(value.text, ')'))
+        wanted = "in quotes: inside { } or [ ], a comma ends a value";
     if (!wanted && objection)
         wanted = objection(value.text);
     if (wanted) {

@@ -56,7 +56,9 @@ std::vector<fs::path> filesNamed(const fs::path& folder, const fs::path& name)
 /// Whether a default may be written at `key`: not inside a list, nor in an optional section that the job leaves out.
 bool takesDefault(const Node& job, const std::string& key, const Schema& schema)
 {
-    const auto isOff = [&](const std::string& group) { return key.starts_with(group + ".") && !job.find(group); };
+    const auto isOff = [&](const std::string& group) {
+        return key.starts_with(group + ".") && !job.find(group) && !job.entry(group);
+    };
     const Node* parent = job.find(key.substr(0, key.rfind('.') + 1));
     return std::ranges::none_of(schema.optional, isOff) && !(parent && parent->isList());
 }
@@ -214,8 +216,8 @@ Node withPaths(Node job, const Schema& schema, const std::function<fs::path(cons
 {
     for (const Setting* setting : schema.settings()) {
         const Node* given = job.find(setting->key);
-        if (!given || !(setting->type == SettingType::Files ||
-                        (setting->type == SettingType::NumberOrFile && !parseNumber(given->text))))
+        const bool isMap = given && setting->type == SettingType::NumberOrFile && !parseNumber(given->text);
+        if (!given || (setting->type != SettingType::Files && !isMap))
             continue;
         Node changed = *given;
         for (Node& name : changed.isList() ? std::span(changed.items) : std::span(&changed, 1))

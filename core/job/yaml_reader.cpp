@@ -173,6 +173,16 @@ private:
     Extent m_total;
 };
 
+/// Names the characters that break YAML but cannot be seen, if the line has one.
+std::string invisibleCause(std::string_view text, std::size_t lineIndex)
+{
+    const std::vector<std::string> lines = split(text, '\n');
+    const std::string line = lineIndex < lines.size() ? lines[lineIndex] : "";
+    if (line.find('\t') < line.find_first_not_of(" \t"))
+        return " The line is indented with a tab; use spaces.";
+    return line.find("\u00A0") == std::string::npos ? "" : " The line has a no-break space; use a plain one.";
+}
+
 Node parse(std::string_view text, const std::string& source, bool withPositions)
 {
     checkSize(text.size(), source);
@@ -183,7 +193,8 @@ Node parse(std::string_view text, const std::string& source, bool withPositions)
         while (parser.HandleNextDocument(builder)) {
         }
     } catch (const YAML::Exception& error) {
-        throw InputError(builder.originOf(error.mark).place(), concat("this is not valid YAML: ", error.msg, "."));
+        throw InputError(builder.originOf(error.mark).place(),
+                         concat("this is not valid YAML: ", error.msg, ".", invisibleCause(text, error.mark.line)));
     }
     return builder.root();
 }

@@ -88,6 +88,15 @@ private Q_SLOTS:
         }
     }
 
+    void runningAResultAgainNoticesChangedInput()
+    {
+        const Workspace space;
+        space.writeFloats("a.npy", {1, 3, 3}, std::vector<float>(9, 1));
+        space.run("{analysis: localize, input: a.npy}");
+        space.writeFloats("a.npy", {1, 3, 3}, std::vector<float>(9, 2));
+        VERIFY_CONTAINS(cli(space, "run out/result.h5 --output-dir again").err, "a.npy differs");
+    }
+
     void theSummaryHasItsFields()
     {
         const Workspace space;

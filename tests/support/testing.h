@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 
 namespace warpfit::test {
 
@@ -24,7 +25,8 @@ void noteSkip();
 } // namespace warpfit::test
 
 #define WARPFIT_TEST(Class)                                                                                            \
-    const bool Class##IsEnrolled = ::warpfit::test::enrol(__FILE__, []() -> QObject* { return new Class; })
+    const bool Class##IsEnrolled =                                                                                     \
+        ::warpfit::test::enrol(__FILE__, []() -> QObject* { return std::make_unique<Class>().release(); })
 
 #define SKIP_VISIBLY(reason)                                                                                           \
     do {                                                                                                               \
@@ -49,7 +51,7 @@ void noteSkip();
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const std::string wholeText = (text);                                                                          \
+        const std::string& wholeText = (text);                                                                         \
         QVERIFY2(wholeText.find(part) != std::string::npos,                                                            \
                  ("no \"" + std::string(part) + "\" in: " + wholeText).c_str());                                       \
     } while (false)

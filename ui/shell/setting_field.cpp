@@ -152,7 +152,7 @@ void SettingField::showValue(const Node& job)
         m_check->setChecked(parseBoolean(text).value_or(false));
     } else if (m_combo) {
         m_combo->setCurrentIndex(
-            !m_optionalGroup.empty() && !job.find(m_optionalGroup) ? 0 : m_combo->findText(qString(text)));
+            !m_optionalGroup.empty() && !job.entry(m_optionalGroup) ? 0 : m_combo->findText(qString(text)));
     } else if (!m_pause.isActive()) {
         QString placeholder = m_setting.required ? tr("required") : qString(m_setting.fallback + m_setting.whenUnset);
         for (const Setting* other : m_schema.settings()) {

@@ -51,7 +51,7 @@ Given readMap(const Settings& settings, const std::string& key, std::vector<Inpu
         if (!std::isfinite(stored[i]) || !range.holds(stored[i])) {
             throw InputError({file},
                              concat("the value in row ", row, ", column ", column, " is ", stored[i], ", but ", key,
-                                    " must be a finite number ", range.text(), "."),
+                                    " must be a finite number", range.text().empty() ? "" : ", ", range.text(), "."),
                              key);
         }
         if (transposed)

@@ -86,9 +86,15 @@ FitOptions fitOptionsOf(const Settings& settings, int width, int height)
         bound(Shape, "z_nm", 1, -1000, 1000);
     } else {
         bound(Shape, "sigma_x_nm", pixelNm, narrowestPx, widestPx);
-        if (options.psf.model == PsfModel::Sigma) // one width, under either name
-            bound(Shape, "sigma_y_nm", pixelNm, options.lower[Shape], options.upper[Shape]);
         bound(ShapeY, "sigma_y_nm", pixelNm, narrowestPx, widestPx);
+    }
+    if (options.psf.model == PsfModel::Sigma && settings.has("fit.bounds.sigma_y_nm")) { // one width, under either name
+        const bool both = settings.has("fit.bounds.sigma_x_nm");
+        options.lower[Shape] = std::max(options.lower[ShapeY], both ? options.lower[Shape] : 0);
+        options.upper[Shape] = std::min(options.upper[ShapeY], both ? options.upper[Shape] : infinity);
+        if (options.lower[Shape] >= options.upper[Shape])
+            settings.fail("fit.bounds.sigma_y_nm",
+                          "does not overlap fit.bounds.sigma_x_nm, but the model has one width.");
     }
     return options;
 }

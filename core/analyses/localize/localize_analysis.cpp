@@ -34,7 +34,7 @@ std::array<double, 2> fieldOf(const LocalizeInput& input)
 std::optional<RenderView> renderViewOf(const Settings& settings, std::array<double, 2> fieldNm,
                                        const Dispatcher& dispatcher)
 {
-    if (!settings.has("render"))
+    if (!settings.root().entry("render"))
         return std::nullopt;
     const double pixelNm = settings.number("render.pixel_nm");
     const double width = std::ceil(fieldNm[0] / pixelNm - 1e-9);

@@ -26,13 +26,13 @@ Json summarize(const Result& result, const RunDetails& details, Progress& progre
                              " times what the camera's numbers predict, so photons and errors may be off. Check "
                              "camera.electrons_per_adu and camera.offset_adu."));
     }
-    if (result.kept().size() == 0)
+    if (statuses.empty())
         progress.warn(
             details.isMovie
                 ? "No spots were found. Check the camera's numbers and psf.sigma_nm, or lower detect.threshold."
                 : "No spots were fitted: the input holds no images.");
     else if (good.empty())
-        progress.warn("No fit has the status ok. Check the camera's numbers and psf.sigma_nm.");
+        progress.warn(concat("No spots could be fitted. The statuses are ", counts.dump(), "."));
 
     return {{"kind", details.isMovie ? "movie" : "rois"},
             {"model", details.model},

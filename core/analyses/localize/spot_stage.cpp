@@ -107,8 +107,13 @@ private:
     BlockOutput fitFrames(std::int64_t block)
     {
         const ImageBatch frames = read({block, 1});
-        std::vector<float> thresholds = noiseRatios(frames, 0, m_stage.m_setup.camera);
-        const auto noiseRatio = static_cast<float>(median(thresholds));
+        std::vector<float> thresholds;
+        float noiseRatio = notANumber;
+        for (int frame = 0; frame < frames.count && std::isnan(noiseRatio); ++frame) {
+            thresholds = noiseRatios(frames, frame, m_stage.m_setup.camera);
+            if (const double ratio = median(thresholds); ratio > 0) // a blank frame says nothing of the others
+                noiseRatio = static_cast<float>(ratio);
+        }
         for (float& tile : thresholds)
             tile = m_stage.m_setup.detectThreshold * std::sqrt(std::fmax(tile, 1.0F));
         const FoundSpots found = m_kernels->fitFrames(frames, thresholds);
@@ -153,18 +158,23 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
                    .itemsPerBlock = imagesPerBlock(isMovie),
                    .gpuSecondsPerItem = bytes / busBytesPerSecond};
     const std::size_t maps = setup.camera.mapBytes();
+    const std::size_t scratch = FitTask{setup.fit, setup.camera.view()}.scratchLength() * sizeof(float);
     if (isMovie) {
         // A batch goes through one block at a time, so its size does not count.
         const std::size_t frames = shape.imageBytes() * std::min(plan.itemsPerBlock, shape.count);
         const std::size_t planes = Planes{nullptr, shape.width, shape.height}.length() * sizeof(float);
         const std::size_t sites = mostSpots(shape.width, shape.height) * sizeof(Site);
-        plan.host = {.fixedBytes = frames + planes + sites + 3 * shape.pixels() * sizeof(float)};
-        plan.gpu = {.fixedBytes = maps + frames + planes + sites * plan.itemsPerBlock};
+        constexpr std::size_t pixelsPerSpot = 100; // in a dense movie
+        const std::size_t spots = shape.pixels() / pixelsPerSpot * plan.itemsPerBlock;
+        plan.host = {.fixedBytes =
+                         frames + planes + sites + spots * 3 * sizeof(SpotRow) + 3 * shape.pixels() * sizeof(float)};
+        plan.gpu = {.fixedBytes =
+                        maps + frames + planes + sites * plan.itemsPerBlock + spots * (sizeof(SpotRow) + scratch)};
         plan.cpuSecondsPerItem = 6e-9 * pixels;
     } else {
         const std::size_t moved = shape.imageBytes() + sizeof(SpotRow) + sizeof(Site);
         plan.host = {.bytesPerItem = moved + sizeof(SpotRow)};
-        plan.gpu = {maps, moved + FitTask{setup.fit, setup.camera.view()}.scratchLength() * sizeof(float)};
+        plan.gpu = {maps, moved + scratch};
         plan.resultBytes = shape.count * tableBytesPerRow;
         plan.gpuBatchItems = static_cast<std::int64_t>(4e6 / bytes);
         plan.cpuSecondsPerItem = 0.7e-9 * pixels * parameterCount(setup.fit.psf.model);

@@ -100,7 +100,7 @@ struct Site {
     std::int16_t peakY = 0;
 };
 
-enum class SpotStatus : std::uint16_t { Ok, MaxIterations, AtBound, Singular, Saturated, BadData };
+enum class SpotStatus : std::uint8_t { Ok, MaxIterations, AtBound, Singular, Saturated, BadData };
 
 /// One fit. x and y count from the region's corner.
 struct SpotRow {

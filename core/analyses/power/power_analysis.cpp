@@ -36,6 +36,13 @@ void warnOfDoubts(const Settings& settings, const std::vector<TrialCondition>& c
     warnOfFirst(&TrialCondition::priorDominates,
                 "the scale of priors.effect is under a quarter of the effect's standard error, "
                 "so the prior all but decides the trial. Is it in the outcome's unit?");
+    for (const Setting* setting : settings.schema().settings()) {
+        const Node* grid = settings.root().find("grid");
+        const Node* given = settings.root().find(setting->key);
+        if (grid && given && given->origin.line == 0 && grid->entry(setting->key))
+            progress.warn(concat("The grid varies ", setting->key, ", so setting it had no effect. Set grid.",
+                                 setting->key, " instead."));
+    }
     if (const double trials = settings.number("n_sims"); trials < 10'000) {
         progress.warn(concat("n_sims is ", trials, ", under 10,000, so a power may be off by ",
                              roundedNumber(0.98 / std::sqrt(trials), 2), " through chance alone."));

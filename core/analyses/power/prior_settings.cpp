@@ -16,9 +16,14 @@ struct Call {
     }
 };
 
-Call parseCall(std::string_view text)
+Call parseCall(std::string written)
 {
-    text = trimmed(text);
+    // What is pasted from a protocol has typographic spaces and minus signs.
+    for (const auto& [fancy, plain] : {std::pair<std::string_view, const char*>{"\u00A0", " "}, {"\u2212", "-"}}) {
+        for (auto at = written.find(fancy); at != std::string::npos; at = written.find(fancy, at))
+            written.replace(at, fancy.size(), plain);
+    }
+    const std::string_view text = trimmed(written);
     const auto open = text.find('(');
     Call call{std::string(trimmed(text.substr(0, open)))};
     if (open == std::string_view::npos)

@@ -24,15 +24,18 @@ StagePlan planFor(const std::vector<TrialDesign>& designs, std::int64_t trials)
     const std::int64_t longest = binary ? std::clamp((1 << 20) / mostPatients, 32, 1 << 13) : 1 << 19;
     const std::int64_t perBlock = std::min(std::max<std::int64_t>(trials / 256, binary ? 512 : 8192), longest);
     const double cpuSeconds = binary ? 7e-9 * meanPatients + 1e-7 : 5e-8;
+    // A thread takes a whole trial, so the few large trials that fit in a batch leave most of a card idle.
+    const std::int64_t gpuBatch = binary ? (1 << 24) / std::max(mostPatients, 64) : 1 << 24;
+    const double gpuInCores = std::min(static_cast<double>(gpuBatch) / 40, 200.0);
     return {.name = "Simulating",
             .unit = "trials",
             .items = trials * std::ssize(designs),
             .itemsPerBlock = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(perBlock))),
             .host = {.fixedBytes = scratchLength * sizeof(LaneStorage)},
             .gpu = {.bytesPerItem = scratchLength > 1 ? scratchLength * sizeof(float) : 0},
-            .gpuBatchItems = binary ? (1 << 24) / std::max(mostPatients, 64) : 1 << 24,
+            .gpuBatchItems = gpuBatch,
             .cpuSecondsPerItem = cpuSeconds,
-            .gpuSecondsPerItem = cpuSeconds / 200};
+            .gpuSecondsPerItem = cpuSeconds / gpuInCores};
 }
 
 } // namespace

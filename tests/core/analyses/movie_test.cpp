@@ -92,13 +92,25 @@ private Q_SLOTS:
         VERIFY_CONTAINS(warningsOf(gainLeftOut), "camera.electrons_per_adu");
     }
 
+    void aBlankFirstFrameDoesNotHideAWrongGain()
+    {
+        const Workspace space;
+        const Optics optics{.camera = {.numbers = {.photonsPerAdu = {0.125F}}}};
+        SimulatedImages movie = simulateMovie({4, 64, 64}, optics, scatteredSpots(64, 0, 0));
+        std::fill_n(movie.samples.begin(), movie.shape.imageBytes(), std::byte{});
+        space.writeImages("movie.npy", movie);
+        const Result result = space.run(movieJob);
+        QCOMPARE(result.kept().size(), 0U);
+        VERIFY_NEAR(result.summary.at("result").at("noise_ratio"), 8, 1);
+    }
+
     void keepsSpotsAtTheEdgesInReadingOrder()
     {
         const Workspace space;
         const std::vector<TrueSpot> corners{
             {1.5, 1.5, 0, 3000}, {43.5, 1.5, 0, 3000}, {1.5, 28.5, 0, 3000}, {43.5, 28.5, 0, 3000}};
-        space.writeImages("movie.npy",
-                          simulateMovie({1, 30, 45, SampleType::U16}, {}, [&](auto&&...) { return corners; }));
+        space.writeImages("movie.npy", simulateMovie({1, 30, 45, SampleType::U16}, {},
+                                                     [&](auto&&...) { return std::vector(corners); }));
         const Result result = space.run(movieJob);
         QCOMPARE(result.kept().size(), 4U);
         for (std::size_t i = 0; i < 4; ++i) {

@@ -293,7 +293,7 @@ private Q_SLOTS:
         space.writeFloats("rois.npy", sample.shape(), sample.adu());
         const auto restore = qScopeGuard([] { qunsetenv("WARPFIT_SIMD"); });
         for (const SimdSet set : {SimdSet::Baseline, SimdSet::Avx2, SimdSet::Avx512}) {
-            qputenv("WARPFIT_SIMD", QByteArray(simdName(set).data(), std::ssize(simdName(set))));
+            qputenv("WARPFIT_SIMD", std::string(simdName(set)).c_str());
             const Table table = space.run(jobFor("sigma_xy")).table;
             for (std::size_t row = 0; row < 37; ++row)
                 QVERIFY(isAccurate(table, row, sample.spot,
@@ -333,6 +333,7 @@ private Q_SLOTS:
             {"psf.model=astigmatic", "psf.astigmatism.sigma_x_nm is missing"},
             {"camera.offset_adu=dark.npy", "dark.npy, but there is no such file"},
             {"camera.electrons_per_adu=0,46", "decimal point"},
+            {"fit.bounds.sigma_y_nm=[1, 2]", "applies only where psf.model is sigma"},
             {"data.frames=[3, 9]", "only 3 images"},
             {"render.pixel_nm=1e-5", "but the limit is"}};
         for (const auto& [change, message] : cases)

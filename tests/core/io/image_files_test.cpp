@@ -169,6 +169,30 @@ private Q_SLOTS:
         VERIFY_CONTAINS(info.warnings.at(0), "cut.tif was cut short");
     }
 
+    void readsEveryImageThatOneDirectoryDescribes()
+    {
+        const Workspace space;
+        for (const std::string description :
+             {"ImageJ=1.53\nimages=3\n", R"({"shape": [3, 1, 2], "truncated": true})"}) {
+            // A header, a directory of six entries, the description at byte 86, and the pixels at byte 200.
+            std::string file = std::string("II*\0\x08\0\0\0\x06\0", 10);
+            for (const auto& [tag, value] : {std::pair{TIFFTAG_IMAGEWIDTH, 2},
+                                             {TIFFTAG_IMAGELENGTH, 1},
+                                             {TIFFTAG_BITSPERSAMPLE, 8},
+                                             {TIFFTAG_IMAGEDESCRIPTION, 86},
+                                             {TIFFTAG_STRIPOFFSETS, 200},
+                                             {TIFFTAG_STRIPBYTECOUNTS, 2}}) {
+                const bool isText = tag == TIFFTAG_IMAGEDESCRIPTION;
+                file += bytesOf<std::uint16_t>({tag, isText ? TIFF_ASCII : TIFF_LONG}, false) +
+                        bytesOf<std::uint32_t>({isText ? static_cast<int>(description.size()) + 1 : 1, value}, false);
+            }
+            file += std::string(4, '\0') + description;
+            file.resize(200);
+            space.write("a.tif", file + "\1\2\3\4\5\6");
+            QCOMPARE(imageOf(space.path("a.tif"), 2), (std::vector<float>{5, 6}));
+        }
+    }
+
     void neverMixesColoursOrChannels()
     {
         const Workspace space;

@@ -82,6 +82,16 @@ private Q_SLOTS:
         QCOMPARE(space.read("table.csv"), before);
     }
 
+    void aResultNeverReplacesItsInput()
+    {
+        const Workspace space;
+        space.write("render.tif", "a movie");
+        Result result = smallResult();
+        result.inputs.push_back({space.path("render.tif")});
+        VERIFY_CONTAINS(errorOf([&] { storeResult(space.path(""), result, 1, {}); }), "is an input");
+        QCOMPARE(space.read("render.tif"), "a movie");
+    }
+
     void aNewerFormatIsRefusedByName()
     {
         const Workspace space;

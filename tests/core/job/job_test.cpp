@@ -52,6 +52,10 @@ private Q_SLOTS:
                                 << "auto, cpu, gpu or gpu:N";
         QTest::newRow("syntax") << "grid: [1, 2"
                                 << "not valid YAML";
+        QTest::newRow("tab") << "decision:\n\tdirection: lower"
+                             << "indented with a tab";
+        QTest::newRow("unquoted comma") << "priors: {effect: normal(0, 1)}"
+                                        << "must be in quotes";
         QTest::newRow("two documents") << "---\nseed: 2"
                                        << "one YAML document";
         QTest::newRow("size") << "#" + QString(1000000, 'x') << "limit is 1 MB";

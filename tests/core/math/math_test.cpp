@@ -79,6 +79,7 @@ private Q_SLOTS:
             {1'000'000, wilsonHilferty(1e6)}};
         for (const auto& [degrees, cdf] : laws) {
             std::vector<double> values;
+            values.reserve(draws);
             for (std::uint64_t item = 0; item < draws; ++item)
                 values.push_back(chiSquared(RandomItems<float>{3, item}, 1, degrees));
             VERIFY_NEAR(distanceFrom(values, cdf), 0, kolmogorovLimit);
