@@ -88,8 +88,8 @@ std::vector<std::vector<std::string>> comparisonTable(const Measurements& measur
             std::string crossover;
             std::string agreement;
             if (row.difference) {
-                crossover =
-                    row.crossover ? concat(groupedNumber(*row.crossover), " ", workload.unit) : "none in this range";
+                crossover = row.crossover ? counted(*row.crossover, workload.unit.substr(0, workload.unit.rfind('s')))
+                                          : "none in this range";
                 agreement = concat(roundedNumber(*row.difference, 2), row.agrees ? " ≤ " : " > ", workload.tolerance,
                                    " ", workload.differenceUnit);
             }

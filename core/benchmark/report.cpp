@@ -111,7 +111,8 @@ std::string benchmarkHtml(const Measurements& measurements, const std::function<
     html += "</table>\n";
     for (const std::string& remark : remarks(measurements))
         html += concat("<p>", escapedHtml(remark), "</p>\n");
-    html += concat("<h2>Method</h2>\n<p>", escapedHtml(method), "</p>\n<h2>Charts</h2>\n");
+    html +=
+        concat("<h2>Method</h2>\n<p>", escapedHtml(method), "</p>\n<h2 style='page-break-before:always'>Charts</h2>\n");
     for (const WorkloadResults& workload : measurements.workloads) {
         if (!workload.points.empty())
             html += concat("<p>", drawChart(rateAgainstSize(workload)), drawChart(rateAgainstTime(workload)), "</p>\n");

@@ -4,6 +4,8 @@
 #include "core/io/tiff.h"
 #include "core/io/tiff_handle.h"
 
+#include <mutex>
+
 namespace warpfit {
 namespace {
 
@@ -74,6 +76,23 @@ bool isComplete(const TiffHandle& tiff, const ImageShape& shape, std::uint64_t f
     return stored * (raw ? 1 : bestCompression) >= shape.imageBytes();
 }
 
+/// Where the current page's pixels start, if they lie in the file as one plain run, as a camera's mostly do.
+std::optional<std::uint64_t> rawPixelsOf(const TiffHandle& tiff, const ImageShape& shape)
+{
+    TIFF* const page = tiff.get();
+    if (TIFFIsTiled(page) || tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+        tiff.field<std::uint16_t>(TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB)
+        return std::nullopt;
+    const std::uint64_t first = TIFFGetStrileOffset(page, 0);
+    const std::uint64_t stripBytes =
+        shape.imageBytes() / shape.height * tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP);
+    for (std::uint32_t strip = 1; strip < TIFFNumberOfStrips(page); ++strip) {
+        if (TIFFGetStrileOffset(page, strip) != first + strip * stripBytes)
+            return std::nullopt;
+    }
+    return first;
+}
+
 bool readStrips(TIFF* page, std::span<std::byte> out)
 {
     for (std::uint32_t strip = 0; !out.empty(); ++strip) {
@@ -124,12 +143,13 @@ public:
                                              "fitted as one movie. Save the channel to fit as a file of its own."));
         }
         m_info.shape = pageShape(*tiff, place(), 0);
+        m_swapped = TIFFIsByteSwapped(tiff->get()) != 0;
         bool whole = indexPages(*tiff);
-        m_info.shape.count = std::ssize(m_pages);
 
         const std::int64_t promised = describedImages(description, m_info.shape, place());
         if (promised > 1 && m_pages.size() == 1)
-            findContiguousImages(*tiff, promised);
+            addFollowingImages(promised);
+        m_info.shape.count = std::ssize(m_pages);
         whole = whole && m_info.shape.count >= promised;
         if (m_info.shape.count == 0) {
             throw InputError(place(), concat("page 0 promises ", m_info.shape.sizeText(), " pixels, but the file's ",
@@ -146,29 +166,48 @@ public:
     void read(IndexRange images, std::span<std::byte> out) const override
     {
         const std::size_t bytes = m_info.shape.imageBytes();
-        if (m_contiguous) {
-            InputFile(m_info.path).read(m_contiguous->offset + images.first * bytes, out);
-            if (m_contiguous->swapped)
-                swapByteOrder(out, m_info.shape.type);
-            return;
-        }
-        // Opening is cheap beside a block of frames, and a long series of files must not hold a descriptor each.
-        const std::unique_ptr<TiffHandle> tiff = open();
-        for (std::int64_t page = images.first; page < images.end(); ++page) {
-            const std::span<std::byte> image = out.subspan((page - images.first) * bytes, bytes);
-            const bool done =
-                TIFFSetSubDirectory(tiff->get(), m_pages.at(page)) &&
-                (TIFFIsTiled(tiff->get()) ? readTiles(*tiff, m_info.shape, image) : readStrips(tiff->get(), image));
-            if (!done)
-                throw InputError(place(), concat("page ", page, " is damaged. ", tiff->takeError()));
+        const InputFile file(m_info.path);
+        for (std::int64_t number = images.first; number < images.end(); ++number) {
+            const std::span<std::byte> image = out.subspan((number - images.first) * bytes, bytes);
+            if (const std::optional<std::uint64_t> offset = m_pages.at(number).rawPixels) {
+                file.read(*offset, image);
+                if (m_swapped)
+                    swapByteOrder(image, m_info.shape.type);
+            } else {
+                decode(number, image);
+            }
         }
     }
 
 private:
-    struct Contiguous {
-        std::uint64_t offset;
-        bool swapped;
+    /// Offsets in the file.
+    struct Page {
+        std::uint64_t directory;
+        std::optional<std::uint64_t> rawPixels;
     };
+
+    void decode(std::int64_t number, std::span<std::byte> image) const
+    {
+        // A fresh handle walks the whole chain of pages before it jumps to one, so handles are kept. They go with the
+        // last page, or a long series of files would run out of descriptors.
+        std::unique_lock lock(m_mutex);
+        if (m_idle.empty())
+            m_idle.push_back(open());
+        std::unique_ptr<TiffHandle> tiff = std::move(m_idle.back());
+        m_idle.pop_back();
+        lock.unlock();
+
+        const bool found = TIFFSetSubDirectory(tiff->get(), m_pages[number].directory) != 0;
+        static_cast<void>(tiff->takeError()); // of that walk, in a file that was cut short
+        if (!found ||
+            !(TIFFIsTiled(tiff->get()) ? readTiles(*tiff, m_info.shape, image) : readStrips(tiff->get(), image)))
+            throw InputError(place(), concat("page ", number, " is damaged. ", tiff->takeError()));
+
+        lock.lock();
+        m_idle.push_back(std::move(tiff));
+        if (number + 1 == m_info.shape.count)
+            m_idle.clear();
+    }
 
     [[nodiscard]] Place place() const { return {m_info.path.string()}; }
 
@@ -196,7 +235,7 @@ private:
                 }
                 if (!isComplete(tiff, shape, fileBytes))
                     return false;
-                m_pages.push_back(TIFFCurrentDirOffset(tiff.get()));
+                m_pages.push_back({TIFFCurrentDirOffset(tiff.get()), rawPixelsOf(tiff, shape)});
             }
             if (TIFFLastDirectory(tiff.get()))
                 return true;
@@ -206,21 +245,22 @@ private:
     }
 
     /// ImageJ and tifffile may describe a stack by one page, and let the other images follow its pixels.
-    void findContiguousImages(const TiffHandle& tiff, std::int64_t promised)
+    void addFollowingImages(std::int64_t promised)
     {
-        TIFF* const page = tiff.get();
-        if (!TIFFSetSubDirectory(page, m_pages.front()) || TIFFIsTiled(page) ||
-            TIFFGetStrileOffset(page, 0) < m_pages.front() ||
-            tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE)
+        const std::uint64_t first = m_pages.front().rawPixels.value_or(0);
+        if (first < m_pages.front().directory)
             return;
-        m_contiguous = {TIFFGetStrileOffset(page, 0), TIFFIsByteSwapped(page) != 0};
-        const std::uint64_t held = (InputFile(m_info.path).size() - m_contiguous->offset) / m_info.shape.imageBytes();
-        m_info.shape.count = std::min(promised, static_cast<std::int64_t>(held));
+        const std::uint64_t bytes = m_info.shape.imageBytes();
+        const std::uint64_t held = (InputFile(m_info.path).size() - first) / bytes;
+        while (m_pages.size() < std::min<std::uint64_t>(promised, held))
+            m_pages.push_back({0, first + m_pages.size() * bytes});
     }
 
     ImageFileInfo m_info;
-    std::vector<std::uint64_t> m_pages; ///< the offset of each one's directory
-    std::optional<Contiguous> m_contiguous;
+    std::vector<Page> m_pages;
+    bool m_swapped = false;
+    mutable std::mutex m_mutex;
+    mutable std::vector<std::unique_ptr<TiffHandle>> m_idle;
 };
 
 } // namespace

@@ -29,7 +29,7 @@ QByteArray pdfOf(const Measurements& measurements)
         painter.end();
         const std::string name = concat("chart", ++charts);
         document.addResource(QTextDocument::ImageResource, QUrl(qString(name)), image);
-        return concat("<img src='", name, "' width='460'>");
+        return concat("<img src='", name, "' width='460' height='", 460 * image.height() / image.width(), "'>");
     });
     document.setHtml(qString(html));
 

@@ -94,8 +94,9 @@ Facts designInWords(const Settings& settings)
          concat("The effect's prior is ", value("priors.effect", binary ? "student_t(3, 0, 1)" : "flat"), ".")},
         {"Efficacy", ruleInWords(settings, "decision.efficacy", higher)},
         {"Futility", ruleInWords(settings, "decision.futility", !higher)},
-        {"Simulation", concat(counted(settings.integer("n_sims"), "trial"), " for each of ",
-                              counted(value.conditions(), "condition"), ".")}};
+        {"Simulation",
+         concat(counted(settings.integer("n_sims"), "trial"),
+                value.conditions() > 1 ? " for each of " + counted(value.conditions(), "condition") : "", ".")}};
 }
 
 } // namespace warpfit::power
