@@ -17,19 +17,27 @@ struct SpotFit {
 
 namespace detail {
 
-/// Leaves out of the step each parameter that is on a bound and pulled beyond it.
+/// The scoring step, without each parameter that is on a bound and pulled beyond it: by the gradient, or else by the
+/// step itself, which would be cut short there and leave the others off course.
 template <class V, int count>
-WARPFIT_KERNEL Score<V, count> withBoundsHeld(Score<V, count> score, const SmallVector<V, count>& theta,
-                                              const FitOptions& options)
+WARPFIT_KERNEL SmallVector<V, count> boundedStep(Score<V, count> score, const SmallVector<V, count>& theta,
+                                                 const FitOptions& options)
 {
-    WARPFIT_UNROLL
-    for (int i = 0; i < count; ++i) {
-        const MaskOf<V> held = (theta[i] <= V(options.lower[i]) && score.gradient[i] < V(0.0F)) ||
-                               (theta[i] >= V(options.upper[i]) && score.gradient[i] > V(0.0F));
-        score.gradient[i] = select(held, V(0.0F), score.gradient[i]);
-        score.information.isolate(i, held);
-    }
-    return score;
+    const auto hold = [&](const SmallVector<V, count> pull) {
+        MaskOf<V> anyHeld = everyLane<V>(false);
+        WARPFIT_UNROLL
+        for (int i = 0; i < count; ++i) {
+            const MaskOf<V> held = (theta[i] <= V(options.lower[i]) && pull[i] < V(0.0F)) ||
+                                   (theta[i] >= V(options.upper[i]) && pull[i] > V(0.0F));
+            score.gradient[i] = select(held, V(0.0F), score.gradient[i]);
+            score.information.isolate(i, held);
+            anyHeld = anyHeld || held;
+        }
+        return any(anyHeld);
+    };
+    hold(score.gradient);
+    const SmallVector<V, count> step = Cholesky<V, count>(score.information).solve(score.gradient);
+    return hold(step) ? Cholesky<V, count>(score.information).solve(score.gradient) : step;
 }
 
 /// The largest share of `step`, up to `share`, that stays where the linear model means something. The limits are
@@ -79,14 +87,14 @@ WARPFIT_KERNEL SpotFit<V, model> fitSpot(const Region<V>& region, Parameters<V, 
 
     for (int iteration = 1; iteration <= options.maxIterations && any(active); ++iteration) {
         const Score<V, count> score = scoreAt<model>(region, options.psf, theta);
-        const Score<V, count> free = detail::withBoundsHeld(score, theta, options);
-        const Parameters<V, model> step = Cholesky<V, count>(free.information).solve(free.gradient);
-        const V length = sqrt(max(dot(step, free.gradient), V(0.0F)) * V(1 / excessNoise));
+        const Parameters<V, model> step = detail::boundedStep(score, theta, options);
+        const V length = sqrt(max(dot(step, score.gradient), V(0.0F)) * V(1 / excessNoise));
 
         // For a dim spot the true curvature differs from the information, and plain steps swing or creep. The
         // slopes at both ends of the last move say which share would have been right.
         const V fall = max(slopeBefore - dot(move, score.gradient), V(0.1F) * slopeBefore + V(1e-30F));
-        const V proposed = iteration > 2 ? clamp(share * slopeBefore / fall, V(0.1F), V(2.0F)) : V(1.0F);
+        const V proposed =
+            iteration > 2 ? clamp(share * slopeBefore / fall, V(0.1F), V(iteration > 8 ? 10.0F : 2.0F)) : V(1.0F);
         share = detail::trustedShare<model>(theta, step, proposed, options.psf);
 
         Parameters<V, model> next;

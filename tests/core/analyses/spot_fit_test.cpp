@@ -141,8 +141,12 @@ private Q_SLOTS:
                  {Numbers{7, 7, 150, 1}, {11, 11, 200, 10}, {7, 7, 60000, 1}, {10, 14, 1000, 10}, {21, 21, 3000, 300}})
                 QTest::addRow("%s %g px %g on %g", model, row[0], row[2], row[3]) << model << row;
         }
-        for (const Numbers& row :
-             {Numbers{13, 13, 150, 1}, {11, 11, 1000, 10}, {15, 15, 60000, 300}, {21, 21, 3000, 100}})
+        for (const Numbers& row : {Numbers{13, 13, 150, 1},
+                                   {7, 7, 1000, 10},
+                                   {13, 13, 400, 30},
+                                   {11, 11, 1000, 10},
+                                   {15, 15, 60000, 300},
+                                   {21, 21, 3000, 100}})
             QTest::addRow("astigmatic %g px %g on %g", row[0], row[2], row[3]) << "astigmatic" << row;
     }
 
