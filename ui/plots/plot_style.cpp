@@ -56,6 +56,7 @@ void styleAxis(QCPAxis& axis, const QString& label, bool logarithmic)
         axis.setTicker(QSharedPointer<ReadableTicker<QCPAxisTickerLog>>::create(1e3));
     else
         axis.setTicker(QSharedPointer<ReadableTicker<QCPAxisTicker>>::create(1e5));
+    axis.ticker()->setTickCount(logarithmic ? 3 : 5); // a short logarithmic axis crowds its upper ticks
     axis.setLabelColor(ink);
     axis.setTickLabelColor(ink);
     axis.setBasePen({ink});
