@@ -2,8 +2,7 @@
 
 // The whole of a fit, from a camera's pixels to a row: calibrate, start, iterate, judge.
 
-#include "core/analyses/localize/spot_solver.h"
-#include "core/analyses/localize/spot_start.h"
+#include "core/analyses/localize/spot_search.h"
 
 namespace warpfit::localize {
 namespace detail {
@@ -96,47 +95,6 @@ private:
     V m_highestAdu;
 };
 
-template <class V, PsfModel model>
-struct JudgedFit {
-    SpotFit<V, model> fit;
-    Misfit<V> misfit;
-};
-
-/// A dim spot's likelihood can have several peaks in z. Where z comes out vague, the fit is tried again from both
-/// sides of the focus and from the focus itself.
-template <PsfModel model, class V>
-WARPFIT_KERNEL JudgedFit<V, model> bestFit(const Region<V>& region, Parameters<V, model> start, MaskOf<V> wanted,
-                                           const FitTask& task)
-{
-    const FitOptions& options = task.options;
-    [[maybe_unused]] JudgedFit<V, model> best{};
-    for (int attempt = 0;; ++attempt) {
-        const SpotFit<V, model> fit = fitSpot<model>(region, start, wanted, options, task.camera.excessNoise);
-        const Misfit<V> misfit = misfitAt<model>(region, options.psf, fit.value);
-        if constexpr (model != PsfModel::Astigmatic) {
-            return {fit, misfit};
-        } else {
-            const DefocusCurve& curve = options.psf.alongX;
-            if (attempt == 0) {
-                best = {fit, misfit};
-                wanted = wanted && !(fit.converged && fit.error[Shape] < V(0.15F * curve.depthNm));
-            } else {
-                const V gainNeeded = select(best.fit.converged, V(0.01F), V(-0.01F));
-                const MaskOf<V> better = wanted && fit.converged && best.misfit.deviance - misfit.deviance > gainNeeded;
-                best.fit = {select(better, fit.value, best.fit.value), select(better, fit.error, best.fit.error),
-                            select(better, fit.iterations, best.fit.iterations), better || best.fit.converged,
-                            (better && fit.regular) || (!better && best.fit.regular)};
-                best.misfit = {select(better, misfit.deviance, best.misfit.deviance),
-                               select(better, misfit.chi2, best.misfit.chi2)};
-            }
-            if (attempt == 3 || !any(wanted))
-                return best;
-            const float z = static_cast<float>(attempt - 1) * (abs(curve.focusNm) + 0.75F * curve.depthNm);
-            start[Shape] = V(clamp(z, options.lower[Shape], options.upper[Shape]));
-        }
-    }
-}
-
 /// As a number, for want of a lane of enums. The last that applies counts.
 template <PsfModel model, class V>
 WARPFIT_KERNEL V statusOf(const SpotFit<V, model>& fit, V highestAdu, const FitTask& task)
@@ -168,8 +126,7 @@ WARPFIT_KERNEL void fitRegions(const FitTask& task, int first, Strided<V> scratc
     detail::RegionLoader<V> loader(task, first);
     const Region<V> region = loader.load(scratch);
     const Position<V> peak = task.cutFromFrames ? loader.detectedPeak() : brightestSquare(region);
-    const auto [fit, misfit] =
-        detail::bestFit<model>(region, startOf<model>(region, peak, options), isFinite(loader.highestAdu()), task);
+    const auto [fit, misfit] = bestFit<model>(region, peak, isFinite(loader.highestAdu()), task);
     const V chi2 = misfit.chi2 / V(task.camera.excessNoise);
 
     const auto store = [&](V values, auto assign) {

@@ -171,6 +171,23 @@ private Q_SLOTS:
         VERIFY_NEAR(missed, 0, 10); // 0.5 %
     }
 
+    void faintSpotsEndOnTheHighestPeak()
+    {
+        const Workspace space;
+        const Sample sample({"fixed"}, 2000, 150, 100);
+        space.writeFloats("rois.npy", sample.shape(), sample.adu());
+        const Table table = space.run(jobFor("fixed")).table;
+        int lower = 0;
+        for (std::size_t row = 0; row < sample.photons.size(); ++row) {
+            const auto exact =
+                sample.spot.maximise(sample.photons[row], Numbers(sample.shape().pixels()), sample.truths[row]);
+            const bool withinBounds =
+                exact.value[2] >= 1 && std::abs(exact.value[0] - 5.5) <= 7.5 && std::abs(exact.value[1] - 5.5) <= 7.5;
+            lower += withinBounds && cell(table, "deviance", row) > exact.deviance + 0.05 ? 1 : 0;
+        }
+        VERIFY_NEAR(lower, 0, 10); // 0.5 %
+    }
+
     void positionsMeetTheBoundAndPValuesAreUniform()
     {
         const Workspace space;
