@@ -1,8 +1,5 @@
 # core/math is headers only. Each target links just those that it stands on.
 
-warpfit_library(base SOURCES base/errors.cpp base/system_linux.cpp base/text.cpp base/version.cpp PUBLIC Threads::Threads)
-set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS WARPFIT_VERSION="${PROJECT_VERSION}")
-
 # warpfit_folder(<name> <folder> ...) is warpfit_library with the folder's sources, but for its *_routines.cpp, which
 # are compiled for each instruction set.
 function(warpfit_folder name folder)
@@ -16,9 +13,14 @@ function(warpfit_folder name folder)
     endif()
 endfunction()
 
+warpfit_folder(base base PUBLIC Threads::Threads)
+set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS WARPFIT_VERSION="${PROJECT_VERSION}")
 warpfit_folder(engine engine PUBLIC warpfit_base PRIVATE TBB::tbb)
+warpfit_folder(formula formula PUBLIC warpfit_engine PRIVATE PkgConfig::re2)
+warpfit_folder(solvers solvers PUBLIC warpfit_base PRIVATE Boost::headers Eigen3::Eigen)
 warpfit_folder(io io PUBLIC warpfit_engine nlohmann_json::nlohmann_json PRIVATE HDF5::HDF5 PkgConfig::xxhash TIFF::TIFF)
-warpfit_folder(job job PUBLIC warpfit_io PRIVATE yaml-cpp)
+warpfit_folder(tables tables PUBLIC warpfit_io PRIVATE PkgConfig::re2 PkgConfig::zip pugixml::pugixml)
+warpfit_folder(job job PUBLIC warpfit_tables PRIVATE yaml-cpp)
 warpfit_folder(benchmark benchmark PUBLIC warpfit_job)
 warpfit_folder(localize analyses/localize PUBLIC warpfit_job)
 warpfit_folder(power analyses/power PUBLIC warpfit_job)

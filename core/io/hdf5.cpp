@@ -224,9 +224,16 @@ std::string readTextAttribute(hid_t object, const char* name)
     if (H5Aexists(object, name) <= 0)
         return {};
     const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+    const Handle type(H5Aget_type(attribute));
+    if (H5Tget_class(type) != H5T_STRING || !isScalar(H5Aget_space(attribute)))
+        return {};
+    if (H5Tis_variable_str(type) <= 0) {
+        std::string text(H5Tget_size(type), '\0');
+        checked(H5Aread(attribute, type, text.data()));
+        return text.substr(0, text.find('\0'));
+    }
     char* letters = nullptr;
-    if (isScalar(H5Aget_space(attribute)))
-        checked(H5Aread(attribute, textType(), static_cast<void*>(&letters)));
+    checked(H5Aread(attribute, type, static_cast<void*>(&letters)));
     return takeText(letters);
 }
 

@@ -2,6 +2,7 @@
 
 // Owners and helpers for HDF5's C API, which one global lock makes thread-safe (its C++ API is not covered).
 
+#include "core/base/errors.h"
 #include "core/io/pending_file.h"
 
 #include <hdf5.h>
@@ -33,6 +34,18 @@ Status checked(Status status)
     if (status < 0)
         throwLastError();
     return status;
+}
+
+/// Calls `work`, and turns HDF5's errors into InputErrors that name the file and `what` in it.
+template <class Work>
+auto reading(const std::filesystem::path& path, const std::string& what, const Work& work)
+{
+    beQuiet();
+    try {
+        return work();
+    } catch (const Error& error) {
+        throw InputError({path.string()}, what + " cannot be read: " + error.what() + ".");
+    }
 }
 
 /// Owns any kind of HDF5 identifier.
@@ -87,7 +100,7 @@ void writeAttribute(hid_t object, const char* name, hid_t type, const void* valu
 void writeTextAttribute(hid_t object, const char* name, const std::string& text);
 /// Nothing if there is no such attribute, or it is not one number.
 [[nodiscard]] std::optional<double> readNumberAttribute(hid_t object, const char* name);
-/// Empty if there is no such attribute.
+/// Empty if there is no such attribute, or it is not one text.
 [[nodiscard]] std::string readTextAttribute(hid_t object, const char* name);
 
 } // namespace warpfit::h5

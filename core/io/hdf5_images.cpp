@@ -39,18 +39,6 @@ hid_t nativeType(SampleType type)
     return types[static_cast<std::size_t>(type)];
 }
 
-/// Calls `work`, and turns HDF5's errors into ones that name the file and the place in it.
-template <class Work>
-auto reading(const fs::path& path, const std::string& what, const Work& work)
-{
-    h5::beQuiet();
-    try {
-        return work();
-    } catch (const h5::Error& error) {
-        throw InputError({path.string()}, concat(what, " cannot be read: ", error.what(), "."));
-    }
-}
-
 /// Reads part of a dataset along its first dimension.
 void readSlab(hid_t dataset, IndexRange range, hid_t type, void* out)
 {
@@ -116,8 +104,8 @@ public:
 
     void read(IndexRange images, std::span<std::byte> out) const override
     {
-        reading(m_info.path, concat(m_info.dataset, ", from image ", images.first, ","),
-                [&] { readSlab(m_images, images, nativeType(m_info.shape.type), out.data()); });
+        h5::reading(m_info.path, concat(m_info.dataset, ", from image ", images.first, ","),
+                    [&] { readSlab(m_images, images, nativeType(m_info.shape.type), out.data()); });
     }
 
     [[nodiscard]] std::vector<Placement> placements(IndexRange images) const override
@@ -143,7 +131,8 @@ private:
     {
         std::vector<double> values(images.count);
         if (const auto& dataset = m_placements[which])
-            reading(m_info.path, sibling(which), [&] { readSlab(*dataset, images, H5T_NATIVE_DOUBLE, values.data()); });
+            h5::reading(m_info.path, sibling(which),
+                        [&] { readSlab(*dataset, images, H5T_NATIVE_DOUBLE, values.data()); });
         constexpr double largest = 1e9;
         for (std::size_t i = 0; i < values.size(); ++i) {
             if (values[i] != std::floor(values[i]) || std::abs(values[i]) > largest) {
@@ -163,6 +152,12 @@ private:
 
 } // namespace
 
+bool DatasetInfo::holdsCurves() const
+{
+    return (dimensions.size() == 1 || dimensions.size() == 2) && std::ranges::count(dimensions, 0) == 0 &&
+           type != "text" && type != "compound";
+}
+
 std::string DatasetInfo::shapeText() const
 {
     std::vector<std::string> lengths(dimensions.size());
@@ -172,7 +167,7 @@ std::string DatasetInfo::shapeText() const
 
 std::vector<DatasetInfo> listDatasets(const fs::path& path)
 {
-    return reading(path, "the HDF5 file", [&] {
+    return h5::reading(path, "the HDF5 file", [&] {
         const h5::Handle file = h5::openFile(path);
         std::vector<std::string> names;
         const auto keep = [](hid_t /*root*/, const char* name, const H5O_info_t* object, void* kept) -> herr_t {
@@ -195,7 +190,7 @@ std::vector<DatasetInfo> listDatasets(const fs::path& path)
 std::unique_ptr<ImageFile> openHdf5Images(const fs::path& path, const std::string& dataset)
 {
     const DatasetInfo stack = chooseStack(path, dataset);
-    return reading(path, stack.path, [&] { return std::make_unique<Hdf5Images>(path, stack); });
+    return h5::reading(path, stack.path, [&] { return std::make_unique<Hdf5Images>(path, stack); });
 }
 
 void writeHdf5Regions(const fs::path& path, const ImageShape& shape, std::span<const std::byte> samples,

@@ -9,6 +9,8 @@ struct DatasetInfo {
     std::vector<std::uint64_t> dimensions;
     std::string type; ///< "uint16", "text"
 
+    /// Whether it is numbers in one or two dimensions.
+    [[nodiscard]] bool holdsCurves() const;
     /// "1000 × 11 × 11"
     [[nodiscard]] std::string shapeText() const;
 };

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/io/hdf5_images.h"
 #include "core/io/npy.h"
+#include "core/io/text_encoding.h"
 #include "core/io/tiff.h"
 
 #include <algorithm>
@@ -85,8 +86,8 @@ FileFormat sniffFormat(const std::filesystem::path& path)
         if (head.starts_with(magic))
             return FileFormat::Tiff;
     }
-    const bool utf16 = head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF");
-    return utf16 || head.find('\0') == std::string::npos ? FileFormat::Text : FileFormat::Unknown;
+    return !utf16Encoding(head).empty() || head.find('\0') == std::string::npos ? FileFormat::Text
+                                                                                : FileFormat::Unknown;
 }
 
 std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, const std::string& dataset)

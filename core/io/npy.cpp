@@ -11,13 +11,6 @@ namespace {
 
 constexpr char nativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 
-struct Header {
-    ImageShape shape;
-    bool fortranOrder = false;
-    bool swapped = false;
-    std::uint64_t dataOffset = 0;
-};
-
 /// The text that follows `'key':` in the header's Python dictionary.
 std::string_view entry(const Place& file, std::string_view dictionary, std::string_view key)
 {
@@ -45,41 +38,23 @@ std::vector<std::uint64_t> dimensionsIn(const Place& file, std::string_view tupl
     return dimensions;
 }
 
-Header readHeader(const InputFile& input, const Place& file)
+ImageShape imageShapeOf(const NpyHeader& header, const Place& file)
 {
-    constexpr std::size_t longestHeader = 65535 + 12;
-    const std::string head = input.head(longestHeader);
-    const auto byte = [&head](std::size_t at) -> std::size_t { return static_cast<unsigned char>(head[at]); };
-    if (head.size() < 12)
-        throw InputError(file, "the file ends inside its .npy header.");
-    if (byte(6) < 1 || byte(6) > 3)
-        throw InputError(file, concat("the .npy format version is ", byte(6), ", but only 1 to 3 are known."));
-    const std::size_t start = byte(6) == 1 ? 10 : 12;
-    const std::size_t length = byte(8) | byte(9) << 8U | (start == 12 ? byte(10) << 16U | byte(11) << 24U : 0);
-    if (start + length > head.size())
-        throw InputError(file, concat("the .npy header promises to be ", length, " bytes long, but is not."));
-    const std::string_view dictionary = std::string_view(head).substr(start, length);
-
-    const std::string_view descr = entry(file, dictionary, "descr").substr(0, 40); // '<u2'
-    const bool plain = descr.size() >= 5 && descr[4] == descr[0];
-    const auto type = plain ? sampleType(descr[2], descr[3] - '0') : std::nullopt;
+    const auto type = sampleType(header.kind, header.elementBytes);
     if (!type) {
-        throw InputError(file, concat("the array's type is ", descr.substr(0, descr.find(',')),
-                                      descr.find("i8") == 2 ? " (int64)" : "", ", but only ", readableSampleTypes,
-                                      " are read. Convert it with astype('float32')."));
+        throw InputError(file, concat("the array's type is ", header.description,
+                                      header.description.find("i8") == 2 ? " (int64)" : "", ", but only ",
+                                      readableSampleTypes, " are read. Convert it with astype('float32')."));
     }
-    return {.shape = checkedShape(file, dimensionsIn(file, entry(file, dictionary, "shape")), *type),
-            .fortranOrder = entry(file, dictionary, "fortran_order").starts_with("True"),
-            .swapped = (descr[1] == '<' || descr[1] == '>') && descr[1] != nativeOrder,
-            .dataOffset = start + length};
+    return checkedShape(file, header.dimensions, *type);
 }
 
 class NpyFile final : public ImageFile {
 public:
     explicit NpyFile(const std::filesystem::path& path)
-        : m_header(readHeader(InputFile(path), {path.string()})), m_info{.path = path,
-                                                                         .format = "NumPy .npy",
-                                                                         .shape = m_header.shape}
+        : m_header(readNpyHeader(path)), m_info{.path = path,
+                                                .format = "NumPy .npy",
+                                                .shape = imageShapeOf(m_header, {path.string()})}
     {
         const std::uint64_t fileBytes = InputFile(path).size();
         const std::uint64_t held = (fileBytes - m_header.dataOffset) / m_info.shape.imageBytes();
@@ -127,11 +102,39 @@ private:
         }
     }
 
-    Header m_header;
+    NpyHeader m_header;
     ImageFileInfo m_info;
 };
 
 } // namespace
+
+NpyHeader readNpyHeader(const std::filesystem::path& path)
+{
+    const Place file{path.string()};
+    constexpr std::size_t longestHeader = 65535 + 12;
+    const std::string head = InputFile(path).head(longestHeader);
+    const auto byte = [&head](std::size_t at) -> std::size_t { return static_cast<unsigned char>(head[at]); };
+    if (head.size() < 12)
+        throw InputError(file, "the file ends inside its .npy header.");
+    if (byte(6) < 1 || byte(6) > 3)
+        throw InputError(file, concat("the .npy format version is ", byte(6), ", but only 1 to 3 are known."));
+    const std::size_t start = byte(6) == 1 ? 10 : 12;
+    const std::size_t length = byte(8) | byte(9) << 8U | (start == 12 ? byte(10) << 16U | byte(11) << 24U : 0);
+    if (start + length > head.size())
+        throw InputError(file, concat("the .npy header promises to be ", length, " bytes long, but is not."));
+    const std::string_view dictionary = std::string_view(head).substr(start, length);
+
+    const std::string_view descr = entry(file, dictionary, "descr").substr(0, 40); // '<u2'
+    const std::size_t close = descr.size() >= 5 ? descr.find(descr[0], 4) : std::string_view::npos;
+    const auto bytes = close <= 5 ? parseInteger(descr.substr(3, close - 3)) : std::nullopt;
+    return {.description = std::string(descr.substr(0, descr.find(','))),
+            .kind = bytes ? descr[2] : '\0',
+            .elementBytes = static_cast<std::size_t>(bytes.value_or(0)),
+            .swapped = bytes && (descr[1] == '<' || descr[1] == '>') && descr[1] != nativeOrder,
+            .fortranOrder = entry(file, dictionary, "fortran_order").starts_with("True"),
+            .dimensions = dimensionsIn(file, entry(file, dictionary, "shape")),
+            .dataOffset = start + length};
+}
 
 std::unique_ptr<ImageFile> openNpy(const std::filesystem::path& path)
 {

@@ -6,6 +6,19 @@ namespace warpfit {
 
 constexpr std::string_view npyMagic = "\x93NUMPY";
 
+struct NpyHeader {
+    std::string description; ///< of the type, as it is written
+    char kind = 0;           ///< NumPy's letter; 0 for a structure
+    std::size_t elementBytes = 0;
+    bool swapped = false; ///< from this machine's byte order
+    bool fortranOrder = false;
+    std::vector<std::uint64_t> dimensions;
+    std::uint64_t dataOffset = 0;
+};
+
+/// Throws InputError.
+[[nodiscard]] NpyHeader readNpyHeader(const std::filesystem::path& path);
+
 /// NumPy's .npy, versions 1 to 3, in C or Fortran order and either byte order.
 [[nodiscard]] std::unique_ptr<ImageFile> openNpy(const std::filesystem::path& path);
 

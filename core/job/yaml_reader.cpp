@@ -2,6 +2,7 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/io/text_encoding.h"
 #include "core/job/document.h"
 
 #include <yaml-cpp/eventhandler.h>
@@ -199,34 +200,6 @@ Node parse(std::string_view text, const std::string& source, bool withPositions)
     return builder.root();
 }
 
-void appendUtf8(std::string& text, char32_t code)
-{
-    const int following =
-        static_cast<int>(code >= 0x80) + static_cast<int>(code >= 0x800) + static_cast<int>(code >= 0x10000);
-    text += static_cast<char>(following == 0 ? code : (0xFF80U >> following | code >> (6 * following)));
-    for (int i = following - 1; i >= 0; --i)
-        text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3FU));
-}
-
-std::string fromUtf16(std::string_view bytes, bool bigEndian)
-{
-    const auto unit = [&](std::size_t at) -> char32_t {
-        const auto first = static_cast<unsigned char>(bytes[at]);
-        const auto second = static_cast<unsigned char>(bytes[at + 1]);
-        return bigEndian ? first << 8U | second : second << 8U | first;
-    };
-    std::string text;
-    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-        char32_t code = unit(at);
-        if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
-            at += 2;
-            code = 0x10000 + ((code & 0x3FFU) << 10U | (unit(at) & 0x3FFU));
-        }
-        appendUtf8(text, code);
-    }
-    return text;
-}
-
 } // namespace
 
 Node parseYaml(std::string_view text, const std::string& source)
@@ -244,8 +217,8 @@ std::string readJobText(const std::filesystem::path& path)
     const InputFile file(path);
     checkSize(file.size(), path.string());
     std::string text = file.head(mostBytes);
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-        text = fromUtf16(text, text.front() == '\xFE');
+    if (const std::string_view wide = utf16Encoding(text); !wide.empty())
+        text = decodeText(text, std::string(wide), {path.string()});
     if (text.starts_with("\xEF\xBB\xBF"))
         text.erase(0, 3);
     if (const auto zero = text.find('\0'); zero != std::string::npos)

@@ -2,7 +2,7 @@
 
 // The CPU's lane type. Only sources that are compiled once per instruction set include this (core/engine/simd.h).
 
-#include "core/math/lanes.h"
+#include "core/math/double_lanes.h"
 
 #include <xsimd/xsimd.hpp>
 
@@ -67,11 +67,49 @@ struct Lanes<xsimd::batch<float, Arch>> {
     }
 };
 
+template <class Arch>
+struct DoubleLanes<xsimd::batch<double, Arch>> {
+    using Value = xsimd::batch<double, Arch>;
+    using Mask = xsimd::batch_bool<double, Arch>;
+    static constexpr int width = Value::size;
+
+    static Value load(const double* from) { return Value::load_unaligned(from); }
+    static void store(double* to, Value value) { value.store_unaligned(to); }
+    static Value choose(Mask mask, Value ifSet, Value ifClear) { return xsimd::select(mask, ifSet, ifClear); }
+    static bool anyOf(Mask mask) { return xsimd::any(mask); }
+    static double total(Value value) { return xsimd::hadd(value); }
+    static Value multiplyAdd(Value a, Value b, Value c) { return xsimd::fma(a, b, c); }
+    static Value abs(Value x) { return xsimd::abs(x); }
+    static Value sqrt(Value x) { return xsimd::sqrt(x); }
+    static Value exp(Value x) { return xsimd::exp(x); }
+    static Value log(Value x) { return xsimd::log(x); }
+
+    static Value firstLanes(Value value, int count)
+    {
+        constexpr double numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+        return choose(load(numbers) < Value(count), value, Value(0.0));
+    }
+
+    template <class Function>
+    static Value laneByLane(Value a, Value b, const Function& function)
+    {
+        double first[width];
+        double second[width];
+        store(first, a);
+        store(second, b);
+#pragma GCC unroll 1
+        for (int lane = 0; lane < width; ++lane)
+            first[lane] = function(first[lane], second[lane]);
+        return load(first);
+    }
+};
+
 } // namespace warpfit
 
 namespace warpfit::WARPFIT_SIMD_SET {
 
-/// The widest batch of the instruction set that this source is being compiled for.
+/// The widest batches of the instruction set that this source is being compiled for.
 using Floats = xsimd::batch<float>;
+using Doubles = xsimd::batch<double>;
 
 } // namespace warpfit::WARPFIT_SIMD_SET

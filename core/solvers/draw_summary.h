@@ -1,0 +1,53 @@
+#pragma once
+
+// What a sampler's draws say, and whether to believe them.
+
+#include "core/math/double_lanes.h"
+
+#include <array>
+#include <span>
+#include <vector>
+
+namespace warpfit {
+
+/// Which interval to report.
+struct IntervalRule {
+    double level = 0.95;
+    bool shortest = false; ///< else it has equal tails
+};
+
+/// Reorders the draws. NaN if any is.
+[[nodiscard]] std::array<double, 2> intervalOf(std::span<double> draws, IntervalRule rule);
+
+struct DrawSummary {
+    double mean = noNumber;
+    double sd = noNumber;
+    double low = noNumber;
+    double high = noNumber;
+    double median = noNumber;
+    double rhat = noNumber; ///< this and the next two stay NaN for a constant
+    double essBulk = noNumber;
+    double essTail = noNumber;
+
+    [[nodiscard]] bool isDoubtful() const { return rhat > 1.01 || essBulk < 400 || essTail < 400; }
+};
+
+/// The rank-normalised split diagnostics of Vehtari et al. (2021), for chains of one size. Threads may share it.
+class DrawSummariser {
+public:
+    DrawSummariser(int chains, int draws, IntervalRule rule);
+
+    /// `draws` are chain by chain. All is NaN if one of them is not finite.
+    [[nodiscard]] DrawSummary summarise(std::span<const double> draws) const;
+
+private:
+    [[nodiscard]] std::vector<double> halves(std::span<const double> draws) const;
+    [[nodiscard]] std::vector<double> normalScores(const std::vector<double>& values) const;
+
+    int m_chains;
+    int m_draws;
+    IntervalRule m_rule;
+    std::vector<double> m_scores; ///< by rank
+};
+
+} // namespace warpfit

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/solvers/triangular_system.h"
+
+#include <span>
+#include <vector>
+
+namespace warpfit {
+
+/// The QR factorisation of [J r], built up a few rows at a time. It loses half as many digits as JᵀJ does.
+class RunningQr {
+public:
+    explicit RunningQr(int unknowns);
+
+    /// `columns` are the residuals and then J's columns, each of `rows` values.
+    void add(const double* const* columns, std::int64_t rows);
+
+    [[nodiscard]] double rss() const;
+
+    template <int capacity>
+    [[nodiscard]] TriangularSystem<capacity> system() const
+    {
+        TriangularSystem<capacity> result{m_size};
+        for (int i = 0; i < m_size; ++i) {
+            result.c[i] = -at(i, m_size);
+            for (int j = i; j < m_size; ++j)
+                result.r[i][j] = at(i, j);
+        }
+        return result;
+    }
+
+private:
+    [[nodiscard]] double at(int row, int column) const { return m_triangle[column * (m_size + 1) + row]; }
+
+    int m_size;
+    std::vector<double> m_triangle; ///< by columns
+};
+
+/// The ratio of the largest singular value to the smallest, for a square matrix; infinite if it is singular.
+[[nodiscard]] double conditionNumber(std::span<const double> matrix, int size);
+
+} // namespace warpfit

@@ -1,0 +1,282 @@
+#pragma once
+
+// Bounded least squares by the trust-region method of Moré (1978), as a state machine that either device can drive.
+// No rule depends on the scale of the data or of a parameter.
+
+#include "core/solvers/triangular_system.h"
+
+namespace warpfit {
+
+enum class SolverState : std::uint8_t {
+    Running,
+    Converged,
+    Stalled, ///< no step of any length helps: a kink, a plateau or a flat valley
+    GaveUp,
+    BadStart,
+};
+
+struct LeastSquaresProblem {
+    int size = 0;
+    const double* lower = nullptr;
+    const double* upper = nullptr;
+    double dataNorm = 0; ///< of what the residuals are differences from, which sets their rounding error
+    int mostIterations = 100;
+};
+
+template <int capacity>
+class LevenbergMarquardt {
+public:
+    using System = TriangularSystem<capacity>;
+
+    WARPFIT_KERNEL LevenbergMarquardt(const LeastSquaresProblem& problem, const double* start)
+        : m_size(problem.size), m_mostIterations(problem.mostIterations), m_dataNorm(problem.dataNorm)
+    {
+        for (int i = 0; i < m_size; ++i) {
+            m_lower[i] = problem.lower[i];
+            m_upper[i] = problem.upper[i];
+            m_point[i] = m_trial[i] = within(start[i], m_lower[i], m_upper[i]);
+        }
+    }
+
+    /// Where the residuals are wanted next.
+    [[nodiscard]] WARPFIT_KERNEL const double* trial() const { return m_trial; }
+
+    /// Takes the sums that TriangularSystem::factorise does.
+    WARPFIT_KERNEL void take(const double* sums)
+    {
+        System system;
+        system.factorise(m_size, sums);
+        take(system, sums[0]);
+    }
+
+    WARPFIT_KERNEL void take(const System& system, double rss)
+    {
+        double norms[capacity];
+        double anything = rss;
+        for (int i = 0; i < m_size; ++i) {
+            norms[i] = system.norm(i);
+            anything += norms[i];
+        }
+        m_trialIsFinite = isNumber(anything);
+        const bool isFirst = m_iterations++ == 0;
+        if (isFirst && !m_trialIsFinite) {
+            m_state = SolverState::BadStart;
+            return;
+        }
+        if (isFirst || judge(m_trialIsFinite ? m_rss - rss : -unbounded))
+            moveToTrial(system, rss, norms);
+        if (isFirst)
+            startAfresh();
+        if (m_state == SolverState::Running)
+            propose();
+        if (m_state == SolverState::Running && m_iterations >= m_mostIterations)
+            m_state = SolverState::GaveUp;
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL SolverState state() const { return m_state; }
+    [[nodiscard]] WARPFIT_KERNEL int iterations() const { return m_iterations; }
+    /// The best point so far.
+    [[nodiscard]] WARPFIT_KERNEL const double* point() const { return m_point; }
+    [[nodiscard]] WARPFIT_KERNEL double rss() const { return m_rss; }
+
+    /// The system at that point, with the parameters that are on a bound held there.
+    [[nodiscard]] WARPFIT_KERNEL System freeSystem() const
+    {
+        System system = m_system;
+        for (int i = 0; i < m_size; ++i) {
+            if (m_point[i] <= m_lower[i] || m_point[i] >= m_upper[i])
+                system.hold(i);
+        }
+        return system;
+    }
+
+private:
+    static constexpr double epsilon = std::numeric_limits<double>::epsilon();
+    /// Done when a step would change the residuals by this share of their length.
+    static constexpr double tolerance = 1e-9;
+
+    WARPFIT_KERNEL void moveToTrial(const System& system, double rss, const double* norms)
+    {
+        m_system = system;
+        m_rss = rss;
+        m_reach = 0;
+        for (int i = 0; i < m_size; ++i) {
+            m_point[i] = m_trial[i];
+            m_norm[i] = norms[i];
+            m_scale[i] = greater(m_scale[i], norms[i]);
+            m_reach += square(norms[i] * m_point[i]);
+        }
+        m_reach = ::sqrt(m_reach);
+    }
+
+    /// Forgets the scales of earlier points. The radius is ‖Dp‖, but enough for a step to show in the sum of squares.
+    WARPFIT_KERNEL void startAfresh()
+    {
+        for (int i = 0; i < m_size; ++i)
+            m_scale[i] = m_norm[i];
+        m_radius = m_reach > 0 ? greater(m_reach, 1e-5 * ::sqrt(m_rss)) : ::sqrt(m_rss);
+    }
+
+    /// What rounding alone may do to the length of the residuals, and to its square.
+    [[nodiscard]] WARPFIT_KERNEL double roundingLength() const { return epsilon * (m_dataNorm + m_reach); }
+    [[nodiscard]] WARPFIT_KERNEL double roundingGain() const
+    {
+        return 1e-14 * m_rss + 16 * roundingLength() * ::sqrt(m_rss);
+    }
+
+    /// Whether to take the trial, which lowered the sum of squares by `gain`. Sets the next radius.
+    WARPFIT_KERNEL bool judge(double gain)
+    {
+        if (m_polishing) {
+            const bool noWorse = gain >= -4 * roundingGain();
+            m_state = noWorse ? m_state : SolverState::Converged;
+            return noWorse;
+        }
+        const double ratio = gain / m_predicted;
+        if (ratio <= 0.25)
+            m_radius = within(1 / (2 - lesser(ratio, 0)), 0.1, 0.5) * lesser(m_radius, 10 * m_stepLength);
+        else if (!m_damped || ratio >= 0.75)
+            m_radius = m_blocked ? greater(m_radius, 2 * m_stepLength) : 2 * m_stepLength;
+        return ratio >= 1e-4;
+    }
+
+    WARPFIT_KERNEL void propose()
+    {
+        const double before = m_polishing ? m_predicted : unbounded;
+        for (;;) {
+            findStep();
+            if (!m_damped || m_predicted > roundingGain() || !widenOrStall())
+                break;
+        }
+        if (m_damped || m_state != SolverState::Running)
+            return;
+        // The sum of squares resolves only half the digits, so the last steps are taken for as long as they shrink.
+        m_polishing = m_predicted <= 4 * roundingGain();
+        if (m_predicted >= before) {
+            m_state = SolverState::Converged;
+        } else if (m_predicted <= greater(square(tolerance) * m_rss, square(roundingLength()))) {
+            m_state = SolverState::Converged;
+            for (int i = 0; i < m_size; ++i)
+                m_point[i] = m_trial[i];
+        }
+    }
+
+    /// When the region has shrunk to nothing. That can be the fault of scales from far away, so a few new starts are
+    /// allowed. Returns whether there is one.
+    WARPFIT_KERNEL bool widenOrStall()
+    {
+        if (m_freshStarts < 4 && m_rss < 0.999 * m_rssAtFreshStart) {
+            ++m_freshStarts;
+            m_rssAtFreshStart = m_rss;
+            m_polishing = false;
+            startAfresh();
+            return true;
+        }
+        m_state = m_trialIsFinite ? SolverState::Stalled : SolverState::GaveUp;
+        return false;
+    }
+
+    WARPFIT_KERNEL void findStep()
+    {
+        System movable = m_system;
+        std::uint64_t held = 0;
+        for (int i = 0; i < m_size; ++i) {
+            const bool pinned = (m_point[i] <= m_lower[i] && m_system.pull(i) <= 0) ||
+                                (m_point[i] >= m_upper[i] && m_system.pull(i) >= 0);
+            if (pinned || !(::fabs(movable.r[i][i]) > 1e-14 * m_norm[i])) {
+                movable.hold(i);
+                held |= std::uint64_t{1} << i;
+            }
+        }
+        double step[capacity] = {};
+        System damped = movable;
+        double damping = 0;
+        for (int round = 0;; ++round) { // Hebden's iteration, which rises to the damping that fits the radius
+            damped.solve(step);
+            m_stepLength = scaledLength(step);
+            if (!(m_stepLength > 1.1 * m_radius) || round == 40)
+                break;
+            double slope = 0;
+            for (int i = 0; i < m_size; ++i)
+                step[i] *= m_scale[i] * (m_scale[i] / m_stepLength);
+            damped.solveTransposed(step);
+            for (int i = 0; i < m_size; ++i)
+                slope += square(step[i]);
+            damping += (m_stepLength / m_radius - 1) / slope;
+            damped = movable;
+            for (int i = 0; i < m_size; ++i)
+                damped.damp(i, ::sqrt(damping) * m_scale[i]);
+        }
+        m_damped = damping != 0;
+        keepWithinBounds(damped, step, held);
+        m_predicted = m_system.gain(step);
+    }
+
+    /// Holds each parameter on the bound that the step meets first, and solves again for the rest. Sets the trial.
+    WARPFIT_KERNEL void keepWithinBounds(System& system, double* step, std::uint64_t held)
+    {
+        double reached[capacity] = {};
+        for (int i = 0; i < m_size; ++i)
+            m_trial[i] = m_point[i];
+        for (m_blocked = false;; m_blocked = true) {
+            int first = -1;
+            double share = 1;
+            for (int i = 0; i < m_size; ++i) {
+                if ((held >> i & 1U) != 0)
+                    continue;
+                m_trial[i] = within(m_point[i] + step[i], m_lower[i], m_upper[i]);
+                if (m_trial[i] == m_point[i] + step[i])
+                    continue;
+                if (const double own = (m_trial[i] - m_point[i] - reached[i]) / (step[i] - reached[i]); own <= share) {
+                    first = i;
+                    share = own;
+                }
+            }
+            if (first < 0)
+                break;
+            for (int i = 0; i < m_size; ++i)
+                reached[i] += share * (step[i] - reached[i]);
+            held |= std::uint64_t{1} << first;
+            system.hold(first, m_trial[first] - m_point[first]);
+            system.solve(step);
+        }
+        if (m_blocked)
+            m_stepLength = scaledLength(step);
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL double scaledLength(const double* step) const
+    {
+        double sum = 0;
+        for (int i = 0; i < m_size; ++i)
+            sum += square(m_scale[i] * step[i]);
+        return ::sqrt(sum);
+    }
+
+    int m_size;
+    int m_mostIterations;
+    double m_dataNorm;
+    double m_lower[capacity];
+    double m_upper[capacity];
+
+    SolverState m_state = SolverState::Running;
+    int m_iterations = 0;
+    double m_point[capacity];
+    double m_rss = noNumber;
+    System m_system{};
+    double m_norm[capacity] = {};  ///< of J's columns
+    double m_scale[capacity] = {}; ///< D: the most that each has been
+    double m_reach = 0;            ///< the length of the point, scaled by those norms
+    double m_radius = 0;
+    int m_freshStarts = 0;
+    double m_rssAtFreshStart = unbounded;
+
+    double m_trial[capacity];
+    double m_stepLength = 0;
+    double m_predicted = 0;
+    bool m_damped = false;
+    bool m_blocked = false;
+    bool m_polishing = false;
+    bool m_trialIsFinite = true;
+};
+
+} // namespace warpfit

@@ -1,0 +1,308 @@
+#pragma once
+
+// The No-U-Turn sampler with multinomial draws (Betancourt 2017) and Stan's checks across subtrees. It is a state
+// machine that takes one leapfrog step for each density that it is given, so no chain waits for another's tree.
+
+#include "core/solvers/adaptation.h"
+#include "core/solvers/random_stream.h"
+
+namespace warpfit {
+
+constexpr int deepestTree = 15;
+
+struct SamplerOptions {
+    int chains = 4;
+    int warmup = 500;
+    int draws = 1000;
+    int maxDepth = 10;
+    double targetAccept = 0.8;
+};
+
+/// A normal approximation to a posterior: mode + shape·z, for standard normal z.
+struct Approximation {
+    int size = 0;
+    const double* mode = nullptr;
+    const double* shape = nullptr; ///< by rows
+    double logDensity = 0;         ///< at the mode
+};
+
+/// It moves in whitened coordinates, where the metric is the identity.
+template <int capacity>
+class Nuts {
+public:
+    WARPFIT_KERNEL Nuts(const Approximation& guess, const SamplerOptions& options, RandomStream random)
+        : m_size(guess.size), m_options(options), m_random(random), m_metric(guess.size, options.warmup),
+          m_leastStart(guess.logDensity - 50 - 10 * guess.size)
+    {
+        for (int i = 0; i < m_size; ++i) {
+            m_origin[i] = guess.mode[i];
+            for (int j = 0; j < m_size; ++j)
+                m_shape[i][j] = guess.shape[i * m_size + j];
+        }
+        m_random.fillNormal(m_leaf.position, m_size);
+        scaleStart(2); // overdispersed, so that R-hat can tell
+    }
+
+    /// Where the density is wanted next.
+    [[nodiscard]] WARPFIT_KERNEL const double* point() const { return m_point; }
+
+    /// Takes the log density and its gradient there. Returns whether that completed a draw after the warm-up.
+    WARPFIT_KERNEL bool take(double logDensity, const double* gradient)
+    {
+        m_leaf.logDensity = logDensity;
+        for (int j = 0; j < m_size; ++j) {
+            m_leaf.gradient[j] = 0;
+            for (int i = 0; i < m_size; ++i)
+                m_leaf.gradient[j] += m_shape[i][j] * gradient[i];
+        }
+        if (m_iteration < 0) {
+            tryStart();
+            return false;
+        }
+        kick();
+        if (growTree()) {
+            leap();
+            return false;
+        }
+        const bool isDraw = m_iteration >= m_options.warmup;
+        if (!isDraw)
+            adapt();
+        beginTrajectory();
+        return isDraw;
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL int drawsMade() const { return m_iteration - m_options.warmup; }
+    [[nodiscard]] WARPFIT_KERNEL bool isDone() const { return drawsMade() >= m_options.draws; }
+    /// The latest draw.
+    WARPFIT_KERNEL void draw(double* values) const { unwhiten(m_draw.position, values); }
+    /// Since the warm-up.
+    [[nodiscard]] WARPFIT_KERNEL int divergences() const { return m_divergences; }
+
+private:
+    struct State {
+        double position[capacity];
+        double momentum[capacity];
+        double gradient[capacity];
+        double logDensity;
+    };
+
+    /// Consecutive states, by their momenta.
+    struct Span {
+        double first[capacity];
+        double last[capacity];
+        double sum[capacity];
+    };
+
+    WARPFIT_KERNEL void scaleStart(double factor)
+    {
+        for (int i = 0; i < m_size; ++i)
+            m_leaf.position[i] *= factor;
+        unwhiten(m_leaf.position, m_point);
+    }
+
+    /// A start far out in the tails is drawn in toward the mode.
+    WARPFIT_KERNEL void tryStart()
+    {
+        const bool usable = m_leaf.logDensity > m_leastStart && isNumber(dot(m_leaf.gradient, m_leaf.gradient));
+        if (!usable && ++m_startsTried < 60) {
+            scaleStart(0.5);
+            return;
+        }
+        m_draw = m_leaf;
+        beginTrajectory();
+    }
+
+    WARPFIT_KERNEL void beginTrajectory()
+    {
+        ++m_iteration;
+        m_random.fillNormal(m_draw.momentum, m_size);
+        m_leaf = m_otherEnd = m_draw;
+        m_startEnergy = energy();
+        for (int i = 0; i < m_size; ++i)
+            m_treeSum[i] = m_draw.momentum[i];
+        m_treeWeight = 1;
+        m_acceptance = 0;
+        m_depth = 0;
+        beginSubtree();
+        leap();
+    }
+
+    /// The leaf is always the end that grows.
+    WARPFIT_KERNEL void beginSubtree()
+    {
+        if (m_random.uniform() < 0.5) {
+            const State end = m_leaf;
+            m_leaf = m_otherEnd;
+            m_otherEnd = end;
+            m_direction = -m_direction;
+        }
+        // The tree so far is the subtree's elder sibling.
+        Span& tree = m_waiting[m_depth];
+        for (int i = 0; i < m_size; ++i) {
+            tree.first[i] = m_otherEnd.momentum[i];
+            tree.last[i] = m_leaf.momentum[i];
+            tree.sum[i] = m_treeSum[i];
+        }
+        m_leaves = 0;
+        m_subtreeWeight = 0;
+    }
+
+    /// Adds the leaf. Returns whether the trajectory goes on.
+    WARPFIT_KERNEL bool growTree()
+    {
+        const double loss = energy() - m_startEnergy;
+        const int number = m_leaves++;
+        if (!(loss < 1000)) {
+            m_divergences += m_iteration >= m_options.warmup ? 1 : 0;
+            return false;
+        }
+        const double weight = ::exp(lesser(-loss, 500));
+        m_acceptance += lesser(weight, 1);
+        m_subtreeWeight += weight;
+        if (number == 0 || m_random.uniform() * m_subtreeWeight < weight)
+            m_candidate = m_leaf;
+
+        // Each trailing 1 in the leaf's number is a subtree that it completes.
+        Span span;
+        for (int i = 0; i < m_size; ++i)
+            span.first[i] = span.last[i] = span.sum[i] = m_leaf.momentum[i];
+        int level = 0;
+        for (; (number >> level & 1) != 0; ++level) {
+            if (!join(m_waiting[level], span))
+                return false;
+        }
+        if (level < m_depth) {
+            m_waiting[level] = span;
+            return true;
+        }
+
+        if (m_random.uniform() * m_treeWeight < m_subtreeWeight)
+            m_draw = m_candidate;
+        m_treeWeight += m_subtreeWeight;
+        if (!join(m_waiting[m_depth], span) || m_depth + 1 == m_options.maxDepth)
+            return false;
+        for (int i = 0; i < m_size; ++i)
+            m_treeSum[i] = span.sum[i];
+        ++m_depth;
+        beginSubtree();
+        return true;
+    }
+
+    /// Makes `later` the two together. Returns false if they turn back on themselves, or would with one state of the
+    /// other.
+    WARPFIT_KERNEL bool join(const Span& earlier, Span& later) const
+    {
+        double along[6] = {};
+        for (int i = 0; i < m_size; ++i) {
+            const double whole = earlier.sum[i] + later.sum[i];
+            const double front = earlier.sum[i] + later.first[i];
+            const double back = earlier.last[i] + later.sum[i];
+            along[0] += whole * earlier.first[i];
+            along[1] += whole * later.last[i];
+            along[2] += front * earlier.first[i];
+            along[3] += front * later.first[i];
+            along[4] += back * earlier.last[i];
+            along[5] += back * later.last[i];
+            later.first[i] = earlier.first[i];
+            later.sum[i] = whole;
+        }
+        return along[0] > 0 && along[1] > 0 && along[2] > 0 && along[3] > 0 && along[4] > 0 && along[5] > 0;
+    }
+
+    WARPFIT_KERNEL void adapt()
+    {
+        const int steps = (1 << m_depth) - 1 + m_leaves;
+        m_step = m_stepSize.next(m_options.targetAccept - m_acceptance / steps);
+        TriangularSystem<capacity> root;
+        if (m_metric.add(m_iteration, m_draw.position, root)) {
+            rewhiten(root);
+            m_step = 0.5;
+            m_stepSize = StepSizeTuner(m_step);
+        } else if (m_iteration + 1 == m_options.warmup) {
+            m_step = m_stepSize.settled();
+        }
+    }
+
+    /// Moves the origin to the draw, and makes RᵀR the identity.
+    WARPFIT_KERNEL void rewhiten(const TriangularSystem<capacity>& root)
+    {
+        unwhiten(m_draw.position, m_origin);
+        const auto multiply = [&](double* vector) {
+            for (int i = 0; i < m_size; ++i) {
+                vector[i] *= root.r[i][i];
+                for (int j = i + 1; j < m_size; ++j)
+                    vector[i] += root.r[i][j] * vector[j];
+            }
+        };
+        multiply(m_draw.gradient);
+        for (int i = 0; i < m_size; ++i) {
+            multiply(m_shape[i]);
+            m_draw.position[i] = 0;
+        }
+    }
+
+    WARPFIT_KERNEL void kick()
+    {
+        for (int i = 0; i < m_size; ++i)
+            m_leaf.momentum[i] += 0.5 * m_direction * m_step * m_leaf.gradient[i];
+    }
+
+    /// The part of a leapfrog step that needs no new gradient.
+    WARPFIT_KERNEL void leap()
+    {
+        kick();
+        for (int i = 0; i < m_size; ++i)
+            m_leaf.position[i] += m_direction * m_step * m_leaf.momentum[i];
+        unwhiten(m_leaf.position, m_point);
+    }
+
+    WARPFIT_KERNEL void unwhiten(const double* position, double* values) const
+    {
+        for (int i = 0; i < m_size; ++i)
+            values[i] = m_origin[i] + dot(m_shape[i], position);
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL double energy() const
+    {
+        return 0.5 * dot(m_leaf.momentum, m_leaf.momentum) - m_leaf.logDensity;
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL double dot(const double* a, const double* b) const
+    {
+        double sum = 0;
+        for (int i = 0; i < m_size; ++i)
+            sum += a[i] * b[i];
+        return sum;
+    }
+
+    int m_size;
+    SamplerOptions m_options;
+    RandomStream m_random;
+    MetricTuner<capacity> m_metric;
+    double m_step = 0.5;
+    StepSizeTuner m_stepSize{0.5};
+    double m_origin[capacity] = {};
+    double m_shape[capacity][capacity] = {};
+    double m_leastStart;
+    int m_startsTried = 0;
+
+    int m_iteration = -1;
+    int m_divergences = 0;
+    State m_draw{};
+    double m_point[capacity] = {};
+
+    State m_leaf{};
+    State m_otherEnd{};
+    State m_candidate{}; ///< drawn from the subtree
+    double m_direction = 1;
+    double m_startEnergy = 0;
+    double m_acceptance = 0;
+    double m_treeSum[capacity] = {};
+    double m_treeWeight = 0;
+    double m_subtreeWeight = 0;
+    int m_depth = 0;
+    int m_leaves = 0;                 ///< of the subtree
+    Span m_waiting[deepestTree] = {}; ///< for a sibling, by level
+};
+
+} // namespace warpfit

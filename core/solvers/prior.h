@@ -1,0 +1,98 @@
+#pragma once
+
+// A parameter's prior, and the change of scale that frees it of its bounds, for both devices.
+
+#include "core/math/double_lanes.h"
+
+namespace warpfit {
+
+enum class PriorFamily : std::uint8_t {
+    Normal,
+    LogNormal,
+    HalfNormal,
+    Uniform,
+    LogUniform,
+    Exponential,
+    Gamma,
+    StudentT,
+};
+
+/// A value with its derivative.
+struct Sloped {
+    double value = 0;
+    double slope = 0;
+};
+
+struct BoundedPrior {
+    PriorFamily family = PriorFamily::Uniform;
+    double a = 0; ///< the arguments, as they are written
+    double b = 0;
+    double c = 0;
+    double lower = -unbounded; ///< within the family's own range
+    double upper = unbounded;
+
+    /// Up to a constant.
+    [[nodiscard]] WARPFIT_KERNEL Sloped logDensity(double x) const
+    {
+        switch (family) {
+        case PriorFamily::Normal:
+            return {-0.5 * square((x - a) / b), (a - x) / (b * b)};
+        case PriorFamily::LogNormal: {
+            const double logarithm = ::log(x);
+            const double z = (logarithm - a) / b;
+            return {-0.5 * z * z - logarithm, -(z / b + 1) / x};
+        }
+        case PriorFamily::HalfNormal:
+            return {-0.5 * square(x / a), -x / (a * a)};
+        case PriorFamily::LogUniform:
+            return {-::log(x), -1 / x};
+        case PriorFamily::Exponential:
+            return {-a * x, -a};
+        case PriorFamily::Gamma:
+            return {(a - 1) * ::log(x) - b * x, (a - 1) / x - b};
+        case PriorFamily::StudentT: {
+            const double z = (x - b) / c;
+            return {-0.5 * (a + 1) * ::log1p(z * z / a), -(a + 1) * z / (c * (a + z * z))};
+        }
+        default:
+            return {};
+        }
+    }
+
+    struct Freed {
+        Sloped parameter;
+        Sloped logDensity; ///< of the free value, Jacobian included
+    };
+
+    /// The parameter for a value on its free scale: itself, the log of its distance from one bound, or a logit.
+    [[nodiscard]] WARPFIT_KERNEL Freed at(double free) const
+    {
+        Sloped x{free, 1};
+        Sloped logJacobian;
+        if (isNumber(lower) && isNumber(upper)) {
+            const double odds = ::exp(-::fabs(free));
+            const double share = odds / (1 + odds); // from the nearer bound
+            const double distance = (upper - lower) * share;
+            x = {free < 0 ? lower + distance : upper - distance, distance * (1 - share)};
+            logJacobian = {::log(share * (1 - share)), free < 0 ? 1 - 2 * share : 2 * share - 1};
+        } else if (isNumber(lower) || isNumber(upper)) {
+            const double distance = ::exp(free);
+            x = isNumber(lower) ? Sloped{lower + distance, distance} : Sloped{upper - distance, -distance};
+            logJacobian = {free, 1};
+        }
+        const Sloped density = logDensity(x.value);
+        return {x, {density.value + logJacobian.value, density.slope * x.slope + logJacobian.slope}};
+    }
+
+    /// The inverse of `at`; not finite on or beyond a bound.
+    [[nodiscard]] WARPFIT_KERNEL double freeValue(double x) const
+    {
+        if (isNumber(lower) && isNumber(upper))
+            return ::log((x - lower) / (upper - x));
+        if (isNumber(lower) || isNumber(upper))
+            return ::log(isNumber(lower) ? x - lower : upper - x);
+        return x;
+    }
+};
+
+} // namespace warpfit

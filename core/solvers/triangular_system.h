@@ -1,0 +1,167 @@
+#pragma once
+
+// A linear least-squares problem reduced to a triangle, for both devices.
+
+#include "core/math/double_lanes.h"
+
+namespace warpfit {
+
+/// The most unknowns of a solver: 32 parameters, and the noise.
+constexpr int mostUnknowns = 33;
+
+/// Solvers are compiled for a few capacities. Calls `visit.template operator()<capacity>()` with the least that fits.
+template <class Visit>
+decltype(auto) withCapacity(int unknowns, const Visit& visit)
+{
+    if (unknowns <= 4)
+        return visit.template operator()<4>();
+    if (unknowns <= 8)
+        return visit.template operator()<8>();
+    return visit.template operator()<mostUnknowns>();
+}
+
+/// Minimise |R·step − c|², where R is upper triangular. For residuals r with Jacobian J, RᵀR = JᵀJ and Rᵀc = −Jᵀr.
+template <int capacity>
+struct TriangularSystem {
+    int size = 0;
+    double r[capacity][capacity];
+    double c[capacity];
+
+    /// By Cholesky's method, from the sums that a tape gives: rᵀr, Jᵀr, then the upper triangle of JᵀJ by rows. A row
+    /// whose pivot is lost to rounding is left empty.
+    WARPFIT_KERNEL void factorise(int unknowns, const double* sums)
+    {
+        size = unknowns;
+        const double* product = sums + 1 + size;
+        for (int i = 0; i < size; ++i) {
+            const double whole = *product;
+            c[i] = -sums[1 + i];
+            for (int j = i; j < size; ++j)
+                r[i][j] = *product++;
+            for (int k = 0; k < i; ++k) {
+                c[i] -= r[k][i] * c[k];
+                for (int j = i; j < size; ++j)
+                    r[i][j] -= r[k][i] * r[k][j];
+            }
+            const double factor = r[i][i] <= 1e-14 * whole && isNumber(whole) ? 0 : 1 / ::sqrt(r[i][i]);
+            c[i] *= factor;
+            for (int j = i; j < size; ++j)
+                r[i][j] *= factor;
+        }
+    }
+
+    /// The length of a column, which is that of J's.
+    [[nodiscard]] WARPFIT_KERNEL double norm(int column) const
+    {
+        double sum = 0;
+        for (int i = 0; i <= column; ++i)
+            sum += r[i][column] * r[i][column];
+        return ::sqrt(sum);
+    }
+
+    /// Above 0 if raising that unknown lowers the sum of squares.
+    [[nodiscard]] WARPFIT_KERNEL double pull(int column) const
+    {
+        double sum = 0;
+        for (int i = 0; i <= column; ++i)
+            sum += r[i][column] * c[i];
+        return sum;
+    }
+
+    /// How far the sum of squares falls with `step`.
+    [[nodiscard]] WARPFIT_KERNEL double gain(const double* step) const
+    {
+        double sum = 0;
+        for (int i = 0; i < size; ++i) {
+            double change = 0;
+            for (int j = i; j < size; ++j)
+                change += r[i][j] * step[j];
+            sum += change * (2 * c[i] - change);
+        }
+        return sum;
+    }
+
+    /// Adds the equation `weight`·step[unknown] = 0.
+    WARPFIT_KERNEL void damp(int unknown, double weight)
+    {
+        double row[capacity] = {};
+        row[unknown] = weight;
+        absorb(row, 0, unknown);
+    }
+
+    /// Fixes one unknown at `value`, leaving the others to do what they can.
+    WARPFIT_KERNEL void hold(int unknown, double value = 0)
+    {
+        for (int i = 0; i <= unknown; ++i) {
+            c[i] -= r[i][unknown] * value;
+            r[i][unknown] = 0;
+        }
+        double row[capacity] = {};
+        for (int j = unknown + 1; j < size; ++j) {
+            row[j] = r[unknown][j];
+            r[unknown][j] = 0;
+        }
+        absorb(row, c[unknown], unknown + 1);
+        r[unknown][unknown] = 1;
+        c[unknown] = value;
+    }
+
+    WARPFIT_KERNEL void solve(double* step) const
+    {
+        for (int i = size - 1; i >= 0; --i) {
+            double sum = c[i];
+            for (int j = i + 1; j < size; ++j)
+                sum -= r[i][j] * step[j];
+            step[i] = sum * (1 / r[i][i]);
+        }
+    }
+
+    /// Replaces `vector` by R⁻ᵀ·vector.
+    WARPFIT_KERNEL void solveTransposed(double* vector) const
+    {
+        for (int i = 0; i < size; ++i) {
+            for (int k = 0; k < i; ++k)
+                vector[i] -= r[k][i] * vector[k];
+            vector[i] *= 1 / r[i][i];
+        }
+    }
+
+    /// (RᵀR)⁻¹, by rows of `size`.
+    WARPFIT_KERNEL void invertProduct(double* inverse) const
+    {
+        double rows[capacity][capacity] = {}; // of R⁻¹
+        for (int i = 0; i < size; ++i) {
+            rows[i][i] = 1;
+            solveTransposed(rows[i]);
+            for (int j = 0; j <= i; ++j) {
+                double sum = 0;
+                for (int k = i; k < size; ++k)
+                    sum += rows[i][k] * rows[j][k];
+                inverse[i * size + j] = inverse[j * size + i] = sum;
+            }
+        }
+    }
+
+private:
+    /// Rotates in one more equation, whose elements before `first` are 0 (Givens).
+    WARPFIT_KERNEL void absorb(double* row, double target, int first)
+    {
+        for (int i = first; i < size; ++i) {
+            const double length = row[i] == 0 ? 0 : ::sqrt(r[i][i] * r[i][i] + row[i] * row[i]);
+            if (length == 0)
+                continue;
+            const double cosine = r[i][i] / length;
+            const double sine = row[i] / length;
+            for (int j = i; j < size; ++j) {
+                const double upper = r[i][j];
+                r[i][j] = cosine * upper + sine * row[j];
+                row[j] = cosine * row[j] - sine * upper;
+            }
+            const double upper = c[i];
+            c[i] = cosine * upper + sine * target;
+            target = cosine * target - sine * upper;
+        }
+    }
+};
+
+} // namespace warpfit

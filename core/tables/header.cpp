@@ -1,0 +1,182 @@
+#include "core/tables/header.h"
+
+#include "core/base/text.h"
+#include "core/tables/delimited_rows.h"
+#include "core/tables/units.h"
+
+#include <algorithm>
+#include <array>
+
+namespace warpfit::tables {
+namespace {
+
+constexpr auto nowhere = std::string_view::npos;
+
+bool isBracketed(std::string_view text)
+{
+    return (text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'));
+}
+
+bool looksLikeUnit(std::string_view text)
+{
+    constexpr std::array words{"a.u.", "au", "AU", "arb.", "arb. units", "counts",
+                               "cts",  "dB", "px", "OD",   "RFU",        "pH"};
+    return isBracketed(text) || isKnownUnit(text) || std::ranges::count(words, text) > 0 ||
+           (text.size() < 16 && (text.find_first_of("/%^") != nowhere || text.find("°") != nowhere));
+}
+
+/// Between runs of spaces a name may hold spaces itself. This finds a reading with a cell for each column.
+Row respaced(Row row, std::size_t width)
+{
+    if (row.width() == width + 1 && row.isLabelled())
+        row.cells.erase(row.cells.begin());
+    const auto joined = [&row](const auto& belongsToLast) {
+        Row result{.line = row.line};
+        for (const Cell& cell : row.cells) {
+            const std::string_view last = result.cells.empty() ? "" : result.cells.back().raw;
+            if (!last.empty() && !cell.quoted && belongsToLast(last, cell.raw))
+                result.cells.back() = Cell::parse({last.data(), cell.raw.data() + cell.raw.size()});
+            else
+                result.cells.push_back(cell);
+        }
+        return result;
+    };
+    if (row.width() == width)
+        return row;
+    const Row withUnits = joined([](std::string_view last, std::string_view text) {
+        const auto brackets = [last](char open, char close) {
+            return std::ranges::count(last, open) - std::ranges::count(last, close);
+        };
+        return brackets('(', ')') + brackets('[', ']') > 0 ||
+               (!isBracketed(last) && (text.starts_with('(') || text.starts_with('[')));
+    });
+    const Row byWideGaps = joined([](std::string_view last, std::string_view text) {
+        return last.data() + last.size() + 1 == text.data() && *(text.data() - 1) == ' ';
+    });
+    const Row byUnits = joined(
+        [](std::string_view last, std::string_view /*text*/) { return !last.ends_with(')') && !last.ends_with(']'); });
+    for (const Row* reading : {&withUnits, &byWideGaps, &byUnits}) {
+        if (reading->width() == width)
+            return *reading;
+    }
+    return {};
+}
+
+/// A header as NumPy and gnuplot write it, behind a `#`.
+Row uncommented(const Row& row, char separator, std::size_t width)
+{
+    const std::string_view text = row.raw.substr(std::min(row.raw.find_first_not_of("# \t"), row.raw.size()));
+    Row plain{.line = row.line};
+    splitRecord(text, separator, &plain.cells);
+    if (plain.width() == width && !plain.isLabelled())
+        return plain;
+    if (plain.width() > 1 && separator != ' ')
+        return row.width() == width ? row : Row();
+    plain.cells.clear();
+    splitRecord(text, ' ', &plain.cells);
+    return plain.isLabelled() ? Row() : respaced(plain, width);
+}
+
+/// A title is a single cell at the left.
+bool couldBeNames(const Row& row, std::size_t width)
+{
+    return row.count(Cell::Kind::Text) > 0 && !row.isLabelled() && (row.width() > 1 || width == 1);
+}
+
+} // namespace
+
+Heading splitHeading(std::string_view written)
+{
+    Heading heading{std::string(written), "", std::string(written)};
+    if (!written.ends_with(')') && !written.ends_with(']'))
+        return heading;
+    const char close = written.back();
+    int depth = 0;
+    for (std::size_t at = written.size() - 1; at > 0; --at) {
+        depth += static_cast<int>(written[at] == close) - static_cast<int>(written[at] == (close == ')' ? '(' : '['));
+        if (depth == 0) {
+            heading.name = trimmed(written.substr(0, at));
+            heading.unit = trimmed(written.substr(at + 1, written.size() - at - 2));
+            break;
+        }
+    }
+    return heading;
+}
+
+std::vector<Heading> headingsOf(const Row& names, const Row* units)
+{
+    std::vector<Heading> headings;
+    for (std::size_t i = 0; i < names.width(); ++i) {
+        const std::string name = names[i].text();
+        const std::string unit = units ? (*units)[i].text() : "";
+        headings.push_back(units ? Heading{name, isBracketed(unit) ? unit.substr(1, unit.size() - 2) : unit, name}
+                                 : splitHeading(name));
+    }
+    return headings;
+}
+
+bool looksLikeUnits(const Row& row)
+{
+    const auto units = std::ranges::count_if(row.cells, [](const Cell& cell) { return looksLikeUnit(cell.raw); });
+    return 2 * static_cast<std::size_t>(units) > row.filled();
+}
+
+std::optional<Header> headerAbove(const Rows& rows, std::size_t limit, std::size_t body)
+{
+    const std::size_t width = rows[body].width();
+    const auto fitted = [&](std::size_t index) {
+        return rows.separator() == ' ' ? respaced(rows[index], width) : rows[index];
+    };
+    std::size_t end = body;
+    while (end > limit && rows[end - 1].isComment())
+        --end;
+    if (end > limit) {
+        const Row last = fitted(end - 1);
+        const Row above = end - 1 > limit && !rows[end - 2].isComment() ? fitted(end - 2) : Row();
+        if (looksLikeUnits(last) && couldBeNames(above, width) && above.width() >= std::max(last.width(), width))
+            return Header{headingsOf(above, &last), end - 2, above.line};
+        if (couldBeNames(last, width) && (end == body || last.width() >= width))
+            return Header{headingsOf(last, nullptr), end - 1, last.line};
+    }
+    if (end == body || rows.separator() == 0)
+        return std::nullopt;
+    const Row last = uncommented(rows[body - 1], rows.separator(), width);
+    const Row above = body - 1 > end ? uncommented(rows[body - 2], rows.separator(), width) : Row();
+    if (looksLikeUnits(last) && couldBeNames(above, width))
+        return Header{headingsOf(above, &last), body - 2, above.line, true};
+    if (couldBeNames(last, width))
+        return Header{headingsOf(last, nullptr), body - 1, last.line, true};
+    return std::nullopt;
+}
+
+std::optional<Fact> metadataIn(const Row& row, char separator)
+{
+    std::vector<std::string> parts;
+    for (const Cell& cell : row.cells) {
+        if (!cell.isEmpty())
+            parts.push_back(cell.text());
+    }
+    if (parts.empty())
+        return std::nullopt;
+    const bool hasMark = parts.front().find_first_of(":=") != std::string::npos;
+    if (!hasMark && separator != ' ' && parts.size() > 1)
+        parts.front() += ':';
+    // A comma may have cut a value in two.
+    const std::string text = join(parts, hasMark && separator == ',' && !parts.front().ends_with(':') ? "," : " ");
+    const std::size_t mark = text.find_first_of(":=");
+    const std::size_t start = text.find_first_not_of("# ");
+    if (mark == std::string::npos || mark <= start)
+        return std::nullopt;
+    return Fact{std::string(trimmed(text.substr(start, mark - start))), std::string(trimmed(text.substr(mark + 1)))};
+}
+
+void remember(Facts& metadata, Fact fact)
+{
+    constexpr std::size_t mostFacts = 1000;
+    if (const auto known = std::ranges::find(metadata, fact.label, &Fact::label); known != metadata.end())
+        known->value = std::move(fact.value);
+    else if (metadata.size() < mostFacts)
+        metadata.push_back(std::move(fact));
+}
+
+} // namespace warpfit::tables

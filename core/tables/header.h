@@ -1,0 +1,38 @@
+#pragma once
+
+// What the rows above a table's numbers say: names, units and metadata.
+
+#include "core/base/fact.h"
+#include "core/tables/cell.h"
+
+namespace warpfit::tables {
+
+struct Heading {
+    std::string name;
+    std::string unit;
+    std::string written;
+};
+
+/// "Name (unit)" and "Name [unit]" taken apart.
+[[nodiscard]] Heading splitHeading(std::string_view written);
+/// With a row of units, brackets in a name are part of it.
+[[nodiscard]] std::vector<Heading> headingsOf(const Row& names, const Row* units);
+/// Whether the cells are in brackets, or most of them are units.
+[[nodiscard]] bool looksLikeUnits(const Row& row);
+
+struct Header {
+    std::vector<Heading> headings;
+    std::size_t firstRow = 0;
+    int line = 0;
+    bool isComment = false;
+};
+
+/// The header just above the row `body`, and not above the row `limit`.
+[[nodiscard]] std::optional<Header> headerAbove(const Rows& rows, std::size_t limit, std::size_t body);
+
+/// "key: value", or a key with its value in the cells beside it.
+[[nodiscard]] std::optional<Fact> metadataIn(const Row& row, char separator);
+/// Adds it, or replaces the value that its label has.
+void remember(Facts& metadata, Fact fact);
+
+} // namespace warpfit::tables

@@ -1,0 +1,26 @@
+#pragma once
+
+// The ways in which tables are laid out in rows.
+
+#include "core/tables/table_builder.h"
+
+namespace warpfit::tables {
+
+/// Titles and metadata, then a header, units and numbers, perhaps several times over.
+[[nodiscard]] Findings plainTables(const Rows& rows, const Reading& reading);
+
+/// These two find nothing in other files.
+[[nodiscard]] Findings triosTables(const Rows& rows, const Reading& reading);
+[[nodiscard]] Findings rheoCompassTables(const Rows& rows, const Reading& reading);
+
+/// By whichever layout the rows have.
+[[nodiscard]] inline Findings findTables(const Rows& rows, const Reading& reading)
+{
+    for (const auto layout : {triosTables, rheoCompassTables}) {
+        if (Findings findings = layout(rows, reading); !findings.tables.empty())
+            return findings;
+    }
+    return plainTables(rows, reading);
+}
+
+} // namespace warpfit::tables

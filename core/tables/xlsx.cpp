@@ -1,0 +1,202 @@
+#include "core/tables/xlsx.h"
+
+#include "core/base/text.h"
+#include "core/tables/layouts.h"
+#include "core/tables/spelling.h"
+
+#include <pugixml.hpp>
+#include <zip.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+namespace warpfit::tables {
+namespace {
+
+class Archive {
+public:
+    Archive(std::string_view bytes, Place file, std::size_t memoryBytes)
+        : m_file(std::move(file)), m_fileBytes(bytes.size()), m_memoryBytes(memoryBytes)
+    {
+        zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+        m_zip.reset(source ? zip_open_from_source(source, ZIP_RDONLY, nullptr) : nullptr);
+        if (!m_zip) {
+            zip_source_free(source);
+            throw InputError(m_file, "this starts as an .xlsx file does, but is damaged or cut short.");
+        }
+    }
+
+    /// Empty if there is no such part.
+    [[nodiscard]] pugi::xml_document xml(const std::string& name) const
+    {
+        pugi::xml_document document;
+        zip_stat_t entry{};
+        if (zip_stat(m_zip.get(), name.c_str(), ZIP_FL_NOCASE, &entry) != 0)
+            return document;
+        constexpr std::size_t deflatesBest = 1032;
+        constexpr std::size_t bytesPerByte = 6; // of a parsed tree
+        if (const std::size_t limit = std::min(m_fileBytes * deflatesBest, m_memoryBytes / bytesPerByte);
+            entry.size > limit) {
+            throw InputError(m_file, concat(name, " unpacks to ", byteSize(static_cast<double>(entry.size)),
+                                            ", but the file's size and the memory budget limit it to ",
+                                            byteSize(static_cast<double>(limit)), "."));
+        }
+        std::string text(entry.size, '\0');
+        const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> part(zip_fopen_index(m_zip.get(), entry.index, 0),
+                                                                      zip_fclose);
+        char beyond = 0; // reading at the end checks the CRC
+        if (!part || zip_fread(part.get(), text.data(), text.size()) != std::ssize(text) ||
+            zip_fread(part.get(), &beyond, 1) != 0)
+            throw InputError(m_file, concat(name, " cannot be unpacked. The file is damaged."));
+        const auto parsed =
+            document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_ws_pcdata_single);
+        if (!parsed)
+            throw InputError(m_file,
+                             concat(name, " is damaged at byte ", parsed.offset, ": ", parsed.description(), "."));
+        return document;
+    }
+
+private:
+    Place m_file;
+    std::size_t m_fileBytes;
+    std::size_t m_memoryBytes;
+    std::unique_ptr<zip_t, decltype(&zip_discard)> m_zip{nullptr, zip_discard};
+};
+
+/// Whatever prefix the writer gave the namespace.
+bool isNamed(std::string_view name, std::string_view wanted)
+{
+    return name.substr(name.find(':') + 1) == wanted;
+}
+
+pugi::xml_node child(pugi::xml_node parent, std::string_view name)
+{
+    return parent.find_child([name](pugi::xml_node node) { return isNamed(node.name(), name); });
+}
+
+/// Text that may be in runs of different fonts.
+std::string richText(pugi::xml_node item)
+{
+    std::string text = child(item, "t").text().get();
+    for (const pugi::xml_node run : item)
+        text += isNamed(run.name(), "r") ? child(run, "t").text().get() : "";
+    return text;
+}
+
+class SheetRows final : public Rows {
+public:
+    SheetRows(pugi::xml_node sheetData, const std::vector<std::string>& shared, int skipped)
+    {
+        for (int line = 0; const pugi::xml_node row : sheetData) {
+            line = row.attribute("r").as_int(line + 1);
+            SparseRow sparse{line};
+            for (std::size_t column = 0; const pugi::xml_node node : row) {
+                column = columnOf(node.attribute("r").value()).value_or(column);
+                if (const Cell cell = cellOf(node, shared); !cell.isEmpty())
+                    sparse.cells.emplace_back(column, cell);
+                ++column;
+            }
+            if (!sparse.cells.empty() && line > skipped)
+                m_rows.push_back(std::move(sparse));
+        }
+    }
+
+    [[nodiscard]] std::size_t size() const override { return m_rows.size(); }
+    [[nodiscard]] char separator() const override { return 0; }
+
+    void read(std::size_t index, Row& row) const override
+    {
+        row.line = m_rows[index].line;
+        row.cells.clear();
+        for (const auto& [column, cell] : m_rows[index].cells) {
+            row.cells.resize(std::max(row.width(), column + 1));
+            row.cells[column] = cell;
+        }
+    }
+
+private:
+    struct SparseRow {
+        int line = 0;
+        std::vector<std::pair<std::size_t, Cell>> cells;
+    };
+
+    /// 27 for "AB7".
+    static std::optional<std::size_t> columnOf(std::string_view reference)
+    {
+        std::size_t number = 0;
+        for (const char letter : reference.substr(0, 3))
+            number = letter >= 'A' && letter <= 'Z' ? 26 * number + (letter - 'A' + 1) : number;
+        return number > 0 ? std::optional(number - 1) : std::nullopt;
+    }
+
+    Cell cellOf(pugi::xml_node node, const std::vector<std::string>& shared)
+    {
+        const std::string_view type = node.attribute("t").as_string("n");
+        const std::string_view value = child(node, "v").text().get();
+        if (type == "s") {
+            const auto index = static_cast<std::size_t>(parseInteger(value).value_or(-1));
+            return Cell::parse(index < shared.size() ? std::string_view(shared[index]) : "#REF!");
+        }
+        if (type == "inlineStr")
+            return Cell::parse(m_texts.emplace_back(richText(child(node, "is"))));
+        if (value.empty() && type == "n" && child(node, "f")) // a formula that was never worked out
+            return Cell::parse(m_texts.emplace_back(concat("=", child(node, "f").text().get())));
+        Cell cell = Cell::parse(value);
+        if (type == "n")
+            cell.withComma = cell.withPoint;
+        return cell;
+    }
+
+    std::vector<SparseRow> m_rows;
+    std::deque<std::string> m_texts;
+};
+
+} // namespace
+
+TableFile readWorkbook(std::string_view bytes, const std::string& source, const ReadOptions& options,
+                       const std::stop_token& stop)
+{
+    const Archive archive(bytes, {source}, options.memoryBytes);
+    const pugi::xml_document workbook = archive.xml("xl/workbook.xml");
+    if (!workbook.document_element())
+        throw InputError({source},
+                         "this is a zip archive, but no Excel workbook. Save the table as .xlsx, CSV or .npy.");
+    std::map<std::string, std::string> parts;
+    const pugi::xml_document links = archive.xml("xl/_rels/workbook.xml.rels");
+    for (const pugi::xml_node link : links.document_element()) {
+        const std::string target = link.attribute("Target").value();
+        parts[link.attribute("Id").value()] = target.starts_with('/') ? target.substr(1) : "xl/" + target;
+    }
+    std::vector<std::string> shared;
+    const pugi::xml_document strings = archive.xml("xl/sharedStrings.xml");
+    for (const pugi::xml_node item : strings.document_element())
+        shared.push_back(richText(item));
+
+    TableFile file{.format = "Excel workbook", .options = {.decimal = options.decimal, .skipRows = options.skipRows}};
+    readWithBestDecimal(file, source, '.', [&](char decimal) {
+        Findings all;
+        for (const pugi::xml_node sheet : child(workbook.document_element(), "sheets")) {
+            const std::string name = sheet.attribute("name").value();
+            const auto id = sheet.find_attribute([](pugi::xml_attribute one) { return isNamed(one.name(), "id"); });
+            const pugi::xml_document part = archive.xml(parts[id.value()]);
+            if (!part.document_element())
+                throw InputError({source}, concat("the sheet ", inQuotes(name), " is missing. The file is damaged."));
+            const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0));
+            Findings findings = findTables(rows, {concat(source, " [", name, "]"), decimal, options.memoryBytes, stop});
+            for (FoundTable& found : findings.tables) {
+                if (findings.layout.empty())
+                    found.table.name = findings.tables.size() > 1 && !found.table.name.empty()
+                                           ? concat(name, " / ", found.table.name)
+                                           : name;
+                all.tables.push_back(std::move(found));
+            }
+            std::ranges::move(findings.warnings, std::back_inserter(all.warnings));
+            all.layout = std::max(all.layout, findings.layout);
+        }
+        return all;
+    });
+    return file;
+}
+
+} // namespace warpfit::tables
