@@ -4,6 +4,7 @@
 #include "core/analyses/power/power_analysis.h"
 
 #ifdef WARPFIT_HAS_CUDA
+#include "core/analyses/curve_fit/fit_analysis.h"
 #include "gpu/gpu.h"
 #endif
 
@@ -16,10 +17,12 @@ Workbench makeWorkbench()
     workbench.gpus = gpu::makeCudaRuntime();
     workbench.analyses.push_back(localize::makeLocalizeAnalysis(gpu::makeSpotKernels));
     workbench.analyses.push_back(power::makePowerAnalysis(gpu::makeTrialKernels));
+    workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(gpu::makeCurveKernels));
 #else
     workbench.gpus = makeAbsentGpuRuntime();
     workbench.analyses.push_back(localize::makeLocalizeAnalysis({}));
     workbench.analyses.push_back(power::makePowerAnalysis({}));
+    workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis({}));
 #endif
     return workbench;
 }

@@ -99,7 +99,7 @@ private:
     cudaStream_t m_stream = nullptr;
     Buffer m_input{true};
     std::array<Buffer, 2> m_outputs{Buffer(true), Buffer(true)};
-    std::array<Buffer, 12> m_onCard;
+    std::array<Buffer, 16> m_onCard;
 };
 
 } // namespace warpfit::gpu

@@ -2,6 +2,7 @@
 
 // All that the rest of the program sees of CUDA.
 
+#include "core/analyses/curve_fit/curve_kernels.h"
 #include "core/analyses/localize/spot_kernels.h"
 #include "core/analyses/power/trial_kernels.h"
 #include "core/engine/hardware.h"
@@ -13,5 +14,6 @@ namespace warpfit::gpu {
 // Each takes a slot of one of that runtime's engines.
 [[nodiscard]] std::unique_ptr<localize::SpotKernels> makeSpotKernels(Slot& slot);
 [[nodiscard]] std::unique_ptr<power::TrialKernels> makeTrialKernels(Slot& slot);
+[[nodiscard]] std::unique_ptr<curve_fit::CurveKernels> makeCurveKernels(Slot& slot);
 
 } // namespace warpfit::gpu

@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #define WARPFIT_DEVICE __device__
+#define WARPFIT_OUT_OF_LINE __noinline__
 
 // Lets threads refer to a kernel's argument without each making a copy. Cards before Volta lack it.
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700

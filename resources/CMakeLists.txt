@@ -1,5 +1,5 @@
-# Each example job becomes a string literal, for #include "examples/<name>.inc".
-file(GLOB examples CONFIGURE_DEPENDS examples/*.yaml)
+# Each example file becomes a string literal, for #include "examples/<name>.inc".
+file(GLOB examples CONFIGURE_DEPENDS examples/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${examples})
 foreach(example IN LISTS examples)
     cmake_path(GET example STEM name)

@@ -56,6 +56,25 @@ std::string roundedNumber(double value, int digits)
     return printed(value, std::chars_format::general, digits);
 }
 
+std::string withUncertainty(double value, double uncertainty)
+{
+    if (!(uncertainty > 0) || !std::isfinite(value + uncertainty))
+        return roundedNumber(value, 6);
+    const auto decade = [](double number) { return static_cast<int>(std::floor(std::log10(number))); };
+    const int lead = decade(std::max(std::abs(value), uncertainty));
+    const int last = std::max(decade(uncertainty * 1.005) - 1, lead - 14);
+    const int exponent = lead < -4 || lead > 6 || last > 3 ? lead : 0;
+    const auto digits = [&](double number) {
+        const double rounded = std::round(number / std::pow(10.0, last)) * std::pow(10.0, last - exponent) + 0.0;
+        std::array<char, 64> text{};
+        return std::string(text.data(), std::to_chars(text.begin(), text.end(), rounded, std::chars_format::fixed,
+                                                      std::max(exponent - last, 0))
+                                            .ptr);
+    };
+    const std::string both = concat(digits(value), " ± ", digits(uncertainty));
+    return exponent == 0 ? both : concat("(", both, ")e", exponent);
+}
+
 std::string scaledNumber(double value)
 {
     return withPrefix(value, 1000, {"", " k", " M", " G", " T"});

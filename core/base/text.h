@@ -15,6 +15,8 @@ namespace warpfit {
 [[nodiscard]] std::string exactNumber(double value);
 /// `value` to `digits` significant digits, for people. Whole digits are never rounded away.
 [[nodiscard]] std::string roundedNumber(double value, int digits = 3);
+/// "4.441 ± 0.018": the uncertainty to two digits, and the value to match. With none, the value to six digits.
+[[nodiscard]] std::string withUncertainty(double value, double uncertainty);
 /// "8.1 M"
 [[nodiscard]] std::string scaledNumber(double value);
 /// "1,234,567"

@@ -10,8 +10,6 @@
 namespace warpfit {
 namespace {
 
-constexpr double headlineSeconds = 0.5;
-
 /// A contender, with the dispatcher that keeps its engine started.
 struct Runner {
     Contender contender;
@@ -104,7 +102,7 @@ public:
             for (const std::int64_t items : sizes)
                 measure(runner, items, false);
             if (const std::int64_t items = fixedHeadline(runner); items <= most)
-                measure(runner, items > 0 ? items : itemsForHalfASecond(runner), true);
+                measure(runner, items > 0 ? items : itemsForAMoment(runner), true);
             if (runner.isGpu())
                 measureResident(runner, sizes, most);
         }
@@ -131,11 +129,11 @@ private:
         m_monitor.update([&](Measurements& all) { all.notes.push_back(concat(m_workload.title(), ": ", text)); });
     }
 
-    std::int64_t itemsForHalfASecond(const Runner& runner)
+    std::int64_t itemsForAMoment(const Runner& runner)
     {
         for (std::int64_t items = m_workload.smallestItems;; items *= 2) {
             if (const double seconds = timedRun(*m_problem, items, *runner.dispatcher); seconds > 0.04)
-                return std::llround(static_cast<double>(items) * headlineSeconds / seconds);
+                return std::llround(static_cast<double>(items) * (m_full ? 0.5 : 0.2) / seconds);
         }
     }
 
@@ -171,14 +169,15 @@ private:
     /// A warm-up, then the timings.
     void record(BenchmarkPoint point, const std::function<double()>& time)
     {
-        m_monitor.setRunning(point.contender);
-        for (int run = 0; run <= (m_full ? 7 : 5); ++run) {
+        m_monitor.setRunning(m_workload.yieldUnit.empty() ? std::optional(point.contender) : std::nullopt);
+        time();
+        if (!m_workload.yieldUnit.empty())
+            point.yieldPerItem = m_problem->answer().yieldPerItem;
+        m_monitor.setRunning(point.contender, point.yieldPerItem);
+        for (int run = 0; run < (m_full ? 7 : 5); ++run) {
             throwIfStopped(m_stop);
-            const double seconds = time();
-            if (run > 0) {
-                point.seconds.push_back(seconds);
-                m_monitor.addSample(static_cast<double>(point.items) / seconds);
-            }
+            point.seconds.push_back(time());
+            m_monitor.addSample(static_cast<double>(point.items) / point.seconds.back());
         }
         m_monitor.setRunning(std::nullopt);
         Answer answer = m_problem->answer();
@@ -223,7 +222,8 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
 {
     std::vector<Workload> workloads = workbench.workloads();
     std::erase_if(workloads, [&options](const Workload& workload) {
-        return !options.workloads.empty() && std::ranges::count(options.workloads, workload.name) == 0;
+        return options.workloads.empty() ? workload.isSlow && !options.full
+                                         : std::ranges::count(options.workloads, workload.name) == 0;
     });
     const Json hardware = devicesJson(surveyDevices(workbench));
     const std::vector<Runner> runners = runnersFor(options, *workbench.gpus, monitor.timingProgress(), stop);
@@ -243,8 +243,10 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
         progress.announce(concat("Preparing ", workload.title()));
         progress.setDone(started);
         monitor.update([&workload](Measurements& all) {
-            all.workloads.push_back({workload.name, workload.variant, workload.title(), workload.plan(1).unit,
-                                     workload.tolerance, workload.differenceUnit});
+            const std::string unit = workload.plan(1).unit;
+            all.workloads.push_back({workload.name, workload.variant, workload.title(),
+                                     workload.yieldUnit.empty() ? unit : workload.yieldUnit, unit, workload.tolerance,
+                                     workload.differenceUnit});
         });
         WorkloadTimer(workload, options.full, monitor, stop).run(runners, [&](const Runner& runner) {
             progress.setDevice(runner.contender.device, "");

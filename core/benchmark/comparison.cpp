@@ -88,8 +88,9 @@ std::vector<std::vector<std::string>> comparisonTable(const Measurements& measur
             std::string crossover;
             std::string agreement;
             if (row.difference) {
-                crossover = row.crossover ? counted(*row.crossover, workload.unit.substr(0, workload.unit.rfind('s')))
-                                          : "none in this range";
+                crossover = row.crossover
+                                ? counted(*row.crossover, workload.itemUnit.substr(0, workload.itemUnit.rfind('s')))
+                                : "none in this range";
                 agreement = concat(roundedNumber(*row.difference, 2), row.agrees ? " ≤ " : " > ", workload.tolerance,
                                    " ", workload.differenceUnit);
             }
@@ -131,16 +132,15 @@ Chart rateAgainstTime(const WorkloadResults& workload)
 Chart rateAgainstSize(const WorkloadResults& workload)
 {
     Chart chart{.title = workload.title + " against size",
-                .x = {.label = concat("Problem size (", workload.unit, ")"), .logarithmic = true},
+                .x = {.label = concat("Problem size (", workload.itemUnit, ")"), .logarithmic = true},
                 .y = {.label = concat("Throughput (", workload.unit, "/s)"), .logarithmic = true}};
     for (const Contender& contender : contendersIn(workload.points)) {
         Series& series = chart.series.emplace_back(Series{.name = contender.label()});
         for (const BenchmarkPoint& point : pointsOf(workload, contender)) {
-            const auto items = static_cast<double>(point.items);
-            series.x.push_back(items);
+            series.x.push_back(static_cast<double>(point.items));
             series.y.push_back(point.perSecond());
-            series.low.push_back(items / std::ranges::max(point.seconds));
-            series.high.push_back(items / std::ranges::min(point.seconds));
+            series.low.push_back(point.yield() / std::ranges::max(point.seconds));
+            series.high.push_back(point.yield() / std::ranges::min(point.seconds));
         }
     }
     return chart;

@@ -14,7 +14,7 @@ std::string Contender::label() const
 
 double BenchmarkPoint::perSecond() const
 {
-    return static_cast<double>(items) / median(seconds);
+    return yield() / median(seconds);
 }
 
 void BenchmarkMonitor::update(const std::function<void(Measurements&)>& change)
@@ -23,18 +23,20 @@ void BenchmarkMonitor::update(const std::function<void(Measurements&)>& change)
     change(m_measurements);
 }
 
-void BenchmarkMonitor::setRunning(std::optional<Contender> contender)
+void BenchmarkMonitor::setRunning(std::optional<Contender> contender, double yieldPerItem)
 {
     m_timing.begin("", "", 0);
     const std::scoped_lock lock(m_mutex);
     m_running = std::move(contender);
+    m_yieldPerItem = yieldPerItem;
 }
 
-void BenchmarkMonitor::addSample(double perSecond)
+void BenchmarkMonitor::addSample(double itemsPerSecond)
 {
     const std::scoped_lock lock(m_mutex);
     if (m_running)
-        m_measurements.workloads.back().samples.push_back({*m_running, m_clock.seconds(), perSecond});
+        m_measurements.workloads.back().samples.push_back(
+            {*m_running, m_clock.seconds(), itemsPerSecond * m_yieldPerItem});
 }
 
 Measurements BenchmarkMonitor::poll()

@@ -27,6 +27,10 @@ struct BenchmarkPoint {
     /// The largest difference from the first contender's answer at this size, if it ran that.
     std::optional<double> difference;
 
+    double yieldPerItem = 1;
+
+    /// What each timing made, in the workload's unit.
+    [[nodiscard]] double yield() const { return static_cast<double>(items) * yieldPerItem; }
     /// From the median timing.
     [[nodiscard]] double perSecond() const;
 };
@@ -42,7 +46,8 @@ struct WorkloadResults {
     std::string name;
     std::string variant;
     std::string title;
-    std::string unit;
+    std::string unit;     ///< of its rates
+    std::string itemUnit; ///< of its sizes
     double tolerance = 0;
     std::string differenceUnit;
     std::vector<BenchmarkPoint> points;
@@ -65,9 +70,9 @@ public:
     /// Calls `change` with the measurements, which no one else sees meanwhile.
     void update(const std::function<void(Measurements&)>& change);
     /// Says who is running the last workload now, or that no one is.
-    void setRunning(std::optional<Contender> contender);
+    void setRunning(std::optional<Contender> contender, double yieldPerItem = 1);
     /// Adds a sample for the running contender.
-    void addSample(double perSecond);
+    void addSample(double itemsPerSecond);
 
     /// Also takes a sample from a long timing that is under way.
     [[nodiscard]] Measurements poll();
@@ -78,6 +83,7 @@ private:
     std::mutex m_mutex;
     Measurements m_measurements;
     std::optional<Contender> m_running;
+    double m_yieldPerItem = 1;
     Progress m_timing;
     Stopwatch m_clock;
 };

@@ -30,12 +30,13 @@ Json pointJson(const WorkloadResults& workload, const BenchmarkPoint& point)
             {"device", point.contender.device},
             {"threads", point.contender.threads},
             {"resident", point.contender.resident},
-            {"items", point.items},
+            {"items", std::llround(point.yield())},
             {"unit", workload.unit},
             {"per_s", point.perSecond()},
             {"runs_s", point.seconds},
             {"correct", point.correct},
-            {"check", point.note}};
+            {"check", point.note},
+            {"size", point.items}};
 }
 
 Json comparisonJson(const WorkloadResults& workload, const Comparison& row)
@@ -130,8 +131,8 @@ void writeTimings(const Measurements& measurements, const std::filesystem::path&
                 csv +=
                     concat(csvCell(workload.name), ",", csvCell(workload.variant), ",", point.contender.device, ",",
                            point.contender.threads, ",", truth(point.contender.resident), ",", truth(point.isHeadline),
-                           ",", point.items, ",", workload.unit, ",", run + 1, ",", point.seconds[run], ",",
-                           static_cast<double>(point.items) / point.seconds[run], ",", truth(point.correct), "\n");
+                           ",", std::llround(point.yield()), ",", workload.unit, ",", run + 1, ",", point.seconds[run],
+                           ",", point.yield() / point.seconds[run], ",", truth(point.correct), "\n");
             }
         }
     }

@@ -33,7 +33,7 @@ Batching planBatching(const StagePlan& plan, const Performance& performance, Dev
     std::int64_t items = performance.batchItems.value_or(onGpu ? plan.gpuBatchItems : 1);
     // Cancelling waits for the batches under way, so none may take long.
     constexpr double longestBatchSeconds = 0.25;
-    if (const double each = onGpu ? plan.gpuSecondsPerItem : plan.cpuSecondsPerItem; each > 0)
+    if (const double each = onGpu ? plan.gpuSecondsPerItem : plan.cpuSecondsPerItem; each > 0 && !plan.stopsWithinBatch)
         items = std::min(items, static_cast<std::int64_t>(longestBatchSeconds / each));
 
     Batching batching{

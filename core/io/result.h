@@ -2,6 +2,7 @@
 
 #include "core/io/json.h"
 #include "core/io/table.h"
+#include <map>
 
 namespace warpfit {
 
@@ -16,6 +17,13 @@ struct Picture {
     std::vector<float> pixels;
 };
 
+/// Numbers in any number of dimensions, the last varying fastest.
+struct Array {
+    std::vector<std::uint64_t> shape;
+    Numbers values;
+    std::string unit;
+};
+
 struct InputRecord {
     std::string path;
     std::string checksum;
@@ -28,6 +36,8 @@ struct Result {
     Table table;
     std::optional<Integers> keptRows; ///< the rows of table.csv, where that is not all
     std::optional<Picture> render;
+    std::map<std::string, Table> tables; ///< beside the main one, by name
+    std::map<std::string, Array> arrays; ///< by path: "covariance", "draws/K"
     std::vector<InputRecord> inputs;
 
     [[nodiscard]] TableRows kept() const { return TableRows(table, keptRows ? &*keptRows : nullptr); }

@@ -37,14 +37,47 @@ h5::Handle writeColumn(hid_t group, const Column& column, const TableRows& rows)
     return h5::writeArray(group, column.name, h5::textType(length), {rows.size()}, cells.data());
 }
 
-void writeTable(hid_t file, const TableRows& rows, const std::stop_token& stop)
+void writeTable(hid_t file, const std::string& name, const TableRows& rows, const std::stop_token& stop)
 {
-    h5::writeAttribute(file, "format_version", H5T_NATIVE_INT, &resultFormatVersion);
-    const h5::Handle group = h5::createGroup(file, "table");
+    const h5::Handle group = h5::createGroup(file, name);
     for (const Column& column : rows.table().columns) {
         throwIfStopped(stop);
         h5::writeTextAttribute(writeColumn(group, column, rows), "unit", column.unit);
     }
+}
+
+void writeMainTable(hid_t file, const TableRows& rows, const std::stop_token& stop)
+{
+    h5::writeAttribute(file, "format_version", H5T_NATIVE_INT, &resultFormatVersion);
+    writeTable(file, "table", rows, stop);
+}
+
+/// The root's attributes `tables` and `arrays` list them, a line for each.
+void writeExtras(hid_t file, const Result& result, const std::stop_token& stop)
+{
+    std::vector<std::string> tables;
+    for (const auto& [name, table] : result.tables) {
+        writeTable(file, name, TableRows(table), stop);
+        tables.push_back(name);
+    }
+    std::vector<std::string> arrays;
+    for (const auto& [path, array] : result.arrays) {
+        throwIfStopped(stop);
+        if (const std::string group = split(path, '/').front(); group != path && !h5::exists(file, group))
+            static_cast<void>(h5::createGroup(file, group));
+        const std::vector<hsize_t> shape(array.shape.begin(), array.shape.end());
+        h5::writeTextAttribute(h5::writeArray(file, path, H5T_NATIVE_DOUBLE, shape, array.values.data()), "unit",
+                               array.unit);
+        arrays.push_back(path);
+    }
+    h5::writeTextAttribute(file, "tables", join(tables, "\n"));
+    h5::writeTextAttribute(file, "arrays", join(arrays, "\n"));
+}
+
+std::vector<std::string> listedIn(hid_t file, const char* attribute)
+{
+    const std::string lines = h5::readTextAttribute(file, attribute);
+    return lines.empty() ? std::vector<std::string>() : split(lines, '\n');
 }
 
 Labels readLabels(hid_t dataset, std::size_t length)
@@ -61,16 +94,16 @@ Labels readLabels(hid_t dataset, std::size_t length)
     return Labels::of(views);
 }
 
-Table readTable(hid_t file)
+Table readTable(hid_t file, const std::string& tableName)
 {
     Table table;
-    const h5::Handle group = h5::open(file, "table");
+    const h5::Handle group = h5::open(file, tableName);
     for (const std::string& name : h5::members(group)) {
         const h5::Handle dataset = h5::open(group, name);
         const h5::Handle type(H5Dget_type(dataset));
         const std::vector<hsize_t> shape = h5::shapeOf(dataset);
         if (shape.size() != 1 || (!table.columns.empty() && shape.front() != table.rowCount()))
-            throw h5::Error(concat("/table/", name, " is not as long as the other columns"));
+            throw h5::Error(concat("/", tableName, "/", name, " is not as long as the other columns"));
         Column column{name, h5::readTextAttribute(dataset, "unit")};
         if (H5Tget_class(type) == H5T_STRING)
             column.values = readLabels(dataset, H5Tget_size(type));
@@ -96,7 +129,7 @@ Result readResult(hid_t file)
 {
     Result result{.job = h5::readText(file, "job"),
                   .summary = Json::parse(h5::readText(file, "summary"), nullptr, false),
-                  .table = readTable(file)};
+                  .table = readTable(file, "table")};
     if (!result.summary.is_object())
         throw h5::Error("/summary is not JSON");
     if (h5::exists(file, "kept_rows")) {
@@ -106,6 +139,15 @@ Result readResult(hid_t file)
     }
     if (h5::exists(file, "render"))
         result.render = readPicture(h5::open(file, "render"));
+    for (const std::string& name : listedIn(file, "tables"))
+        result.tables[name] = readTable(file, name);
+    for (const std::string& path : listedIn(file, "arrays")) {
+        const h5::Handle dataset = h5::open(file, path);
+        const std::vector<hsize_t> shape = h5::shapeOf(dataset);
+        result.arrays[path] = {{shape.begin(), shape.end()},
+                               h5::readArray<double>(dataset, H5T_NATIVE_DOUBLE),
+                               h5::readTextAttribute(dataset, "unit")};
+    }
     const h5::Handle inputs = h5::open(file, "inputs");
     for (const std::string& name : h5::members(inputs)) {
         const h5::Handle input = h5::open(inputs, name);
@@ -121,7 +163,8 @@ void writeResultFile(PendingFile& file, const Result& result, const std::functio
 {
     h5::writeFile(file, [&](hid_t root) {
         h5::writeText(root, "job", result.job);
-        writeTable(root, TableRows(result.table), stop);
+        writeMainTable(root, TableRows(result.table), stop);
+        writeExtras(root, result, stop);
         if (result.keptRows)
             h5::writeArray(root, "kept_rows", H5T_NATIVE_INT64, {result.keptRows->size()}, result.keptRows->data());
         if (const auto& render = result.render) {
@@ -169,7 +212,7 @@ Result readResultFile(const std::filesystem::path& path)
 void exportHdf5(const std::filesystem::path& path, const TableRows& rows, const std::stop_token& stop)
 {
     PendingFile file(path);
-    h5::writeFile(file, [&](hid_t root) { writeTable(root, rows, stop); });
+    h5::writeFile(file, [&](hid_t root) { writeMainTable(root, rows, stop); });
     file.publish();
 }
 

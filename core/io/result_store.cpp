@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 constexpr const char* tableName = "table.csv";
 constexpr const char* summaryName = "summary.json";
 constexpr const char* renderName = "render.tif";
-constexpr std::array resultNames{summaryName, resultFileName, tableName, renderName};
+constexpr const char* bandsName = "bands.csv";
+constexpr std::array resultNames{summaryName, resultFileName, tableName, renderName, bandsName};
 
 } // namespace
 
@@ -51,6 +52,11 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
         render->finish();
     }
 
+    std::optional<PendingFile> bands;
+    if (const auto found = result.tables.find("bands"); found != result.tables.end()) {
+        writeCsv(bands.emplace(folder / bandsName), TableRows(found->second), threads, stop);
+        bands->finish();
+    }
     PendingFile whole(folder / resultFileName);
     const auto timedSummary = [&] {
         Json& timing = result.summary["timing"];
@@ -70,10 +76,12 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     fs::remove(folder / summaryName, ignored);
     table.publish();
     whole.publish();
-    if (render)
-        render->publish();
-    else
-        fs::remove(folder / renderName, ignored);
+    for (const auto& [file, name] : {std::pair(&render, renderName), std::pair(&bands, bandsName)}) {
+        if (*file)
+            (*file)->publish();
+        else
+            fs::remove(folder / name, ignored);
+    }
     summary.publish();
 }
 

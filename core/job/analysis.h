@@ -5,6 +5,7 @@
 #include "core/io/result.h"
 #include "core/job/settings.h"
 #include "core/job/workload.h"
+#include "core/tables/data_table.h"
 
 namespace warpfit {
 
@@ -23,6 +24,12 @@ struct Findings {
     std::int64_t items = 0; ///< fits or trials
     double readSeconds = 0;
     double computeSeconds = 0;
+};
+
+/// What an analysis makes of a data file.
+struct Inspection {
+    Json facts;
+    bool isLikely = true; ///< that the file was meant for it
 };
 
 /// One kind of job. It splits its work into stages and never chooses a device or writes a result file.
@@ -47,9 +54,9 @@ public:
     [[nodiscard]] virtual std::vector<Example> examples() const = 0;
     /// The first is the analysis's typical work, which batch sizes are recommended for.
     [[nodiscard]] virtual std::vector<Workload> workloads() const = 0;
-    /// How this analysis would read a data file, as lines for `inspect`. Throws InputError if it could not, and gives
-    /// nothing if it takes no data.
-    [[nodiscard]] virtual std::optional<Json> inspect(const std::filesystem::path& file) const = 0;
+    /// How this analysis would read a data file; nothing if it takes no file of that format. Throws InputError.
+    [[nodiscard]] virtual std::optional<Inspection> inspect(const std::filesystem::path& file,
+                                                            const tables::ReadOptions& options) const = 0;
 };
 
 /// What a program is made of. `app` puts it together; nothing registers itself.

@@ -78,7 +78,7 @@ Section performanceSection()
              .type = Boolean,
              .fallback = "false",
              .advanced = true,
-             .help = "Allows 16-bit arithmetic. Spot fits and power analyses use none, and say so in a warning."},
+             .help = "Allows 16-bit arithmetic. An analysis that has none says so in a warning."},
         }};
 }
 

@@ -1,9 +1,13 @@
 #include "core/job/inspect.h"
 
+#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/io/image_file.h"
 #include "core/io/result_file.h"
 #include "core/job/job.h"
+#include "core/tables/table_file.h"
+
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -34,22 +38,75 @@ Json inspectResult(const std::filesystem::path& path)
             {"job", result.job}};
 }
 
-Json inspectData(const std::filesystem::path& path, const Workbench& workbench)
+/// The likeliest analysis speaks first, and the others add what it leaves out.
+Json inspectData(const std::filesystem::path& path, const Workbench& workbench, const tables::ReadOptions& options)
 {
+    std::vector<std::pair<std::string, Inspection>> found;
+    std::optional<InputError> firstError;
     for (const auto& analysis : workbench.analyses) {
-        if (const std::optional<Json> found = analysis->inspect(path)) {
-            Json inspection = {{"kind", "data"}, {"analysis", analysis->identity().name}};
-            inspection.update(*found);
-            return inspection;
+        try {
+            if (std::optional<Inspection> one = analysis->inspect(path, options))
+                found.emplace_back(analysis->identity().name, std::move(*one));
+        } catch (const InputError& error) {
+            firstError = firstError.value_or(error);
         }
     }
-    throw InputError({path.string()}, "no analysis reads this file.");
+    if (found.empty())
+        throw InputError(firstError.value_or(InputError({path.string()}, "no analysis reads this file.")));
+    std::ranges::stable_partition(found, [](const auto& one) { return one.second.isLikely; });
+    Json inspection = {{"kind", "data"}, {"analysis", found.front().first}};
+    for (const auto& [name, one] : found) {
+        inspection["analyses"].push_back(name);
+        for (const auto& [key, value] : one.facts.items())
+            inspection.emplace(key, Json(value));
+    }
+    return inspection;
+}
+
+bool holdsTables(const std::filesystem::path& path)
+{
+    try {
+        static_cast<void>(tables::readTables(path, {.mostBytes = 1 << 16}));
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+/// Text that is neither a job nor a table is still a job, to be mended in the editor, if it has keys as YAML does.
+FileRole roleOfText(const std::filesystem::path& path)
+{
+    std::string head = InputFile(path).head(1 << 16);
+    std::erase(head, '\0'); // of UTF-16
+    static const RE2 analysis(R"((?m)(^[^\w#]*|[{,]\s*"?)analysis"?\s*:\s*["']?[a-z_]+["']?\s*($|[,}#]))", RE2::Latin1);
+    static const RE2 key(R"((?m)^[^\w#]*[a-z_]+\s*:(\s|$))", RE2::Latin1);
+    const bool isJob = RE2::PartialMatch(head, analysis) || (RE2::PartialMatch(head, key) && !holdsTables(path));
+    return isJob ? FileRole::Job : FileRole::Data;
+}
+
+/// A line for each table, and one for its columns.
+void addTableFacts(Facts& facts, const Json& tables)
+{
+    std::string last;
+    for (int number = 0; const Json& table : tables) {
+        std::vector<std::string> columns;
+        for (const Json& column : table.at("columns")) {
+            const std::string unit = column.at("unit");
+            columns.push_back(
+                concat(column.at("name").get<std::string>(), unit.empty() ? "" : concat(" [", unit, "]")));
+        }
+        const std::string list = join(columns, ", ");
+        facts.push_back({concat("table ", ++number),
+                         concat(table.at("name").get<std::string>(), ": ", counted(table.at("rows"), "row"),
+                                list == last ? " of the same columns" : "\n" + list)});
+        last = list;
+    }
 }
 
 std::string plainText(const Json& value)
 {
     if (value.is_string())
-        return value.get<std::string>();
+        return value == "\t" ? "tab" : (value == " " ? "spaces" : value.get<std::string>());
     if (!value.is_structured())
         return value.is_number_float() ? roundedNumber(value, 5) : value.dump();
     std::vector<std::string> parts;
@@ -63,7 +120,9 @@ std::string plainText(const Json& value)
 void addFacts(Facts& facts, const Json& object, const std::string& prefix)
 {
     for (const auto& [key, value] : object.items()) {
-        if (value.is_object())
+        if (key == "tables" && prefix.empty())
+            addTableFacts(facts, value);
+        else if (value.is_object())
             addFacts(facts, value, key == "summary" ? "" : concat(prefix, key, "."));
         else if (!value.empty() && std::ranges::count(facts, prefix + key, &Fact::label) == 0)
             facts.push_back({prefix + key, std::string(trimmed(plainText(value)))});
@@ -76,18 +135,18 @@ FileRole roleOf(const std::filesystem::path& path)
 {
     const FileFormat format = sniffFormat(path);
     if (format == FileFormat::Text)
-        return FileRole::Job;
+        return roleOfText(path);
     return format == FileFormat::Hdf5 && isResultFile(path) ? FileRole::Result : FileRole::Data;
 }
 
-Json inspectFile(const std::filesystem::path& path, const Workbench& workbench)
+Json inspectFile(const std::filesystem::path& path, const Workbench& workbench, const tables::ReadOptions& options)
 {
     const FileRole role = roleOf(path);
     Json inspection = {{"path", path.string()}};
     if (role == FileRole::Job)
         inspection.update(inspectJob(path, workbench));
     else
-        inspection.update(role == FileRole::Result ? inspectResult(path) : inspectData(path, workbench));
+        inspection.update(role == FileRole::Result ? inspectResult(path) : inspectData(path, workbench, options));
     return inspection;
 }
 

@@ -10,7 +10,8 @@ enum class FileRole : std::uint8_t { Job, Result, Data };
 [[nodiscard]] FileRole roleOf(const std::filesystem::path& path);
 
 /// What a job, result or data file holds, and how it would be read. Throws InputError.
-[[nodiscard]] Json inspectFile(const std::filesystem::path& path, const Workbench& workbench);
+[[nodiscard]] Json inspectFile(const std::filesystem::path& path, const Workbench& workbench,
+                               const tables::ReadOptions& options = {});
 
 /// The same for people, a line for each value.
 [[nodiscard]] Facts inspectionFacts(const Json& inspection);

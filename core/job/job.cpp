@@ -13,7 +13,7 @@ void applyOverride(Node& job, const std::string& key, const Node& value, const W
     const auto dot = key.find('.');
     const Setting* parent =
         dot == std::string::npos ? nullptr : analysisOf(job, workbench).schema().find(key.substr(0, dot));
-    if (parent && parent->type == SettingType::Mapping) // whose keys, such as a grid's, are dotted themselves
+    if (parent && parent->dottedKeys)
         job.child(parent->key, value.origin).child(key.substr(dot + 1), value.origin) = value;
     else
         job.set(key, value);

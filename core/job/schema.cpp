@@ -56,6 +56,8 @@ bool accepts(const Setting& setting, const Node& value)
         return isInterval(value, setting.range, setting.whole);
     case SettingType::Mapping:
         return value.isMap();
+    case SettingType::Value:
+        return true;
     }
     return false;
 }
@@ -123,6 +125,8 @@ std::string Setting::expectation() const
         return concat("[low, high]: rising ", numbers, limits, ", or null for an open end");
     case SettingType::Mapping:
         return "a mapping";
+    case SettingType::Value:
+        return takes;
     }
     return {};
 }
@@ -222,6 +226,34 @@ void Schema::check(const Node& node, const std::string& key) const
         }
         check(entry.value, child);
     }
+}
+
+void refuse(const Node& value, const std::string& key, std::string_view wanted)
+{
+    throw InputError(value.origin.place(), concat(key, " is ", shown(value), ", but must be ", wanted, "."), key);
+}
+
+void checkKeys(const Node& map, const std::string& key, std::vector<Setting> settings)
+{
+    for (Setting& setting : settings)
+        setting.key = concat(key, ".", setting.key);
+    // YAML ends a value at a comma, and takes the rest for a key.
+    for (const Entry& entry : map.entries) {
+        if (entry.key.ends_with(')'))
+            refuse(map, key, "written with its text in quotes: inside { }, a comma ends a value");
+    }
+    Schema{.sections = {{"", std::move(settings)}}}.check(map, key);
+}
+
+std::optional<double> numberIn(const Node& map, std::string_view key)
+{
+    const Node* value = map.find(key);
+    return value ? parseNumber(value->text) : std::nullopt;
+}
+
+std::span<const Entry> entriesOf(const Node* map)
+{
+    return map ? std::span(map->entries) : std::span<const Entry>();
 }
 
 std::optional<bool> parseBoolean(std::string_view text)

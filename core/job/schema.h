@@ -7,6 +7,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <span>
 
 namespace warpfit {
 
@@ -21,6 +22,7 @@ enum class SettingType : std::uint8_t {
     NumberList,   ///< a list of `length`
     Interval,     ///< [min, max], either of which may be null
     Mapping,      ///< whose keys the analysis checks
+    Value,        ///< of several forms, which the analysis checks
 };
 
 struct Range {
@@ -46,6 +48,7 @@ struct Setting {
     std::string key; ///< dotted
     std::string label;
     SettingType type = SettingType::Number;
+    std::string takes; ///< the forms of a Value, in words
     std::string unit;
     std::string fallback;             ///< the default, as YAML; empty if there is none
     std::string whenUnset;            ///< what happens with no value and no default, in a word or two
@@ -53,6 +56,7 @@ struct Setting {
     std::vector<std::string> choices; ///< for a Choice; for an Integer, the words it takes too; for Text, hints
     std::size_t length = 0;           ///< of a NumberList
     bool whole = false;               ///< whether a NumberList and an Interval's ends must be integers
+    bool dottedKeys = false;          ///< whether a Mapping's own keys are dotted, as a grid's are
     bool required = false;            ///< wherever it applies
     bool advanced = false;
     Condition appliesWhen;
@@ -90,5 +94,15 @@ struct Schema {
 };
 
 [[nodiscard]] std::optional<bool> parseBoolean(std::string_view text);
+
+// For checking what is inside a Mapping or a Value.
+
+/// Throws an InputError that says "`key` is `value`, but must be `wanted`."
+[[noreturn]] void refuse(const Node& value, const std::string& key, std::string_view wanted);
+/// Throws InputError unless `map`, the value of `key`, holds only these settings, whose keys are relative to it.
+void checkKeys(const Node& map, const std::string& key, std::vector<Setting> settings);
+[[nodiscard]] std::optional<double> numberIn(const Node& map, std::string_view key);
+/// None for null.
+[[nodiscard]] std::span<const Entry> entriesOf(const Node* map);
 
 } // namespace warpfit

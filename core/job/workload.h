@@ -9,6 +9,7 @@ struct Answer {
     bool correct = false;       ///< against the workload's known answer
     std::vector<double> values; ///< to compare between devices, in the workload's `differenceUnit`
     std::string note;
+    double yieldPerItem = 1; ///< in the workload's `yieldUnit`
 };
 
 /// A workload's input, in ordinary host memory.
@@ -29,7 +30,9 @@ public:
 struct Workload {
     std::string name;
     std::string variant;
-    std::int64_t cpuItems = 0; ///< of the headline figure; 0 for enough to last half a second
+    std::string yieldUnit;     ///< what its rate counts, where that is not its items: "ESS"
+    bool isSlow = false;       ///< so that a quick benchmark has it only when it is asked for
+    std::int64_t cpuItems = 0; ///< of the headline figure; 0 for enough to last 0.2 s, or 0.5 s in a full benchmark
     std::int64_t gpuItems = 0;
     std::int64_t smallestItems = 1; ///< of the sweep over sizes
     std::int64_t largestItems = 1;

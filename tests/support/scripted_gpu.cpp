@@ -1,5 +1,6 @@
 #include "tests/support/scripted_gpu.h"
 
+#include "core/analyses/curve_fit/fit_analysis.h"
 #include "core/analyses/localize/localize_analysis.h"
 #include "core/analyses/power/power_analysis.h"
 
@@ -80,6 +81,7 @@ Workbench testWorkbench(std::unique_ptr<GpuRuntime> gpus)
     Workbench workbench{.gpus = std::move(gpus)};
     workbench.analyses.push_back(localize::makeLocalizeAnalysis(localize::cpuSpotKernels));
     workbench.analyses.push_back(power::makePowerAnalysis(power::cpuTrialKernels));
+    workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(curve_fit::cpuCurveKernels));
     return workbench;
 }
 

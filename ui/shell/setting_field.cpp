@@ -127,6 +127,7 @@ std::optional<Node> SettingField::typedValue() const
     case SettingType::Interval:
         return structured(text.starts_with('[') ? text : concat("[", text, "]"));
     case SettingType::Mapping:
+    case SettingType::Value:
         return structured(text);
     case SettingType::Files:
         return text.starts_with('[') ? structured(text) : Node::string(text);
@@ -157,7 +158,7 @@ void SettingField::showValue(const Node& job)
         QString placeholder = m_setting.required ? tr("required") : qString(m_setting.fallback + m_setting.whenUnset);
         for (const Setting* other : m_schema.settings()) {
             if (const Node* mapping = job.find(other->key);
-                other->type == SettingType::Mapping && mapping && mapping->entry(m_setting.key))
+                other->dottedKeys && mapping && mapping->entry(m_setting.key))
                 placeholder = tr("set by the %1").arg(qString(other->label).toLower());
         }
         showTyped(value, inList ? tr("a list: see YAML") : placeholder);

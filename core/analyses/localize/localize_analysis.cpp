@@ -121,34 +121,39 @@ public:
     [[nodiscard]] std::vector<Example> examples() const override { return localizeExamples(); }
     [[nodiscard]] std::vector<Workload> workloads() const override { return localizeWorkloads(m_kernels); }
 
-    [[nodiscard]] std::optional<Json> inspect(const std::filesystem::path& file) const override
+    [[nodiscard]] std::optional<Inspection> inspect(const std::filesystem::path& file,
+                                                    const tables::ReadOptions& /*options*/) const override
     {
+        const FileFormat format = sniffFormat(file);
+        if (format == FileFormat::Text || format == FileFormat::Unknown)
+            return std::nullopt;
         Json datasets = Json::array();
         std::vector<std::string> stacks;
-        if (sniffFormat(file) == FileFormat::Hdf5) {
+        if (format == FileFormat::Hdf5) {
             for (const DatasetInfo& dataset : listDatasets(file)) {
                 datasets.push_back({{"name", dataset.path}, {"shape", dataset.dimensions}, {"dtype", dataset.type}});
                 if (dataset.dimensions.size() == 3)
                     stacks.push_back(dataset.path);
             }
             if (stacks.size() != 1) {
-                return Json{{"format", "HDF5"},
-                            {"datasets", datasets},
-                            {"warnings",
-                             {concat("It holds ", counted(std::ssize(stacks), "3-D dataset"),
-                                     ", so a job must name one in data.dataset.")}}};
+                return Inspection{{{"format", "HDF5"},
+                                   {"datasets", datasets},
+                                   {"warnings",
+                                    {concat("It holds ", counted(std::ssize(stacks), "3-D dataset"),
+                                            ", so a job must name one in data.dataset.")}}},
+                                  !stacks.empty()};
             }
         }
         const ImageFileInfo info = openImageFile(file)->info();
-        return Json{{"format", info.format},
-                    {"read_as", looksLikeMovie(info.shape) ? "movie" : "rois"},
-                    {"frames", info.shape.count},
-                    {"height", info.shape.height},
-                    {"width", info.shape.width},
-                    {"dtype", sampleName(info.shape.type)},
-                    {"dataset", info.dataset.empty() ? Json() : Json(info.dataset)},
-                    {"datasets", datasets},
-                    {"warnings", info.warnings}};
+        return Inspection{{{"format", info.format},
+                           {"read_as", looksLikeMovie(info.shape) ? "movie" : "rois"},
+                           {"frames", info.shape.count},
+                           {"height", info.shape.height},
+                           {"width", info.shape.width},
+                           {"dtype", sampleName(info.shape.type)},
+                           {"dataset", info.dataset.empty() ? Json() : Json(info.dataset)},
+                           {"datasets", datasets},
+                           {"warnings", info.warnings}}};
     }
 
 private:

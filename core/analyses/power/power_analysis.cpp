@@ -97,7 +97,8 @@ public:
     }
 
     [[nodiscard]] std::vector<Workload> workloads() const override { return powerWorkloads(m_kernels); }
-    [[nodiscard]] std::optional<Json> inspect(const std::filesystem::path& /*file*/) const override
+    [[nodiscard]] std::optional<Inspection> inspect(const std::filesystem::path& /*file*/,
+                                                    const tables::ReadOptions& /*options*/) const override
     {
         return std::nullopt;
     }

@@ -47,6 +47,7 @@ Section trialSection()
              .label = "Grid",
              .type = Mapping,
              .whenUnset = "one condition",
+             .dottedKeys = true,
              .help = "Dotted keys of design, truth, priors and decision, each with a list of values. Every combination "
                      "is a condition; the last key varies fastest."},
             {.key = "n_sims",

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #define WARPFIT_DEVICE
+#define WARPFIT_OUT_OF_LINE
 
 namespace warpfit::gpu {
 

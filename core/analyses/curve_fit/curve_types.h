@@ -1,0 +1,55 @@
+#pragma once
+
+// The plain structs that pass between the host and either device's kernels.
+
+#include "core/formula/tape_view.h"
+#include "core/solvers/levenberg_marquardt.h"
+#include "core/solvers/nuts.h"
+#include "core/solvers/prior.h"
+
+namespace warpfit::curve_fit {
+
+/// The most points that one thread fits. A longer curve is thinned to this, and then refined as one large sum.
+constexpr std::int64_t longestBatchCurve = 16384;
+
+/// The points that a GPU thread takes through each instruction of a tape.
+constexpr int gpuTile = 4;
+
+struct ModelView {
+    formula::TapeView tape; ///< whose outputs are the residual and its slope in each free parameter
+    int size = 0;           ///< the free parameters
+    double lower[mostUnknowns] = {};
+    double upper[mostUnknowns] = {};
+    double noiseSd = 0; ///< 0 if it is to be found
+
+    [[nodiscard]] WARPFIT_KERNEL int unknowns() const { return noiseSd > 0 ? size : size + 1; }
+    [[nodiscard]] WARPFIT_KERNEL int sumCount() const { return tape.productCount(size + 1); }
+};
+
+/// Some of a batch's points: a curve, or part of a long one.
+struct Piece {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+    double dataNorm = 0; ///< see LeastSquaresProblem
+};
+
+struct FitOutcome {
+    SolverState state = SolverState::BadStart;
+    int iterations = 0;
+    double rss = noNumber;
+    double condition = noNumber; ///< of J with unit columns; a kernel gives only an upper bound
+};
+
+struct ChainTask {
+    int piece = 0;
+    std::uint32_t curve = 0;
+    std::uint32_t chain = 0;
+};
+
+/// The doubles that describe a posterior: its log density at its mode, the mode, and the shape (see Approximation).
+WARPFIT_KERNEL int approximationLength(int unknowns)
+{
+    return 1 + unknowns + unknowns * unknowns;
+}
+
+} // namespace warpfit::curve_fit

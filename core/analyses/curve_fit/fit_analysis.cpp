@@ -1,0 +1,135 @@
+#include "core/analyses/curve_fit/fit_analysis.h"
+
+#include "core/analyses/curve_fit/bayes.h"
+#include "core/analyses/curve_fit/chain_stage.h"
+#include "core/analyses/curve_fit/fit_examples.h"
+#include "core/analyses/curve_fit/fit_schema.h"
+#include "core/analyses/curve_fit/fit_summary.h"
+#include "core/analyses/curve_fit/fit_workloads.h"
+#include "core/analyses/curve_fit/least_squares.h"
+#include "core/analyses/curve_fit/long_curves.h"
+#include "core/base/text.h"
+#include "core/io/image_file.h"
+#include "core/tables/table_file.h"
+
+namespace warpfit::curve_fit {
+namespace {
+
+/// The keys of a first job for the file: for a rheometer's flow curve, its columns and a model.
+Json suggestionFor(const tables::TableFile& file)
+{
+    for (const tables::DataTable& table : file.tables) {
+        const auto first = [&](std::string_view unit, const char* name) -> const tables::DataColumn* {
+            if (const auto named = table.named(name); named.size() == 1)
+                return named.front();
+            const auto found = std::ranges::find_if(table.columns, [&](const tables::DataColumn& column) {
+                return unit == "1/s" ? column.unit == unit : tables::conversion(column.unit, unit).has_value();
+            });
+            return found == table.columns.end() ? nullptr : &*found;
+        };
+        const tables::DataColumn* rate = first("1/s", "shear rate");
+        const tables::DataColumn* viscosity = first("Pa·s", "viscosity");
+        if (const tables::DataColumn* stress = first("Pa", "stress"); rate && (viscosity || stress))
+            return {{"x", rate->name},
+                    {"y", (viscosity ? viscosity : stress)->name},
+                    {"model", viscosity ? "power_law" : "herschel_bulkley"}};
+        if (const tables::DataColumn* temperature = first("K", "temperature");
+            temperature && viscosity && file.tables.size() == 1)
+            return {{"x", temperature->name}, {"y", viscosity->name}, {"model", "arrhenius"}};
+    }
+    return Json::object();
+}
+
+void keepPoints(const curves::CurveSet& curves, Result& result, Dispatcher& dispatcher)
+{
+    if (curves.bytes() <= 1e9)
+        curves.store(result);
+    else
+        dispatcher.progress().warn("The points are left out of result.h5, since they take over 1 GB.");
+}
+
+class CurveFitAnalysis final : public Analysis {
+public:
+    explicit CurveFitAnalysis(CurveFactories::Factory gpuKernels) : m_kernels{cpuCurveKernels, std::move(gpuKernels)} {}
+
+    [[nodiscard]] Identity identity() const override { return {"curve_fit", "Curve fitting", "analysis: curve_fit\n"}; }
+    [[nodiscard]] const Schema& schema() const override { return fitSchema(); }
+
+    void check(const Settings& settings) const override
+    {
+        settings.checkPresence();
+        static_cast<void>(fitSpecOf(settings));
+    }
+
+    [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
+    {
+        const Stopwatch clock;
+        const auto warn = [&dispatcher](const std::vector<std::string>& warnings) {
+            for (const std::string& warning : warnings)
+                dispatcher.progress().warn(warning);
+        };
+        dispatcher.progress().announce("Reading");
+        FitSpec spec = fitSpecOf(settings);
+        const curves::CurveInput input = curves::readCurves(settings, spec.pointRules(), dispatcher.stopToken());
+        spec.setUnitOfX(input.xUnit);
+        warn(input.warnings);
+        warn(doubtsAbout(spec, input));
+        dispatcher.requireMemory(
+            2 * static_cast<double>(input.curves.bytes()) + estimateBytes(spec, input.curves.size()),
+            concat("holding ", counted(input.curves.size(), "curve"), spec.predictAt.empty() ? "" : " with bands"));
+        const double readSeconds = clock.seconds();
+
+        Estimates estimates = estimate(CurveModel(spec), input, dispatcher);
+        const double computeSeconds = clock.seconds() - readSeconds - dispatcher.record().startupSeconds;
+        warn(statusWarnings(settings, spec, input, estimates));
+        Json summary = fitSummary(spec, input, estimates);
+        Findings findings{std::move(estimates).result(spec, input), input.curves.size(), readSeconds, computeSeconds};
+        findings.result.summary = std::move(summary);
+        keepPoints(input.curves, findings.result, dispatcher);
+        return findings;
+    }
+
+    [[nodiscard]] Facts headline(const Result& result) const override { return fitHeadline(result); }
+    [[nodiscard]] std::vector<Example> examples() const override { return fitExamples(); }
+    [[nodiscard]] std::vector<Workload> workloads() const override { return fitWorkloads(m_kernels); }
+
+    [[nodiscard]] std::optional<Inspection> inspect(const std::filesystem::path& path,
+                                                    const tables::ReadOptions& options) const override
+    {
+        if (sniffFormat(path) == FileFormat::Tiff)
+            return std::nullopt;
+        if (tables::holdsArrays(path))
+            return Inspection{tables::describeArrays(path)};
+        const tables::TableFile file = tables::readTables(path, options);
+        Inspection inspection{tables::describeTables(file)};
+        inspection.facts["suggested"] = suggestionFor(file);
+        return inspection;
+    }
+
+private:
+    [[nodiscard]] Estimates estimate(const CurveModel& model, const curves::CurveInput& input,
+                                     Dispatcher& dispatcher) const
+    {
+        const FitWork work{model, input.curves, m_kernels, dispatcher.stopToken()};
+        if (model.spec.isBayes) // the sampling decides the device, not the fits that lead up to it
+            static_cast<void>(dispatcher.engineFor(
+                ChainStage::planFor(model, work.curves, work.curves.size() * model.spec.sampler.chains)));
+        FitStage stage(work, work.curves.size());
+        dispatcher.run(stage);
+        Fits fits = stage.takeFits();
+        refineLongCurves(work, dispatcher, fits);
+        return model.spec.isBayes ? bayesEstimates(work, input, fits, dispatcher)
+                                  : leastSquaresEstimates(work, input, fits);
+    }
+
+    CurveFactories m_kernels;
+};
+
+} // namespace
+
+std::unique_ptr<Analysis> makeCurveFitAnalysis(CurveFactories::Factory gpuKernels)
+{
+    return std::make_unique<CurveFitAnalysis>(std::move(gpuKernels));
+}
+
+} // namespace warpfit::curve_fit

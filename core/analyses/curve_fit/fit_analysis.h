@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/analyses/curve_fit/curve_kernels.h"
+#include "core/job/analysis.h"
+
+namespace warpfit::curve_fit {
+
+/// `gpuKernels` is empty in a build without CUDA.
+[[nodiscard]] std::unique_ptr<Analysis> makeCurveFitAnalysis(CurveFactories::Factory gpuKernels);
+
+} // namespace warpfit::curve_fit

@@ -1,0 +1,135 @@
+#include "core/analyses/curve_fit/fit_schema.h"
+
+#include "core/analyses/curve_fit/builtin_models.h"
+#include "core/job/common_settings.h"
+#include "core/job/read_settings.h"
+#include "core/solvers/nuts.h"
+
+namespace warpfit::curve_fit {
+namespace {
+
+using enum SettingType;
+
+Section modelSection()
+{
+    std::vector<std::string> models;
+    for (const BuiltinModel& model : builtinModels())
+        models.push_back(model.name);
+    return {
+        "Model",
+        {
+            {.key = "model",
+             .label = "Model",
+             .type = Choice,
+             .whenUnset = "a formula",
+             .choices = models,
+             .help = "A built-in model finds its own starts."},
+            {.key = "formula",
+             .label = "Formula",
+             .type = Text,
+             .whenUnset = "a built-in model",
+             .help = "Of x and the parameters, such as a*exp(-x/tau)+c."},
+            {.key = "parameters",
+             .label = "Parameters",
+             .type = Mapping,
+             .whenUnset = "the model's own",
+             .help = "Each with its start, or {start, min, max, fixed, prior}. A formula must list all of its own."},
+            {.key = "noise",
+             .label = "Noise",
+             .type = Choice,
+             .whenUnset = "log for rheology, else constant",
+             .choices = {"constant", "log"},
+             .help = "constant: every point errs by the same amount. log: by the same share of its value."},
+            {.key = "method",
+             .label = "Method",
+             .type = Choice,
+             .fallback = "least_squares",
+             .choices = {"least_squares", "bayes"},
+             .help = "bayes samples the posterior with NUTS."},
+        }};
+}
+
+Section samplerSection()
+{
+    return {"Sampler",
+            {
+                {.key = "sampler.chains",
+                 .label = "Chains",
+                 .type = Integer,
+                 .fallback = "4",
+                 .range = {1, 1e6},
+                 .advanced = true,
+                 .help = "For each curve, where method is bayes."},
+                {.key = "sampler.warmup",
+                 .label = "Warm-up",
+                 .type = Integer,
+                 .fallback = "500",
+                 .range = {0, 1e7},
+                 .advanced = true,
+                 .help = "The iterations in which a chain tunes itself."},
+                {.key = "sampler.draws",
+                 .label = "Draws",
+                 .type = Integer,
+                 .fallback = "1000",
+                 .range = {8, 1e7},
+                 .advanced = true,
+                 .help = "For each chain, after its warm-up."},
+                {.key = "sampler.target_accept",
+                 .label = "Target acceptance",
+                 .fallback = "0.8",
+                 .range = Range::strictlyBetween(0, 1),
+                 .advanced = true,
+                 .help = "Higher takes shorter steps, which diverge less."},
+                {.key = "sampler.max_depth",
+                 .label = "Deepest tree",
+                 .type = Integer,
+                 .fallback = "10",
+                 .range = {1, deepestTree},
+                 .advanced = true,
+                 .help = "A draw takes up to 2 to this power steps."},
+            }};
+}
+
+Section outputSection()
+{
+    return {"Output",
+            {
+                {.key = "level",
+                 .label = "Level",
+                 .fallback = "0.95",
+                 .range = Range::strictlyBetween(0, 1),
+                 .help = "Of intervals and bands."},
+                {.key = "interval",
+                 .label = "Interval",
+                 .type = Choice,
+                 .fallback = "eti",
+                 .choices = {"eti", "hdi"},
+                 .advanced = true,
+                 .help = "Equal tails, or the shortest, which needs method bayes."},
+                {.key = "derived",
+                 .label = "Derived values",
+                 .type = Mapping,
+                 .whenUnset = "none",
+                 .advanced = true,
+                 .help = "Each a name with a formula of the parameters. They get errors and intervals too."},
+                {.key = "predict.x",
+                 .label = "Predict at",
+                 .type = Value,
+                 .takes = "a list of numbers, or {from, to, points, log}",
+                 .whenUnset = "no bands.csv",
+                 .advanced = true,
+                 .help = "Where to give the fit and its bands, in the unit of x. With several x, a list of lists."},
+            }};
+}
+
+} // namespace
+
+const Schema& fitSchema()
+{
+    static const Schema schema =
+        withCommonSettings({.sections = {curves::dataSection(), modelSection(), outputSection(),
+                                         curves::conditionsSection(), samplerSection(), readSection()}});
+    return schema;
+}
+
+} // namespace warpfit::curve_fit

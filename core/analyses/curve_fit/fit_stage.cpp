@@ -1,0 +1,131 @@
+#include "core/analyses/curve_fit/fit_stage.h"
+
+#include "core/analyses/curve_fit/careful_fitter.h"
+#include "core/math/statistics.h"
+
+#include <deque>
+
+namespace warpfit::curve_fit {
+
+class FitStage::Worker final : public BlockWorker {
+public:
+    Worker(const FitStage& stage, Slot& slot)
+        : m_stage(stage), m_model(stage.m_work.model), m_slot(slot), m_kernels(stage.m_work.kernels.make(slot)),
+          m_finder(m_model), m_careful(m_model, stage.m_work.stop)
+    {
+    }
+
+    std::vector<BlockOutput> compute(IndexRange blocks) override
+    {
+        const IndexRange range = m_stage.curvesIn(blocks);
+        const Fits fits = fit(range);
+        std::vector<BlockOutput> outputs(blocks.count);
+        for (std::int64_t block = 0; block < blocks.count; ++block) {
+            const IndexRange own = m_stage.curvesIn({blocks.first + block, 1});
+            const std::size_t first = own.first - range.first;
+            appendArray(outputs[block], std::span(fits.outcomes).subspan(first, own.count));
+            appendArray(outputs[block], std::span(fits.point(first), fits.point(first + own.count)));
+            appendArray(outputs[block], std::span(fits.inverse(first), fits.inverse(first + own.count)));
+        }
+        return outputs;
+    }
+
+private:
+    Fits fit(IndexRange range)
+    {
+        const curves::CurveSet& all = m_stage.m_work.curves;
+        std::deque<curves::CurveSet> thinned;
+        std::vector<CurvePart> parts;
+        parts.reserve(range.count);
+        for (std::int64_t curve = range.first; curve < range.end(); ++curve) {
+            parts.push_back(all[curve].count <= longestBatchCurve
+                                ? CurvePart::whole(all, curve)
+                                : CurvePart::whole(thinned.emplace_back(all.thinned(curve, longestBatchCurve)), 0));
+        }
+        PackedPoints packed = m_model.residuals.pack(parts, m_runner, m_slot);
+        std::vector<StartFinder::Starts> starts;
+        starts.reserve(parts.size());
+        Numbers firsts;
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            packed.pieces[i].dataNorm = m_model.dataNorm(parts[i]);
+            std::ranges::copy(starts.emplace_back(m_finder.starts(parts[i])).first, std::back_inserter(firsts));
+        }
+        Fits fits = m_kernels->fit(m_model.view(), packed, firsts);
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            if (parts[i].count > m_model.size())
+                m_careful.review(parts[i], starts[i], m_finder, fits, i);
+        }
+        return fits;
+    }
+
+    const FitStage& m_stage;
+    const CurveModel& m_model;
+    Slot& m_slot;
+    std::unique_ptr<CurveKernels> m_kernels;
+    formula::TapeRunner m_runner;
+    StartFinder m_finder;
+    CarefulFitter m_careful;
+};
+
+FitStage::FitStage(FitWork work, std::int64_t count)
+    : m_work(std::move(work)),
+      m_plan(planFor(m_work.model, count, m_work.curves.longest(),
+                     static_cast<double>(m_work.curves.totalPoints()) / static_cast<double>(m_work.curves.size()))),
+      m_fits(m_work.model.size(), count)
+{
+}
+
+StagePlan FitStage::planFor(const CurveModel& model, std::int64_t curves, std::int64_t points, double meanPoints)
+{
+    points = formula::padded(std::clamp<std::int64_t>(points, 1, longestBatchCurve));
+    const std::int64_t perBlock = std::min<std::int64_t>(longestBatchCurve / points, 256);
+    const std::size_t fitBytes = sizeof(FitOutcome) + model.size() * (model.size() + 1) * sizeof(double);
+    const std::size_t bytes = points * model.residuals.bytesPerPoint() + 2 * fitBytes;
+    const double pass = model.secondsPerPass(std::min<double>(meanPoints, longestBatchCurve));
+    // The host packs the points and finds the starts, whichever device fits them.
+    const double hostSeconds = pass * (model.spec.builtin ? 15 : 0.5);
+    return {.name = "Fitting",
+            .unit = "fits",
+            .items = curves,
+            .blocks = divideUp(curves, perBlock),
+            .itemsPerBlock = perBlock,
+            .host = {.bytesPerItem = bytes},
+            .gpu = {.bytesPerItem = bytes + gpuScratchBytes(model.view())},
+            .resultBytes = curves * fitBytes,
+            .gpuBatchItems = std::max<std::int64_t>((1 << 20) / points, 1024),
+            .cpuSecondsPerItem = hostSeconds + 8 * pass,
+            .gpuSecondsPerItem = hostSeconds / 4 + gpuSecondsEach(8 * pass, curves)};
+}
+
+std::unique_ptr<BlockWorker> FitStage::makeWorker(Slot& slot) const
+{
+    return std::make_unique<Worker>(*this, slot);
+}
+
+void FitStage::collect(std::int64_t block, BlockOutput output)
+{
+    const std::int64_t first = curvesIn({block, 1}).first;
+    BlockReader reader(output);
+    std::ranges::copy(reader.array<FitOutcome>(), m_fits.outcomes.begin() + first);
+    std::ranges::copy(reader.array<double>(), m_fits.point(first));
+    std::ranges::copy(reader.array<double>(), m_fits.inverse(first));
+}
+
+IndexRange FitStage::curvesIn(IndexRange blocks) const
+{
+    const std::int64_t first = blocks.first * m_plan.itemsPerBlock;
+    return {first, std::min(blocks.count * m_plan.itemsPerBlock, m_plan.items - first)};
+}
+
+double gpuSecondsEach(double cpuSeconds, std::int64_t items)
+{
+    // A lone thread is about 100 times slower than a core with its lanes, and a full card 100 times faster.
+    return cpuSeconds * std::max(100 / static_cast<double>(std::max<std::int64_t>(items, 1)), 0.01);
+}
+
+std::size_t gpuScratchBytes(const ModelView& model)
+{
+    return model.tape.scratchLength(gpuTile) * sizeof(double);
+}
+
+} // namespace warpfit::curve_fit

@@ -1,0 +1,187 @@
+#include "core/analyses/curve_fit/fit_workloads.h"
+
+#include "core/analyses/curve_fit/chain_stage.h"
+#include "core/analyses/curve_fit/fit_schema.h"
+#include "core/base/text.h"
+
+namespace warpfit::curve_fit {
+namespace {
+
+constexpr const char* powerLawPoints =
+#include "examples/power_law_50.inc"
+    ;
+
+constexpr int batchPoints = 64;
+
+std::shared_ptr<const CurveModel> modelOf(const char* job)
+{
+    return std::make_shared<const CurveModel>(fitSpecOf({parseYaml(job, "workload"), fitSchema(), {}}));
+}
+
+class BatchProblem final : public Problem {
+public:
+    BatchProblem(std::shared_ptr<const CurveModel> model, std::int64_t count, const CurveFactories& kernels,
+                 const std::stop_token& stop)
+        : m_model(std::move(model)), m_kernels(kernels)
+    {
+        const Numbers x = spaced(0, 0.15 * (batchPoints - 1), batchPoints, false);
+        Numbers y(batchPoints);
+        m_curves.reserve((count + 2) * batchPoints);
+        for (std::int64_t curve = 0; curve < count; ++curve) {
+            throwIfStopped(stop);
+            RandomStream random(1, static_cast<std::uint32_t>(curve), 0);
+            const auto [a, tau, c] = m_truths.emplace_back(
+                std::array{1 + 4 * random.uniform(), 0.5 + 2.5 * random.uniform(), random.uniform() - 0.5});
+            random.fillNormal(y.data(), batchPoints);
+            for (int i = 0; i < batchPoints; ++i)
+                y[i] = a * std::exp(-x[i] / tau) + c + 0.05 * y[i];
+            m_curves.add({x, {}, {}, {}, y});
+        }
+    }
+
+    void run(std::int64_t items, Dispatcher& dispatcher) override
+    {
+        FitStage stage({*m_model, m_curves, m_kernels, dispatcher.stopToken()}, items);
+        dispatcher.run(stage);
+        m_fits = stage.takeFits();
+    }
+
+    /// The errors, in standard errors, must spread as Student's t does.
+    [[nodiscard]] Answer answer() const override
+    {
+        constexpr double dof = batchPoints - 3;
+        Answer answer;
+        double sum = 0;
+        for (std::size_t curve = 0; curve < m_fits.outcomes.size(); ++curve) {
+            for (int i = 0; i < 3; ++i) {
+                const double variance = m_fits.inverse(curve)[4 * i] * m_fits.outcomes[curve].rss / dof;
+                answer.values.push_back((m_fits.point(curve)[i] - m_truths[curve][i]) / std::sqrt(variance));
+                sum += square(answer.values.back());
+            }
+        }
+        const double spread = std::sqrt(sum / static_cast<double>(answer.values.size()) * (dof - 2) / dof);
+        answer.correct = std::abs(spread - 1) < 0.01 + 3 / std::sqrt(static_cast<double>(m_fits.outcomes.size()));
+        answer.note = concat("the errors are ", roundedNumber(spread, 4), " times what the fits say");
+        return answer;
+    }
+
+private:
+    std::shared_ptr<const CurveModel> m_model;
+    const CurveFactories& m_kernels;
+    curves::CurveSet m_curves;
+    std::vector<std::array<double, 3>> m_truths;
+    Fits m_fits{0, 0};
+};
+
+curves::CurveSet powerLawCurve()
+{
+    std::array<Numbers, 2> columns;
+    for (const std::string& line : split(trimmed(powerLawPoints), '\n')) {
+        const std::vector<std::string> cells = split(line, ',');
+        for (int i = 0; i < 2 && parseNumber(cells[i]); ++i)
+            columns[i].push_back(*parseNumber(cells[i]));
+    }
+    curves::CurveSet curve;
+    curve.add({columns[0], {}, {}, {}, columns[1]});
+    return curve;
+}
+
+class ChainProblem final : public Problem {
+public:
+    ChainProblem(std::shared_ptr<const CurveModel> model, const CurveFactories& kernels)
+        : m_model(std::move(model)), m_kernels(kernels)
+    {
+    }
+
+    void run(std::int64_t items, Dispatcher& dispatcher) override
+    {
+        const FitWork work{*m_model, m_curve, m_kernels, dispatcher.stopToken()};
+        FitStage fit(work, 1);
+        dispatcher.run(fit);
+        const Posteriors posteriors = approximatePosteriors(work, fit.takeFits(), 1);
+        m_options = m_model->spec.sampler;
+        m_options.chains = static_cast<int>(items);
+        ChainStage stage(work, posteriors, m_options, SIZE_MAX,
+                         [this](std::vector<CurveDraws> draws) { m_draws = std::move(draws.at(0)); });
+        dispatcher.run(stage);
+        stage.flush();
+    }
+
+    [[nodiscard]] Answer answer() const override
+    {
+        // The means and sds of K, n and the noise, by quadrature.
+        constexpr std::array<std::array<double, 2>, 3> known{{{5.0038, 0.0457}, {0.60487, 0.00557}, {0.2511, 0.0265}}};
+        const DrawSummariser summariser(m_options.chains, m_options.draws, {});
+        Answer answer{.correct = true, .yieldPerItem = unbounded};
+        double worst = 0;
+        for (std::size_t i = 0; i < known.size(); ++i) {
+            const DrawSummary summary = summariser.summarise(m_draws.unknowns[i]);
+            const double miss = (summary.mean - known[i][0]) / known[i][1];
+            const double slack = 0.01 + 4.5 / std::sqrt(summary.essBulk); // in Monte Carlo errors
+            answer.correct = answer.correct && std::abs(miss) < slack && std::abs(summary.sd / known[i][1] - 1) < slack;
+            answer.values.push_back(miss);
+            answer.yieldPerItem = std::min(answer.yieldPerItem, summary.essBulk / m_options.chains);
+            worst = std::max(worst, std::abs(miss));
+        }
+        answer.note = concat("the means are within ", roundedNumber(worst, 2), " sd of the exact ones");
+        return answer;
+    }
+
+private:
+    std::shared_ptr<const CurveModel> m_model;
+    const CurveFactories& m_kernels;
+    curves::CurveSet m_curve = powerLawCurve();
+    SamplerOptions m_options;
+    CurveDraws m_draws;
+};
+
+Workload batchWorkload(const CurveFactories& kernels)
+{
+    const auto model = modelOf("{formula: a*exp(-x/tau)+c, parameters: {a: 2, tau: 1, c: 0}}");
+    return {.name = "curve_batch",
+            .cpuItems = 100'000,
+            .gpuItems = 100'000,
+            .smallestItems = 100,
+            .largestItems = 1'000'000,
+            .tolerance = 1e-4,
+            .differenceUnit = "standard errors",
+            .plan = [model](std::int64_t items) { return FitStage::planFor(*model, items, batchPoints, batchPoints); },
+            .inputBytesPerItem = batchPoints * sizeof(double),
+            .prepare =
+                [model, &kernels](std::int64_t items, const std::stop_token& stop) {
+                    return std::make_unique<BatchProblem>(model, items, kernels, stop);
+                }};
+}
+
+Workload chainWorkload(int chains, const CurveFactories& kernels)
+{
+    const auto model =
+        modelOf("{model: power_law, noise: constant, method: bayes, parameters: {K: {prior: 'lognormal(0, 2)'}, "
+                "n: {prior: 'normal(0.5, 0.5)'}, noise_sd: {prior: halfnormal(1)}}}");
+    const bool isMany = chains > 4;
+    return {.name = "curve_nuts",
+            .variant = concat(chains, " chains"),
+            .yieldUnit = "ESS",
+            .isSlow = isMany,
+            .cpuItems = chains,
+            .gpuItems = chains,
+            .smallestItems = 1,
+            .largestItems = isMany ? 10'240 : 16,
+            .tolerance = 0.25,
+            .differenceUnit = "posterior sds",
+            .plan = [model](std::int64_t items) { return ChainStage::planFor(*model, powerLawCurve(), items); },
+            .inputBytesPerItem = 15 * sizeof(double) * model->spec.sampler.draws,
+            .prepare =
+                [model, &kernels](std::int64_t /*items*/, const std::stop_token& /*stop*/) {
+                    return std::make_unique<ChainProblem>(model, kernels);
+                }};
+}
+
+} // namespace
+
+std::vector<Workload> fitWorkloads(const CurveFactories& kernels)
+{
+    return {batchWorkload(kernels), chainWorkload(4, kernels), chainWorkload(1024, kernels)};
+}
+
+} // namespace warpfit::curve_fit

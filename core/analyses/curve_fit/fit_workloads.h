@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/analyses/curve_fit/curve_kernels.h"
+#include "core/job/workload.h"
+
+namespace warpfit::curve_fit {
+
+/// `kernels` must outlive them.
+[[nodiscard]] std::vector<Workload> fitWorkloads(const CurveFactories& kernels);
+
+} // namespace warpfit::curve_fit

@@ -1,0 +1,169 @@
+#include "core/curves/array_curves.h"
+
+#include "core/base/text.h"
+#include "core/io/image_series.h"
+#include "core/io/numeric_array.h"
+
+namespace warpfit::curves {
+namespace {
+
+/// Some rows of an array, read a few at a time.
+class RowSource {
+public:
+    RowSource(std::shared_ptr<const NumericArray> array, std::optional<std::int64_t> onlyRow = {})
+        : m_array(std::move(array)), m_rows{onlyRow.value_or(0), onlyRow ? 1 : info().rows}
+    {
+    }
+
+    [[nodiscard]] const NumericArray::Info& info() const { return m_array->info(); }
+    [[nodiscard]] const IndexRange& rows() const { return m_rows; }
+    [[nodiscard]] std::uint64_t checksum() const { return m_checksum; }
+
+    /// Puts row `index` of these into the curve. A single row serves for any index.
+    void fill(RawCurve& curve, int role, std::int64_t index)
+    {
+        const std::int64_t row = m_rows.first + (m_rows.count == 1 ? 0 : index);
+        const std::int64_t length = info().length;
+        if (row < m_held.first || row >= m_held.end()) {
+            m_held = {row,
+                      std::clamp<std::int64_t>((1 << 20) / std::max<std::int64_t>(length, 1), 1, m_rows.end() - row)};
+            m_values.resize(m_held.count * length);
+            m_array->read(m_held, {0, length}, m_values.data());
+            m_checksum += imageChecksum(std::as_bytes(std::span(m_values)), m_held);
+        }
+        curve.columns[role] = std::span(m_values).subspan((row - m_held.first) * length, length);
+        curve.labels[role] = info().name;
+        curve.units[role] = info().unit;
+    }
+
+private:
+    std::shared_ptr<const NumericArray> m_array;
+    IndexRange m_rows;
+    IndexRange m_held;
+    Numbers m_values;
+    std::uint64_t m_checksum = 0;
+};
+
+/// In HDF5 a choice is a dataset; in .npy, a row.
+class ArrayFile {
+public:
+    explicit ArrayFile(std::filesystem::path path) : m_path(std::move(path))
+    {
+        if (sniffFormat(m_path) == FileFormat::Npy) {
+            m_npy = openNpyArray(m_path);
+            return;
+        }
+        m_datasets = listDatasets(m_path);
+        std::erase_if(m_datasets, std::not_fn(&DatasetInfo::holdsCurves));
+    }
+
+    [[nodiscard]] RowSource open(const ColumnChoice& choice) const
+    {
+        if (!m_npy)
+            return {openHdf5Array(m_path, choice.node.text)};
+        if (choice.number() < 1 || choice.number() > m_npy->info().rows) {
+            choice.fail(concat(m_path.string(), " is an array of ", counted(m_npy->info().rows, "row"),
+                               ", one for each curve. Give a row's number from 1, or for x {start, step}."));
+        }
+        return {m_npy, choice.number() - 1};
+    }
+
+    /// What is left for y when `others` are taken.
+    [[nodiscard]] std::vector<RowSource> rest(const std::vector<std::pair<int, RowSource>>& others) const
+    {
+        std::vector<RowSource> left;
+        if (m_npy && others.empty())
+            return {{m_npy}};
+        for (std::int64_t row = 0; m_npy && row < m_npy->info().rows; ++row) {
+            if (std::ranges::none_of(others, [&](const auto& other) { return other.second.rows().first == row; }))
+                left.emplace_back(m_npy, row);
+        }
+        std::vector<std::string> names;
+        for (const DatasetInfo& dataset : m_datasets) {
+            const RowSource source(openHdf5Array(m_path, dataset));
+            if (std::ranges::none_of(
+                    others, [&](const auto& other) { return other.second.info().name == source.info().name; })) {
+                left.push_back(source);
+                names.push_back(inQuotes(dataset.path));
+            }
+        }
+        if (left.empty() || names.size() > 1) {
+            throw InputError({m_path.string()},
+                             left.empty() ? "it holds no numbers for y."
+                                          : concat("y must name its dataset: ", alternatives(names), "."),
+                             "y");
+        }
+        return left;
+    }
+
+private:
+    std::filesystem::path m_path;
+    std::shared_ptr<const NumericArray> m_npy;
+    std::vector<DatasetInfo> m_datasets;
+};
+
+void requireSameShape(const std::filesystem::path& path, const RowSource& y, const RowSource& other)
+{
+    if (other.info().length != y.info().length || (other.rows().count != 1 && other.rows().count != y.rows().count)) {
+        throw InputError({path.string()},
+                         concat(inQuotes(other.info().name), " is ", other.rows().count, " × ", other.info().length,
+                                ", but ", inQuotes(y.info().name), " holds ", counted(y.rows().count, "curve"), " of ",
+                                counted(y.info().length, "point"), ", one in each row."));
+    }
+}
+
+std::string nameOf(const RowSource& y, std::int64_t index)
+{
+    if (y.info().isOneDimensional)
+        return y.info().name.empty() ? "array" : y.info().name;
+    return concat(y.info().name, "[", y.rows().first + index, "]");
+}
+
+} // namespace
+
+std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice& choice,
+                           const std::function<void(double values)>& willRead, const CurveSink& sink)
+{
+    if (choice.groupBy || !choice.tables.empty())
+        (choice.groupBy ? *choice.groupBy : choice.tables.front()).fail(path.string() + " holds arrays, not tables.");
+    const ArrayFile file(path);
+    std::vector<std::pair<int, RowSource>> others;
+    others.reserve(columnCount);
+    for (int i = 0; i < std::ssize(choice.x); ++i)
+        others.emplace_back(i, file.open(choice.x[i]));
+    if (choice.sigma)
+        others.emplace_back(sigmaColumn, file.open(*choice.sigma));
+    std::vector<RowSource> ys = choice.y.empty() ? file.rest(others) : std::vector<RowSource>();
+    for (const ColumnChoice& y : choice.y)
+        ys.push_back(file.open(y));
+
+    double values = 0;
+    for (const RowSource& y : ys) {
+        double rows = static_cast<double>(y.rows().count) + 1;
+        for (const auto& [role, other] : others) {
+            requireSameShape(path, y, other);
+            rows += static_cast<double>(other.rows().count);
+        }
+        values += rows * static_cast<double>(y.info().length);
+    }
+    willRead(values);
+
+    std::uint64_t checksum = 0;
+    RawCurve curve;
+    for (RowSource& waiting : ys) {
+        RowSource y = std::move(waiting); // so that its buffer goes when it is done
+        for (std::int64_t index = 0; index < y.rows().count; ++index) {
+            y.fill(curve, yColumn, index);
+            for (auto& [role, other] : others)
+                other.fill(curve, role, index);
+            curve.name = nameOf(y, index);
+            sink(curve);
+        }
+        checksum += y.checksum();
+    }
+    for (const auto& [role, other] : others)
+        checksum += other.checksum();
+    return checksumText(checksum);
+}
+
+} // namespace warpfit::curves

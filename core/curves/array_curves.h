@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/curves/curve_choice.h"
+#include "core/curves/raw_curve.h"
+
+namespace warpfit::curves {
+
+/// Gives `sink` the chosen rows of a .npy file, or of an HDF5 file's datasets. `willRead` is told how many values they
+/// have. Returns a checksum of what was read. Throws InputError.
+std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice& choice,
+                           const std::function<void(double values)>& willRead, const CurveSink& sink);
+
+} // namespace warpfit::curves

@@ -1,0 +1,156 @@
+#include "core/curves/point_filter.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace warpfit::curves {
+
+PointFilter::PointFilter(const Settings& settings, const CurveChoice& choice, PointRules rules)
+    : m_settings(settings), m_rules(rules), m_grid(choice.grid.value_or(Grid{})), m_sigma(choice.sigmaValue),
+      m_range(settings.interval("range", {-HUGE_VAL, HUGE_VAL})), m_xUnit(settings.text("units.x")),
+      m_yUnit(settings.text("units.y"))
+{
+    for (int i = 0; i < columnCount; ++i) {
+        if (i < choice.variables() || i == yColumn || (i == sigmaColumn && (choice.sigma || m_sigma)))
+            m_columns.push_back(i);
+    }
+}
+
+PointFilter::Kept PointFilter::filter(const RawCurve& curve)
+{
+    ++m_curve;
+    Kept kept;
+    const auto conversions = conversionsFor(curve, kept);
+    // Converted and stepped values are rounded, and must not fall just outside a range that ends on them.
+    const double slack = curve.columns[0].empty() || conversions[0](1) != 1 ? 1e-14 : 0;
+    const double low = m_range[0] - (std::isfinite(m_range[0]) ? slack * std::abs(m_range[0]) : 0);
+    const double high = m_range[1] + (std::isfinite(m_range[1]) ? slack * std::abs(m_range[1]) : 0);
+    for (const int i : m_columns)
+        m_kept[i].resize(curve.size());
+
+    std::size_t count = 0;
+    for (std::size_t index = 0; index < curve.size(); ++index) {
+        const std::size_t row = curve.row(index);
+        Point point{m_grid.start + m_grid.step * static_cast<double>(index), 0, 0, 0, 0, m_sigma.value_or(1)};
+        for (const int i : m_columns) {
+            if (!curve.columns[i].empty())
+                point[i] = conversions[i](curve.columns[i][row]);
+            m_kept[i][count] = point[i];
+        }
+        if (point[0] < low || point[0] > high)
+            continue;
+        if (const Reason reason = objection(point); reason == None) {
+            ++count;
+        } else {
+            drop(reason, point[0], curve.table ? curve.table->lines[row] : 0);
+            ++kept.dropped;
+        }
+    }
+    for (const int i : m_columns)
+        kept.columns[i] = std::span(m_kept[i]).first(count);
+    return kept;
+}
+
+std::array<tables::Conversion, columnCount> PointFilter::conversionsFor(const RawCurve& curve, Kept& kept)
+{
+    if (m_rules.x == PointRules::X::Temperature && m_curve == 0) {
+        m_xUnit = m_xUnit.empty() ? curve.units[0] : m_xUnit;
+        const auto fromKelvin = tables::conversion("K", m_xUnit.empty() ? "K" : m_xUnit);
+        if (!fromKelvin)
+            m_settings.fail("x",
+                            concat("is in ", inQuotes(m_xUnit), ", but this model needs a temperature, in K or °C."));
+        m_zeroX = fromKelvin->offset;
+    }
+    kept.xUnit = m_xUnit.empty() ? curve.units[0] : m_xUnit;
+    kept.yUnit = m_yUnit.empty() ? curve.units[yColumn] : m_yUnit;
+    const auto between = [&](int column, const std::string& from, const std::string& to, const char* key) {
+        const auto found =
+            from.empty() || to.empty() || from == to ? tables::Conversion{} : tables::conversion(from, to);
+        if (!found) {
+            m_settings.fail(key, concat("needs ", inQuotes(curve.labels[column]), " of ", inQuotes(curve.name), " in ",
+                                        inQuotes(to), ", but it is in ", inQuotes(from),
+                                        ", which cannot be converted to that."));
+        }
+        return *found;
+    };
+    std::array<tables::Conversion, columnCount> conversions;
+    conversions[0] = between(0, curve.units[0], kept.xUnit, "units.x");
+    conversions[yColumn] = between(yColumn, curve.units[yColumn], kept.yUnit, "units.y");
+    const std::string& sigmaUnit = curve.units[curve.units[sigmaColumn].empty() ? yColumn : sigmaColumn];
+    conversions[sigmaColumn].factor = between(sigmaColumn, sigmaUnit, kept.yUnit, "sigma").factor;
+    return conversions;
+}
+
+PointFilter::Reason PointFilter::objection(const Point& point) const
+{
+    using enum PointRules::X;
+    if (!std::ranges::all_of(point, [](double value) { return std::isfinite(value); }))
+        return Missing;
+    if (point[sigmaColumn] <= 0)
+        return BadSigma;
+    if (m_rules.x != Any && (m_rules.x == NotNegative ? point[0] < 0 : point[0] <= m_zeroX))
+        return BadX;
+    return m_rules.positiveY && point[yColumn] <= 0 ? BadY : None;
+}
+
+void PointFilter::drop(Reason reason, double x, int line)
+{
+    Tally& tally = m_tallies[reason];
+    if (tally.points++ == 0) {
+        tally.firstCurve = m_curve;
+        tally.firstLine = line;
+    }
+    tally.curves += std::exchange(tally.lastCurve, m_curve) == m_curve ? 0 : 1;
+    if (reason == BadX || reason == BadY)
+        m_xOfNotPositive.push_back(x);
+}
+
+std::vector<std::string> PointFilter::warnings(const CurveSet& curves, const Column& names) const
+{
+    using enum PointRules::X;
+    const char* const badX = m_rules.x == Temperature ? "x is not above 0 K" : "x is not positive";
+    const std::array<const char*, None> reasons{"a value is missing", "sigma is not positive",
+                                                m_rules.x == NotNegative ? "x is negative" : badX,
+                                                "y is not positive, and noise is log"};
+    std::vector<std::string> sentences;
+    for (int reason = 0; reason < None; ++reason) {
+        const Tally& tally = m_tallies[reason];
+        if (tally.points == 0)
+            continue;
+        const bool advise = reason == BadY || (reason == BadX && m_tallies[BadY].points == 0);
+        sentences.push_back(concat(
+            "Dropped ", counted(tally.points, "point"), " of ", counted(tally.curves, "curve"), " because ",
+            reasons[reason], ", first in curve ", tally.firstCurve, " (", inQuotes(names.text(tally.firstCurve)), ")",
+            tally.firstLine > 0 ? concat(" on line ", tally.firstLine) : "", ".", advise ? rangeAdvice(curves) : ""));
+    }
+    return sentences;
+}
+
+/// The stretch of x between two such points that has the most good ones.
+std::string PointFilter::rangeAdvice(const CurveSet& curves) const
+{
+    struct Stretch {
+        std::int64_t points = 0;
+        double low = HUGE_VAL;
+        double high = -HUGE_VAL;
+    };
+    Numbers bad = m_xOfNotPositive;
+    std::ranges::sort(bad);
+    bad.erase(std::unique(bad.begin(), bad.end()), bad.end());
+    std::vector<Stretch> stretches(bad.size() + 1);
+    for (std::int64_t curve = 0; curve < curves.size(); ++curve) {
+        for (const double x : curves.column(curve, 0)) {
+            const auto next = std::ranges::lower_bound(bad, x);
+            if (Stretch& own = stretches[next - bad.begin()]; next == bad.end() || *next != x)
+                own = {own.points + 1, std::min(own.low, x), std::max(own.high, x)};
+        }
+    }
+    const Stretch best = std::ranges::max(stretches, {}, &Stretch::points);
+    if (!(best.low < best.high))
+        return " No range of x is free of them.";
+    return concat(m_tallies[BadY].points > 0 ? " Their neighbours may be noise too: to" : " To",
+                  " keep clear of them, set range: [", best.low, ", ", best.high, "].");
+}
+
+} // namespace warpfit::curves

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/curves/curve_choice.h"
+#include "core/curves/raw_curve.h"
+#include "core/tables/units.h"
+
+namespace warpfit::curves {
+
+/// What an analysis needs of a point.
+struct PointRules {
+    enum class X : std::uint8_t {
+        Any,
+        NotNegative,
+        Positive,
+        Temperature, ///< above 0 K, and for all curves in the unit of the first
+    };
+
+    X x = X::Any;
+    bool positiveY = false;
+};
+
+/// Converts a curve's points, and keeps those that are in `range` and usable. It remembers why it dropped the others.
+class PointFilter {
+public:
+    PointFilter(const Settings& settings, const CurveChoice& choice, PointRules rules);
+
+    struct Kept {
+        CurveSet::Columns columns; ///< valid until the next call
+        std::int64_t dropped = 0;
+        std::string xUnit;
+        std::string yUnit;
+    };
+    /// Throws InputError if a unit cannot be converted.
+    [[nodiscard]] Kept filter(const RawCurve& curve);
+
+    /// About the dropped points, given those that were kept.
+    [[nodiscard]] std::vector<std::string> warnings(const CurveSet& curves, const Column& names) const;
+
+private:
+    enum Reason : std::uint8_t { Missing, BadSigma, BadX, BadY, None };
+    struct Tally {
+        std::int64_t points = 0;
+        std::int64_t curves = 0;
+        std::int64_t firstCurve = -1;
+        std::int64_t lastCurve = -1;
+        int firstLine = 0;
+    };
+    using Point = std::array<double, columnCount>;
+
+    [[nodiscard]] std::array<tables::Conversion, columnCount> conversionsFor(const RawCurve& curve, Kept& kept);
+    [[nodiscard]] Reason objection(const Point& point) const;
+    void drop(Reason reason, double x, int line);
+    [[nodiscard]] std::string rangeAdvice(const CurveSet& curves) const;
+
+    const Settings& m_settings;
+    PointRules m_rules;
+    Grid m_grid;
+    std::optional<double> m_sigma;
+    std::vector<int> m_columns; ///< those in use
+    std::array<double, 2> m_range;
+    std::string m_xUnit; ///< to convert to, if any
+    std::string m_yUnit;
+    double m_zeroX = 0;
+
+    std::array<Numbers, columnCount> m_kept;
+    std::int64_t m_curve = -1;
+    std::array<Tally, None> m_tallies;
+    Numbers m_xOfNotPositive;
+};
+
+} // namespace warpfit::curves
