@@ -1,6 +1,7 @@
 #include "app/workbench.h"
 #include "core/base/version.h"
 #include "ui/common/theme.h"
+#include "ui/curves/fit_page.h"
 #include "ui/localize/localize_page.h"
 #include "ui/power/power_page.h"
 #include "ui/shell/main_window.h"
@@ -30,7 +31,8 @@ int main(int argc, char** argv)
     const Workbench workbench = makeWorkbench();
     const std::filesystem::path documents =
         QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation).toStdString();
-    ui::MainWindow window({workbench, {ui::localizePage(), ui::powerPage()}, documents / "Warpfit"});
+    ui::MainWindow window(
+        {workbench, {ui::localizePage(), ui::powerPage(), ui::curveFitPage()}, documents / "Warpfit"});
     window.show();
     window.open(parser.positionalArguments());
     return QApplication::exec();

@@ -14,7 +14,14 @@ struct ChartAxis {
 };
 
 struct Series {
-    enum class Style : std::uint8_t { MarkedLine, Line, Bars };
+    enum class Style : std::uint8_t {
+        MarkedLine,
+        Line,
+        ThinLine,
+        Bars,
+        Points, ///< whose band is error bars
+        Area,   ///< the band alone
+    };
 
     std::string name;
     Style style = Style::MarkedLine;
@@ -22,6 +29,7 @@ struct Series {
     Numbers y;
     Numbers low; ///< a band around y; empty for none
     Numbers high;
+    std::optional<int> colour; ///< in `seriesColours`; else by its place, with a dash of its own
 };
 
 /// What to plot. The window and the reports draw it each in their own way.

@@ -44,6 +44,9 @@ struct Condition {
     std::vector<std::string> values;
 };
 
+/// Dotted keys with their new values; none to remove one.
+using Edits = std::vector<std::pair<std::string, std::optional<Node>>>;
+
 struct Setting {
     std::string key; ///< dotted
     std::string label;
@@ -62,6 +65,8 @@ struct Setting {
     Condition appliesWhen;
     /// A further check of Text: what the value must be, if it is not that.
     std::function<std::optional<std::string>(const std::string&)> objection;
+    /// What else the form changes in `job` when this gets a new value.
+    std::function<Edits(const Node& job, const Node& value)> companions;
     std::string help;
 
     /// "a whole number, at least 1, or auto"

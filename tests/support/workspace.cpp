@@ -65,6 +65,12 @@ std::string Workspace::tableOf(const std::string& yaml, const std::vector<std::s
     return read("out/table.csv");
 }
 
+bool Workspace::repeatsTable(const std::string& yaml, const std::vector<std::string>& overrides) const
+{
+    const std::string last = read("out/table.csv");
+    return tableOf(yaml, overrides) == last;
+}
+
 std::string warningsOf(const Result& result)
 {
     return join(result.summary.at("warnings"), "\n");

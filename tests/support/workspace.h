@@ -28,6 +28,9 @@ public:
     /// The table.csv of such a run.
     [[nodiscard]] std::string tableOf(const std::string& yaml, const std::vector<std::string>& overrides = {}) const;
 
+    /// Whether such a run gives the table.csv of the last one.
+    [[nodiscard]] bool repeatsTable(const std::string& yaml, const std::vector<std::string>& overrides) const;
+
     Workbench workbench;
 
 private:

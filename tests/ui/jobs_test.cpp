@@ -23,17 +23,6 @@ void openJob(WindowDriver& user, const std::string& yaml)
     user.find<QLineEdit>("n_sims");
 }
 
-void waitForText(const WindowDriver& user, const char* text)
-{
-    WindowDriver::waitFor(text, [&] { return user.visibleText().find(text) != std::string::npos; });
-}
-
-void choose(QComboBox& box, const QString& text)
-{
-    box.setCurrentText(text);
-    Q_EMIT box.activated(box.currentIndex());
-}
-
 class JobsTest : public QObject {
     Q_OBJECT
 
@@ -43,7 +32,7 @@ private Q_SLOTS:
         WindowDriver user;
         user.photograph("home");
         user.click("storm_movie");
-        waitForText(user, "Frame 0 (of 3,000)");
+        user.waitForText("Frame 0 (of 3,000)");
         user.photograph("movie_data");
         user.trigger("run");
         user.waitForTask(0, "done");
@@ -55,7 +44,7 @@ private Q_SLOTS:
             user.saveAs(name);
             QVERIFY(user.space.read(name).starts_with(start));
         }
-        choose(user.find<QComboBox>("plotChoice"), "Photons");
+        user.choose("plotChoice", "Photons");
         QTRY_COMPARE(user.find<ui::PlotWidget>().chart().series.size(), 1U);
         user.photograph("movie_histogram");
 
@@ -74,7 +63,7 @@ private Q_SLOTS:
     {
         WindowDriver user;
         user.click("trial_continuous");
-        waitForText(user, "100,000 trials for each of 32 conditions");
+        user.waitForText("100,000 trials for each of 32 conditions");
         user.photograph("power_design");
         user.trigger("run");
         user.waitForTask(0, "done");
@@ -95,11 +84,11 @@ private Q_SLOTS:
         NEED_DATA();
         WindowDriver user;
         user.window.open({(dataFolder() / "localize/scmos_storm.tif").c_str()});
-        waitForText(user, "Frame 0 (of 10)");
+        user.waitForText("Frame 0 (of 10)");
         user.photograph("import");
         user.click("create");
-        choose(user.find<QComboBox>("camera.type"), "scmos");
-        choose(user.find<QComboBox>("psf.model"), "sigma");
+        user.choose("camera.type", "scmos");
+        user.choose("psf.model", "sigma");
         user.type("camera.pixel_size_nm", "160");
         user.type("camera.offset_adu", "scmos_offset.npy");
         user.type("camera.variance_adu2", "scmos_variance.npy");
@@ -155,7 +144,7 @@ private Q_SLOTS:
         openJob(user, trial);
         const auto* run = user.window.findChild<QAction*>("run");
         user.type("decision.efficacy.probability", "97.5");
-        waitForText(user, "For 97.5%, write 0.975");
+        user.waitForText("For 97.5%, write 0.975");
         QVERIFY(!run->isEnabled());
         VERIFY_CONTAINS(run->toolTip().toStdString(), "decision.efficacy.probability");
         user.photograph("bad_value");
@@ -169,7 +158,7 @@ private Q_SLOTS:
 
         user.showTab("YAML");
         user.find<QPlainTextEdit>("yaml").appendPlainText("seed: [");
-        waitForText(user, "not valid YAML");
+        user.waitForText("not valid YAML");
     }
 
     void aResultOpensWithoutItsInputAndGoesOutOfDate()
@@ -183,7 +172,7 @@ private Q_SLOTS:
         user.showTab("Table");
         QCOMPARE(user.find<QTableView>("table").model()->rowCount(), 300);
         user.type("psf.sigma_nm", "150");
-        waitForText(user, "Out of date");
+        user.waitForText("Out of date");
     }
 
     void aBadFileIsExplained()
@@ -191,7 +180,7 @@ private Q_SLOTS:
         WindowDriver user;
         user.space.write("<b>.npy", std::string("\x93NUMPY\x09\0 and more", 17));
         user.window.open({user.space.path("<b>.npy").c_str()});
-        waitForText(user, "<b>.npy: the .npy format version is 9");
+        user.waitForText("<b>.npy: the .npy format version is 9");
         user.find<QDialog>().reject();
         user.window.open({user.space.path("gone.tif").c_str()});
         VERIFY_CONTAINS(user.find<QMessageBox>().text().toStdString(), "gone.tif: cannot be opened");

@@ -1,9 +1,11 @@
 #include "tests/ui/window_driver.h"
 
+#include "ui/curves/fit_page.h"
 #include "ui/localize/localize_page.h"
 #include "ui/power/power_page.h"
 
 #include <QApplication>
+#include <QComboBox>
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
@@ -15,7 +17,7 @@ namespace warpfit::test {
 
 WindowDriver::WindowDriver(Workbench workbench)
     : space(std::move(workbench)),
-      window({space.workbench, {ui::localizePage(), ui::powerPage()}, space.path("results")})
+      window({space.workbench, {ui::localizePage(), ui::powerPage(), ui::curveFitPage()}, space.path("results")})
 {
     window.show();
     window.activateWindow();
@@ -48,6 +50,19 @@ void WindowDriver::type(const QString& key, const QString& text)
     field.selectAll();
     QTest::keyClicks(&field, text);
     QTest::keyClick(&field, Qt::Key_Return);
+}
+
+void WindowDriver::choose(const QString& box, const QString& text)
+{
+    auto& found = find<QComboBox>(box);
+    waitFor(text + " among the choices", [&] { return found.findText(text) >= 0; });
+    found.setCurrentText(text);
+    Q_EMIT found.activated(found.currentIndex());
+}
+
+void WindowDriver::waitForText(const char* text) const
+{
+    waitFor(text, [&] { return visibleText().find(text) != std::string::npos; });
 }
 
 void WindowDriver::showPage(const QString& title)

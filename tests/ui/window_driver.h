@@ -30,6 +30,8 @@ public:
     void click(const QString& button);
     void trigger(const QString& action);
     void type(const QString& key, const QString& text);
+    void choose(const QString& box, const QString& text);
+    void waitForText(const char* text) const;
     void showPage(const QString& title);
     void showTab(const QString& title);
     /// Answers the file dialog with this name in the workspace, and waits for the file.

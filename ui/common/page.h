@@ -17,8 +17,21 @@ public:
 
 /// Shows what a job would work on, before it is run.
 class JobPreview : public QWidget {
+    Q_OBJECT
+
 public:
     virtual void showJob(const Job& job) = 0;
+
+Q_SIGNALS:
+    /// The user has changed a setting here. There is no value if it is to be removed.
+    void edited(const std::string& key, const std::optional<warpfit::Node>& value);
+};
+
+struct ShownResult {
+    std::shared_ptr<const Result> result;
+    std::filesystem::path file;
+    /// Opens a job that follows from it, and runs that.
+    std::function<void(const JobText&)> runNewJob;
 };
 
 /// An analysis's own views. With these the shell needs to know nothing of it.
@@ -26,7 +39,7 @@ struct AnalysisPage {
     std::string analysis;
     QString previewTitle;
     std::function<JobPreview*()> makePreview;
-    std::function<QWidget*(std::shared_ptr<const Result>)> makePlots;
+    std::function<QWidget*(ShownResult)> makePlots;
 };
 
 /// What the window is made of. The workbench outlives it.

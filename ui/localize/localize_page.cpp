@@ -8,7 +8,7 @@ namespace warpfit::ui {
 AnalysisPage localizePage()
 {
     return {"localize", FramePreview::tr("Data"), [] { return new FramePreview; },
-            [](std::shared_ptr<const Result> result) { return new SpotPlots(std::move(result)); }};
+            [](ShownResult shown) { return new SpotPlots(std::move(shown.result)); }};
 }
 
 } // namespace warpfit::ui

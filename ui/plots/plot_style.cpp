@@ -19,8 +19,7 @@ protected:
     {
         const bool scaled =
             std::abs(tick) >= m_scaledFrom && QString::number(tick, 'g', 3).toDouble() == std::round(tick);
-        return QString::fromStdString(scaled ? scaledNumber(tick)
-                                             : roundedNumber(std::abs(tick) < 1e-14 ? 0 : tick, 8));
+        return QString::fromStdString(scaled ? scaledNumber(tick) : roundedNumber(tick + 0.0, 8));
     }
 
 private:
@@ -88,22 +87,6 @@ void setTitle(QCustomPlot& plot, const QString& title)
     auto* element = qobject_cast<QCPTextElement*>(plot.plotLayout()->element(0, 0));
     element->setText(title);
     element->setMargins({0, title.isEmpty() ? 0 : 6, 0, 0});
-}
-
-QColor seriesColour(std::size_t index)
-{
-    return {seriesColours.at(index % seriesColours.size())};
-}
-
-void styleSeries(QCPGraph& graph, std::size_t index, bool marked)
-{
-    constexpr std::array dashes{Qt::SolidLine, Qt::DashLine, Qt::DotLine, Qt::DashDotLine};
-    constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare, QCPScatterStyle::ssTriangle,
-                                QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangleInverted};
-    const QColor colour = seriesColour(index);
-    graph.setPen({colour, 1.8, dashes.at(index % dashes.size())});
-    if (marked)
-        graph.setScatterStyle({shapes.at(index % shapes.size()), colour, colour, 6});
 }
 
 } // namespace warpfit::ui

@@ -4,6 +4,7 @@
 #include "core/io/csv_writer.h"
 #include "core/job/run_job.h"
 #include "ui/common/widgets.h"
+#include "ui/plots/plot_series.h"
 #include "ui/plots/plot_style.h"
 
 #include <QBoxLayout>
@@ -14,11 +15,6 @@
 
 namespace warpfit::ui {
 namespace {
-
-QVector<double> qVector(const Numbers& values)
-{
-    return {values.begin(), values.end()};
-}
 
 bool saveSvg(QCustomPlot& plot, const QString& path)
 {
@@ -73,6 +69,22 @@ void PlotWidget::addControl(QWidget* control)
     bar->insertWidget(bar->indexOf(m_readout), control);
 }
 
+void PlotWidget::follow(PlotWidget& leader)
+{
+    m_readout->hide();
+    findChild<QToolButton*>()->hide();
+    m_plot->setMinimumHeight(110);
+    m_plot->setInteractions({});
+    connect(leader.m_plot, &QCustomPlot::afterReplot, this, [this, other = leader.m_plot] {
+        styleAxis(*m_plot->xAxis, {}, other->xAxis->scaleType() == QCPAxis::stLogarithmic);
+        m_plot->xAxis->setRange(other->xAxis->range());
+        m_plot->axisRect()->setMinimumMargins(
+            {other->axisRect()->margins().left(), 6, other->axisRect()->margins().right(), 0});
+        m_plot->replot(QCustomPlot::rpQueuedReplot);
+    });
+    leader.m_plot->axisRect()->setMinimumMargins({76, 12, 16, 12});
+}
+
 void PlotWidget::buildMenu(QMenu* menu)
 {
     menu->addAction(tr("Export…"), this, &PlotWidget::exportContent);
@@ -94,10 +106,22 @@ void PlotWidget::buildMenu(QMenu* menu)
 void PlotWidget::connectMouse()
 {
     connect(m_plot, &QCustomPlot::mousePress, this, [this](QMouseEvent* event) {
-        m_plot->setSelectionRectMode(event->modifiers().testFlag(Qt::ShiftModifier) ? QCP::srmZoom : QCP::srmNone);
+        const bool selects =
+            m_selecting && (m_selecting->isChecked() || event->modifiers().testFlag(Qt::ControlModifier));
+        const bool zooms = event->modifiers().testFlag(Qt::ShiftModifier);
+        m_plot->setSelectionRectMode(zooms ? QCP::srmZoom : (selects ? QCP::srmCustom : QCP::srmNone));
+    });
+    connect(m_plot->selectionRect(), &QCPSelectionRect::accepted, this, [this] {
+        QCPRange range = m_plot->selectionRect()->range(m_plot->xAxis);
+        range.normalize();
+        if (m_plot->selectionRectMode() == QCP::srmCustom && range.size() > 0) {
+            m_selecting->setChecked(false);
+            Q_EMIT rangeSelected(range.lower, range.upper);
+        }
     });
     connect(m_plot, &QCustomPlot::mouseMove, this, [this](QMouseEvent* event) {
-        m_zoomed = m_zoomed || event->buttons().testFlag(Qt::LeftButton);
+        m_zoomed =
+            m_zoomed || (event->buttons().testFlag(Qt::LeftButton) && m_plot->selectionRectMode() != QCP::srmCustom);
         readOut(event->position());
     });
     connect(m_plot, &QCustomPlot::mouseWheel, this, [this] { m_zoomed = true; });
@@ -132,46 +156,16 @@ void PlotWidget::setChart(const Chart& chart)
         guide->point2->setCoords(2, *m_chart.guideY);
         guide->setPen({Qt::gray, 1, Qt::DashLine});
     }
+    std::int64_t leftOut = 0;
     for (std::size_t i = 0; i < m_chart.series.size(); ++i)
-        addSeries(m_chart.series[i], i);
+        leftOut += addSeries(*m_plot, m_chart, i, !m_hiddenSeries.contains(qString(m_chart.series[i].name)));
+    m_note = leftOut == 0 ? QString() : tr("A log axis cannot show %1.").arg(qString(counted(leftOut, "point")));
+    m_readout->setText(m_note);
     placeLegend(*m_plot, m_plot->legend->itemCount() > 0);
     if (m_zoomed)
         m_plot->replot(QCustomPlot::rpQueuedReplot);
     else
         resetView();
-}
-
-void PlotWidget::addSeries(const Series& series, std::size_t index)
-{
-    const QVector<double> x = qVector(series.x);
-    QColor fill = seriesColour(index);
-    if (series.style == Series::Style::Bars) {
-        auto* bars = new QCPBars(m_plot->xAxis, m_plot->yAxis);
-        bars->setData(x, qVector(series.y));
-        bars->setWidth(x.size() > 1 ? 0.92 * (x[1] - x[0]) : 0.5);
-        bars->setPen(Qt::NoPen);
-        bars->setBrush(fill);
-        return;
-    }
-    const bool shown = !m_hiddenSeries.contains(qString(series.name));
-    if (!series.low.empty() && shown) {
-        QCPGraph* low = m_plot->addGraph();
-        QCPGraph* high = m_plot->addGraph();
-        low->setData(x, qVector(series.low));
-        high->setData(x, qVector(series.high));
-        low->setPen(Qt::NoPen);
-        high->setPen(Qt::NoPen);
-        fill.setAlpha(60);
-        high->setBrush(fill);
-        high->setChannelFillGraph(low);
-    }
-    QCPGraph* graph = m_plot->addGraph();
-    graph->setData(x, qVector(series.y));
-    graph->setName(qString(series.name));
-    graph->setVisible(shown);
-    styleSeries(*graph, index, series.style == Series::Style::MarkedLine);
-    if (!series.name.empty() && graph->addToLegend() && !shown)
-        m_plot->legend->itemWithPlottable(graph)->setTextColor(Qt::lightGray);
 }
 
 void PlotWidget::setImage(const PlotImage& image)
@@ -283,7 +277,7 @@ void PlotWidget::readOut(QPointF position)
             }
         }
     }
-    m_readout->setText(qString(text));
+    m_readout->setText(text.empty() ? m_note : qString(text));
 }
 
 void PlotWidget::exportContent()

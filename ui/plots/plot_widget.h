@@ -5,6 +5,7 @@
 
 #include <QRectF>
 
+class QAbstractButton;
 class QCPColorMap;
 class QCPColorScale;
 class QCPGraph;
@@ -44,6 +45,10 @@ public:
     [[nodiscard]] const Chart& chart() const { return m_chart; }
     /// For controls of the plot's owner, beside its menu.
     void addControl(QWidget* control);
+    /// A drag selects a range of x while `button` is checked, or with Ctrl.
+    void allowSelecting(QAbstractButton* button) { m_selecting = button; }
+    /// Makes this a strip below another plot, with the same x.
+    void follow(PlotWidget& leader);
 
     void resetView();
     [[nodiscard]] QRectF view() const;
@@ -56,16 +61,18 @@ public:
 
 Q_SIGNALS:
     void viewChanged();
+    void rangeSelected(double low, double high);
 
 private:
     void buildMenu(QMenu* menu);
     void connectMouse();
-    void addSeries(const Series& series, std::size_t index);
     void keepPixelsSquare();
     void readOut(QPointF position);
 
     QCustomPlot* m_plot;
     QLabel* m_readout;
+    QString m_note; ///< shown there while nothing is read out
+    QAbstractButton* m_selecting = nullptr;
     QCPColorMap* m_map = nullptr;
     QCPColorScale* m_colourBar = nullptr;
     QCPGraph* m_markers = nullptr;

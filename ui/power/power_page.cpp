@@ -76,7 +76,7 @@ private:
 AnalysisPage powerPage()
 {
     return {"power", DesignPreview::tr("Design"), [] { return new DesignPreview; },
-            [](std::shared_ptr<const Result> result) { return new PowerPlots(std::move(result)); }};
+            [](ShownResult shown) { return new PowerPlots(std::move(shown.result)); }};
 }
 
 } // namespace warpfit::ui

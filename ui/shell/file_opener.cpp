@@ -87,6 +87,8 @@ void FileOpener::importData(const QStringList& paths)
 JobPage* FileOpener::makePage(const JobText& job, const fs::path& file, const QString& name)
 {
     auto* page = new JobPage(m_desktop, m_queue, std::make_unique<JobDocument>(m_desktop.workbench, job, file, name));
+    connect(page, &JobPage::newJobRequested, this,
+            [this](const JobText& next) { makePage(next, {}, qString(next.source))->run({}); });
     Q_EMIT opened(page);
     return page;
 }

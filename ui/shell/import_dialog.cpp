@@ -1,5 +1,6 @@
 #include "ui/shell/import_dialog.h"
 
+#include "core/io/image_file.h"
 #include "core/job/inspect.h"
 #include "core/job/yaml_edit.h"
 #include "ui/common/widgets.h"
@@ -14,12 +15,12 @@
 namespace warpfit::ui {
 
 ImportDialog::ImportDialog(const Desktop& desktop, QStringList files, QWidget* parent)
-    : QDialog(parent), m_desktop(desktop), m_files(std::move(files)), m_facts(new FactsView), m_dataset(new QComboBox),
-      m_message(makeLabel(tr("Reading…"), TextRole::Muted)), m_columns(new QHBoxLayout),
+    : QDialog(parent), m_desktop(desktop), m_files(std::move(files)), m_facts(new FactsView), m_analyses(new QComboBox),
+      m_dataset(new QComboBox), m_message(makeLabel(tr("Reading…"), TextRole::Muted)), m_columns(new QHBoxLayout),
       m_create(new QPushButton(tr("Create Job")))
 {
     setWindowTitle(tr("Import"));
-    resize(920, 580);
+    resize(1080, 660);
     const QString first = QFileInfo(m_files.front()).fileName();
     auto* details = new QWidget;
     details->setFixedWidth(300);
@@ -27,12 +28,16 @@ ImportDialog::ImportDialog(const Desktop& desktop, QStringList files, QWidget* p
     column->setSpacing(10);
     column->addWidget(makeLabel(m_files.size() == 1 ? first : tr("%1 and %2 more").arg(first).arg(m_files.size() - 1),
                                 TextRole::Heading));
-    column->addWidget(m_facts);
+    column->addWidget(m_analyses);
     column->addWidget(m_dataset);
     column->addWidget(m_message);
+    column->addWidget(m_facts);
     column->addStretch();
     m_dataset->setAccessibleName(tr("Dataset to read"));
     m_dataset->hide();
+    m_analyses->setObjectName("analyses");
+    m_analyses->setAccessibleName(tr("Analysis"));
+    m_analyses->hide();
     m_columns->addWidget(details, 0, Qt::AlignLeft);
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
@@ -46,24 +51,35 @@ ImportDialog::ImportDialog(const Desktop& desktop, QStringList files, QWidget* p
     layout->addWidget(buttons);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    connect(m_dataset, &QComboBox::activated, this, &ImportDialog::makeJob);
+    connect(m_analyses, &QComboBox::activated, this, &ImportDialog::chooseAnalysis);
+    connect(m_dataset, &QComboBox::activated, this, &ImportDialog::chooseAnalysis);
 
-    m_inspecting.start([path = m_files.front().toStdString(), &workbench = desktop.workbench](
-                           const std::stop_token& /*stop*/) { return inspectFile(path, workbench); },
-                       [this](const Json& inspection) { showInspection(inspection); },
-                       [this](const QString& message) { showProblem(message); });
+    m_inspecting.start(
+        [path = m_files.front().toStdString(), &workbench = desktop.workbench](const std::stop_token& /*stop*/) {
+            return inspectFile(path, workbench, {.mostBytes = 1 << 21});
+        },
+        [this](const Json& inspection) { showInspection(inspection); },
+        [this](const QString& message) {
+            showProblem(message);
+            offerAnyway();
+        });
 }
 
 void ImportDialog::showInspection(const Json& inspection)
 {
-    m_analysis = m_desktop.workbench.find(inspection.at("analysis").get<std::string>());
-    Facts facts = inspectionFacts(inspection);
+    m_inspection = inspection;
+    for (const std::string name : inspection.at("analyses"))
+        m_analyses->addItem(qString(m_desktop.workbench.find(name)->identity().title), qString(name));
+    m_analyses->setVisible(m_analyses->count() > 1);
+    Json shown = inspection;
+    for (const char* key :
+         {"path", "kind", "analysis", "analyses", "suggested", "separator", "decimal", "encoding", "skip_rows"})
+        shown.erase(key);
+    Facts facts = inspectionFacts(shown);
     const auto warnings = std::ranges::find(facts, "warnings", &Fact::label);
     setRole(m_message, TextRole::Warning);
     showText(m_message, warnings == facts.end() ? QString() : qString(warnings->value));
-    std::erase_if(facts, [](const Fact& fact) {
-        return fact.label == "path" || fact.label == "kind" || fact.label == "warnings";
-    });
+    std::erase_if(facts, [](const Fact& fact) { return fact.label == "warnings"; });
     for (Fact& fact : facts) {
         const QString label = qString(fact.label).replace("dtype", "pixel type").replace('_', ' ');
         fact.label = (label.left(1).toUpper() + label.mid(1)).toStdString();
@@ -73,24 +89,59 @@ void ImportDialog::showInspection(const Json& inspection)
         if (!inspection.contains("dataset") && dataset.at("shape").size() >= 2)
             m_dataset->addItem(qString(dataset.at("name")));
     }
-    m_dataset->setVisible(m_dataset->count() > 0);
-    m_preview = m_desktop.pageOf(*m_analysis).makePreview();
-    m_columns->addWidget(m_preview, 1);
-    makeJob();
+    chooseAnalysis();
 }
 
-void ImportDialog::makeJob()
+void ImportDialog::offerAnyway()
 {
+    FileFormat format = FileFormat::Unknown;
+    static_cast<void>(attempt([&] { format = sniffFormat(m_files.front().toStdString()); }));
+    for (const auto& analysis : m_desktop.workbench.analyses) {
+        if (format == FileFormat::Text && analysis->schema().knows("read") && m_analyses->count() == 0) {
+            m_analyses->addItem({}, qString(analysis->identity().name));
+            m_inspection = Json::object();
+            chooseAnalysis();
+        }
+    }
+}
+
+void ImportDialog::chooseAnalysis()
+{
+    const Analysis& analysis = *m_desktop.workbench.find(m_analyses->currentData().toString().toStdString());
+    delete m_preview;
+    m_preview = m_desktop.pageOf(analysis).makePreview();
+    m_columns->addWidget(m_preview, 1);
+    connect(m_preview, &JobPreview::edited, this, [this](const std::string& key, const std::optional<Node>& value) {
+        edit(key, value);
+        showJob();
+    });
+
     const QFileInfo first(m_files.front());
-    m_job = {m_analysis->identity().starterJob, first.completeBaseName().toStdString(),
+    m_job = {analysis.identity().starterJob, first.completeBaseName().toStdString(),
              first.absolutePath().toStdString()};
-    m_job.yaml = editedYaml(m_job.yaml, "input", filesNode(m_files, m_job.folder));
-    if (m_dataset->count() > 0)
-        m_job.yaml = editedYaml(m_job.yaml, "data.dataset", Node::string(m_dataset->currentText().toStdString()));
-    if (const Outcome outcome = attempt([this] { m_preview->showJob(checkJob(m_job, m_desktop.workbench)); });
-        outcome.isDone())
-        m_create->setEnabled(true);
-    else
+    edit("input", filesNode(m_files, m_job.folder));
+    const bool takesDataset = m_dataset->count() > 0 && analysis.schema().find("data.dataset");
+    m_dataset->setVisible(takesDataset);
+    if (takesDataset)
+        edit("data.dataset", Node::string(m_dataset->currentText().toStdString()));
+    const Json suggested = m_inspection.value("suggested", Json::object());
+    for (const auto& [key, value] : suggested.items()) {
+        if (analysis.schema().find(key))
+            edit(key, Node::string(value));
+    }
+    showJob();
+}
+
+void ImportDialog::edit(const std::string& key, const std::optional<Node>& value)
+{
+    m_job.yaml = editedYaml(m_job.yaml, key, value);
+}
+
+void ImportDialog::showJob()
+{
+    const Outcome outcome = attempt([this] { m_preview->showJob(checkJob(m_job, m_desktop.workbench)); });
+    m_create->setEnabled(outcome.isDone());
+    if (!outcome.isDone())
         showProblem(qString(outcome.message));
 }
 

@@ -25,14 +25,19 @@ public:
 
 private:
     void showInspection(const Json& inspection);
-    void makeJob();
+    /// Text that cannot be read may still be, with other settings.
+    void offerAnyway();
+    void chooseAnalysis();
+    void edit(const std::string& key, const std::optional<Node>& value);
+    void showJob();
     void showProblem(const QString& message);
 
     const Desktop& m_desktop;
     QStringList m_files;
-    const Analysis* m_analysis = nullptr;
     JobText m_job;
     FactsView* m_facts;
+    Json m_inspection;
+    QComboBox* m_analyses;
     QComboBox* m_dataset;
     QLabel* m_message;
     QBoxLayout* m_columns;

@@ -33,7 +33,12 @@ JobText JobDocument::snapshot() const
 
 void JobDocument::setValue(const std::string& key, const std::optional<Node>& value)
 {
-    replaceText(editedYaml(snapshot().yaml, key, value));
+    const Setting* setting = m_analysis && m_root && value ? m_analysis->schema().find(key) : nullptr;
+    std::string yaml = editedYaml(snapshot().yaml, key, value);
+    for (const auto& [other, otherValue] :
+         setting && setting->companions ? setting->companions(*m_root, *value) : Edits())
+        yaml = editedYaml(yaml, other, otherValue);
+    replaceText(yaml);
 }
 
 void JobDocument::saveAs(const fs::path& file)

@@ -113,7 +113,7 @@ void JobEditor::showProblem()
     const std::optional<InputError>& problem = m_document.problem();
     bool shownInForm = false;
     for (const Row& row : m_rows) {
-        const bool blamed = problem && problem->key() == row.field->setting().key;
+        const bool blamed = problem && (problem->key() + ".").starts_with(row.field->setting().key + ".");
         row.field->showProblem(blamed ? qString(problem->cause()) : QString());
         if (blamed && !row.field->visibleRegion().isEmpty()) {
             shownInForm = true;

@@ -43,6 +43,10 @@ JobPage::JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDo
             m_tabs->showJob(*job);
         showBanner();
     });
+    connect(m_tabs, &ResultTabs::edited, this, [this](const std::string& key, const std::optional<Node>& value) {
+        if (const Outcome outcome = attempt([&] { m_document->setValue(key, value); }); !outcome.isDone())
+            showError(this, tr("Edit Job"), qString(outcome.message));
+    });
     connect(&queue, &TaskQueue::ended, this, &JobPage::onTaskEnded);
 }
 
@@ -112,8 +116,9 @@ void JobPage::showRun(int index)
     Run& run = m_runs.at(index);
     m_shownRun = index;
     showBanner();
-    const auto show = [this, folder = run.folder](const std::shared_ptr<const Result>& result) {
-        m_tabs->showResult(result, folder);
+    const fs::path file = fs::absolute(run.taskId == 0 ? m_adoptedFile : run.folder / resultFileName);
+    const auto show = [this, file](const std::shared_ptr<const Result>& result) {
+        m_tabs->showResult({result, file, [this](const JobText& job) { Q_EMIT newJobRequested(job); }});
     };
     const auto explain = [this](const QString& message) { m_tabs->showNoResult(message); };
     m_loading.cancel();
@@ -123,7 +128,6 @@ void JobPage::showRun(int index)
         if (const Outcome outcome = attempt([&] { show(std::exchange(run.fresh, {})); }); !outcome.isDone())
             explain(qString(outcome.message));
     } else {
-        const fs::path file = run.taskId == 0 ? m_adoptedFile : run.folder / resultFileName;
         m_loading.start(
             [file](const std::stop_token& /*stop*/) { return std::make_shared<const Result>(readResultFile(file)); },
             show, explain);

@@ -42,6 +42,8 @@ public:
     void save(bool askName);
 
 Q_SIGNALS:
+    /// To be opened and run.
+    void newJobRequested(const warpfit::JobText& job);
     void runsChanged();
 
 private:

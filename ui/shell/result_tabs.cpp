@@ -65,19 +65,22 @@ void ResultTabs::showJob(const Job& job)
     if (std::exchange(m_previewed, job.analysis) != job.analysis) {
         const AnalysisPage& page = m_desktop.pageOf(*job.analysis);
         m_preview = page.makePreview();
+        connect(m_preview, &JobPreview::edited, this, &ResultTabs::edited);
         fill(Preview, m_preview);
         setTabText(Preview, page.previewTitle);
     }
     m_preview->showJob(job);
 }
 
-void ResultTabs::showResult(const std::shared_ptr<const Result>& result, const std::filesystem::path& folder)
+void ResultTabs::showResult(const ShownResult& shown)
 {
+    const std::shared_ptr<const Result>& result = shown.result;
+    const std::filesystem::path folder = shown.file.parent_path();
     const Analysis* analysis = m_desktop.workbench.find(result->summary.value("analysis", ""));
     if (!analysis)
         throw InputError({folder.string()}, "this result is of an analysis that this Warpfit does not have.");
     fill(Summary, summaryPage(*analysis, *result, folder));
-    fill(Plots, m_desktop.pageOf(*analysis).makePlots(result));
+    fill(Plots, m_desktop.pageOf(*analysis).makePlots(shown));
     fill(Rows, new TablePage(result));
     if (currentIndex() == Preview)
         setCurrentIndex(Plots);

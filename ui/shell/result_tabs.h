@@ -15,9 +15,13 @@ public:
 
     void showJob(const Job& job);
     /// Throws if the result is not one that its analysis wrote.
-    void showResult(const std::shared_ptr<const Result>& result, const std::filesystem::path& folder);
+    void showResult(const ShownResult& shown);
     /// Says in each of the result's tabs why there is none.
     void showNoResult(const QString& why);
+
+Q_SIGNALS:
+    /// In the preview.
+    void edited(const std::string& key, const std::optional<warpfit::Node>& value);
 
 private:
     enum Tab : std::uint8_t { Preview, Plots, Rows, Summary };

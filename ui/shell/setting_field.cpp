@@ -36,6 +36,14 @@ Node structured(const std::string& text)
     }
 }
 
+QString linesOf(const Node& map)
+{
+    QStringList lines;
+    for (const Entry& entry : map.entries)
+        lines.push_back(qString(concat(inlineYaml(Node::plain(entry.key)), ": ", inlineYaml(entry.value))));
+    return lines.join('\n');
+}
+
 } // namespace
 
 SettingField::SettingField(const Setting& setting, const Schema& schema, JobDocument& document)
@@ -93,11 +101,16 @@ QWidget* SettingField::makeEditor()
         m_combo = new CalmComboBox;
         if (!m_optionalGroup.empty())
             m_combo->addItem(tr("none"));
+        else if (m_setting.fallback.empty())
+            m_combo->addItem(qString(m_setting.whenUnset));
+        m_combo->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         for (const std::string& choice : m_setting.choices)
             m_combo->addItem(qString(choice));
         connect(m_combo, &QComboBox::activated, this, [this](int index) {
             if (index == 0 && !m_optionalGroup.empty())
                 commit(m_optionalGroup, std::nullopt);
+            else if (index == 0 && m_setting.fallback.empty())
+                commit(m_setting.key, std::nullopt);
             else
                 commit(m_setting.key, Node::plain(m_combo->itemText(index).toStdString()));
         });
@@ -126,11 +139,14 @@ std::optional<Node> SettingField::typedValue() const
     case SettingType::NumberList:
     case SettingType::Interval:
         return structured(text.starts_with('[') ? text : concat("[", text, "]"));
-    case SettingType::Mapping:
-    case SettingType::Value:
-        return structured(text);
     case SettingType::Files:
         return text.starts_with('[') ? structured(text) : Node::string(text);
+    case SettingType::Mapping:
+        return structured(text);
+    case SettingType::Value:
+        if (text.starts_with('[') || text.starts_with('{') || text.starts_with('"'))
+            return structured(text);
+        [[fallthrough]];
     default:
         return parseNumber(text) ? Node::plain(text) : Node::string(text);
     }
@@ -152,8 +168,9 @@ void SettingField::showValue(const Node& job)
     if (m_check) {
         m_check->setChecked(parseBoolean(text).value_or(false));
     } else if (m_combo) {
-        m_combo->setCurrentIndex(
-            !m_optionalGroup.empty() && !job.entry(m_optionalGroup) ? 0 : m_combo->findText(qString(text)));
+        m_combo->setCurrentIndex(text.empty() || (!m_optionalGroup.empty() && !job.entry(m_optionalGroup))
+                                     ? 0
+                                     : m_combo->findText(qString(text)));
     } else if (!m_pause.isActive()) {
         QString placeholder = m_setting.required ? tr("required") : qString(m_setting.fallback + m_setting.whenUnset);
         for (const Setting* other : m_schema.settings()) {
@@ -175,8 +192,8 @@ void SettingField::showTyped(const Node* value, const QString& placeholder)
     if (typed && value && sameContent(*typed, *value))
         return;
     QString text;
-    if (value && value->isMap())
-        text = qString(blockYaml(*value)).trimmed();
+    if (value && value->isMap() && m_lines)
+        text = linesOf(*value);
     else if (value)
         text = qString(value->isScalar() ? value->text : inlineYaml(*value));
     const QSignalBlocker quiet(m_editor);

@@ -56,6 +56,20 @@ void CarefulFitter::review(const CurvePart& curve, const StartFinder::Starts& st
         const Fits other = fitFrom(curve, start.data(), 100);
         offer(other, !isBetter(outcome, other.outcomes.front(), m_model.dataNorm(curve)), fits, index);
     }
+    clearRoundingErrors(curve, fits, index);
+}
+
+void CarefulFitter::clearRoundingErrors(const CurvePart& curve, Fits& fits, std::size_t index)
+{
+    const double rounding = square(1e-13 * m_model.dataNorm(curve));
+    if (!(fits.outcomes[index].rss <= rounding))
+        return;
+    Numbers point(fits.point(index), fits.point(index + 1));
+    for (const int i : m_model.linear)
+        point[i] = square(point[i]) <= rounding * fits.inverse(index)[i * (m_view.size + 1)] ? 0 : point[i];
+    const Fits cleared = fitFrom(curve, point.data(), 1);
+    const FitOutcome& outcome = cleared.outcomes.front();
+    offer(cleared, outcome.rss <= rounding && outcome.condition > worstCondition, fits, index);
 }
 
 void CarefulFitter::resume(const CurvePart& curve, Fits& fits, std::size_t index, int mostIterations)

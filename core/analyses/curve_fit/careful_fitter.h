@@ -29,6 +29,8 @@ public:
     void resume(const CurvePart& curve, Fits& fits, std::size_t index, int mostIterations);
 
 private:
+    /// In an exact fit, an amplitude that is only rounding error would make what it multiplies look determined.
+    void clearRoundingErrors(const CurvePart& curve, Fits& fits, std::size_t index);
     [[nodiscard]] Fits fitFrom(const CurvePart& curve, const double* start, int mostIterations);
     template <int capacity>
     [[nodiscard]] Fits solve(const PackedPoints& packed, const double* start, int mostIterations);

@@ -52,7 +52,10 @@ class CurveFitAnalysis final : public Analysis {
 public:
     explicit CurveFitAnalysis(CurveFactories::Factory gpuKernels) : m_kernels{cpuCurveKernels, std::move(gpuKernels)} {}
 
-    [[nodiscard]] Identity identity() const override { return {"curve_fit", "Curve fitting", "analysis: curve_fit\n"}; }
+    [[nodiscard]] Identity identity() const override
+    {
+        return {"curve_fit", "Curve fitting", "analysis: curve_fit\nmodel: exponential\n"};
+    }
     [[nodiscard]] const Schema& schema() const override { return fitSchema(); }
 
     void check(const Settings& settings) const override
@@ -98,10 +101,9 @@ public:
     {
         if (sniffFormat(path) == FileFormat::Tiff)
             return std::nullopt;
-        if (tables::holdsArrays(path))
-            return Inspection{tables::describeArrays(path)};
-        const tables::TableFile file = tables::readTables(path, options);
-        Inspection inspection{tables::describeTables(file)};
+        const bool isArrays = tables::holdsArrays(path);
+        const tables::TableFile file = isArrays ? tables::TableFile() : tables::readTables(path, options);
+        Inspection inspection{isArrays ? tables::describeArrays(path) : tables::describeTables(file)};
         inspection.facts["suggested"] = suggestionFor(file);
         return inspection;
     }

@@ -1,6 +1,7 @@
 #include "core/analyses/curve_fit/fit_schema.h"
 
 #include "core/analyses/curve_fit/builtin_models.h"
+#include "core/formula/parser.h"
 #include "core/job/common_settings.h"
 #include "core/job/read_settings.h"
 #include "core/solvers/nuts.h"
@@ -9,6 +10,45 @@ namespace warpfit::curve_fit {
 namespace {
 
 using enum SettingType;
+
+/// A model takes the place of a formula, and of the parameters that it lacks.
+Edits withModel(const Node& job, const Node& name)
+{
+    const auto model = std::ranges::find(builtinModels(), name.text, &BuiltinModel::name);
+    Edits edits{{"formula", std::nullopt}};
+    for (const Entry& entry : entriesOf(model == builtinModels().end() ? nullptr : job.find("parameters"))) {
+        const bool isShared =
+            !job.find("formula") && std::ranges::count(model->parameters, entry.key, &BuiltinParameter::name) > 0;
+        if (!isShared && entry.key != "noise_sd")
+            edits.emplace_back("parameters." + entry.key, std::nullopt);
+    }
+    return edits;
+}
+
+/// A formula takes the place of a model. Its new names become parameters, and those that it has lost go, unless the
+/// user has given them more than the default start.
+Edits withFormula(const Node& job, const Node& text)
+{
+    Edits edits{{"model", std::nullopt}};
+    try {
+        const std::vector<formula::Symbol> symbols = formula::parseFormula(text.text).symbols;
+        const std::span<const Entry> listed = entriesOf(job.find("parameters"));
+        for (const formula::Symbol& symbol : symbols) {
+            const bool isVariable =
+                symbol.name == "x" || (job.find("x") && job.find("x")->isList() && symbol.name.size() == 2 &&
+                                       symbol.name >= "x1" && symbol.name <= "x4");
+            if (!isVariable && std::ranges::count(listed, symbol.name, &Entry::key) == 0)
+                edits.emplace_back("parameters." + symbol.name, Node::plain("1"));
+        }
+        for (const Entry& entry : listed) {
+            if (entry.value.text == "1" && std::ranges::count(symbols, entry.key, &formula::Symbol::name) == 0)
+                edits.emplace_back("parameters." + entry.key, std::nullopt);
+        }
+    } catch (const formula::FormulaError&) {
+        return edits; // the check will say what is wrong
+    }
+    return edits;
+}
 
 Section modelSection()
 {
@@ -23,11 +63,13 @@ Section modelSection()
              .type = Choice,
              .whenUnset = "a formula",
              .choices = models,
+             .companions = withModel,
              .help = "A built-in model finds its own starts."},
             {.key = "formula",
              .label = "Formula",
              .type = Text,
              .whenUnset = "a built-in model",
+             .companions = withFormula,
              .help = "Of x and the parameters, such as a*exp(-x/tau)+c."},
             {.key = "parameters",
              .label = "Parameters",

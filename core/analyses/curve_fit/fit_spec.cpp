@@ -142,7 +142,7 @@ void checkColumnNames(const Settings& settings, const FitSpec& spec)
         claim("parameters", parameter.name, suffixes);
     for (const Derived& derived : spec.derived)
         claim("derived", derived.name, suffixes);
-    for (const std::string& condition : curves::Conditions(settings).names())
+    for (const std::string& condition : spec.conditions)
         claim("conditions", condition, {""});
 }
 
@@ -232,6 +232,7 @@ FitSpec fitSpecOf(const Settings& settings)
         readFormula(settings, spec);
     readNoise(settings, choice, spec);
     readDerived(settings, spec);
+    spec.conditions = curves::Conditions(settings).names();
     checkColumnNames(settings, spec);
     if (const Node* at = settings.root().find("predict.x"))
         spec.predictAt = predictionPoints(*at, spec.variables);

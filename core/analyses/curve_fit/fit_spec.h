@@ -23,6 +23,7 @@ struct FitSpec {
     tables::Conversion toKelvin; ///< of x, where that is a temperature
     std::vector<Parameter> parameters;
     std::vector<Derived> derived;
+    std::vector<std::string> conditions;
 
     Noise noise = Noise::Constant;
     Parameter noiseSd;                ///< fixed at 1 where the noise is known

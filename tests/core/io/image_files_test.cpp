@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/io/hdf5.h"
 #include "core/io/image_series.h"
+#include "tests/support/npy_bytes.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
@@ -9,27 +10,6 @@
 
 namespace warpfit::test {
 namespace {
-
-/// A .npy file as NumPy's documentation describes it.
-std::string npyFile(const std::string& type, bool fortran, const std::string& shape, const std::string& data)
-{
-    const std::string header = concat("{'descr': '", type, "', 'fortran_order': ", fortran ? "True" : "False",
-                                      ", 'shape': (", shape, "), }\n");
-    return concat("\x93NUMPY\x01", '\0', static_cast<char>(header.size()), '\0', header, data);
-}
-
-template <class T>
-std::string bytesOf(const std::vector<int>& values, bool bigEndian)
-{
-    std::string bytes;
-    for (const int value : values) {
-        auto sample = std::bit_cast<std::array<char, sizeof(T)>>(static_cast<T>(value));
-        if (bigEndian)
-            std::ranges::reverse(sample);
-        bytes.append(sample.data(), sample.size());
-    }
-    return bytes;
-}
 
 constexpr int tiffWidth = 40;
 constexpr int tiffHeight = 20;

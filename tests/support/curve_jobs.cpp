@@ -1,0 +1,59 @@
+#include "tests/support/curve_jobs.h"
+
+#include "core/base/text.h"
+#include "tests/support/testing.h"
+
+namespace warpfit::test {
+
+std::string fitJob(const std::string& keys)
+{
+    return concat("{analysis: curve_fit, ", keys, "}");
+}
+
+std::string referenceInput(const std::string& name)
+{
+    return "input: " + inlineYaml(Node::string(dataFolder() / "curves" / name));
+}
+
+double cell(const Result& result, const std::string& column, std::size_t curve)
+{
+    return result.table.column(column).number(curve);
+}
+
+std::string statusOf(const Result& result, std::size_t curve)
+{
+    return result.table.column("status").text(curve);
+}
+
+double normal(RandomStream& random)
+{
+    double score = 0;
+    random.fillNormal(&score, 1);
+    return score;
+}
+
+void writeColumns(const Workspace& space, const std::string& name, const std::string& header,
+                  const std::vector<Numbers>& columns)
+{
+    std::string text = header + "\n";
+    for (std::size_t row = 0; row < columns.front().size(); ++row) {
+        for (const Numbers& column : columns)
+            text += concat(std::isnan(column[row]) ? "" : exactNumber(column[row]),
+                           &column == &columns.back() ? "\n" : ",");
+    }
+    space.write(name, text);
+}
+
+std::string writeDecays(const Workspace& space, int curves, int points, std::uint64_t seed)
+{
+    RandomStream random(seed, 0, 0);
+    const double step = 10.0 / (points - 1);
+    std::vector<float> values(static_cast<std::size_t>(curves) * points);
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] =
+            static_cast<float>(3 * std::exp(-step * static_cast<double>(i % points) / 1.5) + 1 + 0.05 * normal(random));
+    space.writeFloats("decays.npy", {1, curves, points}, values);
+    return concat("input: decays.npy, x: {step: ", step, "}");
+}
+
+} // namespace warpfit::test

@@ -1,0 +1,161 @@
+#include "core/io/result_file.h"
+#include "tests/support/curve_jobs.h"
+#include "tests/support/testing.h"
+#include "tests/ui/window_driver.h"
+#include "ui/plots/plot_widget.h"
+
+#include <QLineEdit>
+#include <QListView>
+#include <QPlainTextEdit>
+#include <QTableWidget>
+#include <QToolButton>
+
+namespace warpfit::test {
+namespace {
+
+/// The visible plot's series of this name, once there is one.
+Series waitForSeries(WindowDriver& user, const std::string& name)
+{
+    const auto series = [&]() -> const std::vector<Series>& { return user.find<ui::PlotWidget>().chart().series; };
+    WindowDriver::waitFor(name.c_str(), [&] { return std::ranges::count(series(), name, &Series::name) > 0; });
+    return *std::ranges::find(series(), name, &Series::name);
+}
+
+void waitForTitle(WindowDriver& user, const std::string& title)
+{
+    WindowDriver::waitFor(title.c_str(), [&] { return user.find<ui::PlotWidget>().chart().title == title; });
+}
+
+std::string yamlOf(WindowDriver& user)
+{
+    return user.window.findChildren<QPlainTextEdit*>("yaml").back()->toPlainText().toStdString();
+}
+
+class CurvesTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aTemperatureSeriesGoesFromItsCardToItsTrendsFit()
+    {
+        WindowDriver user;
+        user.click("flow_curves");
+        QCOMPARE(waitForSeries(user, "data").x.size(), 31U);
+        user.photograph("curves_data");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        const Series ofCurve = waitForSeries(user, "95% for the curve");
+        QVERIFY(waitForSeries(user, "95% of new points").high.front() > ofCurve.high.front());
+        auto& curves = user.find<QListView>("curves");
+        curves.setCurrentIndex(curves.model()->index(1, 0));
+        waitForTitle(user, "20");
+        VERIFY_NEAR(waitForSeries(user, "fit").y.front(), 19.7, 0.6); // the simulated curve, within 3 errors
+        user.photograph("curves_fit");
+        user.trigger("export");
+        user.saveAs("fit.svg");
+        VERIFY_CONTAINS(user.space.read("fit.svg"), "Viscosity (Pa·s)");
+
+        user.choose("plotChoice", "Trend");
+        waitForTitle(user, "eta0 against T");
+        user.photograph("curves_trend");
+        user.click("fitTrend");
+        user.waitForTask(1, "done");
+        waitForTitle(user, "eta0");
+        user.photograph("curves_trend_fit");
+        VERIFY_NEAR(cell(readResultFile(user.space.path("results/eta0 against T/run-1/result.h5")), "Ea"), 35'000, 700);
+    }
+
+    void aPosteriorShowsItsDraws()
+    {
+        WindowDriver user;
+        user.click("yield_stress");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        waitForSeries(user, "95% of new points");
+        user.photograph("bayes_fit");
+        for (const auto& [view, title] : {std::pair{"Trace", "Trace of tau0"},
+                                          {"Ranks", "Ranks of tau0"},
+                                          {"Pair", "tau0 against K"},
+                                          {"Prior and posterior", "Posterior of tau0"}}) {
+            user.choose("plotChoice", view);
+            waitForTitle(user, title);
+            user.photograph(QString("bayes_") + view);
+        }
+        user.choose("quantity", "n");
+        waitForTitle(user, "Posterior of n");
+        const Series prior = waitForSeries(user, "prior"); // normal(0.5, 0.2)
+        VERIFY_NEAR(prior.y[100], 1.99471 * std::exp(-square(prior.x[100] - 0.5) / 0.08), 1e-3);
+        user.showTab("Summary");
+        user.waitForText("R-hat at most");
+        user.photograph("bayes_summary");
+    }
+
+    void theImportDialogsGuessesCanBeChangedAndGoIntoTheJob()
+    {
+        WindowDriver user;
+        user.space.write("a.txt", "t (s);u;v\n1;1,500;9\n2;2,250;oops\n3;3,125;7\n4;4,000;6\n");
+        user.window.open({user.space.path("a.txt").c_str()});
+        user.waitForText("Not a number (✕): 1 cell");
+        user.waitForText("the cell \"oops\" on line 3");
+        user.photograph("import_problem");
+        user.choose("choose.y", "u");
+        QCOMPARE(waitForSeries(user, "data").y.front(), 1.5);
+        user.choose("choose.read.decimal", "point");
+        QTRY_COMPARE(user.find<QTableWidget>("parsed").item(0, 1)->text(), "1500");
+        user.click("create");
+        user.find<QLineEdit>("formula");
+        QCOMPARE(waitForSeries(user, "data").y.front(), 1500);
+        VERIFY_CONTAINS(yamlOf(user), "decimal: point");
+    }
+
+    void aTypedFormulaBringsItsParametersAndIsDrawn()
+    {
+        WindowDriver user;
+        user.click("yield_stress");
+        user.choose("method", "least_squares");
+        user.find<QPlainTextEdit>("derived").setPlainText("");
+        user.find<QPlainTextEdit>("parameters").setPlainText("");
+        user.type("formula", "a+2b");
+        user.waitForText("has \"b\" at position 4");
+        user.photograph("formula_error");
+        user.type("formula", "a+b*x");
+        QTRY_COMPARE(waitForSeries(user, "the model at its start").y.back(), 201);
+        user.find<QPlainTextEdit>("parameters").setPlainText("a: 20\nb: 0.5");
+        QTRY_COMPARE(waitForSeries(user, "the model at its start").y.back(), 120);
+        user.choose("model", "power_law");
+        user.waitForText("a stress, but power_law");
+    }
+
+    void aRheometersExportIsFittedInADraggedRange()
+    {
+        NEED_DATA();
+        WindowDriver user;
+        user.window.open({(dataFolder() / "curves/rheocompass_viscosity_curves.csv").c_str()});
+        user.waitForText("set range:");
+        waitForSeries(user, "data");
+        user.photograph("import_rheocompass");
+        user.click("create");
+        user.find<QLineEdit>("range");
+        waitForSeries(user, "data");
+        user.find<QToolButton>("selectRange").click();
+        QWidget* canvas = user.find<ui::PlotWidget>().layout()->itemAt(1)->widget();
+        QTest::qWait(0);
+        QTest::mousePress(canvas, Qt::LeftButton, {}, {canvas->width() * 7 / 10, 60});
+        QTest::mouseMove(canvas, {canvas->width() - 20, 90});
+        QTest::mouseRelease(canvas, Qt::LeftButton, {}, {canvas->width() - 20, 90});
+        waitForSeries(user, "outside the range");
+        const Numbers x = waitForSeries(user, "data").x;
+        QVERIFY(x.front() > 1 && x.back() == 100);
+        user.photograph("range_dragged");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        QCOMPARE(waitForSeries(user, "fit").x.front(), x.front());
+        user.photograph("rheocompass_fit");
+    }
+};
+
+WARPFIT_TEST(CurvesTest);
+
+} // namespace
+} // namespace warpfit::test
+
+#include "curves_test.moc"

@@ -1,0 +1,138 @@
+#include "ui/curves/fit_preview.h"
+
+#include "core/analyses/curve_fit/fit_summary.h"
+#include "core/analyses/curve_fit/fit_views.h"
+#include "core/base/text.h"
+#include "ui/common/widgets.h"
+#include "ui/curves/file_view.h"
+#include "ui/plots/plot_widget.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QSpinBox>
+#include <QSplitter>
+#include <QToolButton>
+
+namespace warpfit::ui {
+
+struct FitPreview::Loaded {
+    std::string source; ///< all that the curves depend on
+    std::shared_ptr<const curves::CurveInput> input;
+    std::shared_ptr<const curves::CurveInput> withoutRange;
+    std::optional<curve_fit::CurveModel> model;
+
+    /// Reads the files again only if the job now means other points.
+    Loaded(const Settings& settings, const Loaded* earlier, const std::stop_token& stop)
+    {
+        curve_fit::FitSpec spec = curve_fit::fitSpecOf(settings);
+        const curves::PointRules rules = spec.pointRules();
+        Node job = settings.resolved();
+        for (const char* key : {"model", "formula", "parameters", "method", "sampler", "derived", "predict", "level"})
+            job.remove(key);
+        source = concat(inlineYaml(job), static_cast<int>(rules.x), rules.positiveY);
+        if (earlier && earlier->source == source) {
+            input = earlier->input;
+            withoutRange = earlier->withoutRange;
+        } else {
+            const auto read = [&](const Settings& which) {
+                return std::make_shared<const curves::CurveInput>(curves::readCurves(which, rules, stop));
+            };
+            input = read(settings);
+            withoutRange = settings.has("range") ? read(settings.with({{"range", Node()}})) : input;
+        }
+        spec.setUnitOfX(input->xUnit);
+        model.emplace(std::move(spec));
+    }
+};
+
+FitPreview::FitPreview()
+    : m_plot(new PlotWidget), m_curve(new QSpinBox), m_selecting(new QToolButton),
+      m_message(makeLabel(tr("Reading…"), TextRole::Muted)), m_file(new FileView)
+{
+    m_curve->setAccessibleName(tr("Curve"));
+    m_curve->setPrefix(tr("Curve "));
+    m_curve->hide();
+    m_selecting->setObjectName("selectRange");
+    m_selecting->setText(tr("Select Range"));
+    m_selecting->setToolTip(tr("Then drag across the points to fit. Ctrl+drag does the same at any time."));
+    m_selecting->setCheckable(true);
+    m_plot->addControl(m_curve);
+    m_plot->addControl(m_selecting);
+    m_plot->allowSelecting(m_selecting);
+    m_message->setObjectName("previewMessage");
+    m_message->setMaximumHeight(4 * fontMetrics().lineSpacing() + 16);
+    m_message->setAlignment(Qt::AlignTop);
+
+    auto* top = new QWidget;
+    auto* column = new QVBoxLayout(top);
+    column->setContentsMargins(0, 0, 0, 6);
+    column->addWidget(m_plot, 1);
+    column->addWidget(m_message);
+    auto* splitter = new QSplitter(Qt::Vertical);
+    splitter->setHandleWidth(1);
+    splitter->addWidget(top);
+    splitter->addWidget(m_file);
+    m_file->setContentsMargins(0, 6, 0, 0);
+    splitter->setSizes({6000, 3600});
+    (new QVBoxLayout(this))->addWidget(splitter);
+
+    connect(m_curve, &QSpinBox::valueChanged, this, &FitPreview::draw);
+    connect(m_plot, &PlotWidget::rangeSelected, this, &FitPreview::setRange);
+    connect(m_file, &FileView::edited, this, &JobPreview::edited);
+}
+
+void FitPreview::showJob(const Job& job)
+{
+    m_file->showJob(job.settings);
+    m_loading.start(
+        [settings = job.settings, earlier = m_loaded](const std::stop_token& stop) {
+            return std::make_shared<const Loaded>(settings, earlier.get(), stop);
+        },
+        [this](std::shared_ptr<const Loaded> loaded) {
+            m_loaded = std::move(loaded);
+            const curves::CurveInput& input = *m_loaded->input;
+            std::vector<std::string> warnings = curve_fit::doubtsAbout(m_loaded->model->spec, input);
+            warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+            setRole(m_message, TextRole::Warning);
+            showText(m_message, qString(join(warnings, "\n")));
+            m_message->setToolTip(toolTipOf(m_message->text()));
+            m_curve->setMaximum(static_cast<int>(input.curves.size() - 1));
+            m_curve->setSuffix(tr(" (of %1)").arg(qString(groupedNumber(input.curves.size()))));
+            m_curve->setVisible(input.curves.size() > 1);
+            draw();
+        },
+        [this](const QString& message) { showProblem(message); });
+}
+
+void FitPreview::draw()
+{
+    m_drawing.start(
+        [loaded = m_loaded, curve = m_curve->value()](const std::stop_token& /*stop*/) {
+            Chart chart = curve_fit::startChart(*loaded->model, *loaded->input, *loaded->withoutRange, curve);
+            chart.title = loaded->input->curves.size() > 1 ? loaded->input->names.text(curve) : "";
+            return chart;
+        },
+        [this](const Chart& chart) { m_plot->setChart(chart); },
+        [this](const QString& message) { showProblem(message); });
+}
+
+void FitPreview::setRange(double low, double high)
+{
+    // As many digits as a drag can mean.
+    const double finest = m_plot->chart().x.logarithmic ? 1 : std::max(std::abs(low), std::abs(high)) / (high - low);
+    const int digits = 3 + static_cast<int>(std::max(std::log10(finest), 0.0));
+    Q_EMIT edited("range",
+                  Node::list({Node::plain(roundedNumber(low, digits)), Node::plain(roundedNumber(high, digits))}));
+}
+
+void FitPreview::showProblem(const QString& message)
+{
+    m_drawing.cancel();
+    m_plot->setChart({});
+    m_curve->hide();
+    setRole(m_message, TextRole::Error);
+    showText(m_message, message);
+    m_message->setToolTip(toolTipOf(message));
+}
+
+} // namespace warpfit::ui

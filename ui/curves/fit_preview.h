@@ -1,0 +1,41 @@
+#pragma once
+
+#include "ui/common/background_task.h"
+#include "ui/common/page.h"
+
+class QLabel;
+class QSpinBox;
+class QToolButton;
+
+namespace warpfit::ui {
+
+class FileView;
+class PlotWidget;
+
+/// A curve with the model at its starts, over the file that it comes from.
+class FitPreview : public JobPreview {
+    Q_OBJECT
+
+public:
+    FitPreview();
+
+    void showJob(const Job& job) override;
+
+private:
+    struct Loaded;
+
+    void draw();
+    void setRange(double low, double high);
+    void showProblem(const QString& message);
+
+    PlotWidget* m_plot;
+    QSpinBox* m_curve;
+    QToolButton* m_selecting;
+    QLabel* m_message;
+    FileView* m_file;
+    std::shared_ptr<const Loaded> m_loaded;
+    BackgroundTask m_loading;
+    BackgroundTask m_drawing;
+};
+
+} // namespace warpfit::ui
