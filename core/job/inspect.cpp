@@ -78,6 +78,7 @@ FileRole roleOfText(const std::filesystem::path& path)
 {
     std::string head = InputFile(path).head(1 << 16);
     std::erase(head, '\0'); // of UTF-16
+    std::ranges::replace(head, '\r', '\n');
     static const RE2 analysis(R"((?m)(^[^\w#]*|[{,]\s*"?)analysis"?\s*:\s*["']?[a-z_]+["']?\s*($|[,}#]))", RE2::Latin1);
     static const RE2 key(R"((?m)^[^\w#]*[a-z_]+\s*:(\s|$))", RE2::Latin1);
     const bool isJob = RE2::PartialMatch(head, analysis) || (RE2::PartialMatch(head, key) && !holdsTables(path));

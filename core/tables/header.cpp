@@ -19,8 +19,8 @@ bool isBracketed(std::string_view text)
 
 bool looksLikeUnit(std::string_view text)
 {
-    constexpr std::array words{"a.u.", "au", "AU", "arb.", "arb. units", "counts",
-                               "cts",  "dB", "px", "OD",   "RFU",        "pH"};
+    constexpr std::array words{"a.u.", "au", "AU", "arb.", "arb. units", "counts", "cts",
+                               "dB",   "px", "OD", "RFU",  "pH",         "-"};
     return isBracketed(text) || isKnownUnit(text) || std::ranges::count(words, text) > 0 ||
            (text.size() < 16 && (text.find_first_of("/%^") != nowhere || text.find("°") != nowhere));
 }
@@ -88,6 +88,13 @@ bool couldBeNames(const Row& row, std::size_t width)
 Heading splitHeading(std::string_view written)
 {
     Heading heading{std::string(written), "", std::string(written)};
+    constexpr std::string_view wideOpen = "（";
+    constexpr std::string_view wideClose = "）";
+    if (const std::size_t open = written.rfind(wideOpen); open != nowhere && open > 0 && written.ends_with(wideClose)) {
+        const std::string_view unit = written.substr(open + wideOpen.size());
+        return {std::string(trimmed(written.substr(0, open))),
+                std::string(trimmed(unit.substr(0, unit.size() - wideClose.size()))), heading.written};
+    }
     if (!written.ends_with(')') && !written.ends_with(']'))
         return heading;
     const char close = written.back();
@@ -108,9 +115,10 @@ std::vector<Heading> headingsOf(const Row& names, const Row* units)
     std::vector<Heading> headings;
     for (std::size_t i = 0; i < names.width(); ++i) {
         const std::string name = names[i].text();
-        const std::string unit = units ? (*units)[i].text() : "";
-        headings.push_back(units ? Heading{name, isBracketed(unit) ? unit.substr(1, unit.size() - 2) : unit, name}
-                                 : splitHeading(name));
+        const std::string unit = units && (*units)[i].raw != "-" ? (*units)[i].text() : "";
+        headings.push_back(units && units->count(Cell::Kind::Missing) < units->filled()
+                               ? Heading{name, isBracketed(unit) ? unit.substr(1, unit.size() - 2) : unit, name}
+                               : splitHeading(name));
     }
     return headings;
 }

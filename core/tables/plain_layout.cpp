@@ -73,8 +73,12 @@ private:
     [[nodiscard]] Start startAt(std::size_t body, std::size_t from) const
     {
         const auto allMissing = [](const Row& row) { return row.count(Missing) == row.filled(); };
+        const std::size_t firstNumbers = body;
         while (body > from && allMissing(m_rows[body - 1]))
             --body;
+        if (body > from && body + 1 == firstNumbers && looksLikeUnits(m_rows[body]) &&
+            !looksLikeUnits(m_rows[body - 1]))
+            ++body; // dashes, for no unit
         return {body, headerAbove(m_rows, from, body)};
     }
 

@@ -29,6 +29,7 @@ QMenuBar { background: white; }
 QTreeWidget#sidebar { background: #e9ecf1; border: none; padding-top: 8px; outline: none; }
 QTreeWidget#sidebar::item { padding: 5px 2px; }
 QTreeWidget#sidebar::item:selected, QTreeWidget#sidebar::branch:selected { background: #0b5f94; color: white; }
+QListView#curves::item { padding: 3px 4px; }
 QTableWidget::item { padding: 0 7px; }
 QTableWidget QHeaderView::section { padding: 2px 9px; }
 QSplitter::handle { background: #d9dde3; }

@@ -142,7 +142,7 @@ void FileView::showFile()
     setVisible(!m_file.format.empty());
     const tables::ReadOptions& used = m_file.options;
     const auto found = [](const std::string& guess) {
-        return guess.empty() ? tr("auto") : tr("%1 (auto)").arg(qString(guess));
+        return guess.empty() ? tr("auto") : tr("(%1)").arg(qString(guess));
     };
     const auto unlessSet = [this](const char* key, const std::string& guess) { return m_job.find(key) ? "" : guess; };
     offer("read.separator",

@@ -22,6 +22,11 @@ public:
     CurveList(std::shared_ptr<const curve_fit::FittedCurves> fitted, QObject* parent)
         : QAbstractListModel(parent), m_fitted(std::move(fitted))
     {
+        const Column& names = m_fitted->result().table.column("name");
+        std::string common = names.size() > 0 ? names.text(0) : "";
+        for (std::size_t row = 1; row < names.size() && !common.empty(); ++row)
+            common.erase(std::ranges::mismatch(common, names.text(row)).in1, common.end());
+        m_commonStart = common.size() > 12 ? common.rfind(' ') + 1 : 0;
     }
 
     [[nodiscard]] int rowCount(const QModelIndex& parent) const override
@@ -43,7 +48,7 @@ public:
                     " ", column.unit);
         }
         if (role == Qt::DisplayRole)
-            return qString(concat(line, "\n", name));
+            return qString(concat(line, m_commonStart > 0 ? "\n…" : "\n", name.substr(m_commonStart)));
         if (role == Qt::ToolTipRole)
             return toolTipOf(qString(concat(line, "\n", name, "\n", table.column("source").text(index.row()))));
         return role == Qt::ForegroundRole && status != "ok" ? QColor(0x94, 0x19, 0x0f) : QVariant();
@@ -51,6 +56,7 @@ public:
 
 private:
     std::shared_ptr<const curve_fit::FittedCurves> m_fitted;
+    std::size_t m_commonStart = 0; ///< the bytes of the words that all names begin with, which are left out
 };
 
 QComboBox* makeChoice(const char* name, const QString& purpose)

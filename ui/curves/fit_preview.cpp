@@ -30,6 +30,8 @@ struct FitPreview::Loaded {
         for (const char* key : {"model", "formula", "parameters", "method", "sampler", "derived", "predict", "level"})
             job.remove(key);
         source = concat(inlineYaml(job), static_cast<int>(rules.x), rules.positiveY);
+        for (const std::filesystem::path& file : settings.files("input"))
+            source += concat(" ", std::filesystem::last_write_time(file).time_since_epoch().count());
         if (earlier && earlier->source == source) {
             input = earlier->input;
             withoutRange = earlier->withoutRange;

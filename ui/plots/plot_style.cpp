@@ -74,11 +74,20 @@ void placeLegend(QCustomPlot& plot, bool shown)
     if (shown && legend.layout() != plot.plotLayout()) {
         plot.plotLayout()->addElement(2, 0, &legend);
         plot.plotLayout()->setRowStretchFactor(2, 0.001);
+    } else if (!shown && legend.layout() == plot.plotLayout()) { // an empty one would squeeze the axes to its width
+        plot.axisRect()->insetLayout()->addElement(&legend, Qt::AlignTop);
+        plot.plotLayout()->simplify();
     }
     int widest = 1;
-    for (int i = 0; i < plot.plottableCount(); ++i)
-        widest = std::max(widest, plot.fontMetrics().horizontalAdvance(plot.plottable(i)->name()) + 60);
-    legend.setWrap(std::max(plot.width() / widest, 1));
+    int total = 0;
+    for (int i = 0; i < plot.plottableCount(); ++i) {
+        const QCPAbstractPlottable* series = plot.plottable(i);
+        const int width =
+            legend.hasItemWithPlottable(series) ? plot.fontMetrics().horizontalAdvance(series->name()) + 52 : 0;
+        widest = std::max(widest, width);
+        total += width;
+    }
+    legend.setWrap(total + 16 <= plot.width() ? 0 : std::max(plot.width() / widest, 1));
     legend.setFillOrder(QCPLegend::foColumnsFirst);
 }
 

@@ -21,7 +21,7 @@ ImportDialog::ImportDialog(const Desktop& desktop, QStringList files, QWidget* p
 {
     setWindowTitle(tr("Import"));
     resize(1080, 660);
-    const QString first = QFileInfo(m_files.front()).fileName();
+    const QString first = fontMetrics().elidedText(QFileInfo(m_files.front()).fileName(), Qt::ElideMiddle, 190);
     auto* details = new QWidget;
     details->setFixedWidth(300);
     QBoxLayout* column = scrollingColumn(details, 8);
