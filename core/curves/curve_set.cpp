@@ -95,7 +95,7 @@ CurveSet CurveSet::stored(const Result& result, std::int64_t curve)
         const auto found = result.arrays.find("data/" + name);
         const auto length = static_cast<double>(found == result.arrays.end() ? 0 : found->second.values.size());
         const double start = length == count ? 0 : first;
-        if (!(count > 0 && start >= 0 && start + count <= length))
+        if (const bool isHeld = count > 0 && start >= 0 && start + count <= length; !isHeld)
             return {};
         return std::span(found->second.values)
             .subspan(static_cast<std::size_t>(start), static_cast<std::size_t>(count));

@@ -75,7 +75,13 @@ std::array<tables::Conversion, columnCount> PointFilter::conversionsFor(const Ra
         return *found;
     };
     std::array<tables::Conversion, columnCount> conversions;
-    conversions[0] = between(0, curve.units[0], kept.xUnit, "units.x");
+    if (m_rules.x == PointRules::X::Temperature && !m_settings.has("units.x")) {
+        const auto orKelvin = [](const std::string& unit) { return unit.empty() ? "K" : unit; };
+        kept.xUnit = m_xUnit;
+        conversions[0] = between(0, orKelvin(curve.units[0]), orKelvin(m_xUnit), "x");
+    } else {
+        conversions[0] = between(0, curve.units[0], kept.xUnit, "units.x");
+    }
     conversions[yColumn] = between(yColumn, curve.units[yColumn], kept.yUnit, "units.y");
     const std::string& sigmaUnit = curve.units[curve.units[sigmaColumn].empty() ? yColumn : sigmaColumn];
     conversions[sigmaColumn].factor = between(sigmaColumn, sigmaUnit, kept.yUnit, "sigma").factor;

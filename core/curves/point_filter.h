@@ -12,7 +12,7 @@ struct PointRules {
         Any,
         NotNegative,
         Positive,
-        Temperature, ///< above 0 K, and for all curves in the unit of the first
+        Temperature, ///< above 0 K, and for all curves in the unit of the first; with no unit, in K
     };
 
     X x = X::Any;

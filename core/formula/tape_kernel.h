@@ -74,8 +74,12 @@ private:
     {
         const int whole = count / L::width;
         V sum(0.0);
-        for (int i = 0; i < whole; ++i)
-            sum = L::multiplyAdd(a[i], b[i], sum);
+        V other(0.0); // so that a product need not wait for the last
+        for (int i = 1; i < whole; i += 2) {
+            sum = L::multiplyAdd(a[i - 1], b[i - 1], sum);
+            other = L::multiplyAdd(a[i], b[i], other);
+        }
+        sum = sum + (whole % 2 == 0 ? other : L::multiplyAdd(a[whole - 1], b[whole - 1], other));
         return count % L::width == 0 ? sum : sum + L::firstLanes(a[whole] * b[whole], count % L::width);
     }
 

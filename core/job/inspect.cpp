@@ -42,17 +42,23 @@ Json inspectResult(const std::filesystem::path& path)
 Json inspectData(const std::filesystem::path& path, const Workbench& workbench, const tables::ReadOptions& options)
 {
     std::vector<std::pair<std::string, Inspection>> found;
-    std::optional<InputError> firstError;
+    std::vector<std::pair<std::string, InputError>> errors;
     for (const auto& analysis : workbench.analyses) {
         try {
             if (std::optional<Inspection> one = analysis->inspect(path, options))
                 found.emplace_back(analysis->identity().name, std::move(*one));
         } catch (const InputError& error) {
-            firstError = firstError.value_or(error);
+            errors.emplace_back(analysis->identity().title, error);
         }
     }
-    if (found.empty())
-        throw InputError(firstError.value_or(InputError({path.string()}, "no analysis reads this file.")));
+    if (found.empty() && errors.size() == 1)
+        throw InputError(errors.front().second);
+    if (found.empty()) {
+        std::string causes = "no analysis reads this file.";
+        for (const auto& [title, error] : errors)
+            causes += causes.ends_with(error.cause()) ? "" : concat(" ", title, ": ", error.cause());
+        throw InputError({path.string()}, causes);
+    }
     std::ranges::stable_partition(found, [](const auto& one) { return one.second.isLikely; });
     Json inspection = {{"kind", "data"}, {"analysis", found.front().first}};
     for (const auto& [name, one] : found) {

@@ -30,6 +30,9 @@ struct BoundedPrior {
     double c = 0;
     double lower = -unbounded; ///< within the family's own range
     double upper = unbounded;
+    /// If above 0, the free scale of a parameter with one bound is logarithmic only within about this of it (softplus).
+    /// On a log scale, an offset that the data tie to other parameters would bend the posterior.
+    double knee = 0;
 
     /// Up to a constant.
     [[nodiscard]] WARPFIT_KERNEL Sloped logDensity(double x) const
@@ -76,9 +79,18 @@ struct BoundedPrior {
             x = {free < 0 ? lower + distance : upper - distance, distance * (1 - share)};
             logJacobian = {::log(share * (1 - share)), free < 0 ? 1 - 2 * share : 2 * share - 1};
         } else if (isNumber(lower) || isNumber(upper)) {
-            const double distance = ::exp(free);
-            x = isNumber(lower) ? Sloped{lower + distance, distance} : Sloped{upper - distance, -distance};
-            logJacobian = {free, 1};
+            Sloped distance;
+            if (knee > 0) {
+                const double odds = ::exp(-::fabs(free));
+                const double share = (free < 0 ? odds : 1) / (1 + odds);
+                distance = {knee * (greater(free, 0) + ::log1p(odds)), knee * share};
+                logJacobian = {::log(distance.slope), 1 - share};
+            } else {
+                distance.value = distance.slope = ::exp(free);
+                logJacobian = {free, 1};
+            }
+            x = isNumber(lower) ? Sloped{lower + distance.value, distance.slope}
+                                : Sloped{upper - distance.value, -distance.slope};
         }
         const Sloped density = logDensity(x.value);
         return {x, {density.value + logJacobian.value, density.slope * x.slope + logJacobian.slope}};
@@ -89,9 +101,10 @@ struct BoundedPrior {
     {
         if (isNumber(lower) && isNumber(upper))
             return ::log((x - lower) / (upper - x));
-        if (isNumber(lower) || isNumber(upper))
-            return ::log(isNumber(lower) ? x - lower : upper - x);
-        return x;
+        if (!isNumber(lower) && !isNumber(upper))
+            return x;
+        const double distance = isNumber(lower) ? x - lower : upper - x;
+        return knee > 0 ? distance / knee + ::log(-::expm1(-distance / knee)) : ::log(distance);
     }
 };
 

@@ -154,6 +154,24 @@ const Cell& Row::firstFilled() const
     return (*this)[std::ranges::find_if_not(cells, &Cell::isEmpty) - cells.begin()];
 }
 
+std::size_t Row::writtenWidth() const
+{
+    return width() + std::ranges::count(raw.substr(raw.find_last_not_of(", ") + 1), ',');
+}
+
+bool Row::isComment() const
+{
+    const Cell& first = firstFilled();
+    if (!first.isText() || !first.raw.starts_with('#'))
+        return false;
+    const bool isError =
+        first.raw.find(' ') == std::string_view::npos && (first.raw.ends_with('!') || first.raw.ends_with('?') ||
+                                                          first.raw.find_first_not_of('#') == std::string_view::npos);
+    const bool isCell = first.quoted || (isError && first.raw.size() > 2);
+    return isCell ? count(Cell::Kind::Number) == 0
+                  : filled() == 1 || (!raw.starts_with("#,") && !raw.starts_with("#;"));
+}
+
 bool Row::isLabelled() const
 {
     const Cell& first = firstFilled();

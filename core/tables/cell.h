@@ -33,7 +33,10 @@ struct Row {
     [[nodiscard]] std::size_t count(Cell::Kind kind) const;
     [[nodiscard]] std::size_t filled() const { return width() - count(Cell::Kind::Empty); }
     [[nodiscard]] const Cell& firstFilled() const;
-    [[nodiscard]] bool isComment() const { return firstFilled().isText() && firstFilled().raw.starts_with('#'); }
+    /// With the empty cells at its end, in a comma-separated file.
+    [[nodiscard]] std::size_t writtenWidth() const;
+    /// A spreadsheet's errors and a column called # start with that sign too, but are no comments.
+    [[nodiscard]] bool isComment() const;
     /// Whether it starts as "key: value" does.
     [[nodiscard]] bool isLabelled() const;
 };

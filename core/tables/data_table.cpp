@@ -18,6 +18,15 @@ std::string withoutSpacing(std::string name)
     return name;
 }
 
+const char* remedyFor(const std::string& text)
+{
+    if (text.starts_with('='))
+        return " is a formula with no saved value. Open the file in a spreadsheet, and save it again.";
+    return Cell::parse(text).isNumber()
+               ? " does not have the decimal mark of the rest of the file. Mend it, or set read.decimal."
+               : " is not a number. Mend it, or leave it empty to drop that point.";
+}
+
 } // namespace
 
 const DataColumn::TextCell* DataColumn::textAt(std::size_t row) const
@@ -68,12 +77,10 @@ const Numbers& DataTable::numbers(const DataColumn& column) const
     if (column.texts.empty())
         return column.values;
     const DataColumn::TextCell& cell = column.texts.front();
-    const bool otherMark = Cell::parse(cell.text).isNumber();
     throw InputError(
         {source, lines[cell.row], column.position},
         concat("the cell ", inQuotes(cell.text), " on line ", lines[cell.row], " in column ", inQuotes(column.name),
-               otherMark ? " does not have the decimal mark of the rest of the file. Mend it, or set read.decimal."
-                         : " is not a number. Mend it, or leave it empty to drop that point.",
+               remedyFor(cell.text),
                column.texts.size() > 1 ? concat(" The column has ", column.texts.size() - 1, " more like it.") : ""));
 }
 

@@ -65,7 +65,8 @@ bool isBlank(std::string_view record, char separator)
                                    [&](char letter) { return letter == separator || letters.find(letter) != nowhere; });
     };
     return holdsOnly(" \t\"\x1A") ||
-           (holdsOnly(" \t-=_+*:") && (record.find("----") != nowhere || record.find("====") != nowhere));
+           (holdsOnly(" \t-=_+*:") && (record.find("----") != nowhere || record.find("====") != nowhere ||
+                                       (separator == '|' && record.starts_with('|'))));
 }
 
 } // namespace

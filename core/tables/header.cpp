@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 
+#include <re2/re2.h>
+
 namespace warpfit::tables {
 namespace {
 
@@ -19,10 +21,10 @@ bool isBracketed(std::string_view text)
 
 bool looksLikeUnit(std::string_view text)
 {
-    constexpr std::array words{"a.u.", "au", "AU", "arb.", "arb. units", "counts", "cts",
-                               "dB",   "px", "OD", "RFU",  "pH",         "-"};
-    return isBracketed(text) || isKnownUnit(text) || std::ranges::count(words, text) > 0 ||
-           (text.size() < 16 && (text.find_first_of("/%^") != nowhere || text.find("°") != nowhere));
+    static const RE2 word(
+        R"((?i)(a\.?u\.?|arb\.?( units?)?|counts?|cts|db|px|pixels?|od|abs|m?au|rfu|ph|-|(wt|vol|mol|at)\.? ?%|)"
+        R"((milli|micro|nano|kilo)?(seconds?|minutes?|hours?|days?|volts?|amps?|ohms?|grams?|met(er|re)s?))(/\pL+)?)");
+    return isBracketed(text) || isKnownUnit(text) || RE2::FullMatch({text.data(), text.size()}, word);
 }
 
 /// Between runs of spaces a name may hold spaces itself. This finds a reading with a cell for each column.
@@ -35,13 +37,13 @@ Row respaced(Row row, std::size_t width)
         for (const Cell& cell : row.cells) {
             const std::string_view last = result.cells.empty() ? "" : result.cells.back().raw;
             if (!last.empty() && !cell.quoted && belongsToLast(last, cell.raw))
-                result.cells.back() = Cell::parse({last.data(), cell.raw.data() + cell.raw.size()});
+                result.cells.back() = Cell::parse({last.begin(), cell.raw.end()});
             else
                 result.cells.push_back(cell);
         }
         return result;
     };
-    if (row.width() == width)
+    if (row.width() == width || (row.width() + 1 == width && row[0].quoted)) // R names no column of row names
         return row;
     const Row withUnits = joined([](std::string_view last, std::string_view text) {
         const auto brackets = [last](char open, char close) {
@@ -80,7 +82,8 @@ Row uncommented(const Row& row, char separator, std::size_t width)
 /// A title is a single cell at the left.
 bool couldBeNames(const Row& row, std::size_t width)
 {
-    return row.count(Cell::Kind::Text) > 0 && !row.isLabelled() && (row.width() > 1 || width == 1);
+    return (row.count(Cell::Kind::Text) > 0 || row[0].isEmpty()) && !row.isLabelled() &&
+           (row.width() > 1 || width == 1);
 }
 
 } // namespace
@@ -125,8 +128,19 @@ std::vector<Heading> headingsOf(const Row& names, const Row* units)
 
 bool looksLikeUnits(const Row& row)
 {
-    const auto units = std::ranges::count_if(row.cells, [](const Cell& cell) { return looksLikeUnit(cell.raw); });
-    return 2 * static_cast<std::size_t>(units) > row.filled();
+    std::size_t units = 0;
+    bool hasSureUnit = false;
+    bool restCouldBe = true;
+    for (const Cell& cell : row.cells) {
+        if (cell.isNumber() && cell.raw != "1")
+            return false;
+        const bool isUnit = !cell.isNumber() && looksLikeUnit(cell.raw);
+        units += isUnit ? 1 : 0;
+        hasSureUnit = hasSureUnit || (isUnit && (cell.raw.size() > 1 || cell.raw == "s")); // a letter may be a name
+        restCouldBe = restCouldBe && (isUnit || (cell.raw.size() <= 8 && cell.raw.find_first_of(" ([") == nowhere));
+    }
+    return 2 * units > row.filled() ||
+           (hasSureUnit && restCouldBe && 3 * units >= row.filled() && row.count(Cell::Kind::Missing) < units);
 }
 
 std::optional<Header> headerAbove(const Rows& rows, std::size_t limit, std::size_t body)
@@ -141,8 +155,17 @@ std::optional<Header> headerAbove(const Rows& rows, std::size_t limit, std::size
     if (end > limit) {
         const Row last = fitted(end - 1);
         const Row above = end - 1 > limit && !rows[end - 2].isComment() ? fitted(end - 2) : Row();
-        if (looksLikeUnits(last) && couldBeNames(above, width) && above.width() >= std::max(last.width(), width))
+        const auto areNamesAndUnits = [&](const Row& names, const Row& units) {
+            const bool standTogether = units.line - names.line <= std::max(rows[body].line - units.line, 1) ||
+                                       isBracketed(units.firstFilled().raw);
+            return looksLikeUnits(units) && couldBeNames(names, width) &&
+                   names.width() >= std::max(units.width(), width) && standTogether;
+        };
+        if (areNamesAndUnits(above, last))
             return Header{headingsOf(above, &last), end - 2, above.line};
+        if (end > limit + 2 && last.line == above.line + 1 &&
+            areNamesAndUnits(fitted(end - 3), above)) // Origin adds a row of comments
+            return Header{headingsOf(fitted(end - 3), &above), end - 3, rows[end - 3].line};
         if (couldBeNames(last, width) && (end == body || last.width() >= width))
             return Header{headingsOf(last, nullptr), end - 1, last.line};
     }

@@ -17,7 +17,7 @@ struct Heading {
 [[nodiscard]] Heading splitHeading(std::string_view written);
 /// With a row of units, brackets in a name are part of it.
 [[nodiscard]] std::vector<Heading> headingsOf(const Row& names, const Row* units);
-/// Whether the cells are in brackets, or most of them are units.
+/// Whether most cells are units or in brackets, or some are and the rest could be.
 [[nodiscard]] bool looksLikeUnits(const Row& row);
 
 struct Header {

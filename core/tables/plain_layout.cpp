@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <set>
 
+#include <re2/re2.h>
+
 namespace warpfit::tables {
 namespace {
 
@@ -33,6 +35,20 @@ bool couldBeMetadata(const DataTable& table, bool hasHeader)
     return std::ranges::count_if(table.columns, holdsNumbers) <= 1 || (!hasHeader && table.rowCount() <= 3);
 }
 
+/// Among rows that start with a name, one that starts with # is a row like any other.
+bool isNumberedRow(const Row& row, bool rowsAreNamed)
+{
+    return rowsAreNamed && row.count(Number) > 0 && row.firstFilled().raw.size() > 1 &&
+           row.firstFilled().raw[1] != ' ' && row.raw.find("# ") != 0;
+}
+
+bool isSummary(const Row& row)
+{
+    static const RE2 label(
+        R"((?i)(mean|average|avg|median|sum|total|min(imum)?|max(imum)?|sd|sem?|st(d|andard)\.? ?(dev(iation)?|err(or)?)?|stdev|mittelwert|summe|moyenne)[.:]?)");
+    return row[0].isText() && RE2::FullMatch({row[0].raw.data(), row[0].raw.size()}, label);
+}
+
 class PlainLayout {
 public:
     PlainLayout(const Rows& rows, const Reading& reading) : m_rows(rows), m_reading(reading) {}
@@ -44,6 +60,8 @@ public:
             const std::string title = readPreamble(end, start->header ? start->header->firstRow : start->body);
             m_header = start->header;
             TableBuilder builder(m_reading, m_rows.separator(), headingsFor(*start));
+            if (m_header)
+                builder.setWrittenWidth(m_rows[m_header->firstRow].writtenWidth());
             const std::size_t body = end = start->body;
             start = readBody(builder, end);
             m_findings.tables.push_back(std::move(builder).finish(title, m_metadata));
@@ -73,6 +91,9 @@ private:
     [[nodiscard]] Start startAt(std::size_t body, std::size_t from) const
     {
         const auto allMissing = [](const Row& row) { return row.count(Missing) == row.filled(); };
+        while (body > from && m_rows[body - 1].isComment() && m_rows[body - 1].width() == m_rows[body].width() &&
+               isNumberedRow(m_rows[body - 1], m_rows[body][0].isText()))
+            --body;
         const std::size_t firstNumbers = body;
         while (body > from && allMissing(m_rows[body - 1]))
             --body;
@@ -90,12 +111,17 @@ private:
             return false;
         const Row below = m_rows[index + 1];
         const Row above = index > from ? m_rows[index - 1] : Row();
-        if (standsOver(row, below) && looksLikeUnits(row))
+        const bool isOverUnits =
+            row[0].isText() && below.count(Number) == 0 && below.width() == row.width() && looksLikeUnits(below);
+        const bool namesAnIndex = index == 0 && row[0].isEmpty() && row.filled() + 1 == below.filled() &&
+                                  below[0].isNumber(); // as pandas does
+        if ((standsOver(row, below) && looksLikeUnits(row)) || isOverUnits || namesAnIndex)
             return false;
         const bool underNames = above.count(Number) == 0 && above.width() >= std::max<std::size_t>(row.width(), 2) &&
                                 !above.isLabelled() && !above.isComment() &&
                                 (m_rows.separator() != ' ' || above.width() == row.width());
-        return underNames || !(standsOver(row, below) || (row.width() == 1 && below.width() > 1));
+        const bool isAboveTable = standsOver(row, below) || (row.width() == 1 && below.width() > 1);
+        return underNames || !isAboveTable;
     }
 
     /// R leaves the column of row names out of its header.
@@ -128,10 +154,13 @@ private:
         if (row.count(Number) > 1 && (!m_header || row.width() > m_header->headings.size()) &&
             table.columns.front().numberCount == 0 && couldBeMetadata(table, true))
             return false;
+        if (table.columns.front().numberCount == 0 && table.rowCount() > 1 && isSummary(row))
+            return false;
         bool isFirst = true;
         for (std::size_t i = 0; i < table.columns.size(); ++i) {
-            if (table.columns[i].numberCount == 0)
-                continue;
+            if (table.columns[i].numberCount == 0 ||
+                (i == 0 && !table.columns[i].texts.empty() && table.columns[i].texts.front().row == 0))
+                continue; // names, of which some may look like numbers: 1C1, 1D1
             if (row[i].isText() || (isFirst && row[i].isNumber()))
                 return row[i].isNumber();
             isFirst = false;
@@ -145,7 +174,7 @@ private:
         builder.add(m_rows[index++]);
         for (Row row; index < m_rows.size();) {
             m_rows.read(index, row);
-            if (row.isComment()) {
+            if (row.isComment() && !isNumberedRow(row, builder.table().columns.front().numberCount == 0)) {
                 if (m_header && m_header->isComment && row.raw == m_rows[m_header->firstRow].raw)
                     return firstStart(index, m_rows.size());
                 ++index;
@@ -167,6 +196,7 @@ private:
                 ++resumed;
             std::optional<Start> next = newTable(index, resumed);
             if (next || resumed == m_rows.size()) {
+                warnIfAbrupt(builder.table(), next);
                 close(builder, index, next ? next->header->firstRow : resumed, next.has_value());
                 return next;
             }
@@ -181,15 +211,32 @@ private:
         for (std::size_t index = from + 1; index <= last && index < m_rows.size(); ++index) {
             if (!isData(index, from))
                 continue;
-            const Start start = startAt(index, from);
+            Start start = startAt(index, from);
             if (!start.header)
                 continue;
-            // A row with numbers is a mistake, not a header, unless it starts as the last header did.
+            // One word all along, such as OVER, is a mistake and not a header. So is a row with numbers, unless it
+            // starts as the last header did.
             const Row names = m_rows[start.header->firstRow];
+            if (names.width() > 1 &&
+                std::ranges::count(names.cells, names[0].raw, &Cell::raw) == std::ssize(names.cells))
+                continue;
             if (names.count(Number) == 0 || (m_header && names[0].raw == m_rows[m_header->firstRow][0].raw))
                 return start;
         }
         return std::nullopt;
+    }
+
+    /// A row of words with nothing to set it off may be an instrument's remark.
+    void warnIfAbrupt(const DataTable& table, const std::optional<Start>& next)
+    {
+        if (!next || next->header->line != table.lines.back() + 1 || next->body != next->header->firstRow + 1)
+            return;
+        const std::vector<Heading>& headings = next->header->headings;
+        if (headings.size() <= table.columns.size() && headings.front().written != table.columns.front().header) {
+            m_findings.warnings.push_back(
+                concat(m_reading.source, ": line ", next->header->line, " (", inQuotes(headings.front().written),
+                       ") was taken as the header of a new table. If the data go on below it, remove that line."));
+        }
     }
 
     /// Skips the rows that close a table, such as "Mean". Rows that repeat a label, or go on for long, are its own.

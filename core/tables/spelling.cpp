@@ -16,12 +16,13 @@ struct Candidate {
     bool isConsistent = true;
     bool hasColumns = false;
     bool hasHeader = false;
+    bool risesEvenly = false; ///< in its first column, as the whole parts of measured numbers would not
 
     /// Between those that read as many digits.
     [[nodiscard]] auto merit() const
     {
-        return std::tuple(isInstrument, hasColumns && (hasHeader || separator != ','), isConsistent, hasHeader,
-                          hasColumns);
+        return std::tuple(isInstrument, hasColumns && (hasHeader || separator != ',' || risesEvenly), isConsistent,
+                          hasHeader, hasColumns);
     }
 };
 
@@ -36,6 +37,12 @@ Candidate tryOut(std::string_view text, char separator, const Place& start)
         candidate.isConsistent = candidate.isConsistent && !found.table.problem;
         candidate.hasColumns = candidate.hasColumns || found.table.columns.size() > 1;
         candidate.hasHeader = candidate.hasHeader || found.hasHeader;
+        if (found.table.rowCount() >= 4 && !found.table.columns.empty()) {
+            const Numbers& x = found.table.columns.front().values;
+            candidate.risesEvenly = x[1] > x[0] && std::ranges::adjacent_find(x, [&](double a, double b) {
+                                                       return b - a != x[1] - x[0];
+                                                   }) == x.end();
+        }
     }
     // Spaces and commas occur inside the cells of other files.
     if ((separator == ' ' || separator == ',') && 2 * static_cast<std::size_t>(evidence.rowsWithStrays) > rows)
@@ -76,13 +83,19 @@ void readWithBestDecimal(TableFile& file, const std::string& source, char guess,
 
     const bool unproven = evidence.needPoint + evidence.needComma == 0 &&
                           (evidence.doubtfulCommas > 0 || (evidence.doubtfulPoints > 0 && separator == ';'));
-    const bool contested = decimal == '.' ? evidence.needComma > 0 && evidence.doubtfulCommas > 0
+    const bool contested = decimal == '.' ? (evidence.needComma > 0 || separator == ';') && evidence.doubtfulCommas > 0
                                           : evidence.needPoint > 0 && evidence.doubtfulPoints > 0;
     if (!given && (unproven || contested)) {
         file.warnings.push_back(concat(source, ": numbers like ", evidence.doubtfulCell,
                                        " are ambiguous. They were read with a decimal ",
                                        decimal == '.' ? "point, and commas" : "comma, and points",
                                        " as thousands marks. If that is wrong, set read.decimal."));
+    }
+    const auto isOneColumn = [](const FoundTable& found) { return found.table.columns.size() == 1; };
+    if (!given && separator != 0 && evidence.needComma > 0 && std::ranges::all_of(findings.tables, isOneColumn)) {
+        file.warnings.push_back(
+            concat(source, ": its commas are ambiguous. It was read as one column with a decimal comma. If it has two "
+                           "columns, set read.separator to comma; if not, set read.decimal to comma."));
     }
     if (!findings.layout.empty())
         file.format = concat(findings.layout, ", ", file.format);

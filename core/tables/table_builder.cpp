@@ -72,11 +72,13 @@ void TableBuilder::add(const Row& row)
 /// A stray comma or a missing value between spaces shifts cells into other columns, and only the count shows it.
 void TableBuilder::checkWidth(const Row& row)
 {
-    if (m_width == 0)
+    if (m_width == 0) {
         m_width = row.width();
-    const bool tooMany =
-        row.width() > m_width && m_separator == ',' && (m_found.hasHeader || !m_found.table.lines.empty());
-    if (m_found.table.problem || !(tooMany || (m_separator == ' ' && row.width() != m_width)))
+        m_writtenWidth = row.writtenWidth();
+    }
+    const bool tooMany = row.width() > m_width && m_separator == ',' && row.writtenWidth() > m_writtenWidth;
+    const bool isShifted = tooMany || (m_separator == ' ' && row.width() != m_width);
+    if (m_found.table.problem || !isShifted)
         return;
     m_found.table.problem.emplace(
         Place{m_reading.source, row.line, 1},

@@ -48,6 +48,8 @@ class TableBuilder {
 public:
     TableBuilder(const Reading& reading, char separator, std::vector<Heading> headings);
 
+    /// Says how many cells the header has, with the empty ones at its end.
+    void setWrittenWidth(std::size_t cells) { m_writtenWidth = cells; }
     /// Throws InputError if the table outgrows the memory budget, and Cancelled.
     void add(const Row& row);
     [[nodiscard]] const DataTable& table() const { return m_found.table; }
@@ -61,6 +63,7 @@ private:
     const Reading& m_reading;
     char m_separator;
     std::size_t m_width; ///< of the header, or else of the first row
+    std::size_t m_writtenWidth = 0;
     FoundTable m_found;
 };
 

@@ -74,6 +74,12 @@ const Units& others()
                              {"ppm", {{}, -6}},
                              {"sec", {{0, 0, 1}}},
                              {"min", {{0, 0, 1}, 0, 60}},
+                             {"hr", {{0, 0, 1}, 0, 3600}},
+                             {"atm", {{1, -1, -2}, 0, 101325}},
+                             {"Torr", {{1, -1, -2}, 0, 101325.0 / 760}},
+                             {"mmHg", {{1, -1, -2}, 0, 133.322387415}},
+                             {"psi", {{1, -1, -2}, 0, 6894.757293168}},
+                             {"cPs", {{1, -1, -1}, -3}},
                              {"h", {{0, 0, 1}, 0, 3600}},
                              {"d", {{0, 0, 1}, 0, 86400}},
                              {"Å", {{0, 1}, -10}},
@@ -83,9 +89,7 @@ const Units& others()
                              {"°", degree},
                              {"deg", degree},
                              {"°C", celsius},
-                             {"ºC", celsius},
                              {"℃", celsius},
-                             {"degC", celsius},
                              {"C", celsius},
                              {"°F", {.powers = {0, 0, 0, 1}, .factor = 5.0 / 9, .zero = 459.67 * 5 / 9}}};
     return units;
@@ -116,6 +120,8 @@ std::optional<Unit> parseUnit(std::string_view written)
     std::string text(trimmed(written));
     for (const auto& [raised, plain] : {std::pair{"⁻", "-"}, {"−", "-"}, {"¹", "1"}, {"²", "2"}, {"³", "3"}})
         RE2::GlobalReplace(&text, raised, plain);
+    static const RE2 degrees(R"((?:[Dd]eg(?:rees?)?\.?|[°º˚o])\s*([CF])\b)");
+    RE2::GlobalReplace(&text, degrees, "°\\1");
     if (const std::optional<Unit> alone = symbolUnit(text))
         return alone;
     static const RE2 factor(R"([\s.*·⋅∙(]*(/?)[\s(]*(1|[\pL%°]+)(?:\^?\(?(-?\d))?[\s)]*(?:-\b)?)");
@@ -144,6 +150,8 @@ std::optional<Conversion> conversion(std::string_view from, std::string_view to)
         return std::nullopt;
     Unit ratio = *source;
     ratio.multiply(*target, -1);
+    if (ratio.angles != 0 && source->powers[3] != 0) // "deg K" is no angle
+        return std::nullopt;
     const double turns = ratio.cycles == -ratio.angles ? std::pow(turn, ratio.cycles) : 1;
     return Conversion{ratio.factor * turns * std::pow(10.0, ratio.decade),
                       (source->zero - target->zero) / (target->factor * std::pow(10.0, target->decade))};

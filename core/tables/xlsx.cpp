@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 
 namespace warpfit::tables {
 namespace {
@@ -82,6 +83,24 @@ std::string richText(pugi::xml_node item)
     for (const pugi::xml_node run : item)
         text += isNamed(run.name(), "r") ? child(run, "t").text().get() : "";
     return text;
+}
+
+/// The numbers of the styles that show a time with no date. Such a cell holds a fraction of a day.
+std::set<int> timeStyles(pugi::xml_node styles)
+{
+    std::set<int> formats{18, 19, 20, 21, 45, 46, 47};
+    for (const pugi::xml_node format : child(styles, "numFmts")) {
+        const std::string_view code = format.attribute("formatCode").value();
+        if (code.find(':') != std::string_view::npos && code.find_first_of("yYdD") == std::string_view::npos)
+            formats.insert(format.attribute("numFmtId").as_int());
+    }
+    std::set<int> found;
+    for (int number = 0; const pugi::xml_node style : child(styles, "cellXfs")) {
+        if (formats.contains(style.attribute("numFmtId").as_int()))
+            found.insert(number);
+        ++number;
+    }
+    return found;
 }
 
 class SheetRows final : public Rows {
@@ -173,6 +192,7 @@ TableFile readWorkbook(std::string_view bytes, const std::string& source, const 
     for (const pugi::xml_node item : strings.document_element())
         shared.push_back(richText(item));
 
+    const std::set<int> times = timeStyles(archive.xml("xl/styles.xml").document_element());
     TableFile file{.format = "Excel workbook", .options = {.decimal = options.decimal, .skipRows = options.skipRows}};
     readWithBestDecimal(file, source, '.', [&](char decimal) {
         Findings all;
@@ -184,6 +204,12 @@ TableFile readWorkbook(std::string_view bytes, const std::string& source, const 
                 throw InputError({source}, concat("the sheet ", inQuotes(name), " is missing. The file is damaged."));
             const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0));
             Findings findings = findTables(rows, {concat(source, " [", name, "]"), decimal, options.memoryBytes, stop});
+            const auto isTime = [&](pugi::xml_node cell) {
+                return isNamed(cell.name(), "c") && child(cell, "v") && times.contains(cell.attribute("s").as_int());
+            };
+            if (const pugi::xml_node time = times.empty() ? pugi::xml_node() : part.find_node(isTime))
+                all.warnings.push_back(concat(source, " [", name, "]: times such as that in ",
+                                              time.attribute("r").value(), " are read in days, as Excel holds them."));
             for (FoundTable& found : findings.tables) {
                 if (findings.layout.empty())
                     found.table.name = findings.tables.size() > 1 && !found.table.name.empty()

@@ -4,6 +4,7 @@
 #include "tests/ui/window_driver.h"
 #include "ui/plots/plot_widget.h"
 
+#include <QLayout>
 #include <QLineEdit>
 #include <QListView>
 #include <QPlainTextEdit>

@@ -24,8 +24,7 @@ class ModeFinder {
     using System = TriangularSystem<mostUnknowns>;
 
 public:
-    ModeFinder(const CurveModel& model, const CurvePart& curve, std::span<const BoundedPrior> priors,
-               std::stop_token stop)
+    ModeFinder(const CurveModel& model, const CurvePart& curve, std::span<BoundedPrior> priors, std::stop_token stop)
         : m_view(model.view()), m_priors(priors), m_stop(std::move(stop)),
           m_packed(model.residuals.pack(curve, m_runner, m_storage)), m_points(static_cast<double>(curve.count)),
           m_size(m_view.unknowns()), m_gradient(m_size), m_sums(m_view.sumCount())
@@ -46,13 +45,29 @@ public:
         for (int i = 0; i < m_size; ++i)
             free[i] = isNumber(free[i]) ? free[i] : m_priors[i].freeValue(typicalValue(m_priors[i]));
         for (const int i : onBounds)
-            free[i] += std::copysign(20, asFitted[i]);
+            free[i] = std::copysign(20, asFitted[i]) + (m_priors[i].knee > 0 ? lesser(free[i], 0) : free[i]);
         if (m_size > m_view.size) {
             static_cast<void>(density(free));
             if (const double noise = m_priors.back().freeValue(std::sqrt(m_sums[0] / m_points)); isNumber(noise))
                 free.back() = noise;
         }
         return free;
+    }
+
+    /// To the standard errors that least squares would give at `free`.
+    void setKnees(const Numbers& free, std::span<const int> offsets)
+    {
+        if (offsets.empty() || std::isnan(density(free)))
+            return;
+        System system{};
+        system.factorise(m_view.size, m_sums.data());
+        Numbers inverse(square(m_view.size));
+        system.invertProduct(inverse.data());
+        const double sd = m_size > m_view.size ? m_priors.back().at(free.back()).parameter.value : m_view.noiseSd;
+        for (const int i : offsets) {
+            const double error = sd * std::sqrt(inverse[i * (m_view.size + 1)]);
+            m_priors[i].knee = isNumber(error) ? error : 0;
+        }
     }
 
     /// Returns the log density at the top, or NaN.
@@ -149,7 +164,7 @@ private:
     }
 
     ModelView m_view;
-    std::span<const BoundedPrior> m_priors;
+    std::span<BoundedPrior> m_priors;
     std::stop_token m_stop;
     formula::TapeRunner m_runner;
     Numbers m_storage;
@@ -176,10 +191,11 @@ std::vector<BoundedPrior> priorsOf(const CurveModel& model, const Sample& sample
     return priors;
 }
 
-Numbers approximatePosterior(const CurveModel& model, const CurvePart& curve, std::span<const BoundedPrior> priors,
+Numbers approximatePosterior(const CurveModel& model, const CurvePart& curve, std::span<BoundedPrior> priors,
                              const double* fitted, const std::stop_token& stop)
 {
     ModeFinder finder(model, curve, priors, stop);
+    finder.setKnees(finder.startFrom(fitted), model.offsets);
     Numbers mode = finder.startFrom(fitted);
     Numbers fromPriors = finder.startFrom(nullptr);
     const double height = finder.climb(mode);

@@ -132,8 +132,8 @@ std::vector<BuiltinModel> makeModels()
     };
     const BuiltinParameter eta0{"eta0", 0, "Y", nullptr,
                                 [](const Sample& s) { return makePrior(LogNormal, Logs(s.y).most, 2); }};
-    const BuiltinParameter etaInf{"eta_inf", 0, "Y", nullptr,
-                                  [](const Sample& s) { return makePrior(LogNormal, Logs(s.y).least - 2, 3); }};
+    const BuiltinParameter etaInf{
+        "eta_inf", 0, "Y", nullptr, [](const Sample& s) { return makePrior(LogNormal, Logs(s.y).least - 2, 3); }, true};
     const BuiltinParameter lambda{"lambda", 0, "1/X", relaxationTimes,
                                   [](const Sample& s) { return makePrior(LogNormal, -Logs(s.x).mean, 3); }};
     const BuiltinParameter m{"m", 0, "", these<4, 7, 10, 16>,
@@ -141,8 +141,8 @@ std::vector<BuiltinModel> makeModels()
     const BuiltinParameter yasuda{"a", 0, "", these<7, 20>,
                                   [](const Sample&) { return makePrior(LogNormal, 0.69, 0.5); }};
     const BuiltinParameter thinning = index(these<1, 3, 5, 7, 9, 13>);
-    const BuiltinParameter tau0{"tau0", 0, "Y", nullptr,
-                                [](const Sample& s) { return makePrior(HalfNormal, std::exp(Logs(s.y).most)); }};
+    const BuiltinParameter tau0{
+        "tau0", 0, "Y", nullptr, [](const Sample& s) { return makePrior(HalfNormal, std::exp(Logs(s.y).most)); }, true};
     const BuiltinParameter factor{"A", 0, "Y", nullptr,
                                   [](const Sample& s) { return makePrior(LogNormal, Logs(s.y).mean - 20, 20); }};
     const BuiltinParameter energy{"Ea", -unbounded, "J/mol", activationEnergies,

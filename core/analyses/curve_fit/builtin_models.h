@@ -18,6 +18,7 @@ struct BuiltinParameter {
     /// Values to try as starts. None if the model is linear in it, since it is then solved for.
     Numbers (*candidates)(const Sample&) = nullptr;
     BoundedPrior (*prior)(const Sample&) = nullptr;
+    bool isOffset = false; ///< a level that is added to the rest of the curve
 };
 
 struct BuiltinModel {

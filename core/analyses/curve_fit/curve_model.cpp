@@ -139,6 +139,8 @@ CurveModel::CurveModel(FitSpec given) : spec(std::move(given))
             linear.push_back(i);
             linearLeaves.push_back(overPoints.free[i]);
         }
+        if (graph[slope].parameters == 0 || (free[i].builtin && free[i].builtin->isOffset))
+            offsets.push_back(i);
     }
     linearResiduals = {graph, overPoints.withSlopes(difference, linearLeaves), overPoints.columns};
 

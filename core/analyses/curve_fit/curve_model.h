@@ -54,7 +54,8 @@ struct CurveModel {
     PreparedTape residuals; ///< and their slopes
 
     std::vector<int> linear;      ///< free parameters that the model is linear in, all at once
-    PreparedTape linearResiduals; ///< with slopes in those; under log noise, relative to y
+    std::vector<int> offsets;     ///< those that add a term of their own
+    PreparedTape linearResiduals; ///< with slopes in the linear ones; under log noise, relative to y
 
     formula::Tape curve;          ///< f and its slopes, from columns of x
     formula::Tape curveOverDraws; ///< f from columns of the free parameters, with x as its parameters

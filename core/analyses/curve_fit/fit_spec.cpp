@@ -46,9 +46,8 @@ void readBuiltin(const Settings& settings, FitSpec& spec)
         settings.fail("x", "is a list, but a built-in model takes one x.");
     spec.text = spec.builtin->formula;
     spec.formula = formula::parseFormula(spec.text);
-    std::vector<std::string> names;
-    for (const BuiltinParameter& parameter : spec.builtin->parameters)
-        names.push_back(parameter.name);
+    std::vector<std::string> names(spec.builtin->parameters.size());
+    std::ranges::transform(spec.builtin->parameters, names.begin(), &BuiltinParameter::name);
     for (const Entry& entry : entriesOf(settings.root().find("parameters"))) {
         if (entry.key != noiseParameter.name && std::ranges::count(names, entry.key) == 0)
             refuseName(entry, "parameters", concat(spec.builtin->name, " does not. It has ", join(names, ", "), "."));

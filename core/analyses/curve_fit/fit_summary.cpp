@@ -15,7 +15,8 @@ constexpr std::array advice{
     "the model has no finite value at any start (under log noise it must be positive). Give other starts.",
     "a fit needs more points than it has free parameters.",
     "R-hat is over 1.01, an ESS is under 400, or the sampler diverged. For divergences, raise sampler.target_accept "
-    "to 0.95 or more, or narrow the priors; otherwise raise sampler.draws and sampler.warmup.",
+    "to 0.95 or more, narrow the priors, or fix a parameter that the data barely show; otherwise raise sampler.draws "
+    "and sampler.warmup.",
 };
 
 std::string perCurveText(const Result& result, const std::vector<std::string>& names, std::size_t curve)

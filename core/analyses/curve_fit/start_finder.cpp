@@ -70,7 +70,7 @@ Numbers StartFinder::candidates(const Parameter& parameter, const Sample& sample
     Numbers values =
         parameter.builtin ? parameter.builtin->candidates(sample) : blindCandidates(parameter.firstGuess(), sample);
     const std::size_t removed =
-        std::erase_if(values, [&](double value) { return !(value >= parameter.lower && value <= parameter.upper); });
+        std::erase_if(values, [&](double value) { return value < parameter.lower || value > parameter.upper; });
     if (removed > 0 && isNumber(parameter.upper - parameter.lower)) {
         const Numbers inside = spaced(parameter.lower, parameter.upper, 7, parameter.lower > 0);
         values.insert(values.end(), inside.begin() + 1, inside.end() - 1);

@@ -177,6 +177,19 @@ private Q_SLOTS:
         }
     }
 
+    void temperaturesAreInKelvinUnlessTheirUnitSaysOtherwise()
+    {
+        const Workspace space;
+        const Numbers y{std::exp(1000 / 273.15), std::exp(1000 / 293.15), std::exp(1000 / 313.15)};
+        writeColumns(space, "c.csv", "T (deg C),y", {{0, 20, 40}, y});
+        writeColumns(space, "k.csv", "T,y", {{273.15, 293.15, 313.15}, y});
+        for (const char* inputs : {"[c.csv, k.csv]", "[k.csv, c.csv]"}) {
+            for (const double energy :
+                 space.run(fitJob(concat("model: arrhenius, input: ", inputs))).kept().numbers("Ea"))
+                VERIFY_NEAR(energy, 8314.462618, 1e-6);
+        }
+    }
+
     void anEstimateOfZeroHasItsError()
     {
         const Workspace space;

@@ -95,6 +95,45 @@ private Q_SLOTS:
         QCOMPARE(contentOf(file.tables.front()).c_str(), "t[s] 0.5 1 1.5\nsize[µm] 1234.5 _ 7\nload[] -2 0.25 22100\n");
     }
 
+    void headsAndOddRowsAreToldApart_data()
+    {
+        QTest::addColumn<QByteArray>("text");
+        QTest::addColumn<QString>("lastColumn");
+        QTest::addColumn<QString>("warning");
+        const auto add = [](const char* name, const char* text, const char* lastColumn, const char* warning = "") {
+            QTest::newRow(name) << QByteArray(text) << lastColumn << warning;
+        };
+        add("title over whole numbers", "Counts\n0,152\n1,93\n2,56\n3,34\n", "column 2[] 152 93 56 34");
+        add("one column of commas", "Load\n0,15\n7,93\n2,56\n", "Load[] 0.15 7.93 2.56", "read.separator");
+        add("a point elsewhere", "day;y\n12.03;2,500\n13.03;3,250\n", "y[] 2500 3250", "read.decimal");
+        add("a remark", "x,y\n1,2\n2,3\npaused,restart\n3,4\n4,5\n", "y[] 2 3", "line 4 (\"paused\")");
+        add("numbered samples", "id,x,y\n#1,1,2\nB,2,3\n#2,3,4\n# no\n", "y[] 2 3 4");
+        add("wells", "id,x,y\n1C1,1,2\n1D1,2,3\n1E1,3,4\n1F1,4,5\n", "y[] 2 3 4 5");
+        add("summary under names", "id,x,y\nA,1,2\nB,2,3\n\nMean,1.5,2.5\nSD,0.7,0.7\n", "y[] 2 3", "2 closing rows");
+        add("unknown unit", "Time,Flux\ns,Wb\n1,2\n2,3\n", "Flux[Wb] 2 3");
+        add("metadata, not names", "Sample,PEO\nT (°C),Strain (%)\n1,2\n2,3\n", "Strain[%] 2 3");
+        add("numbers as names", "Time,25,35\ns,Pa,Pa\n1,2,3\n2,3,4\n", "35[Pa] 3 4");
+        add("pandas", ",25,35\n0,2,3\n1,3,4\n", "35[] 3 4");
+        add("a column called #", "#,x,y\n,s,Pa\n1,2,3\n2,3,4\n", "y[Pa] 3 4");
+        add("origin", "Time\tLoad\ns\tN\nclock\tfirst try\n1\t2\n2\t3\n", "Load[N] 2 3");
+        add("R", "\"x\" \"y\"\n\"1\" 1.5 2.5\n\"2\" 2.5 3.5\n", "y[] 2.5 3.5");
+        add("first row ends empty", "1,2,\n2,3,4\n3,4,5\n", "column 3[] _ 4 5");
+        add("markdown", "| x | y |\n|---|---|\n| 1 | 2 |\n| 2 | 3 |\n", "y[] 2 3");
+    }
+
+    void headsAndOddRowsAreToldApart()
+    {
+        QFETCH(QByteArray, text);
+        QFETCH(QString, lastColumn);
+        QFETCH(QString, warning);
+        TableFile file = readBytes(text);
+        DataTable& table = file.tables.front();
+        table.columns = {table.columns.back()};
+        QCOMPARE(contentOf(table).c_str(), lastColumn + '\n');
+        VERIFY_CONTAINS(join(file.warnings, ""), warning.toStdString());
+        QCOMPARE(file.warnings.empty(), warning.isEmpty());
+    }
+
     void anAmbiguousMarkIsWarnedOfAndCanBeSet()
     {
         const QByteArray text = "a;b\n1,234;2,500\n3,000;4,125\n";
@@ -114,6 +153,9 @@ private Q_SLOTS:
         };
         VERIFY_CONTAINS(problem("x,y\n1,2\n2,3.o\n3,4\n"), "données.dat:3:2: the cell \"3.o\"");
         VERIFY_CONTAINS(problem("x;y\n1,5;2,5\n2,5;3.5\n3,5;4,5\n"), "decimal mark");
+        VERIFY_CONTAINS(problem("x,y\n1,2\nOVER,OVER\n3,4\n"), "\"OVER\" on line 3");
+        VERIFY_CONTAINS(problem("x,y\n1,2\n#REF!,3\n3,4\n"), "\"#REF!\" on line 3");
+        VERIFY_CONTAINS(problem("x,y\n1,2\n2,3,5\n3,4\n"), "line 3 has 3 cells");
         VERIFY_CONTAINS(problem(""), "empty");
         VERIFY_CONTAINS(problem("just words\nand more\n"), "no table");
         VERIFY_CONTAINS(problem("\xD0\xCF\x11\xE0\xA1\xB1"), "Save it as .xlsx");
@@ -135,7 +177,8 @@ private Q_SLOTS:
             {"MPa", "Pa", 1e6},      {"min", "ms", 6e4},
             {"%", "1", 0.01},        {"Hz", "rad/s", 6.283185307179586},
             {"Hz", "1/s", 1},        {"1/min", "s^-1", 1.0 / 60},
-            {"°C", "K", 274.15},     {"µN.m", "N·m", 1e-6}};
+            {"°C", "K", 274.15},     {"deg. C", "K", 274.15},
+            {"µN.m", "N·m", 1e-6}};
         for (const auto& [from, to, value] : ones)
             VERIFY_NEAR(conversion(from, to).value_or(Conversion{0})(1) / value, 1, 1e-14);
         QVERIFY(!conversion("Pa", "Pa·s"));
