@@ -5,6 +5,7 @@
 
 #ifdef WARPFIT_HAS_CUDA
 #include "core/analyses/curve_fit/fit_analysis.h"
+#include "core/analyses/transform/transform_analysis.h"
 #include "gpu/gpu.h"
 #endif
 
@@ -18,11 +19,13 @@ Workbench makeWorkbench()
     workbench.analyses.push_back(localize::makeLocalizeAnalysis(gpu::makeSpotKernels));
     workbench.analyses.push_back(power::makePowerAnalysis(gpu::makeTrialKernels));
     workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(gpu::makeCurveKernels));
+    workbench.analyses.push_back(transform::makeTransformAnalysis(gpu::makeSignalKernels));
 #else
     workbench.gpus = makeAbsentGpuRuntime();
     workbench.analyses.push_back(localize::makeLocalizeAnalysis({}));
     workbench.analyses.push_back(power::makePowerAnalysis({}));
     workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis({}));
+    workbench.analyses.push_back(transform::makeTransformAnalysis({}));
 #endif
     return workbench;
 }

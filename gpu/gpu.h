@@ -6,6 +6,7 @@
 #include "core/analyses/localize/spot_kernels.h"
 #include "core/analyses/power/trial_kernels.h"
 #include "core/engine/hardware.h"
+#include "core/signal/signal_kernels.h"
 
 namespace warpfit::gpu {
 
@@ -15,5 +16,6 @@ namespace warpfit::gpu {
 [[nodiscard]] std::unique_ptr<localize::SpotKernels> makeSpotKernels(Slot& slot);
 [[nodiscard]] std::unique_ptr<power::TrialKernels> makeTrialKernels(Slot& slot);
 [[nodiscard]] std::unique_ptr<curve_fit::CurveKernels> makeCurveKernels(Slot& slot);
+[[nodiscard]] std::unique_ptr<dsp::SignalKernels> makeSignalKernels(Slot& slot);
 
 } // namespace warpfit::gpu

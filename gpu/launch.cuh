@@ -19,6 +19,7 @@
 
 namespace warpfit::gpu {
 
+constexpr bool isOnCard = true;
 constexpr int threadsPerWarp = 32;
 constexpr int threadsPerBlock = 64;
 

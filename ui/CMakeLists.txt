@@ -9,5 +9,5 @@ qt_add_resources(warpfit_ui icons PREFIX / BASE ../resources FILES ../resources/
 target_precompile_headers(warpfit_ui PRIVATE <QtWidgets> <nlohmann/json.hpp> <stop_token>)
 
 file(GLOB sources CONFIGURE_DEPENDS curves/* localize/* power/*)
-warpfit_library(pages SOURCES ${sources} PUBLIC warpfit_ui PRIVATE warpfit_curve_fit warpfit_localize warpfit_power)
+warpfit_library(pages SOURCES ${sources} PUBLIC warpfit_ui PRIVATE warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform)
 target_precompile_headers(warpfit_pages PRIVATE <QtWidgets> <nlohmann/json.hpp> <stop_token>)

@@ -34,6 +34,28 @@ void flushToDisk(const std::filesystem::path& path);
 /// The operating system's words for the last failed call on this thread.
 [[nodiscard]] std::string lastSystemError();
 
+/// Asks for memory that has not been touched to come in large pages, which take fewer faults.
+void preferLargePages(std::span<std::byte> memory);
+
+/// A file with no name, which goes when this does or the process ends. Threads may use different parts of it at once.
+/// Every failure is an OutputError.
+class ScratchFile {
+public:
+    explicit ScratchFile(std::filesystem::path folder);
+    ~ScratchFile();
+    ScratchFile(const ScratchFile&) = delete;
+    ScratchFile& operator=(const ScratchFile&) = delete;
+
+    void read(std::uint64_t offset, std::span<std::byte> out) const;
+    void write(std::uint64_t offset, std::span<const std::byte> bytes);
+
+private:
+    [[noreturn]] void fail() const;
+
+    std::filesystem::path m_folder;
+    int m_descriptor = -1;
+};
+
 /// A file that several threads read at once. Every failure is an InputError that names it.
 class InputFile {
 public:

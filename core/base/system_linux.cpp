@@ -12,7 +12,9 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <memory>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -20,6 +22,22 @@ namespace warpfit {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Repeats pread or pwrite for as long as it gets on. Returns the bytes moved; errno is 0 unless it failed.
+template <class Call, class Byte>
+std::size_t transfer(const Call& call, int descriptor, std::uint64_t offset, std::span<Byte> bytes)
+{
+    std::size_t done = 0;
+    while (done < bytes.size()) {
+        errno = 0;
+        const ssize_t moved =
+            call(descriptor, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+        if (moved <= 0 && errno != EINTR)
+            break;
+        done += std::max<ssize_t>(moved, 0);
+    }
+    return done;
+}
 
 std::string firstLine(const fs::path& path)
 {
@@ -151,6 +169,46 @@ std::string lastSystemError()
     return std::generic_category().message(errno);
 }
 
+void preferLargePages(std::span<std::byte> memory)
+{
+    constexpr std::size_t largePage = 1 << 21;
+    void* start = memory.data();
+    if (std::size_t length = memory.size(); length > 16 * largePage && std::align(largePage, largePage, start, length))
+        madvise(start, length / largePage * largePage, MADV_HUGEPAGE);
+}
+
+ScratchFile::ScratchFile(fs::path folder) : m_folder(std::move(folder))
+{
+    std::string name = m_folder / ".warpfit-XXXXXX";
+    m_descriptor = mkostemp(name.data(), O_CLOEXEC);
+    if (m_descriptor < 0)
+        fail();
+    unlink(name.c_str());
+}
+
+ScratchFile::~ScratchFile()
+{
+    close(m_descriptor);
+}
+
+void ScratchFile::read(std::uint64_t offset, std::span<std::byte> out) const
+{
+    if (transfer(pread, m_descriptor, offset, out) < out.size())
+        fail();
+}
+
+void ScratchFile::write(std::uint64_t offset, std::span<const std::byte> bytes)
+{
+    if (transfer(pwrite, m_descriptor, offset, bytes) < bytes.size())
+        fail();
+}
+
+void ScratchFile::fail() const
+{
+    const std::string cause = lastSystemError();
+    throw OutputError(concat(m_folder.string(), ": a scratch file there cannot be used: ", cause, "."));
+}
+
 InputFile::InputFile(fs::path path) : m_path(std::move(path))
 {
     std::error_code error;
@@ -171,16 +229,9 @@ InputFile::~InputFile()
 
 void InputFile::read(std::uint64_t offset, std::span<std::byte> out) const
 {
-    while (!out.empty()) {
-        const ssize_t got = pread(m_descriptor, out.data(), out.size(), static_cast<off_t>(offset));
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got <= 0) {
-            const std::string cause = got == 0 ? "the file ends there" : lastSystemError();
-            throw InputError({m_path.string()}, concat("cannot be read at byte ", offset, ": ", cause, "."));
-        }
-        out = out.subspan(static_cast<std::size_t>(got));
-        offset += static_cast<std::uint64_t>(got);
+    if (const std::size_t got = transfer(pread, m_descriptor, offset, out); got < out.size()) {
+        const std::string cause = errno == 0 ? "the file ends there" : lastSystemError();
+        throw InputError({m_path.string()}, concat("cannot be read at byte ", offset + got, ": ", cause, "."));
     }
 }
 

@@ -144,14 +144,13 @@ private:
 
     void measureResident(const Runner& runner, std::vector<std::int64_t> sizes, std::int64_t most)
     {
-        constexpr std::int64_t enoughToFillACard = 500'000;
-        const std::int64_t headline = std::min(most, enoughToFillACard);
+        const std::int64_t headline = std::min(most, m_workload.residentItems);
         std::erase_if(sizes, [headline](std::int64_t items) { return items >= headline; });
         sizes.push_back(headline);
         Slot& slot = runner.dispatcher->engineFor({}).slot(0);
         for (const std::int64_t items : sizes) {
             try {
-                if (const std::function<void()> again = m_problem->makeResident(items, slot)) {
+                if (const std::function<void()> again = m_problem->makeResident(items, *runner.dispatcher)) {
                     record({{runner.contender.device, 1, true}, items, items == headline}, [&again] {
                         const Stopwatch clock;
                         again();

@@ -19,19 +19,20 @@ public:
     [[nodiscard]] const IndexRange& rows() const { return m_rows; }
     [[nodiscard]] std::uint64_t checksum() const { return m_checksum; }
 
-    /// Puts row `index` of these into the curve. A single row serves for any index.
-    void fill(RawCurve& curve, int role, std::int64_t index)
+    /// Puts part of row `index` of these into the curve. A single row serves for any index.
+    void fill(RawCurve& curve, int role, std::int64_t index, IndexRange part)
     {
         const std::int64_t row = m_rows.first + (m_rows.count == 1 ? 0 : index);
-        const std::int64_t length = info().length;
-        if (row < m_held.first || row >= m_held.end()) {
-            m_held = {row,
-                      std::clamp<std::int64_t>((1 << 20) / std::max<std::int64_t>(length, 1), 1, m_rows.end() - row)};
-            m_values.resize(m_held.count * length);
-            m_array->read(m_held, {0, length}, m_values.data());
-            m_checksum += imageChecksum(std::as_bytes(std::span(m_values)), m_held);
+        if (row < m_held.first || row >= m_held.end() || part.first != m_heldFrom) {
+            const std::int64_t rows =
+                part.count < info().length ? 1 : (1 << 20) / std::max<std::int64_t>(part.count, 1);
+            m_held = {row, std::clamp<std::int64_t>(rows, 1, m_rows.end() - row)};
+            m_heldFrom = part.first;
+            m_values.resize(m_held.count * part.count);
+            m_array->read(m_held, part, m_values.data());
+            m_checksum += imageChecksum(std::as_bytes(std::span(m_values)), {row + part.first, m_held.count});
         }
-        curve.columns[role] = std::span(m_values).subspan((row - m_held.first) * length, length);
+        curve.columns[role] = std::span(m_values).subspan((row - m_held.first) * part.count, part.count);
         curve.labels[role] = info().name;
         curve.units[role] = info().unit;
     }
@@ -40,6 +41,7 @@ private:
     std::shared_ptr<const NumericArray> m_array;
     IndexRange m_rows;
     IndexRange m_held;
+    std::int64_t m_heldFrom = 0;
     Numbers m_values;
     std::uint64_t m_checksum = 0;
 };
@@ -121,7 +123,7 @@ std::string nameOf(const RowSource& y, std::int64_t index)
 
 } // namespace
 
-std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice& choice,
+std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice& choice, std::int64_t mostPoints,
                            const std::function<void(double values)>& willRead, const CurveSink& sink)
 {
     if (choice.groupBy || !choice.tables.empty())
@@ -152,12 +154,19 @@ std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice&
     RawCurve curve;
     for (RowSource& waiting : ys) {
         RowSource y = std::move(waiting); // so that its buffer goes when it is done
+        const std::int64_t length = y.info().length;
+        curve.isSingle = y.info().type == "float32";
         for (std::int64_t index = 0; index < y.rows().count; ++index) {
-            y.fill(curve, yColumn, index);
-            for (auto& [role, other] : others)
-                other.fill(curve, role, index);
             curve.name = nameOf(y, index);
-            sink(curve);
+            IndexRange part;
+            do {
+                part = {part.end(), std::min(mostPoints, length - part.end())};
+                curve.firstPoint = part.first;
+                y.fill(curve, yColumn, index, part);
+                for (auto& [role, other] : others)
+                    other.fill(curve, role, index, part);
+                sink(curve);
+            } while (part.end() < length);
         }
         checksum += y.checksum();
     }

@@ -25,12 +25,6 @@ void append(Labels& labels, const std::string& text)
     labels.codes.push_back(static_cast<std::uint32_t>(labels.texts.size() - 1));
 }
 
-std::vector<std::string> distinct(const Labels& labels)
-{
-    const std::set<std::string> texts(labels.texts.begin(), labels.texts.end());
-    return {texts.begin(), texts.end()};
-}
-
 /// The files' names, with as many folders as it takes to tell them apart.
 std::vector<std::string> shortNames(const std::vector<fs::path>& paths)
 {
@@ -49,134 +43,135 @@ std::vector<std::string> shortNames(const std::vector<fs::path>& paths)
 
 class CurveReader {
 public:
-    CurveReader(const Settings& settings, PointRules rules, std::stop_token stop)
-        : m_settings(settings), m_performance(performanceOf(settings)), m_stop(std::move(stop)),
-          m_choice(curveChoiceOf(settings)), m_conditions(settings),
-          m_filter(settings, m_choice, rules), m_input{CurveSet(m_choice.variables(),
-                                                                m_choice.sigma || m_choice.sigmaValue)}
+    CurveReader(const Settings& settings, PointRules rules, PointSink& sink, std::stop_token stop)
+        : m_settings(settings), m_performance(performanceOf(settings)), m_sink(sink), m_stop(std::move(stop)),
+          m_choice(curveChoiceOf(settings)), m_conditions(settings), m_filter(settings, m_choice, rules)
     {
         m_choice.notCurves = m_conditions.columnsUsed();
     }
 
     void read(const fs::path& path, const std::string& source)
     {
-        const CurveSink sink = [&](const RawCurve& curve) { add(curve, path, source); };
+        const CurveSink sink = [&, fileName = path.filename().string()](const RawCurve& curve) {
+            add(curve, fileName, source);
+        };
+        const auto makeRoom = [&](double values) {
+            m_performance.requireMemory(m_sink.bytesNeeded(values), "holding the curves", {path.string()});
+        };
         std::string checksum;
         if (tables::holdsArrays(path)) {
-            checksum = curvesOfArrays(
-                path, m_choice, [&](double values) { makeRoom(path, values); }, sink);
+            checksum = curvesOfArrays(path, m_choice, m_sink.mostPointsAtOnce(), makeRoom, sink);
         } else {
             tables::ReadOptions options = readOptionsOf(m_settings);
             options.memoryBytes = m_performance.hostBudgetBytes;
             const tables::TableFile file = tables::readTables(path, options, m_stop);
-            m_input.warnings.insert(m_input.warnings.end(), file.warnings.begin(), file.warnings.end());
+            m_labels.warnings.insert(m_labels.warnings.end(), file.warnings.begin(), file.warnings.end());
             curvesOfTables(file, m_choice, sink);
-            makeRoom(path, 0);
+            makeRoom(0);
             checksum = file.checksum;
         }
-        m_input.files.push_back({fs::absolute(path).string(), checksum});
+        m_labels.files.push_back({fs::absolute(path).string(), checksum});
     }
 
-    CurveInput finish() &&
+    CurveLabels finish() &&
     {
-        m_input.sources.values = std::move(m_sources);
-        m_input.names.values = std::move(m_names);
-        m_input.extras = m_conditions.finish(m_input.names, m_input.warnings);
-        if (m_input.curves.size() == 0)
+        m_labels.sources.values = std::move(m_sources);
+        m_labels.names.values = std::move(m_names);
+        m_labels.conditions = m_conditions.finish(m_labels.names, m_labels.warnings);
+        if (m_labels.dropped.empty())
             m_settings.fail(m_settings.has("where") ? "where" : "input", "leaves no curve.");
-        std::ranges::move(m_filter.warnings(m_input.curves, m_input.names), std::back_inserter(m_input.warnings));
-        m_input.yUnits = distinct(m_yUnits);
-        m_input.xUnit = commonUnit("x", m_xUnits);
-        m_input.yUnit = commonUnit("y", m_yUnits);
-        return std::move(m_input);
+        std::ranges::move(m_filter.warnings(m_sink.curves(), m_labels.names), std::back_inserter(m_labels.warnings));
+        warnOfUnits("x", m_labels.units[0].texts);
+        warnOfUnits("y", m_labels.units[1].texts);
+        return std::move(m_labels);
     }
 
 private:
-    void makeRoom(const fs::path& path, double values)
-    {
-        const double total = static_cast<double>(m_input.curves.bytes()) / sizeof(double) + values;
-        m_performance.requireMemory(2 * total * sizeof(double), "holding the curves", {path.string()});
-        if (m_input.curves.size() == 0)
-            m_input.curves.reserve(static_cast<std::size_t>(total));
-    }
-
-    void add(const RawCurve& curve, const fs::path& path, const std::string& source)
+    void add(const RawCurve& curve, const std::string& fileName, const std::string& source)
     {
         throwIfStopped(m_stop);
-        if (!m_conditions.admit(curve, path.filename()))
+        if (curve.firstPoint == 0)
+            m_isAdmitted = m_conditions.admit(curve, fileName);
+        if (!m_isAdmitted)
             return;
         const PointFilter::Kept kept = m_filter.filter(curve);
-        if (m_input.curves.size() == 0) {
-            m_input.xLabel = curve.labels[0];
-            m_input.yLabel = curve.labels[yColumn];
+        m_sink.add(curve, kept);
+        if (m_labels.dropped.empty()) {
+            m_labels.xLabel = curve.labels[0];
+            m_labels.yLabel = curve.labels[yColumn];
         }
-        m_input.curves.add(kept.columns);
-        m_input.dropped.push_back(kept.dropped);
-        append(m_sources, source);
-        append(m_names, curve.name);
-        append(m_xUnits, kept.xUnit);
-        append(m_yUnits, kept.yUnit);
+        if (curve.firstPoint == 0) {
+            m_labels.dropped.push_back(0);
+            m_labels.addUnits({kept.xUnit, kept.yUnit});
+            append(m_sources, source);
+            append(m_names, curve.name);
+        }
+        m_labels.dropped.back() += kept.dropped;
     }
 
-    std::string commonUnit(const std::string& axis, const Labels& units)
+    void warnOfUnits(const char* axis, std::vector<std::string> units)
     {
-        std::vector<std::string> all = distinct(units);
-        if (all.size() == 1)
-            return all.front();
-        std::ranges::transform(all, all.begin(), inQuotes);
-        m_input.warnings.push_back(concat("The curves' ", axis, " are in different units (", join(all, ", "),
-                                          "); the column ", axis, "_unit gives each one's. To convert them, set units.",
-                                          axis, "."));
-        m_input.extras.push_back({axis + "_unit", "", units});
-        return "";
+        std::ranges::transform(units, units.begin(), inQuotes);
+        if (units.size() > 1) {
+            m_labels.warnings.push_back(concat("The curves' ", axis, " are in different units (", join(units, ", "),
+                                               "); the column ", axis,
+                                               "_unit gives each one's. To convert them, set units.", axis, "."));
+        }
     }
 
     const Settings& m_settings;
     Performance m_performance;
+    PointSink& m_sink;
     std::stop_token m_stop;
     CurveChoice m_choice;
     Conditions m_conditions;
     PointFilter m_filter;
-    CurveInput m_input;
+    bool m_isAdmitted = false;
+    CurveLabels m_labels;
     Labels m_sources;
     Labels m_names;
-    Labels m_xUnits;
-    Labels m_yUnits;
+};
+
+struct MemorySink final : PointSink {
+    explicit MemorySink(const CurveChoice& choice) : set(choice.variables(), choice.sigma || choice.sigmaValue) {}
+
+    [[nodiscard]] std::int64_t mostPointsAtOnce() const override { return INT64_MAX; }
+    void add(const RawCurve& /*curve*/, const PointFilter::Kept& kept) override
+    {
+        if (set.size() == 0)
+            set.reserve(static_cast<std::size_t>(expected));
+        set.add(kept.columns);
+    }
+
+    [[nodiscard]] const CurveSet* curves() const override { return &set; }
+
+    [[nodiscard]] double bytesNeeded(double values) override
+    {
+        expected = static_cast<double>(set.bytes()) / sizeof(double) + values;
+        return 2 * expected * sizeof(double);
+    }
+
+    CurveSet set;
+    double expected = 0;
 };
 
 } // namespace
 
-Table CurveInput::table(Labels statuses) const
+CurveLabels readPoints(const Settings& settings, PointRules rules, PointSink& sink, const std::stop_token& stop)
 {
-    Integers numbers(curves.size());
-    Integers counts(curves.size());
-    for (std::int64_t curve = 0; curve < curves.size(); ++curve) {
-        numbers[curve] = curve;
-        counts[curve] = curves[curve].count;
-    }
-    return {{{"curve", "", std::move(numbers)},
-             sources,
-             names,
-             {"status", "", std::move(statuses)},
-             {"n_points", "", std::move(counts)},
-             {"n_dropped", "", dropped}}};
-}
-
-const std::vector<std::string>& commonColumnNames()
-{
-    static const std::vector<std::string> names{"curve",    "source",    "name",   "status",
-                                                "n_points", "n_dropped", "x_unit", "y_unit"};
-    return names;
-}
-
-CurveInput readCurves(const Settings& settings, PointRules rules, const std::stop_token& stop)
-{
-    CurveReader reader(settings, rules, stop);
+    CurveReader reader(settings, rules, sink, stop);
     const std::vector<fs::path> paths = settings.files("input");
     const std::vector<std::string> names = shortNames(paths);
     for (std::size_t i = 0; i < paths.size(); ++i)
         reader.read(paths[i], names[i]);
     return std::move(reader).finish();
+}
+
+CurveInput readCurves(const Settings& settings, PointRules rules, const std::stop_token& stop)
+{
+    MemorySink sink(curveChoiceOf(settings));
+    CurveLabels labels = readPoints(settings, rules, sink, stop);
+    return {std::move(labels), std::move(sink.set)};
 }
 
 } // namespace warpfit::curves

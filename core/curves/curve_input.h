@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/curves/curve_labels.h"
 #include "core/curves/point_filter.h"
 #include "core/engine/performance.h"
 
@@ -7,29 +8,29 @@
 
 namespace warpfit::curves {
 
-/// A job's curves, with all that is known of them before any analysis.
-struct CurveInput {
-    CurveSet curves;
-    Column sources{"source"};
-    Column names{"name"};
-    Integers dropped;
-    std::vector<Column> extras; ///< the conditions, and the units where curves differ in them
-    std::string xLabel;         ///< the first curve's
-    std::string yLabel;
-    std::string xUnit; ///< empty where curves differ in it
-    std::string yUnit;
-    std::vector<std::string> yUnits; ///< all that occur
-    std::vector<InputRecord> files;
-    std::vector<std::string> warnings;
+/// Where the points of a job's curves go as they are read.
+class PointSink {
+public:
+    virtual ~PointSink() = default;
 
-    /// The columns that every table of curves starts with.
-    [[nodiscard]] Table table(Labels statuses) const;
+    /// A longer row of an array comes in parts.
+    [[nodiscard]] virtual std::int64_t mostPointsAtOnce() const = 0;
+    /// Says that so many more values are coming. Returns the memory that all will then need.
+    [[nodiscard]] virtual double bytesNeeded(double values) = 0;
+    virtual void add(const RawCurve& curve, const PointFilter::Kept& kept) = 0;
+    /// The points so far, if it holds them so.
+    [[nodiscard]] virtual const CurveSet* curves() const { return nullptr; }
 };
 
-/// The names of those columns, and of the units'.
-[[nodiscard]] const std::vector<std::string>& commonColumnNames();
-
 /// Reads at least one curve. Throws InputError or Cancelled.
+[[nodiscard]] CurveLabels readPoints(const Settings& settings, PointRules rules, PointSink& sink,
+                                     const std::stop_token& stop);
+
+struct CurveInput : CurveLabels {
+    CurveSet curves;
+};
+
+/// The same, into memory.
 [[nodiscard]] CurveInput readCurves(const Settings& settings, PointRules rules, const std::stop_token& stop);
 
 } // namespace warpfit::curves

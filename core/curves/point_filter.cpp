@@ -19,37 +19,49 @@ PointFilter::PointFilter(const Settings& settings, const CurveChoice& choice, Po
 
 PointFilter::Kept PointFilter::filter(const RawCurve& curve)
 {
-    ++m_curve;
+    m_curve += curve.firstPoint == 0 ? 1 : 0;
     Kept kept;
     const auto conversions = conversionsFor(curve, kept);
     // Converted and stepped values are rounded, and must not fall just outside a range that ends on them.
     const double slack = curve.columns[0].empty() || conversions[0](1) != 1 ? 1e-14 : 0;
     const double low = m_range[0] - (std::isfinite(m_range[0]) ? slack * std::abs(m_range[0]) : 0);
     const double high = m_range[1] + (std::isfinite(m_range[1]) ? slack * std::abs(m_range[1]) : 0);
+    const std::size_t size = curve.size();
     for (const int i : m_columns)
-        m_kept[i].resize(curve.size());
+        fill(m_kept[i], curve, i, conversions[i]);
 
     std::size_t count = 0;
-    for (std::size_t index = 0; index < curve.size(); ++index) {
-        const std::size_t row = curve.row(index);
-        Point point{m_grid.start + m_grid.step * static_cast<double>(index), 0, 0, 0, 0, m_sigma.value_or(1)};
-        for (const int i : m_columns) {
-            if (!curve.columns[i].empty())
-                point[i] = conversions[i](curve.columns[i][row]);
-            m_kept[i][count] = point[i];
-        }
-        if (point[0] < low || point[0] > high)
+    for (std::size_t index = 0; index < size; ++index) {
+        const double x = m_kept[0][index];
+        if (x < low || x > high)
             continue;
-        if (const Reason reason = objection(point); reason == None) {
-            ++count;
-        } else {
-            drop(reason, point[0], curve.table ? curve.table->lines[row] : 0);
+        if (const Reason reason = objection(index); reason != None) {
+            drop(reason, x, curve.table ? curve.table->lines[curve.row(index)] : 0);
             ++kept.dropped;
+        } else if (count++ < index) {
+            for (const int i : m_columns)
+                m_kept[i][count - 1] = m_kept[i][index];
         }
     }
+    kept.isConverted = conversions[yColumn](1) != 1;
     for (const int i : m_columns)
         kept.columns[i] = std::span(m_kept[i]).first(count);
     return kept;
+}
+
+void PointFilter::fill(Numbers& values, const RawCurve& curve, int column, tables::Conversion conversion) const
+{
+    const std::span<const double> given = curve.columns[column];
+    values.resize(curve.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (!given.empty())
+            values[i] = conversion(given[curve.row(i)]);
+        else if (column == 0)
+            values[i] =
+                m_grid.start + m_grid.step * static_cast<double>(curve.firstPoint + static_cast<std::int64_t>(i));
+        else
+            values[i] = m_sigma.value_or(1);
+    }
 }
 
 std::array<tables::Conversion, columnCount> PointFilter::conversionsFor(const RawCurve& curve, Kept& kept)
@@ -88,16 +100,16 @@ std::array<tables::Conversion, columnCount> PointFilter::conversionsFor(const Ra
     return conversions;
 }
 
-PointFilter::Reason PointFilter::objection(const Point& point) const
+inline PointFilter::Reason PointFilter::objection(std::size_t point) const
 {
     using enum PointRules::X;
-    if (!std::ranges::all_of(point, [](double value) { return std::isfinite(value); }))
+    if (!std::ranges::all_of(m_columns, [&](int column) { return std::isfinite(m_kept[column][point]); }))
         return Missing;
-    if (point[sigmaColumn] <= 0)
+    if (m_columns.back() == sigmaColumn && m_kept[sigmaColumn][point] <= 0)
         return BadSigma;
-    if (m_rules.x != Any && (m_rules.x == NotNegative ? point[0] < 0 : point[0] <= m_zeroX))
+    if (const double x = m_kept[0][point]; m_rules.x != Any && (m_rules.x == NotNegative ? x < 0 : x <= m_zeroX))
         return BadX;
-    return m_rules.positiveY && point[yColumn] <= 0 ? BadY : None;
+    return m_rules.positiveY && m_kept[yColumn][point] <= 0 ? BadY : None;
 }
 
 void PointFilter::drop(Reason reason, double x, int line)
@@ -112,7 +124,7 @@ void PointFilter::drop(Reason reason, double x, int line)
         m_xOfNotPositive.push_back(x);
 }
 
-std::vector<std::string> PointFilter::warnings(const CurveSet& curves, const Column& names) const
+std::vector<std::string> PointFilter::warnings(const CurveSet* curves, const Column& names) const
 {
     using enum PointRules::X;
     const char* const badX = m_rules.x == Temperature ? "x is not above 0 K" : "x is not positive";
@@ -125,10 +137,11 @@ std::vector<std::string> PointFilter::warnings(const CurveSet& curves, const Col
         if (tally.points == 0)
             continue;
         const bool advise = reason == BadY || (reason == BadX && m_tallies[BadY].points == 0);
-        sentences.push_back(concat(
-            "Dropped ", counted(tally.points, "point"), " of ", counted(tally.curves, "curve"), " because ",
-            reasons[reason], ", first in curve ", tally.firstCurve, " (", inQuotes(names.text(tally.firstCurve)), ")",
-            tally.firstLine > 0 ? concat(" on line ", tally.firstLine) : "", ".", advise ? rangeAdvice(curves) : ""));
+        sentences.push_back(concat("Dropped ", counted(tally.points, "point"), " of ", counted(tally.curves, "curve"),
+                                   " because ", reasons[reason], ", first in curve ", tally.firstCurve, " (",
+                                   inQuotes(names.text(tally.firstCurve)), ")",
+                                   tally.firstLine > 0 ? concat(" on line ", tally.firstLine) : "", ".",
+                                   advise && curves ? rangeAdvice(*curves) : ""));
     }
     return sentences;
 }

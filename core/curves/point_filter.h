@@ -29,12 +29,13 @@ public:
         std::int64_t dropped = 0;
         std::string xUnit;
         std::string yUnit;
+        bool isConverted = false; ///< its y
     };
     /// Throws InputError if a unit cannot be converted.
     [[nodiscard]] Kept filter(const RawCurve& curve);
 
-    /// About the dropped points, given those that were kept.
-    [[nodiscard]] std::vector<std::string> warnings(const CurveSet& curves, const Column& names) const;
+    /// About the dropped points, with advice if those that were kept are given.
+    [[nodiscard]] std::vector<std::string> warnings(const CurveSet* curves, const Column& names) const;
 
 private:
     enum Reason : std::uint8_t { Missing, BadSigma, BadX, BadY, None };
@@ -45,10 +46,10 @@ private:
         std::int64_t lastCurve = -1;
         int firstLine = 0;
     };
-    using Point = std::array<double, columnCount>;
 
     [[nodiscard]] std::array<tables::Conversion, columnCount> conversionsFor(const RawCurve& curve, Kept& kept);
-    [[nodiscard]] Reason objection(const Point& point) const;
+    void fill(Numbers& values, const RawCurve& curve, int column, tables::Conversion conversion) const;
+    [[nodiscard]] Reason objection(std::size_t point) const;
     void drop(Reason reason, double x, int line);
     [[nodiscard]] std::string rangeAdvice(const CurveSet& curves) const;
 

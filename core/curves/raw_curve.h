@@ -14,6 +14,8 @@ struct RawCurve {
     std::array<std::string, columnCount> labels; ///< the columns' names
     std::array<std::string, columnCount> units;
     const std::vector<std::size_t>* rows = nullptr; ///< of a group; else all
+    std::int64_t firstPoint = 0;                    ///< above 0 in the later parts of a long row
+    bool isSingle = false;                          ///< whether the file holds y as floats
     const tables::DataTable* table = nullptr;       ///< none for an array
 
     [[nodiscard]] std::size_t size() const { return rows ? rows->size() : columns[yColumn].size(); }

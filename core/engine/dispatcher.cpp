@@ -37,8 +37,7 @@ Engine& Dispatcher::engineFor(const StagePlan& plan)
         return *m_engine;
     const Stopwatch clock;
     const DeviceChoice choice = chooseDevice(plan, m_performance, m_gpus);
-    for (const std::string& warning : choice.warnings)
-        m_progress.warn(warning);
+    m_progress.warn(choice.warnings);
     if (choice.gpuIndex) {
         m_progress.announce("Starting the GPU");
         try {

@@ -5,6 +5,8 @@
 #include "core/engine/hardware.h"
 #include "core/engine/progress.h"
 
+#include <filesystem>
+
 namespace warpfit {
 
 class Collector;
@@ -32,6 +34,10 @@ public:
     /// Throws an InputError that states the limit if `bytes`, needed for `purpose`, exceed the memory budget.
     void requireMemory(double bytes, std::string_view purpose) const;
 
+    /// Where an analysis may keep what does not fit in memory.
+    void setScratchFolder(std::filesystem::path folder) { m_scratchFolder = std::move(folder); }
+    [[nodiscard]] const std::filesystem::path& scratchFolder() const { return m_scratchFolder; }
+
     [[nodiscard]] const Performance& performance() const { return m_performance; }
     [[nodiscard]] const DeviceRecord& record() const { return m_record; }
     [[nodiscard]] Progress& progress() const { return m_progress; }
@@ -47,6 +53,7 @@ private:
     Progress& m_progress;
     std::stop_token m_stop;
     Place m_job;
+    std::filesystem::path m_scratchFolder;
     std::unique_ptr<Engine> m_engine;
     DeviceRecord m_record;
 };

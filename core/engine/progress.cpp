@@ -75,6 +75,12 @@ void Progress::warn(std::string warning)
         m_state.warnings.push_back(std::move(warning));
 }
 
+void Progress::warn(const std::vector<std::string>& warnings)
+{
+    for (const std::string& warning : warnings)
+        warn(warning);
+}
+
 ProgressState Progress::state() const
 {
     const std::scoped_lock lock(m_mutex);

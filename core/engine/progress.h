@@ -40,6 +40,7 @@ public:
     void setDevice(std::string device, std::string reason);
     /// Adds a warning, unless it is there already.
     void warn(std::string warning);
+    void warn(const std::vector<std::string>& warnings);
 
     [[nodiscard]] ProgressState state() const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/json.h"
+#include "core/io/numeric_array.h"
 #include "core/io/table.h"
 #include <map>
 
@@ -22,6 +23,14 @@ struct Array {
     std::vector<std::uint64_t> shape;
     Numbers values;
     std::string unit;
+    bool isWhole = false; ///< so that it is written as integers
+};
+
+/// A row of numbers that may be too long to hold.
+struct LongArray {
+    std::shared_ptr<const NumericArray> values;
+    std::string unit;
+    std::map<std::string, double> attributes; ///< which are written, on it and on its group, but not read back
 };
 
 struct InputRecord {
@@ -38,6 +47,8 @@ struct Result {
     std::optional<Picture> render;
     std::map<std::string, Table> tables; ///< beside the main one, by name
     std::map<std::string, Array> arrays; ///< by path: "covariance", "draws/K"
+    std::map<std::string, LongArray> longArrays;
+    std::optional<Table> points; ///< for points.csv alone
     std::vector<InputRecord> inputs;
 
     [[nodiscard]] TableRows kept() const { return TableRows(table, keptRows ? &*keptRows : nullptr); }

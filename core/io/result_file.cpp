@@ -52,26 +52,64 @@ void writeMainTable(hid_t file, const TableRows& rows, const std::stop_token& st
     writeTable(file, "table", rows, stop);
 }
 
-/// The root's attributes `tables` and `arrays` list them, a line for each.
+h5::Handle groupFor(hid_t file, const std::string& path)
+{
+    const std::string name = path.find('/') == std::string::npos ? "." : path.substr(0, path.find('/'));
+    return name == "." || h5::exists(file, name) ? h5::open(file, name) : h5::createGroup(file, name);
+}
+
+void writeArray(hid_t file, const std::string& path, const Array& array)
+{
+    const h5::Handle group = groupFor(file, path);
+    const std::vector<hsize_t> shape(array.shape.begin(), array.shape.end());
+    const Integers wholes = array.isWhole ? Integers(array.values.begin(), array.values.end()) : Integers();
+    h5::writeTextAttribute(array.isWhole ? h5::writeArray(file, path, H5T_NATIVE_INT64, shape, wholes.data())
+                                         : h5::writeArray(file, path, H5T_NATIVE_DOUBLE, shape, array.values.data()),
+                           "unit", array.unit);
+}
+
+void writeLongArray(hid_t file, const std::string& path, const LongArray& array, const std::stop_token& stop)
+{
+    const h5::Handle group = groupFor(file, path);
+    const NumericArray::Info& info = array.values->info();
+    const auto length = static_cast<hsize_t>(info.length);
+    const h5::Handle inFile(H5Screate_simple(1, &length, nullptr));
+    const h5::Handle dataset(H5Dcreate2(file, path.c_str(),
+                                        info.type == "float32" ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, inFile,
+                                        H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    Numbers part(std::min<hsize_t>(length, 1 << 17));
+    for (hsize_t first = 0; first < length; first += part.size()) {
+        throwIfStopped(stop);
+        const hsize_t count = std::min<hsize_t>(part.size(), length - first);
+        array.values->read({0, 1}, {static_cast<std::int64_t>(first), static_cast<std::int64_t>(count)}, part.data());
+        h5::checked(H5Sselect_hyperslab(inFile, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
+        h5::checked(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, h5::Handle(H5Screate_simple(1, &count, nullptr)), inFile,
+                             H5P_DEFAULT, part.data()));
+    }
+    h5::writeTextAttribute(dataset, "unit", array.unit);
+    for (const auto& [name, value] : array.attributes) {
+        h5::writeAttribute(dataset, name.c_str(), H5T_NATIVE_DOUBLE, &value);
+        h5::writeAttribute(group, name.c_str(), H5T_NATIVE_DOUBLE, &value);
+    }
+}
+
+/// An attribute of the root lists those of each kind, a line for each.
 void writeExtras(hid_t file, const Result& result, const std::stop_token& stop)
 {
-    std::vector<std::string> tables;
-    for (const auto& [name, table] : result.tables) {
-        writeTable(file, name, TableRows(table), stop);
-        tables.push_back(name);
-    }
-    std::vector<std::string> arrays;
-    for (const auto& [path, array] : result.arrays) {
-        throwIfStopped(stop);
-        if (const std::string group = split(path, '/').front(); group != path && !h5::exists(file, group))
-            static_cast<void>(h5::createGroup(file, group));
-        const std::vector<hsize_t> shape(array.shape.begin(), array.shape.end());
-        h5::writeTextAttribute(h5::writeArray(file, path, H5T_NATIVE_DOUBLE, shape, array.values.data()), "unit",
-                               array.unit);
-        arrays.push_back(path);
-    }
-    h5::writeTextAttribute(file, "tables", join(tables, "\n"));
-    h5::writeTextAttribute(file, "arrays", join(arrays, "\n"));
+    const auto writeAll = [&](const char* attribute, const auto& all, const auto& write) {
+        std::vector<std::string> names;
+        for (const auto& [name, one] : all) {
+            throwIfStopped(stop);
+            write(names.emplace_back(name), one);
+        }
+        h5::writeTextAttribute(file, attribute, join(names, "\n"));
+    };
+    writeAll("tables", result.tables,
+             [&](const std::string& name, const Table& table) { writeTable(file, name, TableRows(table), stop); });
+    writeAll("arrays", result.arrays,
+             [&](const std::string& path, const Array& array) { writeArray(file, path, array); });
+    writeAll("long_arrays", result.longArrays,
+             [&](const std::string& path, const LongArray& array) { writeLongArray(file, path, array, stop); });
 }
 
 std::vector<std::string> listedIn(hid_t file, const char* attribute)
@@ -203,7 +241,12 @@ Result readResultFile(const std::filesystem::path& path)
                              concat("its format_version is ", version, ", but this Warpfit reads up to ",
                                     resultFormatVersion, ". Open it with a newer one."));
         }
-        return readResult(file);
+        Result result = readResult(file);
+        for (const std::string& name : listedIn(file, "long_arrays")) {
+            const std::shared_ptr<const NumericArray> values = openHdf5Array(path, name);
+            result.longArrays[name] = {values, values->info().unit};
+        }
+        return result;
     } catch (const h5::Error& error) {
         throw InputError({path.string()}, concat("this result cannot be read: ", error.what(), "."));
     }

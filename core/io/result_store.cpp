@@ -15,7 +15,8 @@ constexpr const char* tableName = "table.csv";
 constexpr const char* summaryName = "summary.json";
 constexpr const char* renderName = "render.tif";
 constexpr const char* bandsName = "bands.csv";
-constexpr std::array resultNames{summaryName, resultFileName, tableName, renderName, bandsName};
+constexpr const char* pointsName = "points.csv";
+constexpr std::array resultNames{summaryName, resultFileName, tableName, renderName, bandsName, pointsName};
 
 } // namespace
 
@@ -52,11 +53,17 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
         render->finish();
     }
 
+    const auto writeIfAny = [&](std::optional<PendingFile>& file, const char* name, const Table* rows) {
+        if (!rows)
+            return;
+        writeCsv(file.emplace(folder / name), TableRows(*rows), threads, stop);
+        file->finish();
+    };
     std::optional<PendingFile> bands;
-    if (const auto found = result.tables.find("bands"); found != result.tables.end()) {
-        writeCsv(bands.emplace(folder / bandsName), TableRows(found->second), threads, stop);
-        bands->finish();
-    }
+    std::optional<PendingFile> points;
+    writeIfAny(bands, bandsName, result.tables.contains("bands") ? &result.tables.at("bands") : nullptr);
+    writeIfAny(points, pointsName, result.points ? &*result.points : nullptr);
+    result.points.reset();
     PendingFile whole(folder / resultFileName);
     const auto timedSummary = [&] {
         Json& timing = result.summary["timing"];
@@ -76,7 +83,8 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     fs::remove(folder / summaryName, ignored);
     table.publish();
     whole.publish();
-    for (const auto& [file, name] : {std::pair(&render, renderName), std::pair(&bands, bandsName)}) {
+    for (const auto& [file, name] :
+         {std::pair(&render, renderName), std::pair(&bands, bandsName), std::pair(&points, pointsName)}) {
         if (*file)
             (*file)->publish();
         else

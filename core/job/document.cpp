@@ -36,11 +36,16 @@ std::string scalarYaml(const std::string& text, bool quoted)
     return yaml + '"';
 }
 
-void appendBlock(std::string& yaml, const Node& map, std::size_t indent)
+void appendBlock(std::string& yaml, const Node& node, std::size_t indent)
 {
-    for (const Entry& entry : map.entries) {
+    for (const Node& item : node.items) {
+        const std::string text = inlineYaml(item);
+        yaml += concat(std::string(indent, ' '), "- ",
+                       item.entries.size() == 1 ? text.substr(1, text.size() - 2) : text, "\n");
+    }
+    for (const Entry& entry : node.entries) {
         yaml += concat(std::string(indent, ' '), scalarYaml(entry.key, false), ":");
-        if (entry.value.entries.empty()) {
+        if (entry.value.entries.empty() && !isListOfMaps(entry.value)) {
             yaml += concat(" ", inlineYaml(entry.value), "\n");
         } else {
             yaml += '\n';
@@ -137,11 +142,16 @@ std::string inlineYaml(const Node& node)
     return node.isList() ? concat("[", join(parts, ", "), "]") : concat("{", join(parts, ", "), "}");
 }
 
-std::string blockYaml(const Node& map)
+std::string blockYaml(const Node& node)
 {
     std::string yaml;
-    appendBlock(yaml, map, 0);
+    appendBlock(yaml, node, 0);
     return yaml;
+}
+
+bool isListOfMaps(const Node& node)
+{
+    return std::ranges::any_of(node.items, &Node::isMap);
 }
 
 } // namespace warpfit

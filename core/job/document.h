@@ -74,7 +74,9 @@ struct Entry {
 
 /// The value on one line.
 [[nodiscard]] std::string inlineYaml(const Node& node);
-/// A map with a line for each value.
-[[nodiscard]] std::string blockYaml(const Node& map);
+/// A map with a line for each value, or a list with one for each item.
+[[nodiscard]] std::string blockYaml(const Node& node);
+/// Whether a list is easier to read with a line for each item.
+[[nodiscard]] bool isListOfMaps(const Node& node);
 
 } // namespace warpfit

@@ -47,12 +47,12 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
     const Stopwatch clock;
     prepareResultFolder(destination.folder, destination.overwrite);
     const Settings& settings = job.settings;
-    for (const std::string& warning : job.warnings)
-        progress.warn(warning);
+    progress.warn(job.warnings);
     if (settings.flag("performance.mixed_precision"))
         progress.warn("performance.mixed_precision was ignored: this analysis has no 16-bit path.");
 
     Dispatcher dispatcher(performanceOf(settings), gpus, progress, stop, {settings.root().origin.place().source});
+    dispatcher.setScratchFolder(destination.folder);
     Findings findings = job.analysis->run(settings, dispatcher);
     const DeviceRecord& record = dispatcher.record();
     Result result = std::move(findings.result);

@@ -56,6 +56,8 @@ bool accepts(const Setting& setting, const Node& value)
         return isInterval(value, setting.range, setting.whole);
     case SettingType::Mapping:
         return value.isMap();
+    case SettingType::List:
+        return value.isList();
     case SettingType::Value:
         return true;
     }
@@ -125,6 +127,8 @@ std::string Setting::expectation() const
         return concat("[low, high]: rising ", numbers, limits, ", or null for an open end");
     case SettingType::Mapping:
         return "a mapping";
+    case SettingType::List:
+        return "a list";
     case SettingType::Value:
         return takes;
     }

@@ -22,6 +22,7 @@ enum class SettingType : std::uint8_t {
     NumberList,   ///< a list of `length`
     Interval,     ///< [min, max], either of which may be null
     Mapping,      ///< whose keys the analysis checks
+    List,         ///< whose items the analysis checks
     Value,        ///< of several forms, which the analysis checks
 };
 

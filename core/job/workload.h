@@ -21,9 +21,12 @@ public:
     virtual void run(std::int64_t items, Dispatcher& dispatcher) = 0;
     /// Of the last run.
     [[nodiscard]] virtual Answer answer() const = 0;
-    /// Runs the first `items` items on the slot's device and leaves them there. Returns what computes them again with
-    /// no transfer, or nothing if the workload has no such mode.
-    [[nodiscard]] virtual std::function<void()> makeResident(std::int64_t /*items*/, Slot& /*slot*/) { return {}; }
+    /// Runs the first `items` items in the dispatcher's first slot and leaves them there. Returns what computes them
+    /// again with no transfer, or nothing if the workload has no such mode.
+    [[nodiscard]] virtual std::function<void()> makeResident(std::int64_t /*items*/, Dispatcher& /*dispatcher*/)
+    {
+        return {};
+    }
 };
 
 /// Something to time.
@@ -34,7 +37,8 @@ struct Workload {
     bool isSlow = false;       ///< so that a quick benchmark has it only when it is asked for
     std::int64_t cpuItems = 0; ///< of the headline figure; 0 for enough to last 0.2 s, or 0.5 s in a full benchmark
     std::int64_t gpuItems = 0;
-    std::int64_t smallestItems = 1; ///< of the sweep over sizes
+    std::int64_t residentItems = 500'000; ///< enough to fill a card
+    std::int64_t smallestItems = 1;       ///< of the sweep over sizes
     std::int64_t largestItems = 1;
     double tolerance = 0; ///< for the difference between two devices' answers
     std::string differenceUnit;

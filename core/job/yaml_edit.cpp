@@ -63,7 +63,9 @@ void rewrite(Lines& lines, const Node& before, const Node& after)
             return;
         }
         const auto first = lines.begin() + old.origin.line - 1;
-        Lines fresh = changed ? indentedEntry(*changed, old.origin.column - 1, !old.value.isNull()) : Lines{};
+        Lines fresh = changed ? indentedEntry(*changed, old.origin.column - 1,
+                                              !old.value.isNull() && !isListOfMaps(changed->value))
+                              : Lines{};
         if (changed)
             fresh.front() += trailingComment(*first);
         const auto at = lines.erase(first, lines.begin() + static_cast<std::ptrdiff_t>(endOf(old, lines)));

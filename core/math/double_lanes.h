@@ -25,6 +25,8 @@ struct DoubleLanes<double> {
     WARPFIT_KERNEL static bool anyOf(bool mask) { return mask; }
     WARPFIT_KERNEL static double total(double value) { return value; }
     WARPFIT_KERNEL static double multiplyAdd(double a, double b, double c) { return ::fma(a, b, c); }
+    WARPFIT_KERNEL static double least(double a, double b) { return a < b ? a : b; }
+    WARPFIT_KERNEL static double greatest(double a, double b) { return a > b ? a : b; }
     WARPFIT_KERNEL static double abs(double x) { return ::fabs(x); }
     WARPFIT_KERNEL static double sqrt(double x) { return ::sqrt(x); }
     WARPFIT_KERNEL static double exp(double x) { return ::exp(x); }

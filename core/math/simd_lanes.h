@@ -79,6 +79,8 @@ struct DoubleLanes<xsimd::batch<double, Arch>> {
     static bool anyOf(Mask mask) { return xsimd::any(mask); }
     static double total(Value value) { return xsimd::hadd(value); }
     static Value multiplyAdd(Value a, Value b, Value c) { return xsimd::fma(a, b, c); }
+    static Value least(Value a, Value b) { return xsimd::min(a, b); }
+    static Value greatest(Value a, Value b) { return xsimd::max(a, b); }
     static Value abs(Value x) { return xsimd::abs(x); }
     static Value sqrt(Value x) { return xsimd::sqrt(x); }
     static Value exp(Value x) { return xsimd::exp(x); }

@@ -8,8 +8,9 @@ namespace warpfit {
 /// One chain's random numbers, keyed by the seed, the problem and the chain.
 class RandomStream {
 public:
-    WARPFIT_KERNEL RandomStream(std::uint64_t seed, std::uint32_t problem, std::uint32_t chain)
-        : m_seed(seed), m_problem(problem), m_chain(chain)
+    /// Each `place` has 256 numbers before it runs into the next.
+    WARPFIT_KERNEL RandomStream(std::uint64_t seed, std::uint32_t problem, std::uint32_t chain, std::uint64_t place = 0)
+        : m_seed(seed), m_problem(problem), m_chain(chain), m_drawn(place << 8U)
     {
     }
 
@@ -43,7 +44,7 @@ private:
     std::uint64_t m_seed;
     std::uint32_t m_problem;
     std::uint32_t m_chain;
-    std::uint64_t m_drawn = 0;
+    std::uint64_t m_drawn;
     RandomWords<float> m_words{};
 };
 

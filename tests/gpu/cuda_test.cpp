@@ -2,6 +2,7 @@
 #include "core/analyses/localize/fit_settings.h"
 #include "core/analyses/localize/localize_analysis.h"
 #include "core/analyses/power/power_analysis.h"
+#include "core/analyses/transform/transform_analysis.h"
 #include "core/base/text.h"
 #include "core/benchmark/benchmark.h"
 #include "gpu/gpu.h"
@@ -25,6 +26,7 @@ Workbench cudaWorkbench()
     workbench.analyses.push_back(makeLocalizeAnalysis(gpu::makeSpotKernels));
     workbench.analyses.push_back(power::makePowerAnalysis(gpu::makeTrialKernels));
     workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(gpu::makeCurveKernels));
+    workbench.analyses.push_back(transform::makeTransformAnalysis(gpu::makeSignalKernels));
     return workbench;
 }
 
@@ -224,12 +226,18 @@ private Q_SLOTS:
     void aSlotWorksOnAfterRunningOutOfMemory()
     {
         const Workbench workbench = cudaWorkbench();
-        const std::unique_ptr<Engine> engine = workbench.gpus->open(0, 1);
+        Performance performance = Performance::automatic();
+        performance.device = {DeviceRequest::Kind::Gpu};
+        Progress progress;
+        Dispatcher dispatcher(performance, *workbench.gpus, progress, {});
         QVERIFY_THROWS_EXCEPTION(OutOfDeviceMemory,
-                                 static_cast<void>(engine->slot(0).lendInput(std::size_t{1} << 46U)));
-        const std::unique_ptr<Problem> problem = workbench.workloads().front().prepare(1000, {});
-        problem->makeResident(1000, engine->slot(0))();
-        QVERIFY(problem->answer().correct);
+                                 static_cast<void>(dispatcher.engineFor({}).slot(0).lendInput(std::size_t{1} << 46U)));
+        for (const Workload& workload :
+             {workbench.workloads().front(), workbench.find("transform")->workloads().front()}) {
+            const std::unique_ptr<Problem> problem = workload.prepare(5000, {});
+            problem->makeResident(5000, dispatcher)();
+            QVERIFY(problem->answer().correct);
+        }
     }
 };
 

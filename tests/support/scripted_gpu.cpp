@@ -3,6 +3,7 @@
 #include "core/analyses/curve_fit/fit_analysis.h"
 #include "core/analyses/localize/localize_analysis.h"
 #include "core/analyses/power/power_analysis.h"
+#include "core/analyses/transform/transform_analysis.h"
 
 #include <deque>
 
@@ -82,6 +83,7 @@ Workbench testWorkbench(std::unique_ptr<GpuRuntime> gpus)
     workbench.analyses.push_back(localize::makeLocalizeAnalysis(localize::cpuSpotKernels));
     workbench.analyses.push_back(power::makePowerAnalysis(power::cpuTrialKernels));
     workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(curve_fit::cpuCurveKernels));
+    workbench.analyses.push_back(transform::makeTransformAnalysis(dsp::cpuSignalKernels));
     return workbench;
 }
 

@@ -1,5 +1,6 @@
 #include "ui/curves/fit_preview.h"
 
+#include "core/analyses/curve_fit/fit_input.h"
 #include "core/analyses/curve_fit/fit_summary.h"
 #include "core/analyses/curve_fit/fit_views.h"
 #include "core/base/text.h"
@@ -37,7 +38,8 @@ struct FitPreview::Loaded {
             withoutRange = earlier->withoutRange;
         } else {
             const auto read = [&](const Settings& which) {
-                return std::make_shared<const curves::CurveInput>(curves::readCurves(which, rules, stop));
+                return std::make_shared<const curve_fit::FitInput>(
+                    curve_fit::readFitInput(which, spec, std::filesystem::temp_directory_path(), stop));
             };
             input = read(settings);
             withoutRange = settings.has("range") ? read(settings.with({{"range", Node()}})) : input;

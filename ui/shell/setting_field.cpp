@@ -116,10 +116,10 @@ QWidget* SettingField::makeEditor()
         });
         return m_combo;
     }
-    if (m_setting.type == SettingType::Mapping) {
+    if (m_setting.type == SettingType::Mapping || m_setting.type == SettingType::List) {
         m_lines = new QPlainTextEdit;
         m_lines->setTabChangesFocus(true);
-        m_lines->setFixedHeight(fontMetrics().lineSpacing() * 4 + 14);
+        m_lines->setFixedHeight(fontMetrics().lineSpacing() * (m_setting.type == SettingType::List ? 9 : 4) + 14);
         m_lines->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         connect(m_lines, &QPlainTextEdit::textChanged, &m_pause, qOverload<>(&QTimer::start));
         return m_lines;
@@ -142,6 +142,7 @@ std::optional<Node> SettingField::typedValue() const
     case SettingType::Files:
         return text.starts_with('[') ? structured(text) : Node::string(text);
     case SettingType::Mapping:
+    case SettingType::List:
         return structured(text);
     case SettingType::Value:
         if (text.starts_with('[') || text.starts_with('{') || text.starts_with('"'))
@@ -194,6 +195,8 @@ void SettingField::showTyped(const Node* value, const QString& placeholder)
     QString text;
     if (value && value->isMap() && m_lines)
         text = linesOf(*value);
+    else if (value && value->isList() && m_lines)
+        text = qString(blockYaml(*value)).trimmed();
     else if (value)
         text = qString(value->isScalar() ? value->text : inlineYaml(*value));
     const QSignalBlocker quiet(m_editor);

@@ -47,7 +47,10 @@ Result Estimates::result(const FitSpec& spec, const curves::CurveInput& input) &
     Labels labels{{statusNames.begin(), statusNames.end()}};
     for (const Status status : statuses)
         labels.codes.push_back(static_cast<std::uint32_t>(status));
-    Result result{.table = input.table(std::move(labels)),
+    Integers counts(statuses.size());
+    for (std::int64_t curve = 0; curve < input.curves.size(); ++curve)
+        counts[curve] = input.curves[curve].count;
+    Result result{.table = input.table(std::move(labels), std::move(counts)),
                   .tables = std::move(tables),
                   .arrays = std::move(draws),
                   .inputs = input.files};
@@ -67,7 +70,7 @@ Result Estimates::result(const FitSpec& spec, const curves::CurveInput& input) &
                 {quantity.name + suffixes[i], i < fieldsWithUnit ? quantity.unit : "", std::move(values)});
         }
     }
-    columns.insert(columns.end(), input.extras.begin(), input.extras.end());
+    input.addExtras(result.table);
     result.arrays["covariance"] = std::move(covariance);
     return result;
 }

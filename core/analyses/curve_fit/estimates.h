@@ -7,11 +7,11 @@
 
 namespace warpfit::curve_fit {
 
-enum class Status : std::uint8_t { Ok, AtBound, Unidentified, NotConverged, BadStart, TooFewPoints, Unreliable };
+enum class Status : std::uint8_t { Ok, AtBound, Unidentified, NotConverged, BadStart, TooFewPoints, Unreliable, BadX };
 
 /// In the order of Status.
 inline constexpr std::array statusNames{"ok",        "at_bound",       "unidentified", "not_converged",
-                                        "bad_start", "too_few_points", "unreliable"};
+                                        "bad_start", "too_few_points", "unreliable",   "bad_x"};
 
 /// A parameter or derived value, for each curve. Least squares fills in its mean, sd, low and high.
 struct Quantity {

@@ -3,6 +3,7 @@
 #include "core/analyses/curve_fit/bayes.h"
 #include "core/analyses/curve_fit/chain_stage.h"
 #include "core/analyses/curve_fit/fit_examples.h"
+#include "core/analyses/curve_fit/fit_input.h"
 #include "core/analyses/curve_fit/fit_schema.h"
 #include "core/analyses/curve_fit/fit_summary.h"
 #include "core/analyses/curve_fit/fit_workloads.h"
@@ -61,32 +62,31 @@ public:
     void check(const Settings& settings) const override
     {
         settings.checkPresence();
-        static_cast<void>(fitSpecOf(settings));
+        checkSteps(settings, fitSpecOf(settings));
     }
 
     [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
     {
         const Stopwatch clock;
-        const auto warn = [&dispatcher](const std::vector<std::string>& warnings) {
-            for (const std::string& warning : warnings)
-                dispatcher.progress().warn(warning);
-        };
         dispatcher.progress().announce("Reading");
         FitSpec spec = fitSpecOf(settings);
-        const curves::CurveInput input = curves::readCurves(settings, spec.pointRules(), dispatcher.stopToken());
+        const FitInput input = readFitInput(settings, spec, dispatcher.scratchFolder(), dispatcher.stopToken());
         spec.setUnitOfX(input.xUnit);
-        warn(input.warnings);
-        warn(doubtsAbout(spec, input));
+        dispatcher.progress().warn(input.warnings);
+        dispatcher.progress().warn(doubtsAbout(spec, input));
         dispatcher.requireMemory(
             2 * static_cast<double>(input.curves.bytes()) + estimateBytes(spec, input.curves.size()),
             concat("holding ", counted(input.curves.size(), "curve"), spec.predictAt.empty() ? "" : " with bands"));
         const double readSeconds = clock.seconds();
 
         Estimates estimates = estimate(CurveModel(spec), input, dispatcher);
+        for (std::size_t curve = 0; curve < input.hasBadX.size(); ++curve)
+            estimates.statuses[curve] = input.hasBadX[curve] ? Status::BadX : estimates.statuses[curve];
         const double computeSeconds = clock.seconds() - readSeconds - dispatcher.record().startupSeconds;
-        warn(statusWarnings(settings, spec, input, estimates));
+        dispatcher.progress().warn(statusWarnings(settings, spec, input, estimates));
         Json summary = fitSummary(spec, input, estimates);
         Findings findings{std::move(estimates).result(spec, input), input.curves.size(), readSeconds, computeSeconds};
+        summary["status_counts"] = curves::statusCounts(findings.result.table);
         findings.result.summary = std::move(summary);
         keepPoints(input.curves, findings.result, dispatcher);
         return findings;

@@ -4,6 +4,7 @@
 #include "core/formula/parser.h"
 #include "core/job/common_settings.h"
 #include "core/job/read_settings.h"
+#include "core/signal/step_schema.h"
 #include "core/solvers/nuts.h"
 
 namespace warpfit::curve_fit {
@@ -91,6 +92,13 @@ Section modelSection()
         }};
 }
 
+Section stepsSection()
+{
+    return {"Steps",
+            {dsp::stepsSetting(true, "Done to each curve before it is fitted, as in a transform job. Smoothing makes "
+                                     "the intervals too narrow.")}};
+}
+
 Section samplerSection()
 {
     return {"Sampler",
@@ -168,9 +176,9 @@ Section outputSection()
 
 const Schema& fitSchema()
 {
-    static const Schema schema =
-        withCommonSettings({.sections = {curves::dataSection(), modelSection(), outputSection(),
-                                         curves::conditionsSection(), samplerSection(), readSection()}});
+    static const Schema schema = withCommonSettings(
+        {.sections = {curves::dataSection(), modelSection(), outputSection(), curves::conditionsSection(),
+                      stepsSection(), samplerSection(), readSection()}});
     return schema;
 }
 

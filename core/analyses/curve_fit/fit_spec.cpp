@@ -4,8 +4,6 @@
 #include "core/curves/conditions.h"
 #include "core/curves/curve_input.h"
 
-#include <set>
-
 namespace warpfit::curve_fit {
 namespace {
 
@@ -126,55 +124,15 @@ void readDerived(const Settings& settings, FitSpec& spec)
 
 void checkColumnNames(const Settings& settings, const FitSpec& spec)
 {
-    std::set<std::string> taken{"rss", "dof", "aic", "iterations", "divergences"};
-    taken.insert(curves::commonColumnNames().begin(), curves::commonColumnNames().end());
-    const auto claim = [&](const std::string& key, const std::string& name, const std::vector<std::string>& suffixes) {
-        for (const std::string& suffix : suffixes) {
-            if (!taken.insert(name + suffix).second)
-                settings.fail(concat(key, ".", name),
-                              concat("needs another name: the table already has a column ", name, suffix, "."));
-        }
-    };
+    curves::ColumnNames taken({"rss", "dof", "aic", "iterations", "divergences"});
     const std::vector<std::string> suffixes = columnSuffixes(spec.isBayes);
-    claim("parameters", noiseParameter.name, suffixes);
+    taken.claim(settings, "parameters", noiseParameter.name, suffixes);
     for (const Parameter& parameter : spec.parameters)
-        claim("parameters", parameter.name, suffixes);
+        taken.claim(settings, "parameters", parameter.name, suffixes);
     for (const Derived& derived : spec.derived)
-        claim("derived", derived.name, suffixes);
+        taken.claim(settings, "derived", derived.name, suffixes);
     for (const std::string& condition : spec.conditions)
-        claim("conditions", condition, {""});
-}
-
-std::vector<Numbers> predictionPoints(const Node& given, int variables)
-{
-    const std::string key = "predict.x";
-    if (given.isMap() && variables == 1) {
-        checkKeys(given, key,
-                  {{.key = "from"},
-                   {.key = "to"},
-                   {.key = "points", .type = SettingType::Integer, .range = {2, 1e7}},
-                   {.key = "log", .type = SettingType::Boolean}});
-        const std::optional<double> from = numberIn(given, "from");
-        const std::optional<double> to = numberIn(given, "to");
-        const bool logarithmic = given.find("log") && *parseBoolean(given.find("log")->text);
-        if (!from || !to || (logarithmic && (*from <= 0 || *to <= 0)))
-            refuse(given, key, logarithmic ? "given a from and a to above 0" : "given a from and a to");
-        return {spaced(*from, *to, static_cast<int>(numberIn(given, "points").value_or(100)), logarithmic)};
-    }
-    std::vector<Numbers> columns(variables);
-    for (const Node& point : given.items.empty() ? std::vector{given} : given.items) {
-        const std::vector<Node> values = variables == 1 ? std::vector{point} : point.items;
-        for (int i = 0; i < variables; ++i) {
-            const std::optional<double> value =
-                std::ssize(values) == variables ? parseNumber(values[i].text) : std::nullopt;
-            if (!value)
-                refuse(given, key,
-                       variables == 1 ? "a list of numbers, or {from, to, points, log}"
-                                      : concat("a list of lists of ", variables, " numbers"));
-            columns[i].push_back(*value);
-        }
-    }
-    return columns;
+        taken.claim(settings, "conditions", condition);
 }
 
 } // namespace
@@ -234,7 +192,7 @@ FitSpec fitSpecOf(const Settings& settings)
     spec.conditions = curves::Conditions(settings).names();
     checkColumnNames(settings, spec);
     if (const Node* at = settings.root().find("predict.x"))
-        spec.predictAt = predictionPoints(*at, spec.variables);
+        spec.predictAt = curves::xValuesOf(*at, "predict.x", spec.variables);
     return spec;
 }
 
@@ -243,18 +201,6 @@ std::vector<std::string> columnSuffixes(bool isBayes)
     std::vector<std::string> suffixes{"", "_se", "_lo", "_hi", "_median", "_rhat", "_ess_bulk", "_ess_tail"};
     suffixes.resize(isBayes ? 8 : 4);
     return suffixes;
-}
-
-Numbers spaced(double from, double to, int points, bool logarithmic)
-{
-    Numbers values(points);
-    for (int i = 0; i < points; ++i) {
-        const auto between = [&](double a, double b) { return (a * (points - 1 - i) + b * i) / (points - 1); };
-        values[i] = logarithmic ? std::pow(10.0, between(std::log10(from), std::log10(to))) : between(from, to);
-    }
-    values.front() = from;
-    values.back() = to;
-    return values;
 }
 
 } // namespace warpfit::curve_fit

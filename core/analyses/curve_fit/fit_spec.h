@@ -1,11 +1,14 @@
 #pragma once
 
 #include "core/analyses/curve_fit/parameter_spec.h"
+#include "core/curves/x_values.h"
 #include "core/formula/parser.h"
 #include "core/solvers/draw_summary.h"
 #include "core/solvers/nuts.h"
 
 namespace warpfit::curve_fit {
+
+using curves::spaced;
 
 enum class Noise : std::uint8_t { Constant, Log, Known };
 
@@ -53,8 +56,5 @@ constexpr int mostParameters = mostUnknowns - 1;
 
 /// What is added to a parameter's name for each of its columns.
 [[nodiscard]] std::vector<std::string> columnSuffixes(bool isBayes);
-
-/// `points` values from `from` to `to`, both exactly.
-[[nodiscard]] Numbers spaced(double from, double to, int points, bool logarithmic);
 
 } // namespace warpfit::curve_fit

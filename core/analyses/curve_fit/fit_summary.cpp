@@ -17,6 +17,7 @@ constexpr std::array advice{
     "R-hat is over 1.01, an ESS is under 400, or the sampler diverged. For divergences, raise sampler.target_accept "
     "to 0.95 or more, narrow the priors, or fix a parameter that the data barely show; otherwise raise sampler.draws "
     "and sampler.warmup.",
+    "a step could not take its x.",
 };
 
 std::string perCurveText(const Result& result, const std::vector<std::string>& names, std::size_t curve)
@@ -38,7 +39,7 @@ std::vector<std::string> doubtsAbout(const FitSpec& spec, const curves::CurveInp
     using enum BuiltinModel::Kind;
     std::vector<std::string> doubts;
     const BuiltinModel::Kind kind = spec.builtin ? spec.builtin->kind : General;
-    for (const std::string& unit : input.yUnits) {
+    for (const std::string& unit : input.units[1].texts) {
         if (kind == Viscosity && tables::conversion(unit, "Pa"))
             doubts.push_back(
                 concat("y is in ", unit, ", a stress, but ", spec.builtin->name,
@@ -78,8 +79,9 @@ std::vector<std::string> statusWarnings(const Settings& settings, const FitSpec&
                                    others > 0 ? concat(" and ", groupedNumber(others), " more are ") : " is ",
                                    statusNames[i], ": ", advice[i], counts));
     }
-    if (std::ranges::all_of(
-            statuses, [](Status status) { return status == Status::BadStart || status == Status::TooFewPoints; })) {
+    if (std::ranges::all_of(statuses, [](Status status) {
+            return status == Status::BadStart || status == Status::TooFewPoints || status == Status::BadX;
+        })) {
         sentences.insert(sentences.end(), input.warnings.begin(), input.warnings.end());
         throw InputError({input.files.front().path}, concat("no curve could be fitted. ", join(sentences, " ")));
     }
@@ -98,16 +100,11 @@ Json fitSummary(const FitSpec& spec, const curves::CurveInput& input, const Esti
                     {"x", input.xLabel},
                     {"y", input.yLabel},
                     {"x_unit", input.xUnit},
-                    {"y_unit", input.yUnit},
-                    {"status_counts", Json::object()}};
+                    {"y_unit", input.yUnit}};
     for (const Parameter& parameter : spec.parameters)
         summary["parameters"].push_back(parameter.name);
     for (const Derived& derived : spec.derived)
         summary["derived"].push_back(derived.name);
-    for (std::size_t i = 0; i < statusNames.size(); ++i) {
-        if (const auto count = std::ranges::count(estimates.statuses, static_cast<Status>(i)); count > 0)
-            summary["status_counts"][statusNames[i]] = count;
-    }
     if (!spec.isBayes)
         return summary;
 
@@ -168,10 +165,7 @@ Facts fitHeadline(const Result& result)
 
     facts.push_back({"Model", concat(text("model"), text("model").empty() ? "" : ": ", text("formula"), ", with ",
                                      text("noise"), " noise")});
-    std::vector<std::string> statuses;
-    for (const auto& [status, curves] : own.at("status_counts").items())
-        statuses.push_back(concat(groupedNumber(curves), " ", status));
-    facts.push_back({"Curves", join(statuses, ", ")});
+    facts.push_back({"Curves", curves::statusText(own.at("status_counts"))});
     if (text("method") == "bayes") {
         facts.push_back({"Sampler", concat("R-hat at most ", roundedNumber(numberOrNan(own.at("max_rhat")), 4),
                                            ", bulk ESS at least ", roundedNumber(numberOrNan(own.at("min_ess_bulk"))),

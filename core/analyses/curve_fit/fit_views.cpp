@@ -10,15 +10,11 @@ namespace {
 
 using enum Series::Style;
 using curves::CurveSet;
+using curves::withUnit;
 
 constexpr std::int64_t mostPlottedPoints = 20'000;
 constexpr int orange = 1;
 constexpr int grey = 6;
-
-std::string withUnit(const std::string& name, const std::string& unit)
-{
-    return unit.empty() ? name : concat(name, " (", unit, ")");
-}
 
 Numbers copyOf(std::span<const double> values)
 {

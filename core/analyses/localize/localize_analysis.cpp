@@ -66,8 +66,7 @@ public:
         const Stopwatch clock;
         dispatcher.progress().announce("Opening");
         LocalizeInput input = openInput(settings);
-        for (const std::string& warning : input.warnings)
-            dispatcher.progress().warn(warning);
+        dispatcher.progress().warn(input.warnings);
         const double pixelNm = pixelSizeNm(settings);
         const std::array<double, 2> fieldPx = fieldOf(input);
         const std::array fieldNm{fieldPx[0] * pixelNm, fieldPx[1] * pixelNm};

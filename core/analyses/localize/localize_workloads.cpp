@@ -94,8 +94,9 @@ public:
         return answer;
     }
 
-    [[nodiscard]] std::function<void()> makeResident(std::int64_t items, Slot& slot) override
+    [[nodiscard]] std::function<void()> makeResident(std::int64_t items, Dispatcher& dispatcher) override
     {
+        Slot& slot = dispatcher.engineFor({}).slot(0);
         if (m_design.isMovie)
             return {};
         const std::span<std::byte> buffer = slot.lendInput(items * m_series.shape().imageBytes());

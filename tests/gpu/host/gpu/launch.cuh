@@ -11,6 +11,7 @@
 
 namespace warpfit::gpu {
 
+constexpr bool isOnCard = false;
 constexpr int threadsPerWarp = 32;
 
 /// Backwards, since a card keeps no order either.

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/job/analysis.h"
+#include "core/signal/signal_kernels.h"
+
+namespace warpfit::transform {
+
+/// `gpuKernels` is empty in a build without CUDA.
+[[nodiscard]] std::unique_ptr<Analysis> makeTransformAnalysis(dsp::SignalFactories::Factory gpuKernels);
+
+} // namespace warpfit::transform

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/job/schema.h"
+
+namespace warpfit::transform {
+
+/// The keys of `analysis: transform`.
+[[nodiscard]] const Schema& transformSchema();
+
+} // namespace warpfit::transform

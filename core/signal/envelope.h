@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/io/chart.h"
+#include "core/signal/signals.h"
+
+#include <stop_token>
+
+namespace warpfit::dsp {
+
+/// A curve that is read a part at a time.
+struct Trace {
+    using Reader = std::function<Numbers(IndexRange)>;
+
+    std::int64_t count = 0;
+    Reader x;
+    Reader y;
+    Reader sd; ///< if there is any
+
+    [[nodiscard]] static Trace of(const Signals& signals, std::size_t curve);
+};
+
+/// Draws any part of a curve of any length at once, with every spike. Several threads may use it.
+class Envelope {
+public:
+    /// Reads the whole curve, for the extremes of each run of its points.
+    Envelope(Trace trace, const std::stop_token& stop);
+
+    /// The points between two x, or if they are many the least and greatest of each few. With an sd, few points have
+    /// a band of that much.
+    [[nodiscard]] Series between(double low, double high) const;
+
+private:
+    /// The least and the greatest point of a run, in their order.
+    struct Run {
+        Extent x;
+        std::array<double, 2> first{};
+        std::array<double, 2> second{};
+    };
+
+    [[nodiscard]] static Run runOf(std::span<const double> x, std::span<const double> y);
+
+    Trace m_trace;
+    Extent m_steps; ///< of x
+    std::vector<Run> m_runs;
+};
+
+} // namespace warpfit::dsp

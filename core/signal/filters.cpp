@@ -1,0 +1,140 @@
+#include "core/signal/filters.h"
+
+#include "core/engine/progress.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <numeric>
+
+namespace warpfit::dsp {
+namespace {
+
+using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// Polynomials that are orthonormal over the window. Each is made from the last, since powers would lose the digits.
+RowMajor orthonormalBasis(int radius, int order)
+{
+    const int width = 2 * radius + 1;
+    const Eigen::VectorXd x = Eigen::VectorXd::LinSpaced(width, -1, 1);
+    RowMajor basis(width, order + 1);
+    Eigen::VectorXd next = Eigen::VectorXd::Ones(width);
+    for (int k = 0; k <= order; ++k) {
+        for (int earlier = 0; earlier < 2 * k; ++earlier) // twice, for what rounding leaves
+            next -= next.dot(basis.col(earlier % k)) * basis.col(earlier % k);
+        basis.col(k) = next.normalized();
+        next = basis.col(k).cwiseProduct(x);
+    }
+    return basis;
+}
+
+/// Solves (W + λDᵀD)z = b by LDLᵀ, for D the second difference.
+class WhittakerSolver {
+public:
+    WhittakerSolver(std::size_t size, double lambda) : m_lambda(lambda), m_pivots(size), m_first(size), m_second(size)
+    {
+    }
+
+    void factorise(const Numbers& weights)
+    {
+        const std::size_t size = weights.size();
+        const auto hasRow = [size](std::size_t row) {
+            return row < size - 2 ? 1.0 : 0.0;
+        }; // of D; a row before the first wraps round
+        for (std::size_t i = 0; i < size; ++i) {
+            double pivot = weights[i] + m_lambda * (hasRow(i) + 4 * hasRow(i - 1) + hasRow(i - 2));
+            double beside = -2 * m_lambda * (hasRow(i) + hasRow(i - 1));
+            if (i >= 1) {
+                pivot -= square(m_first[i - 1]) * m_pivots[i - 1];
+                beside -= m_first[i - 1] * m_second[i - 1] * m_pivots[i - 1];
+            }
+            m_pivots[i] = pivot - (i >= 2 ? square(m_second[i - 2]) * m_pivots[i - 2] : 0);
+            m_first[i] = beside / m_pivots[i];
+            m_second[i] = m_lambda * hasRow(i) / m_pivots[i];
+        }
+    }
+
+    void solve(Numbers& b) const
+    {
+        const std::size_t size = b.size();
+        for (std::size_t i = 1; i < size; ++i)
+            b[i] -= m_first[i - 1] * b[i - 1] + (i >= 2 ? m_second[i - 2] * b[i - 2] : 0);
+        for (std::size_t i = size; i-- > 0;)
+            b[i] = b[i] / m_pivots[i] - (i + 1 < size ? m_first[i] * b[i + 1] : 0) -
+                   (i + 2 < size ? m_second[i] * b[i + 2] : 0);
+    }
+
+private:
+    double m_lambda;
+    Numbers m_pivots;
+    Numbers m_first; ///< L's first and second subdiagonal
+    Numbers m_second;
+};
+
+} // namespace
+
+PlannedOperation smoothingOperation(const Smoothing& smoothing)
+{
+    using enum Smoothing::Kind;
+    const int radius = smoothing.radius;
+    PlannedOperation planned{
+        {smoothing.kind == Median ? Action::Median : Action::Convolve, radius, smoothing.order, smoothing.edges}};
+    Numbers& numbers = planned.numbers;
+    if (smoothing.kind == Savgol) {
+        const RowMajor basis = orthonormalBasis(radius, smoothing.order);
+        for (int k = 0; k <= radius; ++k)
+            numbers.push_back(basis.row(radius).dot(basis.row(radius + k)));
+        numbers.insert(numbers.end(), basis.data(), basis.data() + basis.size());
+    } else if (smoothing.kind != Median) {
+        for (int k = 0; k <= radius; ++k)
+            numbers.push_back(smoothing.kind == Gaussian ? std::exp(-0.5 * square(k / smoothing.sigma)) : 1);
+        const double total = 2 * std::accumulate(numbers.begin(), numbers.end(), 0.0) - numbers.front();
+        for (double& weight : numbers)
+            weight /= total;
+    }
+    return planned;
+}
+
+Numbers fitChebyshev(int degree, std::span<const double> sums)
+{
+    const int size = degree + 1;
+    Eigen::MatrixXd products(size, size);
+    for (int i = 0; i < size; ++i) {
+        for (int j = 0; j < size; ++j)
+            products(i, j) = 0.5 * (sums[i + j] + sums[std::abs(i - j)]);
+    }
+    const Eigen::LDLT<Eigen::MatrixXd> factors(products);
+    if (sums[0] < size || !(factors.vectorD().minCoeff() > 1e-14 * sums[0]))
+        return {};
+    const Eigen::VectorXd coefficients = factors.solve(Eigen::Map<const Eigen::VectorXd>(&sums[2 * degree + 1], size));
+    return {coefficients.begin(), coefficients.end()};
+}
+
+Numbers alsBaseline(const Numbers& y, const Baseline& options, const std::stop_token& stop)
+{
+    const std::size_t size = y.size();
+    WhittakerSolver solver(size, options.lambda);
+    Numbers weights(size, 1.0);
+    Numbers baseline(size, y.front());
+    Numbers change(size);
+    for (int iteration = 0; iteration < options.iterations; ++iteration) {
+        throwIfStopped(stop);
+        solver.factorise(weights);
+        // The system loses as many digits as λ/p has, so each solution is refined once.
+        for (int round = 0; round < 2; ++round) {
+            const auto bend = [&](std::size_t row) {
+                return row < size - 2 ? (baseline[row + 2] - baseline[row + 1]) - (baseline[row + 1] - baseline[row])
+                                      : 0;
+            };
+            for (std::size_t i = 0; i < size; ++i)
+                change[i] =
+                    weights[i] * (y[i] - baseline[i]) - options.lambda * (bend(i) - 2 * bend(i - 1) + bend(i - 2));
+            solver.solve(change);
+            std::ranges::transform(baseline, change, baseline.begin(), std::plus{});
+        }
+        std::ranges::transform(y, baseline, weights.begin(),
+                               [&](double value, double below) { return value > below ? options.p : 1 - options.p; });
+    }
+    return baseline;
+}
+
+} // namespace warpfit::dsp

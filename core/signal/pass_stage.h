@@ -1,0 +1,78 @@
+#pragma once
+
+#include "core/engine/stage.h"
+#include "core/formula/tape.h"
+#include "core/signal/signal_kernels.h"
+#include "core/signal/signals.h"
+
+namespace warpfit::dsp {
+
+/// Inclusive pairs of x, end to end.
+using Regions = Numbers;
+
+/// An operation as the host keeps it.
+struct PlannedOperation {
+    Operation operation; ///< but for its pointers
+    Regions regions;
+    Numbers numbers;
+    std::vector<Numbers> own; ///< by curve, or none
+    formula::Tape tape;
+
+    [[nodiscard]] bool needsX(bool isEven) const;
+    /// Roughly, on one core.
+    [[nodiscard]] double secondsPerPoint() const;
+};
+
+/// What a pass does, and where its results go. The functions are called in the order of curves and points.
+struct Pass {
+    std::string name;
+    std::vector<const PlannedOperation*> operations; ///< the last is a reduction
+    std::function<void(std::size_t curve, IndexRange points, std::span<const double> values)> takeTile;
+    Store* store = nullptr; ///< gets the curves' y end to end
+    /// In place of a store. There is an x only if the last step but one makes it.
+    std::function<void(std::size_t curve, IndexRange points, std::span<const double> x, std::span<const double> y)>
+        takePoints;
+};
+
+struct Chunking {
+    std::int64_t points = 1 << 15;
+    std::uint64_t seed = 1;
+};
+
+/// One pass over all the curves. A block is a chunk: part of a long curve, or several short ones.
+class PassStage final : public Stage {
+public:
+    /// The first three must outlive this.
+    PassStage(const Signals& signals, const Pass& pass, const SignalFactories& kernels, Chunking chunking);
+
+    [[nodiscard]] static StagePlan planFor(std::int64_t points, double cpuSecondsPerPoint);
+
+    [[nodiscard]] StagePlan plan() const override { return m_plan; }
+    [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override;
+    [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
+    void collect(std::int64_t block, BlockOutput output) override;
+
+    /// Runs the whole pass in one batch, and returns what repeats it with no transfer.
+    [[nodiscard]] std::function<void()> runResident(Slot& slot);
+
+private:
+    class Worker;
+    struct Piece {
+        std::size_t curve = 0;
+        IndexRange points;
+        std::int64_t stored = 0; ///< where it goes in the pass's store
+    };
+    [[nodiscard]] std::span<const Piece> piecesIn(IndexRange blocks) const;
+    [[nodiscard]] bool makesX() const;
+
+    const Signals& m_signals;
+    const Pass& m_pass;
+    const SignalFactories& m_kernels;
+    std::uint64_t m_seed;
+    int m_halo = 0;
+    StagePlan m_plan;
+    std::vector<Piece> m_pieces;
+    std::vector<std::size_t> m_blockStarts{0}; ///< in the pieces, and then their end
+};
+
+} // namespace warpfit::dsp

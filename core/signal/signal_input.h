@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/curves/curve_input.h"
+#include "core/signal/signals.h"
+
+namespace warpfit::dsp {
+
+struct SignalInput {
+    curves::CurveLabels labels;
+    Signals signals;
+};
+
+/// Scratch files go in `folder`, unless the job wants all in memory.
+[[nodiscard]] Storage storageFor(const Performance& performance, const std::filesystem::path& folder);
+
+/// Reads at least one curve; an array a part at a time. Throws InputError or Cancelled.
+[[nodiscard]] SignalInput readSignals(const Settings& settings, const Storage& storage, const std::stop_token& stop);
+
+} // namespace warpfit::dsp

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/signal/steps.h"
+
+namespace warpfit::dsp {
+
+/// The n/2 + 1 values of the spectrum of n values that are `spacing` apart. It takes O(n log n) for every n.
+[[nodiscard]] Numbers spectrumOf(Numbers y, double spacing, const Spectrum& options, SignalKernels& kernels);
+
+} // namespace warpfit::dsp

@@ -1,0 +1,83 @@
+#include "core/signal/whole_curves.h"
+
+namespace warpfit::dsp {
+namespace {
+
+class WholeCurveStage final : public Stage {
+public:
+    WholeCurveStage(const Signals& signals, const WholeCurveWork& work, const SignalFactories& kernels)
+        : m_signals(signals), m_work(work), m_kernels(kernels)
+    {
+        const std::int64_t longest = std::max<std::int64_t>(signals.longest(), 1);
+        const std::int64_t perBlock = std::max<std::int64_t>(Chunking().points / longest, 1);
+        m_plan = {.name = work.name,
+                  .unit = "curves",
+                  .items = std::ssize(signals.curves),
+                  .blocks = (std::ssize(signals.curves) + perBlock - 1) / perBlock,
+                  .itemsPerBlock = perBlock,
+                  .host = {.bytesPerItem = longest * work.bytesPerPoint},
+                  .gpu = {.fixedBytes = longest * work.bytesPerPoint},
+                  .cpuSecondsPerItem = 5e-8 * static_cast<double>(longest),
+                  .gpuSecondsPerItem = 3e-8 * static_cast<double>(longest)};
+    }
+
+    [[nodiscard]] StagePlan plan() const override { return m_plan; }
+    [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override
+    {
+        return std::min(m_plan.itemsPerBlock, m_plan.items - block * m_plan.itemsPerBlock);
+    }
+    [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override
+    {
+        return std::make_unique<Worker>(*this, slot);
+    }
+
+    void collect(std::int64_t block, BlockOutput output) override
+    {
+        BlockReader reader(output);
+        for (std::int64_t i = 0; i < itemsIn(block); ++i)
+            m_work.take(block * m_plan.itemsPerBlock + i, reader.array<double>());
+    }
+
+private:
+    class Worker final : public BlockWorker {
+    public:
+        Worker(const WholeCurveStage& stage, Slot& slot) : m_stage(stage), m_kernels(stage.m_kernels.make(slot)) {}
+
+        std::vector<BlockOutput> compute(IndexRange blocks) override
+        {
+            std::vector<BlockOutput> outputs(blocks.count);
+            for (std::int64_t block = blocks.first; block < blocks.end(); ++block) {
+                for (const Signal& curve : std::span(m_stage.m_signals.curves)
+                                               .subspan(block * m_stage.m_plan.itemsPerBlock, m_stage.itemsIn(block))) {
+                    appendArray<double>(outputs[block - blocks.first],
+                                        curve.count == 0
+                                            ? Numbers()
+                                            : m_stage.m_work.compute(
+                                                  curve, m_stage.m_signals.yOf(curve, {0, curve.count}), *m_kernels));
+                }
+            }
+            return outputs;
+        }
+
+    private:
+        const WholeCurveStage& m_stage;
+        std::unique_ptr<SignalKernels> m_kernels;
+    };
+
+    const Signals& m_signals;
+    const WholeCurveWork& m_work;
+    const SignalFactories& m_kernels;
+    StagePlan m_plan;
+};
+
+} // namespace
+
+void runOnWholeCurves(const Machinery& machinery, const Signals& signals, const WholeCurveWork& work)
+{
+    machinery.dispatcher.requireMemory(static_cast<double>(signals.longest()) * static_cast<double>(work.bytesPerPoint),
+                                       work.name + ", which loads each curve whole,");
+    WholeCurveStage stage(signals, work, machinery.kernels);
+    machinery.dispatcher.run(stage);
+}
+
+} // namespace warpfit::dsp

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/signal/pass_runner.h"
+
+namespace warpfit::dsp {
+
+/// Work that needs each curve whole.
+struct WholeCurveWork {
+    std::string name;
+    std::size_t bytesPerPoint = 0; ///< that it holds
+    /// Called by several threads at once, for each curve that has points.
+    std::function<Numbers(const Signal& curve, Numbers y, SignalKernels& kernels)> compute;
+    /// Called for every curve, in order.
+    std::function<void(std::size_t curve, Numbers values)> take;
+};
+
+void runOnWholeCurves(const Machinery& machinery, const Signals& signals, const WholeCurveWork& work);
+
+} // namespace warpfit::dsp
