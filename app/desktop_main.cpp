@@ -2,6 +2,7 @@
 #include "core/base/version.h"
 #include "ui/common/theme.h"
 #include "ui/curves/fit_page.h"
+#include "ui/curves/transform_page.h"
 #include "ui/localize/localize_page.h"
 #include "ui/power/power_page.h"
 #include "ui/shell/main_window.h"
@@ -31,8 +32,9 @@ int main(int argc, char** argv)
     const Workbench workbench = makeWorkbench();
     const std::filesystem::path documents =
         QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation).toStdString();
-    ui::MainWindow window(
-        {workbench, {ui::localizePage(), ui::powerPage(), ui::curveFitPage()}, documents / "Warpfit"});
+    ui::MainWindow window({workbench,
+                           {ui::localizePage(), ui::powerPage(), ui::curveFitPage(), ui::transformPage()},
+                           documents / "Warpfit"});
     window.show();
     window.open(parser.positionalArguments());
     return QApplication::exec();

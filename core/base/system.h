@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,8 +35,8 @@ void flushToDisk(const std::filesystem::path& path);
 /// The operating system's words for the last failed call on this thread.
 [[nodiscard]] std::string lastSystemError();
 
-/// Asks for memory that has not been touched to come in large pages, which take fewer faults.
-void preferLargePages(std::span<std::byte> memory);
+/// Memory that is not cleared. Much of it comes in large pages, which take fewer faults. Throws std::bad_alloc.
+[[nodiscard]] std::shared_ptr<std::byte> allocateUncleared(std::size_t bytes);
 
 /// A file with no name, which goes when this does or the process ends. Threads may use different parts of it at once.
 /// Every failure is an OutputError.

@@ -169,12 +169,15 @@ std::string lastSystemError()
     return std::generic_category().message(errno);
 }
 
-void preferLargePages(std::span<std::byte> memory)
+std::shared_ptr<std::byte> allocateUncleared(std::size_t bytes)
 {
     constexpr std::size_t largePage = 1 << 21;
-    void* start = memory.data();
-    if (std::size_t length = memory.size(); length > 16 * largePage && std::align(largePage, largePage, start, length))
-        madvise(start, length / largePage * largePage, MADV_HUGEPAGE);
+    const std::size_t alignment = bytes >= largePage ? largePage : 64;
+    bytes = (bytes + alignment - 1) / alignment * alignment;
+    auto* memory = static_cast<std::byte*>(operator new (bytes, std::align_val_t{alignment}));
+    if (alignment == largePage)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return {memory, [alignment](std::byte* owned) { operator delete (owned, std::align_val_t{alignment}); }};
 }
 
 ScratchFile::ScratchFile(fs::path folder) : m_folder(std::move(folder))

@@ -8,6 +8,12 @@
 namespace warpfit::dsp {
 namespace {
 
+void prefetch(const std::byte* bytes, std::size_t count)
+{
+    for (std::size_t at = 0; at < count; at += 64)
+        __builtin_prefetch(bytes + at, 0, 2);
+}
+
 /// Takes one segment at a time through all the steps, while it is in the cache.
 class CpuSignalKernels final : public SignalKernels {
 public:
@@ -17,7 +23,8 @@ public:
         for (const PassStep& step : batch.steps)
             window = std::max<std::size_t>(window, 2 * step.operation.radius + 1);
         m_stride = formula::padded(std::ranges::max(batch.segments, {}, &Segment::length).length + lanePadding);
-        m_work.resize(std::max(m_work.size(), Scratch * m_stride + window));
+        m_work.resize(
+            std::max(m_work.size(), (Scratch * m_stride + window) * sizeof(double) / sizeof(LaneStorage) + 1));
         for (std::size_t i = 0; i < batch.segments.size(); ++i)
             runSegment(batch, i);
     }
@@ -28,7 +35,7 @@ public:
 private:
     enum Array : std::uint8_t { OneY, OtherY, X, NewX, Scratch };
 
-    [[nodiscard]] double* array(Array name) { return m_work.data() + name * m_stride; }
+    [[nodiscard]] double* array(Array name) { return reinterpret_cast<double*>(m_work.data()) + name * m_stride; }
 
     void runSegment(const PassBatch& batch, std::size_t index)
     {
@@ -42,6 +49,10 @@ private:
             std::copy_n(reinterpret_cast<const double*>(data.y), segment.length, y);
         if (data.x)
             std::copy_n(data.x, segment.length, array(X));
+
+        if (index + 1 < batch.segments.size())
+            prefetch(batch.data[index + 1].y,
+                     batch.segments[index + 1].length * (batch.yIsSingle ? sizeof(float) : sizeof(double)));
 
         const int count = static_cast<int>(batch.steps.size());
         const auto windowOf = [&](int step) {
@@ -66,9 +77,9 @@ private:
         const int from = window.segment.from(halo);
         const int to = window.segment.to(halo);
         if (operation.action == Action::Formula) {
-            const std::array<std::int64_t, 2> starts{window.x - m_work.data(), window.y - m_work.data()};
+            const std::array<std::int64_t, 2> starts{window.x - array(OneY), window.y - array(OneY)};
             const std::array outputs{out + from, array(NewX) + from};
-            m_runner.evaluate(operation.tape, window.own, {m_work.data(), starts.data(), from, to - from},
+            m_runner.evaluate(operation.tape, window.own, {array(OneY), starts.data(), from, to - from},
                               outputs.data());
         } else {
             m_routines.apply(operation, window, from, to, out, array(Scratch));
@@ -79,7 +90,7 @@ private:
 
     const PassRoutines& m_routines = WARPFIT_FOR_SIMD_SET(chosenSimdSet(), passRoutines);
     formula::TapeRunner m_runner;
-    std::vector<double> m_work;
+    std::vector<LaneStorage> m_work;
     std::size_t m_stride = 0;
 };
 

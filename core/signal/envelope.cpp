@@ -12,9 +12,9 @@ constexpr std::int64_t mostRunsShown = 2000;
 
 } // namespace
 
-Trace Trace::of(const Signals& signals, std::size_t curve)
+Trace Trace::of(const Signals& series, std::size_t curve)
 {
-    const Signals one = signals.only(curve);
+    const Signals one = series.only(curve);
     return {one.points(), [one](IndexRange part) { return one.xOf(one.curves.front(), part); },
             [one](IndexRange part) { return one.yOf(one.curves.front(), part); }};
 }
@@ -32,6 +32,7 @@ Envelope::Envelope(Trace trace, const std::stop_token& stop) : m_trace(std::move
             m_runs.push_back(runOf(std::span(x).subspan(first, count), std::span(y).subspan(first, count)));
         }
     });
+    m_whole = between(-unbounded, unbounded);
 }
 
 Envelope::Run Envelope::runOf(std::span<const double> x, std::span<const double> y)

@@ -16,7 +16,7 @@ struct Trace {
     Reader y;
     Reader sd; ///< if there is any
 
-    [[nodiscard]] static Trace of(const Signals& signals, std::size_t curve);
+    [[nodiscard]] static Trace of(const Signals& series, std::size_t curve);
 };
 
 /// Draws any part of a curve of any length at once, with every spike. Several threads may use it.
@@ -28,6 +28,7 @@ public:
     /// The points between two x, or if they are many the least and greatest of each few. With an sd, few points have
     /// a band of that much.
     [[nodiscard]] Series between(double low, double high) const;
+    [[nodiscard]] const Series& whole() const { return m_whole; }
 
 private:
     /// The least and the greatest point of a run, in their order.
@@ -42,6 +43,7 @@ private:
     Trace m_trace;
     Extent m_steps; ///< of x
     std::vector<Run> m_runs;
+    Series m_whole;
 };
 
 } // namespace warpfit::dsp

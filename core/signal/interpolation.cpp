@@ -8,8 +8,8 @@ namespace {
 /// Reads a curve through a window that follows the places asked for.
 class Cursor {
 public:
-    Cursor(const Signals& signals, const Signal& curve)
-        : m_signals(signals), m_curve(curve), m_sign(curve.steps.low > 0 ? 1 : -1)
+    Cursor(const Signals& series, const Signal& curve)
+        : m_signals(series), m_curve(curve), m_sign(curve.steps.low > 0 ? 1 : -1)
     {
     }
 
@@ -98,10 +98,10 @@ double valueBetween(const Cursor& at, double x, Interpolate::Method method)
 
 } // namespace
 
-std::int64_t interpolate(const Signals& signals, const Signal& curve, const Interpolate& step, SignalWriter& writer,
+std::int64_t interpolate(const Signals& series, const Signal& curve, const Interpolate& step, SignalWriter& writer,
                          const std::stop_token& stop)
 {
-    Cursor cursor(signals, curve);
+    Cursor cursor(series, curve);
     std::int64_t outside = 0;
     forEachPart({.count = std::ssize(step.x)}, [&](IndexRange part) {
         throwIfStopped(stop);

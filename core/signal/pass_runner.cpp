@@ -7,8 +7,8 @@ namespace {
 
 const PlannedOperation extremesOnly;
 
-/// Up to this many points stay in the caches, where storing them is quicker than computing them again.
-constexpr std::int64_t mostPointsToKeep = 1 << 20;
+/// This much stays in the caches, where storing values is quicker than computing them again.
+constexpr std::size_t mostBytesToKeep = 1 << 23;
 
 } // namespace
 
@@ -27,7 +27,7 @@ const std::vector<Extent>& PassRunner::extents()
 
 void PassRunner::measure(const PlannedOperation& reduction, const TileSink& sink)
 {
-    if (m_done < m_operations.size() && m_signals.points() <= mostPointsToKeep && !m_machinery.runPass)
+    if (isWorthKeeping(sizeof(double)))
         runInto(false, reduction, sink);
     else
         run({}, reduction, sink);
@@ -46,6 +46,30 @@ void PassRunner::dropFlaws()
     static_cast<void>(extents());
     if (m_hasFlaws)
         rebuild();
+}
+
+void PassRunner::keepAsSingleIfSafe()
+{
+    if (!isWorthKeeping(sizeof(float)))
+        return;
+    const Signals before = m_signals;
+    const std::size_t done = m_done;
+    runInto(true, extremesOnly, {});
+    const auto isSafe = [](const Extent& y) {
+        const double size = greater(-y.low, y.high);
+        return y.low > y.high || (size > 1e-30 && size < 1e30 && size < 16 * (y.high - y.low));
+    };
+    if (std::ranges::all_of(*m_extents, isSafe)) {
+        std::ranges::transform(*m_extents, m_extents->begin(), &Extent::asSingle);
+    } else {
+        m_signals = before;
+        m_done = done;
+    }
+}
+
+bool PassRunner::isWorthKeeping(std::size_t valueBytes) const
+{
+    return m_done < m_operations.size() && m_signals.points() * valueBytes <= mostBytesToKeep && !m_machinery.runPass;
 }
 
 const Signals& PassRunner::settle(bool asSingle)
@@ -89,9 +113,9 @@ void PassRunner::rebuild(const Regions& regions)
     replace(std::move(writer).finish());
 }
 
-void PassRunner::replace(Signals signals)
+void PassRunner::replace(Signals series)
 {
-    m_signals = std::move(signals);
+    m_signals = std::move(series);
     m_done = m_operations.size();
     m_extents.reset();
 }

@@ -23,7 +23,7 @@ class PassRunner {
 public:
     using TileSink = std::function<void(std::size_t curve, IndexRange points, std::span<const double> sums)>;
 
-    PassRunner(const Machinery& machinery, Signals signals) : m_machinery(machinery), m_signals(std::move(signals)) {}
+    PassRunner(const Machinery& machinery, Signals series) : m_machinery(machinery), m_signals(std::move(series)) {}
 
     /// Failing one takes it out of later passes.
     [[nodiscard]] std::vector<Signal>& curves() { return m_signals.curves; }
@@ -41,13 +41,16 @@ public:
     /// Drops the points that the waiting operations leave with no finite value.
     void dropFlaws();
 
+    /// For a last step that only rescales: stores a few points as floats, if that loses little of their spread.
+    void keepAsSingleIfSafe();
     /// Does the waiting operations, and stores y as floats if asked.
     [[nodiscard]] const Signals& settle(bool asSingle = false);
     /// The same for a last operation that makes x, or for a crop, which keeps only the points in `regions`.
     void rebuild(const Regions& regions = {});
-    void replace(Signals signals);
+    void replace(Signals series);
 
 private:
+    [[nodiscard]] bool isWorthKeeping(std::size_t valueBytes) const;
     void run(Pass pass, const PlannedOperation& reduction, const TileSink& sink);
     void runInto(bool asSingle, const PlannedOperation& reduction, const TileSink& sink);
 

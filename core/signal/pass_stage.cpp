@@ -138,14 +138,15 @@ private:
     std::size_t m_buffersUsed = 0;
 };
 
-PassStage::PassStage(const Signals& signals, const Pass& pass, const SignalFactories& kernels, Chunking chunking)
-    : m_signals(signals), m_pass(pass), m_kernels(kernels), m_seed(chunking.seed)
+PassStage::PassStage(const Signals& series, const Pass& pass, const SignalFactories& kernels, Chunking chunking)
+    : m_signals(series), m_pass(pass), m_kernels(kernels), m_seed(chunking.seed)
 {
     double seconds = 0;
     for (const PlannedOperation* planned : pass.operations) {
         m_halo += planned->operation.halo();
         seconds += planned->secondsPerPoint();
     }
+    m_halo = static_cast<int>(formula::padded(m_halo)); // which aligns the points that are wanted
     // A chunk must not take long, and a piece of it should fit the fastest cache, unless that leaves mostly halo.
     const auto inTiles = [](double points) {
         return std::max<std::int64_t>(static_cast<std::int64_t>(points) / tilePoints, 1) * tilePoints;
@@ -155,9 +156,9 @@ PassStage::PassStage(const Signals& signals, const Pass& pass, const SignalFacto
 
     std::int64_t stored = 0;
     std::int64_t inBlock = 0;
-    for (std::size_t curve = 0; curve < signals.curves.size(); ++curve) {
-        for (std::int64_t first = 0; first < signals.curves[curve].count; first += longestPiece) {
-            const std::int64_t count = std::min(longestPiece, signals.curves[curve].count - first);
+    for (std::size_t curve = 0; curve < series.curves.size(); ++curve) {
+        for (std::int64_t first = 0; first < series.curves[curve].count; first += longestPiece) {
+            const std::int64_t count = std::min(longestPiece, series.curves[curve].count - first);
             if (inBlock + count > chunk) {
                 m_blockStarts.push_back(m_pieces.size());
                 inBlock = 0;
@@ -175,7 +176,7 @@ PassStage::PassStage(const Signals& signals, const Pass& pass, const SignalFacto
     m_plan.blocks = std::ssize(m_blockStarts) - 1;
     m_plan.itemsPerBlock = chunk;
     const std::size_t withHalo = divideUp(
-        std::min<std::int64_t>(longestPiece + 2 * m_halo, std::max(signals.longest(), longestPiece)), longestPiece);
+        std::min<std::int64_t>(longestPiece + 2 * m_halo, std::max(series.longest(), longestPiece)), longestPiece);
     m_plan.host.bytesPerItem *= withHalo;
     m_plan.gpu.bytesPerItem *= withHalo;
 }

@@ -43,7 +43,7 @@ struct Chunking {
 class PassStage final : public Stage {
 public:
     /// The first three must outlive this.
-    PassStage(const Signals& signals, const Pass& pass, const SignalFactories& kernels, Chunking chunking);
+    PassStage(const Signals& series, const Pass& pass, const SignalFactories& kernels, Chunking chunking);
 
     [[nodiscard]] static StagePlan planFor(std::int64_t points, double cpuSecondsPerPoint);
 

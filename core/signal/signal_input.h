@@ -7,7 +7,7 @@ namespace warpfit::dsp {
 
 struct SignalInput {
     curves::CurveLabels labels;
-    Signals signals;
+    Signals series;
 };
 
 /// Scratch files go in `folder`, unless the job wants all in memory.

@@ -25,8 +25,8 @@ Numbers rescalingOnto(double least, double spread, std::array<double, 2> to)
 
 } // namespace
 
-StepPipeline::StepPipeline(const Machinery& machinery, Signals signals)
-    : m_machinery(machinery), m_runner(machinery, signals), m_staysSingle(signals.y->isSingle())
+StepPipeline::StepPipeline(const Machinery& machinery, Signals series)
+    : m_machinery(machinery), m_runner(machinery, series), m_staysSingle(series.y->isSingle())
 {
 }
 
@@ -42,6 +42,7 @@ Transformed StepPipeline::run(const std::vector<Step>& steps)
     require(1, false);
     for (const Step& step : steps) {
         m_step = &step;
+        m_isLast = &step == &steps.back();
         m_runner.setName(m_name.empty() ? step.title() : m_name);
         std::visit([this](const auto& action) { apply(action); }, step.action);
         require(SignalStatus::TooFewPoints, "to leave a point",
@@ -54,12 +55,10 @@ Transformed StepPipeline::run(const std::vector<Step>& steps)
     require(1, false);
     warn("points with no finite value after a step were dropped",
          [this](std::size_t curve) { return m_runner.curves()[curve].dropped > 0; });
-    m_result.signals = m_runner.settle();
+    m_result.series = m_runner.settle();
     m_result.extents = m_runner.extents();
-    for (Extent& extent : m_result.extents) {
-        if (m_result.signals.y->isSingle())
-            extent = {static_cast<float>(extent.low), static_cast<float>(extent.high)};
-    }
+    if (m_result.series.y->isSingle())
+        std::ranges::transform(m_result.extents, m_result.extents.begin(), &Extent::asSingle);
     return std::move(m_result);
 }
 
@@ -107,6 +106,8 @@ void StepPipeline::apply(const Integral& integral)
 void StepPipeline::apply(const Normalize& normalize)
 {
     const bool isMinMax = normalize.method == Normalize::Method::MinMax;
+    if (m_isLast && m_staysSingle && (isMinMax || normalize.method == Normalize::Method::Max))
+        m_runner.keepAsSingleIfSafe();
     const std::vector<std::array<double, 2>> found = scales(normalize.method);
     const auto isFlat = [&](std::size_t curve) { return !(found[curve][1] > 0x1p-51 * std::abs(found[curve][0])); };
     warn(concat("y has no spread, so it becomes ", isMinMax ? normalize.to[0] : 0, ","), isFlat);
@@ -219,35 +220,35 @@ void StepPipeline::subtractPolynomial(const Baseline& baseline)
 void StepPipeline::subtractAls(const Baseline& baseline)
 {
     require(3, false);
-    Signals signals = m_runner.settle();
+    Signals series = m_runner.settle();
     const Operation only{.regionCount = static_cast<int>(m_step->only.size() / 2), .regions = m_step->only.data()};
     const auto store = std::make_shared<Store>(m_machinery.storage, false);
     const auto subtract = [&](const Signal& curve, Numbers y, SignalKernels& /*kernels*/) {
         const Numbers below = alsBaseline(y, baseline, m_machinery.dispatcher.stopToken());
-        const Numbers x = signals.xOf(curve, {0, curve.count});
+        const Numbers x = series.xOf(curve, {0, curve.count});
         for (std::size_t i = 0; i < y.size(); ++i)
             y[i] -= isInRegions(only, x[i]) ? below[i] : 0;
         return y;
     };
-    runOnWholeCurves(m_machinery, signals,
+    runOnWholeCurves(m_machinery, series,
                      {m_step->title(), 7 * sizeof(double), subtract,
                       [&](std::size_t /*curve*/, const Numbers& y) { store->append(y); }});
-    signals.y = store;
-    m_runner.replace(std::move(signals));
+    series.y = store;
+    m_runner.replace(std::move(series));
 }
 
 void StepPipeline::apply(const Interpolate& step)
 {
     require(2, true);
-    const Signals& signals = m_runner.settle();
+    const Signals& series = m_runner.settle();
     SignalWriter writer(m_machinery.storage, false, false);
     std::vector<std::int64_t> outside;
-    for (Signal curve : signals.curves) {
+    for (Signal curve : series.curves) {
         const std::optional<EvenX> even = std::exchange(curve.even, std::nullopt);
         writer.begin(curve);
         curve.even = even;
         outside.push_back(
-            curve.count == 0 ? 0 : interpolate(signals, curve, step, writer, m_machinery.dispatcher.stopToken()));
+            curve.count == 0 ? 0 : interpolate(series, curve, step, writer, m_machinery.dispatcher.stopToken()));
     }
     warn("x values outside the data were left out", [&](std::size_t curve) { return outside[curve] > 0; });
     m_runner.replace(std::move(writer).finish());
@@ -272,18 +273,18 @@ void StepPipeline::apply(const Spectrum& spectrum)
         };
         return isNear(curve.steps.low) && isNear(curve.steps.high);
     });
-    const Signals& signals = m_runner.settle();
+    const Signals& series = m_runner.settle();
     SignalWriter writer(m_machinery.storage, false, false);
     const auto transform = [&](const Signal& curve, Numbers y, SignalKernels& kernels) {
         return spectrumOf(std::move(y), spacingOf(curve), spectrum, kernels);
     };
     const auto take = [&](std::size_t index, const Numbers& y) {
-        Signal curve = signals.curves[index];
+        Signal curve = series.curves[index];
         curve.even = {0, y.empty() ? 1 : 1 / (static_cast<double>(curve.count) * spacingOf(curve))};
         writer.begin(curve);
-        writer.add(signals.xOf(curve, {0, std::ssize(y)}), y);
+        writer.add(series.xOf(curve, {0, std::ssize(y)}), y);
     };
-    runOnWholeCurves(m_machinery, signals, {m_step->title(), 8 * sizeof(double), transform, take});
+    runOnWholeCurves(m_machinery, series, {m_step->title(), 8 * sizeof(double), transform, take});
     m_runner.replace(std::move(writer).finish());
 }
 
@@ -359,7 +360,7 @@ StagePlan planOfSteps(const std::vector<Step>& steps, std::int64_t points, std::
     return PassStage::planFor(points * (draws + 1), seconds);
 }
 
-Transformed transformOnCpu(const Signals& signals, const std::vector<Step>& steps, Performance performance,
+Transformed transformOnCpu(const Signals& series, const std::vector<Step>& steps, Performance performance,
                            const Storage& storage, const std::stop_token& stop)
 {
     performance.device = {DeviceRequest::Kind::Cpu};
@@ -368,7 +369,7 @@ Transformed transformOnCpu(const Signals& signals, const std::vector<Step>& step
     Dispatcher dispatcher(std::move(performance), *noGpus, unwatched, stop, {"steps"});
     const SignalFactories kernels{cpuSignalKernels};
     const Machinery machinery{dispatcher, kernels, storage};
-    return StepPipeline(machinery, signals).run(steps);
+    return StepPipeline(machinery, series).run(steps);
 }
 
 } // namespace warpfit::dsp

@@ -7,7 +7,7 @@ namespace warpfit::dsp {
 
 /// What steps make of some curves.
 struct Transformed {
-    Signals signals; ///< whose y lie end to end, and fill their store
+    Signals series; ///< whose y lie end to end, and fill their store
     std::vector<Extent> extents;
     std::vector<Numbers> integrals; ///< for each `integral` step, by curve
     std::vector<std::string> warnings;
@@ -16,7 +16,7 @@ struct Transformed {
 /// Takes curves through steps, fusing them into as few passes as it can.
 class StepPipeline {
 public:
-    StepPipeline(const Machinery& machinery, Signals signals);
+    StepPipeline(const Machinery& machinery, Signals series);
 
     /// Adds N(0, sigma) to y, by each curve's own random numbers, and calls all the passes `name`.
     void perturb(const std::string& name);
@@ -55,6 +55,7 @@ private:
     bool m_staysSingle;
     std::string m_name;
     const Step* m_step = nullptr;
+    bool m_isLast = false;
     Transformed m_result;
 };
 
@@ -62,7 +63,7 @@ private:
 [[nodiscard]] StagePlan planOfSteps(const std::vector<Step>& steps, std::int64_t points, std::int64_t draws);
 
 /// Runs the steps on the CPU alone, with no report of its progress.
-[[nodiscard]] Transformed transformOnCpu(const Signals& signals, const std::vector<Step>& steps,
-                                         Performance performance, const Storage& storage, const std::stop_token& stop);
+[[nodiscard]] Transformed transformOnCpu(const Signals& series, const std::vector<Step>& steps, Performance performance,
+                                         const Storage& storage, const std::stop_token& stop);
 
 } // namespace warpfit::dsp

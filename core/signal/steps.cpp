@@ -168,7 +168,10 @@ std::string combined(const std::string& left, const char* sign, const std::strin
 
 void changeUnits(const Spectrum& spectrum, std::string& x, std::string& y)
 {
-    x = x == "s" ? "Hz" : (x == "ms" ? "kHz" : combined("1", "/", x));
+    if (x == "s" || x == "ms")
+        x = x == "s" ? "Hz" : "kHz";
+    else
+        x = x.starts_with("1/") ? x.substr(2) : combined("1", "/", x);
     if (spectrum.output == Spectrum::Output::Psd)
         y = combined(y.empty() ? y : grouped(y) + "^2", "/", x);
     else if (spectrum.output == Spectrum::Output::Phase)
@@ -228,6 +231,17 @@ std::vector<Step> stepsOf(const Settings& settings)
         }
     }
     return steps;
+}
+
+std::string xNameAfter(const std::vector<Step>& steps, std::string name)
+{
+    for (const Step& step : steps) {
+        if (std::holds_alternative<Spectrum>(step.action))
+            name = "Frequency";
+        else if (const auto* formulas = std::get_if<Formulas>(&step.action); formulas && formulas->changesX)
+            name.clear();
+    }
+    return name.empty() ? "x" : name;
 }
 
 std::array<std::string, 2> unitsAfter(const std::vector<Step>& steps, std::array<std::string, 2> units)

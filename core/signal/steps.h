@@ -97,6 +97,8 @@ struct Step {
 /// Those that are enabled. Throws InputError.
 [[nodiscard]] std::vector<Step> stepsOf(const Settings& settings);
 
+/// What to call x after the steps.
+[[nodiscard]] std::string xNameAfter(const std::vector<Step>& steps, std::string name);
 /// The units of x and y after the steps.
 [[nodiscard]] std::array<std::string, 2> unitsAfter(const std::vector<Step>& steps, std::array<std::string, 2> units);
 

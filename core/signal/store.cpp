@@ -82,15 +82,14 @@ void Store::resize(std::int64_t size)
     const std::size_t needed = size * m_valueBytes;
     if (m_file || (m_memory && needed <= m_capacity))
         return;
-    const std::unique_ptr<std::byte[]> old = std::move(m_memory);
+    const std::shared_ptr<std::byte> old = std::move(m_memory);
     if (needed > m_storage.mostBytes) {
         m_file = std::make_unique<ScratchFile>(m_storage.folder);
         m_file->write(0, {old.get(), held});
         return;
     }
     m_capacity = std::clamp(2 * m_capacity, needed, m_storage.mostBytes);
-    m_memory = std::make_unique_for_overwrite<std::byte[]>(m_capacity);
-    preferLargePages({m_memory.get(), m_capacity});
+    m_memory = allocateUncleared(m_capacity);
     std::copy_n(old.get(), held, m_memory.get());
 }
 

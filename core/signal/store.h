@@ -43,7 +43,7 @@ private:
     Storage m_storage;
     std::size_t m_valueBytes;
     Info m_info;
-    std::unique_ptr<std::byte[]> m_memory;
+    std::shared_ptr<std::byte> m_memory;
     std::size_t m_capacity = 0;
     std::unique_ptr<ScratchFile> m_file;
 };

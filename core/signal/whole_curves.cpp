@@ -5,15 +5,15 @@ namespace {
 
 class WholeCurveStage final : public Stage {
 public:
-    WholeCurveStage(const Signals& signals, const WholeCurveWork& work, const SignalFactories& kernels)
-        : m_signals(signals), m_work(work), m_kernels(kernels)
+    WholeCurveStage(const Signals& series, const WholeCurveWork& work, const SignalFactories& kernels)
+        : m_signals(series), m_work(work), m_kernels(kernels)
     {
-        const std::int64_t longest = std::max<std::int64_t>(signals.longest(), 1);
+        const std::int64_t longest = std::max<std::int64_t>(series.longest(), 1);
         const std::int64_t perBlock = std::max<std::int64_t>(Chunking().points / longest, 1);
         m_plan = {.name = work.name,
                   .unit = "curves",
-                  .items = std::ssize(signals.curves),
-                  .blocks = (std::ssize(signals.curves) + perBlock - 1) / perBlock,
+                  .items = std::ssize(series.curves),
+                  .blocks = (std::ssize(series.curves) + perBlock - 1) / perBlock,
                   .itemsPerBlock = perBlock,
                   .host = {.bytesPerItem = longest * work.bytesPerPoint},
                   .gpu = {.fixedBytes = longest * work.bytesPerPoint},
@@ -72,11 +72,11 @@ private:
 
 } // namespace
 
-void runOnWholeCurves(const Machinery& machinery, const Signals& signals, const WholeCurveWork& work)
+void runOnWholeCurves(const Machinery& machinery, const Signals& series, const WholeCurveWork& work)
 {
-    machinery.dispatcher.requireMemory(static_cast<double>(signals.longest()) * static_cast<double>(work.bytesPerPoint),
+    machinery.dispatcher.requireMemory(static_cast<double>(series.longest()) * static_cast<double>(work.bytesPerPoint),
                                        work.name + ", which loads each curve whole,");
-    WholeCurveStage stage(signals, work, machinery.kernels);
+    WholeCurveStage stage(series, work, machinery.kernels);
     machinery.dispatcher.run(stage);
 }
 

@@ -14,6 +14,6 @@ struct WholeCurveWork {
     std::function<void(std::size_t curve, Numbers values)> take;
 };
 
-void runOnWholeCurves(const Machinery& machinery, const Signals& signals, const WholeCurveWork& work);
+void runOnWholeCurves(const Machinery& machinery, const Signals& series, const WholeCurveWork& work);
 
 } // namespace warpfit::dsp

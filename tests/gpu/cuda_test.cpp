@@ -7,6 +7,7 @@
 #include "core/benchmark/benchmark.h"
 #include "gpu/gpu.h"
 #include "tests/support/curve_jobs.h"
+#include "tests/support/random_steps.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
@@ -218,6 +219,40 @@ private Q_SLOTS:
                 VERIFY_NEAR(cell(gpu, name, curve), cell(cpu, name, curve), 0.15 * sd);
                 VERIFY_NEAR(cell(gpu, name + "_se", curve), sd, 0.15 * sd);
             }
+        }
+    }
+
+    void pipelinesAgreeWithTheCpu()
+    {
+        const Workspace space(cudaWorkbench());
+        for (int seed = 0; seed < 60; ++seed) {
+            const std::string job = randomPipelineJob(space, seed);
+            Result cpu;
+            if (!errorOf([&] { cpu = space.run(job, {onCpu}); }).empty())
+                continue;
+            const Result gpu = space.run(job, {onGpu});
+            const std::string points = space.read("out/points.csv");
+            QVERIFY2(space.repeatsTable(job, {onGpu, "chunk_points=1000", "performance.batch_size=1"}) &&
+                         space.read("out/points.csv") == points,
+                     job.c_str());
+            // Derivatives of a smooth curve magnify rounding errors, some pipelines without limit. So the seeds are
+            // fixed, and the tolerance is wider than a single step's 1e-9.
+            for (const auto& [name, array] : cpu.longArrays)
+                QVERIFY2(largestShareOfRange(gpu.longArrays.at(name).values->all(), array.values->all()) < 1e-5,
+                         (name + " of " + job).c_str());
+        }
+    }
+
+    void longFloatSeriesAndSpectraAgreeWithTheCpu()
+    {
+        const Workspace space(cudaWorkbench());
+        const std::string input = writeDecays(space, 45, 32'768, freshSeed());
+        for (const char* steps : {"gaussian: {sigma: 2}, derivative, normalize", "fft"}) {
+            const std::string job = concat("{analysis: transform, ", input, ", steps: [", steps, "]}");
+            const auto y = [&](const char* device) {
+                return space.run(job, {device}).longArrays.at("curves/y").values->all();
+            };
+            VERIFY_NEAR(largestShareOfRange(y(onGpu), y(onCpu)), 0, 1e-6); // a float's last digit
         }
     }
 

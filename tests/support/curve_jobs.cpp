@@ -25,6 +25,15 @@ std::string statusOf(const Result& result, std::size_t curve)
     return result.table.column("status").text(curve);
 }
 
+double largestShareOfRange(const Numbers& actual, const Numbers& expected)
+{
+    const auto [low, high] = std::ranges::minmax(expected);
+    double worst = actual.size() == expected.size() ? 0 : HUGE_VAL;
+    for (std::size_t i = 0; i < std::min(actual.size(), expected.size()); ++i)
+        worst = std::max(worst, std::isnan(actual[i]) ? HUGE_VAL : std::abs(actual[i] - expected[i]));
+    return worst / (high > low ? high - low : 1);
+}
+
 double normal(RandomStream& random)
 {
     double score = 0;

@@ -13,6 +13,9 @@ namespace warpfit::test {
 [[nodiscard]] double cell(const Result& result, const std::string& column, std::size_t curve = 0);
 [[nodiscard]] std::string statusOf(const Result& result, std::size_t curve = 0);
 
+/// The largest difference, as a share of the range of `expected`, or of 1 if that has none.
+[[nodiscard]] double largestShareOfRange(const Numbers& actual, const Numbers& expected);
+
 [[nodiscard]] double normal(RandomStream& random);
 /// As CSV with every digit.
 void writeColumns(const Workspace& space, const std::string& name, const std::string& header,

@@ -1,5 +1,6 @@
 #include "core/io/result_file.h"
 #include "tests/support/curve_jobs.h"
+#include "tests/support/npy_bytes.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 #include "ui/plots/plot_widget.h"
@@ -7,6 +8,8 @@
 #include <QLayout>
 #include <QLineEdit>
 #include <QListView>
+#include <QListWidget>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QTableWidget>
 #include <QToolButton>
@@ -124,6 +127,80 @@ private Q_SLOTS:
         QTRY_COMPARE(waitForSeries(user, "the model at its start").y.back(), 120);
         user.choose("model", "power_law");
         user.waitForText("a stress, but power_law");
+    }
+
+    void stepsAreToggledMovedAndAddedWithBeforeAndAfterInView()
+    {
+        WindowDriver user;
+        user.click("raman_spectra");
+        const auto highest = [&user](const char* plot) {
+            const Chart& chart = user.find<ui::PlotWidget>(plot).chart();
+            return chart.series.empty() ? 0 : std::ranges::max(chart.series.front().y);
+        };
+        QTRY_COMPARE(highest("after"), 1);
+        QVERIFY(highest("before") > 1500);
+        user.photograph("steps_preview");
+
+        auto& steps = user.find<QListWidget>("stepList");
+        steps.item(3)->setCheckState(Qt::Unchecked);
+        QTRY_VERIFY(std::abs(highest("after") - 900) < 60); // the simulated peak, within its noise
+        steps.setCurrentRow(1);
+        user.find<QToolButton>("stepUp").click();
+        VERIFY_CONTAINS(yamlOf(user), "steps:\n  - savgol: {window: 15, order: 3}\n  - median: {window: 3}\n");
+        VERIFY_CONTAINS(yamlOf(user), "normalize: {method: max, enabled: false}");
+        user.find<ui::PlotWidget>("before").showRangeOfX(900, 1100);
+        QCOMPARE(user.find<ui::PlotWidget>("after").view().left(), 900);
+        user.photograph("steps_zoomed");
+
+        for (QAction* action : user.find<QToolButton>("addStep").menu()->actions()) {
+            if (action->text() == "fft")
+                action->trigger();
+        }
+        QTRY_COMPARE(user.find<ui::PlotWidget>("after").chart().x.label, "Frequency (cm)");
+        steps.item(5)->setText("gaussian: {sigma: -1}");
+        user.waitForText("in step 6, gaussian.sigma is -1");
+        user.find<QToolButton>("removeStep").click();
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        QTRY_VERIFY(std::abs(highest("trace") - 900) < 60);
+        user.photograph("steps_result");
+    }
+
+    void aLongSeriesIsDrawnAnewAsItIsPanned()
+    {
+        WindowDriver user;
+        const int count = qEnvironmentVariableIsSet("WARPFIT_TEST_POINTS")
+                              ? qEnvironmentVariableIntValue("WARPFIT_TEST_POINTS")
+                              : 3'000'000;
+        {
+            std::string values(count * sizeof(float), '\0');
+            for (int i = 0; i < count; ++i) {
+                const auto value = static_cast<float>(std::sin(20.0 * i / count) + 0.2 * std::sin(0.01 * i));
+                std::memcpy(&values[i * sizeof(float)], &value, sizeof value);
+            }
+            user.space.write("a.npy", npyFile("<f4", false, std::to_string(count) + ",", values));
+        }
+        user.window.open({user.space.path("a.npy").c_str()});
+        user.choose("analyses", "Signal processing");
+        user.find<QListWidget>("stepList");
+        user.photograph("import_series");
+        user.click("create");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        auto& plot = user.find<ui::PlotWidget>("trace");
+        WindowDriver::waitFor("the series", [&] { return !plot.chart().series.empty(); });
+        user.photograph("long_series");
+        for (const double width : {0.5 * count, 9e5, 1e4, 100.0}) {
+            for (const double left : {0.1 * count, 0.4 * count}) {
+                plot.showRangeOfX(left, left + width);
+                WindowDriver::waitFor("the part in view", [&] {
+                    const Numbers& x = plot.chart().series.front().x;
+                    return std::abs(x.front() - left) < 1100 + width / 500 &&
+                           std::abs(x.back() - left - width) < 1100 + width / 500;
+                });
+                QVERIFY(plot.chart().series.front().x.size() <= 4000);
+            }
+        }
     }
 
     void aRheometersExportIsFittedInADraggedRange()

@@ -1,6 +1,7 @@
 #include "tests/ui/window_driver.h"
 
 #include "ui/curves/fit_page.h"
+#include "ui/curves/transform_page.h"
 #include "ui/localize/localize_page.h"
 #include "ui/power/power_page.h"
 
@@ -17,7 +18,9 @@ namespace warpfit::test {
 
 WindowDriver::WindowDriver(Workbench workbench)
     : space(std::move(workbench)),
-      window({space.workbench, {ui::localizePage(), ui::powerPage(), ui::curveFitPage()}, space.path("results")})
+      window({space.workbench,
+              {ui::localizePage(), ui::powerPage(), ui::curveFitPage(), ui::transformPage()},
+              space.path("results")})
 {
     window.show();
     window.activateWindow();

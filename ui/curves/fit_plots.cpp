@@ -4,60 +4,16 @@
 #include "core/analyses/curve_fit/fit_summary.h"
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
+#include "ui/curves/curve_list.h"
 #include "ui/plots/plot_widget.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
-#include <QListView>
 #include <QPushButton>
-#include <QSplitter>
 
 namespace warpfit::ui {
 namespace {
-
-/// Each curve's name, over its number, status and conditions.
-class CurveList final : public QAbstractListModel {
-public:
-    CurveList(std::shared_ptr<const curve_fit::FittedCurves> fitted, QObject* parent)
-        : QAbstractListModel(parent), m_fitted(std::move(fitted))
-    {
-        const Column& names = m_fitted->result().table.column("name");
-        std::string common = names.size() > 0 ? names.text(0) : "";
-        for (std::size_t row = 1; row < names.size() && !common.empty(); ++row)
-            common.erase(std::ranges::mismatch(common, names.text(row)).in1, common.end());
-        m_commonStart = common.size() > 12 ? common.rfind(' ') + 1 : 0;
-    }
-
-    [[nodiscard]] int rowCount(const QModelIndex& parent) const override
-    {
-        return parent.isValid() ? 0 : static_cast<int>(m_fitted->result().table.rowCount());
-    }
-
-    [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override
-    {
-        const Table& table = m_fitted->result().table;
-        const std::string status = table.column("status").text(index.row());
-        const std::string name = table.column("name").text(index.row());
-        std::string line = concat(index.row(), ": ", status);
-        for (const std::string& condition : m_fitted->model().spec.conditions) {
-            const Column& column = table.column(condition);
-            if (!column.text(index.row()).empty())
-                line += concat(
-                    ", ", column.isText() ? column.text(index.row()) : roundedNumber(column.number(index.row()), 4),
-                    " ", column.unit);
-        }
-        if (role == Qt::DisplayRole)
-            return qString(concat(line, m_commonStart > 0 ? "\n…" : "\n", name.substr(m_commonStart)));
-        if (role == Qt::ToolTipRole)
-            return toolTipOf(qString(concat(line, "\n", name, "\n", table.column("source").text(index.row()))));
-        return role == Qt::ForegroundRole && status != "ok" ? QColor(0x94, 0x19, 0x0f) : QVariant();
-    }
-
-private:
-    std::shared_ptr<const curve_fit::FittedCurves> m_fitted;
-    std::size_t m_commonStart = 0; ///< the bytes of the words that all names begin with, which are left out
-};
 
 QComboBox* makeChoice(const char* name, const QString& purpose)
 {
@@ -72,20 +28,13 @@ QComboBox* makeChoice(const char* name, const QString& purpose)
 
 FitPlots::FitPlots(ShownResult shown)
     : m_shown(std::move(shown)), m_fitted(std::make_shared<const curve_fit::FittedCurves>(m_shown.result)),
-      m_curves(new QListView), m_view(makeChoice("plotChoice", tr("What to plot"))),
-      m_quantity(makeChoice("quantity", tr("Which value"))),
+      m_curves(new CurveList(m_shown.result, m_fitted->model().spec.conditions)),
+      m_view(makeChoice("plotChoice", tr("What to plot"))), m_quantity(makeChoice("quantity", tr("Which value"))),
       m_against(makeChoice("against", tr("What to plot it against"))),
       m_trendModel(makeChoice("trendModel", tr("The trend's model"))), m_trendBar(makeTrendBar()),
       m_plot(new PlotWidget), m_residuals(new PlotWidget), m_parameters(makeLabel({}))
 {
     const bool isSeveral = m_shown.result->table.rowCount() > 1;
-    m_curves->setObjectName("curves");
-    m_curves->setAccessibleName(tr("Curves"));
-    m_curves->setUniformItemSizes(true);
-    m_curves->setAlternatingRowColors(true);
-    m_curves->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    m_curves->setModel(new CurveList(m_fitted, this));
-    m_curves->setCurrentIndex(m_curves->model()->index(0, 0));
 
     m_view->addItem(tr("Fit"), Fit);
     if (isSeveral)
@@ -113,19 +62,9 @@ FitPlots::FitPlots(ShownResult shown)
     column->addSpacing(8);
     column->addWidget(m_parameters);
     column->addWidget(m_trendBar);
-    auto* splitter = new QSplitter;
-    splitter->setHandleWidth(1);
-    splitter->addWidget(m_curves);
-    splitter->addWidget(right);
-    splitter->setStretchFactor(1, 1);
-    splitter->setSizes({140, 550});
-    m_curves->setFrameShape(QFrame::NoFrame);
-    m_curves->setVisible(isSeveral);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(splitter);
+    m_curves->placeBeside(right, this);
 
-    connect(m_curves->selectionModel(), &QItemSelectionModel::currentChanged, this, &FitPlots::draw);
+    connect(m_curves, &CurveList::curveChosen, this, &FitPlots::draw);
     connect(m_view, &QComboBox::currentIndexChanged, this, &FitPlots::changeView);
     connect(m_quantity, &QComboBox::currentIndexChanged, this, &FitPlots::draw);
     connect(m_against, &QComboBox::currentIndexChanged, this, &FitPlots::draw);
@@ -164,7 +103,7 @@ FitPlots::View FitPlots::view() const
 
 std::int64_t FitPlots::curve() const
 {
-    return std::max(m_curves->currentIndex().row(), 0);
+    return m_curves->curve();
 }
 
 void FitPlots::changeView()

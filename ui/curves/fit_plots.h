@@ -6,10 +6,10 @@
 
 class QComboBox;
 class QLabel;
-class QListView;
 
 namespace warpfit::ui {
 
+class CurveList;
 class PlotWidget;
 
 /// A result's curves, each with its fit or its draws, and the trends across them.
@@ -31,7 +31,7 @@ private:
 
     ShownResult m_shown;
     std::shared_ptr<const curve_fit::FittedCurves> m_fitted;
-    QListView* m_curves;
+    CurveList* m_curves;
     QComboBox* m_view;
     QComboBox* m_quantity;
     QComboBox* m_against;

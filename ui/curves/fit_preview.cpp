@@ -6,11 +6,10 @@
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
 #include "ui/curves/file_view.h"
+#include "ui/curves/preview_parts.h"
 #include "ui/plots/plot_widget.h"
 
 #include <QBoxLayout>
-#include <QLabel>
-#include <QSpinBox>
 #include <QSplitter>
 #include <QToolButton>
 
@@ -27,12 +26,9 @@ struct FitPreview::Loaded {
     {
         curve_fit::FitSpec spec = curve_fit::fitSpecOf(settings);
         const curves::PointRules rules = spec.pointRules();
-        Node job = settings.resolved();
-        for (const char* key : {"model", "formula", "parameters", "method", "sampler", "derived", "predict", "level"})
-            job.remove(key);
-        source = concat(inlineYaml(job), static_cast<int>(rules.x), rules.positiveY);
-        for (const std::filesystem::path& file : settings.files("input"))
-            source += concat(" ", std::filesystem::last_write_time(file).time_since_epoch().count());
+        source = concat(
+            sourceOf(settings, {"model", "formula", "parameters", "method", "sampler", "derived", "predict", "level"}),
+            static_cast<int>(rules.x), rules.positiveY);
         if (earlier && earlier->source == source) {
             input = earlier->input;
             withoutRange = earlier->withoutRange;
@@ -50,12 +46,9 @@ struct FitPreview::Loaded {
 };
 
 FitPreview::FitPreview()
-    : m_plot(new PlotWidget), m_curve(new QSpinBox), m_selecting(new QToolButton),
-      m_message(makeLabel(tr("Reading…"), TextRole::Muted)), m_file(new FileView)
+    : m_plot(new PlotWidget), m_curve(new CurveChooser), m_selecting(new QToolButton), m_message(new PreviewMessage),
+      m_file(new FileView)
 {
-    m_curve->setAccessibleName(tr("Curve"));
-    m_curve->setPrefix(tr("Curve "));
-    m_curve->hide();
     m_selecting->setObjectName("selectRange");
     m_selecting->setText(tr("Select Range"));
     m_selecting->setToolTip(tr("Then drag across the points to fit. Ctrl+drag does the same at any time."));
@@ -63,9 +56,6 @@ FitPreview::FitPreview()
     m_plot->addControl(m_curve);
     m_plot->addControl(m_selecting);
     m_plot->allowSelecting(m_selecting);
-    m_message->setObjectName("previewMessage");
-    m_message->setMaximumHeight(4 * fontMetrics().lineSpacing() + 16);
-    m_message->setAlignment(Qt::AlignTop);
 
     auto* top = new QWidget;
     auto* column = new QVBoxLayout(top);
@@ -97,12 +87,8 @@ void FitPreview::showJob(const Job& job)
             const curves::CurveInput& input = *m_loaded->input;
             std::vector<std::string> warnings = curve_fit::doubtsAbout(m_loaded->model->spec, input);
             warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
-            setRole(m_message, TextRole::Warning);
-            showText(m_message, qString(join(warnings, "\n")));
-            m_message->setToolTip(toolTipOf(m_message->text()));
-            m_curve->setMaximum(static_cast<int>(input.curves.size() - 1));
-            m_curve->setSuffix(tr(" (of %1)").arg(qString(groupedNumber(input.curves.size()))));
-            m_curve->setVisible(input.curves.size() > 1);
+            m_message->showWarnings(warnings);
+            m_curve->setCount(input.curves.size());
             draw();
         },
         [this](const QString& message) { showProblem(message); });
@@ -134,9 +120,7 @@ void FitPreview::showProblem(const QString& message)
     m_drawing.cancel();
     m_plot->setChart({});
     m_curve->hide();
-    setRole(m_message, TextRole::Error);
-    showText(m_message, message);
-    m_message->setToolTip(toolTipOf(message));
+    m_message->showProblem(message);
 }
 
 } // namespace warpfit::ui

@@ -3,14 +3,14 @@
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 
-class QLabel;
-class QSpinBox;
 class QToolButton;
 
 namespace warpfit::ui {
 
+class CurveChooser;
 class FileView;
 class PlotWidget;
+class PreviewMessage;
 
 /// A curve with the model at its starts, over the file that it comes from.
 class FitPreview : public JobPreview {
@@ -29,9 +29,9 @@ private:
     void showProblem(const QString& message);
 
     PlotWidget* m_plot;
-    QSpinBox* m_curve;
+    CurveChooser* m_curve;
     QToolButton* m_selecting;
-    QLabel* m_message;
+    PreviewMessage* m_message;
     FileView* m_file;
     std::shared_ptr<const Loaded> m_loaded;
     BackgroundTask m_loading;

@@ -32,7 +32,7 @@ void stylePlot(QCustomPlot& plot)
 {
     plot.setPlottingHint(QCP::phFastPolylines); // without it, a wide pen takes seconds over many points
     plot.setAutoAddPlottableToLegend(false);
-    plot.axisRect()->setMinimumMargins({12, 12, 16, 12});
+    plot.axisRect()->setMinimumMargins({72, 12, 16, 12}); // so that stacked plots line up
     plot.legend->setBorderPen(Qt::NoPen);
     plot.legend->setTextColor(ink);
     plot.legend->setFont(plot.font());

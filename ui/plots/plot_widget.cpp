@@ -38,7 +38,7 @@ PlotWidget::PlotWidget(QWidget* parent)
 {
     stylePlot(*m_plot);
     m_plot->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
-    m_plot->setMinimumSize(220, 160);
+    m_plot->setMinimumSize(220, 120);
     m_plot->setAccessibleName(tr("Plot"));
     m_readout->setWordWrap(false);
     m_readout->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -69,10 +69,15 @@ void PlotWidget::addControl(QWidget* control)
     bar->insertWidget(bar->indexOf(m_readout), control);
 }
 
-void PlotWidget::follow(PlotWidget& leader)
+void PlotWidget::makeCompact()
 {
     m_readout->hide();
     findChild<QToolButton*>()->hide();
+}
+
+void PlotWidget::follow(PlotWidget& leader)
+{
+    makeCompact();
     m_plot->setMinimumHeight(110);
     m_plot->setInteractions({});
     connect(leader.m_plot, &QCustomPlot::afterReplot, this, [this, other = leader.m_plot] {
@@ -82,7 +87,6 @@ void PlotWidget::follow(PlotWidget& leader)
             {other->axisRect()->margins().left(), 6, other->axisRect()->margins().right(), 0});
         m_plot->replot(QCustomPlot::rpQueuedReplot);
     });
-    leader.m_plot->axisRect()->setMinimumMargins({76, 12, 16, 12});
 }
 
 void PlotWidget::buildMenu(QMenu* menu)
@@ -230,6 +234,13 @@ void PlotWidget::resetView()
     const auto y = m_map ? std::array{m_whole.top(), m_whole.bottom()} : m_chart.yLimits();
     m_plot->xAxis->setRange(x[0], x[1]);
     m_plot->yAxis->setRange(y[0], y[1]);
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void PlotWidget::showRangeOfX(double low, double high)
+{
+    m_zoomed = true;
+    m_plot->xAxis->setRange(low, high);
     m_plot->replot(QCustomPlot::rpQueuedReplot);
 }
 

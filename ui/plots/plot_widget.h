@@ -49,8 +49,12 @@ public:
     void allowSelecting(QAbstractButton* button) { m_selecting = button; }
     /// Makes this a strip below another plot, with the same x.
     void follow(PlotWidget& leader);
+    /// Leaves the menu to a right click.
+    void makeCompact();
 
     void resetView();
+    /// As if the user had zoomed to it.
+    void showRangeOfX(double low, double high);
     [[nodiscard]] QRectF view() const;
     /// In device pixels.
     [[nodiscard]] QSize viewPixels() const;

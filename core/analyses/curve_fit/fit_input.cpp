@@ -32,19 +32,19 @@ FitInput readFitInput(const Settings& settings, const FitSpec& spec, const std::
     const Performance performance = performanceOf(settings);
     const Storage storage = storageFor(performance, folder);
     SignalInput raw = readSignals(settings, storage, stop);
-    const Transformed output = transformOnCpu(raw.signals, steps, performance, storage, stop);
-    const Signals& signals = output.signals;
-    performance.requireMemory(6 * sizeof(double) * static_cast<double>(signals.points()), "holding the curves",
+    const Transformed output = transformOnCpu(raw.series, steps, performance, storage, stop);
+    const Signals& series = output.series;
+    performance.requireMemory(6 * sizeof(double) * static_cast<double>(series.points()), "holding the curves",
                               {raw.labels.files.front().path});
 
-    FitInput input{{std::move(raw.labels), curves::CurveSet(1, signals.sigma != nullptr)}};
+    FitInput input{{std::move(raw.labels), curves::CurveSet(1, series.sigma != nullptr)}};
     // The model's rules apply to what the steps leave; the range and the units have been dealt with.
     const Settings rest = settings.with({{"range", Node()}, {"units", Node()}});
     curves::PointFilter filter(rest, curves::curveChoiceOf(rest), spec.pointRules());
     std::vector<curves::Units> units;
-    for (const Signal& curve : signals.curves) {
+    for (const Signal& curve : series.curves) {
         const IndexRange all{0, curve.count};
-        const std::array values{signals.xOf(curve, all), signals.yOf(curve, all), signals.sigmaOf(curve, all)};
+        const std::array values{series.xOf(curve, all), series.yOf(curve, all), series.sigmaOf(curve, all)};
         const auto [xUnit, yUnit] = unitsAfter(steps, input.unitsOf(curve.curve));
         const curves::PointFilter::Kept kept = filter.filter({.name = input.names.text(curve.curve),
                                                               .columns = {values[0], {}, {}, {}, values[1], values[2]},
@@ -54,6 +54,7 @@ FitInput readFitInput(const Settings& settings, const FitSpec& spec, const std::
         input.hasBadX.push_back(curve.status == SignalStatus::BadX);
         units.push_back({kept.xUnit, kept.yUnit});
     }
+    input.xLabel = xNameAfter(steps, input.xLabel);
     input.changeUnits([&units](std::size_t curve) { return units[curve]; });
     std::ranges::copy(output.warnings, std::back_inserter(input.warnings));
     std::ranges::move(filter.warnings(&input.curves, input.names), std::back_inserter(input.warnings));

@@ -16,8 +16,8 @@ double spreadOf(double sum, double squares, double count)
 class Accumulator {
 public:
     Accumulator(const Storage& storage, const Transformed& nominal)
-        : m_nominal(nominal), m_sums(storage, false, nominal.signals.y->size()),
-          m_squares(std::make_shared<Store>(storage, false, m_sums.size())), m_counts(nominal.signals.curves.size()),
+        : m_nominal(nominal), m_sums(storage, false, nominal.series.y->size()),
+          m_squares(std::make_shared<Store>(storage, false, m_sums.size())), m_counts(nominal.series.curves.size()),
           m_integrals(nominal.integrals.size(), std::vector<std::array<double, 2>>(m_counts.size()))
     {
     }
@@ -25,20 +25,20 @@ public:
     /// `drawn` has some draws of each curve, curve by curve.
     void add(const Transformed& drawn)
     {
-        const std::size_t each = drawn.signals.curves.size() / m_counts.size();
+        const std::size_t each = drawn.series.curves.size() / m_counts.size();
         for (std::size_t index = 0; index < m_counts.size(); ++index) {
             std::vector<const Signal*> usable;
             for (std::size_t k = index * each; k < (index + 1) * each; ++k) {
-                if (drawn.signals.curves[k].count != m_nominal.signals.curves[index].count)
+                if (drawn.series.curves[k].count != m_nominal.series.curves[index].count)
                     continue;
-                usable.push_back(&drawn.signals.curves[k]);
+                usable.push_back(&drawn.series.curves[k]);
                 for (std::size_t i = 0; i < m_integrals.size(); ++i) {
                     const double difference = drawn.integrals[i][k] - m_nominal.integrals[i][index];
                     m_integrals[i][index] = {m_integrals[i][index][0] + difference,
                                              m_integrals[i][index][1] + square(difference)};
                 }
             }
-            addPoints(index, drawn.signals, usable);
+            addPoints(index, drawn.series, usable);
             m_counts[index] += static_cast<double>(usable.size());
         }
         m_isFirst = false;
@@ -48,7 +48,7 @@ public:
     {
         Spreads spreads{m_squares, std::vector<Numbers>(m_integrals.size())};
         for (std::size_t index = 0; index < m_counts.size(); ++index) {
-            const Signal& curve = m_nominal.signals.curves[index];
+            const Signal& curve = m_nominal.series.curves[index];
             forEachPart(curve, [&](IndexRange part) {
                 const IndexRange stored{curve.firstY + part.first, part.count};
                 Numbers values = m_squares->values(stored);
@@ -72,10 +72,10 @@ public:
 private:
     void addPoints(std::size_t index, const Signals& drawn, const std::vector<const Signal*>& draws)
     {
-        const Signal& curve = m_nominal.signals.curves[index];
+        const Signal& curve = m_nominal.series.curves[index];
         forEachPart(curve, [&](IndexRange part) {
             const IndexRange stored{curve.firstY + part.first, part.count};
-            const Numbers nominal = m_nominal.signals.yOf(curve, part);
+            const Numbers nominal = m_nominal.series.yOf(curve, part);
             Numbers sums = m_isFirst ? Numbers(part.count) : m_sums.values(stored);
             Numbers squares = m_isFirst ? sums : m_squares->values(stored);
             for (const Signal* draw : draws) {
@@ -104,7 +104,7 @@ Spreads propagate(const Machinery& machinery, const Signals& input, const std::v
                   const Transformed& nominal, std::int64_t draws)
 {
     // Each draw is a curve of its own, and enough go together to fill a device.
-    const std::int64_t points = std::max(input.points(), nominal.signals.points()) + 32 * std::ssize(input.curves);
+    const std::int64_t points = std::max(input.points(), nominal.series.points()) + 32 * std::ssize(input.curves);
     const std::int64_t atOnce = std::max<std::int64_t>((1 << 20) / points, 1);
     Accumulator accumulator(machinery.storage, nominal);
     for (std::int64_t first = 0; first < draws; first += atOnce) {

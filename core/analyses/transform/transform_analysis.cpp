@@ -50,14 +50,14 @@ std::int64_t drawsOf(const Settings& settings)
 }
 
 std::vector<std::string> loadingWarnings(const std::vector<Step>& steps, const Settings& settings,
-                                         const Signals& signals)
+                                         const Signals& series)
 {
     std::vector<std::string> warnings;
     for (const Step& step : steps) {
         if (step.loadsCurves() &&
-            (settings.text("performance.strategy_override") == "streaming" || !signals.y->isInMemory()))
+            (settings.text("performance.strategy_override") == "streaming" || !series.y->isInMemory()))
             warnings.push_back(concat(step.title(), " cannot stream: it loads each curve whole, up to ",
-                                      counted(signals.longest(), "point"), "."));
+                                      counted(series.longest(), "point"), "."));
     }
     return warnings;
 }
@@ -102,23 +102,23 @@ public:
             {static_cast<std::int64_t>(chunk), static_cast<std::uint64_t>(settings.integer("seed"))}};
         const SignalInput input = readSignals(settings, machinery.storage, dispatcher.stopToken());
         progress.warn(input.labels.warnings);
-        progress.warn(loadingWarnings(steps, settings, input.signals));
+        progress.warn(loadingWarnings(steps, settings, input.series));
         const double readSeconds = clock.seconds();
 
         const std::int64_t draws = drawsOf(settings);
-        static_cast<void>(dispatcher.engineFor(planOfSteps(steps, input.signals.points(), draws)));
-        const Transformed output = StepPipeline(machinery, input.signals).run(steps);
+        static_cast<void>(dispatcher.engineFor(planOfSteps(steps, input.series.points(), draws)));
+        const Transformed output = StepPipeline(machinery, input.series).run(steps);
         progress.warn(output.warnings);
-        if (output.signals.points() == 0)
+        if (output.series.points() == 0)
             throw InputError({input.labels.files.front().path},
                              concat("no curve could be transformed. ", join(progress.state().warnings, " ")));
         const std::optional<Spreads> spreads =
-            draws > 0 ? std::optional(propagate(machinery, input.signals, steps, output, draws)) : std::nullopt;
+            draws > 0 ? std::optional(propagate(machinery, input.series, steps, output, draws)) : std::nullopt;
         if (spreads)
             progress.warn(spreads->warnings);
         const double computeSeconds = clock.seconds() - readSeconds - dispatcher.record().startupSeconds;
         return {transformResult(input.labels, steps, output, spreads, machinery.storage),
-                std::ssize(input.signals.curves), readSeconds, computeSeconds};
+                std::ssize(input.series.curves), readSeconds, computeSeconds};
     }
 
     [[nodiscard]] Facts headline(const Result& result) const override { return transformHeadline(result); }

@@ -10,10 +10,10 @@ using namespace dsp;
 constexpr std::int64_t mostCsvPoints = 2'000'000;
 
 /// The start and step of x, if all the curves have the same.
-std::optional<std::array<double, 2>> commonGrid(const Signals& signals)
+std::optional<std::array<double, 2>> commonGrid(const Signals& series)
 {
     std::optional<std::array<double, 2>> grid;
-    for (const Signal& curve : signals.curves) {
+    for (const Signal& curve : series.curves) {
         if (curve.count == 0)
             continue;
         if (!curve.even || (grid && *grid != std::array{curve.even->at(0), curve.even->step}))
@@ -23,29 +23,29 @@ std::optional<std::array<double, 2>> commonGrid(const Signals& signals)
     return grid;
 }
 
-std::shared_ptr<const Store> xEndToEnd(const Signals& signals, const Storage& storage)
+std::shared_ptr<const Store> xEndToEnd(const Signals& series, const Storage& storage)
 {
-    if (signals.x->size() == signals.points() &&
-        std::ranges::none_of(signals.curves, [](const Signal& curve) { return curve.even && curve.count > 0; }))
-        return signals.x;
-    const auto store = std::make_shared<Store>(storage, false, signals.points());
-    for (const Signal& curve : signals.curves)
-        forEachPart(curve, [&](IndexRange part) { store->write(curve.firstY + part.first, signals.xOf(curve, part)); });
+    if (series.x->size() == series.points() &&
+        std::ranges::none_of(series.curves, [](const Signal& curve) { return curve.even && curve.count > 0; }))
+        return series.x;
+    const auto store = std::make_shared<Store>(storage, false, series.points());
+    for (const Signal& curve : series.curves)
+        forEachPart(curve, [&](IndexRange part) { store->write(curve.firstY + part.first, series.xOf(curve, part)); });
     return store;
 }
 
-Table pointsTable(const Signals& signals, const std::optional<Spreads>& spreads)
+Table pointsTable(const Signals& series, const std::optional<Spreads>& spreads)
 {
-    Integers numbers(signals.points());
-    Numbers x(signals.points());
-    for (const Signal& curve : signals.curves) {
+    Integers numbers(series.points());
+    Numbers x(series.points());
+    for (const Signal& curve : series.curves) {
         std::fill_n(numbers.begin() + curve.firstY, curve.count, curve.curve);
-        signals.readX(curve, {0, curve.count}, x.data() + curve.firstY);
+        series.readX(curve, {0, curve.count}, x.data() + curve.firstY);
     }
     Table table;
     table.columns.push_back({"curve", "", std::move(numbers)});
     table.columns.push_back({"x", "", std::move(x)});
-    table.columns.push_back({"y", "", signals.y->all()});
+    table.columns.push_back({"y", "", series.y->all()});
     if (spreads)
         table.columns.push_back({"y_sd", "", spreads->y->all()});
     return table;
@@ -70,7 +70,7 @@ Table curveTable(const curves::CurveLabels& input, const std::vector<Step>& step
     Labels statuses{{signalStatusNames.begin(), signalStatusNames.end()}};
     Integers counts;
     std::vector<Numbers> values(4);
-    for (const Signal& curve : output.signals.curves) {
+    for (const Signal& curve : output.series.curves) {
         statuses.codes.push_back(static_cast<std::uint32_t>(curve.status));
         counts.push_back(curve.count);
         const Extent y = output.extents[curve.curve];
@@ -78,7 +78,7 @@ Table curveTable(const curves::CurveLabels& input, const std::vector<Step>& step
             values[i++].push_back(curve.count > 0 ? value + 0.0 : emptyCell);
     }
     Table table = input.table(std::move(statuses), std::move(counts));
-    for (const Signal& curve : output.signals.curves)
+    for (const Signal& curve : output.series.curves)
         std::get<Integers>(table.columns.back().values)[curve.curve] += curve.dropped;
 
     std::vector units{input.xUnit, input.xUnit, input.yUnit, input.yUnit};
@@ -116,20 +116,23 @@ std::vector<std::string> ownColumnNames(const std::vector<Step>& steps, bool wit
 Result transformResult(curves::CurveLabels input, const std::vector<Step>& steps, const Transformed& output,
                        const std::optional<Spreads>& spreads, const Storage& storage)
 {
-    const Signals& signals = output.signals;
+    const Signals& series = output.series;
     const std::vector<std::string> areaUnits = integralUnits(steps, {input.xUnit, input.yUnit});
     input.changeUnits([&](std::size_t curve) { return unitsAfter(steps, input.unitsOf(curve)); });
     const std::string& xUnit = input.xUnit;
     const std::string& yUnit = input.yUnit;
     Result result{.table = curveTable(input, steps, output, spreads, areaUnits), .inputs = input.files};
-    result.summary = {{"points", signals.points()},
+    result.summary = {{"points", series.points()},
                       {"steps", Json::array()},
                       {"cpu_steps", Json::array()},
-                      {"x", input.xLabel},
+                      {"x", xNameAfter(steps, input.xLabel)},
                       {"y", input.yLabel},
                       {"x_unit", xUnit},
                       {"y_unit", yUnit},
                       {"status_counts", curves::statusCounts(result.table)}};
+    result.summary["conditions"] = Json::array();
+    for (const Column& condition : input.conditions)
+        result.summary["conditions"].push_back(condition.name);
     for (const Step& step : steps) {
         result.summary["steps"].push_back(step.name);
         if (step.staysOnCpu())
@@ -137,20 +140,20 @@ Result transformResult(curves::CurveLabels input, const std::vector<Step>& steps
     }
 
     Array& offsets =
-        result.arrays["curves/offsets"] = {.shape = {signals.curves.size() + 1}, .values = {0}, .isWhole = true};
-    for (const Signal& curve : signals.curves)
+        result.arrays["curves/offsets"] = {.shape = {series.curves.size() + 1}, .values = {0}, .isWhole = true};
+    for (const Signal& curve : series.curves)
         offsets.values.push_back(offsets.values.back() + static_cast<double>(curve.count));
-    LongArray& y = result.longArrays["curves/y"] = {signals.y, yUnit};
-    if (const auto grid = commonGrid(signals))
+    LongArray& y = result.longArrays["curves/y"] = {series.y, yUnit};
+    if (const auto grid = commonGrid(series))
         y.attributes = {{"x_start", (*grid)[0]}, {"x_step", (*grid)[1]}};
     else
-        result.longArrays["curves/x"] = {xEndToEnd(signals, storage), xUnit};
+        result.longArrays["curves/x"] = {xEndToEnd(series, storage), xUnit};
     for (const auto& [name, value] : y.attributes)
         result.summary[name] = value;
     if (spreads)
         result.longArrays["curves/y_sd"] = {spreads->y, yUnit};
-    if (signals.points() <= mostCsvPoints)
-        result.points = pointsTable(signals, spreads);
+    if (series.points() <= mostCsvPoints)
+        result.points = pointsTable(series, spreads);
     return result;
 }
 

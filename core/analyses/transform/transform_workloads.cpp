@@ -57,7 +57,7 @@ public:
     /// The last curve's first points must be the plainly computed slopes, on a scale that runs from 0 to 1.
     [[nodiscard]] Answer answer() const override
     {
-        const Signal& curve = m_output.signals.curves.back();
+        const Signal& curve = m_output.series.curves.back();
         const std::int64_t count = std::min<std::int64_t>(curve.count, 1000);
         const Numbers y = m_input->values({curve.firstY, count});
         const auto smoothed = [&y](int i) {
@@ -69,7 +69,7 @@ public:
         Numbers slopes;
         for (int i = radius + 1; i + radius + 1 < count; ++i)
             slopes.push_back(smoothed(i + 1) - smoothed(i - 1));
-        Answer answer{.values = m_output.signals.yOf(curve, {radius + 1, std::ssize(slopes)})};
+        Answer answer{.values = m_output.series.yOf(curve, {radius + 1, std::ssize(slopes)})};
         const auto [least, most] = std::ranges::minmax(slopes);
         const auto [low, high] = std::ranges::minmax(answer.values);
         double worst = std::abs(m_output.extents.back().low) + std::abs(m_output.extents.back().high - 1);
@@ -84,18 +84,18 @@ public:
 private:
     [[nodiscard]] Signals signalsOf(std::int64_t points) const
     {
-        Signals signals{.y = m_input};
+        Signals series{.y = m_input};
         const std::int64_t curves = std::max<std::int64_t>(points / m_curvePoints, 1);
         for (std::int64_t curve = 0; curve < curves; ++curve) {
             const std::int64_t first = curve * points / curves;
             const std::int64_t count = (curve + 1) * points / curves - first;
-            signals.curves.push_back({.count = count,
-                                      .firstY = first,
-                                      .even = EvenX{},
-                                      .x = {0, static_cast<double>(count - 1)},
-                                      .steps = {1, 1}});
+            series.curves.push_back({.count = count,
+                                     .firstY = first,
+                                     .even = EvenX{},
+                                     .x = {0, static_cast<double>(count - 1)},
+                                     .steps = {1, 1}});
         }
-        return signals;
+        return series;
     }
 
     std::int64_t m_curvePoints;
