@@ -73,7 +73,7 @@ Section dataSection()
                  .label = "Known sd of y",
                  .type = Value,
                  .takes = "a column's name, or a number above 0",
-                 .whenUnset = "estimated",
+                 .whenUnset = "not known",
                  .help = "The standard deviation of each point."},
                 {.key = "range",
                  .label = "Range of x",

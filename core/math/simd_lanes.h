@@ -78,13 +78,41 @@ struct DoubleLanes<xsimd::batch<double, Arch>> {
     static Value choose(Mask mask, Value ifSet, Value ifClear) { return xsimd::select(mask, ifSet, ifClear); }
     static bool anyOf(Mask mask) { return xsimd::any(mask); }
     static double total(Value value) { return xsimd::hadd(value); }
-    static Value multiplyAdd(Value a, Value b, Value c) { return xsimd::fma(a, b, c); }
-    static Value least(Value a, Value b) { return xsimd::min(a, b); }
-    static Value greatest(Value a, Value b) { return xsimd::max(a, b); }
-    static Value abs(Value x) { return xsimd::abs(x); }
-    static Value sqrt(Value x) { return xsimd::sqrt(x); }
-    static Value exp(Value x) { return xsimd::exp(x); }
-    static Value log(Value x) { return xsimd::log(x); }
+#ifdef __AVX512F__ // for which xsimd 8 multiplies and then adds
+    static Value multiplyAdd(Value a, Value b, Value c)
+    {
+        return _mm512_fmadd_pd(a, b, c);
+    }
+#else
+    static Value multiplyAdd(Value a, Value b, Value c)
+    {
+        return xsimd::fma(a, b, c);
+    }
+#endif
+    static Value least(Value a, Value b)
+    {
+        return xsimd::min(a, b);
+    }
+    static Value greatest(Value a, Value b)
+    {
+        return xsimd::max(a, b);
+    }
+    static Value abs(Value x)
+    {
+        return xsimd::abs(x);
+    }
+    static Value sqrt(Value x)
+    {
+        return xsimd::sqrt(x);
+    }
+    static Value exp(Value x)
+    {
+        return xsimd::exp(x);
+    }
+    static Value log(Value x)
+    {
+        return xsimd::log(x);
+    }
 
     static Value firstLanes(Value value, int count)
     {

@@ -54,6 +54,9 @@ private:
             prefetch(batch.data[index + 1].y,
                      batch.segments[index + 1].length * (batch.yIsSingle ? sizeof(float) : sizeof(double)));
 
+        if (data.newY)
+            prefetch(data.newY, segment.count * (batch.newYIsSingle ? sizeof(float) : sizeof(double)));
+
         const int count = static_cast<int>(batch.steps.size());
         const auto windowOf = [&](int step) {
             return Window{segment, array(X), data.sigma, y, batch.own[index * count + step].data(), batch.seed};

@@ -152,7 +152,7 @@ PassStage::PassStage(const Signals& series, const Pass& pass, const SignalFactor
         return std::max<std::int64_t>(static_cast<std::int64_t>(points) / tilePoints, 1) * tilePoints;
     };
     const std::int64_t chunk = inTiles(std::min(static_cast<double>(chunking.points), 0.2 / seconds));
-    const std::int64_t longestPiece = std::min(inTiles(std::max(1536.0, 16.0 * m_halo)), chunk);
+    const std::int64_t longestPiece = std::min(inTiles(std::max(1024.0, 16.0 * m_halo)), chunk);
 
     std::int64_t stored = 0;
     std::int64_t inBlock = 0;

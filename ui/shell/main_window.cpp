@@ -130,10 +130,10 @@ void MainWindow::buildMenus()
 
     add(menuBar()->addMenu(tr("&View")), "resetLayout", tr("&Reset Layout"), {}, [this] { resetLayout(); });
     add(menuBar()->addMenu(tr("&Help")), "about", tr("&About Warpfit"), {}, [this] {
-        QMessageBox::about(
-            this, tr("About Warpfit"),
-            tr("Warpfit %1\n\nFits and power analyses on the CPU and on NVIDIA GPUs.\nBuilt with Qt and QCustomPlot.")
-                .arg(qString(version())));
+        QMessageBox::about(this, tr("About Warpfit"),
+                           tr("Warpfit %1\n\nFits, signal processing and power analyses on the CPU and on NVIDIA "
+                              "GPUs.\nBuilt with Qt and QCustomPlot.")
+                               .arg(qString(version())));
     });
 }
 
