@@ -5,6 +5,7 @@
 #include "core/curves/conditions.h"
 #include "core/curves/table_curves.h"
 #include "core/engine/progress.h"
+#include "core/io/image_file.h"
 #include "core/job/common_settings.h"
 #include "core/job/read_settings.h"
 #include "core/tables/table_file.h"
@@ -59,7 +60,8 @@ public:
             m_performance.requireMemory(m_sink.bytesNeeded(values), "holding the curves", {path.string()});
         };
         std::string checksum;
-        if (tables::holdsArrays(path)) {
+        const bool namesDataset = !m_choice.y.empty() && m_choice.y.front().node.text.starts_with('/');
+        if (tables::holdsArrays(path) || (namesDataset && sniffFormat(path) == FileFormat::Hdf5)) {
             checksum = curvesOfArrays(path, m_choice, m_sink.mostPointsAtOnce(), makeRoom, sink);
         } else {
             tables::ReadOptions options = readOptionsOf(m_settings);

@@ -107,14 +107,16 @@ public:
             m_used.push_back(&requireColumn(table, *choice.groupBy));
             m_groups = groupsOf(table, *m_used.back());
         }
-        for (const ColumnChoice& other : choice.notCurves)
-            m_used.push_back(findColumn(table, other));
 
         for (const ColumnChoice& y : choice.y)
             m_ys.push_back(&requireColumn(table, y));
         for (const DataColumn& column : table.columns) {
             if (choice.y.empty() && column.isNumeric() && std::ranges::count(m_used, &column) == 0)
                 m_ys.push_back(&column);
+        }
+        for (const ColumnChoice& other : choice.notCurves) {
+            if (choice.y.empty() && m_ys.size() > 1)
+                std::erase(m_ys, findColumn(table, other));
         }
         if (m_ys.empty()) {
             throw InputError({table.source},

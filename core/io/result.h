@@ -30,7 +30,8 @@ struct Array {
 struct LongArray {
     std::shared_ptr<const NumericArray> values;
     std::string unit;
-    std::map<std::string, double> attributes; ///< which are written, on it and on its group, but not read back
+    std::map<std::string, std::variant<double, std::string>>
+        attributes; ///< which are written, on it and on its group, but not read back
 };
 
 struct InputRecord {

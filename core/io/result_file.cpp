@@ -88,8 +88,12 @@ void writeLongArray(hid_t file, const std::string& path, const LongArray& array,
     }
     h5::writeTextAttribute(dataset, "unit", array.unit);
     for (const auto& [name, value] : array.attributes) {
-        h5::writeAttribute(dataset, name.c_str(), H5T_NATIVE_DOUBLE, &value);
-        h5::writeAttribute(group, name.c_str(), H5T_NATIVE_DOUBLE, &value);
+        for (const hid_t owner : {hid_t{dataset}, hid_t{group}}) {
+            if (const auto* number = std::get_if<double>(&value))
+                h5::writeAttribute(owner, name.c_str(), H5T_NATIVE_DOUBLE, number);
+            else
+                h5::writeTextAttribute(owner, name.c_str(), std::get<std::string>(value));
+        }
     }
 }
 

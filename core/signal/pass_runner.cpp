@@ -50,16 +50,26 @@ void PassRunner::dropFlaws()
 
 void PassRunner::keepAsSingleIfSafe()
 {
-    if (!isWorthKeeping(sizeof(float)))
-        return;
+    if (isWorthKeeping(sizeof(float)))
+        trySingle(1.0 / 16);
+}
+
+void PassRunner::settleAsSingle()
+{
+    if (!isSettled() || !m_signals.y->isSingle())
+        trySingle(0);
+}
+
+void PassRunner::trySingle(double leastSpread)
+{
     const Signals before = m_signals;
     const std::size_t done = m_done;
     runInto(true, extremesOnly, {});
-    const auto isSafe = [](const Extent& y) {
+    const auto fits = [leastSpread](const Extent& y) {
         const double size = greater(-y.low, y.high);
-        return y.low > y.high || (size > 1e-30 && size < 1e30 && size < 16 * (y.high - y.low));
+        return size <= 0 || (size > 1e-30 && size < 1e38 && y.high - y.low >= leastSpread * size);
     };
-    if (std::ranges::all_of(*m_extents, isSafe)) {
+    if (std::ranges::all_of(*m_extents, fits)) {
         std::ranges::transform(*m_extents, m_extents->begin(), &Extent::asSingle);
     } else {
         m_signals = before;
@@ -72,15 +82,20 @@ bool PassRunner::isWorthKeeping(std::size_t valueBytes) const
     return m_done < m_operations.size() && m_signals.points() * valueBytes <= mostBytesToKeep && !m_machinery.runPass;
 }
 
-const Signals& PassRunner::settle(bool asSingle)
+bool PassRunner::isSettled() const
 {
     std::int64_t next = 0;
-    const bool isEndToEnd = std::ranges::all_of(m_signals.curves, [&next](const Signal& curve) {
+    const auto isNext = [&next](const Signal& curve) {
         return curve.count == 0 || curve.firstY == std::exchange(next, next + curve.count);
-    });
-    if (m_done < m_operations.size() || !isEndToEnd || next != m_signals.y->size() ||
-        (asSingle && !m_signals.y->isSingle()))
-        runInto(asSingle, extremesOnly, {});
+    };
+    return m_done == m_operations.size() && std::ranges::all_of(m_signals.curves, isNext) &&
+           next == m_signals.y->size();
+}
+
+const Signals& PassRunner::settle()
+{
+    if (!isSettled())
+        runInto(false, extremesOnly, {});
     return m_signals;
 }
 

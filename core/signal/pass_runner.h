@@ -43,13 +43,18 @@ public:
 
     /// For a last step that only rescales: stores a few points as floats, if that loses little of their spread.
     void keepAsSingleIfSafe();
-    /// Does the waiting operations, and stores y as floats if asked.
-    [[nodiscard]] const Signals& settle(bool asSingle = false);
+    /// Does the waiting operations, and stores y as floats, unless those cannot hold it.
+    void settleAsSingle();
+    /// Does the waiting operations, and lays the curves end to end.
+    [[nodiscard]] const Signals& settle();
     /// The same for a last operation that makes x, or for a crop, which keeps only the points in `regions`.
     void rebuild(const Regions& regions = {});
     void replace(Signals series);
 
 private:
+    /// Undoes itself if floats cannot hold some curve, or its spread is less than this share of its size.
+    void trySingle(double leastSpread);
+    [[nodiscard]] bool isSettled() const;
     [[nodiscard]] bool isWorthKeeping(std::size_t valueBytes) const;
     void run(Pass pass, const PlannedOperation& reduction, const TileSink& sink);
     void runInto(bool asSingle, const PlannedOperation& reduction, const TileSink& sink);

@@ -5,6 +5,14 @@
 
 namespace warpfit::dsp {
 
+Extent Extent::asSingle() const
+{
+    // Without volatile, GCC 12's vectoriser drops the rounding.
+    const volatile auto least = static_cast<float>(low);
+    const volatile auto greatest = static_cast<float>(high);
+    return {least, greatest};
+}
+
 void Signal::fail(SignalStatus why)
 {
     status = status == SignalStatus::Ok ? why : status;

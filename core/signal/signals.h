@@ -20,7 +20,8 @@ struct Extent {
     double high = -unbounded;
 
     void include(double value) { *this = {lesser(low, value), greater(high, value)}; }
-    [[nodiscard]] Extent asSingle() const { return {static_cast<float>(low), static_cast<float>(high)}; }
+    /// As floats would hold its ends.
+    [[nodiscard]] Extent asSingle() const;
 };
 
 /// An x that needs no storing: point number i is at start + step·(offset + i).

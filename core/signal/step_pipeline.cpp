@@ -39,26 +39,25 @@ void StepPipeline::perturb(const std::string& name)
 
 Transformed StepPipeline::run(const std::vector<Step>& steps)
 {
-    require(1, false);
+    requirePoints("a point that is in the range and has a value");
     for (const Step& step : steps) {
         m_step = &step;
         m_isLast = &step == &steps.back();
         m_runner.setName(m_name.empty() ? step.title() : m_name);
         std::visit([this](const auto& action) { apply(action); }, step.action);
-        require(SignalStatus::TooFewPoints, "to leave a point",
-                [this](std::size_t curve) { return m_runner.curves()[curve].count > 0; });
+        requirePoints("to leave a point");
     }
     m_step = nullptr;
     m_runner.setName(m_name.empty() ? "Transforming" : m_name);
-    static_cast<void>(m_runner.settle(m_staysSingle));
+    if (m_staysSingle)
+        m_runner.settleAsSingle();
+    static_cast<void>(m_runner.settle());
     m_runner.dropFlaws();
-    require(1, false);
+    requirePoints("a finite value");
     warn("points with no finite value after a step were dropped",
          [this](std::size_t curve) { return m_runner.curves()[curve].dropped > 0; });
     m_result.series = m_runner.settle();
     m_result.extents = m_runner.extents();
-    if (m_result.series.y->isSingle())
-        std::ranges::transform(m_result.extents, m_result.extents.begin(), &Extent::asSingle);
     return std::move(m_result);
 }
 
@@ -97,8 +96,10 @@ void StepPipeline::apply(const Integral& integral)
                          areas[curve] = (points.first == 0 ? 0 : areas[curve]) +
                                         (curves[curve].steps.low > 0 ? sums[0] : -sums[0]);
                      });
+    for (std::size_t curve = 0; curve < curves.size(); ++curve)
+        areas[curve] = low > curves[curve].x.high || high < curves[curve].x.low ? emptyCell : areas[curve];
     const auto exceeds = [](double a, double b) { return isNumber(a + b) && a - b > 1e-15 * std::abs(b); };
-    warn("the range goes beyond the data, so the integral covers less,", [&](std::size_t curve) {
+    warn("the range goes beyond the data, so the integral covers less, or nothing,", [&](std::size_t curve) {
         return exceeds(curves[curve].x.low, integral.range[0]) || exceeds(integral.range[1], curves[curve].x.high);
     });
 }
@@ -308,6 +309,11 @@ void StepPipeline::add(PlannedOperation operation)
 {
     operation.regions = m_step->only;
     m_runner.add(std::move(operation));
+}
+
+void StepPipeline::requirePoints(const char* need)
+{
+    require(SignalStatus::TooFewPoints, need, [this](std::size_t curve) { return m_runner.curves()[curve].count > 0; });
 }
 
 void StepPipeline::require(std::int64_t points, bool monotonic)

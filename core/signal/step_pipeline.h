@@ -43,6 +43,7 @@ private:
 
     /// Adds the step's operation.
     void add(PlannedOperation operation);
+    void requirePoints(const char* need);
     /// Fails the curves that have fewer points, or whose x turns back if it may not.
     void require(std::int64_t points, bool monotonic);
     /// Fails the curves for which `holds` does not.

@@ -135,6 +135,10 @@ private:
     {
         if (!given("x") && !given("y"))
             m_settings.fail(m_name, "needs a y, an x or both, such as {y: ln(y)}.");
+        for (const auto& [unit, axis] : {std::pair{"x_unit", "x"}, {"y_unit", "y"}}) {
+            if (given(unit) && !given(axis))
+                m_settings.fail(key(unit), concat("names the unit of a new ", axis, ", but the step gives none."));
+        }
         if (given("x") && given("only"))
             m_settings.fail(key("only"), "applies to steps that keep x, but this formula changes it.");
         formula::Graph graph;

@@ -102,7 +102,7 @@ TableFile readResult(const std::filesystem::path& path)
 {
     const Result result = readResultFile(path);
     const TableRows rows = result.kept();
-    TableFile file{.format = "Warpfit result", .tables = {{.source = path.string()}}};
+    TableFile file{.format = "Warpfit result", .tables = {{.source = path.string(), .name = "table"}}};
     DataTable& table = file.tables.front();
     for (std::size_t row = 0; row < rows.size(); ++row)
         table.lines.push_back(static_cast<int>(row) + 2);

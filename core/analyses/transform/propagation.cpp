@@ -29,7 +29,7 @@ public:
         for (std::size_t index = 0; index < m_counts.size(); ++index) {
             std::vector<const Signal*> usable;
             for (std::size_t k = index * each; k < (index + 1) * each; ++k) {
-                if (drawn.series.curves[k].count != m_nominal.series.curves[index].count)
+                if (!hasNominalPoints(drawn.series, drawn.series.curves[k]))
                     continue;
                 usable.push_back(&drawn.series.curves[k]);
                 for (std::size_t i = 0; i < m_integrals.size(); ++i) {
@@ -70,6 +70,17 @@ public:
     }
 
 private:
+    [[nodiscard]] bool hasNominalPoints(const Signals& drawn, const Signal& draw) const
+    {
+        const Signal& curve = m_nominal.series.curves[draw.curve];
+        bool isSame = draw.count == curve.count;
+        if (draw.dropped > 0 || curve.dropped > 0)
+            forEachPart(curve, [&](IndexRange part) {
+                isSame = isSame && drawn.xOf(draw, part) == m_nominal.series.xOf(curve, part);
+            });
+        return isSame;
+    }
+
     void addPoints(std::size_t index, const Signals& drawn, const std::vector<const Signal*>& draws)
     {
         const Signal& curve = m_nominal.series.curves[index];

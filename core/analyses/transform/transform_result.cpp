@@ -144,12 +144,12 @@ Result transformResult(curves::CurveLabels input, const std::vector<Step>& steps
     for (const Signal& curve : series.curves)
         offsets.values.push_back(offsets.values.back() + static_cast<double>(curve.count));
     LongArray& y = result.longArrays["curves/y"] = {series.y, yUnit};
-    if (const auto grid = commonGrid(series))
-        y.attributes = {{"x_start", (*grid)[0]}, {"x_step", (*grid)[1]}};
-    else
+    if (const auto grid = commonGrid(series)) {
+        y.attributes = {{"x_start", (*grid)[0]}, {"x_step", (*grid)[1]}, {"x_unit", xUnit}};
+        result.summary.update({{"x_start", (*grid)[0]}, {"x_step", (*grid)[1]}});
+    } else {
         result.longArrays["curves/x"] = {xEndToEnd(series, storage), xUnit};
-    for (const auto& [name, value] : y.attributes)
-        result.summary[name] = value;
+    }
     if (spreads)
         result.longArrays["curves/y_sd"] = {spreads->y, yUnit};
     if (series.points() <= mostCsvPoints)

@@ -224,6 +224,28 @@ private Q_SLOTS:
         VERIFY_NEAR(cell(curve.result, "integral_sd") / (0.2 * std::sqrt(8.5)), 1, 0.05);
     }
 
+    void propagationNeverComparesDifferentPoints()
+    {
+        const Curve curve =
+            transformed({0, 1, 2, 3}, {0.01, 100, -0.01, 1e6}, "formula: {y: sqrt(y)}", ", sigma: 1, propagate: {}");
+        VERIFY_NEAR(curve.y.at(1), 0.05, 0.01); // half of sigma over the root, from some 250 draws
+        VERIFY_CONTAINS(warningsOf(curve.result), "rests on only");
+    }
+
+    void floatsStayFloatsWhereTheyCan()
+    {
+        const Workspace space;
+        space.writeFloats("a.npy", {1, 1, 4}, {1e15F, 3e15F, 2e15F, 5e15F});
+        for (const double step : {1.0, 1e-15, 1e28}) {
+            const Result result = space.run(
+                concat("{analysis: transform, input: a.npy, x: {step: ", step, "}, steps: [derivative: {order: 2}]}"));
+            const NumericArray& y = *result.longArrays.at("curves/y").values;
+            QCOMPARE(y.info().type, step == 1 ? "float32" : "float64");
+            VERIFY_NEAR(y.all().back() * step * step / 4e15, 1, 1e-6);
+            QVERIFY(cell(result, "y_max") == y.all().back());
+        }
+    }
+
     void aCurveThatAStepCannotTakeGetsItsStatus()
     {
         const Workspace space;
