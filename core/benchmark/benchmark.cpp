@@ -221,8 +221,9 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
 {
     std::vector<Workload> workloads = workbench.workloads();
     std::erase_if(workloads, [&options](const Workload& workload) {
-        return options.workloads.empty() ? workload.isSlow && !options.full
-                                         : std::ranges::count(options.workloads, workload.name) == 0;
+        if (workload.isSlow && !options.full && (options.workloads.empty() || !options.withSlowVariants))
+            return true;
+        return !options.workloads.empty() && std::ranges::count(options.workloads, workload.name) == 0;
     });
     const Json hardware = devicesJson(surveyDevices(workbench));
     const std::vector<Runner> runners = runnersFor(options, *workbench.gpus, monitor.timingProgress(), stop);

@@ -10,6 +10,7 @@ struct BenchmarkOptions {
     std::vector<DeviceRequest> devices; ///< none for the CPU and every usable GPU
     std::optional<int> threads;         ///< unset: all, and with no GPU to compare with, one as well
     bool full = false;
+    bool withSlowVariants = true; ///< of the workloads that are named, even if it is not full
 };
 
 /// Times each workload on each device. What was finished stays in `monitor`, however this ends.

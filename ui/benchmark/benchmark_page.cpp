@@ -135,7 +135,8 @@ void BenchmarkPage::addDeviceChoice(const QString& id, const QString& name)
 
 BenchmarkOptions BenchmarkPage::options() const
 {
-    BenchmarkOptions options{.workloads = checkedNames(m_workloads), .full = m_length->currentIndex() == 1};
+    BenchmarkOptions options{
+        .workloads = checkedNames(m_workloads), .full = m_length->currentIndex() == 1, .withSlowVariants = false};
     for (const std::string& device : checkedNames(m_devices))
         options.devices.push_back(parseDeviceRequest(device).value_or(DeviceRequest{}));
     return options;
@@ -197,7 +198,9 @@ void BenchmarkPage::poll()
 void BenchmarkPage::drawCharts()
 {
     const int index = m_charted->currentIndex();
-    const WorkloadResults none{.title = tr("Throughput").toStdString(), .unit = tr("items").toStdString()};
+    const WorkloadResults none{.title = tr("Throughput").toStdString(),
+                               .unit = tr("items").toStdString(),
+                               .itemUnit = tr("items").toStdString()};
     const WorkloadResults& workload = index < 0 ? none : m_measurements.workloads[index];
     m_charted->setVisible(index >= 0);
     m_againstTime->setChart(rateAgainstTime(workload));

@@ -23,7 +23,7 @@ HomePage::HomePage(const Workbench& workbench)
     QBoxLayout* column = scrollingColumn(this);
     column->addWidget(makeLabel(tr("Warpfit"), TextRole::Title));
     column->addWidget(makeLabel(
-        tr("Fits and power analyses on your CPU or GPU. Open a movie, a job or a result, or drop one on this window."),
+        tr("Fits and power analyses on your CPU or GPU. Open data, a job or a result, or drop one on this window."),
         TextRole::Muted));
 
     auto* starts = new QHBoxLayout;
