@@ -51,7 +51,8 @@ Json inspectData(const std::filesystem::path& path, const Workbench& workbench, 
             errors.emplace_back(analysis->identity().title, error);
         }
     }
-    if (found.empty() && errors.size() == 1)
+    const auto isAsFirst = [&errors](const auto& one) { return one.second.cause() == errors.front().second.cause(); };
+    if (found.empty() && !errors.empty() && std::ranges::all_of(errors, isAsFirst))
         throw InputError(errors.front().second);
     if (found.empty()) {
         std::string causes = "no analysis reads this file.";

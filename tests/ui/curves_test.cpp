@@ -118,6 +118,10 @@ private Q_SLOTS:
         user.choose("method", "least_squares");
         user.find<QPlainTextEdit>("derived").setPlainText("");
         user.find<QPlainTextEdit>("parameters").setPlainText("");
+        WindowDriver::waitFor("the emptied fields", [&] {
+            return yamlOf(user).find("parameters") == std::string::npos &&
+                   yamlOf(user).find("derived") == std::string::npos;
+        });
         user.type("formula", "a+2b");
         user.waitForText("has \"b\" at position 4");
         user.photograph("formula_error");
