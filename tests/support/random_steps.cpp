@@ -42,7 +42,7 @@ std::string randomPipelineJob(const Workspace& space, std::uint64_t seed)
                   concat("formula: {x: x*1.1"),
                   concat("interpolate: {method: pchip, x: {from: -100, to: 100, points: 7001}"),
                   concat("fft: {window: hann")});
-        steps.push_back(pick({keepsX, keepsX, keepsX + ", only: " + regions, changesX}) + "}");
+        steps.push_back(pick({keepsX, keepsX, concat(keepsX, ", only: ", regions), changesX}) + "}");
     }
     const bool isGrid = isEven && pick({true, false});
     return concat("{analysis: transform, input: a.csv, y: [a, b, c], ",
