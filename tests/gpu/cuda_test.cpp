@@ -239,7 +239,7 @@ private Q_SLOTS:
             // fixed, and the tolerance is wider than a single step's 1e-9.
             for (const auto& [name, array] : cpu.longArrays)
                 QVERIFY2(largestShareOfRange(gpu.longArrays.at(name).values->all(), array.values->all()) < 1e-5,
-                         (name + " of " + job).c_str());
+                         concat(name, " of ", job).c_str());
         }
     }
 
