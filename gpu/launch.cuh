@@ -49,6 +49,11 @@ __device__ inline unsigned takeNext(unsigned* counter)
     return atomicAdd(counter, 1U);
 }
 
+__device__ inline void addOne(std::uint64_t* total)
+{
+    atomicAdd(reinterpret_cast<unsigned long long*>(total), 1ULL);
+}
+
 /// Adds to `total`. All the threads of a warp must call it together, with the same `total`.
 __device__ inline void addFromWarp(std::uint64_t* total, std::uint64_t value)
 {

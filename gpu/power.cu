@@ -1,4 +1,5 @@
-#include "core/analyses/power/trial_kernel.h"
+#include "core/analyses/power/kernel/trial.h"
+#include "core/analyses/power/trial_kernels.h"
 #include "gpu/gpu.h"
 #include "gpu/launch.cuh"
 
@@ -10,28 +11,30 @@ namespace {
 using namespace power;
 
 /// Whole warps share each task, and each thread takes every `threadsPerTask`th trial.
-template <OutcomeModel model>
+template <Method method>
 struct RunTrials {
     const TrialTask* tasks;
-    Tally* tallies;
+    TrialArrays arrays;
     int threadsPerTask;
-    float* scratch; ///< interleaved; null if one float a trial is enough
+    float* scratch; ///< interleaved
     std::ptrdiff_t threads;
 
     WARPFIT_DEVICE void operator()(std::int64_t thread) const
     {
         const TrialTask& task = tasks[thread / threadsPerTask];
-        float single = 0;
-        const Strided<float> own = scratch ? Strided<float>{scratch + thread, threads} : Strided<float>{&single, 0};
-        Tally tally;
+        if (task.method != method)
+            return;
+        auto* totals = reinterpret_cast<std::uint64_t*>(arrays.sums + task.firstSum);
+        std::uint64_t* bins = totals + task.sumCount();
+        std::int64_t sums[sumIndex(mostLooks)];
+        for (int i = 0; i < task.sumCount(); ++i)
+            sums[i] = 0;
         for (auto trial = static_cast<int>(thread % threadsPerTask); trial < task.count; trial += threadsPerTask)
-            runTrials<model>(task, trial, own, tally);
-
-        Tally& total = tallies[thread / threadsPerTask];
-        addFromWarp(&total.efficacy, tally.efficacy);
-        addFromWarp(&total.futility, tally.futility);
-        addFromWarp(&total.events, tally.events);
-        addFromWarp(&total.probability, tally.probability);
+            TrialRun<method, float>(task, arrays, trial, {scratch + thread, threads}, sums).run([bins](int bin) {
+                addOne(bins + bin);
+            });
+        for (int i = 0; i < task.sumCount(); ++i)
+            addFromWarp(totals + i, static_cast<std::uint64_t>(sums[i]));
     }
 };
 
@@ -39,35 +42,38 @@ class CudaTrialKernels final : public TrialKernels {
 public:
     explicit CudaTrialKernels(CudaSlot& slot) : m_slot(slot) {}
 
-    std::vector<Tally> simulate(std::span<const TrialTask> tasks) override
+    TrialOutput run(const TrialBatch& batch, const std::stop_token& /*stop*/) override
     {
-        auto* tallies = m_slot.zeros<Tally>(Tallies, tasks.size());
-        if (tasks.front().design.model == OutcomeModel::Binary)
-            start<OutcomeModel::Binary>(tasks, tallies, 1);
-        else
-            start<OutcomeModel::Continuous>(tasks, tallies, 16); // so cheap that adding up would otherwise show
-        const std::span<const Tally> fetched = m_slot.download(tallies, tasks.size());
-        return {fetched.begin(), fetched.end()};
+        const TrialArrays arrays{
+            m_slot.upload(Looks, std::span(batch.looks)), m_slot.upload(Covariates, std::span(batch.covariates)),
+            m_slot.zeros<std::int64_t>(Sums, batch.sumCount), m_slot.allocate<float>(Values, batch.valueCount)};
+        const TrialTask* tasks = m_slot.upload(Tasks, batch.tasks);
+        start<Method::Student>(batch, tasks, arrays, 16); // so cheap that adding up would otherwise show
+        start<Method::General>(batch, tasks, arrays, 1);
+        start<Method::Sampled>(batch, tasks, arrays, 1);
+        return {m_slot.download(arrays.sums, batch.sumCount), m_slot.download(arrays.values, batch.valueCount, 1)};
     }
 
 private:
-    enum BufferName : std::uint8_t { Tasks, Tallies, Scratch };
+    enum BufferName : std::uint8_t { Tasks, Looks, Covariates, Sums, Values, Scratch };
 
-    template <OutcomeModel model>
-    void start(std::span<const TrialTask> tasks, Tally* tallies, int trialsPerThread)
+    /// Runs the tasks that use `method`.
+    template <Method method>
+    void start(const TrialBatch& batch, const TrialTask* tasks, const TrialArrays& arrays, int trialsPerThread)
     {
         int mostTrials = 0;
-        int scratchLength = 0;
-        for (const TrialTask& task : tasks) {
-            mostTrials = std::max(mostTrials, task.count);
-            scratchLength = std::max(scratchLength, task.design.scratchLength());
+        int scratchLength = 1;
+        for (const TrialTask& task : batch.tasks) {
+            if (task.method == method) {
+                mostTrials = std::max(mostTrials, task.count);
+                scratchLength = std::max(scratchLength, task.scratch.length);
+            }
         }
         const int trialsPerWarp = trialsPerThread * threadsPerWarp;
         const int threadsPerTask = (mostTrials + trialsPerWarp - 1) / trialsPerWarp * threadsPerWarp;
-        const std::ptrdiff_t threads = threadsPerTask * std::ssize(tasks);
-        float* scratch = scratchLength > 1 ? m_slot.allocate<float>(Scratch, threads * scratchLength) : nullptr;
-        launch(m_slot, threads,
-               RunTrials<model>{m_slot.upload(Tasks, tasks), tallies, threadsPerTask, scratch, threads});
+        const std::ptrdiff_t threads = threadsPerTask * std::ssize(batch.tasks);
+        auto* scratch = m_slot.allocate<float>(Scratch + static_cast<int>(method), threads * scratchLength);
+        launch(m_slot, threads, RunTrials<method>{tasks, arrays, threadsPerTask, scratch, threads});
     }
 
     CudaSlot& m_slot;

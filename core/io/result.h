@@ -50,6 +50,7 @@ struct Result {
     std::map<std::string, Array> arrays; ///< by path: "covariance", "draws/K"
     std::map<std::string, LongArray> longArrays;
     std::optional<Table> points; ///< for points.csv alone
+    std::string report;          ///< for report.html alone
     std::vector<InputRecord> inputs;
 
     [[nodiscard]] TableRows kept() const { return TableRows(table, keptRows ? &*keptRows : nullptr); }

@@ -5,6 +5,8 @@
 #include "core/io/csv_writer.h"
 #include "core/io/result_file.h"
 #include "core/io/tiff.h"
+#include <fstream>
+#include <utility>
 
 namespace warpfit {
 namespace {
@@ -16,14 +18,26 @@ constexpr const char* summaryName = "summary.json";
 constexpr const char* renderName = "render.tif";
 constexpr const char* bandsName = "bands.csv";
 constexpr const char* pointsName = "points.csv";
+constexpr const char* looksName = "looks.csv";
+constexpr const char* reportName = "report.html";
 constexpr std::array resultNames{summaryName, resultFileName, tableName, renderName, bandsName, pointsName};
+
+/// Whether the folder's summary lists the file. Users have files of these names too, which must not be removed.
+bool wasWrittenEarlier(const fs::path& folder, const char* name)
+{
+    const Json summary = Json::parse(std::ifstream(folder / summaryName), nullptr, false);
+    const Json files = summary.is_object() ? summary.value("extra_files", Json()) : Json();
+    return std::find(files.begin(), files.end(), name) != files.end();
+}
 
 } // namespace
 
-void prepareResultFolder(const fs::path& folder, bool overwrite)
+void prepareResultFolder(const fs::path& folder, bool overwrite, const std::vector<std::string>& extraFiles)
 {
+    std::vector<std::string> names(resultNames.begin(), resultNames.end());
+    names.insert(names.end(), extraFiles.begin(), extraFiles.end());
     std::error_code ignored;
-    for (const char* name : resultNames) {
+    for (const std::string& name : names) {
         if (!overwrite && fs::exists(folder / name, ignored)) {
             throw OutputError(concat(folder.string(), " already holds a result (", name,
                                      "). Choose another folder, or replace it with --overwrite."));
@@ -34,8 +48,16 @@ void prepareResultFolder(const fs::path& folder, bool overwrite)
 
 void storeResult(const fs::path& folder, Result& result, int threads, const std::stop_token& stop)
 {
+    std::vector<const char*> names(resultNames.begin(), resultNames.end());
+    for (const auto& [name, isWritten] :
+         {std::pair(looksName, result.tables.contains("looks")), std::pair(reportName, !result.report.empty())}) {
+        if (isWritten)
+            result.summary["extra_files"].push_back(name);
+        if (isWritten || wasWrittenEarlier(folder, name))
+            names.push_back(name);
+    }
     for (const InputRecord& input : result.inputs) {
-        for (const char* name : resultNames) {
+        for (const char* name : names) {
             if (std::error_code ignored; fs::equivalent(folder / name, input.path, ignored))
                 throw OutputError(
                     concat(input.path, " is an input, and the result would replace it. Choose another folder."));
@@ -46,24 +68,25 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     writeCsv(table, result.kept(), threads, stop);
     table.finish();
 
-    std::optional<PendingFile> render;
-    if (const auto& picture = result.render) {
-        writeTiff(render.emplace(folder / renderName), {1, picture->height, picture->width, SampleType::F32},
-                  std::as_bytes(std::span(picture->pixels)), picture->pixelNm);
-        render->finish();
-    }
-
-    const auto writeIfAny = [&](std::optional<PendingFile>& file, const char* name, const Table* rows) {
-        if (!rows)
-            return;
-        writeCsv(file.emplace(folder / name), TableRows(*rows), threads, stop);
-        file->finish();
+    std::map<std::string, PendingFile> extras;
+    const auto extra = [&](const char* name) -> PendingFile& {
+        return extras.try_emplace(name, folder / name).first->second;
     };
-    std::optional<PendingFile> bands;
-    std::optional<PendingFile> points;
-    writeIfAny(bands, bandsName, result.tables.contains("bands") ? &result.tables.at("bands") : nullptr);
-    writeIfAny(points, pointsName, result.points ? &*result.points : nullptr);
-    result.points.reset();
+    if (const auto& picture = result.render) {
+        writeTiff(extra(renderName), {1, picture->height, picture->width, SampleType::F32},
+                  std::as_bytes(std::span(picture->pixels)), picture->pixelNm);
+    }
+    for (const char* name : {bandsName, looksName}) {
+        if (const auto rows = result.tables.find(fs::path(name).stem()); rows != result.tables.end())
+            writeCsv(extra(name), TableRows(rows->second), threads, stop);
+    }
+    if (const auto points = std::exchange(result.points, {}))
+        writeCsv(extra(pointsName), TableRows(*points), threads, stop);
+    if (!result.report.empty())
+        extra(reportName).append(result.report);
+    for (auto& [name, file] : extras)
+        file.finish();
+
     PendingFile whole(folder / resultFileName);
     const auto timedSummary = [&] {
         Json& timing = result.summary["timing"];
@@ -83,11 +106,10 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     fs::remove(folder / summaryName, ignored);
     table.publish();
     whole.publish();
-    for (const auto& [file, name] :
-         {std::pair(&render, renderName), std::pair(&bands, bandsName), std::pair(&points, pointsName)}) {
-        if (*file)
-            (*file)->publish();
-        else
+    for (const std::string_view name : names) {
+        if (const auto file = extras.find(std::string(name)); file != extras.end())
+            file->second.publish();
+        else if (name != tableName && name != resultFileName)
             fs::remove(folder / name, ignored);
     }
     summary.publish();

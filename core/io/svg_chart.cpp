@@ -82,17 +82,30 @@ std::string drawn(const Series& series, std::size_t index, const Scale& x, const
         concat("stroke='", colour, "' stroke-width='2' stroke-dasharray='", dashes[index % dashes.size()], "'");
     std::string svg;
     std::string points;
+    std::string upper;
+    std::string lower;
+    const bool isArea = series.style == Series::Style::Area;
+    const bool isJoined = !isArea && series.style != Series::Style::Points;
     for (std::size_t i = 0; i < series.x.size(); ++i) {
+        if (!std::isfinite(series.x[i] + series.y[i]))
+            continue;
         const double across = x(series.x[i]);
-        points += concat(across, ",", y(series.y[i]), " ");
-        if (!series.low.empty())
+        points += isJoined ? concat(across, ",", y(series.y[i]), " ") : "";
+        if (isArea) {
+            upper += concat(across, ",", y(series.high[i]), " ");
+            lower.insert(0, concat(across, ",", y(series.low[i]), " "));
+        } else if (!series.low.empty()) {
             svg += line(across, y(series.low[i]), across, y(series.high[i]), concat("stroke='", colour, "'"));
-        if (series.style == Series::Style::MarkedLine)
-            svg += concat("<circle cx='", across, "' cy='", y(series.y[i]), "' r='3' fill='", colour, "'/>\n");
+        }
+        if (series.style == Series::Style::MarkedLine || series.style == Series::Style::Points)
+            svg += concat("<circle cx='", across, "' cy='", y(series.y[i]), "' r='", series.x.size() > 40 ? 1.5 : 3,
+                          "' fill='", colour, "'/>\n");
     }
+    if (isArea)
+        svg += concat("<polygon opacity='0.2' fill='", colour, "' points='", upper, lower, "'/>\n");
     const double legendY = legendTop + legendStep * static_cast<double>(index);
     return concat(svg, "<polyline fill='none' ", stroke, " points='", points, "'/>\n",
-                  line(plotLeft, legendY - 4, plotLeft + 28, legendY - 4, stroke),
+                  series.name.empty() ? "" : line(plotLeft, legendY - 4, plotLeft + 28, legendY - 4, stroke),
                   text(plotLeft + 36, legendY, series.name, ""));
 }
 
@@ -106,6 +119,8 @@ std::string svgChart(const Chart& chart)
     std::string svg =
         concat("<svg xmlns='http://www.w3.org/2000/svg' width='", imageWidth, "' height='", height, "' viewBox='0 0 ",
                imageWidth, " ", height, "' font-family='sans-serif' font-size='12' fill='#222'>\n", axes(chart, x, y));
+    if (chart.guideY)
+        svg += line(plotLeft, y(*chart.guideY), plotRight, y(*chart.guideY), "stroke='#777' stroke-dasharray='4,4'");
     for (std::size_t i = 0; i < chart.series.size(); ++i)
         svg += drawn(chart.series[i], i, x, y);
     return svg + "</svg>\n";

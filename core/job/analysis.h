@@ -20,7 +20,7 @@ struct Example {
 
 /// What an analysis hands back. The runner completes it and writes the files.
 struct Findings {
-    Result result;          ///< whose `summary` is the analysis's own part
+    Result result; ///< whose `summary` is the analysis's own part; it has a `job` only if that is more than was given
     std::int64_t items = 0; ///< fits or trials
     double readSeconds = 0;
     double computeSeconds = 0;
@@ -38,7 +38,8 @@ public:
     struct Identity {
         std::string name; ///< the value of `analysis`
         std::string title;
-        std::string starterJob; ///< what a new job begins as
+        std::string starterJob;              ///< what a new job begins as
+        std::vector<std::string> extraFiles; ///< that it may write beside those of every result
     };
 
     virtual ~Analysis() = default;
@@ -50,6 +51,9 @@ public:
     [[nodiscard]] virtual Findings run(const Settings& settings, Dispatcher& dispatcher) const = 0;
     /// The answer, in a few lines.
     [[nodiscard]] virtual Facts headline(const Result& result) const = 0;
+
+    /// The text of report.html; empty if the analysis writes none.
+    [[nodiscard]] virtual std::string report(const Result& /*result*/) const { return {}; }
 
     [[nodiscard]] virtual std::vector<Example> examples() const = 0;
     /// The first is the analysis's typical work, which batch sizes are recommended for.

@@ -45,7 +45,7 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
               const std::stop_token& stop)
 {
     const Stopwatch clock;
-    prepareResultFolder(destination.folder, destination.overwrite);
+    prepareResultFolder(destination.folder, destination.overwrite, job.analysis->identity().extraFiles);
     const Settings& settings = job.settings;
     progress.warn(job.warnings);
     if (settings.flag("performance.mixed_precision"))
@@ -56,7 +56,8 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
     Findings findings = job.analysis->run(settings, dispatcher);
     const DeviceRecord& record = dispatcher.record();
     Result result = std::move(findings.result);
-    result.job = blockYaml(settings.resolved());
+    if (result.job.empty())
+        result.job = blockYaml(settings.resolved());
     for (const InputRecord& earlier : job.earlierInputs) {
         const auto now = std::ranges::find(result.inputs, earlier.path, &InputRecord::path);
         if (now != result.inputs.end() && now->checksum != earlier.checksum)
@@ -83,6 +84,7 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
                       {"result", result.summary}};
 
     progress.announce("Writing");
+    result.report = job.analysis->report(result);
     storeResult(destination.folder, result, dispatcher.performance().threads, stop);
     return result;
 }

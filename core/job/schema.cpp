@@ -49,9 +49,9 @@ bool accepts(const Setting& setting, const Node& value)
                    ? isNumberIn(value, setting.range, false)
                    : isText(value);
     case SettingType::NumberList:
-        return value.items.size() == setting.length && std::ranges::all_of(value.items, [&](const Node& item) {
-                   return isNumberIn(item, setting.range, setting.whole);
-               });
+        return (setting.length == 0 ? !value.items.empty() : value.items.size() == setting.length) &&
+               std::ranges::all_of(value.items,
+                                   [&](const Node& item) { return isNumberIn(item, setting.range, setting.whole); });
     case SettingType::Interval:
         return isInterval(value, setting.range, setting.whole);
     case SettingType::Mapping:
@@ -122,7 +122,7 @@ std::string Setting::expectation() const
     case SettingType::NumberOrFile:
         return concat("a number", limits, ", or the path of a map");
     case SettingType::NumberList:
-        return concat("a list of ", length, " ", numbers, limits);
+        return concat("a list of ", length == 0 ? "" : concat(length, " "), numbers, limits);
     case SettingType::Interval:
         return concat("[low, high]: rising ", numbers, limits, ", or null for an open end");
     case SettingType::Mapping:
@@ -138,7 +138,7 @@ std::string Setting::expectation() const
 void Setting::check(const Node& value) const
 {
     std::optional<std::string> wanted = accepts(*this, value) ? std::nullopt : std::optional(expectation());
-    if (type == SettingType::Text && !value.quoted &&
+    if ((type == SettingType::Text || type == SettingType::Value) && !value.quoted &&
         std::ranges::count(value.text, '(') > std::ranges::count(value.text, ')'))
         wanted = "in quotes: inside { } or [ ], a comma ends a value";
     if (!wanted && objection)

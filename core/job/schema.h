@@ -19,7 +19,7 @@ enum class SettingType : std::uint8_t {
     Text,
     Files,        ///< a path, a glob or a list of them
     NumberOrFile, ///< a number, or the path of a map of them
-    NumberList,   ///< a list of `length`
+    NumberList,   ///< a list of `length`, or of any length if that is 0
     Interval,     ///< [min, max], either of which may be null
     Mapping,      ///< whose keys the analysis checks
     List,         ///< whose items the analysis checks
@@ -63,7 +63,8 @@ struct Setting {
     bool dottedKeys = false;          ///< whether a Mapping's own keys are dotted, as a grid's are
     bool required = false;            ///< wherever it applies
     bool advanced = false;
-    Condition appliesWhen;
+    Condition appliesWhen; ///< elsewhere a value is an error
+    Condition usedWhen;    ///< elsewhere a value is ignored, with a warning
     /// A further check of Text: what the value must be, if it is not that.
     std::function<std::optional<std::string>(const std::string&)> objection;
     /// What else the form changes in `job` when this gets a new value.

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <map>
 
 namespace warpfit {
 namespace {
@@ -51,6 +52,14 @@ std::vector<fs::path> filesNamed(const fs::path& folder, const fs::path& name)
     std::vector<fs::path> matches = matchingFiles(globEscaped(literal.string()) / pattern);
     std::ranges::sort(matches, inNaturalOrder);
     return matches;
+}
+
+bool holds(const Condition& when, const Node& job, const Schema& schema)
+{
+    if (when.key.empty())
+        return true;
+    const Node* given = job.find(when.key);
+    return std::ranges::count(when.values, given ? given->text : schema.find(when.key)->fallback) > 0;
 }
 
 /// Whether a default may be written at `key`: not inside a list, nor in an optional section that the job leaves out.
@@ -173,12 +182,27 @@ void Settings::checkPresence() const
             if (applies(setting, m_root, *m_schema)) {
                 if (setting.required && !has(setting.key))
                     fail(setting.key, concat("is missing. It must be ", setting.expectation(), "."));
-            } else if (has(setting.key)) {
+            } else if (has(setting.key) && !holds(when, m_root, *m_schema) &&
+                       holds(setting.usedWhen, m_root, *m_schema)) {
                 fail(setting.key, concat("applies only where ", when.key, " is ", alternatives(when.values),
                                          ", but that is ", text(when.key), ". Change one or remove the other."));
             }
         }
     }
+}
+
+std::vector<std::string> Settings::unusedKeys() const
+{
+    std::map<std::string, std::vector<std::string>> keysByCause;
+    for (const Setting* setting : m_schema->settings()) {
+        if (has(setting->key) && !holds(setting->usedWhen, m_root, *m_schema))
+            keysByCause[setting->usedWhen.key].push_back(setting->key);
+    }
+    std::vector<std::string> warnings;
+    warnings.reserve(keysByCause.size());
+    for (const auto& [cause, keys] : keysByCause)
+        warnings.push_back(concat("Ignored, because ", cause, " is ", text(cause), ": ", join(keys, ", "), "."));
+    return warnings;
 }
 
 void Settings::fail(const std::string& key, std::string_view problem) const
@@ -205,11 +229,7 @@ Node Settings::resolved() const
 
 bool applies(const Setting& setting, const Node& job, const Schema& schema)
 {
-    const Condition& when = setting.appliesWhen;
-    if (when.key.empty())
-        return true;
-    const Node* given = job.find(when.key);
-    return std::ranges::count(when.values, given ? given->text : schema.find(when.key)->fallback) > 0;
+    return holds(setting.appliesWhen, job, schema) && holds(setting.usedWhen, job, schema);
 }
 
 Node withPaths(Node job, const Schema& schema, const std::function<fs::path(const fs::path&)>& change)

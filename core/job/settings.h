@@ -15,6 +15,8 @@ public:
     [[nodiscard]] const Node& root() const { return m_root; }
     [[nodiscard]] const Schema& schema() const { return *m_schema; }
 
+    /// The value, or its default.
+    [[nodiscard]] Node value(std::string_view key) const;
     /// Whether the job itself gives a value.
     [[nodiscard]] bool has(std::string_view key) const { return m_root.find(key) != nullptr; }
     [[nodiscard]] std::string text(std::string_view key) const;
@@ -36,6 +38,9 @@ public:
 
     /// Throws InputError for a required key with no value, and for a value whose setting does not apply.
     void checkPresence() const;
+    /// Warnings of the keys that are given but not used.
+    [[nodiscard]] std::vector<std::string> unusedKeys() const;
+
     /// Throws an InputError that says "`key` `problem`", at the key's value or as near to it as the job goes.
     [[noreturn]] void fail(const std::string& key, std::string_view problem) const;
 
@@ -43,8 +48,6 @@ public:
     [[nodiscard]] Node resolved() const;
 
 private:
-    [[nodiscard]] Node value(std::string_view key) const;
-
     Node m_root;
     const Schema* m_schema;
     std::filesystem::path m_folder;

@@ -11,7 +11,7 @@ std::string row(const Setting& setting)
     std::string fallback = setting.required ? "required" : setting.whenUnset;
     if (!setting.fallback.empty())
         fallback = concat("`", setting.fallback, "`");
-    const Condition& when = setting.appliesWhen;
+    const Condition& when = setting.appliesWhen.key.empty() ? setting.usedWhen : setting.appliesWhen;
     return concat("| `", setting.key, "` | ", setting.expectation(),
                   setting.unit.empty() ? "" : concat(" (", setting.unit, ")"), " | ", fallback, " | ", setting.help,
                   when.key.empty() ? "" : concat(" Only where `", when.key, "` is ", alternatives(when.values), "."),

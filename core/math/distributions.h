@@ -50,28 +50,35 @@ WARPFIT_KERNEL Tails<V> normalTails(V z)
     return symmetricTails(z, normalDensity(z) * millsRatio(abs(z)));
 }
 
-/// Student's t, to about 1e-6.
+/// Student's t with whole degrees of freedom, to about 1e-6.
 template <class V>
-WARPFIT_KERNEL Tails<V> studentTails(V t, int degrees)
+WARPFIT_KERNEL Tails<V> studentTails(V t, V degrees)
 {
-    const auto nu = static_cast<float>(degrees);
-    const V ratio = min(t * t / V(nu), V(1e30F));
-    if (degrees > 12) { // Hill 1970, CACM algorithm 395
-        const float b = 48 * square(nu - 0.5F);
-        const V y = V(nu - 0.5F) * log1p(ratio);
-        const V inner = polynomial(y, -0.4F, -3.3F, -24.0F, -85.5F) / fma(V(0.8F) * y, y, V(100 + b));
-        const V z = ((inner + y + V(3.0F)) / V(b) + V(1.0F)) * sqrt(y);
-        return symmetricTails(t, normalTails(z).above);
+    const V ratio = min(t * t / degrees, V(1e30F));
+    const MaskOf<V> many = degrees > V(12.0F);
+    V smaller(0.0F);
+    if (any(many)) { // Hill 1970, CACM algorithm 395
+        const V b = V(48.0F) * square(degrees - V(0.5F));
+        const V y = (degrees - V(0.5F)) * log1p(ratio);
+        const V inner = polynomial(y, -0.4F, -3.3F, -24.0F, -85.5F) / fma(V(0.8F) * y, y, V(100.0F) + b);
+        smaller = normalTails(((inner + y + V(3.0F)) / b + V(1.0F)) * sqrt(y)).above;
     }
+    if (all(many))
+        return symmetricTails(t, smaller);
+
     // Abramowitz and Stegun 26.7.3 and 26.7.4, with tan θ = |t|/√ν.
     const V cosine2 = V(1.0F) / (V(1.0F) + ratio);
     const V tangent = sqrt(ratio);
-    V series(degrees == 1 ? 0.0F : 1.0F);
-    for (int k = degrees - 2; k >= 2; k -= 2)
-        series = fma(series * cosine2, V(static_cast<float>(k - 1) / static_cast<float>(k)), V(1.0F));
-    const V within = degrees % 2 == 0 ? tangent * sqrt(cosine2) * series
-                                      : V(0.636619772F) * fma(tangent * cosine2, series, atan(tangent));
-    return symmetricTails(t, max(V(0.5F) - V(0.5F) * within, V(0.0F)));
+    V series = oneWhere<V>(degrees > V(1.5F));
+    V k = degrees - V(2.0F);
+    for (int term = 0; term < 5; ++term) {
+        const MaskOf<V> goesOn = k > V(1.5F);
+        series = select(goesOn, fma(series * cosine2, (k - V(1.0F)) / k, V(1.0F)), series);
+        k = select(goesOn, k - V(2.0F), k);
+    }
+    const V within = select(k == V(0.0F), tangent * sqrt(cosine2) * series,
+                            V(0.636619772F) * fma(tangent * cosine2, series, atan(tangent)));
+    return symmetricTails(t, select(many, smaller, max(V(0.5F) - V(0.5F) * within, V(0.0F))));
 }
 
 /// The upper tail of χ², as its logarithm, so that a hopeless fit still has a p-value in a double.

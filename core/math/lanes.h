@@ -18,6 +18,13 @@
 #define WARPFIT_KERNEL inline
 #endif
 
+/// For a long kernel function that several others call: it is compiled once, with all that it calls inlined.
+#ifdef __CUDACC__
+#define WARPFIT_APART __host__ __device__ __noinline__
+#else
+#define WARPFIT_APART [[gnu::noinline, gnu::flatten]]
+#endif
+
 /// Unrolls a loop of a few fixed steps, so that small arrays can live in registers.
 #if defined(__CUDA_ARCH__)
 #define WARPFIT_UNROLL _Pragma("unroll")
@@ -49,6 +56,15 @@ struct Lanes<float> {
     WARPFIT_KERNEL static float toFloat(Bits bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); }
     /// For finite x of at least 1e-37.
     WARPFIT_KERNEL static float logOfPositive(float x) { return ::logf(x); }
+    /// Scales x, which is finite and at least 1, to below 2, and returns the power of two that it took out.
+    WARPFIT_KERNEL static float takeExponent(float& x)
+    {
+        int exponent = 0;
+        x = 2 * ::frexpf(x, &exponent);
+        return static_cast<float>(exponent - 1);
+    }
+    /// The sum of the lanes.
+    WARPFIT_KERNEL static float total(float x) { return x; }
     /// Both halves of the 64-bit product.
     WARPFIT_KERNEL static void multiply(Bits bits, std::uint32_t factor, Bits& high, Bits& low)
     {
@@ -72,6 +88,7 @@ WARPFIT_KERNEL float max(float a, float b) { return ::fmaxf(a, b); }
 WARPFIT_KERNEL float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
 WARPFIT_KERNEL float sqrt(float x) { return ::sqrtf(x); }
 WARPFIT_KERNEL float exp(float x) { return ::expf(x); }
+WARPFIT_KERNEL float expm1(float x) { return ::expm1f(x); }
 WARPFIT_KERNEL float log(float x) { return ::logf(x); }
 WARPFIT_KERNEL float log1p(float x) { return ::log1pf(x); }
 WARPFIT_KERNEL float atan(float x) { return ::atanf(x); }
@@ -108,6 +125,13 @@ WARPFIT_KERNEL MaskOf<V> everyLane(bool value)
     return V(value ? 1.0F : 0.0F) > V(0.0F);
 }
 
+/// 1 where the mask is set, and 0 elsewhere.
+template <class V>
+WARPFIT_KERNEL V oneWhere(MaskOf<V> mask)
+{
+    return select(mask, V(1.0F), V(0.0F));
+}
+
 /// The polynomial with these coefficients, highest power first.
 template <class V, class... Rest>
 WARPFIT_KERNEL V polynomial(V x, float highest, Rest... rest)
@@ -138,5 +162,15 @@ struct LaneValues {
     WARPFIT_KERNEL explicit LaneValues(V value) { Lanes<V>::store(lane, value); }
     [[nodiscard]] WARPFIT_KERNEL V packed() const { return Lanes<V>::load(lane); }
 };
+
+template <class V>
+WARPFIT_KERNEL float greatestLane(V value)
+{
+    const LaneValues<V> values(value);
+    float greatest = values.lane[0];
+    for (const float one : values.lane)
+        greatest = one > greatest ? one : greatest;
+    return greatest;
+}
 
 } // namespace warpfit

@@ -74,21 +74,21 @@ WARPFIT_KERNEL NormalPair<V> normalPair(typename Lanes<V>::Bits radiusWord, type
     return {radius * (cosine - sine) * (cosine + sine), radius * V(2.0F) * sine * cosine};
 }
 
-/// An exact χ² draw (Marsaglia and Tsang 2000), from the sequence kept for `purpose`.
+/// An exact gamma draw of scale 1 (Marsaglia and Tsang 2000), from the sequence kept for `purpose`. The shape must be
+/// above 0.
 template <class V>
-WARPFIT_KERNEL V chiSquared(const RandomItems<V>& random, std::uint32_t purpose, int degrees)
+WARPFIT_KERNEL V gammaDraw(const RandomItems<V>& random, std::uint32_t purpose, V shape)
 {
-    const float d = 0.5F * static_cast<float>(degrees) - 1.0F / 3;
-    const float c = 1 / sqrt(9 * d);
+    const MaskOf<V> isRaised = shape < V(1.0F);
+    const V d = shape + select(isRaised, V(2.0F / 3), V(-1.0F / 3));
+    const V c = V(1.0F) / sqrt(V(9.0F) * d);
     V draw(0.0F);
     MaskOf<V> wanted = everyLane<V>(true);
     for (std::uint32_t attempt = 0; any(wanted); ++attempt) {
         const RandomWords<V> bits = random.words(purpose, attempt);
         const V z = normalPair<V>(bits.word[0], bits.word[1]).first;
-        if (degrees == 1)
-            return z * z;
         // The log acceptance ratio is 3d·(ln(1+t) − t + t²/2 − t³/3), which cancels in float unless t is large.
-        const V t = V(c) * z;
+        const V t = c * z;
         const V series = square(t * t) * polynomial(t, -1.0F / 8, 1.0F / 7, -1.0F / 6, 1.0F / 5, -1.0F / 4);
         const MaskOf<V> small = abs(t) < V(0.125F);
         V remainder = series;
@@ -97,12 +97,22 @@ WARPFIT_KERNEL V chiSquared(const RandomItems<V>& random, std::uint32_t purpose,
             remainder = select(small, series, direct);
         }
         const MaskOf<V> accepted =
-            t > V(-1.0F) && Lanes<V>::logOfPositive(uniform<V>(bits.word[2])) <= V(3 * d) * remainder;
+            t > V(-1.0F) && Lanes<V>::logOfPositive(uniform<V>(bits.word[2])) <= V(3.0F) * d * remainder;
         const V root = V(1.0F) + t;
-        draw = select(wanted, V(2 * d) * root * root * root, draw);
+        draw = select(wanted, d * root * root * root, draw);
+        if (any(isRaised))
+            draw = select(wanted && isRaised, draw * exp(log(uniform<V>(bits.word[3])) / shape), draw);
         wanted = wanted && !accepted;
     }
     return draw;
+}
+
+/// 0 where there is no degree of freedom.
+template <class V>
+WARPFIT_KERNEL V chiSquared(const RandomItems<V>& random, std::uint32_t purpose, V degrees)
+{
+    const MaskOf<V> some = degrees > V(0.0F);
+    return select(some, V(2.0F) * gammaDraw(random, purpose, select(some, V(0.5F) * degrees, V(1.0F))), V(0.0F));
 }
 
 } // namespace warpfit

@@ -6,6 +6,18 @@
 
 #include <xsimd/xsimd.hpp>
 
+#ifdef __AVX512F__
+namespace xsimd {
+
+/// For this set, xsimd 8 multiplies and then adds.
+inline batch<float> fma(const batch<float>& a, const batch<float>& b, const batch<float>& c)
+{
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+} // namespace xsimd
+#endif
+
 namespace warpfit {
 
 template <class Arch>
@@ -41,6 +53,15 @@ struct Lanes<xsimd::batch<float, Arch>> {
                                       -0.250025836F, 0.333339333F, -0.499999831F);
         return fma(xsimd::to_float(k), Value(0.693147181F), fma(f * f, rest, f));
     }
+
+    static Value takeExponent(Value& x)
+    {
+        const auto bits = xsimd::bitwise_cast<xsimd::batch<std::int32_t, Arch>>(x);
+        x = xsimd::bitwise_cast<Value>((bits & 0x007FFFFF) | 0x3F800000);
+        return xsimd::to_float((bits >> 23) - 127);
+    }
+
+    static float total(Value x) { return xsimd::hadd(x); }
 
     // xsimd has no widening product. x86 multiplies the even lanes, so the odd ones are shifted down first.
     static void multiply(Bits bits, std::uint32_t factor, Bits& high, Bits& low)

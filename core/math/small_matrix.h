@@ -62,8 +62,13 @@ struct SymmetricMatrix {
     WARPFIT_KERNEL void isolate(int i, MaskOf<V> mask)
     {
         WARPFIT_UNROLL
-        for (int j = 0; j < size; ++j)
-            (*this)(i, j) = select(mask, V(i == j ? 1.0F : 0.0F), (*this)(i, j));
+        for (int row = 0; row < size; ++row) {
+            WARPFIT_UNROLL
+            for (int column = 0; column <= row; ++column) {
+                if (row == i || column == i)
+                    (*this)(row, column) = select(mask, V(row == column ? 1.0F : 0.0F), (*this)(row, column));
+            }
+        }
     }
 };
 
@@ -103,13 +108,17 @@ public:
     {
         x = forward(x);
         WARPFIT_UNROLL
-        for (int i = size - 1; i >= 0; --i) {
+        for (int i = 0; i < size; ++i)
             x[i] = x[i] * m_inversePivot[i];
-            WARPFIT_UNROLL
-            for (int k = i + 1; k < size; ++k)
-                x[i] = fma(-m_lower(k, i), x[k], x[i]);
-        }
-        return x;
+        return backward(x);
+    }
+
+    /// Column `i` of a matrix S with S·Sᵀ the inverse.
+    [[nodiscard]] WARPFIT_KERNEL Vector inverseRootColumn(int i) const
+    {
+        Vector column = Vector::filled(V(0.0F));
+        column[i] = sqrt(m_inversePivot[i]);
+        return backward(column);
     }
 
     /// Element (i, i) of the inverse.
@@ -133,6 +142,17 @@ private:
             WARPFIT_UNROLL
             for (int k = 0; k < i; ++k)
                 x[i] = fma(-m_lower(i, k), x[k], x[i]);
+        }
+        return x;
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL Vector backward(Vector x) const
+    {
+        WARPFIT_UNROLL
+        for (int i = size - 2; i >= 0; --i) {
+            WARPFIT_UNROLL
+            for (int k = i + 1; k < size; ++k)
+                x[i] = fma(-m_lower(k, i), x[k], x[i]);
         }
         return x;
     }

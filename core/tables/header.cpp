@@ -143,6 +143,13 @@ bool looksLikeUnits(const Row& row)
            (hasSureUnit && restCouldBe && 3 * units >= row.filled() && row.count(Cell::Kind::Missing) < units);
 }
 
+std::vector<Heading> withRowNames(std::vector<Heading> headings, const Row& first)
+{
+    if (first.width() == headings.size() + 1 && first[0].quoted && !first.cells.back().quoted)
+        headings.insert(headings.begin(), Heading());
+    return headings;
+}
+
 std::optional<Header> headerAbove(const Rows& rows, std::size_t limit, std::size_t body)
 {
     const std::size_t width = rows[body].width();

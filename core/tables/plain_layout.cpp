@@ -59,7 +59,9 @@ public:
         for (std::optional<Start> start = firstStart(0, m_rows.size()); start;) {
             const std::string title = readPreamble(end, start->header ? start->header->firstRow : start->body);
             m_header = start->header;
-            TableBuilder builder(m_reading, m_rows.separator(), headingsFor(*start));
+            TableBuilder builder(m_reading, m_rows.separator(),
+                                 m_header ? withRowNames(m_header->headings, m_rows[start->body])
+                                          : std::vector<Heading>());
             if (m_header)
                 builder.setWrittenWidth(m_rows[m_header->firstRow].writtenWidth());
             const std::size_t body = end = start->body;
@@ -122,16 +124,6 @@ private:
                                 (m_rows.separator() != ' ' || above.width() == row.width());
         const bool isAboveTable = standsOver(row, below) || (row.width() == 1 && below.width() > 1);
         return underNames || !isAboveTable;
-    }
-
-    /// R leaves the column of row names out of its header.
-    [[nodiscard]] std::vector<Heading> headingsFor(const Start& start) const
-    {
-        std::vector<Heading> headings = start.header ? start.header->headings : std::vector<Heading>();
-        const Row first = m_rows[start.body];
-        if (start.header && first.width() == headings.size() + 1 && first[0].quoted && !first.cells.back().quoted)
-            headings.insert(headings.begin(), Heading());
-        return headings;
     }
 
     /// Notes the metadata in the range, and returns the last title there.

@@ -26,6 +26,7 @@ struct Reading {
     char decimal = '.';
     std::size_t memoryBytes = SIZE_MAX;
     std::stop_token stop;
+    std::string keyColumn; ///< as in ReadOptions
 };
 
 struct FoundTable {

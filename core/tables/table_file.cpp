@@ -85,6 +85,10 @@ TableFile readText(std::string bytes, const std::string& source, const ReadOptio
     const std::string_view text = std::string_view(whole).substr(afterLines(whole, *file.options.skipRows));
     const Place start{source, *file.options.skipRows + 1};
     const std::string_view sample = text.substr(0, std::max(text.find('\n', 1 << 16), afterLines(text, 4)));
+    for (const char separator : {'\t', ';', '|', ',', ' '}) {
+        if (!file.options.separator && keyRow(DelimitedRows(sample, separator, start), options.keyColumn))
+            file.options.separator = separator;
+    }
     if (!file.options.separator)
         file.options.separator = judgeSeparator(sample, start);
     const char separator = *file.options.separator;
@@ -92,7 +96,7 @@ TableFile readText(std::string bytes, const std::string& source, const ReadOptio
         judgeDecimal(findTables(DelimitedRows(sample, separator, start), {source}).evidence(), separator);
     const DelimitedRows rows(text, separator, start);
     readWithBestDecimal(file, source, guess, [&](char decimal) {
-        return findTables(rows, {source, decimal, options.memoryBytes, stop});
+        return findTables(rows, {source, decimal, options.memoryBytes, stop, options.keyColumn});
     });
     return file;
 }

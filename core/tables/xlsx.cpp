@@ -203,7 +203,8 @@ TableFile readWorkbook(std::string_view bytes, const std::string& source, const 
             if (!part.document_element())
                 throw InputError({source}, concat("the sheet ", inQuotes(name), " is missing. The file is damaged."));
             const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0));
-            Findings findings = findTables(rows, {concat(source, " [", name, "]"), decimal, options.memoryBytes, stop});
+            Findings findings = findTables(
+                rows, {concat(source, " [", name, "]"), decimal, options.memoryBytes, stop, options.keyColumn});
             const auto isTime = [&](pugi::xml_node cell) {
                 return isNamed(cell.name(), "c") && child(cell, "v") && times.contains(cell.attribute("s").as_int());
             };

@@ -148,6 +148,15 @@ private Q_SLOTS:
                                        "priors.effect: [flat, 'student_t(3,0,1)', 'cauchy(0,0.01)']}";
         QTest::newRow("binary") << "model: binary, truth: {effect: 0.8, control_rate: 0.3}, grid: {design.n_total: "
                                    "[41, 200], truth.covariate: [null, 0.5]}";
+        QTest::newRow("general priors")
+            << "summaries: true, truth: {effect: 'normal(0.4, 0.2)'}, priors: {sigma: half_normal(2), effect: "
+               "'cauchy(0,1)'}, design: {looks: {fractions: [0.5, 1]}, follow_up: 1, dropout: {proportion: 0.1}}, "
+               "grid: {design.n_total: [12, 400]}";
+        QTest::newRow("survival") << "model: survival, truth: {hazard_ratio: [0.6, 1], control_median: 9}, design: "
+                                     "{n_total: 150, allocation: [2, 1, 1], randomization: simple, accrual: {rate: 9, "
+                                     "pattern: poisson}, follow_up: 9, looks: {events: [40, 90]}}";
+        QTest::newRow("stored and calibrated")
+            << "task: calibrate, store: true, truth: {effect: 0}, design: {n_total: 60, looks: {fractions: [0.5, 1]}}";
     }
 
     void trialsAgreeWithTheCpu()
@@ -165,6 +174,32 @@ private Q_SLOTS:
             for (std::size_t row = 0; row < cpu.table.rowCount(); ++row)
                 VERIFY_NEAR(gpu.table.column(column).number(row), cpu.table.column(column).number(row), 5e-4);
         }
+    }
+
+    void sampledTrialsPassTheirAudit()
+    {
+        const Result result = Workspace(cudaWorkbench())
+                                  .run(concat("{analysis: power, model: binary, n_sims: 100, audit: {trials: 40}, "
+                                              "design: {n_total: 30}, truth: {effect: 1, covariate: 0.5}, seed: ",
+                                              freshSeed(), "}"),
+                                       {onGpu});
+        QVERIFY2(result.summary["result"]["audit"]["within_sampling_error"] == true, warningsOf(result).c_str());
+    }
+
+    void realTrialsAgreeWithTheCpu()
+    {
+        const Workspace space(cudaWorkbench());
+        std::string csv = "site,arm,x,y\n";
+        RandomStream random(freshSeed(), 0, 0);
+        for (int i = 0; i < 300; ++i)
+            csv += concat(i % 5, ",", i % 3, ",", random.uniform(), ",", random.uniform() < 0.3 ? 1 : 0, "\n");
+        space.write("data.csv", csv);
+        const std::string job = "{analysis: power, task: analyse, model: binary, input: data.csv, columns: {by: site, "
+                                "arm: arm, control: 0, covariate: x, outcome: y}}";
+        const Result cpu = space.run(job, {onCpu});
+        const Result gpu = space.run(job, {onGpu});
+        for (const char* column : {"mean", "sd", "prob_efficacy"})
+            QVERIFY(largestShareOfRange(gpu.kept().numbers(column), cpu.kept().numbers(column)) < 0.004);
     }
 
     void curveFitsAgreeWithTheCpu_data()

@@ -59,26 +59,6 @@ private Q_SLOTS:
         user.photograph("movie_summary");
     }
 
-    void aPowerExampleGivesTheCommandLinesNumbersAndAPlot()
-    {
-        WindowDriver user;
-        user.click("trial_continuous");
-        user.waitForText("100,000 trials for each of 32 conditions");
-        user.photograph("power_design");
-        user.trigger("run");
-        user.waitForTask(0, "done");
-        QCOMPARE(user.find<ui::PlotWidget>().chart().series.size(), 4U);
-        user.photograph("power_plot");
-        user.trigger("export");
-        user.saveAs("power.csv");
-        VERIFY_CONTAINS(user.space.read("power.csv"), "effect 0.5,400,0.99");
-        QVERIFY(user.space.read("results/trial_continuous/run-1/table.csv") ==
-                user.space.tableOf(user.space.read("results/examples/trial_continuous/job.yaml")));
-        user.showTab("Summary");
-        user.showTab("YAML");
-        user.photograph("power_summary");
-    }
-
     void aRealMovieIsImportedSetUpAndFitted()
     {
         NEED_DATA();

@@ -1,74 +1,92 @@
 #include "ui/power/power_page.h"
 
-#include "core/analyses/power/design_words.h"
-#include "core/analyses/power/power_views.h"
+#include "core/analyses/power/preview.h"
+#include "core/analyses/power/rescore.h"
+#include "core/analyses/power/stored_trials.h"
 #include "ui/common/widgets.h"
-#include "ui/plots/plot_widget.h"
+#include "ui/power/design_preview.h"
+#include "ui/power/design_sliders.h"
+#include "ui/power/view_pane.h"
 
 #include <QBoxLayout>
-#include <QComboBox>
-#include <QCoreApplication>
+#include <QDesktopServices>
+#include <QPushButton>
+#include <QUrl>
 
 namespace warpfit::ui {
 namespace {
 
-/// Restates the job in words, as a protocol would.
-class DesignPreview final : public JobPreview {
-    Q_DECLARE_TR_FUNCTIONS(DesignPreview)
-
-public:
-    DesignPreview() : m_words(new FactsView)
-    {
-        m_words->layout()->setSpacing(14);
-        QFrame* card = makeCard();
-        card->layout()->addWidget(makeLabel(tr("The design in words"), TextRole::Heading));
-        card->layout()->addWidget(m_words);
-        QBoxLayout* column = scrollingColumn(this, 16);
-        column->addWidget(card);
-        column->addStretch();
-    }
-
-    void showJob(const Job& job) override { m_words->setFacts(power::designInWords(job.settings)); }
-
-private:
-    FactsView* m_words;
-};
-
+/// A result's views. Where it holds its trials, sliders decide them again.
 class PowerPlots final : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(PowerPlots)
 
 public:
-    explicit PowerPlots(std::shared_ptr<const Result> result)
-        : m_result(std::move(result)), m_plot(new PlotWidget), m_share(new QComboBox), m_axis(new QComboBox)
+    explicit PowerPlots(ShownResult shown)
+        : m_shown(std::move(shown)), m_pane(new ViewPane), m_status(makeLabel({}, TextRole::Muted)),
+          m_keep(new QPushButton(tr("Keep as a Result")))
     {
-        m_share->setAccessibleName(tr("What to plot"));
-        m_share->addItems({tr("Power"), tr("Futility")});
-        m_axis->setAccessibleName(tr("What to plot it against"));
-        for (const std::string& key : power::plottableKeys(m_result->table))
-            m_axis->addItem(tr("against %1").arg(qString(power::keyLabel(key)).toLower()), qString(key));
-        for (QComboBox* choice : {m_share, m_axis}) {
-            m_plot->addControl(choice);
-            connect(choice, &QComboBox::currentIndexChanged, this, &PowerPlots::draw);
-        }
         auto* column = new QVBoxLayout(this);
-        column->addWidget(m_plot, 1);
-        column->addWidget(
-            makeLabel(tr("Bands are 95% Monte Carlo intervals; with many trials they are as thin as the lines."),
-                      TextRole::Muted));
-        draw();
+        column->addWidget(m_pane, 1);
+        m_pane->showResult(m_shown.result);
+        if (power::hasStoredTrials(*m_shown.result))
+            column->addWidget(makeSliders());
+
+        auto* row = new QHBoxLayout;
+        row->addWidget(m_status, 1);
+        row->addWidget(m_keep);
+        m_keep->setObjectName("keepRescore");
+        m_keep->hide();
+        connect(m_keep, &QPushButton::clicked, this, [this] { keep(); });
+        if (const std::filesystem::path report = m_shown.file.parent_path() / "report.html";
+            std::filesystem::exists(report)) {
+            auto* open = new QPushButton(tr("Open Report"));
+            connect(open, &QPushButton::clicked, this,
+                    [report] { QDesktopServices::openUrl(QUrl::fromLocalFile(qString(report.string()))); });
+            row->addWidget(open);
+        }
+        column->addLayout(row);
     }
 
 private:
-    void draw()
+    QWidget* makeSliders()
     {
-        m_plot->setChart(power::powerChart(m_result->table, m_axis->currentData().toString().toStdString(),
-                                           m_share->currentIndex() == 1));
+        const Settings settings = power::settingsOf(*m_shown.result).with({{"task", Node::plain("simulate")}});
+        m_job.set("analysis", Node::plain("power"));
+        m_job.set("task", Node::plain("rescore"));
+        m_job.set("input", Node::string(m_shown.file.string()));
+        m_job.set("decision", settings.resolved().child("decision", {}));
+        auto* sliders = new DesignSliders(false);
+        sliders->showJob(settings);
+        m_status->setText(tr("Drag a threshold to decide the stored trials again."));
+        connect(sliders, &DesignSliders::moved, this, [this](const std::string& key, const Node& value) {
+            m_job.set(key, value);
+            rescore();
+        });
+        return sliders;
     }
 
-    std::shared_ptr<const Result> m_result;
-    PlotWidget* m_plot;
-    QComboBox* m_share;
-    QComboBox* m_axis;
+    void rescore()
+    {
+        m_rescoring.start(
+            [stored = m_shown.result, decision = *m_job.find("decision")](const std::stop_token& stop) {
+                return std::make_shared<const Result>(power::previewRescore(*stored, decision, stop));
+            },
+            [this](std::shared_ptr<const Result> result) {
+                m_pane->showResult(std::move(result));
+                m_status->setText(tr("Rescored. The other tabs and the report still show the run."));
+                m_keep->show();
+            },
+            [this](const QString& message) { m_status->setText(message); });
+    }
+
+    void keep() const { m_shown.runNewJob({blockYaml(m_job), "rescore", m_shown.file.parent_path()}); }
+
+    ShownResult m_shown;
+    ViewPane* m_pane;
+    QLabel* m_status;
+    QPushButton* m_keep;
+    Node m_job; ///< that would rescore as the sliders say
+    BackgroundTask m_rescoring;
 };
 
 } // namespace
@@ -76,7 +94,7 @@ private:
 AnalysisPage powerPage()
 {
     return {"power", DesignPreview::tr("Design"), [] { return new DesignPreview; },
-            [](ShownResult shown) { return new PowerPlots(std::move(shown.result)); }};
+            [](ShownResult shown) { return new PowerPlots(std::move(shown)); }};
 }
 
 } // namespace warpfit::ui

@@ -1,93 +1,141 @@
 #include "core/analyses/power/power_table.h"
 
+#include "core/analyses/power/row_table.h"
+#include "core/analyses/power/trial_tasks.h"
 #include "core/base/text.h"
-
-#include <algorithm>
+#include <numeric>
 
 namespace warpfit::power {
 namespace {
 
-Column gridColumn(const Entry& axis, std::size_t index, const std::vector<TrialCondition>& conditions)
-{
-    Numbers values;
-    Labels labels;
-    bool numeric = true;
-    for (const Node& value : axis.value.items) {
-        values.push_back(parseNumber(value.text).value_or(emptyCell));
-        numeric = numeric && (value.isNull() || !std::isnan(values.back()));
-        labels.texts.push_back(value.isScalar() ? value.text : inlineYaml(value));
-    }
-    Numbers numbers;
-    for (const TrialCondition& condition : conditions) {
-        numbers.push_back(values[condition.choice[index]]);
-        labels.codes.push_back(static_cast<std::uint32_t>(condition.choice[index]));
-    }
-    return numeric ? Column{axis.key, "", std::move(numbers)} : Column{axis.key, "", std::move(labels)};
-}
-
-struct Cell {
-    const char* name;
-    const char* unit;
-    double value;
+/// Of the trials at the looks that settled them.
+struct Sizes {
+    double mean = 0;
+    double variance = 0;
+    double median = 0;
+    double enrolled = 0;
+    double gaps = 0; ///< the duration
 };
 
-std::vector<Cell> cellsOf(const TrialCondition& condition, const Tally& tally, double trials)
+Sizes sizesOf(TrialCondition condition, const Tally& tally)
 {
-    const auto mean = [trials](std::uint64_t sum) { return static_cast<double>(sum) / trials; };
-    const auto error = [&](std::uint64_t count) { return std::sqrt(mean(count) * (1 - mean(count)) / trials); };
-    const bool analysed = condition.canBeAnalysed();
-    const double patients = condition.design.total();
-    return {{"p_efficacy", "", mean(tally.efficacy)},
-            {"p_futility", "", mean(tally.futility)},
-            {"p_none", "", (trials - static_cast<double>(tally.efficacy + tally.futility)) / trials},
-            {"se_efficacy", "", error(tally.efficacy)},
-            {"se_futility", "", error(tally.futility)},
-            {"p_efficacy_nonbinding", "", mean(tally.efficacy)},
-            {"p_early", "", 0},
-            {"n_mean", "patients", patients},
-            {"se_n_mean", "patients", 0},
-            {"n_median", "patients", patients},
-            {"enrolled_mean", "patients", patients},
-            {"events_mean", "events",
-             analysed && condition.design.model == OutcomeModel::Binary ? mean(tally.events) : emptyCell},
-            {"dropped_mean", "patients", 0},
-            {"duration_mean", "", emptyCell},
-            {"p_short", "", emptyCell},
-            {"p_skipped", "", analysed ? 0.0 : 1.0},
-            {"threshold", "", condition.threshold},
-            {"prob_mean", "", analysed ? mean(tally.probability) / Tally::probabilityUnits : emptyCell}};
+    const auto trials = static_cast<double>(tally.trials);
+    if (!condition.design.course.isFixed) {
+        const long double mean = tally.sums[sumIndex(Sum::Patients)] / trials;
+        return {static_cast<double>(mean),
+                static_cast<double>(tally.sums[sumIndex(Sum::PatientSquares)] / trials - mean * mean),
+                tally.medianPatients, tally[Sum::Enrolled] / trials, tally[Sum::Duration] / trials / tally.timeUnits};
+    }
+    planCourse(condition);
+    Numbers patients;
+    Numbers counts;
+    Sizes sizes;
+    for (int number = 0; const Look& look : condition.looks) {
+        patients.push_back(std::accumulate(std::begin(look.patients), std::end(look.patients), 0.0));
+        const double share = counts.emplace_back(tally.at(number++, LookSum::Settled)) / trials;
+        sizes.mean += share * patients.back();
+        sizes.enrolled += share * look.enrolled;
+        sizes.gaps += share * look.time;
+    }
+    for (std::size_t i = 0; i < counts.size(); ++i)
+        sizes.variance += counts[i] / trials * std::pow(patients[i] - sizes.mean, 2);
+    sizes.median = medianOfCounts(patients, counts);
+    return sizes;
+}
+
+double inTime(double gaps, const TrialCondition& condition)
+{
+    return condition.rate > 0 ? gaps / condition.rate : emptyCell;
+}
+
+std::vector<Cell> outcomeCells(const TrialCondition& condition, const Tally& tally)
+{
+    const auto trials = static_cast<double>(tally.trials);
+    const auto error = [trials](double count) { return std::sqrt(count / trials * (1 - count / trials) / trials); };
+    const double efficacy = tally.overLooks(LookSum::Efficacy);
+    const double futility = tally.overLooks(LookSum::Futility);
+    const Sizes sizes = sizesOf(condition, tally);
+    return {{"n_total", std::int64_t{condition.design.course.patients}, "patients"},
+            {"n_sims", tally.trials, "trials"},
+            {"p_efficacy", efficacy / trials},
+            {"p_futility", futility / trials},
+            {"p_none", (trials - efficacy - futility) / trials},
+            {"se_efficacy", error(efficacy)},
+            {"se_futility", error(futility)},
+            {"p_efficacy_nonbinding", tally[Sum::Nonbinding] / trials},
+            {"p_early", (trials - tally.at(tally.looks() - 1, LookSum::Settled)) / trials},
+            {"n_mean", sizes.mean, "patients"},
+            {"se_n_mean", std::sqrt(std::max(sizes.variance, 0.0) / trials), "patients"},
+            {"n_median", sizes.median, "patients"},
+            {"enrolled_mean", sizes.enrolled, "patients"},
+            {"events_mean", condition.design.model.family == Family::Linear ? emptyCell : tally[Sum::Events] / trials,
+             "events"},
+            {"dropped_mean", tally[Sum::Dropped] / trials, "patients"},
+            {"duration_mean", inTime(sizes.gaps, condition)},
+            {"p_short", condition.design.course.lookUnit == LookUnit::Events ? tally[Sum::Short] / trials : emptyCell},
+            {"p_skipped", tally[Sum::Skipped] / trials},
+            {"threshold", condition.thresholds.front().back()},
+            {"prob_mean", tally[Sum::Probability] / tally[Sum::Judged] / probabilityUnits}};
+}
+
+std::vector<Cell> summaryCells(const TrialCondition& condition, const Tally& tally)
+{
+    const auto mean = [&](int index) {
+        return static_cast<double>(tally.sums[index]) / tally[Sum::Judged] / effectUnits * condition.unit;
+    };
+    const int first = sumIndex(Sum::Summary);
+    return {{"post_mean", mean(first)},
+            {"post_sd", tally[Sum::Unbounded] > 0 ? emptyCell : mean(first + 1)},
+            {"post_q025", mean(first + 2)},
+            {"post_q500", mean(first + 3)},
+            {"post_q975", mean(first + 4)},
+            {"bias", mean(first) - mean(sumIndex(Sum::TrueEffect))},
+            {"coverage", tally[Sum::Covered] / tally[Sum::Judged]}};
 }
 
 } // namespace
 
-Table powerTable(const Settings& settings, const std::vector<TrialCondition>& conditions,
-                 const std::vector<Tally>& tallies)
+Table powerTable(const Study& study, const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies)
 {
-    Integers numbers;
-    Integers patients;
-    std::vector<Column> outcomes;
-    auto tally = tallies.begin();
-    for (const TrialCondition& condition : conditions) {
-        numbers.push_back(std::ssize(numbers) + 1);
-        patients.push_back(condition.design.total());
-        const std::vector<Cell> cells =
-            cellsOf(condition, condition.canBeAnalysed() ? *tally++ : Tally{}, settings.number("n_sims"));
-        for (std::size_t i = 0; i < cells.size(); ++i) {
-            if (outcomes.size() == i)
-                outcomes.push_back({cells[i].name, cells[i].unit, Numbers()});
-            std::get<Numbers>(outcomes[i].values).push_back(cells[i].value);
+    const Variations& variations = study.variations();
+    std::vector<bool> isNumeric;
+    for (const std::string& key : variations.keys())
+        isNumeric.push_back(std::ranges::all_of(
+            variations.valuesOf(key), [](const Node& value) { return value.isNull() || parseNumber(value.text); }));
+    RowTable rows;
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+        std::vector<Cell> cells{{"condition", static_cast<std::int64_t>(i + 1)}};
+        for (std::size_t k = 0; k < isNumeric.size(); ++k) {
+            const Node value = variations.valueOf(variations.keys()[k], i);
+            Cell& cell = cells.emplace_back(Cell{variations.keys()[k], parseNumber(value.text).value_or(emptyCell)});
+            if (!isNumeric[k])
+                cell.value = value.isScalar() ? value.text : inlineYaml(value);
+        }
+        std::ranges::move(outcomeCells(conditions[i], tallies[i]), std::back_inserter(cells));
+        if (tallies[i].record.summaries > 0)
+            std::ranges::move(summaryCells(conditions[i], tallies[i]), std::back_inserter(cells));
+        rows.add(cells);
+    }
+    return std::move(rows).table();
+}
+
+Table looksTable(const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies)
+{
+    RowTable rows;
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+        const Tally& tally = tallies[i];
+        for (int look = 0; look < tally.looks(); ++look) {
+            const double held = tally.at(look, LookSum::Held);
+            rows.add({{"condition", static_cast<std::int64_t>(i + 1)},
+                      {"look", std::int64_t{look + 1}},
+                      {"threshold", conditions[i].thresholds.front()[look]},
+                      {"p_efficacy", tally.at(look, LookSum::Efficacy) / static_cast<double>(tally.trials)},
+                      {"p_futility", tally.at(look, LookSum::Futility) / static_cast<double>(tally.trials)},
+                      {"n_mean", tally.at(look, LookSum::Patients) / held, "patients"},
+                      {"time_mean", inTime(tally.at(look, LookSum::Time) / held / tally.timeUnits, conditions[i])}});
         }
     }
-
-    Table table{{{"condition", "", std::move(numbers)}}};
-    if (const Node* grid = settings.root().find("grid")) {
-        for (std::size_t i = 0; i < grid->entries.size(); ++i)
-            table.columns.push_back(gridColumn(grid->entries[i], i, conditions));
-    }
-    table.columns.push_back({"n_total", "patients", std::move(patients)});
-    table.columns.push_back({"n_sims", "trials", Integers(conditions.size(), settings.integer("n_sims"))});
-    std::ranges::move(outcomes, std::back_inserter(table.columns));
-    return table;
+    return std::move(rows).table();
 }
 
 std::vector<const Column*> variedColumns(const Table& table)

@@ -1,15 +1,18 @@
 #pragma once
 
-#include "core/analyses/power/conditions.h"
-#include "core/io/table.h"
+#include "core/analyses/power/study.h"
+#include "core/analyses/power/tally.h"
 
 namespace warpfit::power {
 
-/// A row for each condition. `tallies` has one for each that can be analysed.
-[[nodiscard]] Table powerTable(const Settings& settings, const std::vector<TrialCondition>& conditions,
+/// A row for each condition.
+[[nodiscard]] Table powerTable(const Study& study, const std::vector<TrialCondition>& conditions,
                                const std::vector<Tally>& tallies);
 
-/// The columns of such a table that hold the grid's values.
+/// A row for each look of each condition.
+[[nodiscard]] Table looksTable(const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies);
+
+/// The columns of a power table that hold the varied keys.
 [[nodiscard]] std::vector<const Column*> variedColumns(const Table& table);
 
 } // namespace warpfit::power

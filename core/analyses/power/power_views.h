@@ -1,22 +1,21 @@
 #pragma once
 
-#include "core/base/fact.h"
+#include "core/analyses/power/sheets.h"
 #include "core/io/chart.h"
+
+#include <functional>
 
 namespace warpfit::power {
 
-/// The numeric grid keys that power can be plotted against, the trial's size first. That is offered even if the grid
-/// varies no number.
-[[nodiscard]] std::vector<std::string> plottableKeys(const Table& table);
+/// One way to look at a result.
+struct View {
+    std::string name;
+    std::string note;
+    std::vector<std::string> options; ///< such as the keys to plot against, or the conditions; at least one
+    std::function<std::variant<Chart, Sheet>(std::size_t option)> make;
+};
 
-/// For an axis: "Control rate".
-[[nodiscard]] std::string keyLabel(const std::string& key);
-
-/// The share of trials that showed efficacy (or futility) against one of those, with 95 % Monte Carlo bands and a
-/// series for each combination of the other keys.
-[[nodiscard]] Chart powerChart(const Table& table, const std::string& key, bool futility);
-
-/// The power of one condition, or for each series the smallest size that reaches 80 %.
-[[nodiscard]] Facts powerHeadline(const Table& table);
+/// Those that have something to show. The result must outlive them. Throws InputError if its job is damaged.
+[[nodiscard]] std::vector<View> viewsOf(const Result& result);
 
 } // namespace warpfit::power

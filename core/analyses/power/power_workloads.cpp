@@ -1,60 +1,77 @@
 #include "core/analyses/power/power_workloads.h"
 
-#include "core/analyses/power/conditions.h"
 #include "core/analyses/power/power_schema.h"
+#include "core/analyses/power/study.h"
 #include "core/analyses/power/trial_stage.h"
 #include "core/base/text.h"
+#include "core/engine/dispatcher.h"
 
 namespace warpfit::power {
 namespace {
 
 struct Case {
     const char* name;
+    const char* variant;
     const char* job;
     double power;
     std::int64_t largestItems;
 };
 
-constexpr std::array cases{
-    Case{"power_ancova",
-         "{model: continuous, design: {n_total: 200}, truth: {effect: 0.4, covariate: 0.5, sigma: 1}, priors: {effect: "
-         "'student_t(3,0,1)'}}",
-         0.7943, 100'000'000},
-    Case{"power_binary",
-         "{model: binary, design: {n_total: 200}, truth: {control_rate: 0.3, effect: 0.8, covariate: 0.5}}", 0.735,
-         2'000'000},
+constexpr const char* ancova =
+    "model: continuous, truth: {effect: 0.4, covariate: 0.5, sigma: 1}, priors: {effect: 'student_t(3,0,1)'}";
+constexpr const char* logistic = "model: binary, truth: {control_rate: 0.3, effect: 0.8, covariate: 0.5}";
+constexpr std::int64_t sampledTrials = 16'384;
+constexpr std::array cases{Case{"power_ancova", "", ancova, 0.7943, 100'000'000},
+                           Case{"power_binary", "", logistic, 0.735, 2'000'000},
+                           Case{"power_mcmc", "continuous", ancova, 0.7943, sampledTrials},
+                           Case{"power_mcmc", "binary", logistic, 0.735, sampledTrials}};
+
+struct Benchmark {
+    TrialCondition condition;
+    RunOptions options;
+    double knownPower;
+    double slack; ///< beside Monte Carlo error
+    const TrialFactories* kernels;
+
+    [[nodiscard]] TrialStage stage(std::int64_t trials) const
+    {
+        RunOptions sized = options;
+        sized.trials = trials;
+        return {{condition}, sized, *kernels};
+    }
 };
 
 class TrialProblem final : public Problem {
 public:
-    TrialProblem(const TrialDesign& design, double knownPower, const TrialFactories& kernels)
-        : m_design(design), m_knownPower(knownPower), m_kernels(kernels)
-    {
-    }
+    explicit TrialProblem(Benchmark benchmark) : m_benchmark(std::move(benchmark)) {}
 
     void run(std::int64_t items, Dispatcher& dispatcher) override
     {
-        TrialStage stage({m_design}, items, 1, m_kernels);
+        TrialStage stage = m_benchmark.stage(items);
         dispatcher.run(stage);
         m_trials = static_cast<double>(items);
-        m_power = static_cast<double>(stage.tallies().front().efficacy) / m_trials;
+        const Tally tally = stage.takeTallies().front();
+        m_power = tally.power();
+        // Rounding sends two devices' chains apart, which tips trials near the threshold.
+        m_compared = m_benchmark.options.engine == PosteriorEngine::Mcmc
+                         ? tally[Sum::Probability] / probabilityUnits / m_trials
+                         : m_power;
     }
 
     [[nodiscard]] Answer answer() const override
     {
-        // 4.5 Monte Carlo errors, and the known value's own.
-        const double slack = 4.5 * std::sqrt(m_knownPower * (1 - m_knownPower) / m_trials) + 0.001;
-        return {std::abs(m_power - m_knownPower) <= slack,
-                {m_power},
-                concat("power ", roundedNumber(m_power, 4), ", known ", m_knownPower)};
+        const double known = m_benchmark.knownPower;
+        const double slack = std::max(4.5 * std::sqrt(known * (1 - known) / m_trials) + 0.001, m_benchmark.slack);
+        return {std::abs(m_power - known) <= slack,
+                {m_compared},
+                concat("power ", roundedNumber(m_power, 4), ", known ", known)};
     }
 
 private:
-    TrialDesign m_design;
-    double m_knownPower;
-    const TrialFactories& m_kernels;
+    Benchmark m_benchmark;
     double m_trials = 0;
     double m_power = 0;
+    double m_compared = 0;
 };
 
 } // namespace
@@ -63,18 +80,25 @@ std::vector<Workload> powerWorkloads(const TrialFactories& kernels)
 {
     std::vector<Workload> workloads;
     for (const Case& one : cases) {
-        const TrialDesign design = conditionsOf({parseYaml(one.job, one.name), powerSchema(), {}}).front().design;
-        workloads.push_back(
-            {.name = one.name,
-             .smallestItems = one.largestItems / 20'000,
-             .largestItems = one.largestItems,
-             .tolerance = 0.003,
-             .differenceUnit = "of power",
-             .plan = [design, &kernels](std::int64_t items) { return TrialStage({design}, items, 1, kernels).plan(); },
-             .prepare =
-                 [design, &one, &kernels](std::int64_t /*items*/, const std::stop_token& /*stop*/) {
-                     return std::make_unique<TrialProblem>(design, one.power, kernels);
-                 }});
+        const bool isSampled = one.largestItems == sampledTrials;
+        const std::string job = concat("{design: {n_total: 200}, ", one.job,
+                                       isSampled ? ", engine: mcmc, mcmc: {chains: 1, warmup: 150, draws: 500}}" : "}");
+        const Settings settings(parseYaml(job, one.name), powerSchema(), {});
+        const Benchmark benchmark{Study(settings).condition(0), runOptionsOf(settings), one.power, isSampled ? 0.03 : 0,
+                                  &kernels};
+        workloads.push_back({.name = one.name,
+                             .variant = one.variant,
+                             .isSlow = isSampled && one.job == logistic,
+                             .gpuItems = isSampled ? sampledTrials : 0,
+                             .smallestItems = isSampled ? 16 : one.largestItems / 20'000,
+                             .largestItems = one.largestItems,
+                             .tolerance = isSampled ? 0.02 : 0.003,
+                             .differenceUnit = isSampled ? "of mean probability" : "of power",
+                             .plan = [benchmark](std::int64_t items) { return benchmark.stage(items).plan(); },
+                             .prepare =
+                                 [benchmark](std::int64_t /*items*/, const std::stop_token& /*stop*/) {
+                                     return std::make_unique<TrialProblem>(benchmark);
+                                 }});
     }
     return workloads;
 }

@@ -1,21 +1,40 @@
 #pragma once
 
-#include "core/analyses/power/trial_types.h"
+#include "core/analyses/power/kernel/task.h"
 #include "core/engine/engine.h"
 #include "core/engine/simd.h"
 
+#include <span>
+#include <stop_token>
 #include <vector>
 
 namespace warpfit::power {
 
-/// Trial simulation on one slot of a device.
+/// Tasks with the arrays that they point into.
+struct TrialBatch {
+    std::span<const TrialTask> tasks; ///< in the buffer that the slot lent
+    std::vector<Look> looks;
+    std::vector<float> covariates;
+    std::int64_t sumCount = 0;
+    std::int64_t valueCount = 0;
+
+    /// Gives a task its place in them.
+    void place(TrialTask& task, std::span<const Look> ownLooks, std::span<const float> ownCovariates = {});
+};
+
+/// Valid until the kernels' next call.
+struct TrialOutput {
+    std::span<const std::int64_t> sums;
+    std::span<const float> values;
+};
+
+/// Trials on one slot of a device.
 class TrialKernels {
 public:
     virtual ~TrialKernels() = default;
 
-    /// A tally for each task. There is at least one, all have the same outcome model, and they lie in the buffer that
-    /// the slot lent.
-    [[nodiscard]] virtual std::vector<Tally> simulate(std::span<const TrialTask> tasks) = 0;
+    /// The output may be incomplete once a stop has been requested.
+    [[nodiscard]] virtual TrialOutput run(const TrialBatch& batch, const std::stop_token& stop) = 0;
 };
 
 using TrialFactories = KernelFactories<TrialKernels>;

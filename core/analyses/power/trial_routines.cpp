@@ -2,7 +2,7 @@
 
 #include "core/analyses/power/trial_routines.h"
 
-#include "core/analyses/power/trial_kernel.h"
+#include "core/analyses/power/kernel/trial.h"
 #include "core/math/simd_lanes.h"
 
 namespace warpfit::power::WARPFIT_SIMD_SET {
@@ -10,23 +10,29 @@ namespace {
 
 using warpfit::WARPFIT_SIMD_SET::Floats;
 
-template <OutcomeModel model>
-[[gnu::flatten, gnu::noinline]] Tally simulateAll(const TrialTask task, LaneStorage* scratch)
+template <Method method>
+WARPFIT_APART void runAll(const TrialTask& task, const TrialArrays& arrays, LaneStorage* scratch)
 {
-    Tally tally;
+    std::int64_t* sums = arrays.sums + task.firstSum;
+    std::int64_t* bins = sums + task.sumCount();
     for (int first = 0; first < task.count; first += Lanes<Floats>::width)
-        runTrials<model>(task, first, Strided<Floats>{reinterpret_cast<Floats*>(scratch)}, tally);
-    return tally;
+        TrialRun<method, Floats>(task, arrays, first, {reinterpret_cast<Floats*>(scratch)}, sums).run([bins](int bin) {
+            ++bins[bin];
+        });
 }
 
-Tally simulate(const TrialTask& task, LaneStorage* scratch)
+void run(const TrialTask& task, const TrialArrays& arrays, LaneStorage* scratch)
 {
-    return task.design.model == OutcomeModel::Binary ? simulateAll<OutcomeModel::Binary>(task, scratch)
-                                                     : simulateAll<OutcomeModel::Continuous>(task, scratch);
+    if (task.method == Method::Student)
+        runAll<Method::Student>(task, arrays, scratch);
+    else if (task.method == Method::General)
+        runAll<Method::General>(task, arrays, scratch);
+    else
+        runAll<Method::Sampled>(task, arrays, scratch);
 }
 
 } // namespace
 
-const TrialRoutines trialRoutines{simulate};
+const TrialRoutines trialRoutines{run};
 
 } // namespace warpfit::power::WARPFIT_SIMD_SET

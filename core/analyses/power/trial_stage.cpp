@@ -1,44 +1,11 @@
 #include "core/analyses/power/trial_stage.h"
 
+#include "core/engine/progress.h"
 #include "core/math/statistics.h"
 
 #include <bit>
 
 namespace warpfit::power {
-namespace {
-
-/// The plan, but for its count of blocks.
-StagePlan planFor(const std::vector<TrialDesign>& designs, std::int64_t trials)
-{
-    int mostPatients = 1;
-    int scratchLength = 1;
-    double meanPatients = 0;
-    for (const TrialDesign& design : designs) {
-        mostPatients = std::max(mostPatients, design.total());
-        scratchLength = std::max(scratchLength, design.scratchLength());
-        meanPatients += design.total() / static_cast<double>(designs.size());
-    }
-    // Blocks are powers of two, so that none straddles 2³². They are short enough to cancel and to share among
-    // threads, and in a long run long enough for the collector to keep up with a GPU.
-    const bool binary = !designs.empty() && designs.front().model == OutcomeModel::Binary;
-    const std::int64_t longest = binary ? std::clamp((1 << 20) / mostPatients, 32, 1 << 13) : 1 << 19;
-    const std::int64_t perBlock = std::min(std::max<std::int64_t>(trials / 256, binary ? 512 : 8192), longest);
-    const double cpuSeconds = binary ? 7e-9 * meanPatients + 1e-7 : 5e-8;
-    // A thread takes a whole trial, so the few large trials that fit in a batch leave most of a card idle.
-    const std::int64_t gpuBatch = binary ? (1 << 24) / std::max(mostPatients, 64) : 1 << 24;
-    const double gpuInCores = std::min(static_cast<double>(gpuBatch) / 40, 200.0);
-    return {.name = "Simulating",
-            .unit = "trials",
-            .items = trials * std::ssize(designs),
-            .itemsPerBlock = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(perBlock))),
-            .host = {.fixedBytes = scratchLength * sizeof(LaneStorage)},
-            .gpu = {.bytesPerItem = scratchLength > 1 ? scratchLength * sizeof(float) : 0},
-            .gpuBatchItems = gpuBatch,
-            .cpuSecondsPerItem = cpuSeconds,
-            .gpuSecondsPerItem = cpuSeconds / gpuInCores};
-}
-
-} // namespace
 
 class TrialStage::Worker final : public BlockWorker {
 public:
@@ -46,13 +13,24 @@ public:
 
     std::vector<BlockOutput> compute(IndexRange blocks) override
     {
+        TrialBatch batch;
         const std::span<std::byte> buffer = m_slot.lendInput(blocks.count * sizeof(TrialTask));
         const std::span tasks(reinterpret_cast<TrialTask*>(buffer.data()), blocks.count);
-        for (std::int64_t i = 0; i < blocks.count; ++i)
-            std::construct_at(&tasks[i], m_stage.taskOf(blocks.first + i));
+        for (std::int64_t i = 0; i < blocks.count; ++i) {
+            const TrialCondition& condition = m_stage.m_conditions[(blocks.first + i) / m_stage.m_blocksPerCondition];
+            batch.place(*std::construct_at(&tasks[i], m_stage.taskOf(blocks.first + i)), condition.looks,
+                        condition.given ? std::span(condition.given->covariates) : std::span<const float>());
+        }
+        batch.tasks = tasks;
+        const TrialOutput output = m_kernels->run(batch, m_stage.m_stop);
+        throwIfStopped(m_stage.m_stop);
+
         std::vector<BlockOutput> outputs;
-        for (const Tally& tally : m_kernels->simulate(tasks))
-            appendArray(outputs.emplace_back(), std::span(&tally, 1));
+        for (const TrialTask& task : tasks) {
+            appendArray(outputs.emplace_back(),
+                        output.sums.subspan(task.firstSum, task.sumCount() + task.histogram.bins));
+            appendArray(outputs.back(), output.values.subspan(task.firstValue, task.valueCount()));
+        }
         return outputs;
     }
 
@@ -62,13 +40,63 @@ private:
     std::unique_ptr<TrialKernels> m_kernels;
 };
 
-TrialStage::TrialStage(std::vector<TrialDesign> designs, std::int64_t trials, std::uint64_t seed,
-                       const TrialFactories& kernels)
-    : m_designs(std::move(designs)), m_trials(trials), m_seed(seed), m_kernels(kernels),
-      m_plan(planFor(m_designs, trials)), m_blocksPerDesign(divideUp(trials, m_plan.itemsPerBlock)),
-      m_tallies(m_designs.size())
+TrialStage::TrialStage(std::vector<TrialCondition> conditions, RunOptions options, const TrialFactories& kernels,
+                       std::string name, std::stop_token stop)
+    : m_conditions(std::move(conditions)), m_options(std::move(options)), m_kernels(kernels), m_stop(std::move(stop))
 {
-    m_plan.blocks = m_blocksPerDesign * std::ssize(m_designs);
+    for (TrialCondition& condition : m_conditions) {
+        throwIfStopped(m_stop);
+        planCourse(condition);
+    }
+    makePlan(std::move(name));
+}
+
+void TrialStage::makePlan(std::string name)
+{
+    const auto count = static_cast<double>(m_conditions.size());
+    const auto trials = static_cast<double>(m_options.trials);
+    double meanSeconds = 0;
+    double mostSeconds = 1e-8;
+    double keptBytes = 0;
+    std::size_t scratchLength = 0;
+    std::size_t valueBytes = 0;
+    for (const TrialCondition& condition : m_conditions) {
+        const TrialTask task = taskFor(condition, m_options);
+        meanSeconds += secondsFor(task) / count;
+        mostSeconds = std::max(mostSeconds, secondsFor(task));
+        scratchLength = std::max<std::size_t>(scratchLength, task.scratch.length);
+        const std::size_t bytes = condition.looks.size() * task.valuesPerLook() * sizeof(float);
+        valueBytes = std::max(valueBytes, bytes);
+        keptBytes += trials * static_cast<double>(bytes);
+    }
+
+    // Blocks are powers of two, so that none straddles 2³². They are short enough to cancel and to share among threads,
+    // and in a long run long enough for the collector to keep up with a GPU.
+    const double longest = std::min({0.03 / mostSeconds, 0x1p19, 0x1p22 / static_cast<double>(valueBytes + 1)});
+    const double wanted = std::max(std::min(std::max(trials / 256, 5e-4 / mostSeconds), longest), double{widestLanes});
+    const auto perBlock = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
+    m_blocksPerCondition = divideUp(m_options.trials, perBlock);
+
+    // A thread takes a whole trial, so the few long trials that fit in a batch leave most of a card idle.
+    const auto gpuBatch =
+        static_cast<std::int64_t>(std::clamp(0x1p26 / static_cast<double>(scratchLength + 4), 256.0, 0x1p24));
+    const double gpuInCores = std::min(std::min(static_cast<double>(gpuBatch), count * trials) / 80, 200.0);
+    m_plan = {.name = std::move(name),
+              .unit = "trials",
+              .items = m_options.trials * std::ssize(m_conditions),
+              .blocks = m_blocksPerCondition * std::ssize(m_conditions),
+              .itemsPerBlock = perBlock,
+              .host = {.fixedBytes = scratchLength * sizeof(LaneStorage), .bytesPerItem = 3 * valueBytes},
+              .gpu = {.bytesPerItem = scratchLength * sizeof(float) * (m_options.trials < 32 ? 2 : 1) + valueBytes},
+              .resultBytes = static_cast<std::size_t>(std::min(keptBytes, 1e18)),
+              .gpuBatchItems = gpuBatch,
+              .cpuSecondsPerItem = meanSeconds,
+              .gpuSecondsPerItem = meanSeconds / gpuInCores};
+}
+
+std::int64_t TrialStage::itemsIn(std::int64_t block) const
+{
+    return std::min(m_plan.itemsPerBlock, m_options.trials - block % m_blocksPerCondition * m_plan.itemsPerBlock);
 }
 
 std::unique_ptr<BlockWorker> TrialStage::makeWorker(Slot& slot) const
@@ -78,14 +106,26 @@ std::unique_ptr<BlockWorker> TrialStage::makeWorker(Slot& slot) const
 
 void TrialStage::collect(std::int64_t block, BlockOutput output)
 {
-    m_tallies[block / m_blocksPerDesign] += BlockReader(output).array<Tally>().at(0);
+    if (block % m_blocksPerCondition == 0) {
+        const TrialTask task = taskOf(block);
+        m_tallies.emplace_back(task).values.reserve(m_options.trials * task.design.course.looks * task.valuesPerLook());
+    }
+    BlockReader reader(output);
+    const Integers sums = reader.array<std::int64_t>();
+    m_tallies.back().add(itemsIn(block), sums, reader.array<float>());
+    if ((block + 1) % m_blocksPerCondition == 0)
+        m_tallies.back().finish(taskOf(block).histogram);
 }
 
 TrialTask TrialStage::taskOf(std::int64_t block) const
 {
-    const std::int64_t first = block % m_blocksPerDesign * m_plan.itemsPerBlock;
-    return {m_designs[block / m_blocksPerDesign], m_seed, static_cast<std::uint64_t>(first),
-            static_cast<int>(std::min(m_plan.itemsPerBlock, m_trials - first))};
+    const std::int64_t condition = block / m_blocksPerCondition;
+    TrialTask task = taskFor(m_conditions[condition], m_options);
+    if (!m_options.histograms.empty())
+        task.histogram = m_options.histograms[condition];
+    task.firstTrial += block % m_blocksPerCondition * m_plan.itemsPerBlock;
+    task.count = static_cast<int>(itemsIn(block));
+    return task;
 }
 
 } // namespace warpfit::power

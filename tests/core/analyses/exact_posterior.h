@@ -2,23 +2,53 @@
 
 // Posteriors by brute force in double. They share nothing with the kernels.
 
-#include "core/analyses/power/trial_types.h"
-
+#include <array>
+#include <limits>
+#include <string>
 #include <vector>
 
 namespace warpfit::test {
 
-/// P(θ > margin) for a Student t likelihood, given as a Prior, and a proper prior.
-[[nodiscard]] double exactLinearProbability(const power::Prior& likelihood, const power::Prior& prior, double margin);
+struct StudentT {
+    double degrees = std::numeric_limits<double>::infinity();
+    double location = 0;
+    double scale = std::numeric_limits<double>::infinity();
 
-struct Patient {
+    [[nodiscard]] double logDensity(double value) const;
+    /// As a job writes it, in quotes.
+    [[nodiscard]] std::string text() const;
+};
+
+/// P(θ > margin) for a likelihood that is a Student t, and a proper prior.
+[[nodiscard]] double exactLinearProbability(const StudentT& likelihood, const StudentT& prior, double margin);
+
+struct Subject {
     int arm = 0;
     double covariate = 0;
+    double outcome = 0; ///< a value, 0 or 1, or a time
     bool event = false;
 };
 
-/// P(θ > margin) in a logistic regression with the design's priors, on a grid in all its coefficients.
-[[nodiscard]] double exactBinaryProbability(const std::vector<Patient>& patients, const power::TrialDesign& design,
+struct ExactModel {
+    std::string model; ///< continuous, binary or survival
+    int arms = 2;
+    bool hasCovariate = false;
+    StudentT intercept;
+    StudentT covariate;
+    StudentT effect;
+    StudentT sigma;
+    bool isJeffreys = true; ///< in place of that
+};
+
+struct ExactPosterior {
+    double above = 0; ///< the margin
+    double mean = 0;
+    double sd = 0;
+    std::array<double, 3> quantiles{}; ///< at 2.5, 50 and 97.5 %
+};
+
+/// Of the first treated arm's effect, on a grid in all the coefficients.
+[[nodiscard]] ExactPosterior exactPosterior(const std::vector<Subject>& subjects, const ExactModel& model,
                                             double margin);
 
 } // namespace warpfit::test

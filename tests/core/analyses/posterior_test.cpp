@@ -1,6 +1,7 @@
-#include "core/analyses/power/trial_kernel.h"
-#include "core/analyses/power/trial_kernels.h"
+#include "core/analyses/power/kernel/student_posterior.h"
+#include "core/base/text.h"
 #include "tests/core/analyses/exact_posterior.h"
+#include "tests/support/curve_jobs.h"
 #include "tests/support/testing.h"
 
 #include <random>
@@ -8,96 +9,128 @@
 namespace warpfit::test {
 namespace {
 
-using namespace power;
+constexpr double inf = HUGE_VAL;
+const StudentT usual{3, 0, 1};
+const StudentT vague{inf, 0, 5};
 
-constexpr Prior defaultPrior{.degrees = 3, .scale = 1};
+class Chance {
+public:
+    explicit Chance(std::uint64_t seed) : m_engine(seed) {}
 
-TrialDesign binaryDesign(int control, int treated, bool hasCovariate, Prior effectPrior = defaultPrior)
-{
-    return {.model = OutcomeModel::Binary,
-            .patients = {control, treated},
-            .hasCovariate = hasCovariate,
-            .interceptPrior = {.scale = 5},
-            .effectPrior = effectPrior,
-            .covariatePrior = defaultPrior};
-}
-
-/// The kernel's P(θ > margin) for these patients, the controls first.
-double kernelProbability(const std::vector<Patient>& patients, const TrialDesign& design, float margin)
-{
-    double mean = 0;
-    for (const Patient& patient : patients)
-        mean += patient.covariate / design.total();
-    std::vector<float> centred;
-    std::array<std::array<double, 2>, 2> sums{};
-    for (const Patient& patient : patients) {
-        centred.push_back(static_cast<float>(patient.covariate - mean));
-        sums.at(patient.arm)[0] += patient.event ? 1 : 0;
-        sums.at(patient.arm)[1] += patient.event ? centred.back() : 0;
+    double between(double low, double high) { return std::uniform_real_distribution(low, high)(m_engine); }
+    double normal() { return std::normal_distribution()(m_engine); }
+    template <class T>
+    T oneOf(const std::vector<T>& choices)
+    {
+        return choices.at(m_engine() % choices.size());
     }
-    const auto arm = [&](int index) {
-        const int count = design.patients[index];
-        return BinaryArm<float>{count,
-                                {&centred[index == 0 ? 0 : design.patients[0]]},
-                                static_cast<float>(sums.at(index)[0] / count),
-                                static_cast<float>(sums.at(index)[1] / count)};
-    };
-    return BinaryPosterior<float>({{arm(0), arm(1)}, design.hasCovariate}, design).tails(margin).above;
+
+private:
+    std::mt19937_64 m_engine;
+};
+
+/// Half of the models have the default priors.
+ExactModel drawModel(const std::string& name, int arms, bool hasCovariate, Chance& chance)
+{
+    const bool isLinear = name == "continuous";
+    ExactModel model{name,         arms,
+                     hasCovariate, isLinear ? StudentT{inf, 0, 10} : vague,
+                     usual,        name == "survival" ? StudentT{inf, 0, 2} : usual,
+                     {inf, 0, 10}, !isLinear};
+    if (chance.between(0, 1) < 0.5)
+        return model;
+    model.effect = chance.oneOf<StudentT>({usual,
+                                           {inf, 0, 2.5},
+                                           {inf, 0.3, 0.2},
+                                           {1, 0, 0.7},
+                                           {3, 0, 0.3},
+                                           {1, 0.2, 0.02},
+                                           {7, 0, 0.5},
+                                           isLinear ? StudentT() : vague});
+    model.covariate =
+        chance.oneOf<StudentT>({usual, {inf, 0, 1}, {1, 0, 0.1}, {inf, 0.2, 0.1}, isLinear ? StudentT() : vague});
+    model.intercept = chance.oneOf<StudentT>({vague, {3, 0, 2.5}, {inf, -1, 1}, {inf, -0.5, 0.3}, {3, -1, 0.3}});
+    model.sigma = chance.oneOf<StudentT>({{inf, 0, 1}, {3, 0, 2.5}, {1, 0, 0.5}, {inf, 1.2, 0.2}, {}});
+    model.isJeffreys = !isLinear || chance.between(0, 1) < 0.3;
+    return model;
 }
 
-std::vector<Patient> twoByTwo(int size, int controlEvents, int treatedEvents)
+std::vector<Subject> drawSubjects(const ExactModel& model, const std::vector<int>& sizes, Chance& chance)
 {
-    std::vector<Patient> patients(2L * size);
-    for (int i = 0; i < 2 * size; ++i)
-        patients[i] = {i / size, 0, i % size < (i < size ? controlEvents : treatedEvents)};
-    return patients;
-}
-
-/// Patients whose every cell has at least three.
-std::vector<Patient> drawPatients(const TrialDesign& design, double intercept, double effect, std::mt19937_64& random)
-{
-    for (;;) {
-        std::vector<Patient> patients;
-        std::array<int, 4> cells{};
-        for (int i = 0; i < design.total(); ++i) {
-            const int arm = i < design.patients[0] ? 0 : 1;
-            const double x = design.hasCovariate ? std::normal_distribution()(random) : 0;
-            patients.push_back(
-                {arm, x, std::bernoulli_distribution(1 / (1 + std::exp(-intercept - effect * arm - 0.5 * x)))(random)});
-            ++cells.at(2 * arm + (patients.back().event ? 1 : 0));
+    const double intercept = chance.between(-3, 0.5);
+    const double slope = model.hasCovariate ? chance.between(0, 1.2) : 0;
+    std::vector<Subject> subjects;
+    for (int arm = 0; arm < model.arms; ++arm) {
+        const double effect = arm == 0 ? 0 : chance.between(-1, 2) * std::min(1.0, 5 / std::sqrt(sizes[arm]));
+        for (int i = 0; i < sizes[arm]; ++i) {
+            Subject& subject = subjects.emplace_back(Subject{arm, model.hasCovariate ? chance.normal() : 0});
+            const double eta = intercept + effect + slope * subject.covariate;
+            if (model.model == "survival") {
+                const double time = -std::log(chance.between(0, 1)) / std::exp(eta);
+                subject = {arm, 0, std::min(time, 1.0), time < 1};
+            } else if (model.model == "binary") {
+                subject.event = chance.between(0, 1) < 1 / (1 + std::exp(-eta));
+                subject.outcome = subject.event ? 1 : 0;
+            } else {
+                subject.outcome = eta + chance.normal();
+            }
         }
-        if (std::ranges::min(cells) >= 3)
-            return patients;
     }
+    return subjects;
+}
+
+/// Writes the data, and returns the job that analyses them.
+std::string jobFor(const Workspace& space, const std::vector<Subject>& subjects, const ExactModel& model, double margin)
+{
+    std::string csv = "arm,x,y,event\n";
+    for (const Subject& subject : subjects)
+        csv += concat(subject.arm, ",", subject.covariate, ",", subject.outcome, ",", subject.event ? 1 : 0, "\n");
+    space.write("data.csv", csv);
+    return concat("{analysis: power, task: analyse, input: data.csv, model: ", model.model,
+                  ", columns: {arm: arm, control: 0, outcome: y", model.hasCovariate ? ", covariate: x" : "",
+                  model.model == "survival" ? ", event: event" : "", "}, priors: {intercept: ", model.intercept.text(),
+                  ", effect: ", model.effect.text(), model.hasCovariate ? ", covariate: " + model.covariate.text() : "",
+                  model.isJeffreys ? "" : ", sigma: " + model.sigma.text(),
+                  "}, decision: {direction: higher, efficacy: {margin: ", margin, "}}}");
+}
+
+std::vector<Subject> twoByTwo(int size, int controlEvents, int treatedEvents)
+{
+    std::vector<Subject> subjects(2L * size);
+    for (int i = 0; i < 2 * size; ++i) {
+        const bool event = i % size < (i < size ? controlEvents : treatedEvents);
+        subjects[i] = {i / size, i % 2 == 0 ? 1.0 : -1.0, event ? 1.0 : 0.0, event};
+    }
+    return subjects;
 }
 
 class PosteriorTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    void linearPosteriorsAreWithinAThousandth()
+    void studentPosteriorsAreWithinAThousandth()
     {
-        std::mt19937_64 random(1);
-        const auto between = [&random](float low, float high) {
-            return std::uniform_real_distribution(low, high)(random);
-        };
-        const std::array likelihoodDegrees{1.0F, 2.0F, 5.0F, 17.0F, 30.0F, 197.0F, 1e6F, infinity};
-        const std::array priorDegrees{0.5F, 1.0F, 3.0F, 7.5F, 50.0F, infinity};
+        Chance chance(1);
+        const auto asFloat = [](double value) { return double{static_cast<float>(value)}; };
         double worst = 0;
         for (int i = 0; i < 6000; ++i) {
             // Half near the border of the quick rule, and half over ten decades of widths.
-            const float error = std::pow(10.0F, between(-2, 0.5));
-            const float scale = error * std::pow(10.0F, i % 2 == 0 ? between(-0.5, 1) : between(-5, 5));
-            const Prior prior{priorDegrees.at(random() % priorDegrees.size()), between(-1, 1) * std::min(scale, 1.0F),
-                              scale};
-            const Prior likelihood{likelihoodDegrees.at(random() % likelihoodDegrees.size()),
-                                   prior.location + between(-8, 8) * std::min(std::hypot(error, scale), 30 * error),
-                                   error};
-            const float margin = i % 3 == 0 ? prior.location + between(-2, 2) * std::min(scale, error)
-                                            : likelihood.location + between(-3, 3) * error;
-            const float ours =
-                linearTails<float>({likelihood.location, error, likelihood.degrees}, prior, margin).above;
-            const double miss = std::abs(ours - exactLinearProbability(likelihood, prior, margin));
+            const auto error = static_cast<float>(std::pow(10, chance.between(-2, 0.5)));
+            const double scale = error * std::pow(10, i % 2 == 0 ? chance.between(-0.5, 1) : chance.between(-5, 5));
+            const power::Prior prior{chance.oneOf<float>({0.5, 1, 3, 7.5, 50, infinity}),
+                                     static_cast<float>(chance.between(-1, 1) * std::min(scale, 1.0)),
+                                     static_cast<float>(scale)};
+            const power::Estimate<float> estimate{
+                static_cast<float>(prior.location +
+                                   chance.between(-8, 8) * std::min(std::hypot(error, scale), 30.0 * error)),
+                error, chance.oneOf<float>({1, 2, 5, 17, 30, 197, 1e6, power::asGoodAsNormal})};
+            const double margin =
+                asFloat(i % 3 == 0 ? prior.location + chance.between(-2, 2) * std::min(scale, double{error})
+                                   : estimate.value + chance.between(-3, 3) * error);
+            const double miss =
+                std::abs(power::studentPosteriorTails(estimate, prior, static_cast<float>(margin), true).above -
+                         exactLinearProbability({estimate.degrees, estimate.value, error},
+                                                {prior.degrees, prior.location, prior.scale}, margin));
             QVERIFY2(miss <= 0.001, qPrintable(QString("case %1 is off by %2").arg(i).arg(miss)));
             worst = std::max(worst, miss);
         }
@@ -106,104 +139,86 @@ private Q_SLOTS:
 
     void twoByTwoTablesHaveTheReferenceValues()
     {
-        const TrialDesign design = binaryDesign(20, 20, false);
-        VERIFY_NEAR(exactBinaryProbability(twoByTwo(20, 3, 9), design, 0), 0.9609, 2e-4);
-        VERIFY_NEAR(exactBinaryProbability(twoByTwo(20, 0, 3), design, 0), 0.9037, 2e-4);
-        VERIFY_NEAR(kernelProbability(twoByTwo(20, 3, 9), design, 0), 0.9609, 0.004);
-        VERIFY_NEAR(kernelProbability(twoByTwo(20, 0, 3), design, 0), 0.9037, 0.004);
+        const ExactModel model{"binary", 2, false, vague, usual, usual};
+        const Workspace space;
+        for (const auto& [subjects, expected] : {std::pair{twoByTwo(20, 3, 9), 0.9609}, {twoByTwo(20, 0, 3), 0.9037}}) {
+            VERIFY_NEAR(exactPosterior(subjects, model, 0).above, expected, 2e-4);
+            VERIFY_NEAR(cell(space.run(jobFor(space, subjects, model, 0)), "prob_efficacy"), expected, 0.004);
+        }
     }
 
-    void binaryPosteriorsAreWithinFourThousandths_data()
+    void posteriorsHaveTheirStatedAccuracy_data()
     {
-        QTest::addColumn<int>("control");
-        QTest::addColumn<int>("treated");
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<std::vector<int>>("sizes");
         QTest::addColumn<bool>("hasCovariate");
-        for (const auto& [control, treated] : {std::pair{10, 10}, {20, 20}, {15, 45}, {100, 100}}) {
-            QTest::addRow("%d:%d", control, treated) << control << treated << false;
-            QTest::addRow("%d:%d adjusted", control, treated) << control << treated << true;
+        QTest::addColumn<int>("cases");
+        const std::vector<std::vector<int>> allSizes{{4, 4},     {10, 10},  {20, 20},     {15, 45},
+                                                     {100, 100}, {7, 7, 7}, {30, 20, 20}, {80, 80, 80}};
+        for (const std::string name : {"continuous", "binary", "survival"}) {
+            for (const std::vector<int>& sizes : allSizes) {
+                const std::string label =
+                    concat(name, " ", sizes[0], ":", sizes[1], sizes.size() > 2 ? concat(":", sizes[2]) : "");
+                QTest::newRow(label.c_str())
+                    << name.c_str() << sizes << false << (sizes.size() > 2 || name == "continuous" ? 6 : 40);
+                if (name == "continuous" || (name == "binary" && (sizes.size() == 2 || sizes[0] < 10)))
+                    QTest::addRow("%s adjusted", label.c_str())
+                        << name.c_str() << sizes << true << (name == "binary" && sizes.size() > 2 ? 2 : 8);
+            }
         }
     }
 
-    void binaryPosteriorsAreWithinFourThousandths()
+    void posteriorsHaveTheirStatedAccuracy()
     {
-        QFETCH(int, control);
-        QFETCH(int, treated);
+        QFETCH(QString, name);
+        QFETCH(std::vector<int>, sizes);
         QFETCH(bool, hasCovariate);
-        std::mt19937_64 random(treated);
-        const auto between = [&random](float low, float high) {
-            return std::uniform_real_distribution(low, high)(random);
-        };
-        const std::vector<Prior> priors{defaultPrior, defaultPrior, {.scale = 2.5},   {infinity, 0.3F, 0.2F},
-                                        {1, 0, 0.7F}, {3, 0, 0.3F}, {1, 0.2F, 0.02F}, {7, 0, 0.5F}};
-        double worst = 0;
-        for (std::size_t i = 0; i < (hasCovariate ? 96 : 800); ++i) {
-            const TrialDesign design = binaryDesign(control, treated, hasCovariate, priors[i % priors.size()]);
-            const float effect = between(-1, 2);
-            const std::vector<Patient> patients = drawPatients(design, between(-1.5, 0), effect, random);
-            const float margin = i % 3 == 0 ? 0 : between(0, 1) * effect;
-            const double miss = std::abs(kernelProbability(patients, design, margin) -
-                                         exactBinaryProbability(patients, design, margin));
-            QVERIFY2(miss <= 0.004, qPrintable(QString("case %1 is off by %2").arg(i).arg(miss)));
-            worst = std::max(worst, miss);
+        QFETCH(int, cases);
+        const Workspace space;
+        Chance chance(sizes[1] + 1000 * name.size());
+        std::array<double, 4> worst{};
+        const std::array limits{name == "continuous" ? 0.001 : 0.004, 0.03, 0.03, 0.05};
+        for (int i = 0; i < cases * std::max(qEnvironmentVariableIntValue("WARPFIT_TEST_REPEATS"), 1); ++i) {
+            const ExactModel model =
+                drawModel(name.toStdString(), static_cast<int>(sizes.size()), hasCovariate, chance);
+            const std::vector<Subject> subjects = drawSubjects(model, sizes, chance);
+            const double margin = i % 3 == 0 ? 0 : chance.between(-0.3, 1) * std::min(1.0, 5 / std::sqrt(sizes[0]));
+            const std::string job = jobFor(space, subjects, model, margin);
+            const Result ours = space.run(job);
+            const ExactPosterior exact = exactPosterior(subjects, model, margin);
+            std::array misses{std::abs(cell(ours, "prob_efficacy") - exact.above),
+                              std::abs(cell(ours, "mean") - exact.mean) / exact.sd,
+                              std::abs(cell(ours, "sd") / exact.sd - 1), 0.0};
+            for (std::size_t k = 0; const char* column : {"q025", "q500", "q975"})
+                misses[3] = std::max(misses[3], std::abs(cell(ours, column) - exact.quantiles.at(k++)) / exact.sd);
+            // Under two heavy-tailed priors, a posterior with no events has no moments to compare.
+            if (model.effect.degrees < 4 && model.intercept.degrees < 4 && name != "continuous" && exact.sd > 1.2)
+                misses[1] = misses[2] = 0;
+            for (std::size_t k = 0; k < misses.size(); ++k) {
+                QVERIFY2(misses.at(k) <= limits.at(k),
+                         concat("case ", i, ", measure ", k, " is off by ", misses.at(k), ": ", job).c_str());
+                worst.at(k) = std::max(worst.at(k), misses.at(k));
+            }
         }
-        qInfo("worst error %.2g", worst);
+        qInfo("worst: probability %.2g, mean %.2g SD, SD %.2g, quantile %.2g SD", worst[0], worst[1], worst[2],
+              worst[3]);
     }
 
     void floatLastsForAMillionPatients()
     {
         // So large a trial's posterior is normal. With a covariate unrelated to the outcome, it is Woolf's.
-        std::vector<Patient> patients = twoByTwo(500'000, 150'000, 150'600);
-        for (std::size_t i = 0; i < patients.size(); ++i)
-            patients[i].covariate = i % 2 == 0 ? 1 : -1;
+        const std::vector<Subject> subjects = twoByTwo(500'000, 150'000, 150'600);
         const double estimate = std::log(150'600.0 / 349'400 * 350'000 / 150'000);
         const double error = std::sqrt(1 / 150'000.0 + 1 / 350'000.0 + 1 / 150'600.0 + 1 / 349'400.0);
+        const Workspace space;
         for (const bool hasCovariate : {false, true}) {
+            const std::string job = jobFor(space, subjects, {"binary", 2, hasCovariate, vague, usual, usual}, 0);
             for (const double z : {-2.0, -0.3, 0.0, 1.1}) {
-                const float margin = static_cast<float>(estimate + z * error);
-                VERIFY_NEAR(kernelProbability(hasCovariate ? patients : twoByTwo(500'000, 150'000, 150'600),
-                                              binaryDesign(500'000, 500'000, hasCovariate), margin),
-                            0.5 * std::erfc(z / std::sqrt(2.0)), 0.004);
+                const Result result = space.run(job, {concat("decision.efficacy.margin=", estimate + z * error)});
+                VERIFY_NEAR(cell(result, "prob_efficacy"), 0.5 * std::erfc(z / std::sqrt(2.0)), 0.004);
+                VERIFY_NEAR(cell(result, "sd") / error, 1, 0.03);
             }
         }
-    }
-
-    void everyInstructionSetAgreesWithTheScalarLane()
-    {
-        TrialDesign linear{.patients = {6, 9}, .hasCovariate = true, .effect = 1, .effectPrior = {3, 0, 0.5F}};
-        TrialDesign binary = binaryDesign(15, 16, true);
-        binary.intercept = -1;
-        binary.effect = 1.5;
-        for (TrialDesign design : {linear, binary}) {
-            design.efficacy = {1, {{0, 0.1F}}};
-            design.futility = {1, {{0.5F, 0.5F}}};
-            const TrialTask task{design, 9, 1ULL << 33U, 1003};
-            std::vector<float> scratch(design.scratchLength());
-            Tally scalar;
-            for (int trial = 0; trial < task.count; ++trial) {
-                if (design.model == OutcomeModel::Binary)
-                    runTrials<OutcomeModel::Binary, float>(task, trial, {scratch.data()}, scalar);
-                else
-                    runTrials<OutcomeModel::Continuous, float>(task, trial, {scratch.data()}, scalar);
-            }
-            for (const SimdSet set : {SimdSet::Baseline, SimdSet::Avx2, SimdSet::Avx512}) {
-                const Tally lanes =
-                    makeCpuTrialKernels(std::min(set, supportedSimdSet()))->simulate({&task, 1}).front();
-                // Rounding may tip one trial.
-                VERIFY_NEAR(static_cast<double>(lanes.efficacy), static_cast<double>(scalar.efficacy), 1);
-                VERIFY_NEAR(static_cast<double>(lanes.futility), static_cast<double>(scalar.futility), 1);
-                VERIFY_NEAR(static_cast<double>(lanes.probability) / static_cast<double>(scalar.probability), 1, 1e-4);
-            }
-        }
-    }
-
-    void aTrialDoesNotDependOnItsNeighbours()
-    {
-        TrialDesign design = binaryDesign(14, 14, true);
-        design.efficacy = {1, {{0, 0.3F}}};
-        const auto kernels = makeCpuTrialKernels(supportedSimdSet());
-        std::vector<TrialTask> tasks{{design, 1, 0, 300}, {design, 1, 0, 7}, {design, 1, 7, 293}};
-        const std::vector<Tally> tallies = kernels->simulate(tasks);
-        QCOMPARE(tallies[0].probability, tallies[1].probability + tallies[2].probability);
     }
 };
 

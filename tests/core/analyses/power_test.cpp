@@ -1,6 +1,8 @@
-#include "core/analyses/power/conditions.h"
-#include "core/analyses/power/power_views.h"
+#include "core/analyses/power/power_curves.h"
+#include "core/analyses/power/study.h"
+#include "core/analyses/power/trial_stage.h"
 #include "core/base/text.h"
+#include "core/engine/cpu_engine.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
@@ -42,6 +44,51 @@ private Q_SLOTS:
         QTest::newRow("a z test at 1:2") << QStringList{"design={n_total: 90, allocation: [1, 2]}",
                                                         "priors.sigma=constant(1)"}
                                          << 0.60877 << 5e-6;
+        QTest::newRow("assurance") << QStringList{"priors.sigma=constant(1)", "design.n_total=200",
+                                                  "truth.effect='normal(0.3, 0.2)'"}
+                                   << 0.53711 << 5e-6;
+        QTest::newRow("five naive looks")
+            << QStringList{"priors.sigma=constant(1)", "truth.effect=0",
+                           "design={n_total: 100, looks: {patients: [20, 40, 60, 80, 100]}}"}
+            << 0.07086 << 5e-6;
+        QTest::newRow("rctbayespower") << QStringList{"n_sims=4e5", "design={n_total: 120, randomization: simple}",
+                                                      "truth.covariate=0.3", "decision.efficacy.margin=0.1",
+                                                      "priors={intercept: 'normal(0,10)', effect: 'student_t(3,0,1)', "
+                                                      "covariate: 'student_t(3,0,1)', sigma: half_normal(10)}"}
+                                       << 0.547 << 0.001;
+        QTest::newRow("a proportion") << QStringList{"model=proportion"} << 0.80146 << 5e-6;
+        // Stages must add up to the whole trial.
+        QTest::newRow("looks that test nothing")
+            << QStringList{"design={n_total: 100, looks: {patients: [1, 2, 3, 5, 50, 99, 100]}}", "truth.covariate=0.7",
+                           "decision.efficacy.probability=[null, null, null, null, null, null, 0.975]"}
+            << 0.69236 << 5e-6;
+        QTest::newRow("the level after tiny stages")
+            << QStringList{"design={n_total: 6, looks: {patients: [1, 3, 4, 6]}}", "truth={effect: 0, covariate: 2}",
+                           "decision.efficacy.probability=[null, null, null, 0.975]"}
+            << 0.025 << 0.0;
+        // Two comparisons with one control have the correlation ½, so both are positive with the chance ⅓.
+        QTest::newRow("all of two arms") << QStringList{"design={n_total: 90, allocation: [1, 1, 1]}", "truth.effect=0",
+                                                        "decision={success: all, efficacy: {probability: 0.5}}"}
+                                         << 1.0 / 3 << 0.0;
+        QTest::newRow("any of five arms") << QStringList{"design={n_total: 90, allocation: [1, 1, 1, 1, 1, 1]}",
+                                                         "truth.effect=0", "decision.efficacy.probability=0.5"}
+                                          << 5.0 / 6 << 0.0;
+        QTest::newRow("a treated rate")
+            << QStringList{"model=binary", "n_sims=2e5", "design.n_total=200",
+                           "truth={control_rate: 0.3, treated_rate: 0.48817774, covariate: 0.5}"}
+            << 0.735 << 5e-4;
+        // A huge trial of the margin 0.3 succeeds when the drawn effect is above it.
+        for (const auto& [prior, share] : {std::pair{"uniform(0, 1)", 0.7},
+                                           {"student_t(1, 0.1, 0.2)", 0.25},
+                                           {"lognormal(-1.5039728, 0.3)", 0.158655},
+                                           {"gamma(2, 5)", 0.557825},
+                                           {"gamma(0.5, 1.6666667)", 0.317311},
+                                           {"beta(2, 1)", 0.91}}) {
+            QTest::newRow(prior) << QStringList{QString("truth={sigma: 0.01, effect: '%1'}").arg(prior),
+                                                "design.n_total=1e4",
+                                                "decision.efficacy={margin: 0.3, probability: 0.5}"}
+                                 << share << 5e-6;
+        }
     }
 
     void powerHasTheReferenceValues()
@@ -79,24 +126,6 @@ private Q_SLOTS:
         VERIFY_NEAR(first(result, "events_mean"), 101 * 0.25 + 100 * 0.5, 0.19); // four standard errors
     }
 
-    void blockedRandomizationFollowsItsRule()
-    {
-        const Workbench workbench = testWorkbench();
-        for (const auto& [control, treated] : {std::pair{1, 1}, {1, 2}, {3, 1}, {3, 7}}) {
-            std::array<int, 2> counts{};
-            for (int patient = 1; patient < 40; ++patient) {
-                const int total = control + treated;
-                ++counts.at(patient * control - counts[0] * total >= patient * treated - counts[1] * total ? 0 : 1);
-                if (patient < 2)
-                    continue;
-                const std::string yaml = concat("{analysis: power, truth: {effect: 0}, design: {n_total: ", patient,
-                                                ", allocation: [", control, ", ", treated, "]}}");
-                QCOMPARE(power::conditionsOf(checkJob({yaml}, workbench).settings).front().design.patients[0],
-                         counts[0]);
-            }
-        }
-    }
-
     void aGridCrossesItsKeysAndChangesNoCondition()
     {
         const Workspace space;
@@ -113,10 +142,58 @@ private Q_SLOTS:
         QVERIFY(grid.table.column("prob_mean").number(3) == first(alone, "prob_mean"));
         QVERIFY(first(space.run(trial, {"n_sims=20001", "seed=2"}), "prob_mean") != first(alone, "prob_mean"));
 
-        const Series curve = power::powerChart(grid.table, "design.n_total", false).series.at(1);
+        const Series curve =
+            power::curveChart(grid.table, "design.n_total", "p_efficacy", "se_efficacy", {}).series.at(1);
         QCOMPARE(curve.name, "effect 0.5");
         QCOMPARE(curve.x, (Numbers{2, 128}));
         VERIFY_NEAR(curve.high[1] - curve.y[1], 1.96 * std::sqrt(0.8 * 0.2 / 20001), 1e-4);
+    }
+
+    void scenariosVaryKeysTogetherOutsideTheGrid()
+    {
+        const Result result =
+            Workspace().run(trial, {"n_sims=1e4", "decision.efficacy.probability={type: obf, alpha: 0.1}",
+                                    "scenarios=[{truth.effect: 0.1, truth.sigma: 2}, {design: {n_total: 50}}]",
+                                    "grid={decision.efficacy.probability.alpha: [0.025, 0.05]}"});
+        QCOMPARE(result.kept().numbers("truth.effect"), (Numbers{0.1, 0.1, 0.5, 0.5}));
+        QCOMPARE(result.kept().numbers("truth.sigma"), (Numbers{2, 2, 1, 1}));
+        QCOMPARE(result.kept().numbers("n_total"), (Numbers{128, 128, 50, 50}));
+        VERIFY_NEAR(result.table.column("threshold").number(3), 0.95, 1e-7);
+    }
+
+    void summariesAreThoseOfTheT()
+    {
+        // With n = 20, E s = 0.986214 and t(18) = 2.100922.
+        const double error = 0.986214 * std::sqrt(0.2) * 3;
+        for (const char* prior : {"flat", "'normal(0, 1e4)'"}) {
+            const Result result =
+                Workspace().run(trial, {"n_sims=1e5", "summaries=true", "design.n_total=20",
+                                        "truth={effect: 2, sigma: 3}", concat("priors.effect=", prior)});
+            VERIFY_NEAR(first(result, "post_mean"), 2, 0.017); // four standard errors
+            VERIFY_NEAR(first(result, "bias"), first(result, "post_q500") - 2, 1e-4);
+            VERIFY_NEAR(first(result, "post_sd"), error * std::sqrt(18.0 / 16), 0.004);
+            VERIFY_NEAR(first(result, "post_q975") - first(result, "post_q025"), 2 * 2.100922 * error, 0.015);
+            VERIFY_NEAR(first(result, "coverage"), 0.95, 0.003);
+        }
+    }
+
+    void countsPassTwoToThe32()
+    {
+        const Workbench workbench = testWorkbench();
+        const Settings settings = checkJob({trial}, workbench).settings;
+        const power::TrialFactories kernels{power::cpuTrialKernels};
+        power::TrialStage stage({power::Study(settings).condition(0)}, {.trials = 1LL << 33}, kernels);
+        const std::int64_t blocks = stage.plan().blocks;
+        const auto engine = makeCpuEngine(1);
+        const auto worker = stage.makeWorker(engine->slot(0));
+        const BlockOutput late = worker->compute({blocks / 2, 1}).front();
+        QVERIFY(late != worker->compute({0, 1}).front());
+        for (std::int64_t block = 0; block < blocks; ++block)
+            stage.collect(block, late);
+        const power::Tally tally = stage.takeTallies().front();
+        QCOMPARE(tally.trials, 1LL << 33);
+        VERIFY_NEAR(tally.power(), 0.80146, 4 * 0.4 / std::sqrt(stage.plan().itemsPerBlock));
+        QCOMPARE(stage.plan().resultBytes, 0U);
     }
 
     void badDesignsAreRefusedByKey()
@@ -130,6 +207,32 @@ private Q_SLOTS:
             {"priors.effect='normal(0, -1)'", "above 0"},
             {"priors.effect='gauss(0, 1)'", "must be normal(mean, sd)"},
             {"decision.futility.margin=0", "decision.futility.probability is missing"},
+            {"design.looks.patients=[64, 60, 128]", "design.looks.patients is [64, 60, 128], but must be increasing"},
+            {"design.looks.patients=[64, 100]", "ends with design.n_total"},
+            {"design.looks.fractions=[0.5, 0.9]", "ends with 1"},
+            {"design.looks.fractions=[0.5, 0.501, 1]", "far enough apart"},
+            {"design.looks.events=[10]", "design.looks.events applies only where model is survival"},
+            {"design.looks.times=[10]", "needs design.accrual"},
+            {"design.looks={patients: [128], fractions: [1]}", "Give only one"},
+            {"design.dropout.proportion=0.1", "design.dropout needs a design.follow_up"},
+            {"design.dropout.proportion=1", "below 1"},
+            {"design.accrual.pattern=ramp", "design.accrual.rate is missing"},
+            {"model=survival", "design.accrual.rate is missing"},
+            {"truth.effect=[0.1, 0.2]", "one for each treated arm"},
+            {"truth.effect='gauss(0, 1)'", "truth.effect is"},
+            {"truth.effect='uniform(1, 0)'", "low end below"},
+            {"truth.sigma='normal(1, 0.5)'", "stays above 0"},
+            {"truth.sigma=pilot", "needs pilot data"},
+            {"priors.sigma=half_normal(0)", "above 0"},
+            {"decision.efficacy.probability=[0.9, 0.95]", "a value for each look"},
+            {"decision.efficacy.probability={type: hsd, alpha: 0.025}", "alpha and gamma"},
+            {"decision.efficacy.probability={type: obf, alpha: 2.5}", "decision.efficacy.probability.alpha is 2.5"},
+            {"decision.efficacy.probability={type: ofb, alpha: 0.025}", "wang_tsiatis"},
+            {"scenarios=[{truth.effect: 1}, {design.looks.patients: [50, 100]}]",
+             "in condition 2, design.looks.patients"},
+            {"scenarios=[{n_sims: 5}]", "cannot vary n_sims"},
+            {"task=analyse", "input is missing"},
+            {"task=rescore", "must name the one result.h5"},
             {"truth.effect=null", "truth.effect is missing"},
             {"grid={truth.efect: [1]}", "Did you mean truth.effect?"},
             {"grid={truth.sigma: [1, -1]}", "in condition 2, truth.sigma is -1"},

@@ -81,7 +81,7 @@ private Q_SLOTS:
             std::vector<double> values;
             values.reserve(draws);
             for (std::uint64_t item = 0; item < draws; ++item)
-                values.push_back(chiSquared(RandomItems<float>{3, item}, 1, degrees));
+                values.push_back(chiSquared(RandomItems<float>{3, item}, 1, static_cast<float>(degrees)));
             VERIFY_NEAR(distanceFrom(values, cdf), 0, kolmogorovLimit);
         }
     }
@@ -104,8 +104,10 @@ private Q_SLOTS:
                                                               {30, 0.4, 0.345995258},
                                                               {197, 1.97, 0.0251198324},
                                                               {197, 6, 4.65366659e-09}}) {
-            VERIFY_NEAR(studentTails(static_cast<float>(row.x), row.degrees).above / row.value, 1, 1e-4);
-            VERIFY_NEAR(studentTails(static_cast<float>(-row.x), row.degrees).below / row.value, 1, 1e-4);
+            VERIFY_NEAR(studentTails(static_cast<float>(row.x), static_cast<float>(row.degrees)).above / row.value, 1,
+                        1e-4);
+            VERIFY_NEAR(studentTails(static_cast<float>(-row.x), static_cast<float>(row.degrees)).below / row.value, 1,
+                        1e-4);
         }
     }
 

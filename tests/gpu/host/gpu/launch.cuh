@@ -27,6 +27,11 @@ inline unsigned takeNext(unsigned* counter)
     return (*counter)++;
 }
 
+inline void addOne(std::uint64_t* total)
+{
+    ++*total;
+}
+
 inline void addFromWarp(std::uint64_t* total, std::uint64_t value)
 {
     *total += value;

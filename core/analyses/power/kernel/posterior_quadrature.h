@@ -1,9 +1,9 @@
 #pragma once
 
-// The posterior probability on each side of a margin, for one parameter with any prior and likelihood, however
+// The posterior probability on each side of a margin, for one parameter with a t prior and a t likelihood, however
 // unequal their widths and however far apart they are.
 
-#include "core/analyses/power/trial_types.h"
+#include "core/analyses/power/kernel/design.h"
 #include "core/math/distributions.h"
 #include "core/math/gauss_legendre.h"
 
@@ -27,19 +27,33 @@ WARPFIT_KERNEL V matchingPrecision(V offset, V scale, float degrees)
     return V(degrees + 1) / fma(V(degrees) * scale, scale, offset * offset);
 }
 
-/// A likelihood, or a sketch of it, as a Student t.
+/// Degrees of freedom.
+constexpr float asGoodAsNormal = 1e12F;
+
+/// A likelihood that is a Student t.
 template <class V>
 struct Estimate {
     V value;
     V error;
-    float degrees;
+    V degrees;
+
+    [[nodiscard]] WARPFIT_KERNEL V logLikelihood(V offset) const
+    {
+        return V(-0.5F) * (degrees + V(1.0F)) * log1p(offset * offset / (degrees * error * error));
+    }
+};
+
+template <class V>
+struct Integral {
+    Tails<V> tails;
+    V logMass; ///< of prior times likelihood, where each is 1 at its centre
 };
 
 namespace detail {
 
 /// A mode of the posterior. It is placed from both centres, since one offset may be far below the other's last digit.
 template <class V>
-struct Mode {
+struct Summit {
     V fromEstimate;
     V fromPrior;
     V width;
@@ -47,12 +61,13 @@ struct Mode {
 
 /// Climbs from one centre by the EM algorithm.
 template <class V>
-WARPFIT_KERNEL Mode<V> climb(const Estimate<V>& estimate, const Prior& prior, bool startAtPrior)
+WARPFIT_KERNEL Summit<V> climb(const Estimate<V>& estimate, const Prior& prior, bool startAtPrior)
 {
     const V apart = estimate.value - V(prior.location);
-    Mode<V> mode{startAtPrior ? -apart : V(0.0F), startAtPrior ? V(0.0F) : apart, V(0.0F)};
+    Summit<V> mode{startAtPrior ? -apart : V(0.0F), startAtPrior ? V(0.0F) : apart, V(0.0F)};
     for (int step = 0;; ++step) {
-        const V data = matchingPrecision(mode.fromEstimate, estimate.error, estimate.degrees);
+        const V data =
+            (estimate.degrees + V(1.0F)) / fma(estimate.degrees, square(estimate.error), square(mode.fromEstimate));
         const V belief = matchingPrecision(mode.fromPrior, V(prior.scale), prior.degrees);
         const V variance = V(1.0F) / (data + belief);
         if (step == 10)
@@ -72,8 +87,8 @@ WARPFIT_KERNEL V inverseSinh(V x)
 /// Adds the mass from `mode` to `reach` widths in `direction` (±1) to `mass`, or less far once there is no more.
 /// Distance is width·sinh(u), which makes narrow peaks and heavy tails alike smooth in u; panels end at the margin.
 template <class V, class LogDensity>
-WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Mode<V>& mode, V direction, V reach, V toMargin,
-                                  MaskOf<V> active, LogDensity logDensity)
+WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Summit<V>& mode, V direction, V reach, V toMargin,
+                                  MaskOf<V> active, const LogDensity& logDensity)
 {
     const MaskOf<V> isOuter = reach >= V(infinity);
     const V end = inverseSinh(reach);
@@ -90,8 +105,7 @@ WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Mode<V>& mode, V directi
             const V shrunk = V(1.0F) / grown;
             const V offset = direction * mode.width * V(0.5F) * (grown - shrunk);
             last = mode.width * (grown + shrunk) *
-                   exp(clamp(logDensity(mode.fromEstimate + offset, mode.fromPrior + offset, active), V(-60.0F),
-                             V(60.0F)));
+                   exp(clamp(logDensity(mode.fromEstimate + offset, mode.fromPrior + offset), V(-60.0F), V(60.0F)));
             panel = fma(V(weight), last, panel);
         });
         panel = panel * (stop - start);
@@ -106,22 +120,17 @@ WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Mode<V>& mode, V directi
 } // namespace detail
 
 /// The posterior can have a mode near the estimate and another near the prior. Each takes its half of the line.
-/// `likelihood(offset from the estimate, lanes)` gives the log likelihood. It is copied for each walk outward from a
-/// mode, so it may carry a warm start from node to node.
-template <class V, class Likelihood>
-WARPFIT_KERNEL Tails<V> integratePosterior(const Estimate<V>& estimate, const Prior& prior, float margin,
-                                           MaskOf<V> wanted, const Likelihood& likelihood)
+template <class V>
+WARPFIT_APART Integral<V> integratePosterior(const Estimate<V>& estimate, const Prior& prior, float margin,
+                                             MaskOf<V> wanted)
 {
     using namespace detail;
-    const auto logPosterior = [&prior, walk = likelihood](V fromEstimate, V fromPrior, MaskOf<V> lanes) mutable {
-        return walk(fromEstimate, lanes) + logStudent(fromPrior * V(1 / prior.scale), prior.degrees);
+    const auto logPosterior = [&](V fromEstimate, V fromPrior) {
+        return estimate.logLikelihood(fromEstimate) + logStudent(fromPrior * V(1 / prior.scale), prior.degrees);
     };
-    const Mode<V> modes[] = {climb(estimate, prior, false), climb(estimate, prior, true)};
-    V highest(-infinity);
-    for (const Mode<V>& mode : modes) {
-        auto fresh = logPosterior;
-        highest = max(highest, fresh(mode.fromEstimate, mode.fromPrior, wanted));
-    }
+    const Summit<V> modes[] = {climb(estimate, prior, false), climb(estimate, prior, true)};
+    const V highest = max(logPosterior(modes[0].fromEstimate, modes[0].fromPrior),
+                          logPosterior(modes[1].fromEstimate, modes[1].fromPrior));
 
     const MaskOf<V> nearPrior = abs(modes[0].fromPrior) < abs(modes[0].fromEstimate);
     const V gap =
@@ -129,18 +138,16 @@ WARPFIT_KERNEL Tails<V> integratePosterior(const Estimate<V>& estimate, const Pr
     const V towardsSecond = select(gap < V(0.0F), V(-1.0F), V(1.0F));
     Tails<V> mass{V(0.0F), V(0.0F)};
     for (int side = 0; side < 4; ++side) { // outward and inward from the first, inward and outward from the second
-        const Mode<V>& mode = modes[side / 2];
+        const Summit<V>& mode = modes[side / 2];
         const V toMargin =
             select(abs(mode.fromPrior) < abs(mode.fromEstimate), V(margin - prior.location) - mode.fromPrior,
                    V(margin) - estimate.value - mode.fromEstimate);
         const V reach = side == 0 || side == 3 ? V(infinity) : V(0.5F) * abs(gap) / mode.width;
         integrateSide(mass, mode, side % 2 == 0 ? -towardsSecond : towardsSecond, reach, toMargin, wanted,
-                      [highest, walk = logPosterior](V fromEstimate, V fromPrior, MaskOf<V> lanes) mutable {
-                          return walk(fromEstimate, fromPrior, lanes) - highest;
-                      });
+                      [&](V fromEstimate, V fromPrior) { return logPosterior(fromEstimate, fromPrior) - highest; });
     }
     const V total = mass.below + mass.above;
-    return {mass.below / total, mass.above / total};
+    return {{mass.below / total, mass.above / total}, highest + log(V(0.5F) * total)};
 }
 
 } // namespace warpfit::power

@@ -1,0 +1,299 @@
+#pragma once
+
+// The joint posterior density of any of the models. Arm and covariate are centred, so that the intercept is the mean
+// of η over the patients, which is what its prior is about.
+
+#include "core/analyses/power/kernel/logistic_arm.h"
+#include "core/analyses/power/kernel/student_posterior.h"
+#include "core/math/small_matrix.h"
+
+namespace warpfit::power {
+
+/// `LogSigma` is ln(σ/`Density::sigmaUnit()`). Those that a model lacks stay 0.
+enum Coefficient : std::uint8_t { Intercept, Slope, LogSigma, FirstEffect };
+constexpr int coefficientCount = FirstEffect + mostEffects;
+
+template <class V>
+using Coefficients = SmallVector<V, coefficientCount>;
+template <class V>
+using Hessian = SymmetricMatrix<V, coefficientCount>;
+template <class V>
+using Factors = Cholesky<V, coefficientCount>;
+
+/// Of the log posterior. Hessians are negated.
+template <class V>
+struct Curvature {
+    Coefficients<V> gradient;
+    Hessian<V> exact;
+    Hessian<V> steering; ///< positive definite, so that a step by it goes uphill
+};
+
+template <class V>
+WARPFIT_KERNEL V logPrior(const Prior& prior, V fromLocation)
+{
+    return prior.isFlat() ? V(0.0F) : logStudent(fromLocation * V(1 / prior.scale), prior.degrees);
+}
+
+/// The negated second derivative of that.
+template <class V>
+WARPFIT_KERNEL V priorCurvature(const Prior& prior, V fromLocation)
+{
+    const V precision = matchingPrecision(fromLocation, V(prior.scale), prior.degrees);
+    return precision - square(precision * fromLocation) * V(2 / (prior.degrees + 1));
+}
+
+template <class V>
+class Density {
+public:
+    /// Both must outlive this.
+    WARPFIT_APART Density(const Model& model, const Evidence<V>& evidence)
+        : m_model(model), m_data(evidence), m_total(totalOf(&ArmData<V>::patients, model, evidence)), m_centre(0.0F)
+    {
+        for (int arm = 0; arm < model.arms; ++arm) {
+            m_shares[arm] = evidence.arms[arm].patients / m_total;
+            m_centre = fma(m_shares[arm], evidence.arms[arm].meanCovariate, m_centre);
+        }
+        for (int arm = 0; arm < model.arms; ++arm)
+            placeArm(arm);
+        m_sigmaUnit = model.estimatesSigma() ? sqrt(evidence.residualSquares / m_total) : V(model.sigma.location);
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL const Model& model() const { return m_model; }
+    [[nodiscard]] WARPFIT_KERNEL const Evidence<V>& data() const { return m_data; }
+    [[nodiscard]] WARPFIT_KERNEL V patients() const { return m_total; }
+    [[nodiscard]] WARPFIT_KERNEL V share(int arm) const { return m_shares[arm]; }
+    [[nodiscard]] WARPFIT_KERNEL V sigmaUnit() const { return m_sigmaUnit; }
+    [[nodiscard]] WARPFIT_KERNEL LogisticArm<V> logisticArm(int arm) const { return {m_data.arms[arm], m_centre}; }
+
+    [[nodiscard]] WARPFIT_KERNEL bool has(int coefficient) const
+    {
+        if (coefficient == Slope)
+            return m_model.hasCovariate;
+        return coefficient == LogSigma ? m_model.estimatesSigma() : coefficient < FirstEffect + m_model.effects();
+    }
+
+    /// `LogSigma` gets that of sigma itself.
+    [[nodiscard]] WARPFIT_KERNEL Prior prior(int coefficient) const
+    {
+        if (!has(coefficient))
+            return {};
+        if (coefficient == LogSigma)
+            return m_model.sigmaPrior == SigmaPrior::Density ? m_model.sigma : Prior{};
+        return coefficient >= FirstEffect ? m_model.effect
+                                          : (coefficient == Slope ? m_model.covariate : m_model.intercept);
+    }
+
+    /// Near where the likelihood is highest.
+    [[nodiscard]] WARPFIT_KERNEL Coefficients<V> estimate() const
+    {
+        auto beta = Coefficients<V>::filled(V(0.0F));
+        for (int arm = 0; arm < m_model.arms; ++arm) {
+            beta[Intercept] = fma(m_shares[arm], m_levels[arm], beta[Intercept]);
+            if (arm > 0)
+                beta[FirstEffect + arm - 1] = m_levels[arm] - m_levels[0];
+        }
+        beta[Slope] = m_model.hasCovariate ? m_data.slope : V(0.0F);
+        return beta;
+    }
+
+    /// The arm's η at the covariate's mean.
+    [[nodiscard]] WARPFIT_KERNEL V level(const Coefficients<V>& beta, int arm) const
+    {
+        V sum = arm == 0 ? V(0.0F) : beta[FirstEffect + arm - 1];
+        for (int i = 0; i < m_model.effects(); ++i)
+            sum = fma(-m_shares[i + 1], beta[FirstEffect + i], sum);
+        return beta[Intercept] + sum;
+    }
+
+    /// 1/σ² of a linear model.
+    [[nodiscard]] WARPFIT_KERNEL V precision(V logSigma) const
+    {
+        return m_model.family == Family::Linear ? exp(V(-2.0F) * logSigma) / square(m_sigmaUnit) : V(1.0F);
+    }
+
+    /// An arm's log likelihood, near 0 at its highest, unless the model keeps covariates.
+    [[nodiscard]] WARPFIT_KERNEL V armLog(int index, Line<V> line, V precision) const
+    {
+        const ArmData<V>& arm = m_data.arms[index];
+        if (m_model.family == Family::Linear)
+            return V(-0.5F) * precision * arm.patients * square(residual(index, line));
+        const V step = line.level - m_levels[index];
+        if (m_model.family == Family::Exponential)
+            return fma(arm.events, step, -m_expected[index] * expm1(min(step, V(60.0F))));
+        // With events and non-events named so that the step is downward, nothing overflows.
+        const MaskOf<V> rises = step > V(0.0F);
+        const V events = select(rises, arm.patients - arm.events, arm.events);
+        const V rate = select(rises, V(1.0F) - m_expected[index], m_expected[index]);
+        return -fma(events, abs(step), arm.patients * log1p(rate * expm1(-min(abs(step), V(60.0F)))));
+    }
+
+    /// The terms of the log posterior that hold only the slope and sigma.
+    [[nodiscard]] WARPFIT_KERNEL V sharedLog(V slope, V logSigma) const
+    {
+        V sum = logPrior(prior(Slope), slope - V(m_model.covariate.location));
+        if (m_model.family == Family::Linear && m_model.hasCovariate)
+            sum -= V(0.5F) * precision(logSigma) * m_data.spread * square(slope - m_data.slope);
+        if (m_model.estimatesSigma()) {
+            sum -= m_total * fma(V(0.5F), expm1(V(-2.0F) * logSigma), logSigma);
+            if (m_model.sigmaPrior == SigmaPrior::Density)
+                sum += logSigma + logPrior(m_model.sigma, fma(m_sigmaUnit, exp(logSigma), V(-m_model.sigma.location)));
+        }
+        return sum;
+    }
+
+    /// The log posterior at `to` less that at `from`.
+    [[nodiscard]] WARPFIT_KERNEL V rise(const Coefficients<V>& from, const Coefficients<V>& to) const
+    {
+        V sum = logOfSums(to) - logOfSums(from);
+        for (int arm = 0; m_model.keepsCovariates() && arm < m_model.arms; ++arm)
+            sum += logisticArm(arm).rise({level(from, arm), from[Slope]}, {level(to, arm), to[Slope]});
+        return sum;
+    }
+
+    WARPFIT_APART void findCurvature(const Coefficients<V>& beta, Curvature<V>& at) const
+    {
+        at.gradient = Coefficients<V>::filled(V(0.0F));
+        at.exact = Hessian<V>::zero();
+        addArms(beta, at);
+        at.steering = at.exact;
+        if (m_model.estimatesSigma())
+            addSigma(beta, at);
+        for (int i = 0; i < coefficientCount; ++i) {
+            if (!has(i))
+                at.exact(i, i) = at.steering(i, i) = V(1.0F);
+            else if (i != LogSigma && !prior(i).isFlat())
+                addPrior(i, beta[i] - V(prior(i).location), at);
+        }
+    }
+
+private:
+    /// Likelihoods are written around a level near the arm's own, where float keeps their differences.
+    WARPFIT_KERNEL void placeArm(int index)
+    {
+        const ArmData<V>& arm = m_data.arms[index];
+        const V events = arm.events + V(0.5F);
+        if (m_model.family == Family::Linear) {
+            m_levels[index] = fma(-m_data.slope, arm.meanCovariate - m_centre, arm.meanOutcome);
+        } else if (m_model.family == Family::Logistic) {
+            m_expected[index] = events / (arm.patients + V(1.0F));
+            m_levels[index] = log(events / (arm.patients + V(1.0F) - events));
+        } else {
+            const V meanExposure = totalOf(&ArmData<V>::exposure, m_model, m_data) / m_total;
+            const V rate = events / select(meanExposure > V(0.0F), fma(V(0.1F), meanExposure, arm.exposure), V(1.0F));
+            m_expected[index] = rate * arm.exposure;
+            m_levels[index] = log(rate);
+        }
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL V residual(int arm, Line<V> line) const
+    {
+        return fma(m_data.slope - line.slope, m_data.arms[arm].meanCovariate - m_centre, m_levels[arm] - line.level);
+    }
+
+    /// All of the log posterior that does not go patient by patient.
+    [[nodiscard]] WARPFIT_APART V logOfSums(const Coefficients<V>& beta) const
+    {
+        V sum = sharedLog(beta[Slope], beta[LogSigma]) +
+                logPrior(m_model.intercept, beta[Intercept] - V(m_model.intercept.location));
+        for (int i = 0; i < m_model.effects(); ++i)
+            sum += logPrior(m_model.effect, beta[FirstEffect + i] - V(m_model.effect.location));
+        const V noisePrecision = precision(beta[LogSigma]);
+        for (int arm = 0; !m_model.keepsCovariates() && arm < m_model.arms; ++arm)
+            sum += armLog(arm, {level(beta, arm), beta[Slope]}, noisePrecision);
+        return sum;
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL ArmCurvature<V> armCurvature(int index, Line<V> line, V noisePrecision) const
+    {
+        const ArmData<V>& arm = m_data.arms[index];
+        const V zero(0.0F);
+        if (m_model.family == Family::Linear) {
+            const V x = arm.meanCovariate - m_centre;
+            const V weight = arm.patients * noisePrecision;
+            const V score = weight * residual(index, line);
+            return {score, score * x, weight, weight * x, weight * x * x};
+        }
+        if (m_model.family == Family::Exponential) {
+            const V expected = m_expected[index] * exp(min(line.level - m_levels[index], V(60.0F)));
+            return {arm.events - expected, zero, expected, zero, zero};
+        }
+        if (m_model.hasCovariate)
+            return logisticArm(index).curvature(line);
+        const V p = expit(line.level);
+        return {fma(-arm.patients, p, arm.events), zero, arm.patients * fma(-p, p, p), zero, zero};
+    }
+
+    WARPFIT_KERNEL void addArms(const Coefficients<V>& beta, Curvature<V>& at) const
+    {
+        const V noisePrecision = precision(beta[LogSigma]);
+        ArmCurvature<V> arms[mostArms];
+        for (int index = 0; index < m_model.arms; ++index) {
+            const ArmCurvature<V>& arm = arms[index] =
+                armCurvature(index, {level(beta, index), beta[Slope]}, noisePrecision);
+            at.gradient[Intercept] += arm.score;
+            at.gradient[Slope] += arm.slopeScore;
+            at.exact(Intercept, Intercept) += arm.weight;
+            at.exact(Slope, Intercept) += arm.crossWeight;
+            at.exact(Slope, Slope) += arm.slopeWeight;
+        }
+        if (m_model.family == Family::Linear && m_model.hasCovariate) {
+            at.gradient[Slope] += noisePrecision * m_data.spread * (m_data.slope - beta[Slope]);
+            at.exact(Slope, Slope) += noisePrecision * m_data.spread;
+        }
+        for (int arm = 1; arm < m_model.arms; ++arm) {
+            const int i = FirstEffect + arm - 1;
+            at.gradient[i] = fma(-m_shares[arm], at.gradient[Intercept], arms[arm].score);
+            at.exact(i, Intercept) = fma(-m_shares[arm], at.exact(Intercept, Intercept), arms[arm].weight);
+            at.exact(i, Slope) = fma(-m_shares[arm], at.exact(Slope, Intercept), arms[arm].crossWeight);
+            for (int other = 1; other <= arm; ++other) {
+                const V contrast = V(other == arm ? 1.0F : 0.0F) - m_shares[arm];
+                at.exact(i, FirstEffect + other - 1) =
+                    contrast * arms[other].weight - m_shares[other] * at.exact(i, Intercept);
+            }
+        }
+    }
+
+    WARPFIT_KERNEL void addSigma(const Coefficients<V>& beta, Curvature<V>& at) const
+    {
+        V squares = m_data.residualSquares;
+        if (m_model.hasCovariate)
+            squares = fma(m_data.spread, square(beta[Slope] - m_data.slope), squares);
+        for (int arm = 0; arm < m_model.arms; ++arm)
+            squares = fma(m_data.arms[arm].patients, square(residual(arm, {level(beta, arm), beta[Slope]})), squares);
+        squares *= precision(beta[LogSigma]);
+        for (int i = 0; i < coefficientCount; ++i)
+            at.exact(LogSigma, i) = V(2.0F) * (i == LogSigma ? squares : at.gradient[i]);
+        at.gradient[LogSigma] = squares - m_total;
+        at.steering(LogSigma, LogSigma) = squares + max(squares, m_total);
+        if (m_model.sigmaPrior == SigmaPrior::Density) {
+            const V sigma = m_sigmaUnit * exp(beta[LogSigma]);
+            const V offset = sigma - V(m_model.sigma.location);
+            const V belief = matchingPrecision(offset, V(m_model.sigma.scale), m_model.sigma.degrees) * sigma;
+            at.gradient[LogSigma] += V(1.0F) - belief * offset;
+            at.exact(LogSigma, LogSigma) += fma(priorCurvature(m_model.sigma, offset), sigma * sigma, belief * offset);
+            at.steering(LogSigma, LogSigma) += belief * (sigma + max(offset, V(0.0F)));
+        }
+    }
+
+    /// A t prior's tails curve the wrong way. Where it outweighs the data, steps are therefore those of the EM
+    /// algorithm.
+    WARPFIT_KERNEL void addPrior(int i, V offset, Curvature<V>& at) const
+    {
+        const V belief = matchingPrecision(offset, V(prior(i).scale), prior(i).degrees);
+        const V curvature = priorCurvature(prior(i), offset);
+        at.gradient[i] -= belief * offset;
+        at.steering(i, i) += select(at.exact(i, i) > V(2.0F) * belief, max(curvature, V(0.1F) * belief), belief);
+        at.exact(i, i) += curvature;
+    }
+
+    const Model& m_model;
+    const Evidence<V>& m_data;
+    V m_total;
+    V m_centre; ///< of the covariate
+    V m_sigmaUnit;
+    V m_shares[mostArms];
+    V m_levels[mostArms];
+    V m_expected[mostArms]; ///< at that level: the rate of a binary outcome, or the count of events
+};
+
+} // namespace warpfit::power

@@ -1,0 +1,137 @@
+#pragma once
+
+// One condition of a trial, as plain structs that kernels can read. A linear model's outcome is in a unit near its
+// sigma, and time is in mean gaps between patients, so that float suits both.
+
+#include "core/math/lanes.h"
+
+namespace warpfit::power {
+
+constexpr int mostArms = 6;
+constexpr int mostEffects = mostArms - 1;
+constexpr int mostLooks = 50;
+constexpr int mostCriteria = 4; ///< of each rule
+constexpr int mostMargins = 2 * mostCriteria;
+
+/// Student's t, which is normal with infinite degrees of freedom and flat with an infinite scale.
+struct Prior {
+    float degrees = infinity;
+    float location = 0;
+    float scale = infinity;
+
+    [[nodiscard]] WARPFIT_KERNEL bool isFlat() const { return scale == infinity; }
+    [[nodiscard]] WARPFIT_KERNEL bool isNormal() const { return degrees == infinity; }
+};
+
+enum class Family : std::uint8_t { Linear, Logistic, Exponential };
+
+enum class SigmaPrior : std::uint8_t {
+    Jeffreys,
+    Known,   ///< to be the location of `Model::sigma`
+    Density, ///< the part of `Model::sigma` above 0
+};
+
+/// What the analysis assumes.
+struct Model {
+    Family family = Family::Linear;
+    int arms = 2;
+    bool hasCovariate = false;
+    SigmaPrior sigmaPrior = SigmaPrior::Jeffreys;
+    Prior intercept;
+    Prior covariate;
+    Prior effect;
+    Prior sigma;
+
+    [[nodiscard]] WARPFIT_KERNEL int effects() const { return arms - 1; }
+    [[nodiscard]] WARPFIT_KERNEL bool estimatesSigma() const
+    {
+        return family == Family::Linear && sigmaPrior != SigmaPrior::Known;
+    }
+    /// Whether the likelihood needs each patient, and not just sums.
+    [[nodiscard]] WARPFIT_KERNEL bool keepsCovariates() const { return family == Family::Logistic && hasCovariate; }
+    /// Whether all else integrates out to leave each effect a Student t likelihood.
+    [[nodiscard]] WARPFIT_KERNEL bool isStudent() const
+    {
+        return family == Family::Linear && intercept.isFlat() && (!hasCovariate || covariate.isFlat()) &&
+               (arms == 2 || effect.isFlat()) && (sigmaPrior != SigmaPrior::Density || sigma.isFlat());
+    }
+};
+
+enum class Law : std::uint8_t { Fixed, Normal, Student, Uniform, LogNormal, Gamma, Beta };
+
+/// From the way a number is given to the linear predictor's scale.
+enum class Link : std::uint8_t { Identity, Log, Logit, MedianToLogHazard };
+
+/// A true value, or the design prior that it is drawn from.
+struct Quantity {
+    Law law = Law::Fixed;
+    Link link = Link::Identity; ///< applied to draws
+    float a = 0;                ///< the arguments, as they are written; or the value
+    float b = 0;
+    float c = 0;
+    float scale = 1; ///< of draws
+};
+
+struct Truth {
+    Quantity intercept;
+    Quantity covariate;
+    Quantity sigma{.a = 1};
+    Quantity effects[mostEffects];
+    bool sharesEffect = true;      ///< so that one draw serves all treated arms
+    bool effectsAreLevels = false; ///< from which the intercept is still to be subtracted
+};
+
+enum class Accrual : std::uint8_t { Uniform, Poisson, Ramp };
+enum class LookUnit : std::uint8_t { Patients, Events, Time };
+
+/// How patients come and go.
+struct Course {
+    int patients = 0;
+    int looks = 1;
+    LookUnit lookUnit = LookUnit::Patients;
+    Accrual accrual = Accrual::Uniform;
+    bool isBlocked = true;
+    bool isFixed = true; ///< the same in every trial, and written into its looks
+    std::int64_t weights[mostArms] = {};
+    float gap = 1; ///< in the job's unit of time
+    float followUp = 0;
+    float lossHazard = 0; ///< for survival; else per follow-up
+};
+
+struct Look {
+    static constexpr float untested = -1;
+
+    float target = 0; ///< patients, events or time
+    /// A criterion holds when the posterior probability on the wrong side of its margin is at most this. That is one
+    /// minus the job's probability, which a float would round to 1 too soon.
+    float doubts[mostMargins] = {};
+
+    // Of a fixed course:
+    bool takesPlace = true;
+    float patients[mostArms] = {};
+    float enrolled = 0;
+    float time = 0;
+};
+
+/// Criteria are numbered through both rules, efficacy's first.
+struct Rules {
+    int efficacyCount = 1;
+    int futilityCount = 0;
+    bool higherIsBetter = true;
+    bool needsAllArms = false;
+    int marginCount = 1;
+    float margins[mostMargins] = {}; ///< distinct
+    std::uint8_t marginOf[mostMargins] = {};
+
+    [[nodiscard]] WARPFIT_KERNEL int criteria() const { return efficacyCount + futilityCount; }
+};
+
+/// All but the looks, of which there are `course.looks`.
+struct Design {
+    Model model;
+    Truth truth;
+    Course course;
+    Rules rules;
+};
+
+} // namespace warpfit::power

@@ -1,0 +1,100 @@
+#pragma once
+
+// Nodes for the trapezoid rule whose spacing changes smoothly, so that the rule keeps its exponential accuracy over
+// narrow peaks and heavy tails alike.
+
+#include "core/math/lanes.h"
+
+namespace warpfit::power {
+
+/// A range that needs nodes `step` apart.
+template <class V>
+struct Band {
+    static constexpr float unused = 1e15F; ///< a step that asks for nothing
+
+    V low;
+    V high;
+    V step;
+};
+
+template <class V, int bandCount>
+struct Lattice {
+    Band<V> bands[bandCount];
+    V stretch = V(1.0F);
+
+    /// A node's weight too. Away from the bands it grows in proportion to the distance.
+    [[nodiscard]] WARPFIT_KERNEL V spacing(V x) const
+    {
+        constexpr float growth = 0.3F;
+        V squares[bandCount];
+        V least(infinity);
+        for (int i = 0; i < bandCount; ++i) {
+            const Band<V>& band = bands[i];
+            const V softness = V(4.0F) * square(band.step);
+            const auto ramp = [softness](V y) { return y + sqrt(fma(y, y, softness)); };
+            const V beyond = V(0.5F * growth) * (ramp(band.low - x) + ramp(x - band.high));
+            squares[i] = fma(beyond, beyond, square(band.step));
+            least = min(least, squares[i]);
+        }
+        V crowding(bandCount == 1 ? 1.0F : 0.0F);
+        for (int i = 0; bandCount > 1 && i < bandCount; ++i)
+            crowding += square(least / squares[i]);
+        return stretch * sqrt(least / sqrt(crowding));
+    }
+
+    /// The node after `x` in `direction` (±1), by the Runge-Kutta rule. `here` is the spacing at `x`.
+    [[nodiscard]] WARPFIT_APART V next(V x, V here, float direction) const
+    {
+        V sum = here;
+        for (int stage = 0; stage < 3; ++stage) {
+            here = spacing(fma(V(stage < 2 ? direction / 2 : direction), here, x));
+            sum = fma(V(stage < 2 ? 2.0F : 1.0F), here, sum);
+        }
+        return fma(V(direction / 6), sum, x);
+    }
+};
+
+/// Walks a lattice both ways from a start, as far as there is mass. It remembers the most that any node has held, so
+/// later walks, across less likely parts of a posterior, are shorter.
+template <class V>
+class Walk {
+public:
+    /// `visit(node, weight, lanes)` gives the mass at a node. The walk goes at least from `low` to `high`.
+    template <int bandCount, class Visit>
+    WARPFIT_KERNEL V operator()(const Lattice<V, bandCount>& lattice, V start, V low, V high, MaskOf<V> lanes,
+                                const Visit& visit)
+    {
+        constexpr int mostNodes = 4000;
+        V total(0.0F);
+        V atStart(0.0F);
+        V previous(0.0F);
+        V x = start;
+        float direction = 1;
+        MaskOf<V> active = lanes;
+        for (int node = 0; node < mostNodes; ++node) {
+            V weight = lattice.spacing(x);
+            const V mass = select(active, visit(x, weight, active), V(0.0F));
+            total += mass;
+            m_most = max(m_most, mass);
+            atStart = node == 0 ? mass : atStart;
+            active = active && (mass > V(2e-7F) * m_most || mass > previous || (direction > 0 ? x < high : x > low));
+            previous = mass;
+            if (!any(active)) {
+                if (direction < 0)
+                    break;
+                direction = -1;
+                active = lanes;
+                previous = atStart;
+                x = start;
+                weight = lattice.spacing(x);
+            }
+            x = select(active, lattice.next(x, weight, direction), x);
+        }
+        return total;
+    }
+
+private:
+    V m_most = V(0.0F);
+};
+
+} // namespace warpfit::power

@@ -1,0 +1,119 @@
+#pragma once
+
+// The likelihood of one arm's binary outcomes where they depend on a covariate: η = level + slope·(x − centre).
+
+#include "core/analyses/power/kernel/outcomes.h"
+
+namespace warpfit::power {
+
+/// The derivatives of an arm's log likelihood in its level and the slope; the second ones negated.
+template <class V>
+struct ArmCurvature {
+    V score;
+    V slopeScore;
+    V weight;
+    V crossWeight;
+    V slopeWeight;
+};
+
+template <class V>
+struct Line {
+    V level;
+    V slope;
+};
+
+template <class V>
+class LogisticArm {
+public:
+    WARPFIT_KERNEL LogisticArm(const ArmData<V>& arm, V centre)
+        : m_arm(arm), m_centre(centre), m_rate(arm.events / arm.patients),
+          m_meanProduct(fma(-centre, arm.events, arm.eventCovariates) / arm.patients)
+    {
+    }
+
+    /// Each term of a sum is near zero on average, so that float lasts for a million patients.
+    [[nodiscard]] WARPFIT_KERNEL ArmCurvature<V> curvature(Line<V> line) const
+    {
+        const V zero(0.0F);
+        ArmCurvature<V> sums{zero, zero, zero, zero, zero};
+        V number = zero;
+        for (int row = 0; row < m_arm.rows; ++row, number += V(1.0F)) {
+            const MaskOf<V> isIn = number < m_arm.patients;
+            const V x = m_arm.covariates[row] - m_centre;
+            const V p = expit(fma(line.slope, x, line.level));
+            const V weight = select(isIn, fma(-p, p, p), zero);
+            sums.score += select(isIn, m_rate - p, zero);
+            sums.slopeScore += select(isIn, fma(-p, x, m_meanProduct), zero);
+            sums.weight += weight;
+            sums.crossWeight = fma(weight, x, sums.crossWeight);
+            sums.slopeWeight = fma(weight * x, x, sums.slopeWeight);
+        }
+        return sums;
+    }
+
+    /// The log likelihood at `to` less that at `from`, patient by patient: the totals are too large to subtract.
+    [[nodiscard]] WARPFIT_APART V rise(Line<V> from, Line<V> to) const
+    {
+        constexpr int rowsPerLog = 16;
+        const V zero(0.0F);
+        const V gain = fma(m_rate, to.level - from.level, m_meanProduct * (to.slope - from.slope));
+        V sum = zero;
+        V number = zero;
+        for (int first = 0; first < m_arm.rows; first += rowsPerLog) {
+            // ln(1 + e^η) = max(η, 0) + ln(1 + e^−|η|)
+            V linear = zero;
+            V productFrom(1.0F);
+            V productTo(1.0F);
+            for (int row = first; row < first + rowsPerLog && row < m_arm.rows; ++row, number += V(1.0F)) {
+                const MaskOf<V> isIn = number < m_arm.patients;
+                const V x = m_arm.covariates[row] - m_centre;
+                const V etaFrom = fma(from.slope, x, from.level);
+                const V etaTo = fma(to.slope, x, to.level);
+                linear += select(isIn, gain + (max(etaFrom, zero) - max(etaTo, zero)), zero);
+                productFrom = fma(productFrom, select(isIn, exp(-min(abs(etaFrom), V(30.0F))), zero), productFrom);
+                productTo = fma(productTo, select(isIn, exp(-min(abs(etaTo), V(30.0F))), zero), productTo);
+            }
+            sum += linear + log(productFrom / productTo);
+        }
+        return sum;
+    }
+
+    /// Fills `odds` for `logLikelihood`, and returns where the slope is too steep for them.
+    WARPFIT_KERNEL MaskOf<V> tabulateOdds(V slope, Strided<V> odds) const
+    {
+        V steepest(0.0F);
+        for (int row = 0; row < m_arm.rows; ++row) {
+            const MaskOf<V> isIn = V(static_cast<float>(row)) < m_arm.patients;
+            const V logOdds = select(isIn, slope * (m_arm.covariates[row] - m_centre), V(0.0F));
+            steepest = max(steepest, abs(logOdds));
+            odds[row] = select(isIn, exp(min(logOdds, V(12.0F))), V(0.0F));
+        }
+        return steepest > V(12.0F);
+    }
+
+    /// For many levels at one slope, with no exponential for each patient. It is 0 where both are.
+    [[nodiscard]] WARPFIT_KERNEL V logLikelihood(Line<V> line, Strided<V> odds, MaskOf<V> isSteep) const
+    {
+        const V level = min(line.level, V(30.0F)); // beyond which ln(1 + e^η) is η
+        const V base = exp(max(level, V(-60.0F)));
+        V product(1.0F);
+        V twos = -m_arm.patients;
+        for (int row = 0; row < m_arm.rows; row += 2) {
+            const V second = row + 1 < m_arm.rows ? fma(base, odds[row + 1], V(1.0F)) : V(1.0F);
+            product *= fma(base, odds[row], V(1.0F)) * second;
+            twos += Lanes<V>::takeExponent(product);
+        }
+        const V gain = fma(m_arm.events, level, (m_arm.events - m_arm.patients) * (line.level - level));
+        const V quick = fma(m_arm.patients * m_meanProduct, line.slope, gain) -
+                        fma(twos, V(0.693147181F), Lanes<V>::logOfPositive(product));
+        return any(isSteep) ? select(isSteep, rise({V(0.0F), V(0.0F)}, line), quick) : quick;
+    }
+
+private:
+    const ArmData<V>& m_arm;
+    V m_centre;
+    V m_rate;
+    V m_meanProduct; ///< of outcome and covariate
+};
+
+} // namespace warpfit::power

@@ -1,0 +1,159 @@
+#pragma once
+
+// One effect's posterior as a table of its mass at the nodes of a lattice.
+
+#include "core/analyses/power/kernel/evidence.h"
+#include "core/math/distributions.h"
+
+namespace warpfit::power {
+
+/// Between nodes the log of the mass is a quintic in the node's number, which keeps small tails accurate too.
+template <class V>
+struct Marginal {
+    static constexpr int mostNodes = 192;
+    static constexpr int scratchLength = 5 * mostNodes;
+
+    Strided<V> nodes; ///< from `origin`
+    Strided<V> weights;
+    Strided<V> logPriors; ///< with the weight's logarithm
+    Strided<V> masses;    ///< and after `finish`, their logarithms
+    Strided<V> spare;     ///< and after `finish`, the mass between each node and the next
+    V origin;
+    V count; ///< of the lane's own nodes
+    int rows;
+    V mean;
+    V sd;
+
+    WARPFIT_KERNEL void placeIn(Strided<V> scratch)
+    {
+        nodes = scratch;
+        weights = scratch.from(mostNodes);
+        logPriors = scratch.from(2 * mostNodes);
+        masses = scratch.from(3 * mostNodes);
+        spare = scratch.from(4 * mostNodes);
+    }
+
+    /// Once the masses are complete.
+    WARPFIT_APART void finish()
+    {
+        V total(0.0F);
+        V sum(0.0F);
+        for (int i = 0; i < rows; ++i) {
+            total += masses[i];
+            sum = fma(masses[i], nodes[i], sum);
+        }
+        const V centre = sum / total;
+        V squares(0.0F);
+        for (int i = 0; i < rows; ++i) {
+            masses[i] /= total;
+            squares = fma(masses[i], square(nodes[i] - centre), squares);
+            masses[i] = log(max(masses[i], V(1e-30F)));
+        }
+        mean = origin + centre;
+        sd = sqrt(squares);
+        for (int i = 0; i < rows; ++i)
+            spare[i] = i >= 2 && i + 3 < rows
+                           ? select(V(static_cast<float>(i + 3)) < count, intervalAt(i).mass(V(0.0F), V(1.0F)), V(0.0F))
+                           : V(0.0F);
+    }
+
+    [[nodiscard]] WARPFIT_APART Tails<V> tails(float margin) const
+    {
+        const V x = V(margin) - origin;
+        Tails<V> mass{V(0.0F), V(0.0F)};
+        Interval cut = intervalAt(2);
+        MaskOf<V> isCut = everyLane<V>(false);
+        for (int i = 2; i + 3 < rows; ++i) {
+            mass.below += select(nodes[i + 1] <= x, spare[i], V(0.0F));
+            mass.above += select(nodes[i] > x, spare[i], V(0.0F));
+            const MaskOf<V> here = nodes[i] <= x && x < nodes[i + 1] && spare[i] > V(0.0F);
+            if (any(here))
+                cut.take(here, intervalAt(i));
+            isCut = isCut || here;
+        }
+        V u = (x - cut.from) / (cut.to - cut.from);
+        for (int pass = 0; pass < 4; ++pass)
+            u -= (cut.node(u) - x) / (cut.to - cut.from);
+        mass.below += select(isCut, cut.mass(V(0.0F), u), V(0.0F));
+        mass.above += select(isCut, cut.mass(u, V(1.0F)), V(0.0F));
+        return {mass.below / (mass.below + mass.above), mass.above / (mass.below + mass.above)};
+    }
+
+    [[nodiscard]] WARPFIT_APART V quantile(float level) const
+    {
+        V wanted(0.0F);
+        for (int i = 0; i < rows; ++i)
+            wanted = fma(spare[i], V(level), wanted);
+        Interval cut = intervalAt(2);
+        V within(0.0F);
+        for (int i = 2; i + 3 < rows; ++i) {
+            const MaskOf<V> here = wanted > V(0.0F) && wanted <= spare[i];
+            if (any(here))
+                cut.take(here, intervalAt(i));
+            within = select(here, wanted, within);
+            wanted -= spare[i];
+        }
+        V u(0.5F);
+        for (int pass = 0; pass < 5; ++pass)
+            u = clamp(u - (cut.mass(V(0.0F), u) - within) / cut.density(u), V(0.0F), V(1.0F));
+        return origin + cut.node(u);
+    }
+
+private:
+    /// From one node to the next, as u goes from 0 to 1.
+    struct Interval {
+        V logs[6];
+        V from;
+        V to;
+        V fromWeight;
+        V toWeight;
+
+        WARPFIT_KERNEL void take(MaskOf<V> lanes, const Interval& other)
+        {
+            for (int k = 0; k < 6; ++k)
+                logs[k] = select(lanes, other.logs[k], logs[k]);
+            from = select(lanes, other.from, from);
+            to = select(lanes, other.to, to);
+            fromWeight = select(lanes, other.fromWeight, fromWeight);
+            toWeight = select(lanes, other.toWeight, toWeight);
+        }
+
+        /// Hermite's cubic, since a weight is the derivative of a node by its number.
+        [[nodiscard]] WARPFIT_KERNEL V node(V u) const
+        {
+            const V length = to - from;
+            const V v = V(1.0F) - u;
+            return from + u * (length + v * (v * (fromWeight - length) - u * (toWeight - length)));
+        }
+
+        /// By Everett's formula. Beside a cliff that would overshoot, and is held back.
+        [[nodiscard]] WARPFIT_KERNEL V density(V u) const
+        {
+            const auto side = [this](int k, V t) {
+                const V second = logs[k - 1] + logs[k + 1] - V(2.0F) * logs[k];
+                const V fourth = logs[k - 2] + logs[k + 2] - V(2.0F) * logs[k] - V(4.0F) * second;
+                return t * fma(fma(t, t, V(-1.0F)) * V(1.0F / 6), fma(fma(t, t, V(-4.0F)) * V(0.05F), fourth, second),
+                               logs[k]);
+            };
+            return exp(clamp(side(2, V(1.0F) - u) + side(3, u), V(-70.0F), max(logs[2], logs[3]) + V(0.5F)));
+        }
+
+        /// By Gauss's three-point rule.
+        [[nodiscard]] WARPFIT_KERNEL V mass(V low, V high) const
+        {
+            const auto at = [&](float share) { return density(fma(high - low, V(share), low)); };
+            return (high - low) * fma(V(5.0F / 18), at(0.112701665F) + at(0.887298335F), V(8.0F / 18) * at(0.5F));
+        }
+    };
+
+    [[nodiscard]] WARPFIT_KERNEL Interval intervalAt(int i) const
+    {
+        return {{masses[i - 2], masses[i - 1], masses[i], masses[i + 1], masses[i + 2], masses[i + 3]},
+                nodes[i],
+                nodes[i + 1],
+                weights[i],
+                weights[i + 1]};
+    }
+};
+
+} // namespace warpfit::power

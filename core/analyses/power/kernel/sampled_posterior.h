@@ -1,0 +1,144 @@
+#pragma once
+
+// The `mcmc` engine. Each lane has a sampler of its own, and the lanes share each pass over the density.
+
+#include "core/analyses/power/kernel/order_statistic.h"
+#include "core/analyses/power/kernel/posteriors.h"
+
+#include <new>
+
+namespace warpfit::power {
+
+template <class V>
+class SampledPosterior {
+public:
+    WARPFIT_KERNEL explicit SampledPosterior(const Inquiry<V>& inquiry)
+        : m_inquiry(inquiry), m_count(inquiry.task.drawsPerEffect()),
+          m_density(inquiry.task.design.model, inquiry.evidence),
+          m_top(findMode(m_density, m_density.estimate(), nothingHeld, inquiry.lanes))
+    {
+        for (int i = 0; i < coefficientCount; ++i) {
+            if (m_density.has(i))
+                m_free[m_size++] = i;
+        }
+        for (int chain = 0; chain < inquiry.task.sampler.chains; ++chain)
+            runChain(chain);
+    }
+
+    /// Chain by chain.
+    [[nodiscard]] WARPFIT_KERNEL Strided<V> draws(int effect) const
+    {
+        return m_inquiry.scratch.from(m_inquiry.task.scratch.posterior + effect * m_count);
+    }
+
+    /// In all lanes together.
+    [[nodiscard]] WARPFIT_KERNEL int divergences() const { return m_divergences; }
+
+    [[nodiscard]] WARPFIT_KERNEL Tails<V> tails(int effect, float margin) const
+    {
+        const V count(static_cast<float>(m_count));
+        V above(0.0F);
+        for (int i = 0; i < m_count; ++i)
+            above += oneWhere<V>(draws(effect)[i] > V(margin));
+        return {(count - above) / count, above / count};
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL Summary<V> summary(int effect, MaskOf<V> lanes) const
+    {
+        const auto count = static_cast<float>(m_count);
+        const V centre = m_top.beta[FirstEffect + effect];
+        V sum(0.0F);
+        V squares(0.0F);
+        for (int i = 0; i < m_count; ++i) {
+            sum += draws(effect)[i] - centre;
+            squares += square(draws(effect)[i] - centre);
+        }
+        Summary<V> summary{centre + sum / V(count), sqrt(max(squares - sum * sum / V(count), V(0.0F)) / V(count - 1))};
+        for (int i = 0; i < 3; ++i)
+            summary.quantiles[i] = orderStatistic(draws(effect), m_count, V(::ceilf(summaryLevel(i) * count)), lanes);
+        return summary;
+    }
+
+private:
+    static constexpr int width = Lanes<V>::width;
+    using Sampler = Nuts<coefficientCount>;
+
+    /// A sampler cannot be made until its start is known.
+    union Seat {
+        WARPFIT_KERNEL Seat() {} // NOLINT(modernize-use-equals-default)
+        Sampler sampler;
+    };
+
+    [[nodiscard]] WARPFIT_KERNEL static float& laneOf(V& values, int lane)
+    {
+        return reinterpret_cast<float*>(&values)[lane];
+    }
+
+    WARPFIT_KERNEL void seat(Seat& place, int chain, int lane)
+    {
+        const Factors<V> factors(m_top.at.steering);
+        double mode[coefficientCount];
+        double shape[coefficientCount * coefficientCount];
+        for (int j = 0; j < m_size; ++j) {
+            mode[j] = laneOf(m_top.beta[m_free[j]], lane);
+            Coefficients<V> column = factors.inverseRootColumn(m_free[j]);
+            for (int i = 0; i < m_size; ++i)
+                shape[i * m_size + j] = laneOf(column[m_free[i]], lane);
+        }
+        // The top bit keeps these numbers apart from those that made the data.
+        const std::uint64_t trial = m_inquiry.firstTrial + lane;
+        const RandomStream random(m_inquiry.task.seed, static_cast<std::uint32_t>(trial),
+                                  0x80000000U + chain * mostLooks + m_inquiry.look, trial >> 32U << 32U);
+        new (&place.sampler) Sampler({m_size, mode, shape}, m_inquiry.task.sampler, random);
+    }
+
+    /// Gives a lane's sampler the density at its point. Returns whether it goes on.
+    WARPFIT_KERNEL bool advance(Sampler& sampler, int chain, int lane, V& logDensity, Coefficients<V>& gradient)
+    {
+        double values[coefficientCount];
+        for (int i = 0; i < m_size; ++i)
+            values[i] = laneOf(gradient[m_free[i]], lane);
+        if (!sampler.take(laneOf(logDensity, lane), values))
+            return true;
+        sampler.draw(values);
+        const int effects = m_density.model().effects();
+        const int number = chain * m_inquiry.task.sampler.draws + sampler.drawsMade() - 1;
+        for (int effect = 0; effect < effects; ++effect)
+            laneOf(draws(effect)[number], lane) = static_cast<float>(values[m_size - effects + effect]);
+        m_divergences += sampler.isDone() ? sampler.divergences() : 0;
+        return !sampler.isDone();
+    }
+
+    WARPFIT_APART void runChain(int chain)
+    {
+        Seat seats[width];
+        LaneValues<V> isRunning(oneWhere<V>(m_inquiry.lanes));
+        for (int lane = 0; lane < width; ++lane)
+            seat(seats[lane], chain, lane);
+        const TrialArrays& arrays = m_inquiry.arrays;
+        Coefficients<V> point = m_top.beta;
+        Curvature<V> at;
+        while (any(isRunning.packed() > V(0.0F)) && (arrays.isStopped == nullptr || !arrays.isStopped(arrays.stop))) {
+            for (int lane = 0; lane < width; ++lane) {
+                for (int i = 0; i < m_size; ++i)
+                    laneOf(point[m_free[i]], lane) = static_cast<float>(seats[lane].sampler.point()[i]);
+            }
+            m_density.findCurvature(point, at);
+            V logDensity = m_density.rise(m_top.beta, point);
+            for (int lane = 0; lane < width; ++lane) {
+                if (isRunning.lane[lane] > 0 && !advance(seats[lane].sampler, chain, lane, logDensity, at.gradient))
+                    isRunning.lane[lane] = 0;
+            }
+        }
+    }
+
+    const Inquiry<V>& m_inquiry;
+    int m_count; ///< of each effect's draws
+    Density<V> m_density;
+    Mode<V> m_top;
+    int m_free[coefficientCount] = {}; ///< the coefficients that the model has
+    int m_size = 0;
+    int m_divergences = 0;
+};
+
+} // namespace warpfit::power

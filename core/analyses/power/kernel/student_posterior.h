@@ -1,0 +1,119 @@
+#pragma once
+
+// The posterior of a linear model in which all else integrates out, and leaves an effect's likelihood a Student t
+// around its least-squares estimate.
+
+#include "core/analyses/power/kernel/evidence.h"
+#include "core/analyses/power/kernel/posterior_quadrature.h"
+
+namespace warpfit::power {
+
+template <class V>
+WARPFIT_KERNEL Estimate<V> leastSquaresEffect(const Model& model, const Evidence<V>& evidence, int effect)
+{
+    const ArmData<V>& control = evidence.arms[0];
+    const ArmData<V>& treated = evidence.arms[effect + 1];
+    V value = treated.meanOutcome - control.meanOutcome;
+    V variance = (control.patients + treated.patients) / (control.patients * treated.patients);
+    if (model.hasCovariate) { // chance imbalance between the arms costs precision
+        const V imbalance = treated.meanCovariate - control.meanCovariate;
+        value = fma(-evidence.slope, imbalance, value);
+        variance += imbalance * imbalance / evidence.spread;
+    }
+    if (!model.estimatesSigma())
+        return {value, V(model.sigma.location) * sqrt(variance), V(asGoodAsNormal)};
+    const V degrees = residualDegrees(model, evidence);
+    return {value, sqrt(variance * evidence.residualSquares / degrees), degrees};
+}
+
+namespace detail {
+
+/// `logStudent` for |z| ≤ 5.5 and 30 or more degrees of freedom, where a short series takes the logarithm's place.
+template <class V>
+WARPFIT_KERNEL V logNearlyNormal(V z, V inverseDegrees)
+{
+    // ln(1 + z²/ν) = 2·atanh(z²/(2ν + z²))
+    const V scaled = z * z / fma(z * z, inverseDegrees, V(2.0F));
+    const V ratio = scaled * inverseDegrees;
+    return scaled * (V(-1.0F) - inverseDegrees) * polynomial(ratio * ratio, 1.0F / 7, 1.0F / 5, 1.0F / 3, 1.0F);
+}
+
+/// Twelve nodes on each side of the margin, within 5.5 standard errors. Enough where the data outweigh the prior.
+template <class V>
+WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const Prior& prior, float margin)
+{
+    const V reach(5.5F);
+    const V cut = clamp((V(margin) - estimate.value) / estimate.error, -reach, reach);
+    const V centre = (estimate.value - V(prior.location)) * V(1 / prior.scale);
+    const V slope = estimate.error * V(1 / prior.scale);
+    const V inverseDegrees = V(1.0F) / estimate.degrees;
+    // With a small odd number of degrees of freedom, as the usual priors have, the density needs no logarithm either.
+    const int whole = prior.degrees < 10 ? static_cast<int>(prior.degrees) : 0;
+    const int power = static_cast<float>(whole) == prior.degrees && whole % 2 == 1 ? (whole + 1) / 2 : 0;
+    const V atCentre = power == 0 ? logStudent(centre, prior.degrees) : fma(centre, centre, V(prior.degrees));
+    const auto density = [&](V z) {
+        const V inPrior = fma(slope, z, centre);
+        if (power == 0)
+            return exp(logNearlyNormal(z, inverseDegrees) + logStudent(inPrior, prior.degrees) - atCentre);
+        const V factor = atCentre / fma(inPrior, inPrior, V(prior.degrees));
+        V product = exp(logNearlyNormal(z, inverseDegrees));
+        for (int i = 0; i < power; ++i)
+            product *= factor;
+        return product;
+    };
+    const auto mass = [&](V from, V to) {
+        V sum(0.0F);
+        forEachGaussNode<12>(
+            [&](float node, float weight) { sum = fma(V(weight), density(fma(to - from, V(node), from)), sum); });
+        return sum * (to - from);
+    };
+    const V below = mass(-reach, cut);
+    const V above = mass(cut, reach);
+    return {below / (below + above), above / (below + above)};
+}
+
+} // namespace detail
+
+/// The effect's posterior probability on each side of `margin`, in the lanes that are `wanted`.
+template <class V>
+WARPFIT_KERNEL Tails<V> studentPosteriorTails(const Estimate<V>& estimate, const Prior& prior, float margin,
+                                              MaskOf<V> wanted)
+{
+    const bool knowsSigma = all(estimate.degrees == V(asGoodAsNormal));
+    if (prior.isFlat()) {
+        const V t = (V(margin) - estimate.value) / estimate.error;
+        return knowsSigma ? normalTails(t) : studentTails(t, estimate.degrees);
+    }
+    const V apart = estimate.value - V(prior.location);
+    const V priorPrecision = matchingPrecision(apart, V(prior.scale), prior.degrees);
+    if (knowsSigma && prior.isNormal()) {
+        const V dataPrecision = V(1.0F) / square(estimate.error);
+        const V pull = fma(V(margin) - estimate.value, dataPrecision, V(margin - prior.location) * priorPrecision);
+        return normalTails(pull / sqrt(dataPrecision + priorPrecision));
+    }
+
+    const float priorWidth = prior.scale / sqrt(1 + 3 / prior.degrees);
+    const MaskOf<V> easy = estimate.degrees >= V(30.0F) && estimate.error < V(priorWidth) &&
+                           abs(apart) * priorPrecision * estimate.error < V(0.8F);
+    const MaskOf<V> hard = wanted && !easy;
+    Tails<V> tails{V(0.5F), V(0.5F)};
+    if (any(easy))
+        tails = detail::integrateNearEstimate(estimate, prior, margin);
+    return any(hard) ? select(hard, integratePosterior(estimate, prior, margin, hard).tails, tails) : tails;
+}
+
+/// Under a flat prior. The SD is infinite with two degrees of freedom or fewer.
+template <class V>
+WARPFIT_KERNEL Summary<V> studentSummary(const Estimate<V>& estimate)
+{
+    // Abramowitz and Stegun 26.7.5 at 97.5 %, and the exact values where that is not good to five digits.
+    V reach = polynomial(V(1.0F) / estimate.degrees, 1.58953405F, 2.55584968F, 2.82249862F, 2.37227123F, 1.95996398F);
+    const float exact[] = {12.7062047F, 4.30265273F, 3.18244631F, 2.77644511F, 2.57058184F, 2.44691185F, 2.36462425F};
+    for (int i = 0; i < 7; ++i)
+        reach = select(estimate.degrees == V(static_cast<float>(i + 1)), V(exact[i]), reach);
+    reach *= estimate.error;
+    const V sd = estimate.error * sqrt(estimate.degrees / max(estimate.degrees - V(2.0F), V(0.0F)));
+    return {estimate.value, sd, {estimate.value - reach, estimate.value, estimate.value + reach}};
+}
+
+} // namespace warpfit::power

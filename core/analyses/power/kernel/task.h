@@ -1,0 +1,149 @@
+#pragma once
+
+// What a kernel is asked for, and the plain arrays that it answers in.
+
+#include "core/analyses/power/kernel/evidence.h"
+#include "core/solvers/nuts.h"
+
+namespace warpfit::power {
+
+/// How posteriors are found.
+enum class Method : std::uint8_t {
+    Student, ///< the closed forms of a model that `isStudent`
+    General, ///< deterministic, for any model
+    Sampled,
+};
+
+/// The numbers that describe one trial at one look. The probabilities and summaries follow them.
+enum Field : std::uint8_t { State, Analysed, Enrolled, Events, Dropped, Time, TrueEffect, FirstProbability };
+
+/// Values of `State`.
+constexpr float lookNotHeld = 0;
+constexpr float lookNotAnalysed = 1;
+constexpr float lookAnalysed = 2;
+
+struct RecordLayout {
+    static constexpr int longest = FirstProbability + mostEffects * (2 * mostMargins + Summary<float>::size);
+
+    int effects = 1;
+    int margins = 1;
+    int summaries = 0; ///< of the first so many effects
+
+    [[nodiscard]] WARPFIT_KERNEL int probability(int margin, int effect, bool above) const
+    {
+        return FirstProbability + 2 * (margin * effects + effect) + (above ? 1 : 0);
+    }
+    [[nodiscard]] WARPFIT_KERNEL int summary(int effect) const
+    {
+        return probability(margins, 0, false) + Summary<float>::size * effect;
+    }
+    [[nodiscard]] WARPFIT_KERNEL int length() const { return summary(summaries); }
+};
+
+/// Sums over trials, at the look that settles each. All are integers, so that the order of adding changes nothing.
+enum class Sum : std::uint8_t {
+    Nonbinding,
+    Patients,
+    PatientSquares,
+    Enrolled,
+    Events,
+    Dropped,
+    Duration,
+    Short,
+    Skipped,
+    Judged, ///< the trials that have a posterior there, which the next sums are over
+    Probability,
+    Covered,
+    Unbounded, ///< those whose posterior has no SD
+    TrueEffect,
+    Divergences,
+    Summary, ///< and four more
+    FirstLook = Summary + power::Summary<float>::size,
+};
+
+/// The sums of each look follow those.
+enum class LookSum : std::uint8_t { Settled, Efficacy, Futility, Held, Patients, Time, Count };
+
+WARPFIT_KERNEL constexpr int sumIndex(Sum sum)
+{
+    return static_cast<int>(sum);
+}
+WARPFIT_KERNEL constexpr int sumIndex(int look, LookSum sum = LookSum::Settled)
+{
+    return sumIndex(Sum::FirstLook) + look * static_cast<int>(LookSum::Count) + static_cast<int>(sum);
+}
+
+constexpr float probabilityUnits = 0x1p20F;
+constexpr float effectUnits = 0x1p22F;
+
+/// Counts of trials by a whole number, in bins 2^`shift` wide from `first`. Those outside go to the end bins.
+struct Histogram {
+    enum class Of : std::uint8_t {
+        Nothing,
+        Patients,   ///< analysed at the settling look
+        LeastDoubt, ///< the bits of the least doubt at which the first criterion would have shown efficacy
+    };
+    static constexpr int mostBins = 4096;
+
+    Of of = Of::Nothing;
+    int bins = 0;
+    int first = 0;
+    int shift = 0;
+};
+
+/// Where each part of a trial's scratch array begins.
+struct ScratchLayout {
+    int covariates[mostArms] = {}; ///< the roster comes before them
+    int odds = 0;
+    int posterior = 0; ///< tables or draws
+    int length = 0;
+};
+
+/// Consecutive trials of one condition, which must not straddle a multiple of 2³²; or one set of real data.
+struct TrialTask {
+    Design design;
+    Method method = Method::General;
+    SamplerOptions sampler;
+    RecordLayout record;
+    ScratchLayout scratch;
+    Histogram histogram;
+    float timeUnits = 1; ///< of the sums
+    bool keepsRecords = false;
+    bool keepsDraws = false;
+    bool isGiven = false;
+    Evidence<float> given{};
+    std::uint64_t seed = 1;
+    std::uint64_t firstTrial = 0;
+    int count = 0;
+
+    // Its place in the arrays of its batch:
+    std::int64_t firstLook = 0;
+    std::int64_t firstCovariate = 0;
+    std::int64_t firstSum = 0;
+    std::int64_t firstValue = 0;
+
+    [[nodiscard]] WARPFIT_KERNEL int sumCount() const { return sumIndex(design.course.looks); }
+    [[nodiscard]] WARPFIT_KERNEL int drawsPerEffect() const { return sampler.chains * sampler.draws; }
+    [[nodiscard]] std::int64_t valueCount() const
+    {
+        return std::int64_t{count} * design.course.looks * valuesPerLook();
+    }
+    /// What it keeps of a trial at a look: the record, and then each effect's draws, chain by chain.
+    [[nodiscard]] WARPFIT_KERNEL int valuesPerLook() const
+    {
+        return (keepsRecords ? record.length() : 0) + (keepsDraws ? record.effects * drawsPerEffect() : 0);
+    }
+};
+
+/// A batch's arrays, on the device that computes it.
+struct TrialArrays {
+    const Look* looks = nullptr;
+    const float* covariates = nullptr;
+    std::int64_t* sums = nullptr; ///< each task's, and then its histogram; cleared
+    float* values = nullptr;      ///< by task, trial and look
+    /// If set, a long computation asks it now and then whether to give up.
+    bool (*isStopped)(const void* stop) = nullptr;
+    const void* stop = nullptr;
+};
+
+} // namespace warpfit::power

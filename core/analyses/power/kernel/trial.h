@@ -1,0 +1,162 @@
+#pragma once
+
+// A whole trial: simulate it, find each look's posterior, decide, count. Patients never leave the lane's scratch.
+
+#include "core/analyses/power/kernel/roster.h"
+#include "core/analyses/power/kernel/sampled_posterior.h"
+#include "core/analyses/power/kernel/settling.h"
+
+#include <type_traits>
+
+namespace warpfit::power {
+
+/// The trials of one task from number `first` on, one to a lane.
+template <Method method, class V>
+class TrialRun {
+public:
+    WARPFIT_KERNEL TrialRun(const TrialTask& task, const TrialArrays& arrays, int first, Strided<V> scratch,
+                            std::int64_t* sums)
+        : m_task(task), m_model(task.design.model), m_arrays(arrays), m_first(first), m_scratch(scratch),
+          m_sums(sums), m_random{task.seed, task.firstTrial + first}, m_truth(drawTruth(task.design, m_random)),
+          m_roster(task.design, scratch), m_normal(m_model), m_evidence(noEvidence<V>(m_model)),
+          m_settling(task, task.count - first, sums)
+    {
+    }
+
+    /// Calls `addToBin(bin)` for each trial, if the task has a histogram.
+    template <class AddToBin>
+    WARPFIT_KERNEL void run(const AddToBin& addToBin)
+    {
+        const Course& course = m_task.design.course;
+        for (int arm = 0; arm < m_model.arms; ++arm)
+            m_evidence.arms[arm].covariates = m_scratch.from(m_task.scratch.covariates[arm]);
+        if (!course.isFixed)
+            m_roster.enrol(m_truth, m_random);
+        for (int number = 0; number < course.looks; ++number) {
+            const Look& look = m_arrays.looks[m_task.firstLook + number];
+            const bool isFinal = number + 1 == course.looks;
+            observe(number, look, isFinal);
+            decide(number, look, isFinal);
+            m_settling.count(number, look, m_record);
+            if (m_task.keepsRecords)
+                keep({m_record}, m_task.record.length(), number, 0);
+        }
+        m_settling.bin(addToBin);
+    }
+
+private:
+    using Posterior =
+        std::conditional_t<method == Method::Student, StudentPosterior<V>,
+                           std::conditional_t<method == Method::General, GeneralPosterior<V>, SampledPosterior<V>>>;
+
+    /// Brings the evidence up to a look, and starts its record.
+    WARPFIT_KERNEL void observe(int number, const Look& look, bool isFinal)
+    {
+        V before[mostArms];
+        for (int arm = 0; arm < m_model.arms; ++arm) {
+            before[arm] = m_evidence.arms[arm].patients;
+            m_evidence.arms[arm].patients = V(look.patients[arm]);
+        }
+        const Census<V> census = m_task.design.course.isFixed
+                                     ? Census<V>{everyLane<V>(look.takesPlace), V(look.enrolled), V(0.0F), V(look.time)}
+                                     : m_roster.lookAt(look.target, isFinal, m_evidence);
+        if (m_task.isGiven) {
+            m_evidence = givenEvidence(m_model, m_task.given, m_arrays.covariates + m_task.firstCovariate, m_scratch);
+        } else if (method == Method::Student || m_model.family == Family::Linear) {
+            m_normal.update(number, m_truth, m_random, m_evidence);
+        } else if (m_model.family == Family::Logistic) {
+            for (int arm = 0; arm < m_model.arms; ++arm)
+                addBinaryOutcomes(arm, before[arm], m_model.hasCovariate, m_truth, m_random, m_evidence.arms[arm]);
+        }
+
+        m_record[State] =
+            select(census.takesPlace, select(canBeAnalysed(m_model, m_evidence), V(lookAnalysed), V(lookNotAnalysed)),
+                   V(lookNotHeld));
+        m_record[Analysed] = totalOf(&ArmData<V>::patients, m_model, m_evidence);
+        m_record[Enrolled] = census.enrolled;
+        m_record[Events] = totalOf(&ArmData<V>::events, m_model, m_evidence);
+        m_record[Dropped] = census.dropped;
+        m_record[Time] = census.time;
+        m_record[TrueEffect] = m_truth.effects[0];
+        for (int field = FirstProbability; field < m_task.record.length(); ++field)
+            m_record[field] = V(notANumber);
+    }
+
+    /// A margin is needed if it may settle the trial here, or is to be reported.
+    [[nodiscard]] WARPFIT_KERNEL bool isNeeded(int margin, const Look& look) const
+    {
+        const Rules& rules = m_task.design.rules;
+        bool needed = m_task.keepsRecords || margin == rules.marginOf[0];
+        for (int criterion = 0; criterion < rules.criteria(); ++criterion)
+            needed = needed || (rules.marginOf[criterion] == margin && look.doubts[criterion] != Look::untested);
+        return needed;
+    }
+
+    WARPFIT_KERNEL void decide(int number, const Look& look, bool isFinal)
+    {
+        const MaskOf<V> lanes = m_record[State] == V(lookAnalysed) &&
+                                (m_task.keepsRecords ? m_settling.counts() : m_settling.needsPosterior());
+        if (!any(lanes)) {
+            m_settling.judge(look, isFinal, m_record);
+            return;
+        }
+        const Inquiry<V> inquiry{m_task, m_arrays, m_evidence, m_scratch, lanes, m_random.firstItem, number};
+        Posterior posterior(inquiry);
+        const RecordLayout& layout = m_task.record;
+        for (int margin = 0; margin < layout.margins; ++margin) {
+            for (int effect = 0; effect < layout.effects && isNeeded(margin, look); ++effect) {
+                const Tails<V> tails = posterior.tails(effect, m_task.design.rules.margins[margin]);
+                set(layout.probability(margin, effect, false), lanes, tails.below);
+                set(layout.probability(margin, effect, true), lanes, tails.above);
+            }
+        }
+        const MaskOf<V> settles = m_settling.judge(look, isFinal, m_record);
+        const MaskOf<V> summarised = m_task.keepsRecords ? lanes : lanes && settles;
+        for (int effect = 0; effect < layout.summaries && any(summarised); ++effect) {
+            const Summary<V> summary = posterior.summary(effect, summarised);
+            set(layout.summary(effect), summarised, summary.mean);
+            set(layout.summary(effect) + 1, summarised, summary.sd);
+            for (int i = 0; i < 3; ++i)
+                set(layout.summary(effect) + 2 + i, summarised, summary.quantiles[i]);
+        }
+        if constexpr (method == Method::Sampled) {
+            m_sums[sumIndex(Sum::Divergences)] += posterior.divergences();
+            if (m_task.keepsDraws)
+                keep(posterior.draws(0), layout.effects * m_task.drawsPerEffect(), number, layout.length());
+        }
+    }
+
+    WARPFIT_KERNEL void set(int field, MaskOf<V> lanes, V value)
+    {
+        m_record[field] = select(lanes, value, V(notANumber));
+    }
+
+    /// Writes to each trial's values at a look, from `offset` on.
+    WARPFIT_APART void keep(Strided<V> values, int count, int look, int offset) const
+    {
+        const std::int64_t perLook = m_task.valuesPerLook();
+        const int looks = m_task.design.course.looks;
+        for (int i = 0; i < count; ++i) {
+            const LaneValues<V> each(values[i]);
+            for (int lane = 0; lane < Lanes<V>::width && m_first + lane < m_task.count; ++lane)
+                m_arrays.values[m_task.firstValue + perLook * (looks * (m_first + lane) + look) + offset + i] =
+                    each.lane[lane];
+        }
+    }
+
+    const TrialTask& m_task;
+    const Model& m_model;
+    const TrialArrays& m_arrays;
+    int m_first;
+    Strided<V> m_scratch;
+    std::int64_t* m_sums;
+    RandomItems<V> m_random;
+    TrueValues<V> m_truth;
+    Roster<V> m_roster;
+    NormalOutcomes<V> m_normal;
+    Evidence<V> m_evidence;
+    Settling<V> m_settling;
+    V m_record[RecordLayout::longest];
+};
+
+} // namespace warpfit::power

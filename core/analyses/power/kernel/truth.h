@@ -1,0 +1,85 @@
+#pragma once
+
+// A trial's true values, drawn from their design priors.
+
+#include "core/analyses/power/kernel/design.h"
+#include "core/math/random.h"
+
+namespace warpfit::power {
+
+/// Each has its own sequence of random numbers, for each arm, look or quantity.
+enum class Purpose : std::uint8_t { Truth, SecondOfTruth, Arms, Gaps, Losses, EventTimes, Outcomes, Spread, Residuals };
+
+WARPFIT_KERNEL std::uint32_t sequenceOf(Purpose purpose, int number = 0)
+{
+    return static_cast<std::uint32_t>(purpose) + 16U * static_cast<std::uint32_t>(number);
+}
+
+template <class V>
+struct TrueValues {
+    V intercept;
+    V covariate;
+    V sigma;
+    V effects[mostEffects];
+
+    /// η for a patient whose covariate is 0.
+    [[nodiscard]] WARPFIT_KERNEL V level(int arm) const { return arm == 0 ? intercept : intercept + effects[arm - 1]; }
+};
+
+namespace detail {
+
+template <class V>
+WARPFIT_KERNEL V drawAsWritten(const Quantity& quantity, const RandomItems<V>& random, int number)
+{
+    const std::uint32_t first = sequenceOf(Purpose::Truth, number);
+    const std::uint32_t second = sequenceOf(Purpose::SecondOfTruth, number);
+    const V a(quantity.a);
+    const V b(quantity.b);
+    const RandomWords<V> bits = random.words(first, 0);
+    const V z = normalPair<V>(bits.word[0], bits.word[1]).first;
+    if (quantity.law == Law::Normal)
+        return fma(b, z, a);
+    if (quantity.law == Law::LogNormal)
+        return exp(fma(b, z, a));
+    if (quantity.law == Law::Uniform)
+        return fma(b - a, uniform<V>(bits.word[0]), a);
+
+    const V gamma = max(gammaDraw(random, second, quantity.law == Law::Student ? V(0.5F) * a : a), V(1e-30F));
+    if (quantity.law == Law::Student)
+        return fma(V(quantity.c), z * sqrt(V(0.5F) * a / gamma), b);
+    return quantity.law == Law::Gamma ? gamma / b : gamma / (gamma + gammaDraw(random, first, b));
+}
+
+template <class V>
+WARPFIT_APART V draw(const Quantity& quantity, const RandomItems<V>& random, int number)
+{
+    const V value = drawAsWritten(quantity, random, number);
+    if (quantity.link == Link::Identity)
+        return clamp(value * V(quantity.scale), V(-1e6F), V(1e6F));
+    const V logarithm = log(clamp(value, V(1e-20F), V(1e20F)));
+    if (quantity.link == Link::Logit)
+        return logarithm - log(max(V(1.0F) - value, V(1e-8F)));
+    return quantity.link == Link::Log ? logarithm : V(-0.366512921F) - logarithm; // ln ln 2
+}
+
+} // namespace detail
+
+template <class V>
+WARPFIT_KERNEL TrueValues<V> drawTruth(const Design& design, const RandomItems<V>& random)
+{
+    const auto valueOf = [&random](const Quantity& quantity, int number) {
+        return quantity.law == Law::Fixed ? V(quantity.a) : detail::draw(quantity, random, number);
+    };
+    const Truth& truth = design.truth;
+    TrueValues<V> values;
+    values.intercept = valueOf(truth.intercept, 0);
+    values.covariate = valueOf(truth.covariate, 1);
+    values.sigma = max(valueOf(truth.sigma, 2), V(1e-6F));
+    const V subtracted = truth.effectsAreLevels ? values.intercept : V(0.0F);
+    for (int i = 0; i < design.model.effects(); ++i)
+        values.effects[i] =
+            truth.sharesEffect && i > 0 ? values.effects[0] : valueOf(truth.effects[i], 3 + i) - subtracted;
+    return values;
+}
+
+} // namespace warpfit::power
