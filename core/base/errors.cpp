@@ -8,7 +8,7 @@ namespace warpfit {
 
 std::string Place::text() const
 {
-    return line > 0 ? concat(source, ":", line, ":", column) : source;
+    return line > 0 ? concat(source, ":", line, column > 0 ? concat(":", column) : "") : source;
 }
 
 InputError::InputError(Place place, std::string cause, std::string key)

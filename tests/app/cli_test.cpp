@@ -134,10 +134,13 @@ private Q_SLOTS:
     {
         const Workspace space;
         space.write("job.yaml", trial);
-        const Ended ended = cli(space, "run job.yaml --output-dir out", "ulimit -f 8;");
-        QCOMPARE(ended.status, 3);
-        VERIFY_CONTAINS(ended.err, "result.h5: cannot be written");
-        QCOMPARE(space.list("out"), "");
+        for (const auto& [limit, file] : {std::pair{8, "report.html"}, {400, "result.h5"}}) {
+            const Ended ended =
+                cli(space, "run job.yaml --set store=true --output-dir out", concat("ulimit -f ", limit, ";"));
+            QCOMPARE(ended.status, 3);
+            VERIFY_CONTAINS(ended.err, concat(file, ": cannot be written"));
+            QCOMPARE(space.list("out"), "");
+        }
     }
 
     void aSignalEndsARunWithNoResult()

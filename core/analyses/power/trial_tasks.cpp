@@ -1,6 +1,6 @@
 #include "core/analyses/power/trial_tasks.h"
 
-#include "core/analyses/power/kernel/marginal.h"
+#include "core/analyses/power/kernel/arm_tie.h"
 #include "core/analyses/power/kernel/roster.h"
 
 #include <bit>
@@ -34,6 +34,8 @@ ScratchLayout scratchFor(const TrialCondition& condition, const TrialTask& task)
     if (task.method != Method::Student)
         next +=
             model.effects() * (task.method == Method::General ? Marginal<float>::scratchLength : task.drawsPerEffect());
+    if (task.method == Method::General && model.effects() > 1)
+        next += ArmTie<float>::scratchLength;
     layout.length = next;
     return layout;
 }

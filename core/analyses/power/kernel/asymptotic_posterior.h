@@ -102,7 +102,7 @@ private:
             const V precision =
                 V(1.0F) / (m_factors.inverseDiagonal(i) * scale * scale) - priorCurvature(prior, offset);
             const V width2 = max(precision, V(0.0F)) * V(square(prior.scale) * prior.degrees);
-            gentle = gentle && width2 * sqrt(width2) > V((isLinear ? 30.0F : 8.0F) * (prior.degrees + 1));
+            gentle = gentle && width2 * sqrt(width2) > V((isLinear ? 60.0F : 8.0F) * (prior.degrees + 1));
         }
         return m_density.model().estimatesSigma() ? gentle && conflict < V(0.125F) * m_density.patients() : gentle;
     }

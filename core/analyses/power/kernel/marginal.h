@@ -7,6 +7,13 @@
 
 namespace warpfit::power {
 
+/// The exponential, kept clear of overflow and of denormal numbers.
+template <class V>
+WARPFIT_KERNEL V massOf(V logMass)
+{
+    return select(logMass > V(-70.0F), exp(clamp(logMass, V(-70.0F), V(60.0F))), V(0.0F));
+}
+
 /// Between nodes the log of the mass is a quintic in the node's number, which keeps small tails accurate too.
 template <class V>
 struct Marginal {

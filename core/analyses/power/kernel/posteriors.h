@@ -87,7 +87,11 @@ private:
             for (int i = 0; i < m_density.model().effects(); ++i)
                 m_tables[i].placeIn(m_inquiry.scratch.from(layout.posterior + i * Marginal<V>::scratchLength));
             const GridPlan<V> plan(m_density, m_top, m_tabulated);
-            GridIntegration<V>(m_density, plan, m_inquiry.scratch.from(layout.odds), m_tables).run(m_tabulated);
+            GridIntegration<V>(
+                m_density, plan, m_inquiry.scratch.from(layout.odds),
+                m_inquiry.scratch.from(layout.posterior + m_density.model().effects() * Marginal<V>::scratchLength),
+                m_tables)
+                .run(m_tabulated);
         }
         return m_tables[effect];
     }

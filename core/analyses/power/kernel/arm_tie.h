@@ -1,0 +1,112 @@
+#pragma once
+
+// The intercept's prior is on the mean of η, which ties several treated arms together: one arm's effect has as its
+// weight that prior, convolved with what all the other arms add to the mean. The convolution is done on even cells.
+
+#include "core/analyses/power/kernel/grid_plan.h"
+
+namespace warpfit::power {
+
+template <class V>
+class ArmTie {
+public:
+    static constexpr int reach = 48; ///< in cells, each way from the main peak
+    static constexpr int cells = 2 * reach + 1;
+    static constexpr int scratchLength = (mostEffects + 3) * cells;
+
+    WARPFIT_KERNEL ArmTie(const Density<V>& density, const GridPlan<V>& plan, Strided<V> scratch)
+        : m_density(density), m_peak(plan.main().beta), m_prior(density.model().intercept), m_scratch(scratch),
+          m_step(m_prior.isNormal() ? m_prior.scale / 4 : m_prior.scale * min(0.1F * sqrt(m_prior.degrees), 0.17F))
+    {
+        const int effects = density.model().effects();
+        for (int i = FirstEffect; i < FirstEffect + effects; ++i) {
+            const V extent = max(plan.highest(i, 8) - m_peak[i], m_peak[i] - plan.lowest(i, 8));
+            m_step = max(m_step, extent * density.share(i - FirstEffect + 1) * V(1.0F / reach));
+        }
+        // Spreading an arm over cells adds a variance of a third of a cell, which a normal prior can give back.
+        const V blur = square(m_step) * V(m_prior.isNormal() ? static_cast<float>(effects) / 3 : 0);
+        m_inverseScale = V(1.0F) / sqrt(max(V(square(m_prior.scale)) - blur, square(m_step)));
+    }
+
+    /// Takes each arm's masses at a level of the control from its table's spare column.
+    WARPFIT_APART void spread(V controlLevel, const Marginal<V>* tables)
+    {
+        const auto logPriorAt = [this](V intercept) {
+            return logStudent((intercept - V(m_prior.location)) * m_inverseScale, m_prior.degrees);
+        };
+        const V centre = controlLevel - m_density.level(m_peak, 0) + m_peak[Intercept];
+        const V atPeak = logPriorAt(m_peak[Intercept]);
+        for (int cell = 0; cell < cells; ++cell)
+            row(PriorRow)[cell] = massOf(logPriorAt(fma(V(static_cast<float>(cell - reach)), m_step, centre)) - atPeak);
+        for (int effect = 0; effect < m_density.model().effects(); ++effect) {
+            const Strided<V> masses = row(FirstArmRow + effect);
+            for (int cell = 0; cell < cells; ++cell)
+                masses[cell] = V(0.0F);
+            for (int i = 0; i < tables[effect].rows; ++i) {
+                forEachCell(effect, tables[effect], i, [&](int cell, V share) {
+                    masses[cell] = fma(share, tables[effect].spare[i], masses[cell]);
+                });
+            }
+        }
+    }
+
+    /// Multiplies the spare column by the prior, relative to the main peak, and the other arms' masses.
+    WARPFIT_APART void weigh(int effect, const Marginal<V>& table) const
+    {
+        Strided<V> weights = row(PriorRow);
+        for (int other = 0, turn = 0; other < m_density.model().effects(); ++other) {
+            if (other != effect)
+                weights = convolved(weights, row(FirstArmRow + other), row(FirstSpareRow + turn++ % 2));
+        }
+        for (int i = 0; i < table.rows; ++i) {
+            V weight(0.0F);
+            forEachCell(effect, table, i, [&](int cell, V share) { weight = fma(share, weights[cell], weight); });
+            table.spare[i] *= weight;
+        }
+    }
+
+private:
+    enum Row : std::uint8_t { PriorRow, FirstSpareRow, FirstArmRow = 3 };
+
+    [[nodiscard]] WARPFIT_KERNEL Strided<V> row(int number) const { return m_scratch.from(number * cells); }
+
+    /// Calls `visit(cell, share)` for the cells around a node that has mass, with the shares of a cubic B-spline.
+    template <class Visit>
+    WARPFIT_KERNEL void forEachCell(int effect, const Marginal<V>& table, int node, const Visit& visit) const
+    {
+        const V offset = table.origin - m_peak[FirstEffect + effect] + table.nodes[node];
+        const V place = fma(offset, m_density.share(effect + 1) / m_step, V(float{reach}));
+        const MaskOf<V> counts = table.spare[node] > V(0.0F) && place > V(1.0F) && place < V(cells - 2.0F);
+        const auto last = static_cast<int>(greatestLane(select(counts, place, V(-2.0F)))) + 2;
+        const auto first = static_cast<int>(-greatestLane(select(counts, -place, V(-float{cells})))) - 1;
+        const auto cube = [](V x) { return max(x, V(0.0F)) * x * x; };
+        for (int cell = first; cell <= last; ++cell) {
+            const V distance = abs(place - V(static_cast<float>(cell)));
+            visit(cell, select(counts, fma(V(-4.0F), cube(V(1.0F) - distance), cube(V(2.0F) - distance)) * V(1.0F / 6),
+                               V(0.0F)));
+        }
+    }
+
+    WARPFIT_KERNEL static Strided<V> convolved(Strided<V> weights, Strided<V> masses, Strided<V> sums)
+    {
+        for (int cell = 0; cell < cells; ++cell)
+            sums[cell] = V(0.0F);
+        for (int shift = -reach; shift <= reach; ++shift) {
+            const V mass = masses[reach + shift];
+            if (!any(mass > V(0.0F)))
+                continue;
+            for (int cell = shift < 0 ? -shift : 0; cell < cells && cell + shift < cells; ++cell)
+                sums[cell] = fma(mass, weights[cell + shift], sums[cell]);
+        }
+        return sums;
+    }
+
+    const Density<V>& m_density;
+    const Coefficients<V>& m_peak;
+    Prior m_prior;
+    Strided<V> m_scratch;
+    V m_step;
+    V m_inverseScale;
+};
+
+} // namespace warpfit::power
