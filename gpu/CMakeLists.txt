@@ -1,4 +1,4 @@
-set(sources cuda_engine.cpp cuda_runtime.cpp cuda_slot.cpp cufft.cpp nvml.cpp curve_fit.cu localize.cu power.cu probe.cu signal.cu)
+set(sources cuda_engine.cpp cuda_runtime.cpp cuda_slot.cpp cufft.cpp nvml.cpp curve_fit.cu learning.cu localize.cu power.cu probe.cu signal.cu)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(WARPFIT_GPU_SOURCES ${sources} PARENT_SCOPE)
 

@@ -72,7 +72,7 @@ public:
 
     /// Starts copying to the card. Gives null for no values.
     template <class T>
-    [[nodiscard]] const T* upload(int buffer, std::span<const T> values)
+    [[nodiscard]] T* upload(int buffer, std::span<const T> values)
     {
         if (values.empty())
             return nullptr;

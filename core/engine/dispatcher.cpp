@@ -18,7 +18,10 @@ void Dispatcher::run(Stage& stage)
     const StagePlan plan = stage.plan();
     requireMemory(static_cast<double>(leastHostBytes(plan)), "this job, even when streamed,");
     const Device first = engineFor(plan).device();
-    m_progress.begin(plan.name, plan.unit, plan.items);
+    if (plan.seriesItems > 0)
+        m_progress.carryOn(plan.name, plan.unit, plan.seriesItems);
+    else
+        m_progress.begin(plan.name, plan.unit, plan.items);
 
     const Stopwatch clock;
     Collector collector(stage);

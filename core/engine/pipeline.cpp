@@ -68,4 +68,16 @@ void parallelFor(std::int64_t count, int threads, const std::function<void(std::
     onThreads(threads, [&] { tbb::parallel_for(std::int64_t{0}, count, body); });
 }
 
+void parallelRounds(int rounds, int parts, int threads, const std::function<void(int, int)>& part,
+                    const std::function<void(int)>& finish)
+{
+    onThreads(std::min(threads, parts), [&] {
+        for (int round = 0; round < rounds; ++round) {
+            tbb::parallel_for(
+                0, parts, [&](int i) { part(round, i); }, tbb::static_partitioner());
+            finish(round);
+        }
+    });
+}
+
 } // namespace warpfit

@@ -16,4 +16,9 @@ void pumpBlocks(const Stage& stage, Collector& collector, Engine& engine, Batchi
 /// Calls `body` for 0 to `count` − 1 on up to `threads` threads: for host work outside a stage.
 void parallelFor(std::int64_t count, int threads, const std::function<void(std::int64_t)>& body);
 
+/// For many short rounds: calls `part(round, i)` for each i below `parts` on up to `threads` threads, and then
+/// `finish`.
+void parallelRounds(int rounds, int parts, int threads, const std::function<void(int round, int i)>& part,
+                    const std::function<void(int round)>& finish);
+
 } // namespace warpfit

@@ -43,9 +43,18 @@ void Progress::begin(std::string stage, std::string unit, std::int64_t total)
     m_state.stage = std::move(stage);
     m_state.unit = std::move(unit);
     m_state.total = total;
-    m_state.done = 0;
+    m_state.done = m_doneBefore = 0;
     m_state.seconds = 0;
     m_clock = {};
+}
+
+void Progress::carryOn(std::string stage, std::string unit, std::int64_t total)
+{
+    if (const std::scoped_lock lock(m_mutex); m_state.stage == stage) {
+        m_doneBefore = m_state.done;
+        return;
+    }
+    begin(std::move(stage), std::move(unit), total);
 }
 
 void Progress::announce(std::string stage)
@@ -57,7 +66,7 @@ void Progress::announce(std::string stage)
 void Progress::setDone(std::int64_t items)
 {
     const std::scoped_lock lock(m_mutex);
-    m_state.done = items;
+    m_state.done = m_doneBefore + items;
     m_state.seconds = m_clock.seconds();
 }
 
@@ -66,6 +75,19 @@ void Progress::setDevice(std::string device, std::string reason)
     const std::scoped_lock lock(m_mutex);
     m_state.device = std::move(device);
     m_state.deviceReason = std::move(reason);
+}
+
+void Progress::beginTrace(std::string xLabel, std::string yLabel)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_state.trace = {std::move(xLabel), std::move(yLabel)};
+}
+
+void Progress::extendTrace(double x, double y)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_state.trace.x.push_back(x);
+    m_state.trace.y.push_back(y);
 }
 
 void Progress::warn(std::string warning)

@@ -11,6 +11,14 @@
 
 namespace warpfit {
 
+/// A curve that grows while a run works, such as a training's loss.
+struct LiveCurve {
+    std::string xLabel;
+    std::string yLabel; ///< empty if the run has none
+    std::vector<double> x;
+    std::vector<double> y;
+};
+
 struct ProgressState {
     std::string stage;
     std::string unit;
@@ -20,6 +28,7 @@ struct ProgressState {
     std::string device; ///< "gpu:0"
     std::string deviceReason;
     std::vector<std::string> warnings;
+    LiveCurve trace;
 
     [[nodiscard]] double fraction() const;
     [[nodiscard]] std::optional<double> itemsPerSecond() const;
@@ -34,10 +43,14 @@ class Progress {
 public:
     /// Starts a stage that counts its items.
     void begin(std::string stage, std::string unit, std::int64_t total);
+    /// The same for one of several stages that count as one: if the last had this name, the count goes on from its end.
+    void carryOn(std::string stage, std::string unit, std::int64_t total);
     /// Starts a step that counts nothing. The count stays where it is.
     void announce(std::string stage);
     void setDone(std::int64_t items);
     void setDevice(std::string device, std::string reason);
+    void beginTrace(std::string xLabel, std::string yLabel);
+    void extendTrace(double x, double y);
     /// Adds a warning, unless it is there already.
     void warn(std::string warning);
     void warn(const std::vector<std::string>& warnings);
@@ -47,6 +60,7 @@ public:
 private:
     mutable std::mutex m_mutex;
     ProgressState m_state;
+    std::int64_t m_doneBefore = 0;
     Stopwatch m_clock;
 };
 

@@ -3,9 +3,12 @@
 #include "core/io/json.h"
 #include "core/io/numeric_array.h"
 #include "core/io/table.h"
+#include <functional>
 #include <map>
 
 namespace warpfit {
+
+class PendingFile;
 
 /// The version of result.h5 and summary.json.
 constexpr int resultFormatVersion = 1;
@@ -51,6 +54,8 @@ struct Result {
     std::map<std::string, LongArray> longArrays;
     std::optional<Table> points; ///< for points.csv alone
     std::string report;          ///< for report.html alone
+    /// Other files by name, which a later run into the folder leaves alone unless it writes them too.
+    std::map<std::string, std::function<void(PendingFile&)>> files;
     std::vector<InputRecord> inputs;
 
     [[nodiscard]] TableRows kept() const { return TableRows(table, keptRows ? &*keptRows : nullptr); }

@@ -56,6 +56,8 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
         if (isWritten || wasWrittenEarlier(folder, name))
             names.push_back(name);
     }
+    for (const auto& [name, write] : result.files)
+        result.summary["extra_files"].push_back(names.emplace_back(name.c_str()));
     for (const InputRecord& input : result.inputs) {
         for (const char* name : names) {
             if (std::error_code ignored; fs::equivalent(folder / name, input.path, ignored))
@@ -84,6 +86,8 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
         writeCsv(extra(pointsName), TableRows(*points), threads, stop);
     if (!result.report.empty())
         extra(reportName).append(result.report);
+    for (const auto& [name, write] : result.files)
+        write(extra(name.c_str()));
     for (auto& [name, file] : extras)
         file.finish();
 

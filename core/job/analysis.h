@@ -24,6 +24,8 @@ struct Findings {
     std::int64_t items = 0; ///< fits or trials
     double readSeconds = 0;
     double computeSeconds = 0;
+    std::optional<std::int64_t> batchItems; ///< of the main stage, where that was not the last
+    bool usedMixedPrecision = false;
 };
 
 /// What an analysis makes of a data file.
@@ -38,8 +40,7 @@ public:
     struct Identity {
         std::string name; ///< the value of `analysis`
         std::string title;
-        std::string starterJob;              ///< what a new job begins as
-        std::vector<std::string> extraFiles; ///< that it may write beside those of every result
+        std::string starterJob; ///< what a new job begins as
     };
 
     virtual ~Analysis() = default;
@@ -49,6 +50,8 @@ public:
     /// Throws InputError for whatever is wrong with the job, as far as that shows without reading its data.
     virtual void check(const Settings& settings) const = 0;
     [[nodiscard]] virtual Findings run(const Settings& settings, Dispatcher& dispatcher) const = 0;
+    /// Those that the job writes beside the files of every result.
+    [[nodiscard]] virtual std::vector<std::string> extraFiles(const Settings& /*settings*/) const { return {}; }
     /// The answer, in a few lines.
     [[nodiscard]] virtual Facts headline(const Result& result) const = 0;
 

@@ -78,7 +78,8 @@ Section performanceSection()
              .type = Boolean,
              .fallback = "false",
              .advanced = true,
-             .help = "Allows 16-bit arithmetic. An analysis that has none says so in a warning."},
+             .help = "On a GPU, the neural engine keeps its weights and activations in 16 bits. Any other run warns "
+                     "that it ignored this."},
         }};
 }
 

@@ -45,16 +45,16 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
               const std::stop_token& stop)
 {
     const Stopwatch clock;
-    prepareResultFolder(destination.folder, destination.overwrite, job.analysis->identity().extraFiles);
+    prepareResultFolder(destination.folder, destination.overwrite, job.analysis->extraFiles(job.settings));
     const Settings& settings = job.settings;
     progress.warn(job.warnings);
-    if (settings.flag("performance.mixed_precision"))
-        progress.warn("performance.mixed_precision was ignored: this analysis has no 16-bit path.");
-
     Dispatcher dispatcher(performanceOf(settings), gpus, progress, stop, {settings.root().origin.place().source});
     dispatcher.setScratchFolder(destination.folder);
     Findings findings = job.analysis->run(settings, dispatcher);
-    const DeviceRecord& record = dispatcher.record();
+    DeviceRecord record = dispatcher.record();
+    record.batchItems = findings.batchItems.value_or(record.batchItems);
+    if (settings.flag("performance.mixed_precision") && !findings.usedMixedPrecision)
+        progress.warn("performance.mixed_precision was ignored: only the neural engine on a GPU has a 16-bit path.");
     Result result = std::move(findings.result);
     if (result.job.empty())
         result.job = blockYaml(settings.resolved());
@@ -97,7 +97,8 @@ Facts runFacts(const Result& result)
     const bool onGpu = text("kind") == "gpu";
     return {
         {"Device", concat(text("id"), ", ", text("name"),
-                          onGpu ? "" : concat(", ", counted(device.at("threads"), "thread"), ", ", text("simd")))},
+                          onGpu ? "" : concat(", ", counted(device.at("threads"), "thread"), ", ", text("simd")),
+                          ", batches of ", groupedNumber(device.at("batch_size")))},
         {"Why", text("reason")},
         {"Time", concat(time("total_s"), ": reading ", time("read_s"), onGpu ? ", start-up " + time("startup_s") : "",
                         ", computing ", time("compute_s"), ", writing ", time("write_s"))},

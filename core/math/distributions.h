@@ -19,6 +19,13 @@ WARPFIT_KERNEL Tails<V> select(MaskOf<V> mask, const Tails<V>& ifSet, const Tail
     return {select(mask, ifSet.below, ifClear.below), select(mask, ifSet.above, ifClear.above)};
 }
 
+/// The logistic function.
+template <class V>
+WARPFIT_KERNEL V expit(V x)
+{
+    return V(1.0F) / (V(1.0F) + exp(-clamp(x, V(-30.0F), V(30.0F))));
+}
+
 template <class V>
 WARPFIT_KERNEL V normalDensity(V z)
 {

@@ -18,8 +18,8 @@ function(warpfit_library name)
     target_link_libraries(warpfit_${name} PUBLIC warpfit_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# Adds <source> to <target> once for each instruction set; see core/engine/simd.h.
-function(warpfit_simd_source target source)
+# Adds the other arguments, which are sources, to <target> once for each instruction set; see core/engine/simd.h.
+function(warpfit_simd_source target)
     set(baseline_flags "")
     set(sets baseline)
     if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -28,8 +28,8 @@ function(warpfit_simd_source target source)
         list(APPEND sets avx2 avx512)
     endif()
     foreach(set IN LISTS sets)
-        add_library(${target}_${set} OBJECT ${source})
-        target_link_libraries(${target}_${set} PRIVATE warpfit_options xsimd)
+        add_library(${target}_${set} OBJECT ${ARGN})
+        target_link_libraries(${target}_${set} PRIVATE warpfit_options xsimd Eigen3::Eigen)
         target_compile_definitions(${target}_${set} PRIVATE WARPFIT_SIMD_SET=${set})
         # Always optimised: an inline function left out of line could be shared with another set's object.
         # GCC 12 sees uninitialised values in its own AVX-512 headers.

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/io/result_file.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"

@@ -8,6 +8,7 @@
 #include "gpu/gpu.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/random_steps.h"
+#include "tests/support/stored_probabilities.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
@@ -184,6 +185,40 @@ private Q_SLOTS:
                                               freshSeed(), "}"),
                                        {onGpu});
         QVERIFY2(result.summary["result"]["audit"]["within_sampling_error"] == true, warningsOf(result).c_str());
+    }
+
+    void networksLearnAndAnswerAsOnTheCpu_data()
+    {
+        QTest::addColumn<QString>("model");
+        QTest::newRow("continuous") << "priors: {effect: 'student_t(3,0,1)'}";
+        QTest::newRow("binary") << "model: binary";
+    }
+
+    void networksLearnAndAnswerAsOnTheCpu()
+    {
+        QFETCH(QString, model);
+        const Workspace space(cudaWorkbench());
+        const std::string job = concat("{analysis: power, n_sims: 3000, store: true, truth: {effect: 0.5, covariate: "
+                                       "0.5}, design: {n_total: 20}, neural: {n_total: [20, 50], steps: 1500}, ",
+                                       model.toStdString(), ", seed: ", freshSeed(), "}");
+        const Result cpuLesson = space.run(job, {onCpu, "task=train", "neural.steps=60"});
+        const Result gpuLesson = space.run(job, {onGpu, "task=train", "neural.steps=60"});
+        for (std::size_t row = 0; row < 2; ++row)
+            VERIFY_NEAR(cell(gpuLesson, "loss", row), cell(cpuLesson, "loss", row), 1e-3);
+        VERIFY_NEAR(gpuLesson.summary["result"]["calibration"]["ks"].get<double>(),
+                    cpuLesson.summary["result"]["calibration"]["ks"].get<double>(), 1e-3);
+
+        space.run(job, {onCpu, "task=train"});
+        const auto answers = [&](const char* device, const char* mixed) {
+            return storedProbabilities(space.run(job, {device, "engine=neural", "neural.file=out/network.h5",
+                                                       concat("performance.mixed_precision=", mixed)}));
+        };
+        const Numbers full = answers(onGpu, "false");
+        QVERIFY(differences(full, answers(onCpu, "false")).worst < 1e-4);
+        const double moved = differences(full, answers(onGpu, "true")).worst;
+        QVERIFY(space.read("out/summary.json").find("mixed_precision") == std::string::npos);
+        QVERIFY2(moved > 1e-5 && moved <= 0.003, concat(moved).c_str());
+        qInfo("16 bits move a probability by %.2g", moved);
     }
 
     void realTrialsAgreeWithTheCpu()

@@ -83,7 +83,7 @@ private Q_SLOTS:
         waitForPower(user, 0.025);
         user.find<QSlider>("decision.efficacy.probability.slider").setValue(100);
         waitForPower(user, 0.159);
-        QCOMPARE(user.find<QLineEdit>("decision.efficacy.probability").text(), "0.841");
+        QCOMPARE(user.find<QLineEdit>("decision.efficacy.probability").text(), "0.8414");
         user.find<QSlider>("design.n_total.slider").setValue(530);
         QTRY_COMPARE(user.find<QLineEdit>("design.n_total").text(), "200");
         user.photograph("power_sliders");
@@ -125,7 +125,37 @@ private Q_SLOTS:
         user.click("keepRescore");
         user.waitForTask(1, "done");
         QVERIFY(user.space.read("results/rescore/run-1/table.csv") ==
-                user.space.tableOf("analysis: power\ndecision: {efficacy: {probability: 0.841}}\n" + job));
+                user.space.tableOf("analysis: power\ndecision: {efficacy: {probability: 0.8414}}\n" + job));
+    }
+
+    void aNetworkIsTrainedWatchedAndUsed()
+    {
+        WindowDriver user;
+        user.click("trial_network");
+        user.waitForText("each on 1,024 trials");
+        user.photograph("network_design");
+        user.type("neural.steps", "1000000");
+        user.trigger("run");
+        WindowDriver::waitFor("a loss curve", [&] {
+            const Chart& chart = user.find<ui::PlotWidget>().chart();
+            return chart.y.label == "Loss" && chart.series.front().x.size() > 3;
+        });
+        user.photograph("network_training");
+        user.trigger("cancel");
+        user.waitForTask(0, "cancelled");
+        user.waitForText("This run has no result.");
+
+        user.type("neural.steps", "1000");
+        user.trigger("run");
+        user.waitForTask(1, "done");
+        QCOMPARE(visitViews(user, "network").join(", "), "Calibration, Loss, Audit");
+        user.click("useNetwork");
+        user.waitForTask(2, "done");
+        user.photograph("network_used");
+        user.showTab("Summary");
+        VERIFY_CONTAINS(user.visibleText(), "neural and MCMC decide");
+        VERIFY_CONTAINS(user.visibleText(), "batches of");
+        user.photograph("network_summary");
     }
 
     void realDataAreAnalysedAsTheyAreNamed()

@@ -33,7 +33,7 @@ Node* movedPart(Node& value)
 bool isFree(const std::string& key, const Settings& settings)
 {
     const std::string task = settings.text("task");
-    if (task == "analyse" || task == "rescore")
+    if (task == "analyse" || task == "rescore" || task == "train")
         return false;
     const std::string group = key.substr(0, key.rfind('.'));
     const bool isVaried = std::ranges::any_of(power::Variations(settings).keys(), [&](const std::string& other) {

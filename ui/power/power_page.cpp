@@ -3,6 +3,7 @@
 #include "core/analyses/power/preview.h"
 #include "core/analyses/power/rescore.h"
 #include "core/analyses/power/stored_trials.h"
+#include "core/analyses/power/training.h"
 #include "ui/common/widgets.h"
 #include "ui/power/design_preview.h"
 #include "ui/power/design_sliders.h"
@@ -37,6 +38,8 @@ public:
         m_keep->setObjectName("keepRescore");
         m_keep->hide();
         connect(m_keep, &QPushButton::clicked, this, [this] { keep(); });
+        if (const Json& own = m_shown.result->summary.at("result"); own.at("task") == "train")
+            row->addWidget(makeUseButton(own.at("calibration").at("passed")));
         if (const std::filesystem::path report = m_shown.file.parent_path() / "report.html";
             std::filesystem::exists(report)) {
             auto* open = new QPushButton(tr("Open Report"));
@@ -48,6 +51,21 @@ public:
     }
 
 private:
+    QWidget* makeUseButton(bool passed)
+    {
+        const std::filesystem::path file = m_shown.file.parent_path() / power::networkFileName;
+        auto* use = new QPushButton(tr("Use in a Job"));
+        use->setObjectName("useNetwork");
+        use->setEnabled(passed && std::filesystem::exists(file));
+        if (!use->isEnabled())
+            m_status->setText(passed ? tr("network.h5 is no longer beside this result.")
+                                     : tr("The network failed its calibration. Train it with more steps."));
+        const JobText job{blockYaml(power::jobForNetwork(power::settingsOf(*m_shown.result), file)), "neural_power",
+                          file.parent_path()};
+        connect(use, &QPushButton::clicked, this, [this, job] { m_shown.runNewJob(job); });
+        return use;
+    }
+
     QWidget* makeSliders()
     {
         const Settings settings = power::settingsOf(*m_shown.result).with({{"task", Node::plain("simulate")}});

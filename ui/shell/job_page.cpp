@@ -47,6 +47,7 @@ JobPage::JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDo
         if (const Outcome outcome = attempt([&] { m_document->setValue(key, value); }); !outcome.isDone())
             showError(this, tr("Edit Job"), qString(outcome.message));
     });
+    connect(&queue, &TaskQueue::changed, this, &JobPage::followTrace);
     connect(&queue, &TaskQueue::ended, this, &JobPage::onTaskEnded);
 }
 
@@ -97,6 +98,22 @@ void JobPage::adoptResult(const std::shared_ptr<Result>& result, const fs::path&
     showRun(0);
 }
 
+void JobPage::followTrace()
+{
+    const auto task = std::ranges::find(m_queue.tasks(), Task::State::Running, &Task::state);
+    if (task == m_queue.tasks().end() || task->progress.trace.yLabel.empty())
+        return;
+    const auto run = std::ranges::find(m_runs, task->id, &Run::taskId);
+    if (run == m_runs.end())
+        return;
+    // It takes over once; then the user may look at another run.
+    const auto index = static_cast<int>(run - m_runs.begin());
+    if (!std::exchange(run->hasTrace, true))
+        showRun(index);
+    if (m_shownRun == index)
+        m_tabs->showTrace(task->progress.trace);
+}
+
 void JobPage::onTaskEnded(const Task& task)
 {
     const auto run = std::ranges::find(m_runs, task.id, &Run::taskId);
@@ -107,7 +124,7 @@ void JobPage::onTaskEnded(const Task& task)
     if (std::error_code ignored; task.state != Task::State::Done)
         fs::remove(run->folder, ignored); // which is empty
     Q_EMIT runsChanged();
-    if (task.state != Task::State::Cancelled)
+    if (task.state != Task::State::Cancelled || m_shownRun == run - m_runs.begin())
         showRun(static_cast<int>(run - m_runs.begin()));
 }
 

@@ -25,6 +25,7 @@ public:
         QString message;
         /// Filled by the worker, and emptied once it is shown; later it is read from the folder.
         std::shared_ptr<Result> fresh;
+        bool hasTrace = false;
     };
 
     JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDocument> document);
@@ -47,6 +48,7 @@ Q_SIGNALS:
     void runsChanged();
 
 private:
+    void followTrace();
     void onTaskEnded(const Task& task);
     void showBanner();
     [[nodiscard]] std::filesystem::path nextRunFolder() const;

@@ -2,6 +2,7 @@
 
 #include "core/job/run_job.h"
 #include "ui/common/widgets.h"
+#include "ui/plots/plot_widget.h"
 #include "ui/shell/table_page.h"
 
 #include <QBoxLayout>
@@ -86,6 +87,20 @@ void ResultTabs::showResult(const ShownResult& shown)
         setCurrentIndex(Plots);
 }
 
+void ResultTabs::showTrace(const LiveCurve& trace)
+{
+    if (!m_trace) {
+        showNoResult(tr("This run has not finished."));
+        auto* plot = new PlotWidget;
+        fill(Plots, plot);
+        m_trace = plot;
+        setCurrentIndex(Plots);
+    }
+    m_trace->setChart({.x = {.label = trace.xLabel},
+                       .y = {.label = trace.yLabel},
+                       .series = {{.name = trace.yLabel, .style = Series::Style::Line, .x = trace.x, .y = trace.y}}});
+}
+
 void ResultTabs::showNoResult(const QString& why)
 {
     for (const Tab tab : {Plots, Rows, Summary})
@@ -94,6 +109,8 @@ void ResultTabs::showNoResult(const QString& why)
 
 void ResultTabs::fill(Tab tab, QWidget* content)
 {
+    if (tab == Plots)
+        m_trace = nullptr;
     clearLayout(widget(tab)->layout());
     widget(tab)->layout()->addWidget(content);
 }

@@ -2,9 +2,12 @@
 
 #include "ui/common/page.h"
 
+#include <QPointer>
 #include <QTabWidget>
 
 namespace warpfit::ui {
+
+class PlotWidget;
 
 /// The preview of a job, and the plots, table and summary of one of its runs.
 class ResultTabs : public QTabWidget {
@@ -16,6 +19,8 @@ public:
     void showJob(const Job& job);
     /// Throws if the result is not one that its analysis wrote.
     void showResult(const ShownResult& shown);
+    /// In the place of the plots, until there is a result or a reason for none.
+    void showTrace(const LiveCurve& trace);
     /// Says in each of the result's tabs why there is none.
     void showNoResult(const QString& why);
 
@@ -31,6 +36,7 @@ private:
     const Desktop& m_desktop;
     const Analysis* m_previewed = nullptr;
     JobPreview* m_preview = nullptr;
+    QPointer<PlotWidget> m_trace;
 };
 
 } // namespace warpfit::ui

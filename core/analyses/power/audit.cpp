@@ -26,9 +26,18 @@ struct Comparison {
     double divergences = 0;
 };
 
-std::vector<Pair> pairsOf(std::size_t index, const TrialCondition& condition, const Tally& tested, const Tally& sampled,
-                          std::int64_t trial, const SamplerOptions& sampler, const DrawSummariser& summariser)
+/// The engine's stated accuracy.
+double toleranceOf(PosteriorEngine engine, const Model& model)
 {
+    if (engine == PosteriorEngine::Neural)
+        return 0.006;
+    return model.family == Family::Linear ? 0.001 : 0.004;
+}
+
+std::vector<Pair> pairsOf(std::size_t index, const TrialCondition& condition, const Tally& tested, const Tally& sampled,
+                          std::int64_t trial, const RunOptions& options, const DrawSummariser& summariser)
+{
+    const SamplerOptions& sampler = options.sampler;
     const RecordLayout& layout = tested.record;
     std::vector<Pair> pairs;
     for (int look = 0; look < tested.looks(); ++look) {
@@ -43,7 +52,7 @@ std::vector<Pair> pairsOf(std::size_t index, const TrialCondition& condition, co
                 // A few draws in a thin tail are not normal, so the variance has a floor.
                 const double p = (ours[field] + theirs[field]) / 2.0;
                 pairs.push_back({index, ours[field], theirs[field], std::sqrt((p * (1 - p) + 4 / draws) / draws),
-                                 condition.design.model.family == Family::Linear ? 0.001 : 0.004, diagnostics});
+                                 toleranceOf(options.engine, condition.design.model), diagnostics});
             }
         }
     }
@@ -60,15 +69,16 @@ void compare(const std::vector<std::size_t>& chosen, const std::vector<TrialCond
     options.keepsRecords = options.keepsDraws = true;
     options.engine = options.engine == PosteriorEngine::Mcmc ? PosteriorEngine::Auto : options.engine;
     const std::vector<Tally> tested = runner.run(conditions, options, "Auditing");
-    options.engine = PosteriorEngine::Mcmc;
-    const std::vector<Tally> sampled = runner.run(conditions, options, "Auditing");
+    RunOptions sampling = options;
+    sampling.engine = PosteriorEngine::Mcmc;
+    const std::vector<Tally> sampled = runner.run(conditions, sampling, "Auditing");
 
     const DrawSummariser summariser(options.sampler.chains, options.sampler.draws, {});
     for (std::size_t i = 0; i < conditions.size(); ++i) {
         std::vector<std::vector<Pair>> pairs(options.trials);
         parallelFor(options.trials, runner.dispatcher().performance().threads, [&](std::int64_t trial) {
             throwIfStopped(runner.dispatcher().stopToken());
-            pairs[trial] = pairsOf(chosen[i], conditions[i], tested[i], sampled[i], trial, options.sampler, summariser);
+            pairs[trial] = pairsOf(chosen[i], conditions[i], tested[i], sampled[i], trial, options, summariser);
         });
         for (std::int64_t trial = 0; trial < options.trials; ++trial) {
             comparison.pairs.insert(comparison.pairs.end(), pairs[trial].begin(), pairs[trial].end());

@@ -79,6 +79,8 @@ double DesignPrior::quantile(double probability) const
         return b + c * math::quantile(math::students_t_distribution<double, Quiet>(a), probability);
     case Law::Uniform:
         return std::lerp(a, b, probability);
+    case Law::LogUniform:
+        return a * std::pow(b / a, probability);
     case Law::Gamma:
         return math::gamma_p_inv(a, probability, Quiet()) / b;
     case Law::Beta:

@@ -204,6 +204,9 @@ std::string engineInWords(const Settings& settings)
                       groupedNumber(settings.integer("mcmc.draws")), " draws after ",
                       groupedNumber(settings.integer("mcmc.warmup")), " warm-up iterations.");
     }
+    if (settings.text("engine") == "neural")
+        return "Posteriors were approximated by a mixture density network (Bishop 1994) that had been trained on "
+               "trials simulated from the priors, and had passed simulation-based calibration (Talts et al. 2018).";
     if (familyOf(settings) == Family::Linear)
         return "Posterior probabilities were computed without sampling, to within 0.001: in closed form where one "
                "exists, and otherwise by numerical integration or the r* approximation (DiCiccio and Martin 1991).";
@@ -217,8 +220,9 @@ std::string engineInWords(const Settings& settings)
 Facts designInWords(const Settings& settings)
 {
     const std::string task = settings.text("task");
-    const Variations variations(
-        task == "analyse" || task == "rescore" ? settings.with({{"grid", {}}, {"scenarios", {}}}) : settings);
+    const Variations variations(task == "analyse" || task == "rescore" || task == "train"
+                                    ? settings.with({{"grid", {}}, {"scenarios", {}}})
+                                    : settings);
     const Values value(settings, variations);
     const bool higher = higherIsBetter(settings);
     const Fact efficacy{"Efficacy", ruleInWords(settings, variations, "decision.efficacy", higher)};
@@ -227,6 +231,18 @@ Facts designInWords(const Settings& settings)
     if (task == "rescore")
         return {
             {"Trials", concat("Those stored in ", value("input"), " are decided again, by the rules in decision.")}};
+    if (task == "train") {
+        return {{"Network", concat("It gives the posterior of the ", effectName(settings), " in two-arm trials of ",
+                                   value("neural.n_total", " to "), " patients, of whom 10% to 90% are treated, ",
+                                   settings.has("truth.covariate") ? "adjusted for a covariate" : "with no covariate",
+                                   familyOf(settings) == Family::Linear
+                                       ? concat(", where the residual SD is ", value("neural.sigma", " to "))
+                                       : "",
+                                   ".")},
+                priors,
+                {"Training", concat(counted(settings.integer("neural.steps"), "step"),
+                                    ", each on 1,024 trials that are simulated from the priors.")}};
+    }
     if (task == "analyse") {
         return {{"Data", concat("The ", settings.text("model"), " outcome ", value("columns.outcome"),
                                 " of each arm in ", value("columns.arm"), " is compared with that of ",
@@ -258,6 +274,11 @@ std::string methodsInWords(const Settings& settings)
         concat("a Bayesian ", models.at(settings.text("model")), " on the arm",
                settings.has(isReal ? "columns.covariate" : "truth.covariate") ? " and a baseline covariate" : "",
                ", with independent priors that did not depend on the data. ", engineInWords(settings));
+    if (settings.text("task") == "train")
+        return concat(
+            "A mixture density network (Bishop 1994) for a Bayesian ", models.at(settings.text("model")),
+            " was trained with Warpfit ", version(), " (seed ", settings.text("seed"),
+            ") by Adam, and checked by simulation-based calibration (Talts et al. 2018) on 100,000 fresh trials.");
     if (isReal)
         return concat("The data were analysed with Warpfit ", version(), " by ", analysis,
                       " Intervals are equal-tailed. Patients with a missing value were left out.");

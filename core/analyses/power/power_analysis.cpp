@@ -7,6 +7,7 @@
 #include "core/analyses/power/rescore.h"
 #include "core/analyses/power/sheets.h"
 #include "core/analyses/power/simulation.h"
+#include "core/analyses/power/training.h"
 #include "core/base/text.h"
 
 namespace warpfit::power {
@@ -27,6 +28,10 @@ constexpr const char* survivalJob =
 constexpr const char* searchJob =
 #include "examples/trial_search.inc"
     ;
+constexpr const char* networkJob =
+
+#include "examples/trial_network.inc"
+    ;
 constexpr const char* starterJob = "analysis: power\n"
                                    "truth:\n  effect: 0.4\n"
                                    "grid:\n  design.n_total: [50, 100, 150, 200, 300, 400]\n";
@@ -35,10 +40,7 @@ class PowerAnalysis final : public Analysis {
 public:
     explicit PowerAnalysis(TrialFactories::Factory gpuKernels) : m_kernels{cpuTrialKernels, std::move(gpuKernels)} {}
 
-    [[nodiscard]] Identity identity() const override
-    {
-        return {"power", "Trial power", starterJob, {"looks.csv", "report.html"}};
-    }
+    [[nodiscard]] Identity identity() const override { return {"power", "Trial power", starterJob}; }
     [[nodiscard]] const Schema& schema() const override { return powerSchema(); }
 
     void check(const Settings& settings) const override
@@ -46,6 +48,8 @@ public:
         const std::string task = settings.text("task");
         if (task == "analyse")
             checkRealData(settings);
+        else if (task == "train")
+            checkTraining(settings);
         else if (task != "rescore")
             checkSimulation(settings);
         else if (!settings.has("input") || settings.files("input").size() != 1)
@@ -58,7 +62,16 @@ public:
         if (settings.text("task") == "rescore")
             return runRescore(settings, runner);
         dispatcher.progress().warn(settings.unusedKeys());
+        if (settings.text("task") == "train")
+            return runTraining(settings, runner);
         return settings.text("task") == "analyse" ? analyseRealData(settings, runner) : runSimulation(settings, runner);
+    }
+
+    [[nodiscard]] std::vector<std::string> extraFiles(const Settings& settings) const override
+    {
+        if (settings.text("task") == "analyse")
+            return {"report.html"};
+        return {"report.html", settings.text("task") == "train" ? networkFileName : "looks.csv"};
     }
 
     [[nodiscard]] Facts headline(const Result& result) const override
@@ -84,7 +97,9 @@ public:
                 {"trial_survival", "A survival trial with interim looks",
                  "Three event-driven looks with O'Brien-Fleming spending, futility and dropout.", survivalJob},
                 {"trial_search", "The size of a sequential trial",
-                 "Calibrates a threshold to 2.5% type I error, and finds the size for 90% power.", searchJob}};
+                 "Calibrates a threshold to 2.5% type I error, and finds the size for 90% power.", searchJob},
+                {"trial_network", "A network for trials' posteriors",
+                 "Trains and calibrates an amortized posterior, and audits it against MCMC.", networkJob}};
     }
 
     [[nodiscard]] std::vector<Workload> workloads() const override { return powerWorkloads(m_kernels); }

@@ -15,6 +15,9 @@ const Condition survival{"model", {"survival"}};
 const Condition notSurvival{"model", {"continuous", "proportion", "binary"}};
 const Condition simulating{"task", {"simulate", "search", "calibrate"}};
 const Condition computing{"task", {"simulate", "search", "calibrate", "analyse"}};
+const Condition modelling{"task", {"simulate", "search", "calibrate", "analyse", "train"}};
+const Condition deciding{"task", {"simulate", "search", "calibrate", "analyse", "rescore"}};
+const Condition training{"task", {"train"}};
 const Condition searching{"task", {"search"}};
 const Range probability = Range::strictlyBetween(0, 1);
 const Range patients{2, 1e6};
@@ -55,15 +58,16 @@ Section questionSection()
               .label = "Task",
               .type = Choice,
               .fallback = "simulate",
-              .choices = {"simulate", "search", "calibrate", "analyse", "rescore"},
+              .choices = {"simulate", "search", "calibrate", "analyse", "rescore", "train"},
               .help = "simulate gives the power of a design, search its size and calibrate its threshold. analyse "
-                      "gives the posteriors of real data. rescore decides stored trials by other rules."},
+                      "gives the posteriors of real data. rescore decides stored trials by other rules. train makes a "
+                      "network for the neural engine."},
              {.key = "model",
               .label = "Outcome",
               .type = Choice,
               .fallback = "continuous",
               .choices = {"continuous", "proportion", "binary", "survival"},
-              .usedWhen = computing,
+              .usedWhen = modelling,
               .help = "The effect is a difference of means, a difference of mean logits, a log odds ratio or a log "
                       "hazard ratio."},
              {.key = "search.power",
@@ -102,6 +106,33 @@ Section questionSection()
               .usedWhen = {"task", {"calibrate"}},
               .help = "The threshold found is the lowest at which at most this share of trials show efficacy under the "
                       "job's truth, futility ignored."}}};
+}
+
+Section networkSection()
+{
+    return usedOnlyWhen(training,
+                        {"Network",
+                         {{.key = "neural.n_total",
+                           .label = "Patients, from and to",
+                           .type = NumberList,
+                           .fallback = "[20, 1000]",
+                           .range = {4, 1e6},
+                           .length = 2,
+                           .whole = true,
+                           .help = "The sizes, at any look, that the network will answer for."},
+                          {.key = "neural.sigma",
+                           .label = "Residual SD, from and to",
+                           .type = NumberList,
+                           .fallback = "[0.5, 2]",
+                           .range = {1e-9, 1e9},
+                           .length = 2,
+                           .help = "Those that it will answer for, with a continuous outcome or a proportion."},
+                          {.key = "neural.steps",
+                           .label = "Training steps",
+                           .type = Integer,
+                           .fallback = "12000",
+                           .range = {1, 1e6},
+                           .help = "Each learns from 1,024 trials."}}});
 }
 
 Section trialSection()
@@ -205,6 +236,7 @@ Section truthSection()
           .unit = "per SD",
           .whenUnset = "no covariate",
           .appliesWhen = notSurvival,
+          .usedWhen = {"task", {"simulate", "search", "calibrate", "train"}},
           .help = "The coefficient of a standard normal baseline value that the analysis adjusts for. 0 fits a useless "
                   "one."},
          {.key = "truth.intercept",
@@ -332,7 +364,7 @@ Section decisionSection()
 Section priorSection()
 {
     return usedOnlyWhen(
-        computing, {"Priors",
+        modelling, {"Priors",
                     {{.key = "priors.effect",
                       .label = "Effect",
                       .type = Text,
@@ -394,7 +426,7 @@ Section dataSection()
 Section methodSection()
 {
     return usedOnlyWhen(
-        computing,
+        modelling,
         {"Method",
          {{.key = "n_sims",
            .label = "Simulated trials",
@@ -407,16 +439,22 @@ Section methodSection()
            .label = "Engine",
            .type = Choice,
            .fallback = "auto",
-           .choices = {"auto", "mcmc"},
-           .help = "auto finds posteriors by closed forms, higher-order asymptotics and quadrature, with no sampling. "
-                   "mcmc samples each with NUTS."},
+           .choices = {"auto", "mcmc", "neural"},
+           .help =
+               "auto finds posteriors by closed forms, higher-order asymptotics and quadrature, with no sampling. "
+               "mcmc samples each with NUTS. neural asks a network that has been trained for the model and priors."},
+          {.key = "neural.file",
+           .label = "Network",
+           .type = Files,
+           .usedWhen = {"engine", {"neural"}},
+           .help = "The network.h5 that a job with task: train wrote."},
           {.key = "audit.trials",
            .label = "Audit trials",
            .type = Integer,
            .fallback = "200",
            .range = {1, 100'000},
            .advanced = true,
-           .help = "With audit in the job, this many trials are analysed by both engines and compared."},
+           .help = "With audit in the job, this many trials are analysed by MCMC too, and compared."},
           {.key = "mcmc.chains",
            .label = "MCMC chains",
            .type = Integer,
@@ -466,11 +504,12 @@ Section methodSection()
 
 const Schema& powerSchema()
 {
-    static const Schema schema = withCommonSettings(
-        {.sections = {questionSection(), trialSection(), truthSection(), courseSection(), decisionSection(),
-                      priorSection(), dataSection(), methodSection(), readSection()},
-         .repeatable = {"decision.efficacy", "decision.futility"},
-         .optional = {"decision.futility", "design.accrual", "audit"}});
+    static const Schema schema =
+        withCommonSettings({.sections = {questionSection(), networkSection(), trialSection(), truthSection(),
+                                         courseSection(), usedOnlyWhen(deciding, decisionSection()), priorSection(),
+                                         dataSection(), methodSection(), readSection()},
+                            .repeatable = {"decision.efficacy", "decision.futility"},
+                            .optional = {"decision.futility", "design.accrual", "audit"}});
     return schema;
 }
 

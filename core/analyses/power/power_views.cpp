@@ -1,6 +1,7 @@
 #include "core/analyses/power/power_views.h"
 
 #include "core/analyses/power/design_charts.h"
+#include "core/analyses/power/network_file.h"
 #include "core/analyses/power/power_curves.h"
 #include "core/analyses/power/power_table.h"
 #include "core/analyses/power/rescore.h"
@@ -50,10 +51,36 @@ Chart stoppingChart(const Table& looks, std::size_t condition)
     return chart;
 }
 
-Chart auditChart(const Table& audit)
+Chart lossChart(const Table& table)
+{
+    return {.x = {.label = "Step"},
+            .y = {.label = "Loss"},
+            .series = {{.name = "negative log density",
+                        .style = Series::Style::Line,
+                        .x = TableRows(table).numbers("step"),
+                        .y = TableRows(table).numbers("loss")}}};
+}
+
+Chart networkCalibrationChart(const Table& calibration)
+{
+    Series excess{.name = "the network", .style = Series::Style::Line, .x = TableRows(calibration).numbers("level")};
+    std::ranges::transform(TableRows(calibration).numbers("share"), excess.x, std::back_inserter(excess.y),
+                           std::minus());
+    const Series band{.name = "passes",
+                      .style = Series::Style::Area,
+                      .x = {0, 1},
+                      .y = {0, 0},
+                      .low = Numbers(2, -mostCalibrationError),
+                      .high = Numbers(2, mostCalibrationError)};
+    return {.x = {.label = "Level of the posterior quantile"},
+            .y = {.label = "Share of true effects below it, less the level"},
+            .series = {std::move(excess), band}};
+}
+
+Chart auditChart(const Table& audit, const std::string& engine)
 {
     constexpr std::size_t mostPoints = 2000;
-    Series points{.name = "MCMC less auto", .style = Series::Style::Points};
+    Series points{.name = "MCMC less " + engine, .style = Series::Style::Points};
     Numbers scales;
     for (std::size_t row = 0; row < audit.rowCount(); row += audit.rowCount() / mostPoints + 1) {
         const double p = points.x.emplace_back(audit.column("probability").number(row));
@@ -67,7 +94,7 @@ Chart auditChart(const Table& audit)
         band.y.push_back(0);
         band.low.push_back(-band.high.emplace_back(scale * std::sqrt(p * (1 - p) + 1e-3)));
     }
-    return {.x = {.label = "Posterior probability by auto"},
+    return {.x = {.label = "Posterior probability by " + engine},
             .y = {.label = "Difference"},
             .series = {std::move(points), std::move(band)}};
 }
@@ -178,7 +205,16 @@ std::vector<View> viewsOf(const Result& result)
     const auto addChart = [&views](const char* name, const char* note, const Chart& chart) {
         views.push_back({name, note, {""}, [chart](std::size_t /*option*/) -> Content { return chart; }});
     };
-    if (result.summary.at("result").at("task") == "analyse") {
+    const Json& own = result.summary.at("result");
+    if (own.at("task") == "train") {
+        addChart(
+            "Calibration",
+            "In 100,000 fresh trials. A right posterior has the truth below each quantile as often as its level says.",
+            networkCalibrationChart(result.tables.at("network_calibration")));
+        addChart("Loss",
+                 "Each point is the mean of 50 steps. A posterior that is as normal as its first guess gives 1.419.",
+                 lossChart(result.table));
+    } else if (own.at("task") == "analyse") {
         views.push_back({"Posteriors", "Effects are mean ± SD.", {""}, [&result](std::size_t /*option*/) -> Content {
                              return posteriorSheet(result, 500);
                          }});
@@ -207,7 +243,7 @@ std::vector<View> viewsOf(const Result& result)
         addChart(
             "Audit",
             "Each point is one posterior probability of one trial. About one in twenty should be outside the band.",
-            auditChart(audit->second));
+            auditChart(audit->second, own.at("engine") == "neural" ? "neural" : "auto"));
     return views;
 }
 

@@ -1,7 +1,9 @@
 #include "core/analyses/power/power_workloads.h"
 
+#include "core/analyses/power/cpu_trials.h"
 #include "core/analyses/power/power_schema.h"
 #include "core/analyses/power/study.h"
+#include "core/analyses/power/training.h"
 #include "core/analyses/power/trial_stage.h"
 #include "core/base/text.h"
 #include "core/engine/dispatcher.h"
@@ -15,16 +17,27 @@ struct Case {
     const char* job;
     double power;
     std::int64_t largestItems;
+    PosteriorEngine engine = PosteriorEngine::Auto;
+    double slack = 0; ///< beside Monte Carlo error
 };
 
 constexpr const char* ancova =
     "model: continuous, truth: {effect: 0.4, covariate: 0.5, sigma: 1}, priors: {effect: 'student_t(3,0,1)'}";
 constexpr const char* logistic = "model: binary, truth: {control_rate: 0.3, effect: 0.8, covariate: 0.5}";
 constexpr std::int64_t sampledTrials = 16'384;
+
 constexpr std::array cases{Case{"power_ancova", "", ancova, 0.7943, 100'000'000},
                            Case{"power_binary", "", logistic, 0.735, 2'000'000},
-                           Case{"power_mcmc", "continuous", ancova, 0.7943, sampledTrials},
-                           Case{"power_mcmc", "binary", logistic, 0.735, sampledTrials}};
+                           Case{"power_mcmc", "continuous", ancova, 0.7943, sampledTrials, PosteriorEngine::Mcmc, 0.03},
+                           Case{"power_mcmc", "binary", logistic, 0.735, sampledTrials, PosteriorEngine::Mcmc, 0.03},
+                           Case{"power_neural", "", ancova, 0.7943, 20'000'000, PosteriorEngine::Neural, 0.025}};
+
+/// On the CPU, so that every device is given the same one.
+std::shared_ptr<const Network<float>> networkFor(const Settings& settings, const std::stop_token& stop)
+{
+    CpuTrials cpu(Performance::automatic(), stop);
+    return std::make_shared<const Network<float>>(train(settings, cpu.runner()).trained.network);
+}
 
 struct Benchmark {
     TrialCondition condition;
@@ -80,12 +93,13 @@ std::vector<Workload> powerWorkloads(const TrialFactories& kernels)
 {
     std::vector<Workload> workloads;
     for (const Case& one : cases) {
-        const bool isSampled = one.largestItems == sampledTrials;
-        const std::string job = concat("{design: {n_total: 200}, ", one.job,
-                                       isSampled ? ", engine: mcmc, mcmc: {chains: 1, warmup: 150, draws: 500}}" : "}");
+        const bool isSampled = one.engine == PosteriorEngine::Mcmc;
+        const std::string job =
+            concat("{design: {n_total: 200}, mcmc: {chains: 1, warmup: 150, draws: 500}, neural: {steps: 1000}, ",
+                   one.job, "}");
         const Settings settings(parseYaml(job, one.name), powerSchema(), {});
-        const Benchmark benchmark{Study(settings).condition(0), runOptionsOf(settings), one.power, isSampled ? 0.03 : 0,
-                                  &kernels};
+        Benchmark benchmark{Study(settings).condition(0), runOptionsOf(settings), one.power, one.slack, &kernels};
+        benchmark.options.engine = one.engine;
         workloads.push_back({.name = one.name,
                              .variant = one.variant,
                              .isSlow = isSampled && one.job == logistic,
@@ -96,8 +110,11 @@ std::vector<Workload> powerWorkloads(const TrialFactories& kernels)
                              .differenceUnit = isSampled ? "of mean probability" : "of power",
                              .plan = [benchmark](std::int64_t items) { return benchmark.stage(items).plan(); },
                              .prepare =
-                                 [benchmark](std::int64_t /*items*/, const std::stop_token& /*stop*/) {
-                                     return std::make_unique<TrialProblem>(benchmark);
+                                 [benchmark, settings](std::int64_t /*items*/, const std::stop_token& stop) {
+                                     Benchmark own = benchmark;
+                                     if (own.options.engine == PosteriorEngine::Neural)
+                                         own.options.network = networkFor(settings, stop);
+                                     return std::make_unique<TrialProblem>(std::move(own));
                                  }});
     }
     return workloads;

@@ -1,5 +1,6 @@
 #include "core/analyses/power/preview.h"
 
+#include "core/analyses/power/cpu_trials.h"
 #include "core/analyses/power/real_data.h"
 #include "core/analyses/power/rescore.h"
 #include "core/analyses/power/simulation.h"
@@ -11,13 +12,8 @@ namespace {
 
 Result onCpu(Performance performance, const std::stop_token& stop, const std::function<Findings(TrialRunner&)>& work)
 {
-    performance.device = {DeviceRequest::Kind::Cpu};
-    const std::unique_ptr<GpuRuntime> gpus = makeAbsentGpuRuntime();
-    const TrialFactories kernels{cpuTrialKernels};
-    Progress progress;
-    Dispatcher dispatcher(std::move(performance), *gpus, progress, stop);
-    TrialRunner runner(dispatcher, kernels);
-    Result result = work(runner).result;
+    CpuTrials cpu(std::move(performance), stop);
+    Result result = work(cpu.runner()).result;
     result.summary = {{"analysis", "power"}, {"result", result.summary}};
     return result;
 }
@@ -30,7 +26,7 @@ std::int64_t previewTrials(const Settings& settings, double seconds)
     const std::string task = settings.text("task");
     if (task == "analyse")
         return 1;
-    if (task == "rescore")
+    if (task == "rescore" || task == "train")
         return 0;
     const Study study(settings);
     if (study.size() > mostConditions)

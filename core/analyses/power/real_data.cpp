@@ -4,6 +4,7 @@
 #include "core/analyses/power/data_sums.h"
 #include "core/analyses/power/decision_settings.h"
 #include "core/analyses/power/model_settings.h"
+#include "core/analyses/power/network_limits.h"
 #include "core/analyses/power/row_table.h"
 #include "core/analyses/power/simulation.h"
 #include "core/base/stopwatch.h"
@@ -144,6 +145,7 @@ void checkRealData(const Settings& settings)
 {
     settings.checkPresence();
     checkColumns(settings);
+    static_cast<void>(NamedNetwork::of(settings));
     try {
         static_cast<void>(conditionFor(settings, 2, true, {}));
     } catch (const InputError& error) {
@@ -158,11 +160,14 @@ Findings analyseRealData(const Settings& settings, TrialRunner& runner)
     const Stopwatch reading;
     const PatientData data = readPatients(settings, runner.dispatcher().stopToken());
     runner.dispatcher().progress().warn(data.warnings);
+    const std::optional<NamedNetwork> network = NamedNetwork::of(settings);
     std::vector<TrialCondition> conditions;
     std::vector<std::optional<std::size_t>> places;
     for (const DataSet& set : data.sets) {
         std::optional<TrialCondition> condition = conditionOf(settings, set, places.size(), runner);
         places.push_back(condition ? std::optional(conditions.size()) : std::nullopt);
+        if (condition && network)
+            runner.dispatcher().progress().warn(network->checkRealData(settings, *condition, set.name));
         if (condition)
             warnOfPrior(set, conditions.emplace_back(std::move(*condition)), runner);
     }
@@ -172,10 +177,12 @@ Findings analyseRealData(const Settings& settings, TrialRunner& runner)
         .result = {.inputs = data.files}, .items = std::ssize(conditions), .readSeconds = reading.seconds()};
 
     RunOptions options = runOptionsOf(settings);
+    if (network)
+        network->lendTo(options);
     options.trials = 1;
     options.summaries = options.keepsRecords = options.keepsDraws = true;
     const std::vector<Tally> tallies = runner.run(conditions, options, "Analysing");
-    findings.computeSeconds = runner.dispatcher().record().stageSeconds;
+    noteComputing(runner, options, findings);
 
     const bool isSampled = options.engine == PosteriorEngine::Mcmc;
     const DrawSummariser summariser(options.sampler.chains, options.sampler.draws, {});
@@ -196,6 +203,8 @@ Findings analyseRealData(const Settings& settings, TrialRunner& runner)
     }
     findings.result.table = std::move(rows).table();
     findings.result.summary = summaryOf(settings, data.sets.size(), findings);
+    if (network)
+        network->recordIn(findings.result);
     if (isSampled)
         findings.result.summary["divergences"] = std::llround(divergences);
     if (divergences > 0)

@@ -77,7 +77,9 @@ std::string powerReport(const Result& result)
 {
     const Settings settings = settingsOf(result);
     const bool isReal = settings.text("task") == "analyse";
-    const std::string title = isReal ? "Bayesian analysis of a trial" : "Bayesian power analysis";
+    const bool isTraining = settings.text("task") == "train";
+    const std::string title = isReal ? "Bayesian analysis of a trial"
+                                     : (isTraining ? "Training of a posterior network" : "Bayesian power analysis");
     std::string html = concat("<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>", element("title", title),
                               "<style>", style, "</style></head><body>\n", element("h1", title),
                               element("p", concat("Warpfit ", version(), ", seed ", settings.text("seed"), ".")),
@@ -85,9 +87,9 @@ std::string powerReport(const Result& result)
     for (const Json& warning : result.summary.at("warnings"))
         html += paragraphs({{"Warning", warning.get<std::string>()}});
     return concat(html, element("h2", "Design"), paragraphs(designInWords(settings)),
-                  isReal ? "" : characteristics(result), tablesAndFigures(result), element("h2", "Methods"),
-                  element("p", methodsInWords(settings)), element("h2", "Job"), element("pre", result.job),
-                  "</body></html>\n");
+                  isReal || isTraining ? "" : characteristics(result), tablesAndFigures(result),
+                  element("h2", "Methods"), element("p", methodsInWords(settings)), element("h2", "Job"),
+                  element("pre", result.job), "</body></html>\n");
 }
 
 } // namespace warpfit::power

@@ -249,6 +249,10 @@ Facts powerHeadline(const Result& result)
     std::size_t count = result.table.rowCount();
     if (own.at("task") == "analyse") {
         facts = posteriorFacts(result);
+    } else if (own.at("task") == "train") {
+        count = 0;
+        facts.push_back(
+            {"Loss", concat(rounded(result.table.column("loss").number(result.table.rowCount() - 1)), " at the end")});
     } else {
         const Study study = studyOf(result);
         const std::vector<Curve> curves = curvesAlong(result.table, sizeKey);
@@ -269,12 +273,19 @@ Facts powerHeadline(const Result& result)
         facts.push_back({"Pilot estimates", concat("effect ", join(effects, ", "), said("intercept", pilot.intercept),
                                                    said("covariate", pilot.covariate), said("sigma", pilot.sigma))});
     }
+    facts.push_back({"Engine", own.at("engine")});
+    if (own.contains("calibration")) {
+        const Json& calibration = own.at("calibration");
+        facts.push_back({"Calibration", concat("the network ", calibration.at("passed") ? "passed" : "failed",
+                                               ", with a Kolmogorov distance of ", rounded(calibration.at("ks"), 2),
+                                               "; the limit is 0.01")});
+    }
     if (own.contains("audit")) {
         const Json& audit = own.at("audit");
         facts.push_back(
-            {"Audit", concat("auto and MCMC decide ", percent(audit.at("decisions_agree")), " of ",
-                             counted(audit.at("trials"), "trial"), " alike; their probabilities differ by at most ",
-                             rounded(audit.at("max_error"), 2),
+            {"Audit", concat(own.at("engine") == "neural" ? "neural" : "auto", " and MCMC decide ",
+                             percent(audit.at("decisions_agree")), " of ", counted(audit.at("trials"), "trial"),
+                             " alike; their probabilities differ by at most ", rounded(audit.at("max_error"), 2),
                              audit.at("within_sampling_error") ? ", within" : ", beyond", " sampling error")});
     }
     return facts;

@@ -3,6 +3,7 @@
 #include "core/analyses/power/audit.h"
 #include "core/analyses/power/calibration.h"
 #include "core/analyses/power/model_settings.h"
+#include "core/analyses/power/network_limits.h"
 #include "core/analyses/power/power_table.h"
 #include "core/analyses/power/row_table.h"
 #include "core/analyses/power/search.h"
@@ -171,6 +172,8 @@ void checkSimulation(const Settings& settings)
     }
     if (needsPilot(settings))
         checkColumns(settings);
+    if (const auto network = NamedNetwork::of(settings))
+        static_cast<void>(network->check(study));
 }
 
 Findings runSimulation(const Settings& settings, TrialRunner& runner)
@@ -183,7 +186,12 @@ Findings runSimulation(const Settings& settings, TrialRunner& runner)
     std::vector<TrialCondition> conditions = study.conditions();
     warnOfSettings(study, runner);
 
-    const RunOptions options = runOptionsOf(settings);
+    RunOptions options = runOptionsOf(settings);
+    const std::optional<NamedNetwork> network = NamedNetwork::of(settings);
+    if (network) {
+        runner.dispatcher().progress().warn(network->check(study));
+        network->lendTo(options);
+    }
     if (settings.text("task") == "calibrate")
         calibrateAll(study, conditions, options, runner, result);
     const Integers reached = study.isSearch() ? searchAll(study, conditions, options, runner, result) : Integers();
@@ -196,7 +204,7 @@ Findings runSimulation(const Settings& settings, TrialRunner& runner)
         "no threshold below 1 keeps efficacy as rare as alpha.");
     std::vector<Tally> tallies = runner.run(conditions, options);
     findings.items = runner.trials();
-    findings.computeSeconds = runner.dispatcher().record().stageSeconds;
+    noteComputing(runner, options, findings);
     warnOfOutcomes(conditions, tallies, options, runner);
 
     result.table = powerTable(study, conditions, tallies);
@@ -208,6 +216,8 @@ Findings runSimulation(const Settings& settings, TrialRunner& runner)
         result.summary["divergences"] =
             std::llround(std::transform_reduce(tallies.begin(), tallies.end(), 0.0, std::plus(),
                                                [](const Tally& tally) { return tally[Sum::Divergences]; }));
+    if (network)
+        network->recordIn(result);
     if (const std::optional<Pilot>& pilot = study.pilot())
         result.summary["pilot"] = pilot->json();
     if (options.keepsRecords)
@@ -254,6 +264,14 @@ void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& con
                   {"p_efficacy_nonbinding", null[Sum::Nonbinding] / static_cast<double>(null.trials)}});
     }
     result.tables["null"] = std::move(rows).table();
+}
+
+void noteComputing(const TrialRunner& runner, const RunOptions& options, Findings& findings)
+{
+    const DeviceRecord& record = runner.dispatcher().record();
+    findings.computeSeconds = record.stageSeconds;
+    findings.batchItems = record.batchItems;
+    findings.usedMixedPrecision = options.mixedPrecision && options.network && record.device.kind == DeviceKind::Gpu;
 }
 
 Json summaryOf(const Settings& settings, std::size_t conditions, const Findings& findings)

@@ -21,4 +21,7 @@ void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& con
 /// The summary's `result`, to start with.
 [[nodiscard]] Json summaryOf(const Settings& settings, std::size_t conditions, const Findings& findings);
 
+/// Records how the stages so far were computed. Later ones only check them.
+void noteComputing(const TrialRunner& runner, const RunOptions& options, Findings& findings);
+
 } // namespace warpfit::power

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analyses/power/kernel/learning.h"
 #include "core/analyses/power/kernel/task.h"
 #include "core/engine/engine.h"
 #include "core/engine/simd.h"
@@ -15,6 +16,8 @@ struct TrialBatch {
     std::span<const TrialTask> tasks; ///< in the buffer that the slot lent
     std::vector<Look> looks;
     std::vector<float> covariates;
+    const Network<float>* network = nullptr;
+    bool mixedPrecision = false; ///< which only a GPU heeds
     std::int64_t sumCount = 0;
     std::int64_t valueCount = 0;
 
@@ -35,6 +38,9 @@ public:
 
     /// The output may be incomplete once a stop has been requested.
     [[nodiscard]] virtual TrialOutput run(const TrialBatch& batch, const std::stop_token& stop) = 0;
+    /// Takes a step for each batch of `examples`, which are in the buffer that the slot lent, and returns its loss.
+    [[nodiscard]] virtual std::vector<float> learn(const Lesson& lesson, std::span<const float> examples,
+                                                   Learner& learner, int threads) = 0;
 };
 
 using TrialFactories = KernelFactories<TrialKernels>;

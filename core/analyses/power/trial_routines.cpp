@@ -16,19 +16,25 @@ WARPFIT_APART void runAll(const TrialTask& task, const TrialArrays& arrays, Lane
     std::int64_t* sums = arrays.sums + task.firstSum;
     std::int64_t* bins = sums + task.sumCount();
     for (int first = 0; first < task.count; first += Lanes<Floats>::width)
-        TrialRun<method, Floats>(task, arrays, first, {reinterpret_cast<Floats*>(scratch)}, sums).run([bins](int bin) {
+        RunOf<method, Floats>(task, arrays, first, {reinterpret_cast<Floats*>(scratch)}, sums).run([bins](int bin) {
             ++bins[bin];
         });
 }
 
 void run(const TrialTask& task, const TrialArrays& arrays, LaneStorage* scratch)
 {
-    if (task.method == Method::Student)
-        runAll<Method::Student>(task, arrays, scratch);
-    else if (task.method == Method::General)
-        runAll<Method::General>(task, arrays, scratch);
-    else
-        runAll<Method::Sampled>(task, arrays, scratch);
+    switch (task.method) {
+    case Method::Student:
+        return runAll<Method::Student>(task, arrays, scratch);
+    case Method::General:
+        return runAll<Method::General>(task, arrays, scratch);
+    case Method::Sampled:
+        return runAll<Method::Sampled>(task, arrays, scratch);
+    case Method::Neural:
+        return runAll<Method::Neural>(task, arrays, scratch);
+    case Method::Example:
+        return runAll<Method::Example>(task, arrays, scratch);
+    }
 }
 
 } // namespace

@@ -25,6 +25,7 @@ public:
     }
 
     [[nodiscard]] std::int64_t trials() const { return m_trials; }
+    [[nodiscard]] const TrialFactories& kernels() const { return m_kernels; }
     [[nodiscard]] Dispatcher& dispatcher() const { return m_dispatcher; }
     void warn(std::string warning) const { m_dispatcher.progress().warn(std::move(warning)); }
 

@@ -13,7 +13,8 @@ public:
 
     std::vector<BlockOutput> compute(IndexRange blocks) override
     {
-        TrialBatch batch;
+        TrialBatch batch{.network = m_stage.m_options.network.get(),
+                         .mixedPrecision = m_stage.m_options.mixedPrecision};
         const std::span<std::byte> buffer = m_slot.lendInput(blocks.count * sizeof(TrialTask));
         const std::span tasks(reinterpret_cast<TrialTask*>(buffer.data()), blocks.count);
         for (std::int64_t i = 0; i < blocks.count; ++i) {
@@ -72,8 +73,10 @@ void TrialStage::makePlan(std::string name)
 
     // Blocks are powers of two, so that none straddles 2³². They are short enough to cancel and to share among threads,
     // and in a long run long enough for the collector to keep up with a GPU.
+    const bool isNeural = m_options.engine == PosteriorEngine::Neural;
     const double longest = std::min({0.03 / mostSeconds, 0x1p19, 0x1p22 / static_cast<double>(valueBytes + 1)});
-    const double wanted = std::max(std::min(std::max(trials / 256, 5e-4 / mostSeconds), longest), double{widestLanes});
+    const double wanted =
+        std::max(std::min(std::max(trials / 256, 5e-4 / mostSeconds), longest), isNeural ? 64.0 : widestLanes);
     const auto perBlock = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
     m_blocksPerCondition = divideUp(m_options.trials, perBlock);
 
@@ -89,7 +92,7 @@ void TrialStage::makePlan(std::string name)
               .host = {.fixedBytes = scratchLength * sizeof(LaneStorage), .bytesPerItem = 3 * valueBytes},
               .gpu = {.bytesPerItem = scratchLength * sizeof(float) * (m_options.trials < 32 ? 2 : 1) + valueBytes},
               .resultBytes = static_cast<std::size_t>(std::min(keptBytes, 1e18)),
-              .gpuBatchItems = gpuBatch,
+              .gpuBatchItems = isNeural ? std::numeric_limits<std::int64_t>::max() : gpuBatch,
               .cpuSecondsPerItem = meanSeconds,
               .gpuSecondsPerItem = meanSeconds / gpuInCores};
 }

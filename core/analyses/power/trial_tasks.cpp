@@ -3,6 +3,7 @@
 #include "core/analyses/power/kernel/arm_tie.h"
 #include "core/analyses/power/kernel/roster.h"
 
+#include "core/analyses/power/kernel/sketch.h"
 #include <bit>
 
 namespace warpfit::power {
@@ -10,8 +11,10 @@ namespace {
 
 Method methodFor(const Model& model, const RunOptions& options)
 {
-    if (options.engine == PosteriorEngine::Mcmc)
-        return Method::Sampled;
+    if (options.leastExamplePatients > 0)
+        return Method::Example;
+    if (options.engine != PosteriorEngine::Auto)
+        return options.engine == PosteriorEngine::Mcmc ? Method::Sampled : Method::Neural;
     return model.isStudent() && (model.effect.isFlat() || !options.summaries) ? Method::Student : Method::General;
 }
 
@@ -27,11 +30,13 @@ ScratchLayout scratchFor(const TrialCondition& condition, const TrialTask& task)
         if (condition.given)
             rows += condition.given->evidence.arms[arm].rows;
         else
-            rows += course.isBlocked ? static_cast<int>(condition.share(arm) * course.patients) + 2 : course.patients;
+            rows += course.isBlocked && task.method != Method::Example
+                        ? static_cast<int>(condition.share(arm) * course.patients) + 2
+                        : course.patients;
     }
     layout.odds = next += rows;
     layout.posterior = next += task.method == Method::General ? rows : 0;
-    if (task.method != Method::Student)
+    if (task.method == Method::General || task.method == Method::Sampled)
         next +=
             model.effects() * (task.method == Method::General ? Marginal<float>::scratchLength : task.drawsPerEffect());
     if (task.method == Method::General && model.effects() > 1)
@@ -52,10 +57,13 @@ Histogram patientHistogram(int patients)
 RunOptions runOptionsOf(const Settings& settings)
 {
     const auto count = [&settings](const char* key) { return static_cast<int>(settings.integer(key)); };
+    const std::string engine = settings.text("engine");
     return {.trials = settings.integer("n_sims"),
             .seed = static_cast<std::uint64_t>(settings.integer("seed")),
-            .engine = settings.text("engine") == "mcmc" ? PosteriorEngine::Mcmc : PosteriorEngine::Auto,
+            .engine = engine == "auto" ? PosteriorEngine::Auto
+                                       : (engine == "mcmc" ? PosteriorEngine::Mcmc : PosteriorEngine::Neural),
             .sampler = {.chains = count("mcmc.chains"), .warmup = count("mcmc.warmup"), .draws = count("mcmc.draws")},
+            .mixedPrecision = settings.flag("performance.mixed_precision"),
             .summaries = settings.flag("summaries"),
             .keepsRecords = settings.flag("store")};
 }
@@ -92,7 +100,10 @@ TrialTask taskFor(const TrialCondition& condition, const RunOptions& options)
                        1.0F, 36 - std::ilogb(static_cast<float>(design.course.patients + 1) + design.course.followUp)),
                    .keepsRecords = options.keepsRecords,
                    .keepsDraws = options.keepsDraws && options.engine == PosteriorEngine::Mcmc,
+                   .leastPatients = options.leastExamplePatients,
                    .seed = options.seed};
+    if (task.method == Method::Example)
+        task.exampleLength = options.network ? 1 : inputCount(design.model) + 1;
     task.scratch = scratchFor(condition, task);
     if (condition.given) {
         task.isGiven = true;
@@ -111,6 +122,8 @@ double secondsFor(const TrialTask& task)
     double posterior = 5e-8 * task.record.margins * model.effects();
     if (task.method == Method::Sampled) {
         posterior = 5.0 * task.sampler.chains * (task.sampler.warmup + task.sampler.draws) * (1e-7 + 2 * perDensity);
+    } else if (task.method == Method::Neural || task.method == Method::Example) {
+        posterior = 2e-7 + (model.family == Family::Linear ? 0 : 5 * perDensity);
     } else if (task.method == Method::General) {
         const bool needsGrid =
             patients < 30 * model.arms * course.looks || model.effect.scale * model.effect.scale * patients < 50;

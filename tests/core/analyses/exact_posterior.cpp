@@ -182,10 +182,10 @@ private:
         }
         // The sum over sigma depends on the coefficients only through their sum of squares.
         m_leastSquares = m_count * estimate * estimate;
-        for (int i = 0; i < 30'000; ++i) {
+        for (int i = 0; i < 7'500; ++i) {
             LogSum sum;
             for (const Node& sigma : m_sigmas)
-                sum.add(sigma.logWeight - sigma.value * m_leastSquares * std::exp(i * 5e-4));
+                sum.add(sigma.logWeight - sigma.value * m_leastSquares * std::exp(i * 2e-3));
             m_bySquares.push_back(sum.value());
         }
     }
@@ -234,7 +234,7 @@ private:
                 squares += arm.yy - 2 * level * arm.y - 2 * slope * arm.xy + arm.n * level * level +
                            2 * level * slope * arm.x + slope * slope * arm.xx;
             }
-            const double place = std::max(std::log(squares / m_leastSquares), 0.0) / 5e-4;
+            const double place = std::max(std::log(squares / m_leastSquares), 0.0) / 2e-3;
             const auto i = static_cast<std::size_t>(place);
             return i + 1 < m_bySquares.size()
                        ? std::lerp(m_bySquares[i], m_bySquares[i + 1], place - static_cast<double>(i))

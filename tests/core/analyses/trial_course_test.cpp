@@ -49,7 +49,7 @@ Integers sumsOf(const TrialCondition& condition, std::optional<SimdSet> set, std
     Integers sums(batch.sumCount);
     std::vector<float> scratch(task.scratch.length);
     for (int trial = 0; trial < count; ++trial)
-        TrialRun<Method::General, float>(task, {batch.looks.data()}, trial, {scratch.data()}, sums.data())
+        RunOf<Method::General, float>(task, {batch.looks.data()}, trial, {scratch.data()}, sums.data())
             .run([](int /*bin*/) {});
     return sums;
 }

@@ -150,11 +150,19 @@ public:
         return sum;
     }
 
-    WARPFIT_APART void findCurvature(const Coefficients<V>& beta, Curvature<V>& at) const
+    /// With the log posterior too, from the same pass over the patients. Beyond some thousands of those, use `rise`.
+    [[nodiscard]] WARPFIT_KERNEL V logWithCurvature(const Coefficients<V>& beta, Curvature<V>& at) const
+    {
+        V sum = logOfSums(beta);
+        findCurvature(beta, at, &sum);
+        return sum;
+    }
+
+    WARPFIT_APART void findCurvature(const Coefficients<V>& beta, Curvature<V>& at, V* patientLog = nullptr) const
     {
         at.gradient = Coefficients<V>::filled(V(0.0F));
         at.exact = Hessian<V>::zero();
-        addArms(beta, at);
+        addArms(beta, at, patientLog);
         at.steering = at.exact;
         if (m_model.estimatesSigma())
             addSigma(beta, at);
@@ -203,7 +211,8 @@ private:
         return sum;
     }
 
-    [[nodiscard]] WARPFIT_KERNEL ArmCurvature<V> armCurvature(int index, Line<V> line, V noisePrecision) const
+    [[nodiscard]] WARPFIT_KERNEL ArmCurvature<V> armCurvature(int index, Line<V> line, V noisePrecision,
+                                                              V* patientLog) const
     {
         const ArmData<V>& arm = m_data.arms[index];
         const V zero(0.0F);
@@ -218,18 +227,18 @@ private:
             return {arm.events - expected, zero, expected, zero, zero};
         }
         if (m_model.hasCovariate)
-            return logisticArm(index).curvature(line);
+            return logisticArm(index).curvature(line, patientLog);
         const V p = expit(line.level);
         return {fma(-arm.patients, p, arm.events), zero, arm.patients * fma(-p, p, p), zero, zero};
     }
 
-    WARPFIT_KERNEL void addArms(const Coefficients<V>& beta, Curvature<V>& at) const
+    WARPFIT_KERNEL void addArms(const Coefficients<V>& beta, Curvature<V>& at, V* patientLog) const
     {
         const V noisePrecision = precision(beta[LogSigma]);
         ArmCurvature<V> arms[mostArms];
         for (int index = 0; index < m_model.arms; ++index) {
             const ArmCurvature<V>& arm = arms[index] =
-                armCurvature(index, {level(beta, index), beta[Slope]}, noisePrecision);
+                armCurvature(index, {level(beta, index), beta[Slope]}, noisePrecision, patientLog);
             at.gradient[Intercept] += arm.score;
             at.gradient[Slope] += arm.slopeScore;
             at.exact(Intercept, Intercept) += arm.weight;

@@ -21,6 +21,7 @@ struct Prior {
 
     [[nodiscard]] WARPFIT_KERNEL bool isFlat() const { return scale == infinity; }
     [[nodiscard]] WARPFIT_KERNEL bool isNormal() const { return degrees == infinity; }
+    bool operator==(const Prior&) const = default;
 };
 
 enum class Family : std::uint8_t { Linear, Logistic, Exponential };
@@ -57,7 +58,7 @@ struct Model {
     }
 };
 
-enum class Law : std::uint8_t { Fixed, Normal, Student, Uniform, LogNormal, Gamma, Beta };
+enum class Law : std::uint8_t { Fixed, Normal, Student, Uniform, LogNormal, Gamma, Beta, LogUniform };
 
 /// From the way a number is given to the linear predictor's scale.
 enum class Link : std::uint8_t { Identity, Log, Logit, MedianToLogHazard };

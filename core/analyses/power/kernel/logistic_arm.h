@@ -31,22 +31,36 @@ public:
     {
     }
 
-    /// Each term of a sum is near zero on average, so that float lasts for a million patients.
-    [[nodiscard]] WARPFIT_KERNEL ArmCurvature<V> curvature(Line<V> line) const
+    /// Each term of a sum is near zero on average, so that float lasts for a million patients. The log likelihood,
+    /// which is added to `logLikelihood` unless that is null, lasts only for some thousands.
+    [[nodiscard]] WARPFIT_KERNEL ArmCurvature<V> curvature(Line<V> line, V* logLikelihood) const
     {
+        constexpr int rowsPerLog = 64;
         const V zero(0.0F);
         ArmCurvature<V> sums{zero, zero, zero, zero, zero};
+        const V gain = fma(m_rate, line.level, m_meanProduct * line.slope);
         V number = zero;
-        for (int row = 0; row < m_arm.rows; ++row, number += V(1.0F)) {
-            const MaskOf<V> isIn = number < m_arm.patients;
-            const V x = m_arm.covariates[row] - m_centre;
-            const V p = expit(fma(line.slope, x, line.level));
-            const V weight = select(isIn, fma(-p, p, p), zero);
-            sums.score += select(isIn, m_rate - p, zero);
-            sums.slopeScore += select(isIn, fma(-p, x, m_meanProduct), zero);
-            sums.weight += weight;
-            sums.crossWeight = fma(weight, x, sums.crossWeight);
-            sums.slopeWeight = fma(weight * x, x, sums.slopeWeight);
+        for (int first = 0; first < m_arm.rows; first += rowsPerLog) {
+            V linear = zero;
+            V product(1.0F);
+            for (int row = first; row < first + rowsPerLog && row < m_arm.rows; ++row, number += V(1.0F)) {
+                const MaskOf<V> isIn = number < m_arm.patients;
+                const V x = m_arm.covariates[row] - m_centre;
+                const V eta = fma(line.slope, x, line.level);
+                const V p = expit(eta);
+                const V weight = select(isIn, fma(-p, p, p), zero);
+                sums.score += select(isIn, m_rate - p, zero);
+                sums.slopeScore += select(isIn, fma(-p, x, m_meanProduct), zero);
+                sums.weight += weight;
+                sums.crossWeight = fma(weight, x, sums.crossWeight);
+                sums.slopeWeight = fma(weight * x, x, sums.slopeWeight);
+                if (logLikelihood) {
+                    linear += select(isIn, gain - max(eta, zero), zero);
+                    product *= select(isIn, max(p, V(1.0F) - p), V(1.0F));
+                }
+            }
+            if (logLikelihood)
+                *logLikelihood += linear + log(product);
         }
         return sums;
     }

@@ -5,14 +5,9 @@
 
 #include "core/analyses/power/kernel/evidence.h"
 #include "core/analyses/power/kernel/truth.h"
+#include "core/math/distributions.h"
 
 namespace warpfit::power {
-
-template <class V>
-WARPFIT_KERNEL V expit(V eta)
-{
-    return V(1.0F) / (V(1.0F) + exp(-clamp(eta, V(-30.0F), V(30.0F))));
-}
 
 /// Draws each stage's sufficient statistics from their exact law, so the cost does not grow with the trial.
 template <class V>

@@ -118,13 +118,15 @@ private:
         const TrialArrays& arrays = m_inquiry.arrays;
         Coefficients<V> point = m_top.beta;
         Curvature<V> at;
+        const V atTop = m_density.logWithCurvature(point, at);
         while (any(isRunning.packed() > V(0.0F)) && (arrays.isStopped == nullptr || !arrays.isStopped(arrays.stop))) {
             for (int lane = 0; lane < width; ++lane) {
                 for (int i = 0; i < m_size; ++i)
                     laneOf(point[m_free[i]], lane) = static_cast<float>(seats[lane].sampler.point()[i]);
             }
-            m_density.findCurvature(point, at);
-            V logDensity = m_density.rise(m_top.beta, point);
+            V logDensity = m_density.logWithCurvature(point, at) - atTop;
+            if (m_inquiry.task.design.course.patients > 10'000)
+                logDensity = m_density.rise(m_top.beta, point);
             for (int lane = 0; lane < width; ++lane) {
                 if (isRunning.lane[lane] > 0 && !advance(seats[lane].sampler, chain, lane, logDensity, at.gradient))
                     isRunning.lane[lane] = 0;

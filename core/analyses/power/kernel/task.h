@@ -12,6 +12,8 @@ enum class Method : std::uint8_t {
     Student, ///< the closed forms of a model that `isStudent`
     General, ///< deterministic, for any model
     Sampled,
+    Neural,
+    Example, ///< none: the trials are for a network's training or calibration
 };
 
 /// The numbers that describe one trial at one look. The probabilities and summaries follow them.
@@ -112,6 +114,8 @@ struct TrialTask {
     bool keepsDraws = false;
     bool isGiven = false;
     Evidence<float> given{};
+    int leastPatients = 0; ///< of examples, whose most are the course's
+    int exampleLength = 0;
     std::uint64_t seed = 1;
     std::uint64_t firstTrial = 0;
     int count = 0;
@@ -131,7 +135,8 @@ struct TrialTask {
     /// What it keeps of a trial at a look: the record, and then each effect's draws, chain by chain.
     [[nodiscard]] WARPFIT_KERNEL int valuesPerLook() const
     {
-        return (keepsRecords ? record.length() : 0) + (keepsDraws ? record.effects * drawsPerEffect() : 0);
+        return exampleLength + (keepsRecords ? record.length() : 0) +
+               (keepsDraws ? record.effects * drawsPerEffect() : 0);
     }
 };
 
@@ -139,11 +144,25 @@ struct TrialTask {
 struct TrialArrays {
     const Look* looks = nullptr;
     const float* covariates = nullptr;
-    std::int64_t* sums = nullptr; ///< each task's, and then its histogram; cleared
-    float* values = nullptr;      ///< by task, trial and look
+    std::int64_t* sums = nullptr;  ///< each task's, and then its histogram; cleared
+    float* values = nullptr;       ///< by task, trial and look
+    const void* network = nullptr; ///< a `Network`, of the weights that the kernel was made for
     /// If set, a long computation asks it now and then whether to give up.
     bool (*isStopped)(const void* stop) = nullptr;
     const void* stop = nullptr;
 };
+
+/// Writes to the values of the task's trials from number `first` on, one to a lane, at `offset` in each.
+template <class V>
+WARPFIT_APART void keepValues(const TrialTask& task, const TrialArrays& arrays, int first, Strided<V> values, int count,
+                              int offset)
+{
+    const std::int64_t perTrial = std::int64_t{task.design.course.looks} * task.valuesPerLook();
+    for (int i = 0; i < count; ++i) {
+        const LaneValues<V> each(values[i]);
+        for (int lane = 0; lane < Lanes<V>::width && first + lane < task.count; ++lane)
+            arrays.values[task.firstValue + perTrial * (first + lane) + offset + i] = each.lane[lane];
+    }
+}
 
 } // namespace warpfit::power

@@ -6,12 +6,14 @@
 #include "core/analyses/power/kernel/sampled_posterior.h"
 #include "core/analyses/power/kernel/settling.h"
 
+#include "core/analyses/power/kernel/examples.h"
+#include "core/analyses/power/kernel/neural_posterior.h"
 #include <type_traits>
 
 namespace warpfit::power {
 
 /// The trials of one task from number `first` on, one to a lane.
-template <Method method, class V>
+template <Method method, class V, class Weight>
 class TrialRun {
 public:
     WARPFIT_KERNEL TrialRun(const TrialTask& task, const TrialArrays& arrays, int first, Strided<V> scratch,
@@ -47,7 +49,9 @@ public:
 private:
     using Posterior =
         std::conditional_t<method == Method::Student, StudentPosterior<V>,
-                           std::conditional_t<method == Method::General, GeneralPosterior<V>, SampledPosterior<V>>>;
+                           std::conditional_t<method == Method::General, GeneralPosterior<V>,
+                                              std::conditional_t<method == Method::Sampled, SampledPosterior<V>,
+                                                                 NeuralPosterior<V, Weight>>>>;
 
     /// Brings the evidence up to a look, and starts its record.
     WARPFIT_KERNEL void observe(int number, const Look& look, bool isFinal)
@@ -132,16 +136,9 @@ private:
     }
 
     /// Writes to each trial's values at a look, from `offset` on.
-    WARPFIT_APART void keep(Strided<V> values, int count, int look, int offset) const
+    WARPFIT_KERNEL void keep(Strided<V> values, int count, int look, int offset) const
     {
-        const std::int64_t perLook = m_task.valuesPerLook();
-        const int looks = m_task.design.course.looks;
-        for (int i = 0; i < count; ++i) {
-            const LaneValues<V> each(values[i]);
-            for (int lane = 0; lane < Lanes<V>::width && m_first + lane < m_task.count; ++lane)
-                m_arrays.values[m_task.firstValue + perLook * (looks * (m_first + lane) + look) + offset + i] =
-                    each.lane[lane];
-        }
+        keepValues(m_task, m_arrays, m_first, values, count, look * m_task.valuesPerLook() + offset);
     }
 
     const TrialTask& m_task;
@@ -158,5 +155,9 @@ private:
     Settling<V> m_settling;
     V m_record[RecordLayout::longest];
 };
+
+/// What runs a task of this method. `Weight` is that of its network.
+template <Method method, class V, class Weight = float>
+using RunOf = std::conditional_t<method == Method::Example, ExampleRun<V>, TrialRun<method, V, Weight>>;
 
 } // namespace warpfit::power

@@ -44,6 +44,8 @@ WARPFIT_KERNEL V drawAsWritten(const Quantity& quantity, const RandomItems<V>& r
     if (quantity.law == Law::Uniform)
         return fma(b - a, uniform<V>(bits.word[0]), a);
 
+    if (quantity.law == Law::LogUniform)
+        return a * exp(log(b / a) * uniform<V>(bits.word[0]));
     const V gamma = max(gammaDraw(random, second, quantity.law == Law::Student ? V(0.5F) * a : a), V(1e-30F));
     if (quantity.law == Law::Student)
         return fma(V(quantity.c), z * sqrt(V(0.5F) * a / gamma), b);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/analyses/power/trial_kernels.h"
+#include "gpu/cuda_slot.h"
+
+namespace warpfit::gpu {
+
+/// As `TrialKernels::learn`.
+[[nodiscard]] std::vector<float> learn(CudaSlot& slot, const power::Lesson& lesson, std::span<const float> examples,
+                                       power::Learner& learner);
+
+} // namespace warpfit::gpu
