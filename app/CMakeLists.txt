@@ -1,4 +1,4 @@
-warpfit_library(workbench SOURCES workbench.cpp PUBLIC warpfit_benchmark PRIVATE warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform)
+warpfit_library(workbench SOURCES workbench.cpp PUBLIC warpfit_benchmark PRIVATE warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs)
 if(WARPFIT_HAS_CUDA)
     target_link_libraries(warpfit_workbench PRIVATE warpfit_gpu)
     target_compile_definitions(warpfit_workbench PRIVATE WARPFIT_HAS_CUDA)

@@ -6,6 +6,7 @@
 #include "ui/localize/localize_page.h"
 #include "ui/power/power_page.h"
 #include "ui/shell/main_window.h"
+#include "ui/xpcs/xpcs_page.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
@@ -32,9 +33,10 @@ int main(int argc, char** argv)
     const Workbench workbench = makeWorkbench();
     const std::filesystem::path documents =
         QStandardPaths::writableLocation(QStandardPaths::DocumentsLocation).toStdString();
-    ui::MainWindow window({workbench,
-                           {ui::localizePage(), ui::powerPage(), ui::curveFitPage(), ui::transformPage()},
-                           documents / "Warpfit"});
+    ui::MainWindow window(
+        {workbench,
+         {ui::localizePage(), ui::powerPage(), ui::curveFitPage(), ui::transformPage(), ui::xpcsPage()},
+         documents / "Warpfit"});
     window.show();
     window.open(parser.positionalArguments());
     return QApplication::exec();

@@ -1,11 +1,12 @@
 #include "app/workbench.h"
 
+#include "core/analyses/curve_fit/fit_analysis.h"
 #include "core/analyses/localize/localize_analysis.h"
 #include "core/analyses/power/power_analysis.h"
+#include "core/analyses/transform/transform_analysis.h"
+#include "core/analyses/xpcs/xpcs_analysis.h"
 
 #ifdef WARPFIT_HAS_CUDA
-#include "core/analyses/curve_fit/fit_analysis.h"
-#include "core/analyses/transform/transform_analysis.h"
 #include "gpu/gpu.h"
 #endif
 
@@ -20,12 +21,14 @@ Workbench makeWorkbench()
     workbench.analyses.push_back(power::makePowerAnalysis(gpu::makeTrialKernels));
     workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(gpu::makeCurveKernels));
     workbench.analyses.push_back(transform::makeTransformAnalysis(gpu::makeSignalKernels));
+    workbench.analyses.push_back(xpcs::makeXpcsAnalysis(gpu::makeMapKernels));
 #else
     workbench.gpus = makeAbsentGpuRuntime();
     workbench.analyses.push_back(localize::makeLocalizeAnalysis({}));
     workbench.analyses.push_back(power::makePowerAnalysis({}));
     workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis({}));
     workbench.analyses.push_back(transform::makeTransformAnalysis({}));
+    workbench.analyses.push_back(xpcs::makeXpcsAnalysis({}));
 #endif
     return workbench;
 }

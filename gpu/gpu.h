@@ -5,6 +5,7 @@
 #include "core/analyses/curve_fit/curve_kernels.h"
 #include "core/analyses/localize/spot_kernels.h"
 #include "core/analyses/power/trial_kernels.h"
+#include "core/analyses/xpcs/map_kernels.h"
 #include "core/engine/hardware.h"
 #include "core/signal/signal_kernels.h"
 
@@ -17,5 +18,6 @@ namespace warpfit::gpu {
 [[nodiscard]] std::unique_ptr<power::TrialKernels> makeTrialKernels(Slot& slot);
 [[nodiscard]] std::unique_ptr<curve_fit::CurveKernels> makeCurveKernels(Slot& slot);
 [[nodiscard]] std::unique_ptr<dsp::SignalKernels> makeSignalKernels(Slot& slot);
+[[nodiscard]] std::unique_ptr<xpcs::MapKernels> makeMapKernels(Slot& slot);
 
 } // namespace warpfit::gpu

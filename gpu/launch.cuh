@@ -64,4 +64,13 @@ __device__ inline void addFromWarp(std::uint64_t* total, std::uint64_t value)
         atomicAdd(reinterpret_cast<unsigned long long*>(total), sum);
 }
 
+/// Sets `total`, which is cleared, to the sum over a warp, in a fixed order. All its threads must call it together.
+__device__ inline void sumOverWarp(double* total, double value)
+{
+    for (int distance = threadsPerWarp / 2; distance > 0; distance /= 2)
+        value += __shfl_down_sync(0xFFFFFFFFU, value, distance);
+    if (threadIdx.x % threadsPerWarp == 0)
+        *total = value;
+}
+
 } // namespace warpfit::gpu

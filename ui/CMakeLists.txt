@@ -8,6 +8,6 @@ warpfit_library(ui SOURCES ${sources}
 qt_add_resources(warpfit_ui icons PREFIX / BASE ../resources FILES ../resources/icons/warpfit.svg)
 target_precompile_headers(warpfit_ui PRIVATE <QtWidgets> <nlohmann/json.hpp> <stop_token>)
 
-file(GLOB sources CONFIGURE_DEPENDS curves/* localize/* power/*)
-warpfit_library(pages SOURCES ${sources} PUBLIC warpfit_ui PRIVATE warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform)
+file(GLOB sources CONFIGURE_DEPENDS curves/* localize/* power/* xpcs/*)
+warpfit_library(pages SOURCES ${sources} PUBLIC warpfit_ui PRIVATE warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs)
 target_precompile_headers(warpfit_pages PRIVATE <QtWidgets> <nlohmann/json.hpp> <stop_token>)

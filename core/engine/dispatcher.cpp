@@ -20,7 +20,7 @@ void Dispatcher::run(Stage& stage)
     const Device first = engineFor(plan).device();
     if (plan.seriesItems > 0)
         m_progress.carryOn(plan.name, plan.unit, plan.seriesItems);
-    else
+    else if (plan.countsProgress)
         m_progress.begin(plan.name, plan.unit, plan.items);
 
     const Stopwatch clock;
@@ -55,6 +55,13 @@ Engine& Dispatcher::engineFor(const StagePlan& plan)
     return *m_engine;
 }
 
+void Dispatcher::stayOnHost(const std::string& reason)
+{
+    if (m_performance.device.kind == DeviceRequest::Kind::Gpu)
+        m_progress.warn(concat("The GPU is not used, because ", reason, "."));
+    use(makeCpuEngine(m_performance.threads), concat("The CPU does it all, because ", reason, "."));
+}
+
 void Dispatcher::requireMemory(double bytes, std::string_view purpose) const
 {
     m_performance.requireMemory(bytes, purpose, m_job);
@@ -77,7 +84,8 @@ void Dispatcher::finishOnEngine(Stage& stage, Collector& collector)
     for (;;) {
         m_record.batchItems = batching.blocksPerBatch * plan.itemsPerBlock;
         try {
-            pumpBlocks(stage, collector, *m_engine, batching, m_progress, m_stop);
+            Progress unseen;
+            pumpBlocks(stage, collector, *m_engine, batching, plan.countsProgress ? m_progress : unseen, m_stop);
             return;
         } catch (const OutOfDeviceMemory&) {
             const std::optional<Batching> smaller = halved(batching);

@@ -31,6 +31,9 @@ public:
     void run(Stage& stage);
     /// The engine that `plan` would run on, started.
     [[nodiscard]] Engine& engineFor(const StagePlan& plan);
+    /// For a job that has no stages: records the CPU as its device, because `reason`.
+    void stayOnHost(const std::string& reason);
+
     /// Throws an InputError that states the limit if `bytes`, needed for `purpose`, exceed the memory budget.
     void requireMemory(double bytes, std::string_view purpose) const;
 

@@ -90,6 +90,12 @@ void Progress::extendTrace(double x, double y)
     m_state.trace.y.push_back(y);
 }
 
+void Progress::setImage(std::shared_ptr<const LiveImage> image)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_state.image = std::move(image);
+}
+
 void Progress::warn(std::string warning)
 {
     const std::scoped_lock lock(m_mutex);

@@ -8,6 +8,7 @@
 #include <stop_token>
 #include <string>
 #include <vector>
+#include <memory>
 
 namespace warpfit {
 
@@ -17,6 +18,14 @@ struct LiveCurve {
     std::string yLabel; ///< empty if the run has none
     std::vector<double> x;
     std::vector<double> y;
+};
+
+/// An image that builds up while a run works.
+struct LiveImage {
+    int width = 0;
+    int height = 0;
+    double pixelUm = 1;
+    std::vector<float> counts; ///< row by row
 };
 
 struct ProgressState {
@@ -29,6 +38,7 @@ struct ProgressState {
     std::string deviceReason;
     std::vector<std::string> warnings;
     LiveCurve trace;
+    std::shared_ptr<const LiveImage> image; ///< null if the run has none
 
     [[nodiscard]] double fraction() const;
     [[nodiscard]] std::optional<double> itemsPerSecond() const;
@@ -51,6 +61,7 @@ public:
     void setDevice(std::string device, std::string reason);
     void beginTrace(std::string xLabel, std::string yLabel);
     void extendTrace(double x, double y);
+    void setImage(std::shared_ptr<const LiveImage> image);
     /// Adds a warning, unless it is there already.
     void warn(std::string warning);
     void warn(const std::vector<std::string>& warnings);

@@ -36,6 +36,7 @@ struct StagePlan {
     std::int64_t blocks = 0;
     std::int64_t itemsPerBlock = 1; ///< at most
     std::int64_t seriesItems = 0;   ///< of all the stages, where this is one of several that count as one
+    bool countsProgress = true;     ///< false where the analysis has a count of its own, over many stages
     Footprint host;
     Footprint gpu;
     std::size_t resultBytes = 0;    ///< what is kept of all blocks, where that is known beforehand

@@ -1,6 +1,7 @@
 #include "core/io/hdf5.h"
 
 #include "core/base/text.h"
+#include "core/io/hdf5_lzf.h"
 
 #include <array>
 #include <cmath>
@@ -12,6 +13,7 @@ namespace {
 Handle unlockedAccess()
 {
     beQuiet();
+    [[maybe_unused]] static const bool once = registerLzf();
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
     checked(H5Pset_file_locking(access, false, true));
     return access;

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 namespace warpfit {
 
@@ -32,6 +33,14 @@ struct Placement {
     std::int64_t frame = 0;
 };
 
+/// Which channel each of a file's images is of.
+struct ChannelLayout {
+    int count = 0;               ///< 0 if the file does not say
+    std::int64_t run = 1;        ///< how many images of one channel follow each other
+    std::int64_t setImages = 0;  ///< of all the files, where the pattern may go on in the next
+    std::vector<int> ofEachImage; ///< where the file lists them; then the pattern does not count
+};
+
 /// What a reader found on opening a file.
 struct ImageFileInfo {
     std::filesystem::path path;
@@ -39,6 +48,8 @@ struct ImageFileInfo {
     std::string dataset;
     ImageShape shape;
     bool hasPlacements = false;
+    std::optional<double> pixelNm; ///< from its metadata
+    ChannelLayout channels;
     std::vector<std::string> warnings;
 };
 
@@ -61,7 +72,10 @@ enum class FileFormat : std::uint8_t { Npy, Hdf5, Tiff, Text, Unknown };
 /// Judges by content, never by name. Throws InputError if the file cannot be read.
 [[nodiscard]] FileFormat sniffFormat(const std::filesystem::path& path);
 
-/// Opens a .npy, HDF5 or TIFF file. `dataset` chooses among an HDF5 file's stacks.
+/// Whether it is of a kind that holds only images, even one that must be converted first.
+[[nodiscard]] bool isCameraFile(const std::filesystem::path& path);
+
+/// Opens a .npy, HDF5, TIFF or Picasso raw file. `dataset` chooses among an HDF5 file's stacks.
 [[nodiscard]] std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path,
                                                        const std::string& dataset = {});
 

@@ -49,7 +49,7 @@ ImageSeries::ImageSeries(std::unique_ptr<ImageFile> file)
     m_files.push_back(std::move(file));
 }
 
-ImageSeries ImageSeries::open(const std::vector<std::filesystem::path>& paths, const std::string& dataset)
+ImageSeries ImageSeries::open(const std::vector<std::filesystem::path>& paths, const std::string& dataset, std::optional<int> /*channel*/)
 {
     std::vector<std::unique_ptr<ImageFile>> files;
     files.reserve(paths.size());

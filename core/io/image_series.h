@@ -21,7 +21,9 @@ public:
     /// Throws InputError if the files' images differ in size or type.
     explicit ImageSeries(std::vector<std::unique_ptr<ImageFile>> files);
     explicit ImageSeries(std::unique_ptr<ImageFile> file);
-    [[nodiscard]] static ImageSeries open(const std::vector<std::filesystem::path>& paths, const std::string& dataset);
+    /// Files with several channels need `channel`.
+    [[nodiscard]] static ImageSeries open(const std::vector<std::filesystem::path>& paths, const std::string& dataset,
+                                          std::optional<int> channel = {});
 
     /// As the files store them.
     [[nodiscard]] const ImageShape& storedShape() const { return m_stored; }

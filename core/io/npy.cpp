@@ -110,19 +110,23 @@ private:
 
 NpyHeader readNpyHeader(const std::filesystem::path& path)
 {
-    const Place file{path.string()};
-    constexpr std::size_t longestHeader = 65535 + 12;
-    const std::string head = InputFile(path).head(longestHeader);
+    return parseNpyHeader(InputFile(path).head(longestNpyHeader), {path.string()});
+}
+
+NpyHeader parseNpyHeader(std::string_view head, const Place& file)
+{
     const auto byte = [&head](std::size_t at) -> std::size_t { return static_cast<unsigned char>(head[at]); };
     if (head.size() < 12)
         throw InputError(file, "the file ends inside its .npy header.");
+    if (!head.starts_with(npyMagic))
+        throw InputError(file, "it has no .npy header.");
     if (byte(6) < 1 || byte(6) > 3)
         throw InputError(file, concat("the .npy format version is ", byte(6), ", but only 1 to 3 are known."));
     const std::size_t start = byte(6) == 1 ? 10 : 12;
     const std::size_t length = byte(8) | byte(9) << 8U | (start == 12 ? byte(10) << 16U | byte(11) << 24U : 0);
     if (start + length > head.size())
         throw InputError(file, concat("the .npy header promises to be ", length, " bytes long, but is not."));
-    const std::string_view dictionary = std::string_view(head).substr(start, length);
+    const std::string_view dictionary = head.substr(start, length);
 
     const std::string_view descr = entry(file, dictionary, "descr").substr(0, 40); // '<u2'
     const std::size_t close = descr.size() >= 5 ? descr.find(descr[0], 4) : std::string_view::npos;

@@ -6,6 +6,8 @@ namespace warpfit {
 
 constexpr std::string_view npyMagic = "\x93NUMPY";
 
+constexpr std::size_t longestNpyHeader = 65535 + 12;
+
 struct NpyHeader {
     std::string description; ///< of the type, as it is written
     char kind = 0;           ///< NumPy's letter; 0 for a structure
@@ -18,6 +20,8 @@ struct NpyHeader {
 
 /// Throws InputError.
 [[nodiscard]] NpyHeader readNpyHeader(const std::filesystem::path& path);
+/// The same from the first `longestNpyHeader` bytes, or all there are.
+[[nodiscard]] NpyHeader parseNpyHeader(std::string_view head, const Place& file);
 
 /// NumPy's .npy, versions 1 to 3, in C or Fortran order and either byte order.
 [[nodiscard]] std::unique_ptr<ImageFile> openNpy(const std::filesystem::path& path);

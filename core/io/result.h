@@ -48,14 +48,16 @@ struct Result {
     Json summary;
     Table table;
     std::optional<Integers> keptRows; ///< the rows of table.csv, where that is not all
+    /// What some of the table's columns were before a correction. In result.h5 these stand in `/table`.
+    std::vector<Column> uncorrected;
     std::optional<Picture> render;
     std::map<std::string, Table> tables; ///< beside the main one, by name
     std::map<std::string, Array> arrays; ///< by path: "covariance", "draws/K"
     std::map<std::string, LongArray> longArrays;
     std::optional<Table> points; ///< for points.csv alone
     std::string report;          ///< for report.html alone
-    /// Other files by name, which a later run into the folder leaves alone unless it writes them too.
-    std::map<std::string, std::function<void(PendingFile&)>> files;
+    /// Other files by name.
+    std::map<std::string, std::function<void(PendingFile&, const Result&)>> files;
     std::vector<InputRecord> inputs;
 
     [[nodiscard]] TableRows kept() const { return TableRows(table, keptRows ? &*keptRows : nullptr); }

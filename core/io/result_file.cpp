@@ -52,10 +52,15 @@ void writeMainTable(hid_t file, const TableRows& rows, const std::stop_token& st
     writeTable(file, "table", rows, stop);
 }
 
+/// Makes the groups on the way, and returns the last.
 h5::Handle groupFor(hid_t file, const std::string& path)
 {
-    const std::string name = path.find('/') == std::string::npos ? "." : path.substr(0, path.find('/'));
-    return name == "." || h5::exists(file, name) ? h5::open(file, name) : h5::createGroup(file, name);
+    std::string name = ".";
+    for (auto end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
+        if (name = path.substr(0, end); !h5::exists(file, name))
+            static_cast<void>(h5::createGroup(file, name));
+    }
+    return h5::open(file, name);
 }
 
 void writeArray(hid_t file, const std::string& path, const Array& array)

@@ -87,7 +87,7 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     if (!result.report.empty())
         extra(reportName).append(result.report);
     for (const auto& [name, write] : result.files)
-        write(extra(name.c_str()));
+        write(extra(name.c_str()), result);
     for (auto& [name, file] : extras)
         file.finish();
 

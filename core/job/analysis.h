@@ -34,6 +34,12 @@ struct Inspection {
     bool isLikely = true; ///< that the file was meant for it
 };
 
+/// A job that stands for another program's file.
+struct Translation {
+    Node job;
+    std::vector<std::string> warnings; ///< of how it differs
+};
+
 /// One kind of job. It splits its work into stages and never chooses a device or writes a result file.
 class Analysis {
 public:
@@ -47,6 +53,12 @@ public:
 
     [[nodiscard]] virtual Identity identity() const = 0;
     [[nodiscard]] virtual const Schema& schema() const = 0;
+    /// Of a YAML file in `folder` that names no analysis, if it is of a program that this replaces. Throws InputError.
+    [[nodiscard]] virtual std::optional<Translation> translate(const Node& /*file*/,
+                                                               const std::filesystem::path& /*folder*/) const
+    {
+        return std::nullopt;
+    }
     /// Throws InputError for whatever is wrong with the job, as far as that shows without reading its data.
     virtual void check(const Settings& settings) const = 0;
     [[nodiscard]] virtual Findings run(const Settings& settings, Dispatcher& dispatcher) const = 0;

@@ -29,6 +29,16 @@ JobText readJob(const std::filesystem::path& path)
     return {result.job, path.string(), path.parent_path(), {}, result.inputs};
 }
 
+Translation parseJob(const JobText& text, const Workbench& workbench)
+{
+    Node root = parseYaml(text.yaml, text.source);
+    for (const auto& analysis : workbench.analyses) {
+        if (auto translation = root.find("analysis") ? std::nullopt : analysis->translate(root, text.folder))
+            return std::move(*translation);
+    }
+    return {std::move(root)};
+}
+
 const Analysis& analysisOf(const Node& job, const Workbench& workbench)
 {
     Setting choice{.key = "analysis", .type = SettingType::Choice};
@@ -46,12 +56,11 @@ const Analysis& analysisOf(const Node& job, const Workbench& workbench)
 
 Job checkJob(const JobText& text, const Workbench& workbench)
 {
-    Node root = parseYaml(text.yaml, text.source);
+    auto [root, warnings] = parseJob(text, workbench);
     for (const auto& [key, value] : text.overrides)
         applyOverride(root, key, value, workbench);
     const Analysis& analysis = analysisOf(root, workbench);
     analysis.schema().check(root);
-    std::vector<std::string> warnings;
     addAmbientPerformance(root, warnings);
     Settings settings(std::move(root), analysis.schema(), text.folder);
     analysis.check(settings);

@@ -24,6 +24,9 @@ struct Job {
     std::vector<InputRecord> earlierInputs;
 };
 
+/// The job that the text is, or stands for if it is another program's; then it has warnings. Throws InputError.
+[[nodiscard]] Translation parseJob(const JobText& text, const Workbench& workbench);
+
 /// The analysis that a parsed job names. Throws InputError.
 [[nodiscard]] const Analysis& analysisOf(const Node& job, const Workbench& workbench);
 /// Throws InputError.

@@ -137,7 +137,7 @@ private Q_SLOTS:
         space.write("job.yaml", trial);
         for (const auto& [limit, file] : {std::pair{8, "report.html"}, {400, "result.h5"}}) {
             const Ended ended =
-                cli(space, "run job.yaml --set store=true --output-dir out", concat("ulimit -f ", limit, ";"));
+                cli(space, "run job.yaml --set store=true --output-dir out", QString("ulimit -f %1;").arg(limit));
             QCOMPARE(ended.status, 3);
             VERIFY_CONTAINS(ended.err, concat(file, ": cannot be written"));
             QCOMPARE(space.list("out"), "");

@@ -3,6 +3,8 @@
 #include "core/analyses/localize/localize_analysis.h"
 #include "core/analyses/power/power_analysis.h"
 #include "core/analyses/transform/transform_analysis.h"
+#include "core/analyses/xpcs/simulator.h"
+#include "core/analyses/xpcs/xpcs_analysis.h"
 #include "core/base/text.h"
 #include "core/benchmark/benchmark.h"
 #include "gpu/gpu.h"
@@ -29,6 +31,7 @@ Workbench cudaWorkbench()
     workbench.analyses.push_back(power::makePowerAnalysis(gpu::makeTrialKernels));
     workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(gpu::makeCurveKernels));
     workbench.analyses.push_back(transform::makeTransformAnalysis(gpu::makeSignalKernels));
+    workbench.analyses.push_back(xpcs::makeXpcsAnalysis(gpu::makeMapKernels));
     return workbench;
 }
 
@@ -235,6 +238,36 @@ private Q_SLOTS:
         const Result gpu = space.run(job, {onGpu});
         for (const char* column : {"mean", "sd", "prob_efficacy"})
             QVERIFY(largestShareOfRange(gpu.kept().numbers(column), cpu.kept().numbers(column)) < 0.004);
+    }
+
+    void mapFitsAgreeWithTheCpu_data()
+    {
+        QTest::addColumn<QString>("job");
+        QTest::newRow("flow") << "model: laminar_flow";
+        QTest::newRow("static and robust") << "model: static, scaling: shared, nlsq: {loss: soft_l1}, bad_frames: [70]";
+        QTest::newRow("consensus") << "model: laminar_flow, frames: [1, 40], method: cmc, cmc: {shards: 2}, mcmc: "
+                                      "{chains: 2, warmup: 60, draws: 100}, "
+                                      "parameters: {alpha: {fixed: -0.5}, beta: {fixed: -0.4}, D_offset: {fixed: 300}, "
+                                      "gamma_dot_t_offset: {fixed: 5e-5}}";
+    }
+
+    void mapFitsAgreeWithTheCpu()
+    {
+        QFETCH(QString, job);
+        const Workspace space(cudaWorkbench());
+        xpcs::SimulatedMaps maps = xpcs::SimulatedMaps::ring(6, 150, 30);
+        maps.seed = freshSeed();
+        xpcs::writeApsFile(space.path("maps.hdf"), maps.file());
+        const std::string yaml =
+            concat("{analysis: xpcs, input: maps.hdf, gap: 2e6, shear_form: homodyne, ", job.toStdString(), "}");
+        const Result cpu = space.run(yaml, {onCpu});
+        const Result gpu = space.run(yaml, {onGpu});
+        QVERIFY(
+            space.repeatsTable(yaml, {onGpu, "performance.batch_size=1", "performance.strategy_override=streaming"}));
+        for (std::size_t row = 0; row < cpu.table.rowCount(); ++row) {
+            const double error = std::fmax(cell(cpu, "std_error", row), 0);
+            VERIFY_NEAR(cell(gpu, "value", row), cell(cpu, "value", row), (job.contains("cmc") ? 1 : 0.02) * error);
+        }
     }
 
     void curveFitsAgreeWithTheCpu_data()

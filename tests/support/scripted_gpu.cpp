@@ -4,6 +4,7 @@
 #include "core/analyses/localize/localize_analysis.h"
 #include "core/analyses/power/power_analysis.h"
 #include "core/analyses/transform/transform_analysis.h"
+#include "core/analyses/xpcs/xpcs_analysis.h"
 
 #include <deque>
 
@@ -84,6 +85,7 @@ Workbench testWorkbench(std::unique_ptr<GpuRuntime> gpus)
     workbench.analyses.push_back(power::makePowerAnalysis(power::cpuTrialKernels));
     workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(curve_fit::cpuCurveKernels));
     workbench.analyses.push_back(transform::makeTransformAnalysis(dsp::cpuSignalKernels));
+    workbench.analyses.push_back(xpcs::makeXpcsAnalysis(xpcs::cpuMapKernels));
     return workbench;
 }
 

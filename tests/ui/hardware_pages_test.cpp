@@ -12,7 +12,7 @@ namespace {
 
 void keepOnly(WindowDriver& user, const QStringList& workloads)
 {
-    for (QCheckBox* box : user.window.findChildren<QCheckBox*>(QRegularExpression("^(localize|power|curve)_")))
+    for (QCheckBox* box : user.window.findChildren<QCheckBox*>(QRegularExpression("^(localize|power|curve|xpcs)_")))
         box->setChecked(workloads.contains(box->objectName()));
 }
 

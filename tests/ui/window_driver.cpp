@@ -4,6 +4,7 @@
 #include "ui/curves/transform_page.h"
 #include "ui/localize/localize_page.h"
 #include "ui/power/power_page.h"
+#include "ui/xpcs/xpcs_page.h"
 
 #include <QApplication>
 #include <QComboBox>
@@ -19,7 +20,7 @@ namespace warpfit::test {
 WindowDriver::WindowDriver(Workbench workbench)
     : space(std::move(workbench)),
       window({space.workbench,
-              {ui::localizePage(), ui::powerPage(), ui::curveFitPage(), ui::transformPage()},
+              {ui::localizePage(), ui::powerPage(), ui::curveFitPage(), ui::transformPage(), ui::xpcsPage()},
               space.path("results")})
 {
     window.show();

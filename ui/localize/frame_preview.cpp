@@ -55,7 +55,7 @@ void FramePreview::showFrame()
             const ImageShape shape = input->series.shape();
             const QRectF area(0, 0, shape.width, shape.height);
             m_plot->setImage({shape.width, shape.height, std::move(preview.adu), area, area, tr("px"),
-                              tr("Signal (ADU)"), preview.darkAdu, preview.brightAdu, true});
+                              tr("Signal (ADU)"), preview.darkAdu, preview.brightAdu, PlotImage::Palette::Grey});
             QList<QPointF> rings;
             for (const auto& [x, y] : preview.spots)
                 rings.emplace_back(x, y);

@@ -16,6 +16,24 @@
 namespace warpfit::ui {
 namespace {
 
+QCPColorGradient gradientOf(PlotImage::Palette palette)
+{
+    using enum PlotImage::Palette;
+    QCPColorGradient gradient(palette == Grey ? QCPColorGradient::gpGrayscale : QCPColorGradient::gpHot);
+    gradient.setColorStopAt(0, Qt::black);
+    gradient.setNanHandling(QCPColorGradient::nhNanColor);
+    gradient.setNanColor(palette == Hot || palette == Grey ? Qt::black : Qt::gray);
+    if (palette == Even) // viridis
+        gradient.setColorStops({{0, QColor(0x440154)},
+                                {0.25, QColor(0x3b528b)},
+                                {0.5, QColor(0x21918c)},
+                                {0.75, QColor(0x5ec962)},
+                                {1, QColor(0xfde725)}});
+    if (palette == Diverging)
+        gradient.setColorStops({{0, QColor(0x2166ac)}, {0.5, QColor(0xf7f7f7)}, {1, QColor(0xb2182b)}});
+    return gradient;
+}
+
 bool saveSvg(QCustomPlot& plot, const QString& path)
 {
     QSvgGenerator svg;
@@ -89,6 +107,27 @@ void PlotWidget::follow(PlotWidget& leader)
     });
 }
 
+void PlotWidget::zoomWith(PlotWidget& other)
+{
+    for (const auto& [from, to] : {std::pair(this, &other), std::pair(&other, this)}) {
+        connect(from->m_plot, &QCustomPlot::afterReplot, to, [from = from, to = to] {
+            // Each keeps its pixels square, so only the centre and the lesser extent need agree.
+            const QRectF wanted = from->view();
+            const QRectF shown = to->view();
+            const double side = std::min(wanted.width(), wanted.height());
+            const double miss = (wanted.center() - shown.center()).manhattanLength() +
+                                std::abs(side - std::min(shown.width(), shown.height()));
+            if (!from->m_hasMoved || (miss < 1e-6 * side && from->m_zoomed == to->m_zoomed))
+                return;
+            to->m_zoomed = from->m_zoomed;
+            to->m_hasMoved = false;
+            to->m_plot->xAxis->setRange(wanted.center().x(), side, Qt::AlignCenter);
+            to->m_plot->yAxis->setRange(wanted.center().y(), side, Qt::AlignCenter);
+            to->m_plot->replot(QCustomPlot::rpQueuedReplot);
+        });
+    }
+}
+
 void PlotWidget::buildMenu(QMenu* menu)
 {
     menu->addAction(tr("Export…"), this, &PlotWidget::exportContent);
@@ -110,6 +149,7 @@ void PlotWidget::buildMenu(QMenu* menu)
 void PlotWidget::connectMouse()
 {
     connect(m_plot, &QCustomPlot::mousePress, this, [this](QMouseEvent* event) {
+        m_hasMoved = true;
         const bool selects =
             m_selecting && (m_selecting->isChecked() || event->modifiers().testFlag(Qt::ControlModifier));
         const bool zooms = event->modifiers().testFlag(Qt::ShiftModifier);
@@ -128,7 +168,7 @@ void PlotWidget::connectMouse()
             m_zoomed || (event->buttons().testFlag(Qt::LeftButton) && m_plot->selectionRectMode() != QCP::srmCustom);
         readOut(event->position());
     });
-    connect(m_plot, &QCustomPlot::mouseWheel, this, [this] { m_zoomed = true; });
+    connect(m_plot, &QCustomPlot::mouseWheel, this, [this] { m_zoomed = m_hasMoved = true; });
     connect(m_plot, &QCustomPlot::mouseDoubleClick, this, &PlotWidget::resetView);
     connect(m_plot, &QCustomPlot::legendClick, this, [this](QCPLegend* /*legend*/, QCPAbstractLegendItem* item) {
         if (auto* entry = qobject_cast<QCPPlottableLegendItem*>(item)) {
@@ -184,7 +224,7 @@ void PlotWidget::setImage(const PlotImage& image)
         auto* aligned = new QCPMarginGroup(m_plot);
         m_plot->axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, aligned);
         m_colourBar->setMarginGroup(QCP::msTop | QCP::msBottom, aligned);
-        m_plot->yAxis->setRangeReversed(true);
+        m_plot->yAxis->setRangeReversed(!image.isUpright);
         m_markers = m_plot->addGraph();
         m_markers->setLineStyle(QCPGraph::lsNone);
         m_markers->setAdaptiveSampling(false);
@@ -192,8 +232,9 @@ void PlotWidget::setImage(const PlotImage& image)
         for (QAction* action : m_plot->actions())
             action->setVisible(!action->data().toBool());
     }
-    styleAxis(*m_plot->xAxis, tr("x (%1)").arg(image.lengthUnit), false);
-    styleAxis(*m_plot->yAxis, tr("y (%1)").arg(image.lengthUnit), false);
+    styleAxis(*m_plot->xAxis, tr("%1 (%2)").arg(image.axisNames[0], image.lengthUnit), false);
+    styleAxis(*m_plot->yAxis, tr("%1 (%2)").arg(image.axisNames[1], image.lengthUnit), false);
+    setTitle(*m_plot, image.title);
     styleAxis(*m_colourBar->axis(), image.valueLabel, false);
     m_plot->xAxis->grid()->setVisible(false);
     m_plot->yAxis->grid()->setVisible(false);
@@ -207,12 +248,10 @@ void PlotWidget::setImage(const PlotImage& image)
     for (int y = 0; y < image.height; ++y) {
         for (int x = 0; x < image.width; ++x) {
             const float value = image.values[static_cast<std::size_t>(y) * image.width + x];
-            cells.setCell(x, y, std::isfinite(value) ? value : image.low);
+            cells.setCell(x, y, std::isfinite(value) ? value : emptyCell);
         }
     }
-    QCPColorGradient colours(image.grey ? QCPColorGradient::gpGrayscale : QCPColorGradient::gpHot);
-    colours.setColorStopAt(0, Qt::black);
-    m_map->setGradient(colours);
+    m_map->setGradient(gradientOf(image.palette));
     m_map->setDataRange({image.low, image.high > image.low ? image.high : image.low + 1});
     if (std::exchange(m_whole, image.whole) != image.whole)
         resetView();
@@ -239,7 +278,7 @@ void PlotWidget::resetView()
 
 void PlotWidget::showRangeOfX(double low, double high)
 {
-    m_zoomed = true;
+    m_zoomed = m_hasMoved = true;
     m_plot->xAxis->setRange(low, high);
     m_plot->replot(QCustomPlot::rpQueuedReplot);
 }

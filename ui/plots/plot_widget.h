@@ -15,8 +15,9 @@ class QMenu;
 
 namespace warpfit::ui {
 
-/// An image on a plot's axes, with y downward.
+/// An image on a plot's axes.
 struct PlotImage {
+    enum class Palette : std::uint8_t { Hot, Grey, Even, Diverging };
     int width = 0;
     int height = 0;
     std::vector<float> values; ///< row by row
@@ -26,7 +27,10 @@ struct PlotImage {
     QString valueLabel;
     double low = 0; ///< the contrast limits
     double high = 1;
-    bool grey = false;
+    Palette palette = Palette::Hot;
+    std::array<QString, 2> axisNames{"x", "y"};
+    bool isUpright = false; ///< with y upward
+    QString title;
 };
 
 /// The one plot: the wheel zooms, dragging pans, Shift+drag zooms to a box, a double click resets, hovering reads
@@ -49,6 +53,8 @@ public:
     void allowSelecting(QAbstractButton* button) { m_selecting = button; }
     /// Makes this a strip below another plot, with the same x.
     void follow(PlotWidget& leader);
+    /// Makes two images zoom and pan together.
+    void zoomWith(PlotWidget& other);
     /// Leaves the menu to a right click.
     void makeCompact();
 
@@ -85,6 +91,7 @@ private:
     QStringList m_hiddenSeries;
     std::array<std::optional<bool>, 2> m_logarithmic; ///< the user's choice for x and y
     bool m_zoomed = false;
+    bool m_hasMoved = false; ///< by the user, and so leads those that zoom with it
 };
 
 } // namespace warpfit::ui

@@ -127,7 +127,7 @@ void ImportDialog::chooseAnalysis()
     const Json suggested = m_inspection.value("suggested", Json::object());
     for (const auto& [key, value] : suggested.items()) {
         if (analysis.schema().find(key))
-            edit(key, Node::string(value));
+            edit(key, value.is_string() ? Node::string(value) : Node::plain(value.dump()));
     }
     showJob();
 }

@@ -1,5 +1,6 @@
 #include "ui/shell/job_document.h"
 
+#include "core/base/text.h"
 #include "core/io/pending_file.h"
 #include "core/job/yaml_edit.h"
 #include "ui/common/widgets.h"
@@ -33,6 +34,7 @@ JobText JobDocument::snapshot() const
 
 void JobDocument::setValue(const std::string& key, const std::optional<Node>& value)
 {
+    adoptTranslation();
     const Setting* setting = m_analysis && m_root && value ? m_analysis->schema().find(key) : nullptr;
     std::string yaml = editedYaml(snapshot().yaml, key, value);
     for (const auto& [other, otherValue] :
@@ -43,6 +45,8 @@ void JobDocument::setValue(const std::string& key, const std::optional<Node>& va
 
 void JobDocument::saveAs(const fs::path& file)
 {
+    if (file != m_file)
+        adoptTranslation();
     const fs::path folder = fs::absolute(file).parent_path();
     std::string yaml = isModified() ? snapshot().yaml : m_savedYaml;
     if (m_root && m_analysis && (folder / "").lexically_normal() != (m_folder / "").lexically_normal()) {
@@ -65,6 +69,17 @@ void JobDocument::saveAs(const fs::path& file)
     reread();
 }
 
+void JobDocument::adoptTranslation()
+{
+    if (m_differences.empty() || !m_root)
+        return;
+    std::string yaml;
+    for (const std::string& difference : m_differences)
+        yaml += concat("# ", qString(difference).simplified().toStdString(), "\n");
+    m_file.clear(); // so that saving does not replace the other program's file
+    replaceText(yaml + blockYaml(*m_root));
+}
+
 void JobDocument::replaceText(const std::string& yaml)
 {
     if (yaml == snapshot().yaml)
@@ -80,8 +95,10 @@ void JobDocument::reread()
 {
     const JobText job = snapshot();
     m_root.reset();
+    m_differences.clear();
     static_cast<void>(attempt([&] { // the check below says what is wrong
-        Node root = parseYaml(job.yaml, job.source);
+        auto [root, differences] = parseJob(job, m_workbench);
+        m_differences = std::move(differences);
         m_analysis = &analysisOf(root, m_workbench);
         m_root = std::move(root);
     }));

@@ -42,6 +42,8 @@ Q_SIGNALS:
 
 private:
     void reread();
+    /// If the text is another program's file, replaces it by the job that it stands for.
+    void adoptTranslation();
     void replaceText(const std::string& yaml);
 
     const Workbench& m_workbench;
@@ -51,6 +53,7 @@ private:
     std::filesystem::path m_folder;
     QString m_name;
     std::optional<Node> m_root;
+    std::vector<std::string> m_differences; ///< between the two, if it is
     const Analysis* m_analysis = nullptr;
     std::optional<Job> m_job;
     std::optional<InputError> m_problem;

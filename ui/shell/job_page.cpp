@@ -62,7 +62,7 @@ void JobPage::run(const QString& device)
     JobText job = m_document->snapshot();
     if (!device.isEmpty())
         job.overrides.emplace_back(deviceKey, Node::plain(device.toStdString()));
-    Run run{.folder = nextRunFolder(), .yaml = job.yaml, .fresh = std::make_shared<Result>()};
+    Run run{.folder = nextRunFolder(), .job = m_document->root(), .fresh = std::make_shared<Result>()};
     run.name = qString(run.folder.filename().string()).replace('-', ' ');
     const auto work = [job, folder = run.folder, result = run.fresh,
                        &workbench = m_desktop.workbench](Progress& progress, const std::stop_token& stop) {
@@ -91,7 +91,7 @@ void JobPage::adoptResult(const std::shared_ptr<Result>& result, const fs::path&
     m_adoptedFile = file;
     m_runs.push_back({.name = qString(file.filename().string()),
                       .folder = fs::absolute(file).parent_path(),
-                      .yaml = m_document->snapshot().yaml,
+                      .job = m_document->root(),
                       .state = Task::State::Done,
                       .fresh = result});
     Q_EMIT runsChanged();
@@ -157,7 +157,7 @@ void JobPage::showBanner()
         return;
     const Run& run = m_runs[m_shownRun];
     const std::optional<Node>& now = m_document->root();
-    const bool outOfDate = run.state == Task::State::Done && !(now && sameContent(*now, parseYaml(run.yaml, "job")));
+    const bool outOfDate = run.state == Task::State::Done && !(now && run.job && sameContent(*now, *run.job));
     setRole(m_banner, run.message.isEmpty() ? TextRole::Warning : TextRole::Error);
     showText(m_banner, outOfDate ? tr("Out of date: the settings have changed since %1.").arg(run.name) : run.message);
 }

@@ -19,7 +19,7 @@ public:
     struct Run {
         QString name;
         std::filesystem::path folder;
-        std::string yaml; ///< that it was run with
+        std::optional<Node> job; ///< that it was run with
         int taskId = 0;
         Task::State state = Task::State::Waiting;
         QString message;

@@ -1,9 +1,9 @@
 #include "core/analyses/power/audit.h"
 
-#include "core/analyses/power/row_table.h"
 #include "core/analyses/power/stored_trials.h"
 #include "core/base/text.h"
 #include "core/engine/pipeline.h"
+#include "core/io/row_table.h"
 #include "core/math/statistics.h"
 
 namespace warpfit::power {

@@ -1,8 +1,8 @@
 #include "core/analyses/power/power_table.h"
 
-#include "core/analyses/power/row_table.h"
 #include "core/analyses/power/trial_tasks.h"
 #include "core/base/text.h"
+#include "core/io/row_table.h"
 #include <numeric>
 
 namespace warpfit::power {
@@ -48,7 +48,7 @@ double inTime(double gaps, const TrialCondition& condition)
     return condition.rate > 0 ? gaps / condition.rate : emptyCell;
 }
 
-std::vector<Cell> outcomeCells(const TrialCondition& condition, const Tally& tally)
+std::vector<NamedCell> outcomeCells(const TrialCondition& condition, const Tally& tally)
 {
     const auto trials = static_cast<double>(tally.trials);
     const auto error = [trials](double count) { return std::sqrt(count / trials * (1 - count / trials) / trials); };
@@ -78,7 +78,7 @@ std::vector<Cell> outcomeCells(const TrialCondition& condition, const Tally& tal
             {"prob_mean", tally[Sum::Probability] / tally[Sum::Judged] / probabilityUnits}};
 }
 
-std::vector<Cell> summaryCells(const TrialCondition& condition, const Tally& tally)
+std::vector<NamedCell> summaryCells(const TrialCondition& condition, const Tally& tally)
 {
     const auto mean = [&](int index) {
         return static_cast<double>(tally.sums[index]) / tally[Sum::Judged] / effectUnits * condition.unit;
@@ -104,10 +104,11 @@ Table powerTable(const Study& study, const std::vector<TrialCondition>& conditio
             variations.valuesOf(key), [](const Node& value) { return value.isNull() || parseNumber(value.text); }));
     RowTable rows;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
-        std::vector<Cell> cells{{"condition", static_cast<std::int64_t>(i + 1)}};
+        std::vector<NamedCell> cells{{"condition", static_cast<std::int64_t>(i + 1)}};
         for (std::size_t k = 0; k < isNumeric.size(); ++k) {
             const Node value = variations.valueOf(variations.keys()[k], i);
-            Cell& cell = cells.emplace_back(Cell{variations.keys()[k], parseNumber(value.text).value_or(emptyCell)});
+            NamedCell& cell =
+                cells.emplace_back(NamedCell{variations.keys()[k], parseNumber(value.text).value_or(emptyCell)});
             if (!isNumeric[k])
                 cell.value = value.isScalar() ? value.text : inlineYaml(value);
         }

@@ -5,10 +5,10 @@
 #include "core/analyses/power/decision_settings.h"
 #include "core/analyses/power/model_settings.h"
 #include "core/analyses/power/network_limits.h"
-#include "core/analyses/power/row_table.h"
 #include "core/analyses/power/simulation.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
+#include "core/io/row_table.h"
 
 namespace warpfit::power {
 namespace {
@@ -102,12 +102,12 @@ std::optional<TrialCondition> conditionOf(const Settings& settings, const DataSe
 }
 
 /// Its numbers stay empty without a tally.
-std::vector<Cell> rowOf(const DataSet& set, int effect, const TrialCondition* condition, const Tally* tally,
-                        const DrawSummary& diagnostics)
+std::vector<NamedCell> rowOf(const DataSet& set, int effect, const TrialCondition* condition, const Tally* tally,
+                             const DrawSummary& diagnostics)
 {
-    std::vector<Cell> cells{{"dataset", set.name},
-                            {"arm", set.arms[effect + 1]},
-                            {"n", std::int64_t{std::ssize(set.patients)}, "patients"}};
+    std::vector<NamedCell> cells{{"dataset", set.name},
+                                 {"arm", set.arms[effect + 1]},
+                                 {"n", std::int64_t{std::ssize(set.patients)}, "patients"}};
     int field = tally ? tally->record.summary(effect) : 0;
     for (const char* name : {"mean", "sd", "q025", "q500", "q975"}) {
         const double value = tally ? tally->values[field++] * condition->unit : emptyCell;

@@ -5,11 +5,11 @@
 #include "core/analyses/power/model_settings.h"
 #include "core/analyses/power/network_limits.h"
 #include "core/analyses/power/power_table.h"
-#include "core/analyses/power/row_table.h"
 #include "core/analyses/power/search.h"
 #include "core/analyses/power/stored_trials.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
+#include "core/io/row_table.h"
 #include <numeric>
 
 namespace warpfit::power {

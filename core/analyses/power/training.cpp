@@ -5,10 +5,10 @@
 #include "core/analyses/power/learning_stage.h"
 #include "core/analyses/power/model_settings.h"
 #include "core/analyses/power/network_limits.h"
-#include "core/analyses/power/row_table.h"
 #include "core/analyses/power/simulation.h"
 #include "core/analyses/power/study.h"
 #include "core/base/text.h"
+#include "core/io/row_table.h"
 
 namespace warpfit::power {
 namespace {
@@ -187,7 +187,7 @@ Findings runTraining(const Settings& settings, TrialRunner& runner)
                       .batchItems = batchTrials};
     Result& result = findings.result;
     result.tables["network_calibration"] = std::move(training.calibration);
-    result.files[networkFileName] = [trained](PendingFile& file) { writeNetworkFile(file, *trained); };
+    result.files[networkFileName] = [trained](PendingFile& file, const Result&) { writeNetworkFile(file, *trained); };
     result.summary = summaryOf(settings.with({{"engine", Node::plain("neural")}}), 1, findings);
     result.summary["calibration"] = trained->calibration();
     if (!trained->passed())

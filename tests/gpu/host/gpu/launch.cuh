@@ -37,4 +37,9 @@ inline void addFromWarp(std::uint64_t* total, std::uint64_t value)
     *total += value;
 }
 
+inline void sumOverWarp(double* total, double value)
+{
+    *total += value;
+}
+
 } // namespace warpfit::gpu

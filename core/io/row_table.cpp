@@ -1,8 +1,8 @@
-#include "core/analyses/power/row_table.h"
+#include "core/io/row_table.h"
 
-namespace warpfit::power {
+namespace warpfit {
 
-void RowTable::add(const std::vector<Cell>& row)
+void RowTable::add(const std::vector<NamedCell>& row)
 {
     m_codes.resize(row.size());
     for (std::size_t i = 0; i < row.size(); ++i) {
@@ -25,4 +25,4 @@ void RowTable::add(const std::vector<Cell>& row)
     }
 }
 
-} // namespace warpfit::power
+} // namespace warpfit

@@ -4,9 +4,9 @@
 
 #include <map>
 
-namespace warpfit::power {
+namespace warpfit {
 
-struct Cell {
+struct NamedCell {
     std::string name;
     std::variant<double, std::int64_t, std::string> value;
     const char* unit = "";
@@ -15,7 +15,7 @@ struct Cell {
 /// Makes a table row by row. Every row has the same cells.
 class RowTable {
 public:
-    void add(const std::vector<Cell>& row);
+    void add(const std::vector<NamedCell>& row);
     [[nodiscard]] Table table() && { return std::move(m_table); }
 
 private:
@@ -23,4 +23,4 @@ private:
     std::vector<std::map<std::string, std::uint32_t>> m_codes; ///< of each column's texts
 };
 
-} // namespace warpfit::power
+} // namespace warpfit

@@ -1,0 +1,249 @@
+#pragma once
+
+// The fused pass, for both devices: the model, its derivatives and all their products, with no Jacobian stored.
+//
+// A map's upper triangle is cut into bands of rows, and a band into strips of columns, each stored row by row. A point
+// that is not to be fitted is NaN. A lane goes up one column of a band.
+
+#include "core/math/double_lanes.h"
+#include <initializer_list>
+
+namespace warpfit::xpcs {
+
+constexpr int bandRows = 64;
+constexpr int stripColumns = 32;
+
+struct Band {
+    int map = 0;
+    int firstRow = 0; ///< and its first column
+    int rows = 0;
+    int strips = 0;
+    std::int64_t firstValue = 0;
+
+    [[nodiscard]] WARPFIT_KERNEL std::int64_t valueCount() const { return std::int64_t{rows} * strips * stripColumns; }
+    /// Of a column's top, from the band's first value. `column` counts from its first too.
+    [[nodiscard]] WARPFIT_KERNEL std::int64_t offsetOf(int column) const
+    {
+        return std::int64_t{column / stripColumns} * rows * stripColumns + column % stripColumns;
+    }
+};
+
+/// Each rate has a basis of three functions of time, and phi0 is the seventh direction.
+constexpr int slopeCount = 7;
+
+/// What a pass multiplies together. The residual is from a provisional contrast and offset, so that little cancels.
+enum Term : std::uint8_t { One, Shape, Residual, FirstSlope };
+constexpr int termCount = FirstSlope + slopeCount;
+
+/// Of the product of two terms, with `j` ≤ `i`.
+WARPFIT_KERNEL constexpr int sumIndex(int i, int j)
+{
+    return i * (i + 1) / 2 + j;
+}
+constexpr int lossIndex = sumIndex(termCount, 0);
+constexpr int sumCount = lossIndex + 1;
+
+/// Integrals up to each frame: those of the two bases, and then these. A point's slopes are their differences.
+enum FrameTable : std::uint8_t { Strain = slopeCount - 1, Spread, FrameNumber, FrameTableCount };
+/// For each frame: the decay from it to the next, and the sine and cosine of its shear phase.
+enum MapTable : std::uint8_t { Step, Sine, Cosine, MapTableCount };
+
+enum class Loss : std::uint8_t { Linear, SoftL1, Huber, Cauchy };
+
+/// A factor of the model is never smaller, which keeps denormal numbers out of the sums.
+constexpr double leastDecay = 1e-60;
+constexpr double longestDecay = 138;
+
+struct MapTerms {
+    double qSquared;
+    double phasePerStrain;
+    double offset;
+    double contrast;
+};
+
+struct Pass {
+    bool isFlow = false;
+    bool isFourthPower = false; ///< of the sinc
+    bool isDouble = false;      ///< the stored values
+    bool wantsCurvature = true; ///< the products of two slopes
+    Loss loss = Loss::Linear;
+    double lossScale = 1;
+    int stride = 0; ///< of every table
+    int maps = 0;
+    int shards = 1;
+    std::uint32_t seed = 0; ///< of the dealing into shards
+
+    // The tables of one set of parameters: the frames', then each map's, then each map's terms, then its shard.
+    [[nodiscard]] WARPFIT_KERNEL std::int64_t mapTables(int map) const
+    {
+        return (FrameTableCount + std::int64_t{map} * MapTableCount) * stride;
+    }
+    [[nodiscard]] WARPFIT_KERNEL std::int64_t mapTerms(int map) const
+    {
+        return mapTables(maps) + std::int64_t{4} * map;
+    }
+    [[nodiscard]] WARPFIT_KERNEL std::int64_t tableLength() const { return mapTerms(maps) + 1; }
+};
+
+template <class V>
+struct ShearFactor {
+    V value;
+    V slope; ///< in the phase
+};
+
+/// sinc² or sinc⁴ of a phase whose sine and cosine are known.
+template <class V>
+WARPFIT_KERNEL ShearFactor<V> shearFactor(V phase, V sine, V cosine, bool isFourthPower)
+{
+    using L = DoubleLanes<V>;
+    const auto isSmall = L::abs(phase) < V(0.05);
+    const V inverse = V(1.0) / L::choose(isSmall, V(1.0), phase);
+    V sinc = sine * inverse;
+    V slope = (cosine - sinc) * inverse;
+    if (L::anyOf(isSmall)) {
+        const V x = phase * phase;
+        sinc = L::choose(isSmall, V(1.0) + x * (V(-1.0 / 6) + x * (V(1.0 / 120) - x * V(1.0 / 5040))), sinc);
+        slope = L::choose(isSmall, phase * (V(-1.0 / 3) + x * (V(1.0 / 30) - x * V(1.0 / 840))), slope);
+    }
+    const ShearFactor<V> squared{sinc * sinc, V(2.0) * sinc * slope};
+    if (!isFourthPower)
+        return squared;
+    return {squared.value * squared.value, V(2.0) * squared.value * squared.slope};
+}
+
+/// The slopes lack the factors that a whole map shares.
+template <class V, bool isFlow, bool wantsCurvature>
+struct PointSums {
+    using L = DoubleLanes<V>;
+    static constexpr int slopes = isFlow ? slopeCount : 3;
+
+    V sums[sumCount];
+
+    WARPFIT_KERNEL PointSums()
+    {
+        for (V& sum : sums)
+            sum = V(0.0);
+    }
+
+    /// `differences` are those of the frame tables between the point's two frames.
+    WARPFIT_KERNEL void add(const Pass& pass, const MapTerms& map, V value, V decay, ShearFactor<V> shear,
+                            const V* differences)
+    {
+        const V shape = isFlow ? decay * shear.value : decay;
+        const auto isThere = L::abs(value) < V(unbounded);
+        const V residual = L::choose(isThere, value - L::multiplyAdd(V(map.contrast), shape, V(map.offset)), V(0.0));
+        V weight = L::choose(isThere, V(1.0), V(0.0)); // its root
+        if (wantsCurvature && pass.loss != Loss::Linear)
+            weight = weight * reweigh(pass, residual);
+
+        V terms[FirstSlope + slopes] = {weight, weight * shape, weight * residual};
+        const V turn = weight * decay * shear.slope;
+        WARPFIT_UNROLL
+        for (int k = 0; k < slopes; ++k)
+            terms[FirstSlope + k] = (k < 3 ? terms[Shape] : turn) * differences[k];
+        WARPFIT_UNROLL
+        for (int i = 0; i < FirstSlope + slopes; ++i) {
+            WARPFIT_UNROLL
+            for (int j = 0; j <= i; ++j) {
+                if (wantsCurvature || j < FirstSlope)
+                    sums[sumIndex(i, j)] = L::multiplyAdd(terms[i], terms[j], sums[sumIndex(i, j)]);
+            }
+        }
+    }
+
+private:
+    /// Adds the loss, scaled to be r² near 0, and returns the root of its derivative in r².
+    WARPFIT_KERNEL V reweigh(const Pass& pass, V residual)
+    {
+        const V unit(pass.lossScale * pass.lossScale);
+        const V z = residual * residual / unit;
+        V inverse = V(1.0) + z;
+        V loss = z;
+        if (pass.loss == Loss::SoftL1) {
+            inverse = L::sqrt(inverse);
+            loss = V(2.0) * z / (V(1.0) + inverse);
+        } else if (pass.loss == Loss::Huber) {
+            inverse = L::sqrt(L::greatest(z, V(1.0)));
+            loss = L::least(z, V(2.0) * inverse - V(1.0));
+        } else {
+            loss = L::choose(z < V(1e-8), z, L::log(inverse));
+        }
+        sums[lossIndex] = L::multiplyAdd(unit, loss, sums[lossIndex]);
+        return V(1.0) / L::sqrt(inverse);
+    }
+};
+
+/// Calls `visit.template operator()<isFlow, wantsCurvature, Stored>()`.
+template <class Visit>
+void withKindOf(const Pass& pass, const Visit& visit)
+{
+    const auto withStored = [&]<bool isFlow, bool wantsCurvature> {
+        if (pass.isDouble)
+            visit.template operator()<isFlow, wantsCurvature, double>();
+        else
+            visit.template operator()<isFlow, wantsCurvature, float>();
+    };
+    if (pass.isFlow)
+        pass.wantsCurvature ? withStored.template operator()<true, true>()
+                            : withStored.template operator()<true, false>();
+    else
+        pass.wantsCurvature ? withStored.template operator()<false, true>()
+                            : withStored.template operator()<false, false>();
+}
+
+/// Points are dealt in runs of eight along a row, so that no lanes of a CPU stand idle.
+WARPFIT_KERNEL int shardOf(const Pass& pass, int map, int row, int column)
+{
+    std::uint64_t bits = (std::uint64_t{pass.seed} + map) << 40U ^ static_cast<std::uint64_t>(row) << 20U ^ column / 8;
+    for (const std::uint64_t factor : {0xBF58476D1CE4E5B9U, 0x94D049BB133111EBU}) // SplitMix64's mixing
+        bits = (bits ^ bits >> 29U) * factor;
+    return static_cast<int>((bits >> 32U) * pass.shards >> 32U);
+}
+
+/// Adds the band's columns from `first` on, one to a lane. `values` are the band's.
+template <class V, bool isFlow, bool wantsCurvature, class Stored>
+WARPFIT_KERNEL void addColumns(const Pass& pass, const Band& band, const double* tables, const Stored* values,
+                               int first, PointSums<V, isFlow, wantsCurvature>& sums)
+{
+    using L = DoubleLanes<V>;
+    const auto frameTable = [&](int table) { return tables + std::int64_t{table} * pass.stride + band.firstRow; };
+    const auto mapTable = [&](int table) { return frameTable(table) + pass.mapTables(band.map); };
+    const double* terms = tables + pass.mapTerms(band.map);
+    const MapTerms map{terms[0], terms[1], terms[2], terms[3]};
+    const auto shard = static_cast<int>(tables[pass.tableLength() - 1]);
+    const int rows = band.rows < first + L::width - 1 ? band.rows : first + L::width - 1;
+    values += band.offsetOf(first);
+
+    // Going up, each row decays by one more step. No product of two exponentials can overflow that way.
+    const V spread = L::load(frameTable(Spread) + first) - V(frameTable(Spread)[rows]);
+    V decay = L::exp(-L::least(V(map.qSquared) * L::greatest(spread, V(0.0)), V(longestDecay)));
+    for (int row = rows - 1; row >= 0; --row) {
+        const auto difference = [&](int table) {
+            return L::load(frameTable(table) + first) - V(frameTable(table)[row]);
+        };
+        decay = L::greatest(decay * L::choose(difference(FrameNumber) > V(0.0), V(mapTable(Step)[row]), V(1.0)),
+                            V(leastDecay));
+        if (!wantsCurvature && pass.shards > 1 &&
+            shardOf(pass, band.map, band.firstRow + row, band.firstRow + first) != shard)
+            continue;
+        V differences[slopeCount];
+        WARPFIT_UNROLL
+        for (int k = 0; k < sums.slopes; ++k)
+            differences[k] = difference(k);
+        ShearFactor<V> shear{V(1.0), V(0.0)};
+        if constexpr (isFlow) {
+            const V sine = L::load(mapTable(Sine) + first);
+            const V cosine = L::load(mapTable(Cosine) + first);
+            const V rowSine(mapTable(Sine)[row]);
+            const V rowCosine(mapTable(Cosine)[row]);
+            shear = shearFactor(V(map.phasePerStrain) * differences[Strain], sine * rowCosine - cosine * rowSine,
+                                cosine * rowCosine + sine * rowSine, pass.isFourthPower);
+        }
+        double widened[L::width];
+        for (int lane = 0; lane < L::width; ++lane)
+            widened[lane] = values[row * stripColumns + lane];
+        sums.add(pass, map, L::load(widened), decay, shear, differences);
+    }
+}
+
+} // namespace warpfit::xpcs

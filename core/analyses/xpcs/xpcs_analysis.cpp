@@ -1,0 +1,105 @@
+#include "core/analyses/xpcs/xpcs_analysis.h"
+
+#include "core/analyses/xpcs/file_fit.h"
+#include "core/analyses/xpcs/fit_spec.h"
+#include "core/analyses/xpcs/homodyne.h"
+#include "core/analyses/xpcs/simulator.h"
+#include "core/analyses/xpcs/xpcs_schema.h"
+#include "core/analyses/xpcs/xpcs_views.h"
+#include "core/analyses/xpcs/xpcs_workloads.h"
+#include "core/base/text.h"
+
+namespace warpfit::xpcs {
+namespace {
+
+constexpr const char* flowJob =
+#include "examples/xpcs_shear.inc"
+    ;
+
+void writeShearedRing(const std::filesystem::path& folder)
+{
+    SimulatedMaps maps = SimulatedMaps::ring(12, 400, 30);
+    maps.experiment.isHomodyneForm = false;
+    maps.truth = {4000, -0.4, 300, 2e-4, -0.5, 1e-5, 4};
+    maps.scalings = {{1, 0.22}, {1.002, 0.25}, {0.999, 0.27}};
+    writeApsFile(folder / "maps.hdf", maps.file());
+}
+
+class XpcsAnalysis final : public Analysis {
+public:
+    explicit XpcsAnalysis(MapFactories::Factory gpuKernels) : m_kernels{cpuMapKernels, std::move(gpuKernels)} {}
+
+    [[nodiscard]] Identity identity() const override { return {"xpcs", "XPCS", "analysis: xpcs\nmodel: static\n"}; }
+    [[nodiscard]] const Schema& schema() const override { return xpcsSchema(); }
+
+    [[nodiscard]] std::optional<Translation> translate(const Node& file,
+                                                       const std::filesystem::path& folder) const override
+    {
+        return translateHomodyne(file, folder);
+    }
+
+    void check(const Settings& settings) const override
+    {
+        settings.checkPresence();
+        checkSelection(settings);
+        if (const FitSpec spec = fitSpecOf(settings); spec.method != "nlsq" && spec.freeCount() == 0)
+            settings.fail("method", concat("is ", spec.method,
+                                           ", but every parameter is fixed, so there is nothing to sample. Use nlsq."));
+        static_cast<void>(settings.files("input"));
+    }
+
+    [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
+    {
+        for (const std::string& warning : settings.unusedKeys()) {
+            if (warning.starts_with("parameters")) // the others do no harm
+                dispatcher.progress().warn(warning);
+        }
+        if (settings.has("checkpoint_s"))
+            dispatcher.progress().warn("checkpoint_s was ignored: no checkpoints are written.");
+        return fitFiles(settings, m_kernels, dispatcher);
+    }
+
+    [[nodiscard]] Facts headline(const Result& result) const override { return xpcsHeadline(result); }
+
+    [[nodiscard]] std::vector<Example> examples() const override
+    {
+        return {{"xpcs_shear", "Speckle from a sheared suspension",
+                 "How diffusion and shear slow down, from a ring of twelve two-time maps.", flowJob, writeShearedRing}};
+    }
+
+    [[nodiscard]] std::vector<Workload> workloads() const override { return xpcsWorkloads(m_kernels); }
+
+    [[nodiscard]] std::optional<Inspection> inspect(const std::filesystem::path& path,
+                                                    const tables::ReadOptions& /*options*/) const override
+    {
+        if (!mayHoldMaps(path))
+            return std::nullopt;
+        const MapFile file = openMapFile(path, {});
+        Json facts = {{"layout", file.layout},
+                      {"maps", file.bins.size()},
+                      {"frames", file.frames},
+                      {"dt", file.dt ? Json(*file.dt) : Json()}};
+        if (file.layout == "npy")
+            return Inspection{{{"layout", file.layout}}, false};
+        facts["rings"] = ringsOf(file);
+        for (const Bin& bin : file.bins) {
+            facts["q"].push_back(bin.q);
+            facts["phi"].push_back(wrapped(bin.phi));
+        }
+        if (facts["rings"].size() > 1)
+            facts["suggested"]["q"] = parseNumber(roundedNumber(facts["rings"].front(), 5)).value_or(0);
+        return Inspection{facts};
+    }
+
+private:
+    MapFactories m_kernels;
+};
+
+} // namespace
+
+std::unique_ptr<Analysis> makeXpcsAnalysis(MapFactories::Factory gpuKernels)
+{
+    return std::make_unique<XpcsAnalysis>(std::move(gpuKernels));
+}
+
+} // namespace warpfit::xpcs

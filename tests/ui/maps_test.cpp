@@ -1,0 +1,112 @@
+#include "tests/support/map_jobs.h"
+#include "tests/support/testing.h"
+#include "tests/ui/window_driver.h"
+#include "ui/plots/plot_widget.h"
+
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QTableWidget>
+#include <cmath>
+
+namespace warpfit::test {
+namespace {
+
+class MapsTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void theExampleGoesFromItsCardToEveryView()
+    {
+        WindowDriver user;
+        user.click("xpcs_shear");
+        user.waitForText("12 maps of frames 1 to 400");
+        user.photograph("xpcs_data");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        QVERIFY(user.space.read("results/xpcs_shear/run-1/table.csv") ==
+                user.space.tableOf(user.space.read("results/examples/xpcs_shear/job.yaml"),
+                                   {"input=results/examples/xpcs_shear/maps.hdf"}));
+        QCOMPARE(user.find<ui::PlotWidget>("map3").chart().series.size(), 6U);
+        user.photograph("xpcs_maps");
+        user.trigger("export");
+        user.saveAs("map.pdf");
+
+        auto& data = user.find<ui::PlotWidget>("map0");
+        data.showRangeOfX(5, 10);
+        QTRY_VERIFY(std::abs(user.find<ui::PlotWidget>("map2").view().center().x() - 7.5) < 1e-6);
+
+        user.choose("xpcsView", "All angles: residual");
+        user.photograph("xpcs_angles");
+        user.choose("xpcsView", "Rates");
+        const Series& rate = user.find<ui::PlotWidget>().chart().series.at(0);
+        VERIFY_NEAR(rate.y.back() / (4000 * std::pow(39.9, -0.4) + 300), 1, 0.02);
+        user.photograph("xpcs_rates");
+        user.showTab("Summary");
+        VERIFY_CONTAINS(user.visibleText(), "jackknife");
+        user.photograph("xpcs_summary");
+    }
+
+    void aBeamlineFileIsImportedPickedFromAndSampled()
+    {
+        NEED_DATA();
+        WindowDriver user;
+        user.window.open({(dataFolder() / "xpcs/flow_aps_u.hdf").c_str()});
+        user.waitForText("6 maps of frames 1 to 70");
+        user.photograph("xpcs_import");
+        user.click("create");
+        user.find<QLineEdit>("q");
+        user.find<QTableWidget>("bins").setCurrentCell(1, 0);
+        user.waitForText("2 maps of frames");
+        user.find<QTableWidget>("bins").setCurrentCell(0, 0);
+        user.waitForText("6 maps of frames");
+        user.find<QTableWidget>("bins").item(0, 1)->setCheckState(Qt::Unchecked);
+        user.waitForText("5 maps of frames");
+        Q_EMIT user.find<ui::PlotWidget>("map0").rangeSelected(4.2, 66.9);
+        user.waitForText("frames 5 to 68");
+
+        const double before = user.find<ui::PlotWidget>("map3").chart().series.back().y.front();
+        user.type("parameters.D0", "{start: 50000}");
+        QTRY_VERIFY(user.find<ui::PlotWidget>("map3").chart().series.back().y.front() != before);
+
+        user.choose("model", "laminar_flow");
+        user.type("gap", "2e6");
+        user.choose("shear_form", "homodyne");
+        user.choose("method", "mcmc");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        user.choose("xpcsView", "Traces");
+        QCOMPARE(user.find<ui::PlotWidget>().chart().series.size(), 4U);
+        user.photograph("xpcs_traces");
+        user.choose("xpcsView", "Corner plot");
+        user.photograph("xpcs_corner");
+    }
+
+    void aHomodyneFileRunsAsItIsAndIsNeverOverwritten()
+    {
+        NEED_DATA();
+        WindowDriver user;
+        for (const std::string name : {"homodyne_flow.yaml", "flow_aps_old.hdf"})
+            std::filesystem::copy(dataFolder() / "xpcs" / name, user.space.path(name));
+        const std::string original = user.space.read("homodyne_flow.yaml");
+        user.window.open({user.space.path("homodyne_flow.yaml").c_str()});
+        user.waitForText("6 maps of frames 5 to 68");
+        user.trigger("run");
+        VERIFY_CONTAINS(user.waitForTask(0, "done").toStdString(), "shear_form");
+        QVERIFY(user.visibleText().find("Out of date") == std::string::npos);
+        user.photograph("xpcs_homodyne");
+
+        user.type("dt", "2");
+        user.trigger("save");
+        user.saveAs("mine.yaml");
+        VERIFY_CONTAINS(user.space.read("mine.yaml"), "analysis: xpcs");
+        QCOMPARE(user.space.read("homodyne_flow.yaml"), original);
+    }
+};
+
+WARPFIT_TEST(MapsTest);
+
+} // namespace
+} // namespace warpfit::test
+
+#include "maps_test.moc"
