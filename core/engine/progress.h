@@ -3,12 +3,12 @@
 #include "core/base/stopwatch.h"
 
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
-#include <memory>
 
 namespace warpfit {
 

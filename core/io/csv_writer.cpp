@@ -65,6 +65,11 @@ void writeCsv(PendingFile& file, const TableRows& rows, int threads, const std::
     for (const Column& column : rows.table().columns)
         header.push_back(csvCell(column.name));
     file.append(join(header, ",") + '\n');
+    writeCsvRows(file, rows, threads, stop);
+}
+
+void writeCsvRows(PendingFile& file, const TableRows& rows, int threads, const std::stop_token& stop)
+{
 
     std::vector<std::string> pieces(std::size_t{4} * threads);
     for (std::size_t first = 0; first < rows.size(); first += pieces.size() * rowsPerPiece) {

@@ -13,7 +13,10 @@ namespace warpfit {
 /// Writes a header and the rows, with numbers that read back exactly. Throws OutputError or Cancelled.
 void writeCsv(PendingFile& file, const TableRows& rows, int threads = 1, const std::stop_token& stop = {});
 
-/// The same, as a file of its own.
+/// The same with no header.
+void writeCsvRows(PendingFile& file, const TableRows& rows, int threads = 1, const std::stop_token& stop = {});
+
+/// A header and the rows, as a file of their own.
 void exportCsv(const std::filesystem::path& path, const TableRows& rows, const std::stop_token& stop = {});
 
 } // namespace warpfit

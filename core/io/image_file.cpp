@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/io/hdf5_images.h"
 #include "core/io/npy.h"
+#include "core/io/picasso_raw.h"
 #include "core/io/text_encoding.h"
 #include "core/io/tiff.h"
 
@@ -45,7 +46,40 @@ private:
     std::unique_ptr<ImageFile> m_origin;
 };
 
+/// The name of a maker's own format, if the file starts as those do.
+std::optional<std::string_view> makersFormat(const std::filesystem::path& path)
+{
+    using namespace std::string_view_literals;
+    const std::string head = InputFile(path).head(16);
+    for (const auto& [magic, name] : {std::pair{"\xda\xce\xbe\x0a"sv, "Nikon ND2"sv},
+                                      {"\0\0\0\x0cjP  "sv, "JPEG 2000 or early Nikon ND2"sv},
+                                      {"ZISRAWFILE"sv, "Zeiss CZI"sv},
+                                      {"DCIMG"sv, "Hamamatsu DCIMG"sv}}) {
+        if (head.starts_with(magic))
+            return name;
+    }
+    return std::nullopt;
+}
+
+/// A raw movie has no first bytes to be known by, and other programs' text may have its ending.
+bool isRawMovie(const std::filesystem::path& path, FileFormat format)
+{
+    const auto isDescribed = [header = std::filesystem::path(path).replace_extension(".yaml")] {
+        std::error_code ignored;
+        return std::filesystem::is_regular_file(header, ignored) &&
+               InputFile(header).head(1 << 20).find("Byte Order") != std::string::npos;
+    };
+    return path.extension() == ".raw" &&
+           (format == FileFormat::Unknown || (format == FileFormat::Text && isDescribed()));
+}
+
 } // namespace
+
+std::string cutShortWarning(const ImageFileInfo& info)
+{
+    return concat(info.path.string(), " was cut short. Its ", counted(info.shape.count, "complete frame"),
+                  " will be used.");
+}
 
 std::string ImageShape::sizeText() const
 {
@@ -90,12 +124,26 @@ FileFormat sniffFormat(const std::filesystem::path& path)
                                                                                 : FileFormat::Unknown;
 }
 
+bool isCameraFile(const std::filesystem::path& path)
+{
+    const FileFormat format = sniffFormat(path);
+    return format == FileFormat::Tiff || makersFormat(path) || isRawMovie(path, format);
+}
+
 std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, const std::string& dataset)
 {
     const FileFormat format = sniffFormat(path);
     if (format == FileFormat::Hdf5)
         return openHdf5Images(path, dataset);
-    if (format != FileFormat::Npy && format != FileFormat::Tiff) {
+    if (const auto name = makersFormat(path)) {
+        throw InputError({path.string()},
+                         concat("this is a ", *name,
+                                " file, which Warpfit does not read. Convert it to OME-TIFF, with the camera's own "
+                                "program, with Fiji (Plugins > Bio-Formats), or with Bio-Formats' bfconvert -bigtiff "
+                                "FILE movie.ome.tif."));
+    }
+    const bool isRaw = isRawMovie(path, format);
+    if (format != FileFormat::Npy && format != FileFormat::Tiff && !isRaw) {
         throw InputError({path.string()}, InputFile(path).size() == 0
                                               ? "the file is empty."
                                               : "its first bytes are not those of a TIFF, .npy or HDF5 file. "
@@ -103,6 +151,8 @@ std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, cons
     }
     if (!dataset.empty())
         throw InputError({path.string()}, "data.dataset is given, but this is not an HDF5 file.", "data.dataset");
+    if (isRaw)
+        return openPicassoRaw(path);
     return format == FileFormat::Npy ? openNpy(path) : openTiff(path);
 }
 

@@ -35,9 +35,9 @@ struct Placement {
 
 /// Which channel each of a file's images is of.
 struct ChannelLayout {
-    int count = 0;               ///< 0 if the file does not say
-    std::int64_t run = 1;        ///< how many images of one channel follow each other
-    std::int64_t setImages = 0;  ///< of all the files, where the pattern may go on in the next
+    int count = 0;                ///< 0 if the file does not say
+    std::int64_t run = 1;         ///< how many images of one channel follow each other
+    std::int64_t setImages = 0;   ///< of all the files, where the pattern may go on in the next
     std::vector<int> ofEachImage; ///< where the file lists them; then the pattern does not count
 };
 
@@ -52,6 +52,9 @@ struct ImageFileInfo {
     ChannelLayout channels;
     std::vector<std::string> warnings;
 };
+
+/// For a movie whose `shape` counts only its complete frames.
+[[nodiscard]] std::string cutShortWarning(const ImageFileInfo& info);
 
 /// One file's images. Several threads may read at once; every failure is an InputError.
 class ImageFile {

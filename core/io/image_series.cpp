@@ -1,6 +1,7 @@
 #include "core/io/image_series.h"
 
 #include "core/base/text.h"
+#include "core/io/channels.h"
 
 #include <xxhash.h>
 
@@ -49,13 +50,14 @@ ImageSeries::ImageSeries(std::unique_ptr<ImageFile> file)
     m_files.push_back(std::move(file));
 }
 
-ImageSeries ImageSeries::open(const std::vector<std::filesystem::path>& paths, const std::string& dataset, std::optional<int> /*channel*/)
+ImageSeries ImageSeries::open(const std::vector<std::filesystem::path>& paths, const std::string& dataset,
+                              std::optional<int> channel)
 {
     std::vector<std::unique_ptr<ImageFile>> files;
     files.reserve(paths.size());
     for (const std::filesystem::path& path : paths)
         files.push_back(openImageFile(path, dataset));
-    return ImageSeries(std::move(files));
+    return ImageSeries(oneChannelOf(std::move(files), channel));
 }
 
 ImageShape ImageSeries::shape() const

@@ -145,7 +145,7 @@ std::unique_ptr<ImageFile> openNpy(const std::filesystem::path& path)
     return std::make_unique<NpyFile>(path);
 }
 
-void writeNpy(const std::filesystem::path& path, const ImageShape& shape, std::span<const std::byte> samples)
+void writeNpy(PendingFile& file, const ImageShape& shape, std::span<const std::byte> samples)
 {
     constexpr std::size_t headerBytes = 118; // so that the data start at byte 128
     std::string dictionary =
@@ -153,9 +153,14 @@ void writeNpy(const std::filesystem::path& path, const ImageShape& shape, std::s
                "', 'fortran_order': False, 'shape': (", shape.count == 1 ? "" : concat(shape.count, ", "), shape.height,
                ", ", shape.width, ")}");
     dictionary.resize(headerBytes - 1, ' ');
-    PendingFile file(path);
     file.append(concat(npyMagic, '\1', '\0', static_cast<char>(headerBytes), '\0', dictionary, '\n'));
     file.append({reinterpret_cast<const char*>(samples.data()), samples.size()});
+}
+
+void writeNpy(const std::filesystem::path& path, const ImageShape& shape, std::span<const std::byte> samples)
+{
+    PendingFile file(path);
+    writeNpy(file, shape, samples);
     file.publish();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/image_file.h"
+#include "core/io/pending_file.h"
 
 namespace warpfit {
 
@@ -27,6 +28,7 @@ struct NpyHeader {
 [[nodiscard]] std::unique_ptr<ImageFile> openNpy(const std::filesystem::path& path);
 
 /// A stack of one image is written as a 2-D array.
+void writeNpy(PendingFile& file, const ImageShape& shape, std::span<const std::byte> samples);
 void writeNpy(const std::filesystem::path& path, const ImageShape& shape, std::span<const std::byte> samples);
 
 } // namespace warpfit

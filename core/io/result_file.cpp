@@ -37,19 +37,29 @@ h5::Handle writeColumn(hid_t group, const Column& column, const TableRows& rows)
     return h5::writeArray(group, column.name, h5::textType(length), {rows.size()}, cells.data());
 }
 
-void writeTable(hid_t file, const std::string& name, const TableRows& rows, const std::stop_token& stop)
+/// Each of `standIns` takes the place of the column of its name.
+void writeTable(hid_t file, const std::string& name, const TableRows& rows, const std::stop_token& stop,
+                std::span<const Column> standIns = {})
 {
     const h5::Handle group = h5::createGroup(file, name);
     for (const Column& column : rows.table().columns) {
         throwIfStopped(stop);
-        h5::writeTextAttribute(writeColumn(group, column, rows), "unit", column.unit);
+        const auto standIn = std::ranges::find(standIns, column.name, &Column::name);
+        h5::writeTextAttribute(writeColumn(group, standIn == standIns.end() ? column : *standIn, rows), "unit",
+                               column.unit);
     }
 }
 
-void writeMainTable(hid_t file, const TableRows& rows, const std::stop_token& stop)
+void writeMainTable(hid_t file, const TableRows& rows, const std::stop_token& stop,
+                    std::span<const Column> uncorrected = {})
 {
     h5::writeAttribute(file, "format_version", H5T_NATIVE_INT, &resultFormatVersion);
-    writeTable(file, "table", rows, stop);
+    writeTable(file, "table", rows, stop, uncorrected);
+    if (uncorrected.empty())
+        return;
+    const h5::Handle group = h5::createGroup(file, "corrected");
+    for (const Column& column : uncorrected)
+        h5::writeTextAttribute(writeColumn(group, rows.table().column(column.name), rows), "unit", column.unit);
 }
 
 /// Makes the groups on the way, and returns the last.
@@ -184,6 +194,15 @@ Result readResult(hid_t file)
         if (std::ranges::any_of(*result.keptRows, [&](std::size_t row) { return row >= result.table.rowCount(); }))
             throw h5::Error("/kept_rows names a row that /table lacks");
     }
+    if (h5::exists(file, "corrected")) {
+        result.uncorrected = readTable(file, "corrected").columns;
+        for (Column& column : result.uncorrected) {
+            const auto raw = std::ranges::find(result.table.columns, column.name, &Column::name);
+            if (raw == result.table.columns.end() || raw->size() != column.size())
+                throw h5::Error(concat("/corrected/", column.name, " does not match /table"));
+            std::swap(*raw, column);
+        }
+    }
     if (h5::exists(file, "render"))
         result.render = readPicture(h5::open(file, "render"));
     for (const std::string& name : listedIn(file, "tables"))
@@ -210,7 +229,7 @@ void writeResultFile(PendingFile& file, const Result& result, const std::functio
 {
     h5::writeFile(file, [&](hid_t root) {
         h5::writeText(root, "job", result.job);
-        writeMainTable(root, TableRows(result.table), stop);
+        writeMainTable(root, TableRows(result.table), stop, result.uncorrected);
         writeExtras(root, result, stop);
         if (result.keptRows)
             h5::writeArray(root, "kept_rows", H5T_NATIVE_INT64, {result.keptRows->size()}, result.keptRows->data());

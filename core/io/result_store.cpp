@@ -19,8 +19,14 @@ constexpr const char* renderName = "render.tif";
 constexpr const char* bandsName = "bands.csv";
 constexpr const char* pointsName = "points.csv";
 constexpr const char* looksName = "looks.csv";
+constexpr const char* driftName = "drift.csv";
 constexpr const char* reportName = "report.html";
 constexpr std::array resultNames{summaryName, resultFileName, tableName, renderName, bandsName, pointsName};
+
+/// Those that only some results have, and that would mislead beside a later one. What other jobs may name, such as a
+/// network or a camera's maps, is not among them.
+constexpr std::array occasionalNames{looksName,   reportName,         driftName,    "locs.hdf5",
+                                     "locs.yaml", "thunderstorm.csv", "figure.png", "figure.pdf"};
 
 /// Whether the folder's summary lists the file. Users have files of these names too, which must not be removed.
 bool wasWrittenEarlier(const fs::path& folder, const char* name)
@@ -50,14 +56,17 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
 {
     std::vector<const char*> names(resultNames.begin(), resultNames.end());
     for (const auto& [name, isWritten] :
-         {std::pair(looksName, result.tables.contains("looks")), std::pair(reportName, !result.report.empty())}) {
+         {std::pair(looksName, result.tables.contains("looks")), std::pair(driftName, result.tables.contains("drift")),
+          std::pair(reportName, !result.report.empty())}) {
         if (isWritten)
-            result.summary["extra_files"].push_back(name);
-        if (isWritten || wasWrittenEarlier(folder, name))
-            names.push_back(name);
+            result.summary["extra_files"].push_back(names.emplace_back(name));
     }
     for (const auto& [name, write] : result.files)
         result.summary["extra_files"].push_back(names.emplace_back(name.c_str()));
+    for (const char* name : occasionalNames) {
+        if (std::ranges::count(names, std::string_view(name)) == 0 && wasWrittenEarlier(folder, name))
+            names.push_back(name);
+    }
     for (const InputRecord& input : result.inputs) {
         for (const char* name : names) {
             if (std::error_code ignored; fs::equivalent(folder / name, input.path, ignored))
@@ -78,7 +87,7 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
         writeTiff(extra(renderName), {1, picture->height, picture->width, SampleType::F32},
                   std::as_bytes(std::span(picture->pixels)), picture->pixelNm);
     }
-    for (const char* name : {bandsName, looksName}) {
+    for (const char* name : {bandsName, looksName, driftName}) {
         if (const auto rows = result.tables.find(fs::path(name).stem()); rows != result.tables.end())
             writeCsv(extra(name), TableRows(rows->second), threads, stop);
     }

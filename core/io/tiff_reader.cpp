@@ -1,7 +1,8 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/json.h"
+
 #include "core/io/tiff.h"
+#include "core/io/tiff_description.h"
 #include "core/io/tiff_handle.h"
 
 #include <mutex>
@@ -12,34 +13,19 @@ namespace {
 /// Read, without mapping the file: mapped pages would count as our memory.
 constexpr const char* readMode = "rm";
 
-/// The whole number that follows `key` in a page's description, as in ImageJ's "images=500" or OME's `SizeC="2"`.
-std::int64_t describedCount(std::string_view description, std::string_view key)
+std::string descriptionOf(const TiffHandle& tiff)
 {
-    const auto at = description.find(key);
-    if (at == std::string_view::npos)
-        return 1;
-    const std::string_view rest = description.substr(at + key.size());
-    return parseInteger(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(1);
+    const char* text = nullptr;
+    return tiff.get() && TIFFGetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, &text) && text ? text : "";
 }
 
-/// How many images of this size the description promises: ImageJ's, or the shape that Python's tifffile writes.
-std::int64_t describedImages(const std::string& description, const ImageShape& image, const Place& file)
+/// Of a TIFF file, or all of an OME companion file; empty if there is none.
+std::string descriptionIn(const std::filesystem::path& path)
 {
-    if (description.starts_with("ImageJ="))
-        return describedCount(description, "\nimages=");
-    const Json json = description.starts_with(R"({"shape")") ? Json::parse(description, nullptr, false) : Json();
-    double samples = 1;
-    int axes = 0;
-    for (const Json& length : json.is_object() ? json.at("shape") : Json::array()) {
-        samples *= length.is_number_unsigned() ? length.get<double>() : 0;
-        axes += length > 1 ? 1 : 0;
-    }
-    if (axes > 3) {
-        throw InputError(
-            file, concat("its shape is ", json.at("shape").dump(),
-                         ", but a movie is [frame, row, column]. Save the channel to fit as a file of its own."));
-    }
-    return static_cast<std::int64_t>(std::min(samples / static_cast<double>(image.pixels()), 1e15));
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
+        return {};
+    return sniffFormat(path) == FileFormat::Text ? InputFile(path).head(1 << 28)
+                                                 : descriptionOf(TiffHandle(path, readMode));
 }
 
 ImageShape pageShape(const TiffHandle& tiff, const Place& file, std::size_t page)
@@ -134,31 +120,27 @@ public:
     explicit TiffFile(const std::filesystem::path& path) : m_info{.path = path, .format = "TIFF"}
     {
         const std::unique_ptr<TiffHandle> tiff = open();
-        const char* text = nullptr;
-        const std::string description = TIFFGetField(tiff->get(), TIFFTAG_IMAGEDESCRIPTION, &text) && text ? text : "";
-        const bool imageJ = description.starts_with("ImageJ=");
-        if (const auto channels = describedCount(description, imageJ ? "\nchannels=" : " SizeC=\""); channels > 1) {
-            throw InputError(place(), concat("its pages hold ", channels,
-                                             " channels in turn, which must not be "
-                                             "fitted as one movie. Save the channel to fit as a file of its own."));
-        }
-        m_info.shape = pageShape(*tiff, place(), 0);
+        DescribedPage first{path,
+                            descriptionOf(*tiff),
+                            pageShape(*tiff, place(), 0),
+                            {tiff->field<float>(TIFFTAG_XRESOLUTION), tiff->field<float>(TIFFTAG_YRESOLUTION)}};
+        m_info.shape = first.shape;
         m_swapped = TIFFIsByteSwapped(tiff->get()) != 0;
-        bool whole = indexPages(*tiff);
-
-        const std::int64_t promised = describedImages(description, m_info.shape, place());
-        if (promised > 1 && m_pages.size() == 1)
-            addFollowingImages(promised);
-        m_info.shape.count = std::ssize(m_pages);
-        whole = whole && m_info.shape.count >= promised;
+        const bool endsWell = indexPages(*tiff);
+        m_info.shape.count = first.shape.count = std::ssize(m_pages);
+        TiffDescription described = describeTiff(first, descriptionIn);
+        if (m_pages.size() == 1 && described.channels.ofEachImage.empty())
+            m_info.shape.count = followingImages(described.images);
+        m_info.format = described.format;
+        m_info.pixelNm = described.pixelNm;
+        m_info.channels = std::move(described.channels);
+        m_info.warnings = std::move(described.warnings);
         if (m_info.shape.count == 0) {
             throw InputError(place(), concat("page 0 promises ", m_info.shape.sizeText(), " pixels, but the file's ",
                                              InputFile(path).size(), " bytes limit it to less."));
         }
-        if (!whole) {
-            m_info.warnings.push_back(concat(path.string(), " was cut short. Its ",
-                                             counted(m_info.shape.count, "complete frame"), " will be used."));
-        }
+        if (!endsWell || m_info.shape.count < described.images)
+            m_info.warnings.push_back(cutShortWarning(m_info));
     }
 
     [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
@@ -169,8 +151,9 @@ public:
         const InputFile file(m_info.path);
         for (std::int64_t number = images.first; number < images.end(); ++number) {
             const std::span<std::byte> image = out.subspan((number - images.first) * bytes, bytes);
-            if (const std::optional<std::uint64_t> offset = m_pages.at(number).rawPixels) {
-                file.read(*offset, image);
+            const std::int64_t page = m_pages.size() == 1 ? 0 : number;
+            if (const std::uint64_t offset = m_pages.at(page).rawPixels; offset != 0) {
+                file.read(offset + (number - page) * bytes, image);
                 if (m_swapped)
                     swapByteOrder(image, m_info.shape.type);
             } else {
@@ -183,7 +166,7 @@ private:
     /// Offsets in the file.
     struct Page {
         std::uint64_t directory;
-        std::optional<std::uint64_t> rawPixels;
+        std::uint64_t rawPixels; ///< 0 if they must be decoded
     };
 
     void decode(std::int64_t number, std::span<std::byte> image) const
@@ -235,7 +218,7 @@ private:
                 }
                 if (!isComplete(tiff, shape, fileBytes))
                     return false;
-                m_pages.push_back({TIFFCurrentDirOffset(tiff.get()), rawPixelsOf(tiff, shape)});
+                m_pages.push_back({TIFFCurrentDirOffset(tiff.get()), rawPixelsOf(tiff, shape).value_or(0)});
             }
             if (TIFFLastDirectory(tiff.get()))
                 return true;
@@ -245,15 +228,13 @@ private:
     }
 
     /// ImageJ and tifffile may describe a stack by one page, and let the other images follow its pixels.
-    void addFollowingImages(std::int64_t promised)
+    [[nodiscard]] std::int64_t followingImages(std::int64_t promised) const
     {
-        const std::uint64_t first = m_pages.front().rawPixels.value_or(0);
+        const std::uint64_t first = m_pages.front().rawPixels;
         if (first < m_pages.front().directory)
-            return;
-        const std::uint64_t bytes = m_info.shape.imageBytes();
-        const std::uint64_t held = (InputFile(m_info.path).size() - first) / bytes;
-        while (m_pages.size() < std::min<std::uint64_t>(promised, held))
-            m_pages.push_back({0, first + m_pages.size() * bytes});
+            return 1;
+        const std::uint64_t held = (InputFile(m_info.path).size() - first) / m_info.shape.imageBytes();
+        return std::max<std::int64_t>(std::min(promised, static_cast<std::int64_t>(held)), 1);
     }
 
     ImageFileInfo m_info;

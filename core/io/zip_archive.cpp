@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 
-#include <zip.h>
 #include <utility>
+#include <zip.h>
 
 namespace warpfit {
 

@@ -1,5 +1,6 @@
 # A simulated STORM movie: molecules blink
-# along filaments and on rings 160 nm wide.
+# along filaments and on rings 160 nm wide,
+# while the sample drifts by 200 nm.
 analysis: localize
 input: movie.tif
 camera:
@@ -11,5 +12,7 @@ camera:
 psf:
   model: fixed
   sigma_nm: 130
+drift:
+  method: auto
 render:
   pixel_nm: 10

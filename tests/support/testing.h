@@ -19,6 +19,12 @@ void noteSkip();
 /// The real files that tests read in place: $WARPFIT_TEST_DATA, or shared/data beside the checkout.
 [[nodiscard]] std::filesystem::path dataFolder();
 
+/// How many times the usual number of random cases to try: $WARPFIT_TEST_REPEATS, or 1.
+[[nodiscard]] inline int repeats()
+{
+    return std::max(qEnvironmentVariableIntValue("WARPFIT_TEST_REPEATS"), 1);
+}
+
 /// What `work` throws; empty if nothing.
 [[nodiscard]] std::string errorOf(const std::function<void()>& work);
 

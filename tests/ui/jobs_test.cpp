@@ -45,8 +45,13 @@ private Q_SLOTS:
             QVERIFY(user.space.read(name).starts_with(start));
         }
         user.choose("plotChoice", "Photons");
-        QTRY_COMPARE(user.find<ui::PlotWidget>().chart().series.size(), 1U);
+        QTRY_COMPARE(user.find<ui::PlotWidget>("chart").chart().x.label, "Photons");
         user.photograph("movie_histogram");
+        user.choose("plotChoice", "Drift");
+        QTRY_COMPARE(user.find<ui::PlotWidget>("chart").chart().series.size(), 2U);
+        VERIFY_NEAR(user.find<ui::PlotWidget>("chart").chart().series[0].y.back(), 180, 3);
+        user.choose("colouring", "Colour by frame");
+        user.photograph("movie_drift");
 
         user.showTab("Table");
         user.photograph("movie_table");

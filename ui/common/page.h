@@ -32,6 +32,9 @@ struct ShownResult {
     std::filesystem::path file;
     /// Opens a job that follows from it, and runs that.
     std::function<void(const JobText&)> runNewJob;
+    /// Its job as the user now has it, and a way to change a setting of that.
+    std::function<JobText()> currentJob;
+    std::function<void(const std::string& key, const std::optional<Node>& value)> edit;
 };
 
 /// An analysis's own views. With these the shell needs to know nothing of it.

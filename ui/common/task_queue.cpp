@@ -73,6 +73,7 @@ void TaskQueue::finish(const Outcome& outcome)
     m_poll.stop();
     Task& task = *firstIn(Task::State::Running);
     task.progress = m_progress->state();
+    task.progress.image.reset();
     if (outcome.isDone() || outcome.status == Outcome::Status::Cancelled) {
         task.state = outcome.isDone() ? Task::State::Done : Task::State::Cancelled;
     } else {

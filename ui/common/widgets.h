@@ -7,6 +7,7 @@
 #include <QFrame>
 #include <QLabel>
 
+#include <array>
 #include <filesystem>
 #include <functional>
 
@@ -19,6 +20,11 @@ namespace warpfit::ui {
 [[nodiscard]] inline QString qString(const std::string& text)
 {
     return QString::fromStdString(text);
+}
+
+[[nodiscard]] inline QColor qColour(const std::array<double, 3>& parts)
+{
+    return QColor::fromRgbF(static_cast<float>(parts[0]), static_cast<float>(parts[1]), static_cast<float>(parts[2]));
 }
 
 /// What the style sheet makes of a label.

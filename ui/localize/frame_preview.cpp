@@ -1,18 +1,20 @@
 #include "ui/localize/frame_preview.h"
 
-#include "core/analyses/localize/localize_views.h"
+#include "core/analyses/localize/finishing.h"
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
+#include "ui/localize/spot_inspector.h"
 #include "ui/plots/plot_widget.h"
 
 #include <QBoxLayout>
 #include <QSlider>
+#include <algorithm>
 
 namespace warpfit::ui {
 
 FramePreview::FramePreview()
-    : m_plot(new PlotWidget), m_slider(new QSlider(Qt::Horizontal)), m_caption(makeLabel(tr("Reading…"))),
-      m_problem(makeLabel({}, TextRole::Error))
+    : m_plot(new PlotWidget), m_inspector(new SpotInspector), m_slider(new QSlider(Qt::Horizontal)),
+      m_caption(makeLabel(tr("Reading…"))), m_problem(makeLabel({}, TextRole::Error))
 {
     m_slider->setAccessibleName(tr("Frame"));
     m_slider->setRange(0, 0);
@@ -23,7 +25,10 @@ FramePreview::FramePreview()
     column->addWidget(m_problem, 0, Qt::AlignTop);
     column->addWidget(m_plot, 1);
     column->addWidget(m_slider);
+    column->addWidget(m_inspector);
+    m_inspector->hide();
     m_problem->hide();
+    connect(m_plot, &PlotWidget::clicked, this, &FramePreview::inspect);
     connect(m_slider, &QSlider::valueChanged, this, &FramePreview::showFrame);
 }
 
@@ -31,10 +36,19 @@ void FramePreview::showJob(const Job& job)
 {
     m_opening.start(
         [settings = job.settings](const std::stop_token& /*stop*/) {
-            return std::make_shared<const localize::LocalizeInput>(localize::openInput(settings));
+            return localize::takesResult(settings)
+                       ? nullptr
+                       : std::make_shared<const localize::LocalizeInput>(localize::previewInput(settings));
         },
         [this](std::shared_ptr<const localize::LocalizeInput> input) {
             m_input = std::move(input);
+            if (!m_input) {
+                m_reading.cancel();
+                showProblem(tr("The input is an earlier result. Its spots are corrected, filtered, drawn and exported "
+                               "without being fitted again."),
+                            TextRole::Note);
+                return;
+            }
             m_slider->setMaximum(static_cast<int>(std::clamp<std::int64_t>(m_input->images.count - 1, 0, INT_MAX)));
             showFrame();
         },
@@ -43,6 +57,8 @@ void FramePreview::showJob(const Job& job)
 
 void FramePreview::showFrame()
 {
+    if (!m_input)
+        return;
     if (m_input->images.count == 0) {
         showProblem(tr("The input holds no images."));
         return;
@@ -54,25 +70,49 @@ void FramePreview::showFrame()
             showProblem({});
             const ImageShape shape = input->series.shape();
             const QRectF area(0, 0, shape.width, shape.height);
-            m_plot->setImage({shape.width, shape.height, std::move(preview.adu), area, area, tr("px"),
-                              tr("Signal (ADU)"), preview.darkAdu, preview.brightAdu, PlotImage::Palette::Grey});
+            m_plot->setImage({shape.width, shape.height, preview.adu, area, area, tr("px"), tr("Signal (ADU)"),
+                              preview.darkAdu, preview.brightAdu, Palette::Grey});
             QList<QPointF> rings;
-            for (const auto& [x, y] : preview.spots)
-                rings.emplace_back(x, y);
+            for (const localize::PreviewSpot& spot : preview.spots)
+                rings.emplace_back(spot.x(), spot.y());
             m_plot->setMarkers(rings);
             m_caption->setText((input->isMovie ? tr("Frame %1 (of %2): %3") : tr("Region %1 (of %2): %3"))
                                    .arg(index)
                                    .arg(qString(groupedNumber(shape.count)))
-                                   .arg(qString(counted(rings.size(), "spot"))));
+                                   .arg(qString(counted(rings.size(), "spot"))) +
+                               (rings.isEmpty() ? QString() : tr("; click one to inspect it")));
+            m_shown = std::move(preview);
+            m_shownInput = input;
+            if (m_inspected)
+                inspect(*m_inspected);
         },
         [this](const QString& message) { showProblem(message); });
 }
 
-void FramePreview::showProblem(const QString& message)
+void FramePreview::inspect(QPointF point)
 {
+    const auto distance = [point](const localize::PreviewSpot& spot) {
+        return QLineF(point, {spot.x(), spot.y()}).length();
+    };
+    const auto nearest = std::ranges::min_element(m_shown.spots, {}, distance);
+    const bool isNear =
+        nearest != m_shown.spots.end() && distance(*nearest) < std::max(4.0, m_plot->view().width() / 50);
+    m_inspected = isNear ? std::optional(point) : std::nullopt;
+    if (isNear &&
+        attempt([&] { m_inspector->showSpot(localize::closeUpOf(*m_shownInput, m_shown, *nearest)); }).isDone())
+        m_inspector->show();
+    else
+        m_inspector->hide();
+}
+
+void FramePreview::showProblem(const QString& message, TextRole role)
+{
+    if (!message.isEmpty())
+        m_inspector->hide();
+    setRole(m_problem, role);
     showText(m_problem, message);
     m_plot->setVisible(message.isEmpty());
-    m_slider->setVisible(m_slider->maximum() > 0);
+    m_slider->setVisible(m_input && m_slider->maximum() > 0);
 }
 
 } // namespace warpfit::ui

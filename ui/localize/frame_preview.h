@@ -1,8 +1,9 @@
 #pragma once
 
-#include "core/analyses/localize/localize_input.h"
+#include "core/analyses/localize/localize_views.h"
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
+#include "ui/common/widgets.h"
 
 class QLabel;
 class QSlider;
@@ -10,8 +11,9 @@ class QSlider;
 namespace warpfit::ui {
 
 class PlotWidget;
+class SpotInspector;
 
-/// The input, image by image, with rings on the spots that the settings find.
+/// The input, image by image, with rings on the spots that the settings find. A click shows one closely.
 class FramePreview : public JobPreview {
     Q_OBJECT
 
@@ -22,13 +24,18 @@ public:
 
 private:
     void showFrame();
-    void showProblem(const QString& message);
+    void inspect(QPointF point);
+    void showProblem(const QString& message, TextRole role = TextRole::Error);
 
     PlotWidget* m_plot;
+    SpotInspector* m_inspector;
     QSlider* m_slider;
     QLabel* m_caption;
     QLabel* m_problem;
     std::shared_ptr<const localize::LocalizeInput> m_input;
+    localize::ImagePreview m_shown;
+    std::shared_ptr<const localize::LocalizeInput> m_shownInput; ///< that it is of
+    std::optional<QPointF> m_inspected;
     BackgroundTask m_opening;
     BackgroundTask m_reading;
 };

@@ -1,83 +1,184 @@
 #include "ui/localize/spot_plots.h"
 
+#include "core/analyses/localize/fit_settings.h"
 #include "core/analyses/localize/localize_views.h"
+#include "core/analyses/localize/spot_exports.h"
+#include "core/base/text.h"
+#include "core/job/yaml_edit.h"
 #include "ui/common/widgets.h"
-#include "ui/plots/plot_widget.h"
+#include "ui/localize/spot_image.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
+#include <QMenu>
+#include <QSplitter>
+#include <QToolButton>
+#include <QVBoxLayout>
 
 namespace warpfit::ui {
 namespace {
 
-constexpr double nmPerUm = 1000;
+namespace fs = std::filesystem;
+
+// The charts that are no column's histogram.
+constexpr const char* driftChoice = "(drift)";
+constexpr const char* countChoice = "(count)";
+
+void publish(const fs::path& path, const std::function<void(PendingFile&)>& write)
+{
+    PendingFile file(path);
+    write(file);
+    file.publish();
+}
 
 } // namespace
 
-SpotPlots::SpotPlots(std::shared_ptr<const Result> result)
-    : m_result(std::move(result)), m_choice(new QComboBox), m_image(new PlotWidget), m_chart(new PlotWidget)
+SpotPlots::SpotPlots(ShownResult shown)
+    : m_shown(std::move(shown)), m_filter(localize::filterOf(localize::localizeSettings(m_shown.result->job))),
+      m_choice(new QComboBox), m_count(makeLabel({}, TextRole::Muted)),
+      m_image(new SpotImage(m_shown.result, m_filter)), m_chart(new PlotWidget)
 {
-    const Json& field = m_result->summary.at("result").at("field_nm");
-    m_fieldUm = {0, 0, field.at(0).get<double>() / nmPerUm, field.at(1).get<double>() / nmPerUm};
+    const Result& result = *m_shown.result;
     m_choice->setObjectName("plotChoice");
-    m_choice->setAccessibleName(tr("Plot to show"));
-    m_choice->addItem(tr("Super-resolved image"));
-    for (const localize::Distribution& distribution : localize::distributionsOf(*m_result))
+    m_choice->setAccessibleName(tr("Chart to show"));
+    for (const localize::Distribution& distribution : localize::distributionsOf(result))
         m_choice->addItem(qString(distribution.label), qString(distribution.column));
+    if (result.tables.contains("drift"))
+        m_choice->addItem(tr("Drift"), driftChoice);
+    m_choice->addItem(tr("Spots per frame"), countChoice);
+    m_count->setWordWrap(false);
+    m_chart->setObjectName("chart");
+    m_chart->addControl(m_choice);
+    m_chart->addControl(m_count);
+    m_image->addControl(makeSaveButton());
 
-    auto* column = new QVBoxLayout(this);
-    column->addWidget(m_image);
-    column->addWidget(m_chart);
-    m_settled.setSingleShot(true);
-    m_settled.setInterval(120);
+    auto* splitter = new QSplitter(Qt::Vertical);
+    splitter->addWidget(m_image);
+    splitter->addWidget(m_chart);
+    splitter->setStretchFactor(0, 1);
+    splitter->setCollapsible(0, false);
+    splitter->setSizes({400, 170});
+    (new QVBoxLayout(this))->addWidget(splitter);
+
     connect(m_choice, &QComboBox::currentIndexChanged, this, &SpotPlots::showChoice);
-    connect(m_image, &PlotWidget::viewChanged, &m_settled, qOverload<>(&QTimer::start));
-    connect(&m_settled, &QTimer::timeout, this, &SpotPlots::renderView);
-    m_image->setImage({2, 2, std::vector<float>(4), m_fieldUm, m_fieldUm, tr("µm")});
+    connect(m_chart, &PlotWidget::limitsDragged, this, &SpotPlots::moveLimits);
+    connect(m_image, &SpotImage::drawn, this, [this](std::int64_t spots) {
+        m_count->setText((m_filter.empty() ? tr("%1; drag a limit to filter") : tr("%1 within the filter"))
+                             .arg(qString(counted(spots, "spot"))));
+    });
     showChoice();
+}
+
+QWidget* SpotPlots::makeSaveButton()
+{
+    auto* button = new QToolButton;
+    button->setText(tr("Save"));
+    button->setPopupMode(QToolButton::InstantPopup);
+    auto* menu = new QMenu(button);
+    button->setMenu(menu);
+    const auto add = [&](const char* name, const QString& text, auto act) {
+        menu->addAction(text, this, act)->setObjectName(name);
+    };
+    const auto acquisition = localize::Acquisition::of(m_shown.result->summary.at("result"), m_shown.result->table);
+    add("saveFigure", tr("This View as a Figure…"), [this] { saveFigure(); });
+    add("savePicasso", tr("Spots for Picasso…"), [this, acquisition] {
+        saveSpots("locs.hdf5", {tr("Picasso localizations (*.hdf5)")},
+                  [acquisition](const fs::path& path, const TableRows& spots) {
+                      // The dialog has asked only about the file that was named, and a raw movie's .yaml has such a
+                      // name too.
+                      const fs::path info = fs::path(path).replace_extension(".yaml");
+                      if (info == path || (fs::exists(info) && !fs::exists(path)))
+                          throw OutputError(
+                              concat("Picasso also needs ", info.string(), ", which is taken. Choose another name."));
+                      publish(info, [&](PendingFile& file) { localize::writePicassoInfo(file, acquisition); });
+                      publish(path, [&](PendingFile& file) { localize::writePicassoSpots(file, spots, acquisition); });
+                  });
+    });
+    add("saveThunderstorm", tr("Spots for ThunderSTORM…"), [this, acquisition] {
+        saveSpots("thunderstorm.csv", {tr("ThunderSTORM table (*.csv)")},
+                  [acquisition](const fs::path& path, const TableRows& spots) {
+                      publish(path,
+                              [&](PendingFile& file) { localize::writeThunderstormTable(file, spots, acquisition); });
+                  });
+    });
+    menu->addSeparator();
+    add("redo", tr("A New Result, Without Fitting Again"), [this] { redo(); });
+    return button;
 }
 
 void SpotPlots::showChoice()
 {
-    const bool isImage = m_choice->currentIndex() == 0;
-    (isImage ? m_image : m_chart)->addControl(m_choice);
-    m_image->setVisible(isImage);
-    m_chart->setVisible(!isImage);
-    if (isImage)
-        return;
     const localize::Distribution chosen{m_choice->currentData().toString().toStdString(),
                                         m_choice->currentText().toStdString()};
-    m_counting.start([result = m_result,
-                      chosen](const std::stop_token& /*stop*/) { return localize::distributionChart(*result, chosen); },
-                     [this](const Chart& chart) { m_chart->setChart(chart); }, {});
-}
-
-void SpotPlots::renderView()
-{
-    const QRectF area = m_image->view() & m_fieldUm;
-    const double pixelUm = m_image->view().width() / std::max(m_image->viewPixels().width(), 1);
-    if (area.isEmpty() || m_image->view() == m_drawnUm)
-        return;
-    m_drawnUm = m_image->view();
-    const auto pixels = [pixelUm](double length) {
-        return std::clamp(static_cast<int>(std::ceil(length / pixelUm)), 2, 4096);
-    };
-    const localize::RenderView view{area.left() * nmPerUm, area.top() * nmPerUm, pixelUm * nmPerUm,
-                                    pixels(area.width()), pixels(area.height())};
-    m_rendering.start(
-        [result = m_result, view](const std::stop_token& stop) { return localize::densityImage(*result, view, stop); },
-        [this, view, corner = area.topLeft(), pixelUm](localize::DensityImage image) {
-            m_image->setImage({view.width,
-                               view.height,
-                               std::move(image.spotsPerUm2),
-                               {corner, QSizeF(view.width, view.height) * pixelUm},
-                               m_fieldUm,
-                               tr("µm"),
-                               tr("Density (spots/µm²)"),
-                               0,
-                               image.bright});
+    m_chart->setLimits({});
+    m_counting.start(
+        [result = m_shown.result, chosen](const std::stop_token& /*stop*/) {
+            if (chosen.column == driftChoice)
+                return localize::driftChart(*result);
+            return chosen.column == countChoice ? localize::spotsPerFrameChart(*result)
+                                                : localize::distributionChart(*result, chosen);
+        },
+        [this, column = chosen.column](const Chart& chart) {
+            m_chart->setChart(chart);
+            if (column != driftChoice && column != countChoice)
+                m_chart->setLimits(m_filter.contains(column) ? m_filter.at(column) : std::array{-HUGE_VAL, HUGE_VAL});
         },
         {});
+}
+
+void SpotPlots::moveLimits(std::array<double, 2> limits, bool isReleased)
+{
+    const std::string column = m_choice->currentData().toString().toStdString();
+    const bool isOpen = std::isinf(limits[0]) && std::isinf(limits[1]);
+    if (isOpen)
+        m_filter.erase(column);
+    else
+        m_filter[column] = limits;
+    m_image->setFilter(m_filter);
+    const auto end = [](double value) { return std::isinf(value) ? Node() : Node::plain(exactNumber(value)); };
+    if (isReleased)
+        m_shown.edit("filter." + column,
+                     isOpen ? std::nullopt : std::optional(Node::list({end(limits[0]), end(limits[1])})));
+}
+
+void SpotPlots::saveFigure()
+{
+    saveSpots("figure.png", {tr("PNG image (*.png)"), tr("PDF document (*.pdf)")},
+              [view = m_image->renderView(3), look = m_image->look()](const fs::path& path, const TableRows& spots) {
+                  const QString ending = qString(path.extension().string()).toLower();
+                  if (ending != ".png" && ending != ".pdf")
+                      throw OutputError(concat(path.string(), ": a figure's name must end in .png or .pdf."));
+                  publish(path, [&](PendingFile& file) {
+                      writeFigure(file, ending == ".png" ? FigureFormat::Png : FigureFormat::Pdf,
+                                  localize::colouredSpots(spots, view, look, {}), view.pixelNm);
+                  });
+              });
+}
+
+void SpotPlots::saveSpots(const QString& name, const QStringList& filters,
+                          const std::function<void(const fs::path&, const TableRows&)>& write)
+{
+    askWhereToSave(this, tr("Save"), name, filters, [this, write](const fs::path& path) {
+        m_exports.emplace_back().start(
+            [result = m_shown.result, filter = m_filter, write, path](const std::stop_token& /*stop*/) {
+                const Integers rows = localize::passingRows(result->table, filter, true);
+                write(path, TableRows(result->table, &rows));
+                return path;
+            },
+            [this](const fs::path& saved) { announceSaved(this, saved); },
+            [this](const QString& message) { showError(this, tr("Save"), message); });
+    });
+}
+
+void SpotPlots::redo()
+{
+    JobText job = m_shown.currentJob();
+    job.source = fs::path(job.source).stem().string() + " redone";
+    const Outcome outcome =
+        attempt([&] { job.yaml = editedYaml(job.yaml, "input", Node::string(m_shown.file.string())); });
+    if (outcome.isDone())
+        m_shown.runNewJob(job);
+    else
+        showError(this, tr("Save"), qString(outcome.message));
 }
 
 } // namespace warpfit::ui

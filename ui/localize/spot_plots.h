@@ -1,36 +1,45 @@
 #pragma once
 
+#include "core/analyses/localize/spot_filter.h"
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 
-#include <QTimer>
+#include <deque>
 
 class QComboBox;
+class QLabel;
 
 namespace warpfit::ui {
 
 class PlotWidget;
+class SpotImage;
 
-/// The super-resolved image, redrawn at the screen's resolution wherever the user zooms, and histograms of the fits.
+/// The super-resolved image over a chart: the drift, the spots of each frame, or a histogram whose limits are the
+/// filter.
 class SpotPlots : public QWidget {
     Q_OBJECT
 
 public:
-    explicit SpotPlots(std::shared_ptr<const Result> result);
+    explicit SpotPlots(ShownResult shown);
 
 private:
+    [[nodiscard]] QWidget* makeSaveButton();
     void showChoice();
-    void renderView();
+    void moveLimits(std::array<double, 2> limits, bool isReleased);
+    void saveFigure();
+    /// Asks for a name, and calls `write` in the background with the spots that pass the filter.
+    void saveSpots(const QString& name, const QStringList& filters,
+                   const std::function<void(const std::filesystem::path&, const TableRows&)>& write);
+    void redo();
 
-    std::shared_ptr<const Result> m_result;
+    ShownResult m_shown;
+    localize::SpotFilter m_filter;
     QComboBox* m_choice;
-    PlotWidget* m_image;
+    QLabel* m_count;
+    SpotImage* m_image;
     PlotWidget* m_chart;
-    QRectF m_fieldUm;
-    QRectF m_drawnUm;
-    QTimer m_settled;
-    BackgroundTask m_rendering;
     BackgroundTask m_counting;
+    std::deque<BackgroundTask> m_exports;
 };
 
 } // namespace warpfit::ui

@@ -4,6 +4,7 @@
 #include "core/io/csv_writer.h"
 #include "core/job/run_job.h"
 #include "ui/common/widgets.h"
+#include "ui/plots/plot_overlays.h"
 #include "ui/plots/plot_series.h"
 #include "ui/plots/plot_style.h"
 
@@ -16,21 +17,14 @@
 namespace warpfit::ui {
 namespace {
 
-QCPColorGradient gradientOf(PlotImage::Palette palette)
+QCPColorGradient gradientOf(Palette palette)
 {
-    using enum PlotImage::Palette;
-    QCPColorGradient gradient(palette == Grey ? QCPColorGradient::gpGrayscale : QCPColorGradient::gpHot);
-    gradient.setColorStopAt(0, Qt::black);
+    QCPColorGradient gradient;
+    constexpr int steps = 20;
+    for (int step = 0; step <= steps; ++step)
+        gradient.setColorStopAt(1.0 * step / steps, qColour(colourOf(palette, 1.0 * step / steps)));
     gradient.setNanHandling(QCPColorGradient::nhNanColor);
-    gradient.setNanColor(palette == Hot || palette == Grey ? Qt::black : Qt::gray);
-    if (palette == Even) // viridis
-        gradient.setColorStops({{0, QColor(0x440154)},
-                                {0.25, QColor(0x3b528b)},
-                                {0.5, QColor(0x21918c)},
-                                {0.75, QColor(0x5ec962)},
-                                {1, QColor(0xfde725)}});
-    if (palette == Diverging)
-        gradient.setColorStops({{0, QColor(0x2166ac)}, {0.5, QColor(0xf7f7f7)}, {1, QColor(0xb2182b)}});
+    gradient.setNanColor(palette == Palette::Even || palette == Palette::Diverging ? Qt::gray : Qt::black);
     return gradient;
 }
 
@@ -150,6 +144,7 @@ void PlotWidget::connectMouse()
 {
     connect(m_plot, &QCustomPlot::mousePress, this, [this](QMouseEvent* event) {
         m_hasMoved = true;
+        m_pressedAt = event->position();
         const bool selects =
             m_selecting && (m_selecting->isChecked() || event->modifiers().testFlag(Qt::ControlModifier));
         const bool zooms = event->modifiers().testFlag(Qt::ShiftModifier);
@@ -167,6 +162,11 @@ void PlotWidget::connectMouse()
         m_zoomed =
             m_zoomed || (event->buttons().testFlag(Qt::LeftButton) && m_plot->selectionRectMode() != QCP::srmCustom);
         readOut(event->position());
+    });
+    connect(m_plot, &QCustomPlot::mouseRelease, this, [this](QMouseEvent* event) {
+        if (event->button() == Qt::LeftButton && (event->position() - m_pressedAt).manhattanLength() < 4)
+            Q_EMIT clicked(
+                {m_plot->xAxis->pixelToCoord(m_pressedAt.x()), m_plot->yAxis->pixelToCoord(m_pressedAt.y())});
     });
     connect(m_plot, &QCustomPlot::mouseWheel, this, [this] { m_zoomed = m_hasMoved = true; });
     connect(m_plot, &QCustomPlot::mouseDoubleClick, this, &PlotWidget::resetView);
@@ -225,6 +225,7 @@ void PlotWidget::setImage(const PlotImage& image)
         m_plot->axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, aligned);
         m_colourBar->setMarginGroup(QCP::msTop | QCP::msBottom, aligned);
         m_plot->yAxis->setRangeReversed(!image.isUpright);
+        m_scaleBar = new ScaleBar(m_plot);
         m_markers = m_plot->addGraph();
         m_markers->setLineStyle(QCPGraph::lsNone);
         m_markers->setAdaptiveSampling(false);
@@ -243,14 +244,19 @@ void PlotWidget::setImage(const PlotImage& image)
     const QPointF half(image.area.width() / image.width / 2, image.area.height() / image.height / 2);
     const QRectF centres(image.area.topLeft() + half, image.area.bottomRight() - half);
     QCPColorMapData& cells = *m_map->data();
+    cells.clearAlpha();
     cells.setSize(image.width, image.height);
     cells.setRange({centres.left(), centres.right()}, {centres.top(), centres.bottom()});
     for (int y = 0; y < image.height; ++y) {
         for (int x = 0; x < image.width; ++x) {
-            const float value = image.values[static_cast<std::size_t>(y) * image.width + x];
-            cells.setCell(x, y, std::isfinite(value) ? value : emptyCell);
+            const std::size_t at = static_cast<std::size_t>(y) * image.width + x;
+            cells.setCell(x, y, std::isfinite(image.values[at]) ? image.values[at] : emptyCell);
+            if (!image.brightness.empty())
+                cells.setAlpha(x, y, static_cast<unsigned char>(255 * image.brightness[at]));
         }
     }
+    m_scaleBar->setVisible(image.hasScaleBar);
+    m_plot->axisRect()->setBackground(image.hasScaleBar ? QBrush(Qt::black) : QBrush());
     m_map->setGradient(gradientOf(image.palette));
     m_map->setDataRange({image.low, image.high > image.low ? image.high : image.low + 1});
     if (std::exchange(m_whole, image.whole) != image.whole)
@@ -263,6 +269,15 @@ void PlotWidget::setMarkers(const QList<QPointF>& points)
     m_markers->data()->clear();
     for (const QPointF point : points)
         m_markers->addData(point.x(), point.y());
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void PlotWidget::setLimits(std::optional<std::array<double, 2>> limits)
+{
+    if (!m_limits)
+        m_limits = new LimitHandles(m_plot, std::bind_front(&PlotWidget::limitsDragged, this));
+    m_limits->setVisible(limits.has_value());
+    m_limits->setLimits(limits.value_or(std::array{0.0, 0.0}));
     m_plot->replot(QCustomPlot::rpQueuedReplot);
 }
 
@@ -301,6 +316,12 @@ QRectF PlotWidget::view() const
 {
     return {m_plot->xAxis->range().lower, m_plot->yAxis->range().lower, m_plot->xAxis->range().size(),
             m_plot->yAxis->range().size()};
+}
+
+QPoint PlotWidget::onScreen(QPointF point) const
+{
+    return m_plot->mapToGlobal(
+        QPointF(m_plot->xAxis->coordToPixel(point.x()), m_plot->yAxis->coordToPixel(point.y())).toPoint());
 }
 
 QSize PlotWidget::viewPixels() const

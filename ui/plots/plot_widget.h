@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/chart.h"
+#include "core/io/palette.h"
 #include "ui/common/page.h"
 
 #include <QRectF>
@@ -15,9 +16,11 @@ class QMenu;
 
 namespace warpfit::ui {
 
+class LimitHandles;
+class ScaleBar;
+
 /// An image on a plot's axes.
 struct PlotImage {
-    enum class Palette : std::uint8_t { Hot, Grey, Even, Diverging };
     int width = 0;
     int height = 0;
     std::vector<float> values; ///< row by row
@@ -31,6 +34,8 @@ struct PlotImage {
     std::array<QString, 2> axisNames{"x", "y"};
     bool isUpright = false; ///< with y upward
     QString title;
+    std::vector<float> brightness; ///< of each value, from 0 to 1; empty for full
+    bool hasScaleBar = false;      ///< for lengths in µm
 };
 
 /// The one plot: the wheel zooms, dragging pans, Shift+drag zooms to a box, a double click resets, hovering reads
@@ -46,6 +51,8 @@ public:
     void setImage(const PlotImage& image);
     /// Rings on the image.
     void setMarkers(const QList<QPointF>& points);
+    /// Two upright lines on a chart, which the user may drag. An infinite one rests at the edge.
+    void setLimits(std::optional<std::array<double, 2>> limits);
     [[nodiscard]] const Chart& chart() const { return m_chart; }
     /// For controls of the plot's owner, beside its menu.
     void addControl(QWidget* control);
@@ -62,6 +69,8 @@ public:
     /// As if the user had zoomed to it.
     void showRangeOfX(double low, double high);
     [[nodiscard]] QRectF view() const;
+    /// Where a point of the axes is on the screen.
+    [[nodiscard]] QPoint onScreen(QPointF point) const;
     /// In device pixels.
     [[nodiscard]] QSize viewPixels() const;
 
@@ -72,6 +81,8 @@ public:
 Q_SIGNALS:
     void viewChanged();
     void rangeSelected(double low, double high);
+    void clicked(QPointF point);
+    void limitsDragged(std::array<double, 2> limits, bool isReleased);
 
 private:
     void buildMenu(QMenu* menu);
@@ -86,6 +97,9 @@ private:
     QCPColorMap* m_map = nullptr;
     QCPColorScale* m_colourBar = nullptr;
     QCPGraph* m_markers = nullptr;
+    LimitHandles* m_limits = nullptr;
+    ScaleBar* m_scaleBar = nullptr;
+    QPointF m_pressedAt;
     Chart m_chart;
     QRectF m_whole;
     QStringList m_hiddenSeries;

@@ -101,7 +101,7 @@ void JobPage::adoptResult(const std::shared_ptr<Result>& result, const fs::path&
 void JobPage::followTrace()
 {
     const auto task = std::ranges::find(m_queue.tasks(), Task::State::Running, &Task::state);
-    if (task == m_queue.tasks().end() || task->progress.trace.yLabel.empty())
+    if (task == m_queue.tasks().end() || (task->progress.trace.yLabel.empty() && !task->progress.image))
         return;
     const auto run = std::ranges::find(m_runs, task->id, &Run::taskId);
     if (run == m_runs.end())
@@ -111,7 +111,7 @@ void JobPage::followTrace()
     if (!std::exchange(run->hasTrace, true))
         showRun(index);
     if (m_shownRun == index)
-        m_tabs->showTrace(task->progress.trace);
+        m_tabs->showProgress(task->progress);
 }
 
 void JobPage::onTaskEnded(const Task& task)
@@ -135,7 +135,12 @@ void JobPage::showRun(int index)
     showBanner();
     const fs::path file = fs::absolute(run.taskId == 0 ? m_adoptedFile : run.folder / resultFileName);
     const auto show = [this, file](const std::shared_ptr<const Result>& result) {
-        m_tabs->showResult({result, file, [this](const JobText& job) { Q_EMIT newJobRequested(job); }});
+        m_tabs->showResult({result, file, [this](const JobText& job) { Q_EMIT newJobRequested(job); },
+                            [this] {
+                                m_editor->flush();
+                                return m_document->snapshot();
+                            },
+                            std::bind_front(&ResultTabs::edited, m_tabs)});
     };
     const auto explain = [this](const QString& message) { m_tabs->showNoResult(message); };
     m_loading.cancel();

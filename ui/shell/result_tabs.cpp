@@ -1,6 +1,7 @@
 #include "ui/shell/result_tabs.h"
 
 #include "core/job/run_job.h"
+#include "core/math/statistics.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_widget.h"
 #include "ui/shell/table_page.h"
@@ -87,15 +88,32 @@ void ResultTabs::showResult(const ShownResult& shown)
         setCurrentIndex(Plots);
 }
 
-void ResultTabs::showTrace(const LiveCurve& trace)
+void ResultTabs::showProgress(const ProgressState& progress)
 {
     if (!m_trace) {
         showNoResult(tr("This run has not finished."));
         auto* plot = new PlotWidget;
         fill(Plots, plot);
+        plot->setObjectName("live");
         m_trace = plot;
         setCurrentIndex(Plots);
     }
+    if (const auto& image = progress.image) {
+        const QRectF area(0, 0, image->width * image->pixelUm, image->height * image->pixelUm);
+        std::vector<float> lit = image->counts;
+        std::erase(lit, 0.0F);
+        m_trace->setImage({.width = image->width,
+                           .height = image->height,
+                           .values = image->counts,
+                           .area = area,
+                           .whole = area,
+                           .lengthUnit = tr("µm"),
+                           .valueLabel = tr("Count so far"),
+                           .high = std::fmax(quantile(std::move(lit), 0.98), 2),
+                           .hasScaleBar = true});
+        return;
+    }
+    const LiveCurve& trace = progress.trace;
     m_trace->setChart({.x = {.label = trace.xLabel},
                        .y = {.label = trace.yLabel},
                        .series = {{.name = trace.yLabel, .style = Series::Style::Line, .x = trace.x, .y = trace.y}}});

@@ -20,7 +20,7 @@ public:
     /// Throws if the result is not one that its analysis wrote.
     void showResult(const ShownResult& shown);
     /// In the place of the plots, until there is a result or a reason for none.
-    void showTrace(const LiveCurve& trace);
+    void showProgress(const ProgressState& progress);
     /// Says in each of the result's tabs why there is none.
     void showNoResult(const QString& why);
 

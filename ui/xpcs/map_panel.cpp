@@ -42,7 +42,7 @@ PlotImage imageOf(const xpcs::MapPair& maps, MapKind kind)
             .lengthUnit = "s",
             .low = kind == MapKind::Residual ? -reach : low,
             .high = kind == MapKind::Residual ? reach : high,
-            .palette = kind == MapKind::Residual ? PlotImage::Palette::Diverging : PlotImage::Palette::Even,
+            .palette = kind == MapKind::Residual ? Palette::Diverging : Palette::Even,
             .axisNames = {"t1", "t2"},
             .isUpright = true};
 }

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace warpfit::localize {
 namespace {
@@ -18,7 +19,7 @@ float widthInPixels(const Settings& settings, const std::string& key)
     if (pixels < narrowestPx || pixels > largestRegion) {
         settings.fail(key, concat("is ", settings.text(key), " nm, which is ", roundedNumber(pixels), " of a ",
                                   pixelSizeNm(settings), " nm pixel, but must be ", narrowestPx, " to ", largestRegion,
-                                  " pixels. Both lengths are in nm, not µm."));
+                                  " pixels. It and camera.pixel_size_nm are in nm, not µm."));
     }
     return static_cast<float>(pixels);
 }
@@ -26,7 +27,7 @@ float widthInPixels(const Settings& settings, const std::string& key)
 DefocusCurve defocusCurve(const Settings& settings, const std::string& axis)
 {
     const auto number = [&](const std::string& name) {
-        return static_cast<float>(settings.number("psf.astigmatism." + name));
+        return static_cast<float>(settings.optionalNumber("psf.astigmatism." + name).value_or(0));
     };
     return {.sigma = widthInPixels(settings, concat("psf.astigmatism.sigma_", axis, "_nm")),
             .focusNm = axis == "x" ? number("gamma_nm") : -number("gamma_nm"),

@@ -1,50 +1,56 @@
 #include "core/analyses/localize/localize_analysis.h"
 
+#include "core/analyses/localize/camera_maps.h"
 #include "core/analyses/localize/camera_settings.h"
+#include "core/analyses/localize/finishing.h"
 #include "core/analyses/localize/fit_settings.h"
 #include "core/analyses/localize/localize_examples.h"
-#include "core/analyses/localize/localize_input.h"
 #include "core/analyses/localize/localize_schema.h"
 #include "core/analyses/localize/localize_summary.h"
 #include "core/analyses/localize/localize_workloads.h"
-#include "core/analyses/localize/render.h"
-#include "core/analyses/localize/spot_stage.h"
-#include "core/analyses/localize/spot_table.h"
+#include "core/analyses/localize/spot_filter.h"
+#include "core/analyses/localize/spot_fitting.h"
+#include "core/analyses/localize/z_calibration.h"
 #include "core/base/text.h"
 #include "core/io/hdf5_images.h"
+#include <algorithm>
 
 namespace warpfit::localize {
 namespace {
 
-/// The width and height, in pixels, of the frame that the images are or lie on.
-std::array<double, 2> fieldOf(const LocalizeInput& input)
+void checkAstigmatism(const Settings& settings)
 {
-    Placement farthest;
-    constexpr std::int64_t atOnce = 65536;
-    for (std::int64_t first = input.images.first;
-         !input.isMovie && input.series.hasPlacements() && first < input.images.end(); first += atOnce) {
-        for (const Placement& at : input.series.placements({first, std::min(atOnce, input.images.end() - first)}))
-            farthest = {std::max(farthest.x, at.x), std::max(farthest.y, at.y)};
+    if (settings.has("psf.calibration") && settings.has("psf.astigmatism"))
+        settings.fail("psf.calibration", "and psf.astigmatism are two forms of one thing. Give only one.");
+    if (settings.text("psf.model") != "astigmatic" || settings.has("psf.calibration"))
+        return;
+    for (const char* name : {"sigma_x_nm", "sigma_y_nm", "gamma_nm", "depth_nm"}) {
+        if (const std::string key = concat("psf.astigmatism.", name); !settings.has(key))
+            settings.fail(key, concat("is missing. It must be ", settings.schema().find(key)->expectation(),
+                                      ", unless psf.calibration names a file."));
     }
-    return {static_cast<double>(farthest.x + input.series.shape().width),
-            static_cast<double>(farthest.y + input.series.shape().height)};
 }
 
-/// The view of render.tif, if the job wants one.
-std::optional<RenderView> renderViewOf(const Settings& settings, std::array<double, 2> fieldNm,
-                                       const Dispatcher& dispatcher)
+Inspection inspectImages(const std::filesystem::path& file, const Json& datasets)
 {
-    if (!settings.root().entry("render"))
-        return std::nullopt;
-    const double pixelNm = settings.number("render.pixel_nm");
-    const double width = std::ceil(fieldNm[0] / pixelNm - 1e-9);
-    const double height = std::ceil(fieldNm[1] / pixelNm - 1e-9);
-    dispatcher.requireMemory(
-        width * height * sizeof(float),
-        concat("with a render.pixel_nm of ", pixelNm, ", the image of ", width, " × ", height, " pixels"));
-    return RenderView{.pixelNm = pixelNm,
-                      .width = std::max(static_cast<int>(width), 1),
-                      .height = std::max(static_cast<int>(height), 1)};
+    const ImageFileInfo info = openImageFile(file)->info();
+    const int channels = std::max(info.channels.count, 1);
+    Json facts{{"format", info.format},
+               {"read_as", looksLikeMovie(info.shape) ? "movie" : "rois"},
+               {"frames", info.channels.ofEachImage.empty()
+                              ? info.shape.count / channels
+                              : std::ranges::count(info.channels.ofEachImage, info.channels.ofEachImage.front())},
+               {"channels", channels},
+               {"height", info.shape.height},
+               {"width", info.shape.width},
+               {"dtype", sampleName(info.shape.type)},
+               {"pixel_size_nm", orNull(info.pixelNm)},
+               {"dataset", info.dataset.empty() ? Json() : Json(info.dataset)},
+               {"datasets", datasets},
+               {"warnings", info.warnings}};
+    if (channels > 1)
+        facts["suggested"]["data.channel"] = info.channels.ofEachImage.empty() ? 0 : info.channels.ofEachImage.front();
+    return {facts};
 }
 
 class LocalizeAnalysis final : public Analysis {
@@ -58,65 +64,53 @@ public:
     {
         settings.checkPresence();
         checkCamera(settings);
-        static_cast<void>(fitOptionsOf(settings, largestRegion, largestRegion));
+        const std::string task = settings.text("task");
+        if (task == "calibrate_z" && settings.number("beads.step_nm") == 0)
+            settings.fail("beads.step_nm", "is 0, but the slices must differ in z.");
+        if (task != "fit")
+            return;
+        checkAstigmatism(settings);
+        checkFinishing(settings);
+        // Widths are judged in pixels, whose size the data may give.
+        if (settings.has("camera.pixel_size_nm") && !settings.has("psf.calibration"))
+            static_cast<void>(fitOptionsOf(settings, largestRegion, largestRegion));
     }
 
     [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
     {
-        const Stopwatch clock;
         dispatcher.progress().announce("Opening");
+        dispatcher.progress().warn(settings.unusedKeys());
+        if (settings.text("task") == "calibrate_z")
+            return calibrateZ(settings, m_kernels, dispatcher);
+        if (settings.text("task") == "calibrate_camera")
+            return calibrateCamera(settings, dispatcher);
+        if (takesResult(settings))
+            return refinishSpots(settings, dispatcher);
+        static_cast<void>(filterOf(settings));
         LocalizeInput input = openInput(settings);
         dispatcher.progress().warn(input.warnings);
-        const double pixelNm = pixelSizeNm(settings);
-        const std::array<double, 2> fieldPx = fieldOf(input);
-        const std::array fieldNm{fieldPx[0] * pixelNm, fieldPx[1] * pixelNm};
-        const std::optional<RenderView> view = renderViewOf(settings, fieldNm, dispatcher);
-        if (dispatcher.performance().loadAllInput) {
-            dispatcher.requireMemory(static_cast<double>(input.images.count) *
-                                         static_cast<double>(input.series.storedShape().imageBytes()),
-                                     "with performance.strategy_override standard, the input");
-            input.series.preload(input.images);
-        }
-        const double openSeconds = clock.seconds();
-
-        SpotStage stage({input.series, input.images, input.isMovie}, input.setup, m_kernels);
-        dispatcher.run(stage);
-        const double stageSeconds = dispatcher.record().stageSeconds;
-        const double streamingSeconds = dispatcher.performance().loadAllInput ? 0 : stageSeconds * stage.readShare();
-        SpotFindings spots = tabulate(stage.takeOutputs(), input.setup.fit.psf, pixelNm);
-
-        Findings findings{.result = {.table = std::move(spots.table)},
-                          .readSeconds = openSeconds + streamingSeconds,
-                          .computeSeconds = stageSeconds - streamingSeconds};
-        Result& result = findings.result;
-        findings.items = static_cast<std::int64_t>(result.table.rowCount());
-        if (input.isMovie)
-            result.keptRows = okRows(result.table);
-        const std::vector<ImageFileInfo> files = input.series.files();
-        spots.checksums.resize(files.size());
-        for (std::size_t i = 0; i < files.size(); ++i)
-            result.inputs.push_back(
-                {std::filesystem::absolute(files[i].path).string(), checksumText(spots.checksums[i])});
-        result.inputs.insert(result.inputs.end(), input.maps.begin(), input.maps.end());
-        result.summary = summarize(result,
-                                   {.isMovie = input.isMovie,
-                                    .model = settings.text("psf.model"),
-                                    .images = input.images.count,
-                                    .pixelNm = pixelNm,
-                                    .fieldNm = fieldNm,
-                                    .noiseRatios = spots.noiseRatios,
-                                    .computeSeconds = findings.computeSeconds},
-                                   dispatcher.progress());
-        if (view) {
-            dispatcher.progress().announce("Drawing");
-            const RenderMethod method =
-                settings.text("render.method") == "histogram" ? RenderMethod::Histogram : RenderMethod::Gaussian;
-            result.render = renderSpots(result.kept(), method, *view, dispatcher.stopToken());
-        }
+        const std::array<double, 2> fieldNm = fieldOf(input);
+        checkPictures(settings, fieldNm, dispatcher);
+        Findings findings = fitSpots(input, fieldNm, m_kernels, dispatcher);
+        finishSpots(findings.result, settings, dispatcher);
         return findings;
     }
 
-    [[nodiscard]] Facts headline(const Result& result) const override { return localizeHeadline(result); }
+    [[nodiscard]] std::vector<std::string> extraFiles(const Settings& settings) const override
+    {
+        if (settings.text("task") == "calibrate_z")
+            return {calibrationFileName};
+        return settings.text("task") == "fit" ? finishingFiles(settings) : cameraMapFiles(settings);
+    }
+
+    [[nodiscard]] Facts headline(const Result& result) const override
+    {
+        const Json& own = result.summary.at("result");
+        if (own.at("kind") == "z_calibration")
+            return calibrationHeadline(own);
+        return own.at("kind") == "camera_maps" ? cameraHeadline(own) : localizeHeadline(result);
+    }
+
     [[nodiscard]] std::vector<Example> examples() const override { return localizeExamples(); }
     [[nodiscard]] std::vector<Workload> workloads() const override { return localizeWorkloads(m_kernels); }
 
@@ -124,7 +118,7 @@ public:
                                                     const tables::ReadOptions& /*options*/) const override
     {
         const FileFormat format = sniffFormat(file);
-        if (format == FileFormat::Text || format == FileFormat::Unknown)
+        if ((format == FileFormat::Text || format == FileFormat::Unknown) && !isCameraFile(file))
             return std::nullopt;
         Json datasets = Json::array();
         std::vector<std::string> stacks;
@@ -143,16 +137,7 @@ public:
                                   !stacks.empty()};
             }
         }
-        const ImageFileInfo info = openImageFile(file)->info();
-        return Inspection{{{"format", info.format},
-                           {"read_as", looksLikeMovie(info.shape) ? "movie" : "rois"},
-                           {"frames", info.shape.count},
-                           {"height", info.shape.height},
-                           {"width", info.shape.width},
-                           {"dtype", sampleName(info.shape.type)},
-                           {"dataset", info.dataset.empty() ? Json() : Json(info.dataset)},
-                           {"datasets", datasets},
-                           {"warnings", info.warnings}}};
+        return inspectImages(file, datasets);
     }
 
 private:

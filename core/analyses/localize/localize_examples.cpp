@@ -31,7 +31,7 @@ void writeMovie(const std::filesystem::path& folder)
     const Settings job = localizeSettings(movieJob);
     constexpr int side = 64;
     const SimulatedImages movie =
-        simulateMovie({3000, side, side, SampleType::U16}, opticsOf(job), blinkingFilaments(side, {4e-5, -2e-5}));
+        simulateMovie({3000, side, side, SampleType::U16}, opticsOf(job), blinkingFilaments(side, {6e-4, -3e-4}));
     PendingFile file(folder / job.text("input"));
     writeTiff(file, movie.shape, movie.samples, pixelSizeNm(job));
     file.publish();

@@ -1,29 +1,17 @@
 #include "core/analyses/localize/localize_input.h"
 
+#include "core/analyses/localize/camera_checks.h"
 #include "core/analyses/localize/camera_settings.h"
 #include "core/analyses/localize/fit_settings.h"
+#include "core/analyses/localize/z_calibration.h"
+#include "core/base/stopwatch.h"
 #include "core/base/text.h"
+#include "core/io/numbered_files.h"
 #include "core/job/common_settings.h"
-#include "core/math/statistics.h"
+#include <algorithm>
 
 namespace warpfit::localize {
 namespace {
-
-IndexRange chosenImages(const Settings& settings, std::int64_t count, std::vector<std::string>& warnings)
-{
-    const auto range = settings.interval("data.frames", {0, static_cast<double>(count)});
-    const auto first = static_cast<std::int64_t>(std::min(range[0], 1e18));
-    const auto end = static_cast<std::int64_t>(std::min(range[1], 1e18));
-    if (settings.has("data.frames") && first >= count)
-        settings.fail("data.frames", concat("starts at ", first, ", but the input has only ", counted(count, "image"),
-                                            ", numbered from 0."));
-    if (end <= first && count > 0)
-        settings.fail("data.frames", "holds no image: its second number is the one after the last.");
-    if (end > count)
-        warnings.push_back(
-            concat("data.frames ends at ", end, ", but the input has only ", counted(count, "image"), "."));
-    return {first, std::min(end, count) - first};
-}
 
 void checkSize(const LocalizeInput& input)
 {
@@ -44,22 +32,42 @@ void checkSize(const LocalizeInput& input)
     }
 }
 
-/// The median pixel of a few images from all through the input, in photons.
-double medianPhotons(const LocalizeInput& input)
+/// The job with the pixel size of the files' metadata, if it gives none itself.
+Settings withPixelSize(const Settings& settings, const ImageSeries& series, std::vector<std::string>& warnings)
 {
-    const ImageShape shape = input.series.shape();
-    const std::int64_t samples = std::min<std::int64_t>(input.images.count, input.isMovie ? 1 : 32);
-    std::vector<float> photons;
-    for (std::int64_t sample = 0; sample < samples; ++sample) {
-        const std::int64_t index = input.images.first + sample * input.images.count / samples;
-        const Placement at = input.isMovie ? Placement{} : input.series.placements({index, 1}).front();
-        input.setup.camera.requireCovers(at.x, at.y, shape.width, shape.height);
-        const std::vector<float> pixels = input.series.image(index);
-        for (int pixel = 0; pixel < std::ssize(pixels); ++pixel)
-            photons.push_back(
-                input.setup.camera.photons(pixels[pixel], at.x + pixel % shape.width, at.y + pixel / shape.width));
+    const std::string key = "camera.pixel_size_nm";
+    if (settings.has(key))
+        return settings;
+    std::optional<double> pixelNm;
+    for (const ImageFileInfo& file : series.files()) {
+        if (pixelNm && file.pixelNm && *file.pixelNm != *pixelNm) {
+            throw InputError({file.path.string()},
+                             concat("its pixels are ", *file.pixelNm, " nm, but those of an earlier file are ",
+                                    *pixelNm, " nm. Give ", key, "."),
+                             key);
+        }
+        pixelNm = pixelNm ? pixelNm : file.pixelNm;
     }
-    return median(std::move(photons));
+    if (pixelNm)
+        return settings.with({{key, Node::plain(exactNumber(*pixelNm))}});
+    warnings.push_back(concat(key, " is not given, so pixels are taken to be ", pixelSizeNm(settings), " nm."));
+    return settings;
+}
+
+void warnOfRestOfSet(const std::filesystem::path& file, std::vector<std::string>& warnings)
+{
+    std::vector<std::filesystem::path> rest = restOfNumberedSet(file);
+    std::ranges::sort(rest, inNaturalOrder);
+    constexpr std::size_t mostNamed = 20;
+    std::vector<std::string> names(std::min(rest.size(), mostNamed));
+    for (std::size_t i = 0; i < names.size(); ++i)
+        names[i] = rest[i].filename().string();
+    if (!rest.empty()) {
+        warnings.push_back(concat(file.filename().string(),
+                                  " seems to be one of a numbered set. Not read: ", join(names, ", "),
+                                  rest.size() > mostNamed ? concat(" and ", rest.size() - mostNamed, " more") : "",
+                                  ". To read them as one movie, give input a list or a pattern with *."));
+    }
 }
 
 } // namespace
@@ -69,12 +77,19 @@ bool looksLikeMovie(const ImageShape& shape)
     return std::max(shape.width, shape.height) > largestRegion;
 }
 
-LocalizeInput openInput(const Settings& settings)
+LocalizeInput openInput(const Settings& job)
 {
-    LocalizeInput input{ImageSeries::open(settings.files("input"), settings.text("data.dataset"))};
+    const Stopwatch clock;
+    std::vector<std::string> warnings;
+    std::vector<InputRecord> otherFiles;
+    const std::vector<std::filesystem::path> paths = job.files("input");
+    ImageSeries series = openSeries(job, paths, warnings);
+    if (paths.size() == 1)
+        warnOfRestOfSet(paths.front(), warnings);
+    const Settings settings = withCalibration(withPixelSize(job, series, warnings), otherFiles);
+    LocalizeInput input{
+        .settings = settings, .series = std::move(series), .otherFiles = otherFiles, .warnings = warnings};
     const ImageShape& shape = input.series.storedShape();
-    for (const ImageFileInfo& file : input.series.files())
-        input.warnings.insert(input.warnings.end(), file.warnings.begin(), file.warnings.end());
     input.images = chosenImages(settings, shape.count, input.warnings);
     const std::string kind = settings.text("data.kind");
     input.isMovie = kind == "auto" ? looksLikeMovie(shape) : kind == "movie";
@@ -88,16 +103,48 @@ LocalizeInput openInput(const Settings& settings)
                                           {input.series.files().front().path.string()});
     setup.fit = input.isMovie ? fitOptionsOf(settings, setup.detect.regionSize, setup.detect.regionSize)
                               : fitOptionsOf(settings, shape.width, shape.height);
-    setup.camera = loadCamera(settings, shape.type, input.maps);
-
-    if (!settings.has("camera.pixel_size_nm"))
-        input.warnings.push_back(
-            concat("camera.pixel_size_nm is not given, so pixels are taken to be ", pixelSizeNm(settings), " nm."));
-    if (const double photons = medianPhotons(input); photons < -1) {
-        input.warnings.push_back(concat("The median pixel is ", roundedNumber(-photons),
-                                        " photons below the offset. camera.offset_adu is probably too high."));
-    }
+    setup.camera = loadCamera(settings, shape.type, input.otherFiles);
+    std::ranges::copy(cameraWarnings(input), std::back_inserter(input.warnings));
+    input.openSeconds = clock.seconds();
     return input;
+}
+
+ImageSeries openSeries(const Settings& settings, const std::vector<std::filesystem::path>& paths,
+                       std::vector<std::string>& warnings)
+{
+    ImageSeries series = ImageSeries::open(paths, settings.text("data.dataset"),
+                                           settings.has("data.channel")
+                                               ? std::optional(static_cast<int>(settings.integer("data.channel")))
+                                               : std::nullopt);
+    for (const ImageFileInfo& file : series.files())
+        warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
+    return series;
+}
+
+IndexRange chosenImages(const Settings& settings, std::int64_t count, std::vector<std::string>& warnings)
+{
+    const auto range = settings.interval("data.frames", {0, static_cast<double>(count)});
+    const auto first = static_cast<std::int64_t>(std::min(range[0], 1e18));
+    const auto end = static_cast<std::int64_t>(std::min(range[1], 1e18));
+    if (settings.has("data.frames") && first >= count)
+        settings.fail("data.frames", concat("starts at ", first, ", but the input has only ", counted(count, "image"),
+                                            ", numbered from 0."));
+    if (end <= first && count > 0)
+        settings.fail("data.frames", "holds no image: its second number is the one after the last.");
+    if (end > count)
+        warnings.push_back(
+            concat("data.frames ends at ", end, ", but the input has only ", counted(count, "image"), "."));
+    return {first, std::min(end, count) - first};
+}
+
+std::vector<InputRecord> recordsOf(const ImageSeries& series, std::vector<std::uint64_t> checksums)
+{
+    const std::vector<ImageFileInfo> files = series.files();
+    checksums.resize(files.size());
+    std::vector<InputRecord> records(files.size());
+    for (std::size_t i = 0; i < files.size(); ++i)
+        records[i] = {std::filesystem::absolute(files[i].path).string(), checksumText(checksums[i])};
+    return records;
 }
 
 } // namespace warpfit::localize

@@ -1,7 +1,8 @@
 #include "core/analyses/localize/localize_schema.h"
 
-#include "core/analyses/localize/spot_types.h"
+#include "core/analyses/localize/spot_table.h"
 #include "core/job/common_settings.h"
+#include <map>
 
 namespace warpfit::localize {
 namespace {
@@ -10,17 +11,71 @@ using enum SettingType;
 
 const Range positive{.low = 0, .high = 1e9, .lowIsOpen = true};
 const Range notNegative{0, 1e9};
+const Condition fitting{"task", {"fit"}};
+const Condition findingSpots{"task", {"fit", "calibrate_z"}};
+
+/// The section with those of its settings that `isMeant` picks ignored where `when` does not hold.
+Section usedOnly(Section section, const Condition& when, const std::function<bool(const std::string&)>& isMeant = {})
+{
+    for (Setting& setting : section.settings) {
+        if (!isMeant || isMeant(setting.key))
+            setting.usedWhen = when;
+    }
+    return section;
+}
 
 Section dataSection()
 {
     return {
         "Data",
         {
+            {.key = "task",
+             .label = "Task",
+             .type = Choice,
+             .fallback = "fit",
+             .choices = {"fit", "calibrate_z", "calibrate_camera"},
+             .help = "Fit spots; calibrate the astigmatic model on a stack of beads; or measure the camera's maps from "
+                     "dark and lit frames."},
             {.key = "input",
              .label = "Input",
              .type = Files,
              .required = true,
-             .help = "TIFF, .npy or HDF5 files with a movie or a stack of regions. Frames count on from file to file."},
+             .help = "TIFF, .npy, HDF5 or Picasso raw files with a movie or a stack of regions; frames count on from "
+                     "file to file. Or an earlier result.h5, to correct, filter, draw and export without fitting "
+                     "again. For calibrate_camera, the dark frames."},
+            {.key = "lit",
+             .label = "Lit frames",
+             .type = Files,
+             .whenUnset = "no gain map",
+             .appliesWhen = {"task", {"calibrate_camera"}},
+             .help = "Movies of steady, even light: a file for each brightness."},
+            {.key = "beads.step_nm",
+             .label = "z step",
+             .unit = "nm",
+             .range = {-1e5, 1e5},
+             .required = true,
+             .appliesWhen = {"task", {"calibrate_z"}},
+             .help = "How far z rises from one slice of the stack to the next. Its sign sets which way z counts."},
+            {.key = "beads.frames_per_step",
+             .label = "Frames a step",
+             .type = Integer,
+             .fallback = "1",
+             .range = {1, 1e6},
+             .appliesWhen = {"task", {"calibrate_z"}},
+             .help = "How many frames were taken at each z."},
+            {.key = "beads.range_nm",
+             .label = "z range",
+             .unit = "nm",
+             .fallback = "600",
+             .range = {30, 1e5},
+             .appliesWhen = {"task", {"calibrate_z"}},
+             .help = "The curves are fitted to the slices within this of the focus."},
+            {.key = "data.channel",
+             .label = "Channel",
+             .type = Integer,
+             .whenUnset = "the only one",
+             .range = {0, 1e6},
+             .help = "Which of the files' channels to read, from 0."},
             {.key = "data.kind",
              .label = "Kind",
              .type = Choice,
@@ -48,80 +103,82 @@ Section dataSection()
 
 Section cameraSection()
 {
-    return {"Camera",
-            {
-                {.key = "camera.type",
-                 .label = "Type",
-                 .type = Choice,
-                 .fallback = "ideal",
-                 .choices = {"ideal", "scmos", "emccd"},
-                 .help = "An EMCCD's multiplication doubles the variance of the light."},
-                {.key = "camera.pixel_size_nm",
-                 .label = "Pixel size",
-                 .unit = "nm",
-                 .whenUnset = "100, with a warning",
-                 .range = {1, 1e6},
-                 .help = "The side of a pixel in the sample."},
-                {.key = "camera.offset_adu",
-                 .label = "Offset",
-                 .type = NumberOrFile,
-                 .unit = "ADU",
-                 .fallback = "0",
-                 .help = "What a pixel reads in the dark."},
-                {.key = "camera.electrons_per_adu",
-                 .label = "Gain",
-                 .type = NumberOrFile,
-                 .unit = "e⁻/ADU",
-                 .whenUnset = "1",
-                 .range = positive,
-                 .help = "Give this or camera.adu_per_electron."},
-                {.key = "camera.adu_per_electron",
-                 .label = "or inverse gain",
-                 .type = NumberOrFile,
-                 .unit = "ADU/e⁻",
-                 .range = positive,
-                 .help = "The reciprocal of camera.electrons_per_adu."},
-                {.key = "camera.em_gain",
-                 .label = "EM gain",
-                 .fallback = "1",
-                 .range = {1, 1e5},
-                 .help = "An EMCCD's multiplication. Anything but 1 needs camera.type emccd."},
-                {.key = "camera.read_noise_e",
-                 .label = "Read noise",
-                 .type = NumberOrFile,
-                 .unit = "e⁻",
-                 .whenUnset = "0",
-                 .range = notNegative,
-                 .help = "Its standard deviation. Give this or camera.variance_adu2."},
-                {.key = "camera.variance_adu2",
-                 .label = "or dark variance",
-                 .type = NumberOrFile,
-                 .unit = "ADU²",
-                 .range = notNegative,
-                 .help = "The variance of a pixel in the dark."},
-                {.key = "camera.transpose_maps",
-                 .label = "Transpose maps",
-                 .type = Boolean,
-                 .fallback = "false",
-                 .help = "Swaps the axes of the camera's maps first."},
-                {.key = "camera.origin",
-                 .label = "Origin on maps",
-                 .type = NumberList,
-                 .unit = "px",
-                 .fallback = "[0, 0]",
-                 .range = {0, 1e6},
-                 .length = 2,
-                 .whole = true,
-                 .advanced = true,
-                 .help = "The map pixel, x and y, of the frame's first pixel. It does not move reported positions."},
-                {.key = "camera.saturation_adu",
-                 .label = "Saturation",
-                 .unit = "ADU",
-                 .whenUnset = "the integer type's maximum",
-                 .range = Range::above(0),
-                 .advanced = true,
-                 .help = "A region with a pixel this high is flagged as saturated."},
-            }};
+    return {
+        "Camera",
+        {
+            {.key = "camera.type",
+             .label = "Type",
+             .type = Choice,
+             .fallback = "ideal",
+             .choices = {"ideal", "scmos", "emccd"},
+             .help = "An EMCCD's multiplication doubles the variance of the light."},
+            {.key = "camera.pixel_size_nm",
+             .label = "Pixel size",
+             .unit = "nm",
+             .whenUnset = "the file's, or 100",
+             .range = {1, 1e6},
+             .help =
+                 "The side of a pixel in the sample. With none here or in ImageJ or OME metadata, there is a warning."},
+            {.key = "camera.offset_adu",
+             .label = "Offset",
+             .type = NumberOrFile,
+             .unit = "ADU",
+             .fallback = "0",
+             .help = "What a pixel reads in the dark."},
+            {.key = "camera.electrons_per_adu",
+             .label = "Gain",
+             .type = NumberOrFile,
+             .unit = "e⁻/ADU",
+             .whenUnset = "1",
+             .range = positive,
+             .help = "Give this or camera.adu_per_electron."},
+            {.key = "camera.adu_per_electron",
+             .label = "or inverse gain",
+             .type = NumberOrFile,
+             .unit = "ADU/e⁻",
+             .range = positive,
+             .help = "The reciprocal of camera.electrons_per_adu."},
+            {.key = "camera.em_gain",
+             .label = "EM gain",
+             .fallback = "1",
+             .range = {1, 1e5},
+             .help = "An EMCCD's multiplication. Anything but 1 needs camera.type emccd."},
+            {.key = "camera.read_noise_e",
+             .label = "Read noise",
+             .type = NumberOrFile,
+             .unit = "e⁻",
+             .whenUnset = "0",
+             .range = notNegative,
+             .help = "Its standard deviation. Give this or camera.variance_adu2."},
+            {.key = "camera.variance_adu2",
+             .label = "or dark variance",
+             .type = NumberOrFile,
+             .unit = "ADU²",
+             .range = notNegative,
+             .help = "The variance of a pixel in the dark."},
+            {.key = "camera.transpose_maps",
+             .label = "Transpose maps",
+             .type = Boolean,
+             .fallback = "false",
+             .help = "Swaps the axes of the camera's maps first."},
+            {.key = "camera.origin",
+             .label = "Origin on maps",
+             .type = NumberList,
+             .unit = "px",
+             .fallback = "[0, 0]",
+             .range = {0, 1e6},
+             .length = 2,
+             .whole = true,
+             .advanced = true,
+             .help = "The map pixel, x and y, of the frame's first pixel. It does not move reported positions."},
+            {.key = "camera.saturation_adu",
+             .label = "Saturation",
+             .unit = "ADU",
+             .whenUnset = "the integer type's maximum",
+             .range = Range::above(0),
+             .advanced = true,
+             .help = "A region with a pixel this high is flagged as saturated."},
+        }};
 }
 
 Section psfSection()
@@ -142,10 +199,17 @@ Section psfSection()
              .range = positive,
              .help =
                  "The Gaussian's standard deviation, or where a fitted one starts. The astigmatic model has its own."},
+            {.key = "psf.calibration",
+             .label = "Calibration",
+             .type = Files,
+             .whenUnset = "the numbers below",
+             .appliesWhen = {"psf.model", {"astigmatic"}},
+             .help = "The astigmatism.yaml of a calibrate_z job, in the place of psf.astigmatism."},
         }};
     const auto addAstigmatism = [&section](Setting setting) {
         setting.key.insert(0, "psf.astigmatism.");
-        setting.required = setting.fallback.empty();
+        if (setting.whenUnset.empty())
+            setting.whenUnset = "from the calibration";
         setting.appliesWhen = {"psf.model", {"astigmatic"}};
         section.settings.push_back(std::move(setting));
     };
@@ -172,7 +236,7 @@ Section psfSection()
     for (const std::string name : {"ax", "bx", "ay", "by"}) {
         addAstigmatism({.key = name,
                         .label = "Coefficient " + name,
-                        .fallback = "0",
+                        .whenUnset = "0",
                         .range = {-1e3, 1e3},
                         .help = std::string(name[0] == 'a' ? "The cubic" : "The quartic") + " term of the " + name[1] +
                                 " width."});
@@ -237,9 +301,9 @@ Section fitSection()
     return section;
 }
 
-Section movieSection()
+Section detectionSection()
 {
-    return {"Detection and image",
+    return {"Detection",
             {
                 {.key = "detect.threshold",
                  .label = "Threshold",
@@ -254,7 +318,40 @@ Section movieSection()
                  .whenUnset = "from the width",
                  .range = {smallestRegion, largestRegion},
                  .help = "The side of the region fitted around each spot. The default is the smallest odd number of at "
-                         "least 6σ and 7; 13 for the astigmatic model."},
+                         "least 6σ and 7; 13 for the astigmatic model, and 17 for beads."},
+            }};
+}
+
+Section filterSection()
+{
+    Section section{"Drift and filter",
+                    {{.key = "drift.method",
+                      .label = "Correct drift",
+                      .type = Choice,
+                      .fallback = "none",
+                      .choices = {"none", "auto"},
+                      .help = "auto finds the drift from the spots themselves, and writes drift.csv."}}};
+    const std::map<std::string, std::string> usual{
+        {"photons", "Photons"}, {"x_se_nm", "Precision in x"}, {"sigma_x_nm", "Width in x"}};
+    for (const Column& column : emptySpotTable().columns) {
+        if (column.isText())
+            continue;
+        const bool isUsual = usual.contains(column.name);
+        section.settings.push_back({.key = "filter." + column.name,
+                                    .label = isUsual ? usual.at(column.name) : column.name,
+                                    .type = Interval,
+                                    .unit = column.unit == "nm" ? "nm" : "",
+                                    .whenUnset = "any",
+                                    .advanced = !isUsual,
+                                    .help = "Keeps the rows whose " + column.name + " is within these limits."});
+    }
+    return section;
+}
+
+Section outputSection()
+{
+    return {"Image and export",
+            {
                 {.key = "render.method",
                  .label = "Save image as",
                  .type = Choice,
@@ -267,7 +364,44 @@ Section movieSection()
                  .unit = "nm",
                  .fallback = "10",
                  .range = positive,
-                 .help = "The side of a pixel of render.tif."},
+                 .help = "The side of a pixel of render.tif and of a figure."},
+                {.key = "render.region",
+                 .label = "Figure region",
+                 .type = NumberList,
+                 .unit = "nm",
+                 .whenUnset = "the whole field",
+                 .range = {-1e12, 1e12},
+                 .length = 4,
+                 .advanced = true,
+                 .help = "Left, top, right and bottom of the figure."},
+                {.key = "render.figure",
+                 .label = "Figure",
+                 .type = Value,
+                 .takes = "png, pdf or a list of them",
+                 .whenUnset = "png, given a region",
+                 .choices = {"png", "pdf"},
+                 .advanced = true,
+                 .help = "Writes figure.png or figure.pdf, with a scale bar."},
+                {.key = "render.colour",
+                 .label = "Figure colour",
+                 .type = Text,
+                 .whenUnset = "z in 3-D, else density",
+                 .choices = {"density", "z", "frame"},
+                 .advanced = true,
+                 .help = "What a figure's colours show: density, z or frame. The last two come with a colour bar."},
+                {.key = "render.brightness",
+                 .label = "Figure brightness",
+                 .fallback = "1",
+                 .range = {1e-3, 1e3},
+                 .advanced = true,
+                 .help = "At 1, the densest 1.5% of the pixels that have spots are at full brightness."},
+                {.key = "export",
+                 .label = "Export for",
+                 .type = Value,
+                 .takes = "picasso, thunderstorm or a list of them",
+                 .whenUnset = "none",
+                 .choices = {"picasso", "thunderstorm"},
+                 .help = "Writes locs.hdf5 and locs.yaml for Picasso, and thunderstorm.csv for ThunderSTORM."},
             }};
 }
 
@@ -275,8 +409,13 @@ Section movieSection()
 
 const Schema& localizeSchema()
 {
+    const auto isNotRaw = [](const std::string& key) { return key != "camera.saturation_adu"; };
+    const auto isNotStart = [](const std::string& key) { return key != "psf.sigma_nm"; };
     static const Schema schema =
-        withCommonSettings({.sections = {dataSection(), cameraSection(), psfSection(), movieSection(), fitSection()},
+        withCommonSettings({.sections = {dataSection(), usedOnly(cameraSection(), findingSpots, isNotRaw),
+                                         usedOnly(usedOnly(psfSection(), findingSpots), fitting, isNotStart),
+                                         usedOnly(detectionSection(), findingSpots), usedOnly(filterSection(), fitting),
+                                         usedOnly(outputSection(), fitting), usedOnly(fitSection(), fitting)},
                             .optional = {"render"}});
     return schema;
 }

@@ -1,15 +1,27 @@
 #include "core/analyses/localize/localize_views.h"
 
+#include "core/analyses/localize/fit_settings.h"
+#include "core/analyses/localize/localize_summary.h"
+#include "core/analyses/localize/psf.h"
 #include "core/analyses/localize/spot_stage.h"
 #include "core/analyses/localize/spot_table.h"
+#include "core/analyses/localize/z_calibration.h"
+#include "core/base/text.h"
 #include "core/engine/dispatcher.h"
 #include "core/math/statistics.h"
+#include <algorithm>
+#include <cmath>
 
 namespace warpfit::localize {
 
+LocalizeInput previewInput(const Settings& settings)
+{
+    return openInput(settings.text("task") == "calibrate_z" ? beadFittingJob(settings) : settings);
+}
+
 ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const std::stop_token& stop)
 {
-    ImagePreview preview{input.series.image(index)};
+    ImagePreview preview{index, input.series.image(index)};
     preview.darkAdu = quantile(preview.adu, 0.01);
     preview.brightAdu = quantile(preview.adu, 0.9995);
 
@@ -23,25 +35,54 @@ ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const 
     for (std::size_t i = 0; i < block.rows.size(); ++i) {
         const Placement corner = input.isMovie ? block.placements[i] : Placement{};
         if (const SpotRow& row = block.rows[i]; row.status == SpotStatus::Ok)
-            preview.spots.push_back({corner.x + double{row.value[X]}, corner.y + double{row.value[Y]}});
+            preview.spots.push_back({corner, row});
     }
     return preview;
 }
 
-DensityImage densityImage(const Result& result, RenderView view, const std::stop_token& stop)
+SpotCloseUp closeUpOf(const LocalizeInput& input, const ImagePreview& preview, const PreviewSpot& spot)
 {
-    view.leastWidthNm = 0.7 * view.pixelNm;
-    DensityImage image{renderSpots(result.kept(), RenderMethod::Gaussian, view, stop).pixels};
-    const auto pixelsPerUm2 = static_cast<float>(square(1000 / view.pixelNm));
-    float brightest = 0;
-    for (float& value : image.spotsPerUm2) {
-        value *= pixelsPerUm2;
-        brightest = std::max(brightest, value);
+    const FitOptions& options = input.setup.fit;
+    const Camera& camera = input.setup.camera;
+    const double pixelNm = pixelSizeNm(input.settings);
+    const Placement onMaps = input.isMovie ? spot.corner : input.series.placements({preview.index, 1}).front();
+    const Table table = tabulate({SpotBlock::output({}, {}, {&onMaps, 1}, {&spot.fit, 1})}, options.psf, pixelNm).table;
+    const auto cell = [&table](const char* column) { return table.column(column).number(0); };
+    const Profile<float> across(options.width, spot.fit.value[X],
+                                {static_cast<float>(cell("sigma_x_nm") / pixelNm), 1});
+    const Profile<float> down(options.height, spot.fit.value[Y], {static_cast<float>(cell("sigma_y_nm") / pixelNm), 1});
+    ColouredImage data{
+        .width = options.width, .height = options.height, .palette = Palette::Grey, .valueLabel = "Data"};
+    ColouredImage model = data;
+    ColouredImage residual{options.width, options.height, {}, {}, -4, 4, Palette::Diverging, "Residual, ±4 SD"};
+    for (int y = 0; y < options.height; ++y) {
+        for (int x = 0; x < options.width; ++x) {
+            const float adu =
+                preview
+                    .adu[static_cast<std::size_t>(spot.corner.y + y) * input.series.shape().width + spot.corner.x + x];
+            const float photons = data.values.emplace_back(camera.photons(adu, onMaps.x + x, onMaps.y + y));
+            const float expected = model.values.emplace_back(spot.fit.value[Background] +
+                                                             spot.fit.value[Photons] * across.share[x] * down.share[y]);
+            residual.values.push_back(
+                (photons - expected) /
+                std::sqrt(camera.numbers.excessNoise * (expected + camera.variance(onMaps.x + x, onMaps.y + y))));
+        }
     }
-    std::vector<float> lit = image.spotsPerUm2;
-    std::erase_if(lit, [brightest](float value) { return value <= 0.002F * brightest; });
-    image.bright = lit.empty() ? 1 : quantile(std::move(lit), 0.985);
-    return image;
+    model.valueLabel = "Model";
+    model.high = data.high = std::max(std::ranges::max(data.values), std::ranges::max(model.values));
+    SpotCloseUp closeUp{{data, model, residual}};
+    for (const auto& [label, value, error] : {std::array{"x (nm)", "x_nm", "x_se_nm"},
+                                              {"y (nm)", "y_nm", "y_se_nm"},
+                                              {"z (nm)", "z_nm", "z_se_nm"},
+                                              {"Photons", "photons", "photons_se"},
+                                              {"Background", "background", "background_se"},
+                                              {"x width (nm)", "sigma_x_nm", "sigma_x_se_nm"}}) {
+        if (!std::isnan(cell(value)))
+            closeUp.facts.push_back({label, std::isnan(cell(error)) ? roundedNumber(cell(value))
+                                                                    : withUncertainty(cell(value), cell(error))});
+    }
+    closeUp.facts.push_back({"p-value", roundedNumber(cell("p_value"), 2)});
+    return closeUp;
 }
 
 std::vector<Distribution> distributionsOf(const Result& result)
@@ -61,6 +102,70 @@ Chart distributionChart(const Result& result, const Distribution& distribution)
 {
     const Integers good = okRows(result.table);
     return histogramChart(TableRows(result.table, &good).numbers(distribution.column), distribution.label);
+}
+
+Chart driftChart(const Result& result)
+{
+    const Table& drift = result.tables.at("drift");
+    const TableRows rows(drift);
+    Chart chart{.x = {.label = "Frame"}, .y = {.label = "Drift (nm)"}};
+    for (const Column& column : std::span(drift.columns).subspan(1)) {
+        chart.series.push_back({.name = column.name.substr(1, 1),
+                                .style = Series::Style::Line,
+                                .x = rows.numbers("frame"),
+                                .y = rows.numbers(column.name),
+                                .colour = static_cast<int>(chart.series.size())});
+    }
+    return chart;
+}
+
+Chart spotsPerFrameChart(const Result& result)
+{
+    const IndexRange frames = Acquisition::of(result.summary.at("result"), result.table).frames;
+    const std::int64_t together = 1 + frames.count / 1000;
+    Series series{.name = "Spots", .style = Series::Style::Line, .y = Numbers(divideUp(frames.count, together))};
+    const Integers good = okRows(result.table);
+    for (const double frame : TableRows(result.table, &good).numbers("frame"))
+        ++series.y.at((static_cast<std::int64_t>(frame) - frames.first) / together);
+    for (std::int64_t bin = 0; bin < std::ssize(series.y); ++bin) {
+        const auto length = static_cast<double>(std::min(together, frames.count - bin * together));
+        series.x.push_back(static_cast<double>(frames.first + bin * together) + (length - 1) / 2);
+        series.y[bin] /= length;
+    }
+    return {.x = {.label = "Frame"}, .y = {.label = "Spots per frame", .fromZero = true}, .series = {series}};
+}
+
+Chart defocusChart(const Result& result)
+{
+    const Integers order =
+        sortedRows(TableRows(result.table), &result.table.column("z_nm") - result.table.columns.data(), false);
+    const TableRows rows(result.table, &order);
+    Chart chart{.x = {.label = "z (nm)"}, .y = {.label = "Width (nm)"}};
+    for (int colour = 0; const char* axis : {"x", "y"}) {
+        chart.series.push_back({.name = concat("Beads, along ", axis),
+                                .style = Series::Style::Points,
+                                .x = rows.numbers("z_nm"),
+                                .y = rows.numbers(concat("sigma_", axis, "_nm")),
+                                .colour = 5 - colour});
+        chart.series.push_back({.name = concat("Curve, along ", axis),
+                                .style = Series::Style::Line,
+                                .x = rows.numbers("z_nm"),
+                                .y = rows.numbers(concat("model_", axis, "_nm")),
+                                .colour = colour});
+        ++colour;
+    }
+    return chart;
+}
+
+Chart photonTransferChart(const Result& result)
+{
+    const Integers order =
+        sortedRows(TableRows(result.table), &result.table.column("mean_adu") - result.table.columns.data(), false);
+    const TableRows rows(result.table, &order);
+    return {
+        .x = {.label = "Mean (ADU)"},
+        .y = {.label = "Variance (ADU²)", .fromZero = true},
+        .series = {{.name = "The median pixel", .x = rows.numbers("mean_adu"), .y = rows.numbers("variance_adu2")}}};
 }
 
 } // namespace warpfit::localize

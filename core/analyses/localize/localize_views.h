@@ -4,27 +4,40 @@
 
 #include "core/analyses/localize/localize_input.h"
 #include "core/analyses/localize/render.h"
+#include "core/base/fact.h"
 #include "core/io/chart.h"
 
 namespace warpfit::localize {
 
+struct PreviewSpot {
+    Placement corner; ///< of its region, on the image
+    SpotRow fit;
+
+    /// In the image's pixels.
+    [[nodiscard]] double x() const { return corner.x + double{fit.value[X]}; }
+    [[nodiscard]] double y() const { return corner.y + double{fit.value[Y]}; }
+};
+
 struct ImagePreview {
+    std::int64_t index = 0;
     std::vector<float> adu;
     double darkAdu = 0; ///< contrast limits
     double brightAdu = 1;
-    std::vector<std::array<double, 2>> spots; ///< the good fits, in the image's pixels
+    std::vector<PreviewSpot> spots; ///< the good fits
 };
+
+/// The input of a job of any task, as that would see it. Throws InputError.
+[[nodiscard]] LocalizeInput previewInput(const Settings& settings);
 
 /// One image of the input, fitted on the CPU.
 [[nodiscard]] ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const std::stop_token& stop);
 
-struct DensityImage {
-    std::vector<float> spotsPerUm2;
-    double bright = 1; ///< a contrast limit that a few dense places do not set
+struct SpotCloseUp {
+    std::array<ColouredImage, 3> images; ///< data, model and residual
+    Facts facts;
 };
 
-/// The spots for a screen, on which none may fall between pixels.
-[[nodiscard]] DensityImage densityImage(const Result& result, RenderView view, const std::stop_token& stop);
+[[nodiscard]] SpotCloseUp closeUpOf(const LocalizeInput& input, const ImagePreview& preview, const PreviewSpot& spot);
 
 struct Distribution {
     std::string column;
@@ -35,5 +48,15 @@ struct Distribution {
 [[nodiscard]] std::vector<Distribution> distributionsOf(const Result& result);
 /// Of the good fits.
 [[nodiscard]] Chart distributionChart(const Result& result, const Distribution& distribution);
+
+/// Of a result that was corrected.
+[[nodiscard]] Chart driftChart(const Result& result);
+/// Of the good fits; in a long movie, the mean of several frames.
+[[nodiscard]] Chart spotsPerFrameChart(const Result& result);
+
+/// Of a z calibration: the beads' widths and the curves.
+[[nodiscard]] Chart defocusChart(const Result& result);
+/// Of a camera's: each movie's variance against its mean.
+[[nodiscard]] Chart photonTransferChart(const Result& result);
 
 } // namespace warpfit::localize

@@ -1,6 +1,7 @@
 #include "core/analyses/localize/render.h"
 
 #include "core/engine/progress.h"
+#include "core/math/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -34,7 +35,8 @@ struct Spread {
 
 } // namespace
 
-Picture renderSpots(const TableRows& spots, RenderMethod method, const RenderView& view, const std::stop_token& stop)
+Picture renderSpots(const TableRows& spots, RenderMethod method, const RenderView& view, const std::stop_token& stop,
+                    const Column* masses)
 {
     Picture picture{view.width, view.height, view.pixelNm,
                     std::vector<float>(static_cast<std::size_t>(view.width) * view.height)};
@@ -58,13 +60,63 @@ Picture renderSpots(const TableRows& spots, RenderMethod method, const RenderVie
             !std::isfinite(x.number(row) + y.number(row) + xError.number(row) + yError.number(row)))
             continue;
         across.set((x.number(row) - view.leftNm) / view.pixelNm, width(xError, row), view.width);
+        if (across.mass.empty())
+            continue;
         down.set((y.number(row) - view.topNm) / view.pixelNm, width(yError, row), view.height);
+        const auto mass = static_cast<float>(masses ? masses->number(row) : 1);
         for (std::size_t j = 0; j < down.mass.size(); ++j) {
             for (std::size_t k = 0; k < across.mass.size(); ++k)
-                picture.pixels[(down.first + j) * view.width + across.first + k] += down.mass[j] * across.mass[k];
+                picture.pixels[(down.first + j) * view.width + across.first + k] +=
+                    mass * down.mass[j] * across.mass[k];
         }
     }
     return picture;
+}
+
+Colouring colouringNamed(std::string_view name, bool hasDepth)
+{
+    if (name == "frame")
+        return Colouring::Frame;
+    return name != "density" && hasDepth ? Colouring::Depth : Colouring::Density;
+}
+
+double brightDensity(std::vector<float> densities)
+{
+    std::erase_if(densities, [faint = 0.002F * std::ranges::max(densities)](float value) { return value <= faint; });
+    return densities.empty() ? 1 : quantile(std::move(densities), 0.985);
+}
+
+ColouredImage colouredSpots(const TableRows& spots, RenderView view, const Look& look, const std::stop_token& stop)
+{
+    view.leastWidthNm = 0.7 * view.pixelNm;
+    std::vector<float> density = renderSpots(spots, look.method, view, stop).pixels;
+    const double bright = brightDensity(density) / look.brightness;
+    if (look.colouring == Colouring::Density) {
+        const double pixelsPerUm2 = std::pow(1000 / view.pixelNm, 2);
+        for (float& value : density)
+            value *= static_cast<float>(pixelsPerUm2);
+        return {view.width, view.height,           std::move(density), {},
+                0,          bright * pixelsPerUm2, Palette::Hot,       "Density (spots/µm²)"};
+    }
+    const bool byDepth = look.colouring == Colouring::Depth;
+    const char* column = byDepth ? "z_nm" : "frame";
+    std::vector<float> means = renderSpots(spots, look.method, view, stop, &spots.table().column(column)).pixels;
+    for (std::size_t i = 0; i < means.size(); ++i) {
+        means[i] = density[i] > 0 ? means[i] / density[i] : std::numeric_limits<float>::quiet_NaN();
+        density[i] = static_cast<float>(std::min(density[i] / bright, 1.0));
+    }
+    const Numbers values = spots.numbers(column);
+    const double strays = byDepth ? 0.01 : 0;
+    const double least = quantile(values, strays);
+    const double low = std::isnan(least) ? 0 : least;
+    return {view.width,
+            view.height,
+            std::move(means),
+            std::move(density),
+            low,
+            std::fmax(quantile(values, 1 - strays), low + 1),
+            Palette::Rainbow,
+            byDepth ? "z (nm)" : "Frame"};
 }
 
 } // namespace warpfit::localize

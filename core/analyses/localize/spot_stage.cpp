@@ -5,6 +5,8 @@
 #include "core/base/stopwatch.h"
 #include "core/math/statistics.h"
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace warpfit::localize {
@@ -207,6 +209,8 @@ std::unique_ptr<BlockWorker> SpotStage::makeWorker(Slot& slot) const
 
 void SpotStage::collect(std::int64_t /*block*/, BlockOutput output)
 {
+    if (m_watcher)
+        m_watcher(SpotBlock::of(output));
     m_outputs.push_back(std::move(output));
 }
 

@@ -41,6 +41,9 @@ public:
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
     void collect(std::int64_t block, BlockOutput output) override;
 
+    /// Calls `watcher` with each block as it is collected.
+    void watch(std::function<void(const SpotBlock&)> watcher) { m_watcher = std::move(watcher); }
+
     /// Each block's output, in order.
     [[nodiscard]] std::vector<BlockOutput> takeOutputs() { return std::move(m_outputs); }
     /// The share of the workers' time that went on reading.
@@ -57,6 +60,7 @@ private:
     const SpotSetup& m_setup;
     const SpotFactories& m_kernels;
     std::vector<BlockOutput> m_outputs;
+    std::function<void(const SpotBlock&)> m_watcher;
     mutable std::atomic<double> m_readSeconds = 0;
     mutable std::atomic<double> m_workSeconds = 0;
 };

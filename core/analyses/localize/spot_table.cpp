@@ -3,6 +3,8 @@
 #include "core/analyses/localize/psf.h"
 #include "core/analyses/localize/spot_stage.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace warpfit::localize {
@@ -114,10 +116,11 @@ SpotFindings tabulate(std::vector<BlockOutput> outputs, const Psf& psf, double p
 
 Integers okRows(const Table& table)
 {
-    const auto& statuses = std::get<Labels>(table.column("status").values).codes;
+    const auto& [texts, statuses] = std::get<Labels>(table.column("status").values);
+    const auto ok = std::ranges::find(texts, "ok") - texts.begin(); // a table that was read has codes of its own
     Integers rows;
     for (std::size_t row = 0; row < statuses.size(); ++row) {
-        if (statuses[row] == static_cast<std::uint32_t>(SpotStatus::Ok))
+        if (statuses[row] == ok)
             rows.push_back(static_cast<std::int64_t>(row));
     }
     return rows;

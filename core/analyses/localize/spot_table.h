@@ -25,6 +25,12 @@ struct SpotFindings {
 /// Turns a SpotStage's outputs into the table, and frees them as it goes.
 [[nodiscard]] SpotFindings tabulate(std::vector<BlockOutput> outputs, const Psf& psf, double pixelNm);
 
+/// Such a table with no rows.
+[[nodiscard]] inline Table emptySpotTable()
+{
+    return tabulate({}, {}, 1).table;
+}
+
 /// The rows of such a table whose status is `ok`.
 [[nodiscard]] Integers okRows(const Table& table);
 

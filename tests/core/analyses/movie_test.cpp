@@ -1,11 +1,14 @@
 #include "core/base/text.h"
 #include "core/io/image_series.h"
+#include "core/io/tiff.h"
 #include "core/math/statistics.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
+#include <fstream>
 #include <numeric>
 #include <random>
+#include <sstream>
 
 namespace warpfit::test {
 namespace {
@@ -41,6 +44,36 @@ Match matchTruth(const TableRows& spots, const std::vector<std::vector<TrueSpot>
             std::sqrt(squares / bounds)};
 }
 
+/// A spot's frame, x and y in nm.
+using Known = std::array<double, 3>;
+
+/// How far each known spot is from the nearest of ours, for those that have one within `reachNm`.
+Numbers distancesTo(const std::vector<Known>& known, const TableRows& spots, double reachNm)
+{
+    const std::array ours{spots.numbers("frame"), spots.numbers("x_nm"), spots.numbers("y_nm")};
+    Numbers distances;
+    for (const auto& [frame, x, y] : known) {
+        double nearest = HUGE_VAL;
+        for (std::size_t i = 0; i < spots.size(); ++i)
+            nearest = ours[0][i] == frame ? std::min(nearest, std::hypot(ours[1][i] - x, ours[2][i] - y)) : nearest;
+        if (nearest <= reachNm)
+            distances.push_back(nearest);
+    }
+    return distances;
+}
+
+double rmsPerAxis(const Numbers& distances)
+{
+    return std::sqrt(std::inner_product(distances.begin(), distances.end(), distances.begin(), 0.0) /
+                     (2.0 * static_cast<double>(distances.size())));
+}
+
+Result runOnReference(const char* file, const char* keys)
+{
+    return Workspace().run(concat(
+        "{analysis: localize, input: ", inlineYaml(Node::string(dataFolder() / "localize" / file)), ", ", keys, "}"));
+}
+
 class MovieTest : public QObject {
     Q_OBJECT
 
@@ -56,6 +89,89 @@ private Q_SLOTS:
         VERIFY_NEAR(median(result.kept().numbers("sigma_x_nm")), 181, 9);
         VERIFY_CONTAINS(warningsOf(result), "camera.electrons_per_adu and camera.offset_adu");
         QCOMPARE(result.inputs.size(), 4U);
+    }
+
+    void findsRapidstormsSpotsInAnEmccdMovie()
+    {
+        NEED_DATA();
+        std::ifstream text(dataFolder() / "localize/emccd_dstorm_rapidstorm.txt");
+        std::vector<Known> known;
+        for (std::string line; std::getline(text, line);) {
+            if (Known spot{}; std::istringstream(line) >> spot[1] >> spot[2] >> spot[0])
+                known.push_back({spot[0], spot[1] + 133.5 / 2, spot[2] + 133.5 / 2});
+        }
+        const Result result =
+            runOnReference("emccd_dstorm.tif", "camera: {type: emccd, pixel_size_nm: 133.5, offset_adu: 400, em_gain: "
+                                               "3}, psf: {model: sigma, sigma_nm: 160}");
+        const Numbers distances = distancesTo(known, result.kept(), 133.5);
+        QCOMPARE(distances.size(), 4U);
+        VERIFY_NEAR(rmsPerAxis(distances) / 133.5, 0.03, 0.01);
+        VERIFY_NEAR(static_cast<double>(result.kept().size()), 14, 2);
+    }
+
+    void findsTheTubulinsOnTheirUnevenBackground()
+    {
+        NEED_DATA();
+        std::vector<Known> known;
+        for (const Numbers& row : readNumberRows(dataFolder() / "localize/tubulins_truth.csv"))
+            known.push_back({0, row[2], row[3]});
+        const Result result =
+            runOnReference("tubulins.tif", "camera: {pixel_size_nm: 150, offset_adu: 100}, psf: {sigma_nm: 115}");
+        const Numbers distances = distancesTo(known, result.kept(), 250);
+        qInfo() << distances.size() << result.kept().size() << rmsPerAxis(distances);
+        QVERIFY(distances.size() >= 44);
+        QVERIFY(result.kept().size() - distances.size() <= 5);
+        VERIFY_NEAR(rmsPerAxis(distances), 15, 2);
+        VERIFY_CONTAINS(warningsOf(result), "noise variance");
+    }
+
+    void findsPicassosSpotsInItsRawMovie()
+    {
+        NEED_DATA();
+        std::vector<Known> known;
+        for (const Numbers& row : readNumberRows(dataFolder() / "localize/paint_picasso.csv"))
+            known.push_back({row[0], 160 * (row[1] + 0.5), 160 * (row[2] + 0.5)});
+        const Result result = runOnReference("paint.raw", "camera: {pixel_size_nm: 160}, psf: {model: sigma}");
+        const Numbers distances = distancesTo(known, result.kept(), 160);
+        QCOMPARE(distances.size(), 30U);
+        VERIFY_NEAR(rmsPerAxis(distances) / 160, 0, 0.0015);
+        QCOMPARE(result.kept().size(), 31U);
+    }
+
+    void noticesMapsThatAreTransposed()
+    {
+        NEED_DATA();
+        const Workspace space;
+        VERIFY_CONTAINS(warningsOf(space.run(realMovieJob(), {"camera.transpose_maps=false"})),
+                        "camera.transpose_maps to true");
+        QVERIFY(warningsOf(space.run(realMovieJob())).find("transpose") == std::string::npos);
+    }
+
+    void namesTheRestOfANumberedSet()
+    {
+        const Workspace space;
+        for (const char* name : {"cell_Pos0.ome.tif", "cell_Pos0_1.ome.tif", "cell_Pos0_10.ome.tif",
+                                 "cell_Pos0_2.ome.tif", "cell_Pos1.ome.tif"})
+            space.writeImages(name, simulateMovie({2, 40, 40}, {}, scatteredSpots(40, 1, 2000)));
+        VERIFY_CONTAINS(warningsOf(space.run(movieJob, {"input=cell_Pos0.ome.tif"})),
+                        "Not read: cell_Pos0_1.ome.tif, cell_Pos0_2.ome.tif, cell_Pos0_10.ome.tif.");
+        VERIFY_CONTAINS(warningsOf(space.run(movieJob, {"input=cell_Pos0_2.ome.tif"})),
+                        "Not read: cell_Pos0.ome.tif, ");
+        QCOMPARE(warningsOf(space.run(movieJob, {"input=cell_Pos0*.tif"})), "");
+        QCOMPARE(warningsOf(space.run(movieJob, {"input=cell_Pos1.ome.tif"})), "");
+    }
+
+    void theJobsPixelSizeGoesBeforeTheFiles()
+    {
+        const Workspace space;
+        const SimulatedImages movie = simulateMovie({1, 40, 40}, {}, scatteredSpots(40, 1, 20'000));
+        PendingFile file(space.path("movie.npy"));
+        writeTiff(file, movie.shape, movie.samples, 20);
+        file.publish();
+        const Result result = space.run("{analysis: localize, input: movie.npy, psf: {sigma_nm: 26}}");
+        QCOMPARE(warningsOf(result), "");
+        VERIFY_NEAR(result.kept().numbers("x_nm").at(0), 20 * movie.spots[0][0].x, 1);
+        VERIFY_NEAR(space.run(movieJob).kept().numbers("x_nm").at(0), 100 * movie.spots[0][0].x, 5);
     }
 
     void findsDimSpotsOnAnUnevenBackgroundWithNoisyPixels()

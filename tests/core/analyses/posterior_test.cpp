@@ -178,7 +178,7 @@ private Q_SLOTS:
         Chance chance(sizes[1] + 1000 * name.size());
         std::array<double, 4> worst{};
         const std::array limits{name == "continuous" ? 0.001 : 0.004, 0.03, 0.03, 0.05};
-        for (int i = 0; i < cases * std::max(qEnvironmentVariableIntValue("WARPFIT_TEST_REPEATS"), 1); ++i) {
+        for (int i = 0; i < cases * repeats(); ++i) {
             const ExactModel model =
                 drawModel(name.toStdString(), static_cast<int>(sizes.size()), hasCovariate, chance);
             const std::vector<Subject> subjects = drawSubjects(model, sizes, chance);

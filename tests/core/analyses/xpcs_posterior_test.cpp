@@ -2,9 +2,9 @@
 #include "tests/support/map_jobs.h"
 #include "tests/support/testing.h"
 
-#include <numeric>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace warpfit::test {
 namespace {

@@ -2,8 +2,8 @@
 #include "tests/support/map_jobs.h"
 #include "tests/support/testing.h"
 
-#include <random>
 #include <cmath>
+#include <random>
 
 namespace warpfit::test {
 namespace {
@@ -155,7 +155,7 @@ private Q_SLOTS:
             return std::uniform_real_distribution(low, high)(engine);
         };
         const Workspace space;
-        for (int i = 0; i < 12 * std::max(qEnvironmentVariableIntValue("WARPFIT_TEST_REPEATS"), 1); ++i) {
+        for (int i = 0; i < 12 * repeats(); ++i) {
             SimulatedMaps maps = SimulatedMaps::ring(8, 200, 25);
             maps.experiment.isFlow = i % 4 != 0;
             maps.experiment.isHomodyneForm = i % 2 == 0;

@@ -28,7 +28,8 @@ struct TiffLayout {
     bool tiled = false;
     int pages = 3;
     int samples = 1;
-    const char* description = "";
+    std::string description;
+    float pixelsPerUnit = 1;
 };
 
 void writeWithLibtiff(const std::filesystem::path& path, const TiffLayout& layout)
@@ -43,7 +44,9 @@ void writeWithLibtiff(const std::filesystem::path& path, const TiffLayout& layou
                                          {TIFFTAG_COMPRESSION, layout.compression},
                                          {layout.tiled ? TIFFTAG_TILEWIDTH : TIFFTAG_ROWSPERSTRIP, 16}})
             TIFFSetField(tiff, tag, value);
-        TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, layout.description);
+        TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, layout.description.c_str());
+        for (const auto tag : {TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION})
+            TIFFSetField(tiff, tag, double{layout.pixelsPerUnit});
         std::vector<std::uint16_t> pixels = countingPage<std::uint16_t>(page);
         if (layout.tiled) {
             TIFFSetField(tiff, TIFFTAG_TILELENGTH, 32);
@@ -66,6 +69,22 @@ void writeHdf5(const std::filesystem::path& path, const std::function<void(hid_t
     PendingFile file(path);
     h5::writeFile(file, fill);
     file.publish();
+}
+
+/// The page that each frame of the files' channel is, as one text.
+std::string pagesOf(const std::vector<std::filesystem::path>& paths, std::optional<int> channel)
+{
+    const ImageSeries series = ImageSeries::open(paths, "", channel);
+    std::string pages;
+    for (std::int64_t frame = 0; frame < series.shape().count; ++frame)
+        pages += concat(series.image(frame).front() / 1000);
+    return pages;
+}
+
+std::string omeXml(const std::string& pixels, const std::string& inside = {}, const std::string& uuid = "a")
+{
+    return concat(R"(<?xml version="1.0"?><OME UUID=")", uuid, R"("><Image><Pixels )", pixels, ">", inside,
+                  "</Pixels></Image></OME>");
 }
 
 std::vector<float> imageOf(const std::filesystem::path& path, int index, const std::string& dataset = {})
@@ -178,9 +197,104 @@ private Q_SLOTS:
         const Workspace space;
         writeWithLibtiff(space.path("a.tif"), {.samples = 4});
         VERIFY_CONTAINS(openingError(space.path("a.tif")), "RGB");
-        for (const char* description : {"ImageJ=1.53\nimages=4\nchannels=2\n", "<OME><Pixels SizeC=\"2\"/></OME>"}) {
+        for (const char* description :
+             {"ImageJ=1.53\nimages=4\nchannels=2\n", "<OME><Image><Pixels SizeC=\"2\"/></Image></OME>"}) {
             writeWithLibtiff(space.path("a.tif"), {.pages = 4, .description = description});
             VERIFY_CONTAINS(openingError(space.path("a.tif")), "2 channels");
+        }
+    }
+
+    void choosesAChannelByTheFilesOwnOrder()
+    {
+        const Workspace space;
+        const std::filesystem::path a = space.path("a.tif");
+        const std::string sizes = R"(SizeC="2" SizeZ="2" SizeT="2" )";
+        for (const auto& [description, pages] :
+             {std::pair<std::string, const char*>{"ImageJ=1.53\nimages=8\nchannels=2\nslices=4\n", "1357"},
+              {omeXml(sizes + R"(DimensionOrder="XYCZT")"), "1357"},
+              {omeXml(sizes + R"(DimensionOrder="XYZCT")", R"(<TiffData IFD="0" PlaneCount="8"/>)"), "2367"},
+              {omeXml(sizes + R"(DimensionOrder="XYTZC")", "<TiffData/>"), "4567"},
+              {omeXml(sizes + R"(DimensionOrder="XYTZC")",
+                      R"(<TiffData FirstC="1" PlaneCount="4"/><TiffData IFD="4" PlaneCount="4"/>)"),
+               "0123"},
+              {R"({"shape": [2, 2, 2, 20, 40], "axes": "TCZYX"})", "2367"}}) {
+            writeWithLibtiff(a, {.pages = 8, .description = description});
+            QCOMPARE(pagesOf({a}, 1), pages);
+            QVERIFY(openImageFile(a)->info().warnings.empty());
+            VERIFY_CONTAINS(errorOf([&] { pagesOf({a}, 2); }), "data.channel is 2");
+            VERIFY_CONTAINS(errorOf([&] { pagesOf({a}, {}); }), "data.channel");
+        }
+        writeWithLibtiff(a, {.description = R"(<OME><Image><Pixels SizeC="2")"});
+        QCOMPARE(pagesOf({a}, 0), "012");
+        VERIFY_CONTAINS(errorOf([&] { pagesOf({a}, 1); }), "one channel");
+    }
+
+    void channelsKeepTheirTurnFromFileToFile()
+    {
+        const Workspace space;
+        const std::filesystem::path a = space.path("a.tif");
+        const std::filesystem::path b = space.path("b.tif");
+        const std::string sizes = R"(SizeC="2" SizeT="3" DimensionOrder="XYCZT")";
+        const std::string listed =
+            R"(<TiffData PlaneCount="3"><UUID FileName="a.tif">a</UUID></TiffData>)"
+            R"(<TiffData FirstC="1" FirstT="1" PlaneCount="3"><UUID FileName="b.tif">b</UUID></TiffData>)";
+        writeWithLibtiff(a, {.description = omeXml(sizes)});
+        for (const std::string& description : {omeXml(sizes), std::string()}) {
+            writeWithLibtiff(b, {.description = description});
+            QCOMPARE(pagesOf({a, b}, 1), "102");
+        }
+        writeWithLibtiff(a, {.description = omeXml(sizes, listed)});
+        for (const std::string& description :
+             {omeXml(sizes, listed, "b"), std::string(R"(<OME UUID="b"><BinaryOnly MetadataFile="a.tif"/></OME>)")}) {
+            writeWithLibtiff(b, {.description = description});
+            QCOMPARE(pagesOf({a, b}, 1), "102");
+            QCOMPARE(pagesOf({b}, 0), "1");
+        }
+        writeWithLibtiff(a, {.pages = 2, .description = omeXml(sizes, listed)});
+        VERIFY_CONTAINS(openImageFile(a)->info().warnings.at(0), "cut short");
+    }
+
+    void readsThePixelSizeInAnyUnitOfLength()
+    {
+        const Workspace space;
+        for (const auto& [description, nm] : {std::pair<std::string, double>{"ImageJ=1.53\nunit=\\u00B5m\n", 108},
+                                              {"ImageJ=1.53\nunit=micron\n", 108},
+                                              {"ImageJ=1.53\nunit=pixel\n", 0},
+                                              {omeXml(R"(PhysicalSizeX="0.065")"), 65},
+                                              {omeXml(R"(PhysicalSizeX="97.5" PhysicalSizeXUnit="nm")"), 97.5},
+                                              {omeXml(R"(PhysicalSizeX="0")"), 0},
+                                              {"", 0}}) {
+            writeWithLibtiff(space.path("a.tif"), {.description = description, .pixelsPerUnit = 1 / 0.108F});
+            QCOMPARE(openImageFile(space.path("a.tif"))->info().pixelNm.value_or(0), nm);
+        }
+    }
+
+    void readsPicassosRawMovies()
+    {
+        const Workspace space;
+        const std::string size = "Data Type: uint16\nFrames: 3\nHeight: 1\nWidth: 2\n";
+        space.write("a.raw", bytesOf<std::uint16_t>({1, 2, 3, 4, 5, 600}, true));
+        VERIFY_CONTAINS(openingError(space.path("a.raw")), "needs a.yaml");
+        for (const char* order : {"Byte Order: '>'\n", "Byte Order: >\n"}) {
+            space.write("a.yaml", order + size + "---\nFrames: 9\n");
+            QCOMPARE(imageOf(space.path("a.raw"), 2), (std::vector<float>{5, 600}));
+        }
+        std::filesystem::resize_file(space.path("a.raw"), 10);
+        VERIFY_CONTAINS(openImageFile(space.path("a.raw"))->info().warnings.at(0), "Its 2 complete frames");
+        std::filesystem::resize_file(space.path("a.raw"), 24);
+        VERIFY_CONTAINS(openingError(space.path("a.raw")), "it has 24 bytes");
+        space.write("a.yaml", size);
+        VERIFY_CONTAINS(openingError(space.path("a.raw")), "a.yaml: it does not give the movie's Byte Order");
+    }
+
+    void saysHowToConvertAMakersOwnFormat()
+    {
+        const Workspace space;
+        for (const auto& [start, name] :
+             {std::pair("\xda\xce\xbe\x0a", "ND2"), {"ZISRAWFILE", "CZI"}, {"DCIMG", "DCIMG"}}) {
+            space.write("movie", start + std::string(99, '\0'));
+            VERIFY_CONTAINS(openingError(space.path("movie")), name);
+            VERIFY_CONTAINS(openingError(space.path("movie")), "Convert it to OME-TIFF");
         }
     }
 
