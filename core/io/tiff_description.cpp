@@ -67,7 +67,7 @@ TiffDescription describeShaped(const DescribedPage& page, const Json& json)
             longAxes += length > 1 ? 1 : 0;
         images *= static_cast<double>(length);
     }
-    if (longAxes > 3) {
+    if (longAxes > 3 && found.channels.count == 0) {
         throw InputError({page.file.string()},
                          concat("its shape is ", shape.dump(),
                                 ", but a movie is [frame, row, column], and no axis is named C for data.channel to "

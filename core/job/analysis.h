@@ -32,6 +32,7 @@ struct Findings {
 struct Inspection {
     Json facts;
     bool isLikely = true; ///< that the file was meant for it
+ bool isCertain = false; ///< so that no other analysis need be offered
 };
 
 /// A job that stands for another program's file.

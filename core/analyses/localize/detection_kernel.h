@@ -21,6 +21,22 @@ WARPFIT_KERNEL int tileOf(int pixel, int pixels)
     return pixel / noiseTile < tilesAlong(pixels) ? pixel / noiseTile : tilesAlong(pixels) - 1;
 }
 
+/// The two tiles whose centres a pixel lies between, along one axis.
+struct BetweenTiles {
+    int before;
+    int after;
+    float share; ///< of the way
+
+    WARPFIT_KERNEL BetweenTiles(int pixel, int pixels)
+    {
+        const int fromCentre = pixel < noiseTile / 2 ? 0 : pixel - noiseTile / 2;
+        const int last = tilesAlong(pixels) - 1;
+        before = fromCentre / noiseTile < last ? fromCentre / noiseTile : last;
+        after = pixel >= noiseTile / 2 && before < last ? before + 1 : before;
+        share = (static_cast<float>(fromCentre % noiseTile) + 0.5F) / noiseTile;
+    }
+};
+
 struct DetectOptions {
     int radius = 3;                  ///< of the window
     int regionSize = 7;              ///< of what is cut out for fitting
@@ -199,15 +215,24 @@ WARPFIT_KERNEL std::size_t mostSpots(int width, int height)
     return static_cast<std::size_t>((width + 1) / 2) * static_cast<std::size_t>((height + 1) / 2);
 }
 
-/// After the passes: calls `found(site)` for each 3 × 3 maximum of the score that is above its tile's threshold.
+/// After the passes: calls `found(site)` for each 3 × 3 maximum of the score that is above the threshold, whose
+/// square changes evenly from one tile's centre to the next.
 /// Near an edge the region is shifted inward.
 template <class V, class Found>
 WARPFIT_KERNEL void findSpots(const DetectTask& task, int firstX, int y, Found found)
 {
     const int width = task.planes.width;
     const int height = task.planes.height;
-    const float threshold = task.thresholds[tileOf(y, height) * tilesAlong(width) + tileOf(firstX, width)];
-    if (!any(Lanes<V>::load(task.planes.at(Planes::score, firstX, y)) > V(threshold)))
+    const BetweenTiles across(firstX, width); // which holds for all the lanes
+    const BetweenTiles down(y, height);
+    const auto squaredAt = [&](int column) {
+        const float above = square(task.thresholds[down.before * tilesAlong(width) + column]);
+        return above + down.share * (square(task.thresholds[down.after * tilesAlong(width) + column]) - above);
+    };
+    const V scores = Lanes<V>::load(task.planes.at(Planes::score, firstX, y));
+    const float left = squaredAt(across.before);
+    const float right = squaredAt(across.after);
+    if (!any(scores * abs(scores) > V(left < right ? left : right)))
         return;
     const int size = task.options.regionSize;
     const auto corner = [size](int peak, int length) {
@@ -216,7 +241,7 @@ WARPFIT_KERNEL void findSpots(const DetectTask& task, int firstX, int y, Found f
     };
     for (int x = firstX; x < firstX + Lanes<V>::width && x < width; ++x) {
         const float score = *task.planes.at(Planes::score, x, y);
-        bool isSpot = score > threshold;
+        bool isSpot = score > 0 && score * score > left + BetweenTiles(x, width).share * (right - left);
         for (int neighbour = 0; neighbour < 9 && isSpot; ++neighbour) {
             const int otherX = x + neighbour % 3 - 1;
             const float other = otherX < width ? *task.planes.at(Planes::score, otherX, y + neighbour / 3 - 1) : 0;

@@ -88,7 +88,7 @@ public:
         }
         if (facts["rings"].size() > 1)
             facts["suggested"]["q"] = parseNumber(roundedNumber(facts["rings"].front(), 5)).value_or(0);
-        return Inspection{facts};
+        return Inspection{facts, true, true};
     }
 
 private:

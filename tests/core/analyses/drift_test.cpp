@@ -137,11 +137,9 @@ private Q_SLOTS:
                                        {.axes = 3},
                                        {.sites = 0, .axes = 3}}) {
                 const Shift error = errorIn(scene, seed);
-                qInfo() << scene.sites << scene.axes << scene.blinkFrames << scene.darkFrames[0] << error[0] << error[1]
-                        << error[2];
-                // VERIFY_NEAR(error[0], 0, 1.2);
-                // VERIFY_NEAR(error[1], 0, 1.2);
-                // VERIFY_NEAR(error[2], 0, 1.2 * 15 / 4.3);
+                VERIFY_NEAR(error[0], 0, 1.2);
+                VERIFY_NEAR(error[1], 0, 1.2);
+                VERIFY_NEAR(error[2], 0, 1.2 * 15 / 4.3);
             }
         }
     }
@@ -186,7 +184,7 @@ private Q_SLOTS:
         writeDriftingMovie(space, 40);
         const Result few = space.run(driftJob);
         VERIFY_CONTAINS(warningsOf(few), "too few spots");
-        QVERIFY(few.summary.at("result").at("max_drift_nm").is_null());
+        QVERIFY(std::isnan(numberOrNan(few.summary.at("result").at("max_drift_nm"))));
         QVERIFY(space.repeatsTable(driftJob, {"drift.method=none"}));
 
         space.writeImages("movie.npy", simulateMovie({600, 96, 96, SampleType::U16}, {}, scatteredSpots(96, 2, 1500)));

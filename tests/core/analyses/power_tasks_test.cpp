@@ -213,10 +213,11 @@ private Q_SLOTS:
     {
         const Workspace space;
         for (const Example& example : space.workbench.find("power")->examples()) {
-            space.run(example.job, {"n_sims=500"});
+            const bool trains = example.job.find("task: train") != std::string::npos;
+ space.run(example.job, {trains ? "neural.steps=200" : "n_sims=500"});
             const Result result = readResultFile(space.path("out/result.h5"));
             const std::vector<power::View> views = power::viewsOf(result);
-            QVERIFY(views.size() >= 4);
+            QVERIFY(views.size() >= (trains ? 3U : 4U));
             for (const power::View& view : views) {
                 const auto content = view.make(view.options.size() - 1);
                 const auto* chart = std::get_if<Chart>(&content);

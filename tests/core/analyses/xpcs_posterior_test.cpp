@@ -115,7 +115,7 @@ private Q_SLOTS:
                                          "parameters={D0: {min: 2000, max: 80000, prior: {mean: 10000, sd: 30000}}, "
                                          "alpha: {max: -0.4}, D_offset: {fixed: 1000}}"});
         QCOMPARE(disagreement(result, exact, {0, 1, 3}), "");
-        QVERIFY(std::abs(exact.moments(1)[2]) > 0.5);
+        QVERIFY(std::abs(exact.moments(0)[2]) > 0.5);
         QVERIFY(result.arrays.at("draws/D0").shape == std::vector<std::uint64_t>({4, 4000}));
     }
 

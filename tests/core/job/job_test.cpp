@@ -81,7 +81,7 @@ private Q_SLOTS:
 
     void aJobMustNameItsAnalysis()
     {
-        VERIFY_CONTAINS(problemWith(""), "localize, power, curve_fit or transform");
+        VERIFY_CONTAINS(problemWith(""), "localize, power, curve_fit, transform or xpcs");
         VERIFY_CONTAINS(problemWith("analysis: localise"), "Did you mean localize?");
     }
 
