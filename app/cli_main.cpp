@@ -41,6 +41,7 @@ struct Arguments {
     std::vector<std::string> devices;
     std::vector<std::string> assignments;
     std::vector<std::string> workloads;
+    std::vector<std::string> overlays;
     int threads = 0;
     bool overwrite = false;
     bool full = false;
@@ -64,6 +65,8 @@ struct Arguments {
     {
         BenchmarkOptions options{
             .workloads = workloads, .threads = threads > 0 ? std::optional(threads) : std::nullopt, .full = full};
+        if (!file.empty())
+            options.job = readJob(file);
         for (const std::string& device : devices)
             options.devices.push_back(parseDeviceRequest(device).value_or(DeviceRequest{}));
         return options;
@@ -125,11 +128,18 @@ void declare(CLI::App& app, const Workbench& workbench, Arguments& given, std::f
     inspect->add_option("file", given.file)->required();
     addJson(inspect);
 
-    CLI::App* bench = add("bench", "Time the built-in workloads",
-                          [&] { benchCommand(workbench, given.benchmarkOptions(), given.folder, given.asJson); });
+    CLI::App* bench = add("bench", "Time the built-in workloads, or a job", [&] {
+        benchCommand(workbench, given.benchmarkOptions(), given.overlays, given.folder, given.asJson);
+    });
     bench->add_option("--workload", given.workloads, "May be repeated; all by default")
         ->check(namedIn(workbench.workloads()));
     addEngineOptions(bench);
+    bench->add_option("--job", given.file, "Time this job from file to result, in the place of the workloads")
+        ->type_name("JOB")
+        ->excludes("--workload");
+    bench->add_option("--overlay", given.overlays, "Another machine's bench.json, to show beside this one's")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
     bench->add_flag("--full", given.full, "More sizes and timings");
     bench->add_option("--output-dir", given.folder, "Where report.html, bench.json and bench.csv go")->type_name("DIR");
     addJson(bench);

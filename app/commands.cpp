@@ -4,6 +4,7 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/benchmark/comparison.h"
+#include "core/benchmark/overlay.h"
 #include "core/benchmark/report.h"
 #include "core/io/pending_file.h"
 #include "core/job/devices_report.h"
@@ -56,18 +57,22 @@ void inspectCommand(const Workbench& workbench, const std::filesystem::path& fil
         printFacts(inspectionFacts(inspection));
 }
 
-void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, const std::filesystem::path& folder,
-                  bool asJson)
+void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, const std::vector<std::string>& overlays,
+                  const std::filesystem::path& folder, bool asJson)
 {
     if (!folder.empty())
         makeOutputFolder(folder);
+    Measurements others;
+    for (const std::string& file : overlays)
+        others = overlaid(others, readOverlay(file));
     BenchmarkMonitor monitor;
     watch([&](Progress& progress, const std::stop_token& stop) {
         runBenchmark(options, workbench, monitor, progress, stop);
     });
-    const Measurements measurements = monitor.poll();
+    const Measurements own = monitor.poll();
+    const Measurements measurements = overlaid(own, others);
     if (asJson) {
-        std::cout << jsonText(benchmarkJson(measurements));
+        std::cout << jsonText(benchmarkJson(own));
     } else {
         printTable(comparisonTable(measurements));
         for (const std::string& remark : remarks(measurements))
@@ -75,7 +80,7 @@ void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, c
     }
     if (!folder.empty()) {
         writeTextFile(folder / "report.html", benchmarkHtml(measurements));
-        writeTimings(measurements, folder / "bench");
+        writeTimings(own, folder / "bench");
     }
 }
 

@@ -12,8 +12,8 @@ void runCommand(const Workbench& workbench, const std::filesystem::path& jobFile
 void devicesCommand(const Workbench& workbench, bool asJson);
 void inspectCommand(const Workbench& workbench, const std::filesystem::path& file, bool asJson);
 /// Writes no files if `folder` is empty.
-void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, const std::filesystem::path& folder,
-                  bool asJson);
+void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, const std::vector<std::string>& overlays,
+                  const std::filesystem::path& folder, bool asJson);
 /// Lists the examples if `name` is empty.
 void exampleCommand(const Workbench& workbench, const std::string& name, const std::filesystem::path& folder);
 

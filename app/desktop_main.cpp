@@ -1,6 +1,5 @@
 #include "app/workbench.h"
 #include "core/base/version.h"
-#include "ui/common/theme.h"
 #include "ui/curves/fit_page.h"
 #include "ui/curves/transform_page.h"
 #include "ui/localize/localize_page.h"
@@ -19,7 +18,6 @@ int main(int argc, char** argv)
     QApplication::setOrganizationName("warpfit");
     QApplication::setApplicationName("warpfit");
     QApplication::setApplicationVersion(QString::fromStdString(version()));
-    ui::applyTheme(application);
 
     QCommandLineParser parser;
     parser.setApplicationDescription(
@@ -36,7 +34,8 @@ int main(int argc, char** argv)
     ui::MainWindow window(
         {workbench,
          {ui::localizePage(), ui::powerPage(), ui::curveFitPage(), ui::transformPage(), ui::xpcsPage()},
-         documents / "Warpfit"});
+         documents / "Warpfit",
+         (QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery").toStdString()});
     window.show();
     window.open(parser.positionalArguments());
     return QApplication::exec();

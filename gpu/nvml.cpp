@@ -95,6 +95,9 @@ GpuInfo Nvml::read(void* card) const
         gpu.temperatureC = degrees;
     if (unsigned milliwatts = 0; call("nvmlDeviceGetPowerUsage", card, &milliwatts) == Success)
         gpu.powerW = milliwatts / 1000.0;
+    if (unsigned generation = 0, lanes = 0; call("nvmlDeviceGetMaxPcieLinkGeneration", card, &generation) == Success &&
+                                            call("nvmlDeviceGetMaxPcieLinkWidth", card, &lanes) == Success)
+        gpu.pcieLink = concat("PCIe ", generation, ".0 ×", lanes);
     return gpu;
 }
 

@@ -26,7 +26,8 @@ warpfit_tests(cli app SOURCES main.cpp)
 add_dependencies(warpfit-test-cli warpfit-cli)
 
 if(WARPFIT_DESKTOP)
-    warpfit_tests(ui ui SOURCES ui/main.cpp ui/window_driver.cpp LIBRARIES warpfit_pages HEADERS <QtWidgets>)
+    warpfit_tests(ui ui SOURCES ui/main.cpp ui/window_benchmark.cpp ui/window_driver.cpp LIBRARIES warpfit_pages HEADERS <QtWidgets>)
+    add_dependencies(warpfit-test-ui warpfit warpfit-cli)
 endif()
 
 if(WARPFIT_HAS_CUDA)

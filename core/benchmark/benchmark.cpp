@@ -2,6 +2,7 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/benchmark/job_timing.h"
 #include "core/job/devices_report.h"
 
 #include <algorithm>
@@ -55,11 +56,16 @@ std::vector<std::int64_t> sweepSizes(const Workload& workload, bool full)
 {
     const auto smallest = static_cast<double>(workload.smallestItems);
     const double factor = full ? std::pow(static_cast<double>(workload.largestItems) / smallest, 1.0 / 6) : 10;
-    const double quickLimit = 0.03 / workload.plan(workload.smallestItems).cpuSecondsPerItem;
+    const auto isQuick = [&workload](std::int64_t size) {
+        if (size > workload.largestItems)
+            return false;
+        const StagePlan plan = workload.plan(size);
+        return plan.cpuSecondsPerItem * static_cast<double>(std::max(plan.items, size)) <= 0.03;
+    };
     std::vector<std::int64_t> sizes;
     for (int step = 0; step < 7; ++step) {
         const double size = smallest * std::pow(factor, step);
-        if (full || step < 2 || size <= quickLimit)
+        if (full || step < 2 || isQuick(std::llround(size)))
             sizes.push_back(std::llround(size));
     }
     return sizes;
@@ -225,6 +231,8 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
             return true;
         return !options.workloads.empty() && std::ranges::count(options.workloads, workload.name) == 0;
     });
+    if (options.job)
+        static_cast<void>(checkJob(*options.job, workbench));
     const Json hardware = devicesJson(surveyDevices(workbench));
     const std::vector<Runner> runners = runnersFor(options, *workbench.gpus, monitor.timingProgress(), stop);
     monitor.update([&](Measurements& all) {
@@ -236,6 +244,10 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
         }
     });
 
+    if (options.job) {
+        timeJob(*options.job, workbench, monitor, progress, stop);
+        return;
+    }
     progress.begin("Benchmark", "", std::ssize(workloads) * std::ssize(runners));
     std::int64_t started = 0;
     for (const Workload& workload : workloads) {
@@ -246,7 +258,7 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
             const std::string unit = workload.plan(1).unit;
             all.workloads.push_back({workload.name, workload.variant, workload.title(),
                                      workload.yieldUnit.empty() ? unit : workload.yieldUnit, unit, workload.tolerance,
-                                     workload.differenceUnit});
+                                     workload.differenceUnit, workload.needsDouble});
         });
         WorkloadTimer(workload, options.full, monitor, stop).run(runners, [&](const Runner& runner) {
             progress.setDevice(runner.contender.device, "");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/benchmark/measurements.h"
-#include "core/job/analysis.h"
+#include "core/job/job.h"
 
 namespace warpfit {
 
@@ -9,6 +9,7 @@ struct BenchmarkOptions {
     std::vector<std::string> workloads; ///< by name; none for all
     std::vector<DeviceRequest> devices; ///< none for the CPU and every usable GPU
     std::optional<int> threads;         ///< unset: all, and with no GPU to compare with, one as well
+    std::optional<JobText> job;         ///< to time in the place of the workloads
     bool full = false;
     bool withSlowVariants = true; ///< of the workloads that are named, even if it is not full
 };

@@ -1,6 +1,7 @@
 #include "core/benchmark/comparison.h"
 
 #include "core/base/text.h"
+#include "core/math/statistics.h"
 
 #include <algorithm>
 
@@ -37,6 +38,19 @@ Comparison summaryOf(const std::vector<BenchmarkPoint>& points)
             summary.headlinePerSecond = point.perSecond();
     }
     return summary;
+}
+
+std::string timeText(const WorkloadResults& workload, const Contender& contender)
+{
+    return workload.isJob ? concat(", ", duration(median(pointsOf(workload, contender).front().seconds)), " a run")
+                          : "";
+}
+
+const char* answerText(const WorkloadResults& workload, bool correct)
+{
+    if (workload.isJob)
+        return correct ? "the same each time" : "VARIES";
+    return correct ? "correct" : "WRONG";
 }
 
 std::string speedUpText(const Comparison& row, const Contender& baseline)
@@ -94,10 +108,11 @@ std::vector<std::vector<std::string>> comparisonTable(const Measurements& measur
                 agreement = concat(roundedNumber(*row.difference, 2), row.agrees ? " ≤ " : " > ", workload.tolerance,
                                    " ", workload.differenceUnit);
             }
-            table.push_back({workload.title, row.contender.label(),
-                             row.headlinePerSecond ? rate(*row.headlinePerSecond) : "", rate(row.peakPerSecond),
-                             speedUpText(row, rows.front().contender), crossover, agreement,
-                             row.correct ? "correct" : "WRONG"});
+            table.push_back(
+                {workload.title, row.contender.label(),
+                 row.headlinePerSecond ? rate(*row.headlinePerSecond) + timeText(workload, row.contender) : "",
+                 rate(row.peakPerSecond), speedUpText(row, rows.front().contender), crossover, agreement,
+                 answerText(workload, row.correct)});
         }
     }
     return table;
@@ -109,6 +124,18 @@ std::vector<std::string> remarks(const Measurements& measurements)
     for (const auto& [device, seconds] : measurements.startupSeconds)
         sentences.push_back(
             concat("Starting ", device, " took ", duration(seconds), ", which is in none of the timings."));
+    std::vector<std::string> inDouble;
+    for (const WorkloadResults& workload : measurements.workloads) {
+        if (workload.needsDouble && std::ranges::count(inDouble, workload.name) == 0)
+            inDouble.push_back(workload.name);
+        if (workload.isJob)
+            sentences.push_back(
+                concat(workload.title, " is timed from its files to its result's. A run of over 30 s is timed once."));
+    }
+    if (!inDouble.empty())
+        sentences.push_back(
+            concat("In double precision, which most desktop GPUs run 32 to 64 times slower than single: ",
+                   join(inDouble, ", "), "."));
     return sentences;
 }
 

@@ -7,9 +7,9 @@ namespace warpfit {
 
 std::string Contender::label() const
 {
-    if (device == "cpu")
-        return concat("cpu, ", counted(threads, "thread"));
-    return resident ? device + ", data on the card" : device;
+    const std::string own = device == "cpu" ? concat("cpu, ", counted(threads, "thread"))
+                                            : concat(device, resident ? ", data on the card" : "");
+    return machine.empty() ? own : concat(machine, ": ", own);
 }
 
 double BenchmarkPoint::perSecond() const

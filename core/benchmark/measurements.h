@@ -10,6 +10,7 @@ struct Contender {
     std::string device; ///< "cpu", "gpu:0"
     int threads = 1;
     bool resident = false; ///< with the data already on the card
+    std::string machine;   ///< empty for this one
 
     /// "cpu, 16 threads", "gpu:0, data on the card"
     [[nodiscard]] std::string label() const;
@@ -50,6 +51,8 @@ struct WorkloadResults {
     std::string itemUnit; ///< of its sizes
     double tolerance = 0;
     std::string differenceUnit;
+    bool needsDouble = false;
+    bool isJob = false; ///< a user's, timed from file to result, whose answer is not known
     std::vector<BenchmarkPoint> points;
     std::vector<RateSample> samples;
 };

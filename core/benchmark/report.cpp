@@ -72,7 +72,9 @@ std::string setupTable(const Measurements& measurements)
                                 "td");
     for (const Json& gpu : measurements.hardware.at("gpus"))
         html += tableRow(
-            {"GPU", concat(text(gpu.at("name")), ", compute capability ", text(gpu.at("compute_capability")))}, "td");
+            {"GPU", concat(text(gpu.at("name")), ", compute capability ", text(gpu.at("compute_capability")), ", ",
+                           gpu.at("pcie_link").is_null() ? "PCIe link not known" : text(gpu.at("pcie_link")))},
+            "td");
     if (const Json& diagnosis = measurements.hardware.at("diagnosis"); diagnosis.is_string())
         html += tableRow({"GPU", text(diagnosis)}, "td");
     html += tableRow({"Driver", text(cuda.at("driver_version"))}, "td") +

@@ -37,6 +37,7 @@ struct GpuInfo {
     std::optional<double> utilizationPercent;
     std::optional<double> temperatureC;
     std::optional<double> powerW;
+    std::optional<std::string> pcieLink; ///< the best that card and slot can do: "PCIe 4.0 ×16"
 
     [[nodiscard]] bool isUsable() const { return state == CardState::Usable; }
     [[nodiscard]] Device device() const { return {DeviceKind::Gpu, index.value_or(0), name}; }

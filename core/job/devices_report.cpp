@@ -69,6 +69,7 @@ Json devicesJson(const DevicesReport& report)
                         {"utilization_percent", orNull(gpu.utilizationPercent)},
                         {"temperature_c", orNull(gpu.temperatureC)},
                         {"power_w", orNull(gpu.powerW)},
+                        {"pcie_link", orNull(gpu.pcieLink)},
                         {"usable", gpu.isUsable()},
                         {"recommended_batch_size", batches}});
     }
@@ -100,6 +101,7 @@ Facts gpuFacts(const DevicesReport& report, std::size_t card)
                 {"UUID", gpu.uuid.empty() ? missing : gpu.uuid},
                 {"Compute capability", gpu.computeCapability.value_or(missing)},
                 {"Memory", memoryText(gpu)},
+                {"Link", gpu.pcieLink.value_or(missing)},
                 {"Utilisation", reading(gpu.utilizationPercent, "%")},
                 {"Temperature", reading(gpu.temperatureC, " °C")},
                 {"Power", reading(gpu.powerW, " W")},

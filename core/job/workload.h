@@ -42,6 +42,7 @@ struct Workload {
     std::int64_t largestItems = 1;
     double tolerance = 0; ///< for the difference between two devices' answers
     std::string differenceUnit;
+    bool needsDouble = false; ///< so that its speed on a GPU depends on that of double precision
     std::function<StagePlan(std::int64_t items)> plan;
     std::size_t inputBytesPerItem = 0;
     std::function<std::unique_ptr<Problem>(std::int64_t items, const std::stop_token&)> prepare;

@@ -1,6 +1,8 @@
 #include "core/job/yaml_edit.h"
 
 #include "core/base/text.h"
+#include <algorithm>
+#include <utility>
 
 namespace warpfit {
 namespace {
@@ -50,6 +52,55 @@ Lines indentedEntry(const Entry& entry, std::size_t indent, bool onOneLine)
     return lines;
 }
 
+/// A block list's items, each as its lines with the comments above it. None if it is written otherwise.
+std::vector<Lines> itemsOf(const Entry& entry, const Lines& lines)
+{
+    std::vector<Lines> items;
+    Lines comments;
+    std::size_t indent = 0;
+    for (std::size_t i = entry.origin.line; i < endOf(entry, lines); ++i) {
+        comments.push_back(lines[i]);
+        if (!holdsValue(lines[i]))
+            continue;
+        const std::size_t start = lines[i].find_first_not_of(' ');
+        if (lines[i].substr(start).starts_with("- ") && (items.empty() || start == indent)) {
+            items.emplace_back();
+            indent = start;
+        }
+        if (items.empty())
+            return {};
+        std::ranges::move(std::exchange(comments, {}), std::back_inserter(items.back()));
+    }
+    return items.size() == entry.value.items.size() ? items : std::vector<Lines>();
+}
+
+/// The lines for `list`, in which each item that was there before has its old ones. An item that was changed in its
+/// place keeps its comments.
+Lines rewrittenList(const Entry& old, std::vector<Lines> written, const Node& list, const Lines& lines)
+{
+    const auto dashOf = [](Lines& item) { return std::ranges::find_if(item, holdsValue); };
+    const std::string indent(dashOf(written.front())->find('-'), ' ');
+    std::vector<Lines> items(list.items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        for (std::size_t was = 0; was < written.size() && items[i].empty(); ++was) {
+            if (sameContent(old.value.items[was], list.items[i]))
+                items[i] = std::exchange(written[was], {});
+        }
+    }
+    Lines fresh{lines[old.origin.line - 1]};
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        if (items[i].empty()) {
+            const bool hadPlace = items.size() == written.size() && !written[i].empty();
+            if (hadPlace)
+                items[i].assign(written[i].begin(), dashOf(written[i]));
+            items[i].push_back(
+                concat(indent, "- ", inlineYaml(list.items[i]), hadPlace ? trailingComment(*dashOf(written[i])) : ""));
+        }
+        std::ranges::move(items[i], std::back_inserter(fresh));
+    }
+    return fresh;
+}
+
 /// Makes the lines of the block map `before` say what `after` does. They differ in one entry.
 void rewrite(Lines& lines, const Node& before, const Node& after)
 {
@@ -68,6 +119,9 @@ void rewrite(Lines& lines, const Node& before, const Node& after)
                               : Lines{};
         if (changed)
             fresh.front() += trailingComment(*first);
+        if (const std::vector<Lines> items = itemsOf(old, lines);
+            changed && !changed->value.items.empty() && !items.empty())
+            fresh = rewrittenList(old, items, changed->value, lines);
         const auto at = lines.erase(first, lines.begin() + static_cast<std::ptrdiff_t>(endOf(old, lines)));
         lines.insert(at, fresh.begin(), fresh.end());
         return;

@@ -55,6 +55,9 @@ private Q_SLOTS:
         QTest::newRow("no folder") << "run job.yaml" << 2 << "--output-dir";
         QTest::newRow("bad device") << "run job.yaml --output-dir out --device gpu:x" << 2 << "--device";
         QTest::newRow("bad assignment") << "run job.yaml --output-dir out --set seed" << 2 << "--set";
+        QTest::newRow("a job's benchmark") << "bench --job job.yaml --threads 1" << 0 << "";
+        QTest::newRow("a bad job's benchmark") << "bench --job spots.yaml" << 1 << "input names";
+        QTest::newRow("bad overlay") << "bench --overlay job.yaml" << 1 << "job.yaml: this is not the JSON";
         QTest::newRow("bad workload") << "bench --workload none" << 2 << "localize_11";
         QTest::newRow("missing GPU") << "run job.yaml --output-dir out --device gpu" << 3 << "cannot be used";
         QTest::newRow("folder is a file") << "run job.yaml --output-dir job.yaml/out" << 3 << "job.yaml/out";

@@ -41,7 +41,7 @@ int runTests()
     const QString chosen = arguments.size() > 1 ? arguments.takeAt(1) : QString();
     int failures = chosen.isEmpty() || registry().classes.contains(chosen) ? 0 : 1;
     for (const auto& [name, make] : registry().classes) {
-        if (chosen.isEmpty() || chosen == name)
+        if (chosen.isEmpty() ? name.endsWith("_test") : chosen == name)
             failures += QTest::qExec(std::unique_ptr<QObject>(make()).get(), arguments);
     }
     if (failures > 0)

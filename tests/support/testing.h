@@ -11,8 +11,8 @@ namespace warpfit::test {
 /// Lists a test class under the name of its file.
 bool enrol(const char* file, QObject* (*make)()) noexcept;
 
-/// Runs the class that the first argument names, passing it the others, or all classes. They see none of the user's
-/// settings. Returns 77, which CTest shows as skipped, if nothing failed but something was skipped.
+/// Runs the class that the first argument names, passing it the others, or all of *_test files. They see none of the
+/// user's settings. Returns 77, which CTest shows as skipped, if nothing failed but something was skipped.
 int runTests();
 void noteSkip();
 
@@ -57,7 +57,7 @@ void noteSkip();
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const std::string& wholeText = (text);                                                                         \
+        const std::string wholeText{std::string_view(text)};                                                           \
         QVERIFY2(wholeText.find(part) != std::string::npos,                                                            \
                  ("no \"" + std::string(part) + "\" in: " + wholeText).c_str());                                       \
     } while (false)

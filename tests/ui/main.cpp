@@ -1,5 +1,4 @@
 #include "tests/support/testing.h"
-#include "ui/common/theme.h"
 
 #include <QApplication>
 
@@ -9,6 +8,6 @@ int main(int argc, char** argv)
         qputenv("QT_QPA_PLATFORM", "offscreen");
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     QApplication application(argc, argv);
-    warpfit::ui::applyTheme(application);
+
     return warpfit::test::runTests();
 }

@@ -66,7 +66,7 @@ private Q_SLOTS:
         user.waitForText("frames 5 to 68");
 
         const double before = user.find<ui::PlotWidget>("map3").chart().series.back().y.front();
-        user.type("parameters.D0", "{start: 50000}");
+        user.find<QPlainTextEdit>("parameters.D0").setPlainText("start: 50000");
         QTRY_VERIFY(user.find<ui::PlotWidget>("map3").chart().series.back().y.front() != before);
 
         user.choose("model", "laminar_flow");

@@ -51,7 +51,7 @@ private Q_SLOTS:
         user.photograph("spot_close_up");
 
         user.trigger("run");
-        user.waitForText("800 spots; drag a limit");
+        user.waitForText("800 spots");
         user.choose("plotChoice", "Photons");
         auto& histogram = user.find<ui::PlotWidget>("chart");
         QTRY_COMPARE(histogram.chart().x.label, "Photons");
@@ -72,7 +72,7 @@ private Q_SLOTS:
         QVERIFY(QImage(user.space.path("figure.png").c_str()).width() > 1200);
 
         std::filesystem::remove(user.space.path("movie.npy"));
-        user.trigger("redo");
+        user.trigger("redoResult");
         user.waitForTask(1, "done");
         QCOMPARE(readResultFile(user.space.path("results/spots redone/run-1/result.h5")).kept().size(), 400U);
     }

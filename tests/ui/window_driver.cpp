@@ -1,5 +1,6 @@
 #include "tests/ui/window_driver.h"
 
+#include "ui/common/theme.h"
 #include "ui/curves/fit_page.h"
 #include "ui/curves/transform_page.h"
 #include "ui/localize/localize_page.h"
@@ -17,11 +18,12 @@
 
 namespace warpfit::test {
 
-WindowDriver::WindowDriver(Workbench workbench)
+WindowDriver::WindowDriver(Workbench workbench, const std::filesystem::path& recoveryFolder)
     : space(std::move(workbench)),
       window({space.workbench,
               {ui::localizePage(), ui::powerPage(), ui::curveFitPage(), ui::transformPage(), ui::xpcsPage()},
-              space.path("results")})
+              space.path("results"),
+              recoveryFolder.empty() ? space.path("recovery") : recoveryFolder})
 {
     window.show();
     window.activateWindow();
@@ -30,7 +32,7 @@ WindowDriver::WindowDriver(Workbench workbench)
 
 void WindowDriver::waitFor(const QString& what, const std::function<bool()>& holds)
 {
-    if (!QTest::qWaitFor(holds, 120'000))
+    if (!QTest::qWaitFor(holds, 25000))
         throw std::runtime_error("waited in vain for " + what.toStdString());
 }
 
@@ -86,11 +88,16 @@ void WindowDriver::showTab(const QString& title)
     }
 }
 
-void WindowDriver::saveAs(const std::string& name)
+void WindowDriver::answerFileDialog(const std::string& name)
 {
     auto& dialog = find<QFileDialog>();
     dialog.findChild<QLineEdit*>("fileNameEdit")->setText(space.path(name).c_str());
     static_cast<QDialog&>(dialog).accept();
+}
+
+void WindowDriver::saveAs(const std::string& name)
+{
+    answerFileDialog(name);
     waitFor(name.c_str(), [&] { return std::filesystem::exists(space.path(name)); });
 }
 
@@ -113,10 +120,15 @@ std::string WindowDriver::visibleText() const
 void WindowDriver::photograph(const QString& name)
 {
     if (const QString folder = qEnvironmentVariable("WARPFIT_SCREENSHOTS"); !folder.isEmpty()) {
-        QTest::qWait(900); // for whatever is still being drawn
-        (QApplication::activeModalWidget() ? QApplication::activeModalWidget() : &window)
-            ->grab()
-            .save(folder + '/' + name + ".png");
+        QTest::qWait(600); // for whatever is still being drawn
+        for (const bool isDark : {true, false}) {
+            ui::applyTheme(isDark ? "dark" : "light", {});
+            QTest::qWait(300);
+            QWidget* shown = &window;
+            for (QDialog* dialog : window.findChildren<QDialog*>())
+                shown = dialog->isVisible() ? dialog : shown;
+            shown->grab().save(folder + '/' + name + (isDark ? "_dark.png" : ".png"));
+        }
     }
 }
 

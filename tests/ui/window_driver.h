@@ -10,7 +10,8 @@ namespace warpfit::test {
 /// Works the real window as a user would. Whatever it waits for in vain throws, which fails the test.
 class WindowDriver {
 public:
-    explicit WindowDriver(Workbench workbench = testWorkbench());
+    /// Autosaves go to its own workspace, unless a folder is given.
+    explicit WindowDriver(Workbench workbench = testWorkbench(), const std::filesystem::path& recoveryFolder = {});
 
     /// The visible widget of this type and name, once there is one.
     template <class Widget>
@@ -34,13 +35,15 @@ public:
     void waitForText(const char* text) const;
     void showPage(const QString& title);
     void showTab(const QString& title);
-    /// Answers the file dialog with this name in the workspace, and waits for the file.
+    /// With this name in the workspace.
+    void answerFileDialog(const std::string& name);
+    /// The same, and waits for the file.
     void saveAs(const std::string& name);
     /// Waits until the queue's row is in this state, and returns its details.
     QString waitForTask(int row, const QString& state);
     /// The text of every visible label.
     [[nodiscard]] std::string visibleText() const;
-    /// Saves a picture of the window in $WARPFIT_SCREENSHOTS, if that is set.
+    /// Saves a picture of the window in each theme in $WARPFIT_SCREENSHOTS, if that is set.
     void photograph(const QString& name);
 
     Workspace space;

@@ -1,6 +1,7 @@
 #include "ui/benchmark/benchmark_page.h"
 
 #include "core/benchmark/comparison.h"
+#include "core/benchmark/overlay.h"
 #include "ui/benchmark/report_export.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_widget.h"
@@ -61,7 +62,11 @@ BenchmarkPage::BenchmarkPage(const Workbench& workbench, TaskQueue& queue, Devic
 
     auto* head = new QHBoxLayout;
     head->addWidget(makeLabel(tr("Benchmark"), TextRole::Title), 1);
-    for (QWidget* control : std::initializer_list<QWidget*>{m_length, m_start, m_stop, m_export})
+    auto* overlay = new QPushButton(tr("Overlay…"));
+    overlay->setObjectName("overlay");
+    overlay->setToolTip(tr("Show the timings in another machine's JSON beside these"));
+    connect(overlay, &QPushButton::clicked, this, &BenchmarkPage::askForOverlay);
+    for (QWidget* control : std::initializer_list<QWidget*>{m_length, m_start, m_stop, overlay, m_export})
         head->addWidget(control);
     auto* charts = new QHBoxLayout;
     for (PlotWidget* plot : {m_againstTime, m_againstSize}) {
@@ -76,7 +81,7 @@ BenchmarkPage::BenchmarkPage(const Workbench& workbench, TaskQueue& queue, Devic
     column->addWidget(m_table, 2);
     column->addWidget(m_remarks);
 
-    connect(m_start, &QPushButton::clicked, this, &BenchmarkPage::start);
+    connect(m_start, &QPushButton::clicked, this, [this] { start(options()); });
     connect(m_stop, &QPushButton::clicked, this, [this] { m_queue.cancel(m_taskId); });
     connect(m_export, &QPushButton::clicked, this, &BenchmarkPage::exportContent);
     connect(m_charted, &QComboBox::activated, this, [this](int index) {
@@ -100,7 +105,8 @@ BenchmarkPage::BenchmarkPage(const Workbench& workbench, TaskQueue& queue, Devic
 
 QLayout* BenchmarkPage::makeChoices()
 {
-    auto* workloadRow = new QHBoxLayout;
+    auto* workloadRow = new QGridLayout;
+    constexpr int perRow = 6;
     for (const Workload& workload : m_workbench.workloads()) {
         const QString name = qString(workload.name);
         if (!m_workloads.isEmpty() && m_workloads.back()->objectName() == name)
@@ -109,9 +115,9 @@ QLayout* BenchmarkPage::makeChoices()
         box->setObjectName(name);
         box->setChecked(true);
         connect(box, &QCheckBox::toggled, this, &BenchmarkPage::refreshButtons);
-        workloadRow->addWidget(box);
+        workloadRow->addWidget(box, workloadRow->count() / perRow, workloadRow->count() % perRow);
     }
-    workloadRow->addStretch();
+    workloadRow->setColumnStretch(perRow, 1);
     m_deviceRow->addStretch();
     addDeviceChoice("cpu", {});
 
@@ -142,12 +148,33 @@ BenchmarkOptions BenchmarkPage::options() const
     return options;
 }
 
-void BenchmarkPage::start()
+void BenchmarkPage::startJob(const JobText& job)
+{
+    m_queue.cancel(m_taskId);
+    BenchmarkOptions chosen = options();
+    chosen.job = job;
+    start(chosen);
+}
+
+void BenchmarkPage::askForOverlay()
+{
+    askWhatToOpen(this, tr("Overlay Another Machine's JSON"), {}, [this](const QStringList& paths) {
+        for (const QString& path : paths) {
+            if (const Outcome outcome =
+                    attempt([&] { m_others = overlaid(m_others, readOverlay(path.toStdString())); });
+                !outcome.isDone())
+                showError(this, tr("Overlay"), qString(outcome.message));
+        }
+        showMeasurements();
+    });
+}
+
+void BenchmarkPage::start(const BenchmarkOptions& chosen)
 {
     m_monitor = std::make_shared<BenchmarkMonitor>();
     m_following = true;
     m_charted->clear();
-    m_taskId = m_queue.add({tr("Benchmark"), [options = options(), monitor = m_monitor, &workbench = m_workbench](
+    m_taskId = m_queue.add({tr("Benchmark"), [options = chosen, monitor = m_monitor, &workbench = m_workbench](
                                                  Progress& progress, const std::stop_token& stop) {
                                 runBenchmark(options, workbench, *monitor, progress, stop);
                             }});
@@ -177,19 +204,32 @@ void BenchmarkPage::refreshButtons()
     const QString unchosen = chosen ? QString() : tr("Choose a workload and a device.");
     allow(m_start, m_taskId != 0 ? tr("A benchmark is already in the queue.") : unchosen);
     allow(m_stop, m_taskId != 0 ? QString() : tr("No benchmark is running."));
-    allow(m_export, m_table->rowCount() > 0 ? QString() : tr("Run the benchmark first."));
+    allow(m_export, comparisonTable(m_own).size() > 1 ? QString() : tr("Run the benchmark first."));
 }
 
 void BenchmarkPage::poll()
 {
     if (m_taskId == 0)
         return;
-    m_measurements = m_monitor->poll();
-    const std::vector<WorkloadResults>& workloads = m_measurements.workloads;
-    while (m_charted->count() < std::ssize(workloads) && !workloads[m_charted->count()].samples.empty())
-        m_charted->addItem(qString(workloads[m_charted->count()].title));
-    if (m_following)
-        m_charted->setCurrentIndex(m_charted->count() - 1);
+    m_own = m_monitor->poll();
+    showMeasurements();
+}
+
+void BenchmarkPage::showMeasurements()
+{
+    m_measurements = overlaid(m_own, m_others);
+    int count = 0;
+    for (const WorkloadResults& workload : m_measurements.workloads) {
+        if (workload.samples.empty() && workload.points.empty())
+            break;
+        if (count == m_charted->count())
+            m_charted->addItem({});
+        m_charted->setItemText(count++, qString(workload.title));
+    }
+    while (m_charted->count() > count)
+        m_charted->removeItem(count);
+    if (m_following && count > 0)
+        m_charted->setCurrentIndex(std::clamp(static_cast<int>(m_own.workloads.size()), 1, count) - 1);
     drawCharts();
     fillTable();
     refreshButtons();
@@ -241,8 +281,8 @@ void BenchmarkPage::exportContent()
     askWhereToSave(this, tr("Export Report"), "benchmark.html", {tr("Web page (*.html)"), tr("PDF document (*.pdf)")},
                    [this](const std::filesystem::path& path) {
                        m_exporting.start(
-                           [measurements = m_measurements, path](const std::stop_token& /*stop*/) {
-                               exportReport(measurements, path);
+                           [own = m_own, others = m_others, path](const std::stop_token& /*stop*/) {
+                               exportReport(own, others, path);
                                return path;
                            },
                            [this](const std::filesystem::path& saved) { announceSaved(this, saved); },

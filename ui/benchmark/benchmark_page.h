@@ -24,12 +24,16 @@ public:
     BenchmarkPage(const Workbench& workbench, TaskQueue& queue, DeviceMonitor& devices);
 
     void exportContent() override;
+    /// Times a job on the chosen devices. It takes the place of any benchmark in the queue.
+    void startJob(const JobText& job);
 
 private:
     [[nodiscard]] QLayout* makeChoices();
     void addDeviceChoice(const QString& id, const QString& name);
     [[nodiscard]] BenchmarkOptions options() const;
-    void start();
+    void start(const BenchmarkOptions& chosen);
+    void askForOverlay();
+    void showMeasurements();
     void onTaskEnded(const Task& task);
     void refreshButtons();
     void poll();
@@ -53,7 +57,9 @@ private:
     int m_taskId = 0; ///< while one is waiting or running
     bool m_following = true;
     std::shared_ptr<BenchmarkMonitor> m_monitor;
-    Measurements m_measurements;
+    Measurements m_own;
+    Measurements m_others;       ///< of other machines
+    Measurements m_measurements; ///< both
     BackgroundTask m_exporting;
 };
 

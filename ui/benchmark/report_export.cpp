@@ -1,6 +1,7 @@
 #include "ui/benchmark/report_export.h"
 
 #include "core/base/text.h"
+#include "core/benchmark/overlay.h"
 #include "core/benchmark/report.h"
 #include "core/io/pending_file.h"
 #include "ui/common/widgets.h"
@@ -45,10 +46,11 @@ QByteArray pdfOf(const Measurements& measurements)
 
 } // namespace
 
-void exportReport(const Measurements& measurements, const std::filesystem::path& path)
+void exportReport(const Measurements& own, const Measurements& others, const std::filesystem::path& path)
 {
     const bool asPdf = qString(path.extension().string()).toLower() == ".pdf";
-    writeTimings(measurements, std::filesystem::path(path).replace_extension().concat("-timings"));
+    const Measurements measurements = overlaid(own, others);
+    writeTimings(own, std::filesystem::path(path).replace_extension().concat("-timings"));
     writeTextFile(path, asPdf ? pdfOf(measurements).toStdString() : benchmarkHtml(measurements));
 }
 

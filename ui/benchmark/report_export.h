@@ -6,8 +6,8 @@
 
 namespace warpfit::ui {
 
-/// Writes the report as PDF if the name ends so, else as HTML, and every timing as CSV and JSON beside it.
+/// Writes the report as PDF if the name ends so, else as HTML, and every timing of `own` as CSV and JSON beside it.
 /// Safe off the GUI thread. Throws OutputError.
-void exportReport(const Measurements& measurements, const std::filesystem::path& path);
+void exportReport(const Measurements& own, const Measurements& others, const std::filesystem::path& path);
 
 } // namespace warpfit::ui

@@ -27,6 +27,12 @@ Q_SIGNALS:
     void edited(const std::string& key, const std::optional<warpfit::Node>& value);
 };
 
+/// Shows the data and the fit behind one row of a result's table.
+class RowView : public QWidget {
+public:
+    virtual void showRow(std::int64_t row) = 0;
+};
+
 struct ShownResult {
     std::shared_ptr<const Result> result;
     std::filesystem::path file;
@@ -43,6 +49,8 @@ struct AnalysisPage {
     QString previewTitle;
     std::function<JobPreview*()> makePreview;
     std::function<QWidget*(ShownResult)> makePlots;
+    /// May be empty, or give null for a result whose rows have nothing behind them.
+    std::function<RowView*(std::shared_ptr<const Result>)> makeRowView;
 };
 
 /// What the window is made of. The workbench outlives it.
@@ -50,6 +58,7 @@ struct Desktop {
     const Workbench& workbench;
     std::vector<AnalysisPage> pages;
     std::filesystem::path resultsFolder;
+    std::filesystem::path recoveryFolder;
 
     [[nodiscard]] const AnalysisPage& pageOf(const Analysis& analysis) const
     {

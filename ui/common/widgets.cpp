@@ -3,6 +3,7 @@
 #include <QCoreApplication>
 #include <QFileDialog>
 #include <QFormLayout>
+#include <QLineEdit>
 #include <QMessageBox>
 #include <QScrollArea>
 #include <QStatusTipEvent>
@@ -60,6 +61,21 @@ QToolButton* makeSignButton(const QString& sign, const QString& name)
     button->setToolTip(name);
     button->setAccessibleName(name);
     return button;
+}
+
+void markInvalid(QWidget* editor, bool isInvalid)
+{
+    editor->setProperty("invalid", isInvalid);
+    editor->style()->unpolish(editor);
+    editor->style()->polish(editor);
+}
+
+void addBrowseAction(QLineEdit* line, const QString& name, const std::function<void()>& browse)
+{
+    QAction* choose = line->addAction(line->style()->standardIcon(QStyle::SP_DirOpenIcon), QLineEdit::TrailingPosition);
+    choose->setText(name);
+    line->findChild<QToolButton*>()->setAccessibleName(name);
+    QObject::connect(choose, &QAction::triggered, line, browse);
 }
 
 QFrame* makeCard()

@@ -13,6 +13,7 @@
 
 class QBoxLayout;
 class QFormLayout;
+class QLineEdit;
 class QToolButton;
 
 namespace warpfit::ui {
@@ -40,7 +41,12 @@ void showText(QLabel* label, const QString& text);
 
 /// A flat button that shows a sign, and is called `name` by its tooltip and by screen readers.
 [[nodiscard]] QToolButton* makeSignButton(const QString& sign, const QString& name);
-/// A white panel with a vertical layout.
+/// Gives an editor the look of holding a bad value, or takes it away.
+void markInvalid(QWidget* editor, bool isInvalid);
+/// A folder sign at the end of the field.
+void addBrowseAction(QLineEdit* line, const QString& name, const std::function<void()>& browse);
+
+/// A plain panel with a vertical layout.
 [[nodiscard]] QFrame* makeCard();
 /// Gives `page` a scrolling column, and returns its layout.
 [[nodiscard]] QBoxLayout* scrollingColumn(QWidget* page, int margin = 24);

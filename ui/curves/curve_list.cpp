@@ -1,6 +1,7 @@
 #include "ui/curves/curve_list.h"
 
 #include "core/base/text.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
 #include <QBoxLayout>
@@ -45,7 +46,7 @@ public:
             return qString(concat(line, m_commonStart > 0 ? "\n…" : "\n", m_names.text(row).substr(m_commonStart)));
         if (role == Qt::ToolTipRole)
             return toolTipOf(qString(concat(line, "\n", m_names.text(row), "\n", m_sources.text(row))));
-        return role == Qt::ForegroundRole && m_statuses.text(row) != "ok" ? QColor(0x94, 0x19, 0x0f) : QVariant();
+        return role == Qt::ForegroundRole && m_statuses.text(row) != "ok" ? toneOf(Tone::ErrorText) : QVariant();
     }
 
 private:

@@ -43,7 +43,8 @@ QTableWidgetItem* cellItem(const tables::DataColumn& column, std::size_t row)
     auto* item = new QTableWidgetItem(qString(column.text(row)));
     item->setTextAlignment(Qt::AlignVCenter | (column.isNumeric() ? Qt::AlignRight : Qt::AlignLeft));
     if (column.isNumeric() && std::isnan(column.values[row])) {
-        item->setBackground(column.textAt(row) ? QColor(0xfd, 0xe7, 0xe5) : QColor(0xfd, 0xf3, 0xd8));
+        item->setBackground(column.textAt(row) ? QColor(230, 60, 40, 50)
+                                               : QColor(240, 180, 0, 50)); // tints, for either theme
         item->setText(column.textAt(row) ? "✕ " + item->text() : FileView::tr("missing"));
     }
     return item;

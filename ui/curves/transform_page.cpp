@@ -4,11 +4,30 @@
 #include "ui/curves/curve_list.h"
 #include "ui/curves/trace_plot.h"
 #include "ui/curves/transform_preview.h"
+#include "ui/plots/row_chart.h"
 
 #include <QBoxLayout>
 
 namespace warpfit::ui {
 namespace {
+
+/// A curve's title and axes.
+Chart frameOf(const Result& result, std::int64_t curve)
+{
+    const Json& own = result.summary.at("result");
+    return {result.table.column("name").text(curve),
+            {curves::withUnit(own.at("x"), own.at("x_unit"))},
+            {curves::withUnit("y", own.at("y_unit"))}};
+}
+
+RowView* makeRowView(std::shared_ptr<const Result> result)
+{
+    return new RowChart([result = std::move(result)](std::int64_t row, const std::stop_token& stop) {
+        Chart chart = frameOf(*result, row);
+        chart.series = {dsp::Envelope(transform::storedTrace(*result, row), stop).whole()};
+        return chart;
+    });
+}
 
 class TransformPlots final : public QWidget {
 public:
@@ -26,13 +45,7 @@ public:
 private:
     void draw()
     {
-        const Json& own = m_result->summary.at("result");
-        const auto label = [&](const std::string& axis) {
-            return curves::withUnit(own.at(axis), own.at(axis + "_unit"));
-        };
-        const Chart frame{m_result->table.column("name").text(m_curves->curve()),
-                          {label("x")},
-                          {curves::withUnit("y", own.at("y_unit"))}};
+        const Chart frame = frameOf(*m_result, m_curves->curve());
         m_reading.start(
             [result = m_result, curve = m_curves->curve()](const std::stop_token& stop) {
                 return std::make_shared<const dsp::Envelope>(transform::storedTrace(*result, curve), stop);
@@ -54,7 +67,7 @@ private:
 AnalysisPage transformPage()
 {
     return {"transform", TransformPreview::tr("Data"), [] { return new TransformPreview; },
-            [](ShownResult shown) { return new TransformPlots(std::move(shown.result)); }};
+            [](ShownResult shown) { return new TransformPlots(std::move(shown.result)); }, makeRowView};
 }
 
 } // namespace warpfit::ui

@@ -40,6 +40,7 @@ SpotPlots::SpotPlots(ShownResult shown)
     const Result& result = *m_shown.result;
     m_choice->setObjectName("plotChoice");
     m_choice->setAccessibleName(tr("Chart to show"));
+    m_choice->addItem(tr("Filter or chart…"));
     for (const localize::Distribution& distribution : localize::distributionsOf(result))
         m_choice->addItem(qString(distribution.label), qString(distribution.column));
     if (result.tables.contains("drift"))
@@ -47,8 +48,7 @@ SpotPlots::SpotPlots(ShownResult shown)
     m_choice->addItem(tr("Spots per frame"), countChoice);
     m_count->setWordWrap(false);
     m_chart->setObjectName("chart");
-    m_chart->addControl(m_choice);
-    m_chart->addControl(m_count);
+    m_chart->makeCompact();
     m_image->addControl(makeSaveButton());
 
     auto* splitter = new QSplitter(Qt::Vertical);
@@ -57,13 +57,18 @@ SpotPlots::SpotPlots(ShownResult shown)
     splitter->setStretchFactor(0, 1);
     splitter->setCollapsible(0, false);
     splitter->setSizes({400, 170});
-    (new QVBoxLayout(this))->addWidget(splitter);
+    auto* bar = new QHBoxLayout;
+    bar->addWidget(m_choice);
+    bar->addWidget(m_count, 1);
+    auto* column = new QVBoxLayout(this);
+    column->addWidget(splitter, 1);
+    column->addLayout(bar);
 
     connect(m_choice, &QComboBox::currentIndexChanged, this, &SpotPlots::showChoice);
     connect(m_chart, &PlotWidget::limitsDragged, this, &SpotPlots::moveLimits);
     connect(m_image, &SpotImage::drawn, this, [this](std::int64_t spots) {
-        m_count->setText((m_filter.empty() ? tr("%1; drag a limit to filter") : tr("%1 within the filter"))
-                             .arg(qString(counted(spots, "spot"))));
+        m_count->setText(
+            (m_filter.empty() ? QString("%1") : tr("%1 within the filter")).arg(qString(counted(spots, "spot"))));
     });
     showChoice();
 }
@@ -101,7 +106,7 @@ QWidget* SpotPlots::makeSaveButton()
                   });
     });
     menu->addSeparator();
-    add("redo", tr("A New Result, Without Fitting Again"), [this] { redo(); });
+    add("redoResult", tr("A New Result, Without Fitting Again"), [this] { redo(); });
     return button;
 }
 
@@ -110,6 +115,9 @@ void SpotPlots::showChoice()
     const localize::Distribution chosen{m_choice->currentData().toString().toStdString(),
                                         m_choice->currentText().toStdString()};
     m_chart->setLimits({});
+    m_chart->setVisible(!chosen.column.empty());
+    if (chosen.column.empty())
+        return;
     m_counting.start(
         [result = m_shown.result, chosen](const std::stop_token& /*stop*/) {
             if (chosen.column == driftChoice)

@@ -10,7 +10,34 @@ namespace {
 
 constexpr double gripPixels = 5;
 
+class FocusFrame final : public QFrame {
+public:
+    explicit FocusFrame(QWidget* owner) : QFrame(owner)
+    {
+        setAttribute(Qt::WA_TransparentForMouseEvents);
+        setStyleSheet("border: 2px solid palette(link)");
+        hide();
+        owner->installEventFilter(this);
+    }
+
+protected:
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override
+    {
+        if (const auto* focus = dynamic_cast<QFocusEvent*>(event))
+            setVisible(focus->gotFocus() &&
+                       (focus->reason() == Qt::TabFocusReason || focus->reason() == Qt::BacktabFocusReason));
+        else if (event->type() == QEvent::Resize)
+            setGeometry(parentWidget()->rect());
+        return false;
+    }
+};
+
 } // namespace
+
+void showFocusOf(QCustomPlot* plot)
+{
+    (new FocusFrame(plot))->setGeometry(plot->rect());
+}
 
 void ScaleBar::draw(QCPPainter* painter)
 {
@@ -63,7 +90,7 @@ void LimitHandles::draw(QCPPainter* painter)
         const double x = pixelOf(end);
         painter->fillRect(
             QRectF(QPointF(end == 0 ? area.left() : area.right(), area.top()), QPointF(x, area.bottom())).normalized(),
-            QColor(225, 225, 225, 180));
+            QColor(128, 128, 128, 90));
         painter->fillRect(QRectF(x - 1, area.top(), 2, area.height()), colour);
         painter->fillRect(QRectF(x - gripPixels + 1, area.center().y() - 12, 2 * gripPixels - 2, 24), colour);
     }

@@ -8,6 +8,9 @@
 
 namespace warpfit::ui {
 
+/// Frames the plot while the keyboard has brought the focus to it.
+void showFocusOf(QCustomPlot* plot);
+
 /// A bar of a round length, on axes in µm.
 class ScaleBar : public QCPLayerable {
 public:

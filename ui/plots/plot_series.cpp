@@ -1,4 +1,5 @@
 #include "ui/plots/plot_series.h"
+#include "ui/plots/plot_style.h"
 
 #include <qcustomplot.h>
 
@@ -91,7 +92,8 @@ std::int64_t addSeries(QCustomPlot& plot, const Chart& chart, std::size_t index,
 {
     const Series& series = chart.series[index];
     const Drawable points(chart, series);
-    const QColor colour(seriesColours.at((series.colour ? *series.colour : index) % seriesColours.size()));
+    const QColor colour = QColor(seriesColours.at((series.colour ? *series.colour : index) % seriesColours.size()))
+                              .lighter(isDark(plot) ? 130 : 100);
     if (series.style == Bars) {
         auto* bars = new QCPBars(plot.xAxis, plot.yAxis);
         bars->setData(points.x, points.y);
@@ -110,7 +112,7 @@ std::int64_t addSeries(QCustomPlot& plot, const Chart& chart, std::size_t index,
     graph->setName(QString::fromStdString(series.name));
     graph->setVisible(shown);
     if (!series.name.empty() && graph->addToLegend() && !shown)
-        plot.legend->itemWithPlottable(graph)->setTextColor(Qt::lightGray);
+        plot.legend->itemWithPlottable(graph)->setTextColor(Qt::gray);
     return points.leftOut;
 }
 

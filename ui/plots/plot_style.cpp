@@ -2,11 +2,25 @@
 
 #include "core/base/text.h"
 #include "core/io/chart.h"
+#include "ui/common/theme.h"
 
 namespace warpfit::ui {
 namespace {
 
-constexpr QColor ink(0x3a, 0x43, 0x50);
+void colourAxis(QCPAxis& axis)
+{
+    const QCustomPlot& plot = *axis.parentPlot();
+    const QColor ink = toneOf(Tone::Text, isDark(plot));
+    axis.setLabelColor(ink);
+    axis.setTickLabelColor(ink);
+    axis.setLabelFont(QApplication::font());
+    axis.setTickLabelFont(QApplication::font());
+    axis.setBasePen({ink});
+    axis.setTickPen({ink});
+    axis.setSubTickPen({ink});
+    axis.grid()->setPen({toneOf(Tone::Grid, isDark(plot))});
+    axis.grid()->setZeroLinePen({toneOf(Tone::Line, isDark(plot))});
+}
 
 /// Writes 2 M for 2e+06, where no digit is lost by it.
 template <class Ticker>
@@ -34,37 +48,64 @@ void stylePlot(QCustomPlot& plot)
     plot.setAutoAddPlottableToLegend(false);
     plot.axisRect()->setMinimumMargins({72, 12, 16, 12}); // so that stacked plots line up
     plot.legend->setBorderPen(Qt::NoPen);
-    plot.legend->setTextColor(ink);
-    plot.legend->setFont(plot.font());
+    plot.legend->setBrush(Qt::NoBrush);
     plot.legend->setMargins({8, 0, 8, 4});
     plot.legend->setRowSpacing(0);
     plot.plotLayout()->setRowSpacing(0);
     plot.plotLayout()->insertRow(0);
-    QFont bold = plot.font();
-    bold.setBold(true);
-    auto* title = new QCPTextElement(&plot, {}, bold);
-    title->setTextColor(ink);
-    plot.plotLayout()->addElement(0, 0, title);
+    plot.plotLayout()->addElement(0, 0, new QCPTextElement(&plot));
+}
+
+bool isDark(const QCustomPlot& plot)
+{
+    return plot.property("dark").toBool();
+}
+
+void colourPlot(QCustomPlot& plot, bool dark, QCPColorScale* colourBar)
+{
+    plot.setProperty("dark", dark);
+    plot.setBackground(toneOf(Tone::Base, dark));
+    QFont font = QApplication::font();
+    plot.legend->setTextColor(toneOf(Tone::Text, dark));
+    plot.legend->setFont(font);
+    font.setBold(true);
+    auto* title = qobject_cast<QCPTextElement*>(plot.plotLayout()->element(0, 0));
+    title->setTextColor(toneOf(Tone::Text, dark));
+    title->setFont(font);
+    for (QCPAxis* axis : {plot.xAxis, plot.yAxis, colourBar ? colourBar->axis() : plot.yAxis})
+        colourAxis(*axis);
+}
+
+bool fitLabel(QCPAxis& axis)
+{
+    const QString whole = axis.label().simplified();
+    const QFontMetrics metrics(axis.labelFont());
+    const int room = (axis.orientation() == Qt::Vertical ? axis.axisRect()->height() : axis.axisRect()->width()) + 30;
+    QString label = whole;
+    if (metrics.horizontalAdvance(whole) > room) {
+        const qsizetype unit = whole.indexOf(" (");
+        if (const qsizetype gap = unit > whole.size() / 3 ? unit : whole.indexOf(' ', whole.size() * 2 / 5); gap > 0)
+            label[gap] = '\n';
+    }
+    const bool differs = label != axis.label();
+    axis.setLabel(label);
+    return differs;
 }
 
 void styleAxis(QCPAxis& axis, const QString& label, bool logarithmic)
 {
-    axis.setLabel(label);
+    if (axis.label().simplified() != label)
+        axis.setLabel(label);
     axis.setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
     if (logarithmic)
         axis.setTicker(QSharedPointer<ReadableTicker<QCPAxisTickerLog>>::create(1e3));
     else
         axis.setTicker(QSharedPointer<ReadableTicker<QCPAxisTicker>>::create(1e5));
     axis.ticker()->setTickCount(logarithmic ? 3 : 5); // a short logarithmic axis crowds its upper ticks
-    axis.setLabelColor(ink);
-    axis.setTickLabelColor(ink);
-    axis.setBasePen({ink});
-    axis.setTickPen({ink});
     axis.setTickLength(0, 4);
     axis.setSubTicks(logarithmic);
     axis.setSubTickLength(0, 2);
-    axis.grid()->setPen({QColor(0xe6, 0xe9, 0xee)});
-    axis.grid()->setZeroLinePen({QColor(0xc8, 0xcd, 0xd5)});
+    colourAxis(axis);
 }
 
 void placeLegend(QCustomPlot& plot, bool shown)

@@ -1,8 +1,7 @@
 #include "ui/plots/plot_widget.h"
 
 #include "core/base/text.h"
-#include "core/io/csv_writer.h"
-#include "core/job/run_job.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_overlays.h"
 #include "ui/plots/plot_series.h"
@@ -11,7 +10,6 @@
 #include <QBoxLayout>
 #include <QClipboard>
 #include <QMenu>
-#include <QSvgGenerator>
 #include <QToolButton>
 
 namespace warpfit::ui {
@@ -28,27 +26,16 @@ QCPColorGradient gradientOf(Palette palette)
     return gradient;
 }
 
-bool saveSvg(QCustomPlot& plot, const QString& path)
-{
-    QSvgGenerator svg;
-    svg.setFileName(path);
-    svg.setSize(plot.size());
-    svg.setViewBox(plot.rect());
-    svg.setResolution(plot.logicalDpiX());
-    QCPPainter painter;
-    if (!painter.begin(&svg))
-        return false;
-    painter.setModes(QCPPainter::pmVectorized | QCPPainter::pmNoCaching);
-    plot.toPainter(&painter, plot.width(), plot.height());
-    return painter.end();
-}
-
 } // namespace
 
 PlotWidget::PlotWidget(QWidget* parent)
     : QWidget(parent), m_plot(new QCustomPlot), m_readout(makeLabel({}, TextRole::Muted))
 {
     stylePlot(*m_plot);
+    colourPlot(*m_plot, isDarkTheme(), nullptr);
+    m_plot->setFocusPolicy(Qt::StrongFocus);
+    m_plot->installEventFilter(this);
+    showFocusOf(m_plot);
     m_plot->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     m_plot->setMinimumSize(220, 120);
     m_plot->setAccessibleName(tr("Plot"));
@@ -125,8 +112,9 @@ void PlotWidget::zoomWith(PlotWidget& other)
 void PlotWidget::buildMenu(QMenu* menu)
 {
     menu->addAction(tr("Export…"), this, &PlotWidget::exportContent);
-    menu->addAction(tr("Copy Image"), this,
-                    [this] { QGuiApplication::clipboard()->setPixmap(m_plot->toPixmap(0, 0, 2)); });
+    menu->addAction(tr("Size of Exports…"), this, &PlotWidget::askExportSize)->setObjectName("exportSize");
+    menu->addAction(tr("Copy Image"), this, &PlotWidget::copyImage);
+    menu->addAction(tr("Show Data"), this, &PlotWidget::showData)->setObjectName("showData");
     menu->addSeparator();
     menu->addAction(tr("Reset View"), this, &PlotWidget::resetView);
     for (const int axis : {0, 1}) {
@@ -178,7 +166,13 @@ void PlotWidget::connectMouse()
             QTimer::singleShot(0, this, [this] { setChart(m_chart); }); // which deletes the item
         }
     });
-    connect(m_plot, &QCustomPlot::afterLayout, this, &PlotWidget::keepPixelsSquare);
+    connect(m_plot, &QCustomPlot::afterLayout, this, [this] {
+        keepPixelsSquare();
+        for (QCPAxis* axis : {m_plot->yAxis, m_colourBar ? m_colourBar->axis() : m_plot->yAxis}) {
+            if (fitLabel(*axis))
+                QTimer::singleShot(0, m_plot, [this] { m_plot->replot(QCustomPlot::rpQueuedReplot); });
+        }
+    });
     for (const QCPAxis* axis : {m_plot->xAxis, m_plot->yAxis})
         connect(axis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this, &PlotWidget::viewChanged);
 }
@@ -351,40 +345,50 @@ void PlotWidget::readOut(QPointF position)
     m_readout->setText(text.empty() ? m_note : qString(text));
 }
 
-void PlotWidget::exportContent()
+void PlotWidget::restyle(bool dark)
 {
-    QStringList filters{tr("PNG image (*.png)"), tr("SVG drawing (*.svg)"), tr("PDF document (*.pdf)")};
-    if (!m_map)
-        filters.push_back(tr("The plot's data (*.csv)"));
-    askWhereToSave(this, tr("Export Plot"), "plot.png", filters, [this](const std::filesystem::path& path) {
-        if (const Outcome outcome = attempt([&] { save(path); }); outcome.isDone())
-            announceSaved(this, path);
-        else
-            showError(this, tr("Export Plot"), qString(outcome.message));
-    });
+    const bool wasDark = isDark(*m_plot);
+    colourPlot(*m_plot, dark, m_colourBar);
+    if (dark != wasDark && !m_map)
+        setChart(m_chart);
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
 }
 
-void PlotWidget::save(const std::filesystem::path& path)
+void PlotWidget::changeEvent(QEvent* event)
 {
-    const QString ending = qString(path.extension().string()).toLower();
-    if (ending == ".csv" && !m_map) {
-        exportCsv(path, TableRows(m_chart.table()));
-        return;
+    if (event->type() == QEvent::StyleChange)
+        restyle(isDarkTheme());
+    QWidget::changeEvent(event);
+}
+
+bool PlotWidget::eventFilter(QObject* /*watched*/, QEvent* event)
+{
+    return event->type() == QEvent::KeyPress && takeKey(static_cast<QKeyEvent*>(event)->key());
+}
+
+bool PlotWidget::takeKey(int key)
+{
+    const auto pan = [](QCPAxis* axis, double pixels) {
+        const auto moved = [&](double end) { return axis->pixelToCoord(axis->coordToPixel(end) + pixels); };
+        axis->setRange(moved(axis->range().lower), moved(axis->range().upper));
+    };
+    if (key == Qt::Key_0) {
+        resetView();
+        return true;
     }
-    if (ending != ".png" && ending != ".svg" && ending != ".pdf")
-        throw OutputError(
-            concat(path.string(), ": the name must end in .png, .svg or .pdf, which says what to write."));
-    PendingFile file(path);
-    const QString draft = qString(file.path().string());
-    constexpr int printDpi = 288;
-    bool saved = false;
-    if (ending == ".png")
-        saved = m_plot->savePng(draft, 0, 0, printDpi / 96.0, -1, printDpi);
-    else
-        saved = ending == ".svg" ? saveSvg(*m_plot, draft) : m_plot->savePdf(draft);
-    if (!saved)
-        throw file.error();
-    file.publish();
+    if (key == Qt::Key_Left || key == Qt::Key_Right) {
+        pan(m_plot->xAxis, (key == Qt::Key_Left ? -0.1 : 0.1) * m_plot->axisRect()->width());
+    } else if (key == Qt::Key_Up || key == Qt::Key_Down) {
+        pan(m_plot->yAxis, (key == Qt::Key_Up ? -0.1 : 0.1) * m_plot->axisRect()->height());
+    } else if (key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus) {
+        for (QCPAxis* axis : {m_plot->xAxis, m_plot->yAxis})
+            axis->scaleRange(key == Qt::Key_Minus ? 1.25 : 0.8);
+    } else {
+        return false;
+    }
+    m_zoomed = m_hasMoved = true;
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+    return true;
 }
 
 } // namespace warpfit::ui

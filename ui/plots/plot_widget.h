@@ -2,9 +2,11 @@
 
 #include "core/io/chart.h"
 #include "core/io/palette.h"
+#include "ui/common/background_task.h"
 #include "ui/common/page.h"
 
 #include <QRectF>
+#include <deque>
 
 class QAbstractButton;
 class QCPColorMap;
@@ -39,8 +41,8 @@ struct PlotImage {
 };
 
 /// The one plot: the wheel zooms, dragging pans, Shift+drag zooms to a box, a double click resets, hovering reads
-/// values, and a click in the legend hides a series. New data keep the user's zoom. It shows charts or images, not
-/// both.
+/// values, and a click in the legend hides a series. The arrows, +, − and 0 do the same. New data keep the user's zoom.
+/// It shows charts or images, not both.
 class PlotWidget : public QWidget, public Exportable {
     Q_OBJECT
 
@@ -75,8 +77,8 @@ public:
     [[nodiscard]] QSize viewPixels() const;
 
     void exportContent() override;
-    /// PNG, SVG, PDF or CSV by its ending, whole or not at all. Throws OutputError.
-    void save(const std::filesystem::path& path);
+    /// A row for each point or pixel.
+    [[nodiscard]] Table data() const;
 
 Q_SIGNALS:
     void viewChanged();
@@ -84,7 +86,21 @@ Q_SIGNALS:
     void clicked(QPointF point);
     void limitsDragged(std::array<double, 2> limits, bool isReleased);
 
+protected:
+    void changeEvent(QEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
 private:
+    /// Draws the plot as PNG, SVG, PDF or CSV by the name's ending. What it returns finishes the file, on any thread.
+    /// Both throw OutputError.
+    [[nodiscard]] std::function<void()> beginSaving(const std::filesystem::path& path);
+    void onWhite(const std::function<void()>& draw);
+    void copyImage();
+    void showData();
+    void askExportSize();
+    void restyle(bool dark);
+    /// Returns whether the key means anything to a plot.
+    bool takeKey(int key);
     void buildMenu(QMenu* menu);
     void connectMouse();
     void keepPixelsSquare();
@@ -104,6 +120,7 @@ private:
     QRectF m_whole;
     QStringList m_hiddenSeries;
     std::array<std::optional<bool>, 2> m_logarithmic; ///< the user's choice for x and y
+    std::deque<BackgroundTask> m_exports;
     bool m_zoomed = false;
     bool m_hasMoved = false; ///< by the user, and so leads those that zoom with it
 };

@@ -62,6 +62,13 @@ void FileOpener::newJob(const QString& analysis)
     makePage({starter, {}, QDir::homePath().toStdString()}, {}, tr("untitled"));
 }
 
+void FileOpener::restore(const Json& state)
+{
+    makePage({state.at("yaml"), {}, state.at("folder").get<std::string>()}, state.at("file").get<std::string>(),
+             qString(state.at("name")))
+        ->restore(state);
+}
+
 void FileOpener::load(std::function<Contents()> read)
 {
     m_loads.emplace_back().start([read = std::move(read)](const std::stop_token& /*stop*/) { return read(); },

@@ -22,6 +22,8 @@ public:
     void open(const QStringList& paths);
     void openExample(const QString& name);
     void newJob(const QString& analysis);
+    /// From a JobPage's `state`. Throws if that is damaged.
+    void restore(const Json& state);
 
 Q_SIGNALS:
     void opened(warpfit::ui::JobPage* page);

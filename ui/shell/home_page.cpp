@@ -31,9 +31,11 @@ HomePage::HomePage(const Workbench& workbench)
     open->setProperty("role", "primary");
     connect(open, &QPushButton::clicked, this, &HomePage::openRequested);
     starts->addWidget(open);
+    starts->addSpacing(16);
+    starts->addWidget(new QLabel(tr("New job:")));
     for (const auto& analysis : workbench.analyses) {
         const Analysis::Identity identity = analysis->identity();
-        auto* button = new QPushButton(tr("New job: %1").arg(qString(identity.title).toLower()));
+        auto* button = new QPushButton(qString(identity.title));
         button->setObjectName("new_" + qString(identity.name));
         connect(button, &QPushButton::clicked, this,
                 [this, name = qString(identity.name)] { Q_EMIT newJobRequested(name); });

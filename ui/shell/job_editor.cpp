@@ -1,5 +1,6 @@
 #include "ui/shell/job_editor.h"
 
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/job_document.h"
 #include "ui/shell/setting_field.h"
@@ -130,7 +131,7 @@ void JobEditor::showProblem()
         line.isValid()) {
         QTextEdit::ExtraSelection& mark = marks.emplace_back();
         mark.cursor = QTextCursor(line);
-        mark.format.setBackground(QColor(0xfd, 0xe7, 0xe5));
+        mark.format.setBackground(toneOf(Tone::ErrorBack));
         mark.format.setProperty(QTextFormat::FullWidthSelection, true);
     }
     m_yaml->setExtraSelections(marks);

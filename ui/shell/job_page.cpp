@@ -1,5 +1,6 @@
 #include "ui/shell/job_page.h"
 
+#include "core/base/shell.h"
 #include "core/base/text.h"
 #include "core/io/result_file.h"
 #include "core/io/result_store.h"
@@ -14,6 +15,22 @@
 namespace warpfit::ui {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+JobText onDevice(JobText job, const QString& device)
+{
+    if (!device.isEmpty())
+        job.overrides.emplace_back(deviceKey, Node::plain(device.toStdString()));
+    return job;
+}
+
+QString runNameOf(const fs::path& folder)
+{
+    return qString(folder.filename().string()).replace('-', ' ');
+}
+
+} // namespace
 
 JobPage::JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDocument> document)
     : m_desktop(desktop), m_queue(queue), m_document(std::move(document)), m_editor(new JobEditor(*m_document)),
@@ -56,14 +73,79 @@ JobPage::~JobPage()
     delete m_editor; // while the document that it edits is still there
 }
 
-void JobPage::run(const QString& device)
+JobText JobPage::snapshot(const QString& device)
 {
     m_editor->flush();
-    JobText job = m_document->snapshot();
-    if (!device.isEmpty())
-        job.overrides.emplace_back(deviceKey, Node::plain(device.toStdString()));
-    Run run{.folder = nextRunFolder(), .job = m_document->root(), .fresh = std::make_shared<Result>()};
-    run.name = qString(run.folder.filename().string()).replace('-', ' ');
+    return onDevice(m_document->snapshot(), device);
+}
+
+QString JobPage::command(const QString& device)
+{
+    m_editor->flush();
+    const fs::path folder = nextRunFolder();
+    fs::path file = m_document->file();
+    if (const std::optional<Node>& job = m_document->root(); job && (file.empty() || m_document->isModified())) {
+        file = folder / "job.yaml";
+        writeTextFile(file, blockYaml(withPaths(*job, m_document->analysis()->schema(),
+                                                [this](const fs::path& path) { return m_document->folder() / path; })));
+    }
+    return qString(concat("warpfit-cli run ", shellWord(fs::absolute(file).string()), " --output-dir ",
+                          shellWord(folder.string()),
+                          device.isEmpty() ? "" : " --device " + shellWord(device.toStdString())));
+}
+
+Json JobPage::state() const
+{
+    Json runs = Json::array();
+    for (const Run& run : m_runs) {
+        if (!run.text.yaml.empty() && run.state != Task::State::Failed) {
+            runs.push_back({{"folder", run.folder.string()},
+                            {"yaml", run.text.yaml},
+                            {"job_folder", run.text.folder.string()},
+                            {"device", run.device.toStdString()},
+                            {"cancelled", run.state == Task::State::Cancelled}});
+        }
+    }
+    return {{"name", m_document->name().toStdString()},
+            {"file", m_document->file().empty() ? "" : fs::absolute(m_document->file()).string()},
+            {"folder", m_document->folder().string()},
+            {"yaml", m_document->snapshot().yaml},
+            {"modified", m_document->isModified()},
+            {"runs", runs}};
+}
+
+void JobPage::restore(const Json& state)
+{
+    m_document->text()->setModified(state.at("modified"));
+    for (const Json& saved : state.at("runs")) {
+        Run run{.folder = saved.at("folder").get<std::string>(),
+                .text = {saved.at("yaml"), state.at("name"), saved.at("job_folder").get<std::string>()},
+                .device = qString(saved.at("device"))};
+        static_cast<void>(attempt([&] { run.job = parseJob(run.text, m_desktop.workbench).job; }));
+        if (std::error_code ignored; fs::exists(run.folder / "summary.json", ignored)) {
+            run.name = runNameOf(run.folder);
+            run.taskId = -1;
+            run.state = Task::State::Done;
+            m_runs.push_back(std::move(run));
+            showRun(static_cast<int>(m_runs.size()) - 1);
+        } else if (!saved.at("cancelled")) {
+            enqueue(std::move(run));
+        }
+    }
+    Q_EMIT runsChanged();
+}
+
+void JobPage::run(const QString& device)
+{
+    const JobText text = snapshot({});
+    enqueue({.folder = nextRunFolder(), .job = m_document->root(), .text = text, .device = device});
+}
+
+void JobPage::enqueue(Run run)
+{
+    const JobText job = onDevice(run.text, run.device);
+    run.name = runNameOf(run.folder);
+    run.fresh = std::make_shared<Result>();
     const auto work = [job, folder = run.folder, result = run.fresh,
                        &workbench = m_desktop.workbench](Progress& progress, const std::stop_token& stop) {
         *result = runJob(checkJob(job, workbench), {folder}, *workbench.gpus, progress, stop);

@@ -26,6 +26,8 @@ public:
         /// Filled by the worker, and emptied once it is shown; later it is read from the folder.
         std::shared_ptr<Result> fresh;
         bool hasTrace = false;
+        JobText text; ///< of a run that was queued here
+        QString device;
     };
 
     JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDocument> document);
@@ -39,6 +41,13 @@ public:
     /// Lists a result that was opened from a file as the job's first run.
     void adoptResult(const std::shared_ptr<Result>& result, const std::filesystem::path& file);
     void showRun(int index);
+    /// The job and its runs, for `restore` after a crash. Runs that had not ended are queued again.
+    [[nodiscard]] Json state() const;
+    void restore(const Json& state);
+    /// The job as it stands, with the device put over it unless that is empty.
+    [[nodiscard]] JobText snapshot(const QString& device);
+    /// The line that runs it with warpfit-cli. Unsaved settings go to a file of their own first. Throws OutputError.
+    [[nodiscard]] QString command(const QString& device);
     /// Asks for a name if the job has none, or `askName` is set.
     void save(bool askName);
 
@@ -48,6 +57,7 @@ Q_SIGNALS:
     void runsChanged();
 
 private:
+    void enqueue(Run run);
     void followTrace();
     void onTaskEnded(const Task& task);
     void showBanner();

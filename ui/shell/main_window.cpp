@@ -3,13 +3,18 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "ui/benchmark/benchmark_page.h"
+#include "ui/common/preferences.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/devices/devices_page.h"
+#include "ui/shell/help_window.h"
 #include "ui/shell/home_page.h"
 #include "ui/shell/job_page.h"
+#include "ui/shell/preferences_dialog.h"
 #include "ui/shell/queue_panel.h"
 #include "ui/shell/sidebar.h"
 
+#include <QClipboard>
 #include <QCloseEvent>
 #include <QComboBox>
 #include <QMenuBar>
@@ -24,10 +29,19 @@
 namespace warpfit::ui {
 
 MainWindow::MainWindow(Desktop desktop)
-    : m_desktop(std::move(desktop)), m_devices(m_desktop.workbench), m_opener(m_desktop, m_queue, this),
-      m_pages(new QStackedWidget), m_sidebar(new Sidebar(*m_pages)), m_across(new QSplitter),
-      m_down(new QSplitter(Qt::Vertical)), m_deviceChoice(new QComboBox), m_deviceStatus(makeLabel({}, TextRole::Muted))
+    : m_desktop(std::move(desktop)), m_usualResultsFolder(m_desktop.resultsFolder),
+      m_recovery(m_desktop.recoveryFolder,
+                 [this] {
+                     Json jobs = Json::array();
+                     for (const JobPage* job : m_sidebar->jobs())
+                         jobs.push_back(job->state());
+                     return jobs;
+                 }),
+      m_devices(m_desktop.workbench), m_opener(m_desktop, m_queue, this), m_pages(new QStackedWidget),
+      m_sidebar(new Sidebar(*m_pages)), m_across(new QSplitter), m_down(new QSplitter(Qt::Vertical)),
+      m_deviceChoice(new QComboBox), m_deviceStatus(makeLabel({}, TextRole::Muted))
 {
+    applyPreferences();
     setWindowTitle(tr("Warpfit"));
     setAcceptDrops(true);
     setContextMenuPolicy(Qt::NoContextMenu);
@@ -52,6 +66,10 @@ MainWindow::MainWindow(Desktop desktop)
         m_sidebar->addJob(page);
         statusBar()->clearMessage();
     });
+    connect(&m_recovery, &Recovery::failed, this,
+            [this](const QString& message) { statusBar()->showMessage(message); });
+    statusBar()->showMessage(qString(Preferences::current().notice));
+    QTimer::singleShot(0, this, &MainWindow::offerRecovery);
     refreshActions();
 }
 
@@ -71,7 +89,8 @@ void MainWindow::buildPages()
     m_sidebar->addPage(tr("Home"), home);
     m_sidebar->addJobsHeading();
     m_sidebar->addPage(tr("Devices"), new DevicesPage(m_desktop.workbench, m_devices));
-    m_sidebar->addPage(tr("Benchmark"), new BenchmarkPage(m_desktop.workbench, m_queue, m_devices));
+    m_benchmark = new BenchmarkPage(m_desktop.workbench, m_queue, m_devices);
+    m_sidebar->addPage(tr("Benchmark"), m_benchmark);
     m_sidebar->showPage(home);
 
     connect(home, &HomePage::openRequested, this, &MainWindow::askToOpen);
@@ -123,13 +142,26 @@ void MainWindow::buildMenus()
         currentJob()->document().text()->undo();
     }) << add(edit, "redo", tr("&Redo"), QKeySequence::Redo, [this] { currentJob()->document().text()->redo(); });
 
+    edit->addSeparator();
+    add(edit, "preferences", tr("&Preferences…"), tr("Ctrl+,"), [this] { editPreferences(); });
+
     QMenu* job = menuBar()->addMenu(tr("&Job"));
     m_run = add(job, "run", tr("&Run"), tr("Ctrl+R"),
                 [this] { currentJob()->run(m_deviceChoice->currentData().toString()); });
     m_cancel = add(job, "cancel", tr("&Cancel"), tr("Ctrl+."), [this] { m_queue.cancelRunning(); });
+    job->addSeparator();
+    m_soundJobActions << add(job, "copyCommand", tr("Copy Co&mmand"), {}, [this] { copyCommand(); })
+                      << add(job, "benchmarkJob", tr("&Benchmark This Job"), {}, [this] {
+                             m_benchmark->startJob(currentJob()->snapshot({}));
+                             m_sidebar->showPage(m_benchmark);
+                         });
+    for (QMenu* menu : {file, edit, job})
+        menu->setToolTipsVisible(true);
 
     add(menuBar()->addMenu(tr("&View")), "resetLayout", tr("&Reset Layout"), {}, [this] { resetLayout(); });
-    add(menuBar()->addMenu(tr("&Help")), "about", tr("&About Warpfit"), {}, [this] {
+    QMenu* help = menuBar()->addMenu(tr("&Help"));
+    add(help, "help", tr("&Manual"), Qt::Key_F1, [this] { showHelp(); });
+    add(help, "about", tr("&About Warpfit"), {}, [this] {
         QMessageBox::about(this, tr("About Warpfit"),
                            tr("Warpfit %1\n\nFits, signal processing and power analyses on the CPU and on NVIDIA "
                               "GPUs.\nBuilt with Qt and QCustomPlot.")
@@ -166,14 +198,20 @@ void MainWindow::resetLayout()
 void MainWindow::refreshActions()
 {
     const JobPage* job = currentJob();
-    for (QAction* action : std::as_const(m_jobActions))
-        action->setEnabled(job != nullptr);
     QString obstacle = tr("Open a job or an example first.");
+    const auto allow = [&obstacle](const QList<QAction*>& actions, bool allowed) {
+        for (QAction* action : actions) {
+            action->setEnabled(allowed);
+            action->setToolTip(allowed ? QString() : toolTipOf(obstacle));
+        }
+    };
+    allow(m_jobActions, job != nullptr);
     if (job) {
         const std::optional<InputError>& problem = job->document().problem();
         obstacle = problem ? QString(problem->what()) : tr("The settings are being checked.");
     }
     m_run->setEnabled(job && job->document().job());
+    allow(m_soundJobActions, m_run->isEnabled());
     m_run->setToolTip(m_run->isEnabled() ? tr("Queue this job (Ctrl+R)") : toolTipOf(obstacle));
     m_cancel->setEnabled(m_queue.isBusy());
     m_cancel->setToolTip(m_cancel->isEnabled() ? tr("Stop what is running (Ctrl+.)") : tr("Nothing is running."));
@@ -212,6 +250,76 @@ void MainWindow::exportShown()
     statusBar()->showMessage(tr("Show a plot, a table or the benchmark to export it."), 5000);
 }
 
+void MainWindow::applyPreferences()
+{
+    const Settings& settings = Preferences::load().settings;
+    applyTheme(settings.text("desktop.theme"), settings.optionalNumber("desktop.font_size"));
+    m_desktop.resultsFolder =
+        settings.has("desktop.results_folder")
+            ? std::filesystem::path(QDir::homePath().toStdString()) / settings.text("desktop.results_folder")
+            : m_usualResultsFolder;
+    update();
+}
+
+void MainWindow::editPreferences()
+{
+    auto* dialog = new PreferencesDialog(this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &PreferencesDialog::changed, this, &MainWindow::applyPreferences, Qt::QueuedConnection);
+    dialog->open();
+}
+
+void MainWindow::showHelp()
+{
+    auto* help = findChild<HelpWindow*>();
+    help = help ? help : new HelpWindow(this);
+    const Analysis* analysis = currentJob() ? currentJob()->document().analysis() : nullptr;
+    help->showPage(analysis ? qString(analysis->identity().name)
+                            : (m_benchmark->isVisible() ? "performance" : "desktop"));
+    help->show();
+    help->raise();
+}
+
+void MainWindow::copyCommand()
+{
+    const Outcome outcome = attempt([this] {
+        QGuiApplication::clipboard()->setText(currentJob()->command(m_deviceChoice->currentData().toString()));
+        statusBar()->showMessage(tr("Copied: %1").arg(QGuiApplication::clipboard()->text()));
+    });
+    if (!outcome.isDone())
+        showError(this, tr("Copy Command"), qString(outcome.message));
+}
+
+void MainWindow::offerRecovery()
+{
+    const Json jobs = m_recovery.claimAbandoned();
+    if (jobs.empty()) {
+        m_recovery.dropClaimed();
+        return;
+    }
+    auto* box = new QMessageBox(QMessageBox::Question, tr("Restore Work"),
+                                tr("Warpfit ended with %1 open. Restore the edits, and go on with any unfinished runs?")
+                                    .arg(qString(counted(std::ssize(jobs), "job"))),
+                                {}, this);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    QPushButton* restore = box->addButton(tr("Restore"), QMessageBox::AcceptRole);
+    restore->setObjectName("restore");
+    box->setDefaultButton(restore);
+    box->setEscapeButton(box->addButton(tr("Ask Next Time"), QMessageBox::RejectRole));
+    connect(box->addButton(tr("Discard"), QMessageBox::DestructiveRole), &QPushButton::clicked, &m_recovery,
+            &Recovery::dropClaimed);
+    connect(restore, &QPushButton::clicked, this, [this, jobs] {
+        const Outcome outcome = attempt([&] {
+            for (const Json& job : jobs)
+                m_opener.restore(job);
+            m_recovery.dropClaimed();
+        });
+        if (!outcome.isDone())
+            showError(this, tr("Restore Work"), qString(outcome.message));
+    });
+    box->open();
+}
+
 void MainWindow::closeJob()
 {
     JobPage* job = currentJob();
@@ -225,7 +333,8 @@ bool MainWindow::confirm(const QString& loss, const QString& button)
     QMessageBox box(QMessageBox::Question, windowTitle(), {}, QMessageBox::Cancel, this);
     box.setTextFormat(Qt::PlainText);
     box.setText(loss);
-    const QAbstractButton* agree = box.addButton(button, QMessageBox::DestructiveRole);
+    QAbstractButton* agree = box.addButton(button, QMessageBox::DestructiveRole);
+    agree->setObjectName("agree");
     box.exec();
     return box.clickedButton() == agree;
 }
@@ -244,7 +353,15 @@ void MainWindow::closeEvent(QCloseEvent* event)
         if (job->document().isModified())
             losses.push_back(tr("%1 has changes that are not saved.").arg(job->document().name()));
     }
-    if (!losses.isEmpty() && !confirm(losses.join('\n'), tr("Quit Anyway"))) {
+    const auto isKept = [&] {
+        const Outcome outcome = attempt([&] { m_recovery.finish(!losses.isEmpty()); });
+        return outcome.isDone() ||
+               confirm(tr("The work cannot be kept for next time. %1").arg(qString(outcome.message)),
+                       tr("Quit Anyway"));
+    };
+    if ((!losses.isEmpty() &&
+         !confirm(losses.join('\n') + tr("\n\nThe next start will offer to restore this."), tr("Quit"))) ||
+        !isKept()) {
         event->ignore();
         return;
     }

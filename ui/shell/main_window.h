@@ -4,6 +4,7 @@
 #include "ui/common/task_queue.h"
 #include "ui/devices/device_monitor.h"
 #include "ui/shell/file_opener.h"
+#include "ui/shell/recovery.h"
 
 #include <QMainWindow>
 
@@ -14,6 +15,7 @@ class QStackedWidget;
 
 namespace warpfit::ui {
 
+class BenchmarkPage;
 class JobPage;
 class Sidebar;
 
@@ -41,11 +43,18 @@ private:
     void askToOpen();
     void exportShown();
     void closeJob();
+    void applyPreferences();
+    void editPreferences();
+    void showHelp();
+    void copyCommand();
+    void offerRecovery();
     /// Whether the user agrees to lose this.
     [[nodiscard]] bool confirm(const QString& loss, const QString& button);
     [[nodiscard]] JobPage* currentJob() const;
 
     Desktop m_desktop;
+    std::filesystem::path m_usualResultsFolder;
+    Recovery m_recovery;
     TaskQueue m_queue;
     DeviceMonitor m_devices;
     FileOpener m_opener;
@@ -59,7 +68,9 @@ private:
     QAction* m_run = nullptr;
     QAction* m_cancel = nullptr;
     QAction* m_export = nullptr;
+    BenchmarkPage* m_benchmark = nullptr;
     QList<QAction*> m_jobActions;
+    QList<QAction*> m_soundJobActions; ///< which need a job that passes its checks
 };
 
 } // namespace warpfit::ui

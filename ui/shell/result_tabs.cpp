@@ -4,7 +4,7 @@
 #include "core/math/statistics.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_widget.h"
-#include "ui/shell/table_page.h"
+#include "ui/tables/table_page.h"
 
 #include <QBoxLayout>
 #include <QDesktopServices>
@@ -83,7 +83,7 @@ void ResultTabs::showResult(const ShownResult& shown)
         throw InputError({folder.string()}, "this result is of an analysis that this Warpfit does not have.");
     fill(Summary, summaryPage(*analysis, *result, folder));
     fill(Plots, m_desktop.pageOf(*analysis).makePlots(shown));
-    fill(Rows, new TablePage(result));
+    fill(Rows, new TablePage(result, m_desktop.pageOf(*analysis).makeRowView));
     if (currentIndex() == Preview)
         setCurrentIndex(Plots);
 }

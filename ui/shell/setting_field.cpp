@@ -68,11 +68,9 @@ SettingField::SettingField(const Setting& setting, const Schema& schema, JobDocu
     row->addWidget(m_editor, 1);
     if (!setting.unit.empty())
         m_label->setText(tr("%1 (%2)").arg(m_label->text(), qString(setting.unit)));
-    if (setting.type == SettingType::Files || setting.type == SettingType::NumberOrFile) {
-        QAction* choose = m_line->addAction(style()->standardIcon(QStyle::SP_DirOpenIcon), QLineEdit::TrailingPosition);
-        choose->setText(setting.type == SettingType::Files ? tr("Choose files") : tr("Choose a map"));
-        connect(choose, &QAction::triggered, this, &SettingField::browse);
-    }
+    if (setting.type == SettingType::Files || setting.type == SettingType::NumberOrFile)
+        addBrowseAction(m_line, setting.type == SettingType::Files ? tr("Choose files") : tr("Choose a map"),
+                        [this] { browse(); });
     QSizePolicy keepsItsRoom = m_reset->sizePolicy();
     keepsItsRoom.setRetainSizeWhenHidden(true);
     m_reset->setSizePolicy(keepsItsRoom);
@@ -119,7 +117,13 @@ QWidget* SettingField::makeEditor()
     if (m_setting.type == SettingType::Mapping || m_setting.type == SettingType::List) {
         m_lines = new QPlainTextEdit;
         m_lines->setTabChangesFocus(true);
-        m_lines->setFixedHeight(fontMetrics().lineSpacing() * (m_setting.type == SettingType::List ? 9 : 4) + 14);
+        const auto fitText = [this] {
+            const int lines = std::clamp(static_cast<int>(m_lines->document()->size().height()), 1, 9);
+            m_lines->setFixedHeight(fontMetrics().lineSpacing() * lines + 14);
+        };
+        fitText();
+        connect(m_lines->document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this, fitText,
+                Qt::QueuedConnection);
         m_lines->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         connect(m_lines, &QPlainTextEdit::textChanged, &m_pause, qOverload<>(&QTimer::start));
         return m_lines;
@@ -158,9 +162,10 @@ void SettingField::showValue(const Node& job)
     const Node* value = job.find(m_setting.key);
     const std::string text = value ? value->text : m_setting.fallback;
     const bool differs = value && (!m_optionalGroup.empty() || inlineYaml(*value) != m_setting.fallback);
-    QFont font = m_label->font();
-    font.setBold(differs);
-    m_label->setFont(font);
+    if (m_label->property("changed") != differs) {
+        m_label->setProperty("changed", differs);
+        setRole(m_label, TextRole::Body);
+    }
     m_reset->setVisible(differs && !m_setting.required);
 
     const Node* parent = job.find(m_setting.key.substr(0, m_setting.key.rfind('.')));
@@ -211,9 +216,7 @@ void SettingField::showProblem(const QString& message)
     if (message == m_problem->text())
         return;
     showText(m_problem, message);
-    m_editor->setProperty("invalid", !message.isEmpty());
-    style()->unpolish(m_editor);
-    style()->polish(m_editor);
+    markInvalid(m_editor, !message.isEmpty());
 }
 
 void SettingField::flush()

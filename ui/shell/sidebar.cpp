@@ -27,7 +27,9 @@ void Sidebar::addJobsHeading()
 {
     m_jobs = new QTreeWidgetItem(this, {tr("Jobs")});
     m_jobs->setFlags(Qt::ItemIsEnabled);
-    m_jobs->setForeground(0, palette().placeholderText());
+    QFont italic = font();
+    italic.setItalic(true);
+    m_jobs->setFont(0, italic);
     m_jobs->setHidden(true);
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/job/run_job.h"
 #include "ui/common/widgets.h"
+#include "ui/plots/row_chart.h"
 #include "ui/xpcs/map_panel.h"
 #include "ui/xpcs/map_preview.h"
 
@@ -162,7 +163,12 @@ private:
 AnalysisPage xpcsPage()
 {
     return {"xpcs", MapPreview::tr("Data"), [] { return new MapPreview; },
-            [](const ShownResult& shown) { return new XpcsPlots(shown.result); }};
+            [](const ShownResult& shown) { return new XpcsPlots(shown.result); },
+            [](std::shared_ptr<const Result> result) {
+                return new RowChart([result = std::move(result)](std::int64_t row, const std::stop_token& /*stop*/) {
+                    return xpcs::chartOfRow(*result, row);
+                });
+            }};
 }
 
 } // namespace warpfit::ui

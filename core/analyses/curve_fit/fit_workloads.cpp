@@ -145,6 +145,7 @@ Workload batchWorkload(const CurveFactories& kernels)
             .largestItems = 1'000'000,
             .tolerance = 1e-4,
             .differenceUnit = "standard errors",
+            .needsDouble = true,
             .plan = [model](std::int64_t items) { return FitStage::planFor(*model, items, batchPoints, batchPoints); },
             .inputBytesPerItem = batchPoints * sizeof(double),
             .prepare =
@@ -169,6 +170,7 @@ Workload chainWorkload(int chains, const CurveFactories& kernels)
             .largestItems = isMany ? 10'240 : 16,
             .tolerance = 0.25,
             .differenceUnit = "posterior sds",
+            .needsDouble = true,
             .plan = [model](std::int64_t items) { return ChainStage::planFor(*model, powerLawCurve(), items); },
             .inputBytesPerItem = 15 * sizeof(double) * model->spec.sampler.draws,
             .prepare =

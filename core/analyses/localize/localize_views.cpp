@@ -1,5 +1,6 @@
 #include "core/analyses/localize/localize_views.h"
 
+#include "core/analyses/localize/finishing.h"
 #include "core/analyses/localize/fit_settings.h"
 #include "core/analyses/localize/localize_summary.h"
 #include "core/analyses/localize/psf.h"
@@ -8,11 +9,28 @@
 #include "core/analyses/localize/z_calibration.h"
 #include "core/base/text.h"
 #include "core/engine/dispatcher.h"
+#include "core/job/job.h"
 #include "core/math/statistics.h"
 #include <algorithm>
 #include <cmath>
 
 namespace warpfit::localize {
+
+namespace {
+
+/// `images` must lie within one block.
+SpotBlock fitOnCpu(const LocalizeInput& input, IndexRange images, const std::stop_token& stop)
+{
+    Performance performance = Performance::automatic();
+    performance.device.kind = DeviceRequest::Kind::Cpu;
+    const SpotFactories kernels{cpuSpotKernels};
+    SpotStage stage({input.series, images, input.isMovie, false}, input.setup, kernels);
+    Progress progress;
+    Dispatcher(performance, *makeAbsentGpuRuntime(), progress, stop).run(stage);
+    return SpotBlock::of(stage.takeOutputs().at(0));
+}
+
+} // namespace
 
 LocalizeInput previewInput(const Settings& settings)
 {
@@ -25,13 +43,7 @@ ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const 
     preview.darkAdu = quantile(preview.adu, 0.01);
     preview.brightAdu = quantile(preview.adu, 0.9995);
 
-    Performance performance = Performance::automatic();
-    performance.device.kind = DeviceRequest::Kind::Cpu;
-    const SpotFactories kernels{cpuSpotKernels};
-    SpotStage stage({input.series, {index, 1}, input.isMovie, false}, input.setup, kernels);
-    Progress progress;
-    Dispatcher(performance, *makeAbsentGpuRuntime(), progress, stop).run(stage);
-    const SpotBlock block = SpotBlock::of(stage.takeOutputs().at(0));
+    const SpotBlock block = fitOnCpu(input, {index, 1}, stop);
     for (std::size_t i = 0; i < block.rows.size(); ++i) {
         const Placement corner = input.isMovie ? block.placements[i] : Placement{};
         if (const SpotRow& row = block.rows[i]; row.status == SpotStatus::Ok)
@@ -166,6 +178,44 @@ Chart photonTransferChart(const Result& result)
         .x = {.label = "Mean (ADU)"},
         .y = {.label = "Variance (ADU²)", .fromZero = true},
         .series = {{.name = "The median pixel", .x = rows.numbers("mean_adu"), .y = rows.numbers("variance_adu2")}}};
+}
+
+LocalizeInput inputBehind(const Result& result)
+{
+    Settings job = localizeSettings(result.job);
+    constexpr int longestChain = 20; // which might be a ring
+    for (int step = 0; step < longestChain && takesResult(job); ++step)
+        job = localizeSettings(readJob(job.files("input").front()).yaml);
+    return openInput(job);
+}
+
+SpotCloseUp closeUpOfRow(const LocalizeInput& input, const Result& result, std::int64_t row,
+                         const std::stop_token& stop)
+{
+    const auto fitted = [&](const char* name) {
+        const auto raw = std::ranges::find(result.uncorrected, name, &Column::name);
+        return (raw == result.uncorrected.end() ? result.table.column(name) : *raw).number(row);
+    };
+    const std::int64_t index =
+        input.isMovie ? std::llround(fitted("frame")) : input.images.first + std::llround(fitted("id"));
+    const Place file{input.series.files().front().path.string()};
+    if (index < 0 || index >= input.series.shape().count)
+        throw InputError(file, "it no longer has this spot's image.");
+    const ImagePreview preview{index, input.series.image(index)};
+    const double pixelNm = pixelSizeNm(input.settings);
+    // A frame's noise is measured on the first of its block, so the run's spots are found again only from there.
+    const std::int64_t first = input.isMovie ? std::max(index - index % framesPerBlock, input.images.first) : index;
+    const IndexRange images{
+        first,
+        input.isMovie ? std::min(first - first % framesPerBlock + framesPerBlock, input.images.end()) - first : 1};
+    const SpotBlock block = fitOnCpu(input, images, stop);
+    for (std::size_t i = 0; i < block.rows.size(); ++i) {
+        const PreviewSpot spot{input.isMovie ? block.placements[i] : Placement{.frame = index}, block.rows[i]};
+        if (!input.isMovie || (spot.corner.frame == index && std::hypot(spot.x() - fitted("x_nm") / pixelNm,
+                                                                        spot.y() - fitted("y_nm") / pixelNm) < 0.1))
+            return closeUpOf(input, preview, spot);
+    }
+    throw InputError(file, "this spot is no longer found in it.");
 }
 
 } // namespace warpfit::localize

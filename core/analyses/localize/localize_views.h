@@ -59,4 +59,11 @@ struct Distribution {
 /// Of a camera's: each movie's variance against its mean.
 [[nodiscard]] Chart photonTransferChart(const Result& result);
 
+/// The images that a result was fitted from, through any results between. Throws InputError.
+[[nodiscard]] LocalizeInput inputBehind(const Result& result);
+
+/// A row of a result's table, fitted again from the result's input. Throws InputError if that is gone or has changed.
+[[nodiscard]] SpotCloseUp closeUpOfRow(const LocalizeInput& input, const Result& result, std::int64_t row,
+                                       const std::stop_token& stop);
+
 } // namespace warpfit::localize

@@ -1,10 +1,9 @@
 #include "core/analyses/localize/spot_filter.h"
 
-#include "core/analyses/localize/spot_table.h"
 #include "core/base/text.h"
+#include "core/io/row_filter.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace warpfit::localize {
 
@@ -27,16 +26,10 @@ SpotFilter filterOf(const Settings& settings)
 
 Integers passingRows(const Table& spots, const SpotFilter& filter, bool onlyOk)
 {
-    Integers rows = onlyOk ? okRows(spots) : Integers(spots.rowCount());
-    if (!onlyOk)
-        std::iota(rows.begin(), rows.end(), 0);
-    for (const auto& [name, limits] : filter) {
-        std::erase_if(rows, [&column = spots.column(name), limits = limits](std::int64_t row) {
-            const double value = column.number(row);
-            return std::isnan(value) || value < limits[0] || value > limits[1];
-        });
-    }
-    return rows;
+    RowFilter all{filter};
+    if (onlyOk)
+        all.texts["status"] = "ok";
+    return all.passing(TableRows(spots));
 }
 
 } // namespace warpfit::localize

@@ -14,7 +14,7 @@ namespace {
 
 std::int64_t imagesPerBlock(bool isMovie)
 {
-    return isMovie ? 16 : 1024;
+    return isMovie ? framesPerBlock : 1024;
 }
 
 } // namespace

@@ -7,6 +7,8 @@
 
 namespace warpfit::localize {
 
+constexpr std::int64_t framesPerBlock = 16;
+
 /// What to fit. It owns nothing.
 struct SpotSource {
     const ImageSeries& series;

@@ -112,8 +112,8 @@ std::string sheetHtml(const Sheet& sheet)
         for (std::size_t i = 0; i < sheet.rows[row].size(); ++i) {
             const double shade = row > 0 && row <= sheet.shades.size() ? sheet.shades[row - 1][i] : emptyCell;
             html += concat("<", tag, " align='", i == 0 ? "left" : "right", "'",
-                           std::isnan(shade) ? "" : concat(" bgcolor='", shadeColour(shade), "'"), ">",
-                           escapedHtml(sheet.rows[row][i]), "</", tag, ">");
+                           std::isnan(shade) ? "" : concat(" bgcolor='", shadeColour(shade), "' style='color:#000'"),
+                           ">", escapedHtml(sheet.rows[row][i]), "</", tag, ">");
         }
         html += "</tr>\n";
     }

@@ -7,9 +7,19 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 namespace warpfit::xpcs {
 namespace {
+
+/// How many different angles there are, when opposite ones count as one.
+std::size_t directionsOf(const std::vector<Bin>& bins)
+{
+    std::set<std::int64_t> tenths;
+    for (const Bin& bin : bins)
+        tenths.insert((std::llround(10 * bin.phi) % 1800 + 1800) % 1800);
+    return tenths.size();
+}
 
 /// So that the pictures of all maps together stay small.
 int pictureSide(std::size_t maps)
@@ -143,6 +153,9 @@ private:
         m_dispatcher.progress().announce("Drawing");
         std::vector<Estimate> estimates = estimatesOf(fit, uncertainty, posterior, m_spec, experiment);
         warn(warningsOf(estimates));
+        if (experiment.isFlow && !m_spec.parameters[phi0Index].isFixed && directionsOf(experiment.bins) == 2)
+            warn({"The maps have only two directions, which two values of phi0 fit equally well. Add an angle, or "
+                  "bound phi0."});
         Json& summary = m_summaries.emplace_back(Json{
             {"model", m_settings.text("model")},
             {"shear_form", experiment.isFlow ? Json(m_settings.text("shear_form")) : Json()},

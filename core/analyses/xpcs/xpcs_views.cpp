@@ -187,6 +187,28 @@ Chart FitView::pairChart(const std::string& x, const std::string& y) const
     return {.x = {.label = x}, .y = {.label = y}, .series = {std::move(points)}};
 }
 
+Chart chartOfRow(const Result& result, std::size_t row)
+{
+    // Each file's rows begin with D0.
+    const Column& names = result.table.column("name");
+    std::size_t files = 0;
+    std::size_t earlier = 0; // rows of this name in this file
+    for (std::size_t i = 0; i <= row; ++i) {
+        if (names.text(i) == "D0") {
+            ++files;
+            earlier = 0;
+        }
+        earlier += i < row && names.text(i) == names.text(row) ? 1 : 0;
+    }
+    const FitView fit(result, files - 1);
+    const std::string name = names.text(row);
+    if (name != "contrast" && name != "offset")
+        return name.starts_with('D') || name == "alpha" ? fit.rateCharts().front() : fit.rateCharts().back();
+    Chart cuts = cutsChart(fit.maps(earlier));
+    cuts.title = concat("phi ", roundedNumber(fit.bins().at(earlier).phi, 4), "°");
+    return cuts;
+}
+
 Facts xpcsHeadline(const Result& result)
 {
     const Json& own = result.summary.at("result");

@@ -58,6 +58,9 @@ private:
     std::string m_prefix;
 };
 
+/// For a row of the table: its rate against time, or the cuts through its map.
+[[nodiscard]] Chart chartOfRow(const Result& result, std::size_t row);
+
 [[nodiscard]] Facts xpcsHeadline(const Result& result);
 
 } // namespace warpfit::xpcs

@@ -91,6 +91,7 @@ std::vector<Workload> xpcsWorkloads(const MapFactories& kernels)
                              .largestItems = 3000,
                              .tolerance = 0.05,
                              .differenceUnit = "standard errors",
+                             .needsDouble = true,
                              .plan =
                                  [](std::int64_t frames) {
                                      StagePlan plan =

@@ -137,7 +137,7 @@ private Q_SLOTS:
         QCOMPARE(disagreement(space.run(job, {"method=mcmc", "mcmc.draws=8000"}), exact, {0, 1, 2, 3}), "");
     }
 
-    void theConsensusAgreesWithMcmcAndBothWithLeastSquares()
+    void mcmcAgreesWithLeastSquaresOnMuchData()
     {
         NEED_DATA();
         const Workspace space;
@@ -145,17 +145,28 @@ private Q_SLOTS:
         const Result mcmc = space.run(referenceFlowJob(), {"method=mcmc"});
         QVERIFY2(mcmc.summary["result"]["converged"] == true && mcmc.summary["result"]["divergences"] == 0,
                  warningsOf(mcmc).c_str());
-        const Result cmc = space.run(referenceFlowJob(), {"method=cmc"});
+
         for (const char* name : {"D0", "alpha", "D_offset", "gamma_dot_t0", "beta", "gamma_dot_t_offset", "phi0",
                                  "D_mean", "contrast", "offset"}) {
             const double error = named(mcmc, name, "std_error");
-            qInfo("%s: %.2f and %.2f SD off", name, (named(mcmc, name) - named(fit, name)) / error,
-                  (named(cmc, name) - named(mcmc, name)) / error);
             VERIFY_NEAR(named(mcmc, name), named(fit, name), 0.25 * error);
             VERIFY_NEAR(named(fit, name, "std_error") / error, 1, 0.1);
+        }
+    }
+
+    void theConsensusAgreesWithMcmcWhereThePosteriorIsNormal()
+    {
+        NEED_DATA();
+        const Workspace space;
+        // With the rates' offsets free, a quarter of the points leaves a bent posterior.
+        const std::string fixed = "parameters={D_offset: {fixed: 300}, gamma_dot_t_offset: {fixed: 5e-5}}";
+        const Result mcmc = space.run(referenceFlowJob(), {"method=mcmc", fixed});
+        const Result cmc = space.run(referenceFlowJob(), {"method=cmc", fixed});
+        for (const char* name : {"D0", "alpha", "gamma_dot_t0", "beta", "phi0", "D_mean", "contrast", "offset"}) {
+            const double error = named(mcmc, name, "std_error");
             VERIFY_NEAR(named(cmc, name), named(mcmc, name), 0.3 * error);
             VERIFY_NEAR(named(cmc, name, "std_error") / error, 1, 0.1);
-            QVERIFY(named(cmc, name, "lower") < named(fit, name) && named(cmc, name, "rhat") < 1.01);
+            QVERIFY(named(cmc, name, "lower") < named(mcmc, name) && named(cmc, name, "rhat") < 1.01);
         }
     }
 

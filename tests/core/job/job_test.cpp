@@ -155,6 +155,17 @@ private Q_SLOTS:
                  "# mine\nseed: 1 # lucky\ncamera:\n  # measured\n  em_gain: 1\n");
     }
 
+    void aListsItemsKeepTheirComments()
+    {
+        const std::string before =
+            "steps: # in order\n  # noise\n  - smooth: 3 # points\n  - scale:\n      by: 2 # gain\nseed: 1\n";
+        QCOMPARE(
+            editedYaml(before, "steps", parseValue("[{scale: {by: 2}}, new, {smooth: 3}]", "")),
+            "steps: # in order\n  - scale:\n      by: 2 # gain\n  - new\n  # noise\n  - smooth: 3 # points\nseed: 1\n");
+        QCOMPARE(editedYaml(before, "steps", parseValue("[{smooth: 5}, {scale: {by: 2}}]", "")),
+                 "steps: # in order\n  # noise\n  - {smooth: 5} # points\n  - scale:\n      by: 2 # gain\nseed: 1\n");
+    }
+
     void jobsSavedByWindowsAreRead()
     {
         const Workspace space;

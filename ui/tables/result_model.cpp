@@ -1,6 +1,7 @@
-#include "ui/shell/result_model.h"
+#include "ui/tables/result_model.h"
 
 #include "core/base/text.h"
+#include "ui/common/preferences.h"
 #include "ui/common/widgets.h"
 
 namespace warpfit::ui {
@@ -10,10 +11,10 @@ ResultModel::ResultModel(std::shared_ptr<const Result> result, QObject* parent)
 {
 }
 
-void ResultModel::setOrder(Integers order)
+void ResultModel::setOrder(std::shared_ptr<const Integers> order)
 {
     beginResetModel();
-    m_order = std::make_shared<const Integers>(std::move(order));
+    m_order = std::move(order);
     endResetModel();
 }
 
@@ -37,7 +38,8 @@ QVariant ResultModel::data(const QModelIndex& index, int role) const
         return toolTipOf(qString(column.text(row)));
     if (role != Qt::DisplayRole)
         return {};
-    return qString(std::isnan(column.number(row)) ? column.text(row) : roundedNumber(column.number(row), 5));
+    const auto digits = static_cast<int>(Preferences::current().settings.integer("desktop.digits"));
+    return qString(std::isnan(column.number(row)) ? column.text(row) : roundedNumber(column.number(row), digits));
 }
 
 QVariant ResultModel::headerData(int section, Qt::Orientation orientation, int role) const

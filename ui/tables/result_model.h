@@ -15,9 +15,9 @@ public:
     {
         return m_order ? TableRows(m_result->table, m_order.get()) : m_result->kept();
     }
-    /// Null while the rows are in their own order.
+    /// Null while all the rows are shown in their own order.
     [[nodiscard]] std::shared_ptr<const Integers> order() const { return m_order; }
-    void setOrder(Integers order);
+    void setOrder(std::shared_ptr<const Integers> order);
 
     [[nodiscard]] int rowCount(const QModelIndex& parent) const override;
     [[nodiscard]] int columnCount(const QModelIndex& parent) const override;

@@ -1,10 +1,11 @@
-#include "ui/shell/table_page.h"
+#include "ui/tables/table_page.h"
 
 #include "core/base/text.h"
 #include "core/io/csv_writer.h"
 #include "core/io/result_file.h"
 #include "ui/common/widgets.h"
-#include "ui/shell/result_model.h"
+#include "ui/tables/filter_bar.h"
+#include "ui/tables/result_model.h"
 
 #include <QAction>
 #include <QBoxLayout>
@@ -12,13 +13,17 @@
 #include <QGuiApplication>
 #include <QHeaderView>
 #include <QPushButton>
+#include <QSplitter>
 #include <QTableView>
 
 namespace warpfit::ui {
 
-TablePage::TablePage(std::shared_ptr<const Result> result)
+TablePage::TablePage(std::shared_ptr<const Result> result,
+                     std::function<RowView*(std::shared_ptr<const Result>)> makeRowView)
     : m_result(std::move(result)), m_model(new ResultModel(m_result, this)), m_view(new QTableView),
-      m_count(makeLabel({}, TextRole::Muted))
+      m_count(makeLabel({}, TextRole::Muted)), m_filter(new FilterBar(m_result)),
+      m_stop(new QPushButton(tr("Stop Export"))), m_splitter(new QSplitter(Qt::Vertical)),
+      m_makeRowView(std::move(makeRowView))
 {
     m_view->setObjectName("table");
     m_view->setAccessibleName(tr("Result table"));
@@ -34,7 +39,10 @@ TablePage::TablePage(std::shared_ptr<const Result> result)
     header->setHighlightSections(false);
     header->setSortIndicator(-1, Qt::AscendingOrder);
     header->setSortIndicatorShown(true);
-    m_view->resizeColumnsToContents();
+    for (int column = 0; column < std::min(header->count(), 60); ++column)
+        m_view->resizeColumnToContents(column);
+    m_view->setTabKeyNavigation(false);
+    m_view->setWordWrap(false);
 
     auto* copy = new QAction(tr("Copy"), m_view);
     copy->setShortcut(QKeySequence::Copy);
@@ -44,13 +52,20 @@ TablePage::TablePage(std::shared_ptr<const Result> result)
     auto* exportButton = new QPushButton(tr("Export…"));
 
     auto* bar = new QHBoxLayout;
-    bar->addWidget(m_count, 1);
+    bar->addWidget(m_filter, 1);
+    bar->addWidget(m_stop);
+    m_stop->hide();
+    m_splitter->addWidget(m_view);
     bar->addWidget(exportButton);
     auto* column = new QVBoxLayout(this);
     column->addLayout(bar);
-    column->addWidget(m_view);
+    column->addWidget(m_splitter, 1);
+    column->addWidget(m_count);
 
-    connect(header, &QHeaderView::sortIndicatorChanged, this, &TablePage::sortBy);
+    connect(header, &QHeaderView::sortIndicatorChanged, this, &TablePage::arrange);
+    connect(m_filter, &FilterBar::changed, this, &TablePage::arrange);
+    connect(m_stop, &QPushButton::clicked, this, [this] { std::exchange(m_exportStop, {}).request_stop(); });
+    connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &TablePage::showRow);
     connect(copy, &QAction::triggered, this, &TablePage::copySelection);
     connect(exportButton, &QPushButton::clicked, this, &TablePage::exportContent);
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this, &TablePage::showCount);
@@ -60,11 +75,36 @@ TablePage::TablePage(std::shared_ptr<const Result> result)
 
 void TablePage::showCount()
 {
-    const QString all = qString(counted(static_cast<std::int64_t>(m_model->rows().size()), "row"));
-    const std::int64_t selected = std::ssize(selectedRows());
+    const auto shown = static_cast<std::int64_t>(m_model->rows().size());
+    QString rows = qString(counted(static_cast<std::int64_t>(m_result->kept().size()), "row"));
+    if (!m_filter->filter().isEmpty())
+        rows = tr("%1 of %2").arg(qString(groupedNumber(shown)), rows);
+    std::int64_t selected = 0;
+    for (const QItemSelectionRange& range : m_view->selectionModel()->selection())
+        selected += range.height();
     m_count->setText(
-        selected > 1 ? tr("%1 of %2 selected, and Export saves only those").arg(qString(groupedNumber(selected)), all)
-                     : all);
+        selected > 1
+            ? tr("%1; %2 are selected, and Export saves only those").arg(rows, qString(groupedNumber(selected)))
+            : rows);
+}
+
+void TablePage::showRow(const QModelIndex& index)
+{
+    if (!index.isValid())
+        return;
+    const Outcome outcome = attempt([&] {
+        if (const auto make = std::exchange(m_makeRowView, {}))
+            m_rowView = make(m_result);
+    });
+    if (!outcome.isDone())
+        m_count->setText(qString(outcome.message));
+    if (!m_rowView)
+        return;
+    if (m_splitter->count() == 1) {
+        m_splitter->addWidget(m_rowView);
+        m_splitter->setSizes({height() / 2, height() / 2});
+    }
+    m_rowView->showRow(static_cast<std::int64_t>(m_model->rows()[index.row()]));
 }
 
 Integers TablePage::selectedRows() const
@@ -81,13 +121,20 @@ Integers TablePage::selectedRows() const
     return selected;
 }
 
-void TablePage::sortBy(int column, Qt::SortOrder order)
+void TablePage::arrange()
 {
+    const QHeaderView* header = m_view->horizontalHeader();
+    m_count->setText(tr("Arranging the rows…"));
     m_sorting.start(
-        [result = m_result, column, order](const std::stop_token& /*stop*/) {
-            return sortedRows(result->kept(), column, order == Qt::DescendingOrder);
+        [result = m_result, filter = m_filter->filter(), column = header->sortIndicatorSection(),
+         order = header->sortIndicatorOrder()](const std::stop_token& stop) {
+            Integers rows = filter.passing(result->kept());
+            throwIfStopped(stop);
+            if (column >= 0)
+                rows = sortedRows(TableRows(result->table, &rows), column, order == Qt::DescendingOrder);
+            return std::make_shared<const Integers>(std::move(rows));
         },
-        [this](Integers rows) { m_model->setOrder(std::move(rows)); },
+        [this](std::shared_ptr<const Integers> rows) { m_model->setOrder(std::move(rows)); },
         [this](const QString& message) { m_count->setText(message); });
 }
 
@@ -111,24 +158,36 @@ void TablePage::copySelection()
     QGuiApplication::clipboard()->setText(qString(text));
 }
 
+void TablePage::endExport()
+{
+    m_stop->setVisible(std::ranges::any_of(m_exports, &BackgroundTask::isRunning));
+}
+
 void TablePage::exportContent()
 {
     askWhereToSave(this, tr("Export Table"), "table.csv", {tr("CSV table (*.csv)"), tr("HDF5 file (*.h5)")},
                    [this](const std::filesystem::path& path) {
                        auto selected = std::make_shared<const Integers>(selectedRows());
+                       m_stop->show();
                        m_exports.emplace_back().start(
-                           [result = m_result, order = selected->size() > 1 ? selected : m_model->order(),
-                            path](const std::stop_token& /*stop*/) {
+                           [result = m_result, order = selected->size() > 1 ? selected : m_model->order(), path,
+                            stop = m_exportStop.get_token()](const std::stop_token& /*closed*/) {
                                // It is finished even if the page is closed meanwhile.
                                const TableRows rows = order ? TableRows(result->table, order.get()) : result->kept();
                                if (path.extension() == ".h5" || path.extension() == ".hdf5")
-                                   exportHdf5(path, rows);
+                                   exportHdf5(path, rows, stop);
                                else
-                                   exportCsv(path, rows);
+                                   exportCsv(path, rows, stop);
                                return path;
                            },
-                           [this](const std::filesystem::path& saved) { announceSaved(this, saved); },
-                           [this](const QString& message) { showError(this, tr("Export Table"), message); });
+                           [this](const std::filesystem::path& saved) {
+                               endExport();
+                               announceSaved(this, saved);
+                           },
+                           [this](const QString& message) {
+                               endExport();
+                               showError(this, tr("Export Table"), message);
+                           });
                    });
 }
 
