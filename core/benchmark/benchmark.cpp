@@ -60,7 +60,7 @@ std::vector<std::int64_t> sweepSizes(const Workload& workload, bool full)
         if (size > workload.largestItems)
             return false;
         const StagePlan plan = workload.plan(size);
-        return plan.cpuSecondsPerItem * static_cast<double>(std::max(plan.items, size)) <= 0.03;
+        return plan.cpuSecondsPerItem * static_cast<double>(std::max(plan.items, size)) <= 0.012;
     };
     std::vector<std::int64_t> sizes;
     for (int step = 0; step < 7; ++step) {

@@ -64,6 +64,9 @@ private Q_SLOTS:
                 dialog.grab();
             });
             auto& table = user.find<QTableView>("table");
+            measure("all rows in reach", [&, rows = rows] {
+                WindowDriver::waitFor("them", [&] { return table.model()->rowCount() == rows; });
+            });
             measure("another page", [&] {
                 table.verticalScrollBar()->setValue(table.verticalScrollBar()->maximum() * 2 / 3);
                 table.horizontalScrollBar()->setValue(table.horizontalScrollBar()->maximum() / 2);
@@ -73,12 +76,12 @@ private Q_SLOTS:
                 table.horizontalHeader()->setSortIndicator(3, Qt::AscendingOrder);
                 user.waitForText(" rows\n");
             });
-            measure("filtering the sorted rows", [&] {
+            measure("filtering the sorted rows", [&, rows = rows] {
                 user.type("filterLow", "0.9");
-                user.waitForText(" of ");
+                user.waitForText(concat(" of ", counted(rows, "row")).c_str());
             });
             dialog.findChild<ui::TablePage*>()->exportContent();
-            measure("exporting those", [&] { user.saveAs(concat(rows, ".csv")); });
+            measure("exporting those", [&, rows = rows] { user.saveAs(concat(rows, ".csv")); });
         }
     }
 
@@ -93,8 +96,9 @@ private Q_SLOTS:
             WindowDriver::waitFor("a plot", [&] { return !user.find<ui::PlotWidget>().chart().series.empty(); });
         });
         measure("making its job", [&] {
+            user.choose("analyses", "Signal processing");
             user.click("create");
-            user.find<QPlainTextEdit>("steps");
+            user.find<QTabWidget>("resultTabs");
         });
         measure("running it", [&] {
             user.trigger("run");

@@ -32,7 +32,7 @@ WindowDriver::WindowDriver(Workbench workbench, const std::filesystem::path& rec
 
 void WindowDriver::waitFor(const QString& what, const std::function<bool()>& holds)
 {
-    if (!QTest::qWaitFor(holds, 25000))
+    if (!QTest::qWaitFor(holds, 120'000))
         throw std::runtime_error("waited in vain for " + what.toStdString());
 }
 

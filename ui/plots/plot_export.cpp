@@ -8,6 +8,7 @@
 #include "ui/plots/plot_widget.h"
 #include "ui/tables/table_page.h"
 
+#include <QPicture>
 #include <QSvgGenerator>
 #include <cmath>
 #include <qcustomplot.h>
@@ -42,6 +43,19 @@ bool saveSvg(QCustomPlot& plot, const QString& path, QSize size)
     painter.setModes(QCPPainter::pmVectorized | QCPPainter::pmNoCaching);
     plot.toPainter(&painter, size.width(), size.height());
     return painter.end() && file.flush() && file.error() == QFile::NoError;
+}
+
+QImage imageOf(const QPicture& drawing, QSize size, double dpi)
+{
+    QImage image(size * dpi / screenDpi, QImage::Format_RGB32);
+    image.fill(Qt::white);
+    QPainter painter(&image);
+    painter.scale(dpi / screenDpi, dpi / screenDpi);
+    painter.drawPicture(0, 0, drawing);
+    painter.end();
+    image.setDotsPerMeterX(static_cast<int>(std::lround(dpi / 0.0254)));
+    image.setDotsPerMeterY(image.dotsPerMeterX());
+    return image;
 }
 
 /// Qt does not say when the disk fills under a PDF.
@@ -155,18 +169,19 @@ std::function<void()> PlotWidget::beginSaving(const std::filesystem::path& path)
     const QString draft = qString(file->path().string());
     const QSize size = exportSize(*m_plot);
     const double dpi = QSettings().value("export/dpi", usualDpi).toDouble();
-    QImage image;
+    const auto drawing = std::make_shared<QPicture>();
     onWhite([&] {
-        if (ending == ".png")
-            image = m_plot->toPixmap(size.width(), size.height(), dpi / screenDpi).toImage();
-        else if (ending == ".svg" ? !saveSvg(*m_plot, draft, size)
-                                  : !m_plot->savePdf(draft, size.width(), size.height()) || !endsAsPdf(draft))
+        if (ending == ".png") {
+            QCPPainter painter(drawing.get());
+            painter.setModes(QCPPainter::pmNoCaching | QCPPainter::pmNonCosmetic);
+            m_plot->toPainter(&painter, size.width(), size.height());
+        } else if (ending == ".svg" ? !saveSvg(*m_plot, draft, size)
+                                    : !m_plot->savePdf(draft, size.width(), size.height()) || !endsAsPdf(draft)) {
             throw file->error();
+        }
     });
-    image.setDotsPerMeterX(static_cast<int>(std::lround(dpi / 0.0254)));
-    image.setDotsPerMeterY(image.dotsPerMeterX());
-    return [file, image, draft, isPng = ending == ".png"] {
-        if (isPng && !image.save(draft, "png"))
+    return [file, drawing, draft, size, dpi] {
+        if (!drawing->isNull() && !imageOf(*drawing, size, dpi).save(draft, "png"))
             throw file->error();
         file->publish();
     };

@@ -10,6 +10,26 @@ namespace {
 
 using enum Series::Style;
 
+/// QCustomPlot draws a line in one stroke when it exports, which for a jagged one takes Qt half a minute.
+class SegmentedGraph final : public QCPGraph {
+public:
+    using QCPGraph::QCPGraph;
+
+protected:
+    void drawLinePlot(QCPPainter* painter, const QVector<QPointF>& points) const override
+    {
+        if (painter->modes().testFlag(QCPPainter::pmVectorized) || painter->pen().style() != Qt::SolidLine) {
+            QCPGraph::drawLinePlot(painter, points);
+            return;
+        }
+        applyDefaultAntialiasingHint(painter);
+        for (qsizetype i = 1; i < points.size(); ++i) {
+            if (std::isfinite(points[i - 1].y() + points[i].y()))
+                painter->drawLine(points[i - 1], points[i]);
+        }
+    }
+};
+
 /// The points that the axes can show, in the order of x.
 struct Drawable {
     QVector<double> x;
@@ -71,7 +91,7 @@ QCPGraph* addGraph(QCustomPlot& plot, const Series& series, const Drawable& poin
     constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare, QCPScatterStyle::ssTriangle,
                                 QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangleInverted};
     const std::size_t kind = series.colour || series.style == ThinLine ? 0 : index;
-    QCPGraph* graph = plot.addGraph();
+    QCPGraph* graph = new SegmentedGraph(plot.xAxis, plot.yAxis);
     graph->setData(points.x, points.y, true);
     graph->setPen({colour, series.style == ThinLine ? 1 : 1.8, dashes.at(kind % dashes.size())});
     if (series.style == Points)

@@ -44,7 +44,7 @@ private:
 
 void stylePlot(QCustomPlot& plot)
 {
-    plot.setPlottingHint(QCP::phFastPolylines); // without it, a wide pen takes seconds over many points
+
     plot.setAutoAddPlottableToLegend(false);
     plot.axisRect()->setMinimumMargins({72, 12, 16, 12}); // so that stacked plots line up
     plot.legend->setBorderPen(Qt::NoPen);

@@ -54,8 +54,10 @@ JobEditor::JobEditor(JobDocument& document)
 
 void JobEditor::flush()
 {
-    for (const Row& row : m_rows)
-        row.field->flush();
+    for (const Row& row : m_rows) {
+        if (row.field)
+            row.field->flush();
+    }
 }
 
 void JobEditor::buildForm()
@@ -73,11 +75,8 @@ void JobEditor::buildForm()
         heading->setContentsMargins(0, m_rows.empty() ? 0 : 8, 0, 0);
         m_form->addRow(heading);
         for (const Setting& setting : section.settings) {
-            if (setting.key == "analysis")
-                continue;
-            auto* field = new SettingField(setting, m_analysis->schema(), m_document);
-            m_form->addRow(field->label(), field);
-            m_rows.push_back({field, heading});
+            if (setting.key != "analysis")
+                m_rows.push_back({&setting, nullptr, heading});
         }
     }
     m_column->insertWidget(0, content);
@@ -94,19 +93,48 @@ void JobEditor::refresh()
     if (!job)
         return;
     QSet<QLabel*> headingsInUse;
-    for (const Row& row : m_rows) {
-        const Setting& setting = row.field->setting();
+    bool grew = false;
+    int place = 0; // in the form
+    const QLabel* heading = nullptr;
+    for (Row& row : m_rows) {
+        const Setting& setting = *row.setting;
+        if (std::exchange(heading, row.heading) != row.heading) {
+            m_form->getWidgetPosition(row.heading, &place, nullptr);
+            ++place;
+        }
         // A value that is given stays in sight, even where it does not apply: the user must be able to remove it.
         const bool shown =
-            job->find(setting.key) || row.field->isAncestorOf(focusWidget()) ||
+            job->find(setting.key) || (row.field && row.field->isAncestorOf(focusWidget())) ||
             (applies(setting, *job, m_analysis->schema()) && (!setting.advanced || m_advanced->isChecked()));
+        if (shown && !row.field) {
+            row.field = new SettingField(setting, m_analysis->schema(), m_document);
+            m_form->insertRow(place, row.field->label(), row.field);
+            grew = true;
+        }
+        if (!row.field)
+            continue;
         row.field->showValue(*job);
-        m_form->setRowVisible(row.field, shown);
+        m_form->setRowVisible(place++, shown);
         if (shown)
             headingsInUse.insert(row.heading);
     }
     for (const Row& row : m_rows)
         m_form->setRowVisible(row.heading, headingsInUse.contains(row.heading));
+    if (grew)
+        orderTabs();
+}
+
+void JobEditor::orderTabs()
+{
+    QWidget* last = findChild<QScrollArea*>();
+    for (const Row& row : m_rows) {
+        for (QWidget* control :
+             row.field ? row.field->findChildren<QWidget*>(Qt::FindDirectChildrenOnly) : QWidgetList()) {
+            if ((control->focusPolicy() & Qt::TabFocus) != 0)
+                setTabOrder(std::exchange(last, control), control);
+        }
+    }
+    setTabOrder(last, m_advanced);
 }
 
 void JobEditor::showProblem()
@@ -114,6 +142,8 @@ void JobEditor::showProblem()
     const std::optional<InputError>& problem = m_document.problem();
     bool shownInForm = false;
     for (const Row& row : m_rows) {
+        if (!row.field)
+            continue;
         const bool blamed = problem && (problem->key() + ".").starts_with(row.field->setting().key + ".");
         row.field->showProblem(blamed ? qString(problem->cause()) : QString());
         if (blamed && !row.field->visibleRegion().isEmpty()) {

@@ -10,7 +10,8 @@ class QPlainTextEdit;
 
 namespace warpfit {
 class Analysis;
-}
+struct Setting;
+} // namespace warpfit
 
 namespace warpfit::ui {
 
@@ -29,12 +30,14 @@ public:
 
 private:
     struct Row {
-        SettingField* field;
-        QLabel* heading; ///< of its section
+        const Setting* setting;
+        SettingField* field; ///< null until it is first shown, since making all would hold up the window
+        QLabel* heading;     ///< of its section
     };
 
     void buildForm();
     void refresh();
+    void orderTabs();
     void showProblem();
 
     JobDocument& m_document;

@@ -9,18 +9,36 @@ namespace warpfit::ui {
 ResultModel::ResultModel(std::shared_ptr<const Result> result, QObject* parent)
     : QAbstractTableModel(parent), m_result(std::move(result))
 {
+    connect(&m_announcing, &QTimer::timeout, this, &ResultModel::announceMore);
+    announceMore();
+}
+
+void ResultModel::announceMore()
+{
+    constexpr std::size_t atOnce = 500'000;
+    const auto count = static_cast<int>(std::min(m_announced + atOnce, rows().size()));
+    if (count == m_announced) {
+        m_announcing.stop();
+        return;
+    }
+    beginInsertRows({}, m_announced, count - 1);
+    m_announced = count;
+    endInsertRows();
+    m_announcing.start(5);
 }
 
 void ResultModel::setOrder(std::shared_ptr<const Integers> order)
 {
     beginResetModel();
     m_order = std::move(order);
+    m_announced = 0;
     endResetModel();
+    announceMore();
 }
 
 int ResultModel::rowCount(const QModelIndex& parent) const
 {
-    return parent.isValid() ? 0 : static_cast<int>(rows().size());
+    return parent.isValid() ? 0 : m_announced;
 }
 
 int ResultModel::columnCount(const QModelIndex& parent) const

@@ -3,10 +3,12 @@
 #include "core/io/result.h"
 
 #include <QAbstractTableModel>
+#include <QTimer>
 
 namespace warpfit::ui {
 
-/// The kept rows of a result, read in place.
+/// The kept rows of a result, read in place. A view takes time for each row that it is told of, so millions are
+/// announced in parts.
 class ResultModel : public QAbstractTableModel {
 public:
     ResultModel(std::shared_ptr<const Result> result, QObject* parent);
@@ -25,6 +27,10 @@ public:
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
+    void announceMore();
+
+    int m_announced = 0;
+    QTimer m_announcing;
     std::shared_ptr<const Result> m_result;
     std::shared_ptr<const Integers> m_order;
 };

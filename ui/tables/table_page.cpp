@@ -27,13 +27,14 @@ TablePage::TablePage(std::shared_ptr<const Result> result,
 {
     m_view->setObjectName("table");
     m_view->setAccessibleName(tr("Result table"));
-    m_view->setModel(m_model);
+
     m_view->setAlternatingRowColors(true);
     m_view->setShowGrid(false);
     m_view->setSelectionBehavior(QAbstractItemView::SelectRows);
     m_view->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
     m_view->verticalHeader()->hide();
     m_view->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
+    m_view->setModel(m_model);
     QHeaderView* header = m_view->horizontalHeader();
     header->setResizeContentsPrecision(30);
     header->setHighlightSections(false);
@@ -66,6 +67,8 @@ TablePage::TablePage(std::shared_ptr<const Result> result,
     connect(m_filter, &FilterBar::changed, this, &TablePage::arrange);
     connect(m_stop, &QPushButton::clicked, this, [this] { std::exchange(m_exportStop, {}).request_stop(); });
     connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &TablePage::showRow);
+    for (QPushButton* button : findChildren<QPushButton*>())
+        button->setAutoDefault(false); // or in a dialog, Return in a filter would press one
     connect(copy, &QAction::triggered, this, &TablePage::copySelection);
     connect(exportButton, &QPushButton::clicked, this, &TablePage::exportContent);
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this, &TablePage::showCount);

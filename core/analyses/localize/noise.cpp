@@ -14,6 +14,8 @@ std::vector<float> noiseRatios(const ImageBatch& frames, int frame, const Camera
     const int height = frames.height;
     std::vector<float> photons;
     std::vector<float> variances;
+    photons.reserve(static_cast<std::size_t>(width) * height);
+    variances.reserve(photons.capacity());
     for (int y = 0; y < height; ++y) {
         for (int x = 0; x < width; ++x) {
             const std::ptrdiff_t at = frames.index(frame, x, y);
@@ -26,6 +28,8 @@ std::vector<float> noiseRatios(const ImageBatch& frames, int frame, const Camera
 
     constexpr std::array<float, 9> stencil{1, -2, 1, -2, 4, -2, 1, -2, 1};
     std::vector<std::vector<float>> tiles(static_cast<std::size_t>(tilesAlong(width)) * tilesAlong(height));
+    for (std::vector<float>& tile : tiles)
+        tile.reserve(std::size_t{noiseTile} * noiseTile);
     for (int y = 1; y + 1 < height; ++y) {
         for (int x = 1; x + 1 < width; ++x) {
             float difference = 0;

@@ -28,16 +28,21 @@ void fit(const FitTask& task, LaneStorage* scratch)
 [[gnu::flatten]] std::size_t detect(const DetectTask& given, Site* sites)
 {
     const DetectTask task = given; // a copy, which no store to the planes can alias
-    const auto everywhere = [&task](const auto& atPixel) {
-        for (int y = 0; y < task.planes.height; ++y) {
-            for (int x = 0; x < task.planes.width; x += lanes)
-                atPixel(x, y);
-        }
+    const auto alongRow = [&task](int y, const auto& atPixel) {
+        for (int x = 0; y >= 0 && y < task.planes.height && x < task.planes.width; x += lanes)
+            atPixel(x, y);
     };
-    forEachDetectPass(
-        [&]<DetectPass pass>() { everywhere([&](int x, int y) { runDetectPass<pass, Floats>(task, x, y); }); });
+    // Each pass follows the last by no more rows than it must, so that what it reads is still in the cache.
+    const int radius = task.options.radius;
     std::size_t count = 0;
-    everywhere([&](int x, int y) { findSpots<Floats>(task, x, y, [&](Site site) { sites[count++] = site; }); });
+    for (int lead = 0; lead <= task.planes.height + 3 * radius; ++lead) {
+        forEachDetectPass([&]<DetectPass pass>() {
+            const int lag = pass < DetectPass::Weigh ? 0 : (static_cast<int>(pass) - 1) * radius;
+            alongRow(lead - lag, [&](int x, int y) { runDetectPass<pass, Floats>(task, x, y); });
+        });
+        alongRow(lead - 3 * radius - 1,
+                 [&](int x, int y) { findSpots<Floats>(task, x, y, [&](Site site) { sites[count++] = site; }); });
+    }
     return count;
 }
 
