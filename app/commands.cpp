@@ -14,16 +14,21 @@
 
 namespace warpfit {
 
-void runCommand(const Workbench& workbench, const std::filesystem::path& jobFile,
-                std::vector<std::pair<std::string, Node>> overrides, const Destination& destination)
+void runCommand(const Workbench& workbench, const Job& job, const Destination& destination, Peers* peers)
 {
-    JobText text = readJob(jobFile);
-    text.overrides = std::move(overrides);
-    const Job job = checkJob(text, workbench);
+    const bool isFirst = !peers || peers->seat().isFirst();
+    if (isFirst && destination.resume && isFinished(job, destination)) {
+        std::cout << destination.folder.string() << " already holds this job's result.\n";
+        return;
+    }
     Result result;
-    watch([&](Progress& progress, const std::stop_token& stop) {
-        result = runJob(job, destination, *workbench.gpus, progress, stop);
-    });
+    watch(
+        [&](Progress& progress, const std::stop_token& stop) {
+            result = runJob(job, destination, *workbench.gpus, progress, stop, peers);
+        },
+        peers);
+    if (!isFirst)
+        return;
 
     Facts facts = job.analysis->headline(result);
     std::ranges::move(runFacts(result), std::back_inserter(facts));

@@ -7,8 +7,7 @@
 
 namespace warpfit {
 
-void runCommand(const Workbench& workbench, const std::filesystem::path& jobFile,
-                std::vector<std::pair<std::string, Node>> overrides, const Destination& destination);
+void runCommand(const Workbench& workbench, const Job& job, const Destination& destination, Peers* peers);
 void devicesCommand(const Workbench& workbench, bool asJson);
 void inspectCommand(const Workbench& workbench, const std::filesystem::path& file, bool asJson);
 /// Writes no files if `folder` is empty.

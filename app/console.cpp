@@ -98,23 +98,23 @@ void printTable(const std::vector<std::vector<std::string>>& rows)
     }
 }
 
-void watch(const std::function<void(Progress&, const std::stop_token&)>& work)
+void watch(const std::function<void(Progress&, const std::stop_token&)>& work, Peers* peers)
 {
     Progress progress;
     const std::stop_source stop;
     ProgressPrinter printer;
     watching = true;
     std::future<void> done = std::async(std::launch::async, [&] { work(progress, stop.get_token()); });
-    Stopwatch sinceStop;
-    while (done.wait_for(100ms) == std::future_status::timeout) {
+    std::optional<Stopwatch> sinceSignal;
+    while (done.wait_for(50ms) == std::future_status::timeout) {
         printer.show(progress.state(), false);
-        if (!interrupted)
-            continue;
-        if (stop.request_stop())
-            sinceStop = {};
+        if (interrupted || (peers && peers->isOver()))
+            stop.request_stop();
+        if (interrupted && !sinceSignal)
+            sinceSignal.emplace();
         // A step that cannot be cancelled, such as a read from a slow drive, must not keep us. No result is published
         // once a stop has been asked for.
-        if (sinceStop.seconds() > 1.5)
+        if (sinceSignal && sinceSignal->seconds() > 1.5)
             _exit(interruptedStatus);
     }
     watching = false;

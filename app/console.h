@@ -3,6 +3,7 @@
 #include "core/base/fact.h"
 #include "core/engine/progress.h"
 
+#include "core/engine/peers.h"
 #include <functional>
 
 namespace warpfit {
@@ -13,8 +14,8 @@ void printFacts(const Facts& facts, std::string_view indent = "");
 void printTable(const std::vector<std::vector<std::string>>& rows);
 
 /// Calls `work` on another thread and passes on what it throws. Meanwhile its progress and warnings go to standard
-/// error, and SIGINT or SIGTERM asks it to stop.
-void watch(const std::function<void(Progress&, const std::stop_token&)>& work);
+/// error, and SIGINT, SIGTERM or the end of the run among `peers` asks it to stop.
+void watch(const std::function<void(Progress&, const std::stop_token&)>& work, Peers* peers = nullptr);
 
 /// Makes SIGINT and SIGTERM end the program with status 130 outside `watch`, and a full quota an error, not a signal.
 void handleSignals();

@@ -22,8 +22,11 @@ function(warpfit_tests name folder)
 endfunction()
 
 warpfit_tests(core core SOURCES main.cpp core/analyses/exact_spot.cpp core/analyses/exact_posterior.cpp LIBRARIES HDF5::HDF5 TIFF::TIFF)
-warpfit_tests(cli app SOURCES main.cpp)
+warpfit_tests(cli app SOURCES main.cpp app/programs.cpp)
 add_dependencies(warpfit-test-cli warpfit-cli)
+if(TARGET warpfit-mpi)
+    add_dependencies(warpfit-test-cli warpfit-mpi)
+endif()
 
 if(WARPFIT_DESKTOP)
     warpfit_tests(ui ui SOURCES ui/main.cpp ui/window_benchmark.cpp ui/window_driver.cpp LIBRARIES warpfit_pages HEADERS <QtWidgets>)

@@ -19,6 +19,9 @@ namespace warpfit {
 [[nodiscard]] std::string processorName();
 /// The threads we may use, given CPU affinity, cgroup quotas and SLURM_CPUS_PER_TASK.
 [[nodiscard]] int availableThreads();
+/// The numbers of the processors that CPU affinity allows.
+[[nodiscard]] std::vector<int> allowedProcessors();
+[[nodiscard]] std::filesystem::path programPath();
 [[nodiscard]] std::uint64_t physicalMemoryBytes();
 /// The least of physical memory, the cgroup's limit and the process's own limits.
 [[nodiscard]] std::uint64_t availableMemoryBytes();

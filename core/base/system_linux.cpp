@@ -81,12 +81,27 @@ std::string processorName()
     return "CPU";
 }
 
-int availableThreads()
+std::vector<int> allowedProcessors()
 {
     cpu_set_t allowed;
-    std::int64_t threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                               ? CPU_COUNT(&allowed)
-                               : static_cast<int>(std::thread::hardware_concurrency());
+    const bool isKnown = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    std::vector<int> numbers;
+    for (int i = 0; i < (isKnown ? CPU_SETSIZE : static_cast<int>(std::thread::hardware_concurrency())); ++i) {
+        if (!isKnown || CPU_ISSET(i, &allowed))
+            numbers.push_back(i);
+    }
+    return numbers;
+}
+
+fs::path programPath()
+{
+    std::error_code ignored;
+    return fs::read_symlink("/proc/self/exe", ignored);
+}
+
+int availableThreads()
+{
+    std::int64_t threads = std::ssize(allowedProcessors());
     const auto limitTo = [&threads](std::string_view quotaText, std::string_view periodText) {
         const std::int64_t quota = parseInteger(quotaText).value_or(0);
         const std::int64_t period = parseInteger(periodText).value_or(0);

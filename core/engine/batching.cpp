@@ -61,6 +61,21 @@ std::optional<Batching> halved(Batching batching)
     return batching;
 }
 
+std::int64_t turnBlocks(const StagePlan& plan, DeviceKind kind, int threads, int ranks)
+{
+    const std::int64_t share = std::max<std::int64_t>((plan.blocks + ranks - 1) / ranks, 1);
+    if (plan.isRepeated)
+        return share;
+    // Short turns even out the work, and long ones save messages.
+    const bool onGpu = kind == DeviceKind::Gpu;
+    const double itemsInTime =
+        0.25 / std::max(onGpu ? plan.gpuSecondsPerItem : plan.cpuSecondsPerItem / threads, 1e-12);
+    const auto inTime = static_cast<std::int64_t>(itemsInTime) / plan.itemsPerBlock;
+    const std::int64_t filling = plan.gpuBatchItems / plan.itemsPerBlock;
+    const std::int64_t least = onGpu ? (plan.stopsWithinBatch ? filling : std::min(filling, inTime)) : threads;
+    return std::clamp<std::int64_t>(std::max(std::min(inTime, share / 32), least), 1, share);
+}
+
 std::size_t leastHostBytes(const StagePlan& plan)
 {
     return plan.resultBytes + plan.host.bytes(std::min(plan.itemsPerBlock, plan.items));

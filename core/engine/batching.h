@@ -22,6 +22,9 @@ struct Batching {
 /// The next thing to try after running out of memory: half the batch, then half the slots.
 [[nodiscard]] std::optional<Batching> halved(Batching batching);
 
+/// How many consecutive blocks a rank takes at a time.
+[[nodiscard]] std::int64_t turnBlocks(const StagePlan& plan, DeviceKind kind, int threads, int ranks);
+
 /// The least host memory that the stage can be streamed in.
 [[nodiscard]] std::size_t leastHostBytes(const StagePlan& plan);
 

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace warpfit {
 namespace {
@@ -11,10 +12,28 @@ namespace {
 /// About what it takes to load the driver, start a context and pin the first buffers.
 constexpr double gpuStartSeconds = 0.4;
 
-const GpuInfo* firstUsable(const GpuSurvey& survey)
+std::vector<int> dealt(const std::vector<int>& cards, const Seat& seat)
 {
-    const auto found = std::ranges::find_if(survey.gpus, &GpuInfo::isUsable);
-    return found == survey.gpus.end() ? nullptr : &*found;
+    std::vector<int> own;
+    for (std::size_t i = seat.localRank % cards.size(); i < cards.size(); i += seat.localRanks)
+        own.push_back(cards[i]);
+    return own;
+}
+
+/// As many as save more time than they take to start. They are of one model, so that the results repeat exactly.
+std::vector<int> cardsWorthStarting(const StagePlan& plan, const GpuSurvey& survey, const Seat& seat)
+{
+    const auto first = std::ranges::find_if(survey.gpus, &GpuInfo::isUsable);
+    std::vector<int> cards;
+    for (const GpuInfo& gpu : survey.gpus) {
+        if (gpu.isUsable() && gpu.name == first->name)
+            cards.push_back(gpu.device().index);
+    }
+    cards = dealt(cards, seat);
+    const double seconds = static_cast<double>(plan.items) * plan.gpuSecondsPerItem / seat.ranks;
+    const double wanted = std::min(std::sqrt(seconds / gpuStartSeconds), static_cast<double>(plan.blocks));
+    cards.resize(static_cast<std::size_t>(std::clamp(std::round(wanted), 1.0, static_cast<double>(cards.size()))));
+    return cards;
 }
 
 /// Why the request cannot be met, if it cannot.
@@ -32,7 +51,8 @@ std::optional<std::string> obstacle(const DeviceRequest& request, const GpuSurve
     return std::nullopt;
 }
 
-DeviceChoice demandedGpu(const Performance& performance, const GpuSurvey& survey)
+DeviceChoice demandedGpu(const StagePlan& plan, const Performance& performance, const GpuSurvey& survey,
+                         const Seat& seat)
 {
     const std::vector<int>& indices = performance.device.gpuIndices;
     if (const auto why = obstacle(performance.device, survey)) {
@@ -43,30 +63,27 @@ DeviceChoice demandedGpu(const Performance& performance, const GpuSurvey& survey
         }
         return {.reason = problem, .warnings = {concat(problem, " The run falls back to the CPU.")}};
     }
-    DeviceChoice choice{.gpuIndex = indices.empty() ? firstUsable(survey)->index : indices.front(),
-                        .reason = "This GPU was asked for."};
-    if (indices.size() > 1)
-        choice.warnings.push_back(concat("A job runs on one GPU, so only gpu:", indices.front(), " is used."));
-    return choice;
+    return {indices.empty() ? cardsWorthStarting(plan, survey, seat) : dealt(indices, seat),
+            indices.size() > 1 ? "These GPUs were asked for." : "This GPU was asked for."};
 }
 
 } // namespace
 
-DeviceChoice chooseDevice(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus)
+DeviceChoice chooseDevice(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus, const Seat& seat)
 {
     if (performance.device.kind == DeviceRequest::Kind::Cpu)
         return {.reason = "The CPU was asked for."};
     if (performance.device.kind == DeviceRequest::Kind::Gpu)
-        return demandedGpu(performance, gpus.survey());
+        return demandedGpu(plan, performance, gpus.survey(), seat);
 
-    const auto items = static_cast<double>(plan.items);
+    const double items = static_cast<double>(plan.items) / seat.ranks;
     const auto threads = static_cast<double>(std::clamp<std::int64_t>(plan.blocks, 1, performance.threads));
     // Even asking the driver takes a while, so a short job does not.
     if (items * plan.cpuSecondsPerItem / threads <= gpuStartSeconds + items * plan.gpuSecondsPerItem)
         return {.reason = "The CPU is expected to finish this job sooner than a GPU could start and do it."};
     const GpuSurvey survey = gpus.survey();
-    if (const GpuInfo* gpu = firstUsable(survey))
-        return {.gpuIndex = gpu->index, .reason = "The GPU is expected to finish first, its start-up included."};
+    if (std::ranges::any_of(survey.gpus, &GpuInfo::isUsable))
+        return {cardsWorthStarting(plan, survey, seat), "The GPU is expected to finish first, its start-up included."};
     return {.reason = concat("No GPU can be used. ", diagnosis(survey).value_or(""))};
 }
 

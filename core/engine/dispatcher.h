@@ -2,34 +2,38 @@
 
 #include "core/base/errors.h"
 #include "core/engine/batching.h"
+#include "core/engine/exchange.h"
 #include "core/engine/hardware.h"
-#include "core/engine/progress.h"
 
 #include <filesystem>
 
 namespace warpfit {
 
-class Collector;
-
 /// Where a run's stages were computed, and how long they took.
 struct DeviceRecord {
-    Device device; ///< the last one used
+    Device device;  ///< the last one used, or the first of several cards
+    std::string id; ///< of them all: "gpu:0,1"
     std::string reason;
     std::int64_t batchItems = 0;
     double startupSeconds = 0;
     double stageSeconds = 0; ///< without start-up
 };
 
-/// Runs the stages of one job. It chooses a device for the first, sizes batches, halves them when the GPU's memory
-/// runs out, and moves to the CPU when the GPU fails and the job allows it.
+/// Ends the work of a rank other than the first, once it has none left.
+struct ShareDone : std::exception {};
+
+/// Runs the stages of one job. It chooses devices for the first, sizes batches, halves them when a GPU's memory runs
+/// out, and gives a failed card's work to the others, or to the CPU if the job allows it.
 class Dispatcher {
 public:
     /// `job` is blamed when a stage cannot fit in the memory budget.
     Dispatcher(Performance performance, GpuRuntime& gpus, Progress& progress, std::stop_token stop, Place job = {});
 
     /// Returns when every block has been collected. Throws InputError, DeviceError or Cancelled.
-    void run(Stage& stage);
-    /// The engine that `plan` would run on, started.
+    void run(Stage& stage) { run(stage, false); }
+    /// The same for a job's last stage, whose outputs go only to the first rank. On the others it throws ShareDone.
+    void runLast(Stage& stage);
+    /// The engine that `plan` would run on, started; the first, if it would use several.
     [[nodiscard]] Engine& engineFor(const StagePlan& plan);
     /// For a job that has no stages: records the CPU as its device, because `reason`.
     void stayOnHost(const std::string& reason);
@@ -41,15 +45,26 @@ public:
     void setScratchFolder(std::filesystem::path folder) { m_scratchFolder = std::move(folder); }
     [[nodiscard]] const std::filesystem::path& scratchFolder() const { return m_scratchFolder; }
 
+    /// Either may be null. They must outlive this.
+    void setCompany(Peers* peers, Journal* journal);
+    [[nodiscard]] Peers* peers() const { return m_company.peers; }
+    /// Before the first stage: a file that the job reads without naming it, which a checkpoint must vouch for too.
+    void addInput(const std::filesystem::path& path) const;
+
     [[nodiscard]] const Performance& performance() const { return m_performance; }
     [[nodiscard]] const DeviceRecord& record() const { return m_record; }
     [[nodiscard]] Progress& progress() const { return m_progress; }
     [[nodiscard]] const std::stop_token& stopToken() const { return m_stop; }
 
 private:
-    void use(std::unique_ptr<Engine> engine, std::string reason);
-    void finishOnEngine(Stage& stage, Collector& collector);
-    void fallBack(const std::string& gpu, const DeviceError& error, bool afterResults);
+    void run(Stage& stage, bool isLast);
+    void startCards(const std::vector<int>& indices);
+    void useCpu(std::string reason);
+    void noteEngines();
+    [[nodiscard]] Batching batchingFor(const StagePlan& plan) const;
+    void computeShare(const Stage& stage, Exchange& exchange);
+    void goOnWithout(const std::string& gpu, const std::string& cause);
+    void warn(const std::string& warning);
 
     Performance m_performance;
     GpuRuntime& m_gpus;
@@ -57,8 +72,11 @@ private:
     std::stop_token m_stop;
     Place m_job;
     std::filesystem::path m_scratchFolder;
-    std::unique_ptr<Engine> m_engine;
+    std::vector<std::unique_ptr<Engine>> m_engines; ///< the CPU's, or one for each card
+    std::vector<std::unique_ptr<Engine>> m_failed;  ///< whose slots a stage's kernels may still refer to
     DeviceRecord m_record;
+    Company m_company;
+    std::int64_t m_stagesBegun = 0;
 };
 
 } // namespace warpfit

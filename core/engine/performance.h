@@ -19,7 +19,7 @@ struct DeviceRequest {
 
 /// Reads "auto", "cpu", "gpu", "gpu:0" or "gpu:0,1".
 [[nodiscard]] std::optional<DeviceRequest> parseDeviceRequest(std::string_view text);
-constexpr std::string_view deviceRequestForms = "auto, cpu, gpu or gpu:N";
+constexpr std::string_view deviceRequestForms = "auto, cpu, gpu, gpu:N or gpu:N,M";
 
 /// A job's `performance` section with each `auto` that can be settled beforehand settled. None of it changes results.
 struct Performance {

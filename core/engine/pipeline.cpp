@@ -10,6 +10,7 @@ namespace warpfit {
 namespace {
 
 struct Batch {
+    int number = 0; ///< while that is less than the slots
     IndexRange blocks;
     std::vector<BlockOutput> outputs;
 };
@@ -26,40 +27,49 @@ void onThreads(int threads, const Work& work)
 
 } // namespace
 
-void pumpBlocks(const Stage& stage, Collector& collector, Engine& engine, Batching batching, Progress& progress,
+void pumpBlocks(const Stage& stage, Exchange& exchange, std::span<Slot* const> slots, std::int64_t blocksPerBatch,
                 const std::stop_token& stop)
 {
-    const std::int64_t blockCount = stage.plan().blocks;
-    std::int64_t next = collector.nextBlock();
-    std::vector<std::unique_ptr<BlockWorker>> workers(batching.slotCount);
+    const auto slotCount = static_cast<int>(slots.size());
+    const auto batchFrom = [&](std::int64_t block) {
+        const IndexRange own = exchange.ownBlocksFrom(block);
+        return IndexRange{own.first, std::min(blocksPerBatch, own.count)};
+    };
+    // Where there is a slot for each batch, a batch always gets the same, and may find its data still on the card.
+    IndexRange beyond = batchFrom(exchange.cursor());
+    for (int slot = 0; slot < slotCount; ++slot)
+        beyond = batchFrom(beyond.end());
+    const bool eachHasItsSlot = beyond.count == 0;
 
+    std::vector<std::unique_ptr<BlockWorker>> workers(slots.size());
+    Batch last{-1, {exchange.cursor(), 0}};
     const auto take = [&](tbb::flow_control& flow) {
-        const IndexRange blocks{next, std::min(batching.blocksPerBatch, blockCount - next)};
-        next = blocks.end();
-        if (blocks.count == 0)
+        last = {std::min(last.number + 1, slotCount), batchFrom(last.blocks.end())};
+        if (last.blocks.count == 0)
             flow.stop();
-        return blocks;
+        return last;
     };
-    const auto compute = [&](IndexRange blocks) {
+    const auto compute = [&](Batch batch) {
         throwIfStopped(stop);
-        const int slot = tbb::this_task_arena::current_thread_index();
-        if (!workers.at(slot))
-            workers[slot] = stage.makeWorker(engine.slot(slot));
-        return Batch{blocks, workers[slot]->compute(blocks)};
+        const int slot = eachHasItsSlot ? batch.number : tbb::this_task_arena::current_thread_index();
+        try {
+            if (!workers.at(slot))
+                workers[slot] = stage.makeWorker(*slots[slot]);
+            batch.outputs = workers[slot]->compute(batch.blocks);
+        } catch (const DeviceError& error) {
+            throw SlotFailure(error, slot);
+        }
+        return batch;
     };
-    const auto collect = [&](Batch batch) {
-        for (std::int64_t i = 0; i < batch.blocks.count; ++i)
-            collector.accept(batch.blocks.first + i, std::move(batch.outputs.at(i)));
-        progress.setDone(collector.itemsCollected());
-    };
+    const auto deliver = [&](Batch batch) { exchange.deliver(batch.blocks, std::move(batch.outputs)); };
 
-    // Collecting in order bounds what waits in memory behind a slow batch.
-    const std::size_t batchesInFlight = 4 * workers.size();
-    onThreads(batching.slotCount, [&] {
+    // Delivering in order bounds what waits in memory behind a slow batch.
+    const std::size_t batchesInFlight = 4 * slots.size();
+    onThreads(slotCount, [&] {
         tbb::parallel_pipeline(batchesInFlight,
-                               tbb::make_filter<void, IndexRange>(tbb::filter_mode::serial_in_order, take) &
-                                   tbb::make_filter<IndexRange, Batch>(tbb::filter_mode::parallel, compute) &
-                                   tbb::make_filter<Batch, void>(tbb::filter_mode::serial_in_order, collect));
+                               tbb::make_filter<void, Batch>(tbb::filter_mode::serial_in_order, take) &
+                                   tbb::make_filter<Batch, Batch>(tbb::filter_mode::parallel, compute) &
+                                   tbb::make_filter<Batch, void>(tbb::filter_mode::serial_in_order, deliver));
     });
 }
 

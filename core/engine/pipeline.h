@@ -1,16 +1,26 @@
 #pragma once
 
-#include "core/engine/batching.h"
-#include "core/engine/collector.h"
-#include "core/engine/progress.h"
+#include "core/base/errors.h"
+#include "core/engine/exchange.h"
 
 #include <functional>
 
 namespace warpfit {
 
-/// Puts the blocks that `collector` still lacks through `engine`, one thread to a slot, and returns when all are in.
-/// If anything throws, what has been collected stays, and another call goes on from there.
-void pumpBlocks(const Stage& stage, Collector& collector, Engine& engine, Batching batching, Progress& progress,
+/// A DeviceError, and where it happened.
+struct SlotFailure : DeviceError {
+    SlotFailure(const DeviceError& error, std::size_t index)
+        : DeviceError(error), slot(index), isOutOfMemory(dynamic_cast<const OutOfDeviceMemory*>(&error) != nullptr)
+    {
+    }
+
+    std::size_t slot;
+    bool isOutOfMemory;
+};
+
+/// Computes the blocks that `exchange` wants of this process, one thread to a slot: each batch goes to a slot that is
+/// free. If anything throws, what has been delivered stays, and another call goes on from there.
+void pumpBlocks(const Stage& stage, Exchange& exchange, std::span<Slot* const> slots, std::int64_t blocksPerBatch,
                 const std::stop_token& stop);
 
 /// Calls `body` for 0 to `count` − 1 on up to `threads` threads: for host work outside a stage.

@@ -15,16 +15,16 @@ double ProgressState::fraction() const
 
 std::optional<double> ProgressState::itemsPerSecond() const
 {
-    if (done == 0 || seconds <= 0 || unit.empty())
+    if (done <= doneEarlier || seconds <= 0 || unit.empty())
         return std::nullopt;
-    return static_cast<double>(done) / seconds;
+    return static_cast<double>(done - doneEarlier) / seconds;
 }
 
 std::optional<double> ProgressState::secondsLeft() const
 {
-    if (done == 0 || done == total || seconds < 2)
+    if (done <= doneEarlier || done == total || seconds < 2)
         return std::nullopt;
-    return seconds * (1 / fraction() - 1);
+    return seconds * static_cast<double>(total - done) / static_cast<double>(done - doneEarlier);
 }
 
 std::string ProgressState::paceText() const
@@ -43,7 +43,7 @@ void Progress::begin(std::string stage, std::string unit, std::int64_t total)
     m_state.stage = std::move(stage);
     m_state.unit = std::move(unit);
     m_state.total = total;
-    m_state.done = m_doneBefore = 0;
+    m_state.done = m_state.doneEarlier = m_doneBefore = 0;
     m_state.seconds = 0;
     m_clock = {};
 }
@@ -68,6 +68,14 @@ void Progress::setDone(std::int64_t items)
     const std::scoped_lock lock(m_mutex);
     m_state.done = m_doneBefore + items;
     m_state.seconds = m_clock.seconds();
+}
+
+void Progress::restartPace()
+{
+    const std::scoped_lock lock(m_mutex);
+    m_state.doneEarlier = m_state.done;
+    m_state.seconds = 0;
+    m_clock = {};
 }
 
 void Progress::setDevice(std::string device, std::string reason)

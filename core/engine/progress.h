@@ -33,8 +33,9 @@ struct ProgressState {
     std::string unit;
     std::int64_t done = 0;
     std::int64_t total = 0;
-    double seconds = 0; ///< spent on the `done` items
-    std::string device; ///< "gpu:0"
+    std::int64_t doneEarlier = 0; ///< of `done`, by the run that this resumes
+    double seconds = 0;           ///< spent on the rest
+    std::string device;           ///< "gpu:0"
     std::string deviceReason;
     std::vector<std::string> warnings;
     LiveCurve trace;
@@ -58,6 +59,8 @@ public:
     /// Starts a step that counts nothing. The count stays where it is.
     void announce(std::string stage);
     void setDone(std::int64_t items);
+    /// What is done so far came from a checkpoint, and says nothing of the pace.
+    void restartPace();
     void setDevice(std::string device, std::string reason);
     void beginTrace(std::string xLabel, std::string yLabel);
     void extendTrace(double x, double y);

@@ -28,6 +28,13 @@ struct Footprint {
     }
 };
 
+/// What a checkpoint keeps of a stage.
+enum class Keeping : std::uint8_t {
+    Blocks,
+    Outcome, ///< for one of many short stages, whose blocks add up to little
+    Nothing, ///< it is quicker to compute than to store or send, so each rank does all of it
+};
+
 /// The size and cost of a stage, from which its device and batch size are chosen.
 struct StagePlan {
     std::string name; ///< "Fitting"
@@ -44,6 +51,9 @@ struct StagePlan {
     bool stopsWithinBatch = false;  ///< whether its workers watch for cancellation, so that a batch may take long
     double cpuSecondsPerItem = 0;   ///< roughly, on one core
     double gpuSecondsPerItem = 0;   ///< a guess, transfers included
+    Keeping keeping = Keeping::Blocks;
+    bool isRepeated = false;       ///< over the same data, so that each rank should keep one consecutive share
+    std::uint64_t fingerprint = 0; ///< of what it starts from, where rounding in earlier work could change that
 };
 
 /// Computes a stage's blocks in one slot.
@@ -66,6 +76,10 @@ public:
     /// Called by several threads at once.
     [[nodiscard]] virtual std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const = 0;
     virtual void collect(std::int64_t block, BlockOutput output) = 0;
+
+    /// Under Keeping::Outcome: what all the blocks came to, and the taking of that in their place.
+    [[nodiscard]] virtual BlockOutput outcome() const { return {}; }
+    virtual void adopt(const BlockOutput& /*outcome*/) {}
 };
 
 } // namespace warpfit

@@ -3,8 +3,7 @@
 #include "core/base/text.h"
 #include "core/io/channels.h"
 
-#include <xxhash.h>
-
+#include "core/base/checksum.h"
 #include <algorithm>
 
 namespace warpfit {
@@ -14,7 +13,7 @@ std::uint64_t imageChecksum(std::span<const std::byte> samples, IndexRange image
     std::uint64_t sum = 0;
     for (std::int64_t i = 0; i < images.count; ++i) {
         const std::size_t bytes = samples.size() / images.count;
-        sum += XXH3_64bits_withSeed(&samples[i * bytes], bytes, images.first + i);
+        sum += checksumOf(samples.subspan(i * bytes, bytes), images.first + i);
     }
     return sum;
 }

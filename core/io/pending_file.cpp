@@ -2,6 +2,7 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include <re2/re2.h>
 
 namespace warpfit {
 
@@ -58,6 +59,16 @@ void writeTextFile(const fs::path& path, std::string_view text)
     PendingFile file(path);
     file.append(text);
     file.publish();
+}
+
+void removeDrafts(const fs::path& folder)
+{
+    const RE2 draft(R"(\..+\.\d+\.part)");
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+        if (RE2::FullMatch(entry.path().filename().string(), draft))
+            fs::remove(entry.path(), ignored);
+    }
 }
 
 void makeOutputFolder(const fs::path& folder)

@@ -35,6 +35,9 @@ private:
 };
 
 void writeTextFile(const std::filesystem::path& path, std::string_view text);
+/// Removes what killed processes left of their pending files.
+void removeDrafts(const std::filesystem::path& folder);
+
 /// Makes the folder and those above it, and proves that it takes files. Throws OutputError.
 void makeOutputFolder(const std::filesystem::path& folder);
 

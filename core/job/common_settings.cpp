@@ -25,7 +25,8 @@ Section performanceSection()
              .choices = {"auto", "cpu", "gpu"},
              .advanced = true,
              .objection = objectionToDevice,
-             .help = "auto, cpu, gpu or gpu:N. auto takes the device expected to finish first, and moves to the CPU if "
+             .help = "auto, cpu, gpu, or cards by number: gpu:0 or gpu:0,1. auto takes the device expected to finish "
+                     "first, and moves to the CPU if "
                      "a GPU fails."},
             {.key = "performance.device.allow_fallback",
              .label = "Fall back to CPU",
@@ -110,22 +111,30 @@ Node savedPerformance()
 
 Schema withCommonSettings(Schema own)
 {
-    own.sections.push_back({"Job",
-                            {
-                                {.key = "analysis",
-                                 .label = "Analysis",
-                                 .type = Text,
-                                 .whenUnset = "required",
-                                 .advanced = true,
-                                 .help = "Which analysis this job runs."},
-                                {.key = "seed",
-                                 .label = "Seed",
-                                 .type = Integer,
-                                 .fallback = "1",
-                                 .range = {0, 0x1p63},
-                                 .advanced = true,
-                                 .help = "The same job and seed give the same table."},
-                            }});
+    own.sections.push_back(
+        {"Job",
+         {
+             {.key = "analysis",
+              .label = "Analysis",
+              .type = Text,
+              .whenUnset = "required",
+              .advanced = true,
+              .help = "Which analysis this job runs."},
+             {.key = "seed",
+              .label = "Seed",
+              .type = Integer,
+              .fallback = "1",
+              .range = {0, 0x1p63},
+              .advanced = true,
+              .help = "The same job and seed give the same table."},
+             {.key = "checkpoint_s",
+              .label = "Checkpoint every",
+              .unit = "s",
+              .fallback = "60",
+              .range = {.low = 0},
+              .advanced = true,
+              .help = "The time between additions to checkpoint.h5, from which an interrupted run is resumed."},
+         }});
     own.sections.push_back(performanceSection());
     return own;
 }

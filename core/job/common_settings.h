@@ -7,7 +7,7 @@
 
 namespace warpfit {
 
-/// `own` with `analysis`, `seed` and `performance` added.
+/// `own` with `analysis`, `seed`, `checkpoint_s` and `performance` added.
 [[nodiscard]] Schema withCommonSettings(Schema own);
 /// Those keys alone.
 [[nodiscard]] const Schema& commonSchema();

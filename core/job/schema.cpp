@@ -273,4 +273,9 @@ std::optional<bool> parseBoolean(std::string_view text)
     return std::nullopt;
 }
 
+bool Setting::namesFiles(const Node& value) const
+{
+    return type == SettingType::Files || (type == SettingType::NumberOrFile && !parseNumber(value.text));
+}
+
 } // namespace warpfit

@@ -73,6 +73,7 @@ struct Setting {
 
     /// "a whole number, at least 1, or auto"
     [[nodiscard]] std::string expectation() const;
+    [[nodiscard]] bool namesFiles(const Node& value) const;
     /// Throws InputError if `value` is not what this setting takes.
     void check(const Node& value) const;
 };

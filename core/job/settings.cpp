@@ -236,8 +236,7 @@ Node withPaths(Node job, const Schema& schema, const std::function<fs::path(cons
 {
     for (const Setting* setting : schema.settings()) {
         const Node* given = job.find(setting->key);
-        const bool isMap = given && setting->type == SettingType::NumberOrFile && !parseNumber(given->text);
-        if (!given || (setting->type != SettingType::Files && !isMap))
+        if (!given || !setting->namesFiles(*given))
             continue;
         Node changed = *given;
         for (Node& name : changed.isList() ? std::span(changed.items) : std::span(&changed, 1))

@@ -6,6 +6,18 @@
 
 namespace warpfit::dsp {
 
+namespace {
+
+/// Below this cost, points are computed again sooner than they are stored in a checkpoint or sent to every rank.
+constexpr double leastSecondsToKeep = 1.5e-8;
+
+std::size_t doublesFor(const Store& store, std::int64_t values)
+{
+    return (values * store.valueBytes() + sizeof(double) - 1) / sizeof(double);
+}
+
+} // namespace
+
 bool PlannedOperation::needsX(bool isEven) const
 {
     using enum Action;
@@ -61,7 +73,9 @@ public:
                 outputs[block].insert(outputs[block].end(), bytes.begin(), bytes.end());
             };
             put(data.tiles, tileValues(m_batch.segments[i]));
-            if (m_pass.store && !m_pass.store->isInMemory())
+            if (m_stage.sendsStored())
+                put(reinterpret_cast<const double*>(data.newY), doublesFor(*m_pass.store, pieces[i].points.count));
+            else if (m_pass.store && !m_pass.store->isInMemory())
                 m_pass.store->writeBytes({pieces[i].stored, pieces[i].points.count}, data.newY);
             if (m_pass.takePoints)
                 put(reinterpret_cast<const double*>(data.newY), count);
@@ -121,7 +135,7 @@ private:
                 own = own.first(divideUp(origin + length, tilePoints)).subspan(origin / tilePoints);
             m_batch.own.push_back(own);
         }
-        if (m_pass.store && m_pass.store->isInMemory())
+        if (m_pass.store && m_pass.store->isInMemory() && !m_stage.sendsStored())
             data.newY = m_pass.store->address(piece.stored);
         else if (m_pass.store || m_pass.takePoints)
             data.newY = reinterpret_cast<std::byte*>(buffer(segment.count));
@@ -173,6 +187,8 @@ PassStage::PassStage(const Signals& series, const Pass& pass, const SignalFactor
 
     m_plan = planFor(stored, seconds);
     m_plan.name = pass.name;
+    if ((pass.store || pass.takePoints) && seconds < leastSecondsToKeep)
+        m_plan.keeping = Keeping::Nothing;
     m_plan.blocks = std::ssize(m_blockStarts) - 1;
     m_plan.itemsPerBlock = chunk;
     const std::size_t withHalo = divideUp(
@@ -216,6 +232,9 @@ void PassStage::collect(std::int64_t block, BlockOutput output)
     for (const auto& [curve, points, stored] : piecesIn({block, 1})) {
         for (std::int64_t first = points.first; first < points.end(); first += tilePoints)
             m_pass.takeTile(curve, {first, std::min<std::int64_t>(tilePoints, points.end() - first)}, take(tileValues));
+        if (sendsStored())
+            m_pass.store->writeBytes({stored, points.count},
+                                     std::as_bytes(take(doublesFor(*m_pass.store, points.count))).data());
         if (m_pass.takePoints) {
             const std::span<const double> y = take(points.count);
             m_pass.takePoints(curve, points, take(makesX() ? points.count : 0), y);

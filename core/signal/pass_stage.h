@@ -64,6 +64,8 @@ private:
     };
     [[nodiscard]] std::span<const Piece> piecesIn(IndexRange blocks) const;
     [[nodiscard]] bool makesX() const;
+    /// Whether the store is filled through the outputs, so that it can be from a checkpoint or another rank.
+    [[nodiscard]] bool sendsStored() const { return m_pass.store && m_plan.keeping == Keeping::Blocks; }
 
     const Signals& m_signals;
     const Pass& m_pass;

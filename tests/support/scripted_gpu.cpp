@@ -7,22 +7,27 @@
 #include "core/analyses/xpcs/xpcs_analysis.h"
 
 #include <deque>
+#include <thread>
 
 namespace warpfit::test {
 namespace {
 
 class ScriptedSlot final : public Slot {
 public:
-    explicit ScriptedSlot(ScriptedGpu& script) : m_script(script) {}
+    ScriptedSlot(ScriptedGpu& script, bool isSlow) : m_script(script), m_isSlow(isSlow) {}
 
     [[nodiscard]] DeviceKind kind() const override { return DeviceKind::Gpu; }
 
     std::span<std::byte> lendInput(std::size_t bytes) override
     {
-        if (bytes > m_script.mostBatchBytes)
+        if (m_isSlow) {
+            ++m_script.slowBatches;
+            std::this_thread::sleep_for(std::chrono::milliseconds(30));
+        } else if (bytes > m_script.mostBatchBytes) {
             throw OutOfDeviceMemory("out of memory");
-        if (m_script.batches++ >= m_script.batchesBeforeFailure)
+        } else if (m_script.batches++ >= m_script.batchesBeforeFailure) {
             throw DeviceError("the script says so");
+        }
         m_input.resize(bytes);
         return m_input;
     }
@@ -31,15 +36,16 @@ public:
 
 private:
     ScriptedGpu& m_script;
+    bool m_isSlow;
     std::vector<std::byte> m_input;
 };
 
 class ScriptedEngine final : public Engine {
 public:
-    ScriptedEngine(ScriptedGpu& script, int slotCount) : m_card(script.findings.gpus.at(0))
+    ScriptedEngine(ScriptedGpu& script, int index, int slotCount) : m_card(script.findings.gpus.at(index))
     {
         for (int i = 0; i < slotCount; ++i)
-            m_slots.emplace_back(script);
+            m_slots.emplace_back(script, index > 0);
     }
 
     [[nodiscard]] Device device() const override { return m_card.device(); }
@@ -71,11 +77,17 @@ ScriptedGpu::ScriptedGpu()
 {
 }
 
-std::unique_ptr<Engine> ScriptedGpu::open(int /*index*/, int slotCount)
+std::unique_ptr<Engine> ScriptedGpu::open(int index, int slotCount)
 {
-    if (failsToStart)
+    if (failsToStart && index == 0)
         throw DeviceError("the script says so");
-    return std::make_unique<ScriptedEngine>(*this, slotCount);
+    return std::make_unique<ScriptedEngine>(*this, index, slotCount);
+}
+
+void ScriptedGpu::addSlowCard()
+{
+    findings.gpus.push_back(findings.gpus.front());
+    findings.gpus.back().index = 1;
 }
 
 Workbench testWorkbench(std::unique_ptr<GpuRuntime> gpus)

@@ -20,6 +20,10 @@ public:
     std::size_t mostBatchBytes = SIZE_MAX; ///< a batch with more input runs out of memory
     int batchesBeforeFailure = INT_MAX;
     std::atomic<int> batches = 0; ///< that it has taken
+
+    /// Adds gpu:1, which is slow. The limits above are not its own, and it never fails.
+    void addSlowCard();
+    std::atomic<int> slowBatches = 0;
 };
 
 /// Every analysis, on `gpus` if given, whose slots then run the CPU's kernels.

@@ -3,11 +3,13 @@
 #include "tests/ui/window_driver.h"
 #include "ui/plots/plot_widget.h"
 
+#include <QAction>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPlainTextEdit>
+#include <QProcess>
 #include <QTableView>
 
 namespace warpfit::test {
@@ -93,7 +95,7 @@ private Q_SLOTS:
         QVERIFY(table == user.space.tableOf(user.space.read("saved.yaml")));
     }
 
-    void cancellingARunLeavesNothingAndTheQueueGoesOn()
+    void cancellingARunLeavesItsCheckpointAndTheQueueGoesOn()
     {
         WindowDriver user;
         openJob(user, trial);
@@ -107,7 +109,46 @@ private Q_SLOTS:
         user.trigger("cancel");
         user.waitForTask(0, "cancelled");
         user.waitForTask(1, "done");
-        QCOMPARE(user.space.list("results/trial"), "run-2");
+        QCOMPARE(user.space.list("results/trial/run-1"), "checkpoint.h5");
+    }
+
+    void aRunThatLostItsCardIsResumedWithItsOwnSettings()
+    {
+        auto card = std::make_unique<ScriptedGpu>();
+        ScriptedGpu& gpu = *card;
+        gpu.batchesBeforeFailure = 30;
+        WindowDriver user(testWorkbench(std::move(card)));
+        const std::string job = std::string(trial) + "performance: {batch_size: 1, device: {preferred_device: gpu}}\n";
+        openJob(user, job.c_str());
+        user.type("n_sims", "1e6");
+        user.trigger("run");
+        user.waitForTask(0, "failed");
+        user.waitForText("Resume goes on from there");
+        user.photograph("resume");
+        user.type("n_sims", "5000");
+        gpu.batchesBeforeFailure = INT_MAX;
+        user.trigger("resume");
+        user.waitForTask(1, "done");
+        VERIFY_CONTAINS(user.space.read("results/trial/run-1/summary.json"), "\"resumed\": true");
+        QVERIFY(user.space.read("results/trial/run-1/table.csv") == user.space.tableOf(job, {"n_sims=1e6"}));
+        QVERIFY(!user.window.findChild<QAction*>("resume")->isEnabled());
+    }
+
+    void exportsAScriptWithTheJobAsItStands()
+    {
+        WindowDriver user;
+        openJob(user, trial);
+        user.type("n_sims", "1234");
+        user.trigger("exportForCluster");
+        user.type("memory", "lots");
+        user.waitForText("is not a size such as 16G");
+        user.type("memory", "8G");
+        user.photograph("cluster");
+        user.click("saveScript");
+        user.saveAs("long.sbatch");
+        VERIFY_CONTAINS(user.space.read("long.sbatch"), "#SBATCH --mem=8G\n");
+        QCOMPARE(QProcess::execute("bash", {user.space.path("long.sbatch").c_str()}), 0);
+        VERIFY_CONTAINS(user.space.read("long-result/summary.json"), "\"items\": 1234");
     }
 
     void aFailureSaysWhyAndAFallbackWarns()

@@ -3,6 +3,7 @@
 #include "tests/ui/window_driver.h"
 #include "ui/plots/plot_widget.h"
 
+#include "ui/shell/job_page.h"
 #include <QtWidgets>
 #include <csignal>
 #include <sys/resource.h>
@@ -182,7 +183,7 @@ private Q_SLOTS:
         user.waitForText("300 rows");
     }
 
-    void aRunCancelledAtAnyMomentLeavesAllOrNothing()
+    void aRunCancelledAtAnyMomentLeavesAllOrOnlyItsCheckpoint()
     {
         WindowDriver user;
         user.click("storm_movie");
@@ -195,8 +196,10 @@ private Q_SLOTS:
             WindowDriver::waitFor("its end", [&] { return queue.topLevelItem(run)->text(1) != "running"; });
             const bool isDone = queue.topLevelItem(run)->text(1) == "done";
             QVERIFY(isDone || queue.topLevelItem(run)->text(1) == "cancelled");
+            const bool canResume = user.window.findChild<ui::JobPage*>()->runs().back().hasCheckpoint;
             QCOMPARE(user.space.list(concat("results/storm_movie/run-", run + 1)),
-                     isDone ? "drift.csv render.tif result.h5 summary.json table.csv" : "");
+                     isDone ? "drift.csv render.tif result.h5 summary.json table.csv"
+                            : (canResume ? "checkpoint.h5" : ""));
         }
     }
 };

@@ -9,6 +9,7 @@
 #include "ui/shell/job_editor.h"
 #include "ui/shell/result_tabs.h"
 
+#include "core/io/checkpoint_file.h"
 #include <QBoxLayout>
 #include <QSplitter>
 
@@ -28,6 +29,22 @@ JobText onDevice(JobText job, const QString& device)
 QString runNameOf(const fs::path& folder)
 {
     return qString(folder.filename().string()).replace('-', ' ');
+}
+
+bool holdsCheckpoint(const fs::path& folder)
+{
+    std::error_code ignored;
+    return fs::exists(folder / checkpointFileName, ignored);
+}
+
+/// The shown run if it can be resumed, else the last that can; −1 if none can.
+int resumable(const std::vector<JobPage::Run>& runs, int shown)
+{
+    if (shown >= 0 && runs[shown].hasCheckpoint)
+        return shown;
+    return static_cast<int>(runs.rend() -
+                            std::find_if(runs.rbegin(), runs.rend(), std::mem_fn(&JobPage::Run::hasCheckpoint))) -
+           1;
 }
 
 } // namespace
@@ -98,12 +115,12 @@ Json JobPage::state() const
 {
     Json runs = Json::array();
     for (const Run& run : m_runs) {
-        if (!run.text.yaml.empty() && run.state != Task::State::Failed) {
+        if (!run.text.yaml.empty() && (run.state != Task::State::Failed || run.hasCheckpoint)) {
             runs.push_back({{"folder", run.folder.string()},
                             {"yaml", run.text.yaml},
                             {"job_folder", run.text.folder.string()},
                             {"device", run.device.toStdString()},
-                            {"cancelled", run.state == Task::State::Cancelled}});
+                            {"cancelled", run.state == Task::State::Cancelled || run.hasCheckpoint}});
         }
     }
     return {{"name", m_document->name().toStdString()},
@@ -118,18 +135,23 @@ void JobPage::restore(const Json& state)
 {
     m_document->text()->setModified(state.at("modified"));
     for (const Json& saved : state.at("runs")) {
-        Run run{.folder = saved.at("folder").get<std::string>(),
+        const fs::path folder = saved.at("folder").get<std::string>();
+        Run run{.name = runNameOf(folder),
+                .folder = folder,
+                .taskId = -1,
                 .text = {saved.at("yaml"), state.at("name"), saved.at("job_folder").get<std::string>()},
                 .device = qString(saved.at("device"))};
         static_cast<void>(attempt([&] { run.job = parseJob(run.text, m_desktop.workbench).job; }));
         if (std::error_code ignored; fs::exists(run.folder / "summary.json", ignored)) {
-            run.name = runNameOf(run.folder);
-            run.taskId = -1;
             run.state = Task::State::Done;
             m_runs.push_back(std::move(run));
             showRun(static_cast<int>(m_runs.size()) - 1);
         } else if (!saved.at("cancelled")) {
             enqueue(std::move(run));
+        } else if (holdsCheckpoint(run.folder)) {
+            run.state = Task::State::Cancelled;
+            run.hasCheckpoint = true;
+            m_runs.push_back(std::move(run));
         }
     }
     Q_EMIT runsChanged();
@@ -141,18 +163,38 @@ void JobPage::run(const QString& device)
     enqueue({.folder = nextRunFolder(), .job = m_document->root(), .text = text, .device = device});
 }
 
+bool JobPage::canResume() const
+{
+    return resumable(m_runs, m_shownRun) >= 0;
+}
+
+void JobPage::resume()
+{
+    Run& run = m_runs.at(resumable(m_runs, m_shownRun));
+    start(run);
+    showBanner();
+    Q_EMIT runsChanged();
+}
+
 void JobPage::enqueue(Run run)
 {
+    start(m_runs.emplace_back(std::move(run)));
+    Q_EMIT runsChanged();
+}
+
+void JobPage::start(Run& run)
+{
+    run.state = Task::State::Waiting;
+    run.message.clear();
+    run.hasTrace = run.hasCheckpoint = false;
     const JobText job = onDevice(run.text, run.device);
     run.name = runNameOf(run.folder);
     run.fresh = std::make_shared<Result>();
     const auto work = [job, folder = run.folder, result = run.fresh,
                        &workbench = m_desktop.workbench](Progress& progress, const std::stop_token& stop) {
-        *result = runJob(checkJob(job, workbench), {folder}, *workbench.gpus, progress, stop);
+        *result = runJob(checkJob(job, workbench), {.folder = folder, .resume = true}, *workbench.gpus, progress, stop);
     };
     run.taskId = m_queue.add({tr("%1, %2").arg(m_document->name(), run.name), work});
-    m_runs.push_back(std::move(run));
-    Q_EMIT runsChanged();
 }
 
 fs::path JobPage::nextRunFolder() const
@@ -204,7 +246,8 @@ void JobPage::onTaskEnded(const Task& task)
     run->state = task.state;
     run->message = task.message;
     if (std::error_code ignored; task.state != Task::State::Done)
-        fs::remove(run->folder, ignored); // which is empty
+        fs::remove(run->folder, ignored); // if it is empty
+    run->hasCheckpoint = holdsCheckpoint(run->folder);
     Q_EMIT runsChanged();
     if (task.state != Task::State::Cancelled || m_shownRun == run - m_runs.begin())
         showRun(static_cast<int>(run - m_runs.begin()));
@@ -227,7 +270,10 @@ void JobPage::showRun(int index)
     const auto explain = [this](const QString& message) { m_tabs->showNoResult(message); };
     m_loading.cancel();
     if (run.state != Task::State::Done) {
-        explain(run.state == Task::State::Waiting ? tr("This run has not finished.") : tr("This run has no result."));
+        const QString ended = run.hasCheckpoint
+                                  ? tr("This run has no result. Its finished work is kept: Resume goes on from there.")
+                                  : tr("This run has no result.");
+        explain(run.state == Task::State::Waiting ? tr("This run has not finished.") : ended);
     } else if (run.fresh) {
         if (const Outcome outcome = attempt([&] { show(std::exchange(run.fresh, {})); }); !outcome.isDone())
             explain(qString(outcome.message));

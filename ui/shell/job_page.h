@@ -28,6 +28,7 @@ public:
         bool hasTrace = false;
         JobText text; ///< of a run that was queued here
         QString device;
+        bool hasCheckpoint = false;
     };
 
     JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDocument> document);
@@ -38,6 +39,10 @@ public:
 
     /// Queues a snapshot of the job. `device` overrides the job's, unless it is empty.
     void run(const QString& device);
+    /// Whether a run was cancelled or failed, and left a checkpoint.
+    [[nodiscard]] bool canResume() const;
+    /// Queues that run again, with the job that it had.
+    void resume();
     /// Lists a result that was opened from a file as the job's first run.
     void adoptResult(const std::shared_ptr<Result>& result, const std::filesystem::path& file);
     void showRun(int index);
@@ -58,6 +63,7 @@ Q_SIGNALS:
 
 private:
     void enqueue(Run run);
+    void start(Run& run);
     void followTrace();
     void onTaskEnded(const Task& task);
     void showBanner();

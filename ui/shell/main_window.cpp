@@ -14,6 +14,7 @@
 #include "ui/shell/queue_panel.h"
 #include "ui/shell/sidebar.h"
 
+#include "ui/shell/cluster_dialog.h"
 #include <QClipboard>
 #include <QCloseEvent>
 #include <QComboBox>
@@ -63,6 +64,7 @@ MainWindow::MainWindow(Desktop desktop)
     connect(m_pages, &QStackedWidget::currentChanged, this, &MainWindow::refreshActions);
     connect(&m_opener, &FileOpener::opened, this, [this](JobPage* page) {
         connect(&page->document(), &JobDocument::checked, this, &MainWindow::refreshActions);
+        connect(page, &JobPage::runsChanged, this, &MainWindow::refreshActions);
         m_sidebar->addJob(page);
         statusBar()->clearMessage();
     });
@@ -149,8 +151,10 @@ void MainWindow::buildMenus()
     m_run = add(job, "run", tr("&Run"), tr("Ctrl+R"),
                 [this] { currentJob()->run(m_deviceChoice->currentData().toString()); });
     m_cancel = add(job, "cancel", tr("&Cancel"), tr("Ctrl+."), [this] { m_queue.cancelRunning(); });
+    m_resume = add(job, "resume", tr("Res&ume"), tr("Ctrl+Shift+R"), [this] { currentJob()->resume(); });
     job->addSeparator();
     m_soundJobActions << add(job, "copyCommand", tr("Copy Co&mmand"), {}, [this] { copyCommand(); })
+                      << add(job, "exportForCluster", tr("&Export for Cluster…"), {}, [this] { exportForCluster(); })
                       << add(job, "benchmarkJob", tr("&Benchmark This Job"), {}, [this] {
                              m_benchmark->startJob(currentJob()->snapshot({}));
                              m_sidebar->showPage(m_benchmark);
@@ -178,7 +182,7 @@ void MainWindow::buildToolBar()
     m_cancel->setIconText(tr("■ Cancel"));
     bar->addActions({m_open, m_export});
     bar->addSeparator();
-    bar->addActions({m_run, m_cancel});
+    bar->addActions({m_run, m_cancel, m_resume});
     bar->addSeparator();
     bar->addWidget(new QLabel(tr("Device")));
     m_deviceChoice->setAccessibleName(tr("Device"));
@@ -215,6 +219,10 @@ void MainWindow::refreshActions()
     m_run->setToolTip(m_run->isEnabled() ? tr("Queue this job (Ctrl+R)") : toolTipOf(obstacle));
     m_cancel->setEnabled(m_queue.isBusy());
     m_cancel->setToolTip(m_cancel->isEnabled() ? tr("Stop what is running (Ctrl+.)") : tr("Nothing is running."));
+    m_resume->setEnabled(job && job->canResume());
+    m_resume->setToolTip(m_resume->isEnabled()
+                             ? tr("Go on with the interrupted run, with the settings that it had (Ctrl+Shift+R)")
+                             : tr("This job has no interrupted run."));
     m_export->setToolTip(tr("Save the plot, table or report that is shown (Ctrl+E)"));
 }
 
@@ -227,6 +235,8 @@ void MainWindow::showDevices(const DevicesReport& report)
         if (gpu.isUsable() && m_deviceChoice->findData(id) < 0)
             m_deviceChoice->addItem(id, id);
     }
+    if (std::ranges::count_if(report.survey.gpus, &GpuInfo::isUsable) > 1 && m_deviceChoice->findData("gpu") < 0)
+        m_deviceChoice->addItem(tr("all GPUs"), "gpu");
     parts.push_back(tr("CPU, %1").arg(qString(counted(report.cpu.threads, "thread"))));
     m_deviceStatus->setText(parts.join("   |   "));
 }
@@ -288,6 +298,18 @@ void MainWindow::copyCommand()
     });
     if (!outcome.isDone())
         showError(this, tr("Copy Command"), qString(outcome.message));
+}
+
+void MainWindow::exportForCluster()
+{
+    const Outcome outcome = attempt([this] {
+        const JobDocument& document = currentJob()->document();
+        (new ClusterDialog(checkJob(currentJob()->snapshot({}), m_desktop.workbench),
+                           document.folder() / (document.name().toStdString() + ".sbatch"), this))
+            ->open();
+    });
+    if (!outcome.isDone())
+        showError(this, tr("Export for Cluster"), qString(outcome.message));
 }
 
 void MainWindow::offerRecovery()

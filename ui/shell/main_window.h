@@ -47,6 +47,7 @@ private:
     void editPreferences();
     void showHelp();
     void copyCommand();
+    void exportForCluster();
     void offerRecovery();
     /// Whether the user agrees to lose this.
     [[nodiscard]] bool confirm(const QString& loss, const QString& button);
@@ -67,6 +68,7 @@ private:
     QAction* m_open = nullptr;
     QAction* m_run = nullptr;
     QAction* m_cancel = nullptr;
+    QAction* m_resume = nullptr;
     QAction* m_export = nullptr;
     BenchmarkPage* m_benchmark = nullptr;
     QList<QAction*> m_jobActions;

@@ -158,7 +158,7 @@ Estimates bayesEstimates(const FitWork& work, const curves::CurveInput& input, c
                          parallelFor(std::ssize(finished), performance.threads,
                                      [&](std::int64_t i) { summariser.add(finished[i]); });
                      });
-    dispatcher.run(stage);
+    dispatcher.runLast(stage);
     dispatcher.progress().announce("Summarising");
     stage.flush();
     estimates.statistics = {{"divergences", "", std::move(divergences)}};

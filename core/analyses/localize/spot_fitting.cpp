@@ -76,7 +76,9 @@ Findings fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const Spo
         stage.watch([&growing = image.emplace(input.series.shape(), pixelNm, dispatcher.progress())](
                         const SpotBlock& block) { growing.add(block); });
     }
-    dispatcher.run(stage);
+    for (const ImageFileInfo& file : input.series.files())
+        dispatcher.addInput(file.path);
+    dispatcher.runLast(stage);
     const double stageSeconds = dispatcher.record().stageSeconds;
     const double streamingSeconds = dispatcher.performance().loadAllInput ? 0 : stageSeconds * stage.readShare();
 

@@ -127,7 +127,8 @@ private:
 
         const Stopwatch clock;
         m_dispatcher.progress().begin(concat("Reading ", sourceName()), "", 0);
-        MapStore store(std::move(file), std::move(selection), {isResident, m_pictureSide, performance.threads},
+        MapStore store(std::move(file), std::move(selection),
+                       {isResident, m_pictureSide, performance.threads, m_dispatcher.peers()},
                        m_dispatcher.stopToken());
         m_findings.readSeconds += clock.seconds();
         return store;

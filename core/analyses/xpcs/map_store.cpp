@@ -57,8 +57,48 @@ MapStore::MapStore(MapFile file, Selection selection, Options options, const std
     if (options.isResident)
         m_resident = allocateUncleared(static_cast<std::size_t>(bytesFor(m_file, experiment())));
     choosePairs();
-    parallelFor(std::ssize(m_surveys), options.threads,
-                [&](std::int64_t map) { surveyMap(static_cast<int>(map), options.pictureSide, stop); });
+    m_isLoaded.resize(m_bands.size());
+    const auto survey = [&](std::int64_t map) { surveyMap(static_cast<int>(map), options.pictureSide, stop); };
+    if (!options.peers) {
+        parallelFor(std::ssize(m_surveys), options.threads, survey);
+        return;
+    }
+    shareOut(
+        *options.peers, std::ssize(m_surveys), options.threads, stop,
+        [&](std::int64_t map) {
+            survey(map);
+            return findingsOf(static_cast<int>(map));
+        },
+        [this](std::int64_t map, const BlockOutput& findings) { adoptFindings(static_cast<int>(map), findings); });
+}
+
+BlockOutput MapStore::findingsOf(int map) const
+{
+    const Survey& survey = m_surveys[map];
+    BlockOutput findings;
+    appendArray<std::int64_t>(findings, std::array<std::int64_t, 4>{survey.isLower ? 1 : 0, survey.points,
+                                                                    static_cast<std::int64_t>(survey.checksum),
+                                                                    survey.picture.framesPerCell});
+    appendArray<int>(findings, survey.zeroFrames);
+    for (const Numbers* numbers : {&survey.picture.cells, &survey.picture.cuts, &m_sample.values[map]})
+        appendArray<double>(findings, *numbers);
+    return findings;
+}
+
+void MapStore::adoptFindings(int map, const BlockOutput& findings)
+{
+    BlockReader reader(findings);
+    const std::vector<std::int64_t> head = reader.array<std::int64_t>();
+    Survey& survey = m_surveys[map];
+    survey = {head.at(0) != 0,
+              m_selection.isBad,
+              reader.array<int>(),
+              head.at(1),
+              static_cast<std::uint64_t>(head.at(2)),
+              {experiment().frames, static_cast<int>(head.at(3)), reader.array<double>(), reader.array<double>()}};
+    for (const int frame : survey.zeroFrames)
+        survey.isSkipped.at(frame) = true;
+    m_sample.values[map] = reader.array<double>();
 }
 
 double MapStore::bytesFor(const MapFile& file, const Experiment& experiment)
@@ -163,6 +203,7 @@ std::vector<std::uint8_t> MapStore::scan(int map, const MapReader& reader, int p
         readRows(band, reader, rows);
         std::byte* out = m_resident ? m_resident.get() + band.firstValue * valueBytes() : packed.data();
         survey.points += pack(band, rows, out);
+        m_isLoaded[&band - m_bands.data()] = 1;
         survey.checksum += imageChecksum({out, band.valueCount() * valueBytes()}, {&band - m_bands.data(), 1});
         for (int i = band.firstRow; i < band.firstRow + band.rows; ++i) {
             const double* values = &rows[static_cast<std::size_t>(i - band.firstRow) * frames];
@@ -221,6 +262,14 @@ void MapStore::Stream::fill(const Band& band, std::byte* out)
     }
     m_store.readRows(band, m_reader, m_rows);
     m_store.pack(band, m_rows, out);
+}
+
+void MapStore::Stream::load(const Band& band)
+{
+    if (std::uint8_t& isLoaded = m_store.m_isLoaded[&band - m_store.m_bands.data()]; isLoaded == 0) {
+        fill(band, m_store.m_resident.get() + band.firstValue * m_store.valueBytes());
+        isLoaded = 1;
+    }
 }
 
 } // namespace warpfit::xpcs

@@ -3,6 +3,7 @@
 #include "core/analyses/xpcs/map_picture.h"
 #include "core/analyses/xpcs/selection.h"
 
+#include "core/engine/peers.h"
 #include <stop_token>
 
 namespace warpfit::xpcs {
@@ -21,6 +22,7 @@ public:
         bool isResident = true;
         int pictureSide = 512;
         int threads = 1;
+        Peers* peers = nullptr; ///< that share the reading
     };
 
     /// What the first reading found of one map.
@@ -49,7 +51,7 @@ public:
     [[nodiscard]] std::vector<std::string> warnings() const;
     [[nodiscard]] std::size_t valueBytes() const { return m_file.isDouble ? sizeof(double) : sizeof(float); }
 
-    /// The values of all bands; null unless it is resident.
+    /// The values of all bands; null unless it is resident. Those that another rank read need `Stream::load` first.
     [[nodiscard]] const std::byte* resident() const { return m_resident.get(); }
 
     /// Reads bands from the file, keeping the last map open. It is for one thread.
@@ -57,6 +59,8 @@ public:
     public:
         explicit Stream(const MapStore& store) : m_store(store) {}
         void fill(const Band& band, std::byte* out);
+        /// Makes sure that the resident copy has this one of the store's bands.
+        void load(const Band& band);
 
     private:
         const MapStore& m_store;
@@ -67,6 +71,8 @@ public:
 
 private:
     void choosePairs();
+    [[nodiscard]] BlockOutput findingsOf(int map) const;
+    void adoptFindings(int map, const BlockOutput& findings);
     void surveyMap(int map, int pictureSide, const std::stop_token& stop);
     /// Returns which frames have a value other than 0 (2), have only zeros (1), or have none (0).
     std::vector<std::uint8_t> scan(int map, const MapReader& reader, int pictureSide, const std::stop_token& stop);
@@ -82,6 +88,7 @@ private:
     std::vector<Survey> m_surveys;
     PairSample m_sample;
     std::shared_ptr<std::byte> m_resident;
+    mutable std::vector<std::uint8_t> m_isLoaded; ///< by band
 };
 
 } // namespace warpfit::xpcs

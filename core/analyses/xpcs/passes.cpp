@@ -1,5 +1,6 @@
 #include "core/analyses/xpcs/passes.h"
 
+#include "core/base/checksum.h"
 #include "core/engine/pipeline.h"
 #include <cstring>
 
@@ -7,15 +8,20 @@ namespace warpfit::xpcs {
 
 class Passes::PassStage final : public Stage {
 public:
-    PassStage(Passes& passes, const Pass& pass, std::size_t guesses)
+    PassStage(Passes& passes, const Pass& pass, std::span<const Guess> guesses)
         : m_passes(passes), m_store(passes.m_store), m_pass(pass),
-          m_sums(guesses, Numbers(std::size_t{sumCount} * pass.maps))
+          m_sums(guesses.size(), Numbers(std::size_t{sumCount} * pass.maps))
     {
+        for (const Guess& guess : guesses)
+            m_fingerprint = checksumOf(std::as_bytes(std::span(guess.parameters)), m_fingerprint);
     }
 
     [[nodiscard]] StagePlan plan() const override
     {
-        return planFor(m_store.experiment(), m_store.valueBytes(), m_store.resident() != nullptr, std::ssize(m_sums));
+        StagePlan plan =
+            planFor(m_store.experiment(), m_store.valueBytes(), m_store.resident() != nullptr, std::ssize(m_sums));
+        plan.fingerprint = m_fingerprint;
+        return plan;
     }
 
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override
@@ -36,6 +42,21 @@ public:
             m_sums[i / sumCount][first + i % sumCount] += sums[i];
     }
 
+    [[nodiscard]] BlockOutput outcome() const override
+    {
+        BlockOutput all;
+        for (const Numbers& sums : m_sums)
+            appendArray<double>(all, sums);
+        return all;
+    }
+
+    void adopt(const BlockOutput& outcome) override
+    {
+        BlockReader reader(outcome);
+        for (Numbers& sums : m_sums)
+            sums = reader.array<double>();
+    }
+
     [[nodiscard]] const Numbers& sumsOf(std::size_t guess) const { return m_sums[guess]; }
 
 private:
@@ -53,8 +74,12 @@ private:
             const std::size_t bytes = offset(bands.back().firstValue + bands.back().valueCount());
             const bool isResident = store.resident() != nullptr;
             const std::span<std::byte> buffer = m_slot.lendInput(isResident ? 0 : bytes);
-            for (const Band& band : isResident ? bands.first(0) : bands)
-                m_stream.fill(band, &buffer[offset(band.firstValue)]);
+            for (const Band& band : bands) {
+                if (isResident)
+                    m_stream.load(band);
+                else
+                    m_stream.fill(band, &buffer[offset(band.firstValue)]);
+            }
             const std::byte* values =
                 isResident ? store.resident() + bands.front().firstValue * store.valueBytes() : buffer.data();
 
@@ -77,6 +102,7 @@ private:
     const MapStore& m_store;
     Pass m_pass;
     std::vector<Numbers> m_sums; ///< by guess
+    std::uint64_t m_fingerprint = 0;
 };
 
 Passes::Passes(const MapStore& store, const FitSpec& spec, const MapFactories& kernels, Dispatcher& dispatcher)
@@ -106,7 +132,9 @@ StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, 
             .resultBytes = tableBytes,
             .gpuBatchItems = isResident ? blocks * perBlock : 1 << 22,
             .cpuSecondsPerItem = 1.3e-9 * work + (isResident ? 0 : 5e-9),
-            .gpuSecondsPerItem = 2e-11 * work + (isResident ? 0 : 3e-9)};
+            .gpuSecondsPerItem = 2e-11 * work + (isResident ? 0 : 3e-9),
+            .keeping = Keeping::Outcome,
+            .isRepeated = true};
 }
 
 Projection Passes::withCurvature(const Guess& guess, Loss loss)
@@ -146,7 +174,7 @@ std::vector<Projection> Passes::run(const Pass& pass, std::span<const Guess> gue
     parallelFor(std::ssize(guesses) * pass.maps, m_tables.size() > 30'000 ? m_dispatcher.performance().threads : 1,
                 fill);
 
-    PassStage stage(*this, pass, guesses.size());
+    PassStage stage(*this, pass, guesses);
     m_dispatcher.run(stage);
     ++m_count;
     std::vector<Projection> projections;

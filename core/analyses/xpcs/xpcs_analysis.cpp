@@ -54,8 +54,6 @@ public:
             if (warning.starts_with("parameters")) // the others do no harm
                 dispatcher.progress().warn(warning);
         }
-        if (settings.has("checkpoint_s"))
-            dispatcher.progress().warn("checkpoint_s was ignored: no checkpoints are written.");
         return fitFiles(settings, m_kernels, dispatcher);
     }
 

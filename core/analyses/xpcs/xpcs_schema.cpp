@@ -186,13 +186,7 @@ Section methodSection()
           .help = "A higher one takes shorter steps, which diverge less."},
          whole("mcmc.max_tree_depth", "Deepest tree", "10", {1, 15}, sampling,
                "A draw takes at most 2 to this power passes."),
-         whole("cmc.shards", "Shards", "4", {1, 256}, {"method", {"cmc"}}, "That the points are dealt into."),
-         {.key = "checkpoint_s",
-          .label = "Checkpoints",
-          .unit = "s",
-          .range = {.low = 0},
-          .advanced = true,
-          .help = "It is ignored, with a warning: no checkpoints are written."}}};
+         whole("cmc.shards", "Shards", "4", {1, 256}, {"method", {"cmc"}}, "That the points are dealt into.")}};
 }
 
 } // namespace

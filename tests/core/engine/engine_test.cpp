@@ -187,6 +187,48 @@ private Q_SLOTS:
         QVERIFY_THROWS_EXCEPTION(DeviceError, demanding.run("gpu:0"));
     }
 
+    void theQuickerCardTakesMoreBatches()
+    {
+        Rig rig;
+        rig.gpu.addSlowCard();
+        rig.performance.batchItems = 10;
+        QCOMPARE(rig.run("gpu:0,1").id, "gpu:0,1");
+        QVERIFY(rig.stage.hasEachItemOnceInOrder());
+        QCOMPARE(rig.gpu.batches + rig.gpu.slowBatches, CountingStage::blocks);
+        QVERIFY(rig.gpu.slowBatches > 0 && rig.gpu.batches > rig.gpu.slowBatches);
+        QVERIFY(rig.progress.state().warnings.empty());
+    }
+
+    void aCardThatFailsHandsItsWorkToTheOther()
+    {
+        for (const int batches : {-1, 0, 1, 7, 20}) {
+            Rig rig;
+            rig.gpu.addSlowCard();
+            rig.performance.batchItems = 20;
+            rig.gpu.failsToStart = batches < 0;
+            rig.gpu.batchesBeforeFailure = batches;
+            QCOMPARE(rig.run("gpu:0,1").id, "gpu:1");
+            QCOMPARE(rig.onlyWarning(), "gpu:0 failed: the script says so. Its work goes to gpu:1.");
+            QVERIFY(rig.stage.hasEachItemOnceInOrder());
+        }
+    }
+
+    void longWorkTakesAllCardsAndRanksDealThem()
+    {
+        ScriptedGpu gpu;
+        for (int index = 1; index < 4; ++index)
+            gpu.findings.gpus.push_back({.index = index, .name = "Scripted card"});
+        const auto chosen = [&](double seconds, Seat seat) {
+            const StagePlan plan{
+                .items = 100, .blocks = 100, .cpuSecondsPerItem = seconds, .gpuSecondsPerItem = seconds / 100};
+            return chooseDevice(plan, {}, gpu, seat).gpuIndices;
+        };
+        QCOMPARE(chosen(0.1, {}), std::vector({0}));
+        QCOMPARE(chosen(100, {}), std::vector({0, 1, 2, 3}));
+        QCOMPARE(chosen(100, {5, 8, 1, 2}), std::vector({1, 3}));
+        QCOMPARE(chosen(100, {6, 8, 6, 8}), std::vector({2}));
+    }
+
     void cancellingStopsTheStage()
     {
         Rig rig;

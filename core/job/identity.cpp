@@ -1,0 +1,152 @@
+#include "core/job/identity.h"
+
+#include "core/base/checksum.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/io/image_series.h"
+#include "core/job/run_job.h"
+
+namespace warpfit {
+namespace {
+
+namespace fs = std::filesystem;
+using Values = std::map<std::string, std::string>;
+
+/// An interrupted run has about a second to write its checkpoint.
+constexpr std::uint64_t mostBytesToChecksum = 256U << 20U;
+
+std::string plainText(const Node& node)
+{
+    if (node.isScalar()) {
+        if (const auto whole = parseInteger(node.text))
+            return concat(*whole);
+        const auto number = parseNumber(node.text);
+        return number ? exactNumber(*number) : concat(node.text.size(), ":", node.text);
+    }
+    std::string text = "(";
+    for (const Node& item : node.items)
+        text += concat(plainText(item), " ");
+    for (const Entry& entry : node.entries)
+        text += concat(entry.key, "=", plainText(entry.value), " ");
+    return text + ")";
+}
+
+void addValues(const Node& section, const std::string& prefix, const Schema& schema, Values& values)
+{
+    for (const Entry& entry : section.entries) {
+        const std::string key = prefix + entry.key;
+        if (key == "performance" || key == "checkpoint_s" || entry.value.isNull())
+            continue;
+        // Within a setting, order may matter, as that of a grid's keys does.
+        if (entry.value.isMap() && !schema.find(key))
+            addValues(entry.value, key + ".", schema, values);
+        else
+            values[key] = plainText(entry.value);
+    }
+}
+
+Values valuesOf(const Settings& settings)
+{
+    Values values;
+    addValues(withPaths(settings.resolved(), settings.schema(), [](const fs::path& path) { return path.filename(); }),
+              "", settings.schema(), values);
+    return values;
+}
+
+std::string contentChecksum(const fs::path& path)
+{
+    const InputFile file(path);
+    std::vector<std::byte> buffer(1 << 18);
+    std::uint64_t sum = 0;
+    for (std::uint64_t offset = 0; offset < file.size(); offset += buffer.size()) {
+        const auto part = std::span(buffer).first(std::min<std::uint64_t>(buffer.size(), file.size() - offset));
+        file.read(offset, part);
+        sum += checksumOf(part, offset);
+    }
+    return checksumText(sum);
+}
+
+} // namespace
+
+std::optional<std::string> firstDifference(const Settings& a, const Settings& b)
+{
+    std::vector<Values::value_type> differing;
+    std::ranges::set_symmetric_difference(valuesOf(a), valuesOf(b), std::back_inserter(differing));
+    return differing.empty() ? std::nullopt : std::optional(differing.front().first);
+}
+
+std::string jobDigest(const Settings& settings)
+{
+    std::string text = InputStamps(settings).sizesAndTimes();
+    for (const auto& [key, value] : valuesOf(settings))
+        text += concat(key, "=", value, "\n");
+    return checksumText(checksumOf(std::as_bytes(std::span(text))));
+}
+
+InputStamps::InputStamps(const Settings& settings)
+{
+    for (const Setting* setting : settings.schema().settings()) {
+        const Node* given = settings.root().find(setting->key);
+        if (!given || !setting->namesFiles(*given))
+            continue;
+        // The run says which is missing, if it needs that.
+        static_cast<void>(attempt([&] {
+            for (const fs::path& path : settings.files(setting->key))
+                add(path);
+        }));
+    }
+}
+
+InputStamps::Stamp InputStamps::stampOf(const fs::path& path)
+{
+    std::error_code ignored;
+    const auto time = std::chrono::file_clock::to_sys(fs::last_write_time(path, ignored)).time_since_epoch();
+    return {path, fs::file_size(path, ignored), std::chrono::nanoseconds(time).count()};
+}
+
+void InputStamps::add(const fs::path& path)
+{
+    const fs::path whole = fs::absolute(path).lexically_normal();
+    m_stamps.try_emplace(whole, stampOf(whole));
+}
+
+Json InputStamps::json() const
+{
+    Json all = Json::array();
+    std::uint64_t room = mostBytesToChecksum;
+    for (const auto& [path, stamp] : m_stamps) {
+        Json& one =
+            all.emplace_back(Json{{"name", path.string()}, {"bytes", stamp.bytes}, {"modified_ns", stamp.modified}});
+        if (stamp.bytes > room || stampOf(path) != stamp)
+            continue;
+        room -= stamp.bytes;
+        one["checksum"] = contentChecksum(path);
+    }
+    return all;
+}
+
+std::optional<std::string> InputStamps::changeSince(const Json& earlier) const
+{
+    if (earlier.size() != m_stamps.size())
+        return concat("The input has changed from ", counted(std::ssize(earlier), "file"), " to ", m_stamps.size());
+    for (auto then = earlier.begin(); const auto& [path, stamp] : m_stamps) {
+        const bool hasChecksum = then->contains("checksum");
+        if (then->value("bytes", Json()) != stamp.bytes ||
+            (hasChecksum && then->at("checksum") != contentChecksum(path)))
+            return concat("The input ", path.string(), " has changed");
+        if (!hasChecksum && then->value("modified_ns", Json()) != stamp.modified)
+            return concat("The modification time of the input ", path.string(), " has changed");
+        ++then;
+    }
+    return std::nullopt;
+}
+
+std::string InputStamps::sizesAndTimes() const
+{
+    std::string text;
+    for (const auto& [path, stamp] : m_stamps)
+        text += concat(stamp.bytes, " ", stamp.modified, "\n");
+    return text;
+}
+
+} // namespace warpfit

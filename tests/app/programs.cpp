@@ -1,0 +1,49 @@
+#include "tests/app/programs.h"
+
+#include <QCoreApplication>
+
+namespace warpfit::test {
+
+QString program(const QString& name)
+{
+    return QCoreApplication::applicationDirPath() + '/' + name;
+}
+
+void start(QProcess& process, const Workspace& space, const QString& command)
+{
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    environment.insert("CUDA_VISIBLE_DEVICES", "");
+    environment.insert("PATH", program({}) + ':' + environment.value("PATH"));
+    for (const char* name :
+         {"OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "OMPI_MCA_rmaps_base_oversubscribe"})
+        environment.insert(name, "1");
+    for (const char* name : {"OMPI_MCA_oob_tcp_if_include", "OMPI_MCA_btl_tcp_if_include"})
+        environment.insert(name, "lo");
+    environment.insert("OMPI_MCA_btl", "self,tcp");
+    environment.insert("OMPI_MCA_pml", "ob1");
+    process.setProcessEnvironment(environment);
+    process.setWorkingDirectory(space.path("").c_str());
+    process.start("sh", {"-c", command});
+    process.closeWriteChannel();
+}
+
+Ended finish(QProcess& process)
+{
+    process.waitForFinished(-1);
+    return {process.exitCode(), process.readAllStandardOutput().toStdString(),
+            process.readAllStandardError().toStdString()};
+}
+
+Ended shell(const Workspace& space, const QString& command)
+{
+    QProcess process;
+    start(process, space, command);
+    return finish(process);
+}
+
+Ended cli(const Workspace& space, const QString& words, const QString& before)
+{
+    return shell(space, before + " '" + program() + "' " + words);
+}
+
+} // namespace warpfit::test

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "tests/support/workspace.h"
+
+#include <QProcess>
+
+namespace warpfit::test {
+
+struct Ended {
+    int status;
+    std::string out;
+    std::string err;
+};
+
+/// The path of one of our programs.
+[[nodiscard]] QString program(const QString& name = "warpfit-cli");
+
+/// Starts a shell command in the workspace. No GPU is in its sight, and Open MPI may run as root and on few cores.
+void start(QProcess& process, const Workspace& space, const QString& command);
+Ended finish(QProcess& process);
+Ended shell(const Workspace& space, const QString& command);
+
+/// Runs `warpfit-cli words` through a shell, which is given `before` first.
+Ended cli(const Workspace& space, const QString& words, const QString& before = {});
+
+} // namespace warpfit::test
