@@ -21,7 +21,8 @@ public:
     int batchesBeforeFailure = INT_MAX;
     std::atomic<int> batches = 0; ///< that it has taken
 
-    /// Adds gpu:1, which is slow. The limits above are not its own, and it never fails.
+    /// Adds gpu:1, which takes ten times as long as gpu:0 then does. The limits above are not its own, and it never
+    /// fails.
     void addSlowCard();
     std::atomic<int> slowBatches = 0;
 };

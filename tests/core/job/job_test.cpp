@@ -49,7 +49,7 @@ private Q_SLOTS:
         QTest::newRow("not a mapping") << "decision: 3"
                                        << "decision is 3, but must be a mapping";
         QTest::newRow("device") << "performance: {device: {preferred_device: cuda}}"
-                                << "auto, cpu, gpu or gpu:N";
+                                << "auto, cpu, gpu, gpu:N or gpu:N,M";
         QTest::newRow("syntax") << "grid: [1, 2"
                                 << "not valid YAML";
         QTest::newRow("tab") << "decision:\n\tdirection: lower"
