@@ -30,8 +30,20 @@ PointFilter::Kept PointFilter::filter(const RawCurve& curve)
     for (const int i : m_columns)
         fill(m_kept[i], curve, i, conversions[i]);
 
-    std::size_t count = 0;
-    for (std::size_t index = 0; index < size; ++index) {
+    // Mostly no point is dropped, which plain loops show sooner.
+    const auto allWithin = [this](int column, double above, double most) {
+        return std::ranges::all_of(m_kept[column], [=](double value) { return value > above && value <= most; });
+    };
+    constexpr double largest = std::numeric_limits<double>::max();
+    const bool allAreKept = std::ranges::all_of(m_columns, [&](int column) {
+        if (column == 0)
+            return allWithin(0, m_rules.x == PointRules::X::Any ? low : std::max({low, m_zeroX, 0.0}),
+                             std::min(high, largest));
+        return allWithin(column, column == sigmaColumn || (column == yColumn && m_rules.positiveY) ? 0 : -HUGE_VAL,
+                         largest);
+    });
+    std::size_t count = allAreKept ? size : 0;
+    for (std::size_t index = count; index < size; ++index) {
         const double x = m_kept[0][index];
         if (x < low || x > high)
             continue;
@@ -53,14 +65,14 @@ void PointFilter::fill(Numbers& values, const RawCurve& curve, int column, table
 {
     const std::span<const double> given = curve.columns[column];
     values.resize(curve.size());
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        if (!given.empty())
+    if (!given.empty()) {
+        for (std::size_t i = 0; i < values.size(); ++i)
             values[i] = conversion(given[curve.row(i)]);
-        else if (column == 0)
-            values[i] =
-                m_grid.start + m_grid.step * static_cast<double>(curve.firstPoint + static_cast<std::int64_t>(i));
-        else
-            values[i] = m_sigma.value_or(1);
+    } else if (column == 0) {
+        for (std::int64_t point = curve.firstPoint; double& value : values)
+            value = m_grid.start + m_grid.step * static_cast<double>(point++);
+    } else {
+        std::ranges::fill(values, m_sigma.value_or(1));
     }
 }
 

@@ -7,52 +7,86 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 namespace warpfit {
 namespace {
 
 constexpr std::size_t rowsPerPiece = 4096;
 
-template <class T>
-void appendNumber(std::string& text, T value)
-{
-    std::array<char, 32> digits; // NOLINT(*-member-init): written before it is read
-    text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
-}
+constexpr std::size_t longestNumber = 32;
 
-void appendCell(std::string& text, const Column& column, std::size_t row)
-{
-    if (const auto* integers = std::get_if<Integers>(&column.values)) {
-        appendNumber(text, (*integers)[row]);
-    } else if (const auto* numbers = std::get_if<Numbers>(&column.values)) {
-        const double value = (*numbers)[row];
-        if (std::abs(value) < 1e15 && value == std::trunc(value))
-            appendNumber(text, static_cast<std::int64_t>(value)); // 100000, not 1e+05
-        else if (!std::isnan(value))
-            appendNumber(text, value);
-    } else {
-        text += csvCell(column.text(row));
+/// A number's text. Making it is most of the work, and many numbers repeat the one above or to the left.
+struct Digits {
+    double value = emptyCell;
+    std::size_t length = 0;
+    std::array<char, longestNumber> text{};
+
+    void set(double number)
+    {
+        char* const first = text.data();
+        const char* end = first;
+        if (std::abs(number) < 1e15 && number == static_cast<double>(static_cast<std::int64_t>(number)))
+            end =
+                std::to_chars(first, first + longestNumber, static_cast<std::int64_t>(number)).ptr; // 100000, not 1e+05
+        else if (!std::isnan(number))
+            end = std::to_chars(first, first + longestNumber, number).ptr;
+        value = number;
+        length = end - first;
     }
-}
+};
 
-void formatRows(std::string& text, const TableRows& rows, std::size_t first)
-{
-    text.clear();
-    for (std::size_t i = first; i < std::min(first + rowsPerPiece, rows.size()); ++i) {
-        for (const Column& column : rows.table().columns) {
-            appendCell(text, column, rows[i]);
-            text += ',';
+/// Some rows as text.
+class Piece {
+public:
+    void format(const TableRows& rows, std::size_t first)
+    {
+        const std::vector<Column>& columns = rows.table().columns;
+        std::vector<Digits> last(columns.size());
+        m_length = 0;
+        for (std::size_t i = first; i < std::min(first + rowsPerPiece, rows.size()); ++i) {
+            const std::size_t row = rows[i];
+            for (std::size_t k = 0; k < columns.size(); ++k) {
+                if (const auto* numbers = std::get_if<Numbers>(&columns[k].values)) {
+                    if (const double value = (*numbers)[row]; k > 0 && value == last[k - 1].value)
+                        last[k] = last[k - 1];
+                    else if (value != last[k].value)
+                        last[k].set(value);
+                    std::memcpy(room(longestNumber), last[k].text.data(), longestNumber);
+                    m_length += last[k].length;
+                } else if (const auto* integers = std::get_if<Integers>(&columns[k].values)) {
+                    char* const at = room(longestNumber);
+                    m_length += std::to_chars(at, at + longestNumber, (*integers)[row]).ptr - at;
+                } else {
+                    const std::string cell = csvCell(columns[k].text(row));
+                    m_length += cell.copy(room(cell.size()), cell.size());
+                }
+                m_text[m_length++] = k + 1 < columns.size() ? ',' : '\n';
+            }
         }
-        text.back() = '\n';
     }
-}
+
+    [[nodiscard]] std::string_view text() const { return {m_text.data(), m_length}; }
+
+private:
+    /// For a cell and what follows it.
+    char* room(std::size_t length)
+    {
+        if (m_text.size() <= m_length + length)
+            m_text.resize(2 * (m_length + length + 1));
+        return &m_text[m_length];
+    }
+
+    std::vector<char> m_text;
+    std::size_t m_length = 0;
+};
 
 } // namespace
 
 std::string csvCell(std::string_view text)
 {
     const bool formula = text.find_first_of("=+-@") == 0 && !parseNumber(text);
-    std::string cell = concat(formula ? "'" : "", text);
+    std::string cell = formula ? concat("'", text) : std::string(text);
     if (cell.find_first_of(",\"\r\n") == std::string::npos)
         return cell;
     return concat('"', join(split(cell, '"'), "\"\""), '"');
@@ -71,14 +105,25 @@ void writeCsv(PendingFile& file, const TableRows& rows, int threads, const std::
 void writeCsvRows(PendingFile& file, const TableRows& rows, int threads, const std::stop_token& stop)
 {
 
-    std::vector<std::string> pieces(std::size_t{4} * threads);
-    for (std::size_t first = 0; first < rows.size(); first += pieces.size() * rowsPerPiece) {
+    // One set of pieces is written while the next is made.
+    const std::size_t count = std::size_t{4} * threads;
+    std::vector<Piece> making(count);
+    std::vector<Piece> made(count);
+    const auto write = [&] {
+        for (const Piece& piece : made)
+            file.append(piece.text());
+    };
+    for (std::size_t first = 0; first < rows.size(); first += count * rowsPerPiece) {
         throwIfStopped(stop);
-        parallelFor(std::ssize(pieces), threads,
-                    [&](std::int64_t piece) { formatRows(pieces[piece], rows, first + piece * rowsPerPiece); });
-        for (const std::string& piece : pieces)
-            file.append(piece);
+        parallelFor(std::ssize(making) + 1, threads, [&](std::int64_t task) {
+            if (task == 0)
+                write();
+            else
+                making[task - 1].format(rows, first + (task - 1) * rowsPerPiece);
+        });
+        making.swap(made);
     }
+    write();
 }
 
 void exportCsv(const std::filesystem::path& path, const TableRows& rows, const std::stop_token& stop)

@@ -89,17 +89,20 @@ void writeLongArray(hid_t file, const std::string& path, const LongArray& array,
     const NumericArray::Info& info = array.values->info();
     const auto length = static_cast<hsize_t>(info.length);
     const h5::Handle inFile(H5Screate_simple(1, &length, nullptr));
-    const h5::Handle dataset(H5Dcreate2(file, path.c_str(),
-                                        info.type == "float32" ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, inFile,
-                                        H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    const bool isSingle = info.type == "float32";
+    const hid_t type = isSingle ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    const h5::Handle dataset(H5Dcreate2(file, path.c_str(), type, inFile, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     Numbers part(std::min<hsize_t>(length, 1 << 17));
+    std::vector<float> singles; // HDF5's own conversion is slow
     for (hsize_t first = 0; first < length; first += part.size()) {
         throwIfStopped(stop);
         const hsize_t count = std::min<hsize_t>(part.size(), length - first);
         array.values->read({0, 1}, {static_cast<std::int64_t>(first), static_cast<std::int64_t>(count)}, part.data());
         h5::checked(H5Sselect_hyperslab(inFile, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
-        h5::checked(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, h5::Handle(H5Screate_simple(1, &count, nullptr)), inFile,
-                             H5P_DEFAULT, part.data()));
+        if (isSingle)
+            singles.assign(part.begin(), part.end());
+        h5::checked(H5Dwrite(dataset, type, h5::Handle(H5Screate_simple(1, &count, nullptr)), inFile, H5P_DEFAULT,
+                             isSingle ? static_cast<const void*>(singles.data()) : part.data()));
     }
     h5::writeTextAttribute(dataset, "unit", array.unit);
     for (const auto& [name, value] : array.attributes) {

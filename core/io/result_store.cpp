@@ -6,6 +6,7 @@
 #include "core/io/result_file.h"
 #include "core/io/tiff.h"
 #include <fstream>
+#include <future>
 #include <utility>
 
 namespace warpfit {
@@ -77,7 +78,7 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     const Stopwatch clock;
     PendingFile table(folder / tableName);
     writeCsv(table, result.kept(), threads, stop);
-    table.finish();
+    std::future<void> tableOnDisk = std::async(std::launch::async, [&table] { table.finish(); });
 
     std::map<std::string, PendingFile> extras;
     const auto extra = [&](const char* name) -> PendingFile& {
@@ -109,6 +110,7 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     };
     writeResultFile(whole, result, timedSummary, stop);
     whole.finish();
+    tableOnDisk.get();
     PendingFile summary(folder / summaryName);
     summary.append(jsonText(result.summary));
     summary.finish();

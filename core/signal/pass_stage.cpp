@@ -59,9 +59,16 @@ public:
         m_batch.data.clear();
         m_batch.own.clear();
         m_buffersUsed = 0;
+        const IndexRange stored{pieces.front().stored,
+                                pieces.back().stored + pieces.back().points.count - pieces.front().stored};
+        const bool writesFile = m_pass.store && !m_pass.store->isInMemory() && !m_stage.sendsStored();
+        auto* newY = writesFile ? reinterpret_cast<std::byte*>(buffer(stored.count)) : nullptr;
+        readAhead(pieces);
         for (const Piece& piece : pieces)
-            add(piece);
+            add(piece, writesFile ? newY + (piece.stored - stored.first) * m_pass.store->valueBytes() : nullptr);
         m_kernels->run(m_batch);
+        if (writesFile)
+            m_pass.store->writeBytes(stored, newY);
 
         std::vector<BlockOutput> outputs(blocks.count);
         for (std::size_t i = 0, block = 0; i < pieces.size(); ++i) {
@@ -75,8 +82,7 @@ public:
             put(data.tiles, tileValues(m_batch.segments[i]));
             if (m_stage.sendsStored())
                 put(reinterpret_cast<const double*>(data.newY), doublesFor(*m_pass.store, pieces[i].points.count));
-            else if (m_pass.store && !m_pass.store->isInMemory())
-                m_pass.store->writeBytes({pieces[i].stored, pieces[i].points.count}, data.newY);
+
             if (m_pass.takePoints)
                 put(reinterpret_cast<const double*>(data.newY), count);
             if (data.newX)
@@ -110,17 +116,43 @@ private:
         return bytes;
     }
 
-    void add(const Piece& piece)
+    /// With its halo, within its curve.
+    [[nodiscard]] IndexRange reachOf(const Piece& piece) const
+    {
+        const std::int64_t origin = std::max<std::int64_t>(piece.points.first - m_stage.m_halo, 0);
+        return {origin, std::min(piece.points.end() + m_stage.m_halo, m_signals.curves[piece.curve].count) - origin};
+    }
+
+    /// Gets the pieces' y with one read, unless they are far apart.
+    void readAhead(std::span<const Piece> pieces)
+    {
+        std::int64_t first = INT64_MAX;
+        std::int64_t end = 0;
+        std::int64_t needed = 0;
+        for (const Piece& piece : pieces) {
+            const IndexRange reach = reachOf(piece);
+            first = std::min(first, m_signals.curves[piece.curve].firstY + reach.first);
+            end = std::max(end, m_signals.curves[piece.curve].firstY + reach.end());
+            needed += reach.count;
+        }
+        m_firstRead = first;
+        m_read = end - first <= needed ? bytesOf(*m_signals.y, {first, end - first}) : nullptr;
+    }
+
+    /// `newY` is where its results go, if the caller has a place for them.
+    void add(const Piece& piece, std::byte* newY)
     {
         const Signal& curve = m_signals.curves[piece.curve];
-        const std::int64_t origin = std::max<std::int64_t>(piece.points.first - m_stage.m_halo, 0);
-        const std::int64_t length = std::min(piece.points.end() + m_stage.m_halo, curve.count) - origin;
+        const IndexRange reach = reachOf(piece);
+        const std::int64_t origin = reach.first;
+        const std::int64_t length = reach.count;
         const Segment& segment = m_batch.segments.emplace_back(
             Segment{origin, curve.count, static_cast<int>(length), static_cast<int>(piece.points.first - origin),
                     static_cast<int>(piece.points.count), curve.even ? curve.even->step : 0, curve.curve, curve.draw});
 
-        SegmentData& data =
-            m_batch.data.emplace_back(SegmentData{bytesOf(*m_signals.y, {curve.firstY + origin, length})});
+        SegmentData& data = m_batch.data.emplace_back(
+            SegmentData{m_read ? m_read + (curve.firstY + origin - m_firstRead) * m_signals.y->valueBytes()
+                               : bytesOf(*m_signals.y, {curve.firstY + origin, length})});
         for (const PlannedOperation* planned : m_pass.operations) {
             if (!data.x && planned->needsX(curve.even.has_value())) {
                 double* x = buffer(length);
@@ -135,7 +167,9 @@ private:
                 own = own.first(divideUp(origin + length, tilePoints)).subspan(origin / tilePoints);
             m_batch.own.push_back(own);
         }
-        if (m_pass.store && m_pass.store->isInMemory() && !m_stage.sendsStored())
+        if (newY)
+            data.newY = newY;
+        else if (m_pass.store && !m_stage.sendsStored())
             data.newY = m_pass.store->address(piece.stored);
         else if (m_pass.store || m_pass.takePoints)
             data.newY = reinterpret_cast<std::byte*>(buffer(segment.count));
@@ -150,6 +184,8 @@ private:
     PassBatch m_batch;
     std::deque<Numbers> m_buffers;
     std::size_t m_buffersUsed = 0;
+    const std::byte* m_read = nullptr;
+    std::int64_t m_firstRead = 0;
 };
 
 PassStage::PassStage(const Signals& series, const Pass& pass, const SignalFactories& kernels, Chunking chunking)

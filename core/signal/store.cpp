@@ -8,7 +8,7 @@ namespace warpfit::dsp {
 namespace {
 
 /// Floats are converted this many at a time.
-constexpr std::int64_t atOnce = 4096;
+constexpr std::int64_t atOnce = 16384;
 
 } // namespace
 

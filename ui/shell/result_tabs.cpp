@@ -131,6 +131,7 @@ void ResultTabs::fill(Tab tab, QWidget* content)
         m_trace = nullptr;
     clearLayout(widget(tab)->layout());
     widget(tab)->layout()->addWidget(content);
+    content->show(); // now, and not at the next turn of the event loop
 }
 
 } // namespace warpfit::ui

@@ -51,20 +51,29 @@ WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const
     const int whole = prior.degrees < 10 ? static_cast<int>(prior.degrees) : 0;
     const int power = static_cast<float>(whole) == prior.degrees && whole % 2 == 1 ? (whole + 1) / 2 : 0;
     const V atCentre = power == 0 ? logStudent(centre, prior.degrees) : fma(centre, centre, V(prior.degrees));
-    const auto density = [&](V z) {
-        const V inPrior = fma(slope, z, centre);
-        if (power == 0)
-            return exp(logNearlyNormal(z, inverseDegrees) + logStudent(inPrior, prior.degrees) - atCentre);
-        const V factor = atCentre / fma(inPrior, inPrior, V(prior.degrees));
-        V product = exp(logNearlyNormal(z, inverseDegrees));
-        for (int i = 0; i < power; ++i)
-            product *= factor;
-        return product;
-    };
+    // Three short loops keep a CPU busier than one long chain for each node would.
     const auto mass = [&](V from, V to) {
+        constexpr int nodes = 12;
+        V densities[nodes];
+        V factors[nodes];
+        int i = 0;
+        forEachGaussNode<nodes>([&](float node, float /*weight*/) {
+            const V z = fma(to - from, V(node), from);
+            const V inPrior = fma(slope, z, centre);
+            densities[i] = logNearlyNormal(z, inverseDegrees);
+            if (power == 0)
+                densities[i] = densities[i] + logStudent(inPrior, prior.degrees) - atCentre;
+            factors[i++] = power == 0 ? V(1.0F) : atCentre / fma(inPrior, inPrior, V(prior.degrees));
+        });
+        for (V& density : densities)
+            density = exp(density);
         V sum(0.0F);
-        forEachGaussNode<12>(
-            [&](float node, float weight) { sum = fma(V(weight), density(fma(to - from, V(node), from)), sum); });
+        i = 0;
+        forEachGaussNode<nodes>([&](float /*node*/, float weight) {
+            for (int k = 0; k < power; ++k)
+                densities[i] *= factors[i];
+            sum = fma(V(weight), densities[i++], sum);
+        });
         return sum * (to - from);
     };
     const V below = mass(-reach, cut);
