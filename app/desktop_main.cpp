@@ -17,6 +17,7 @@ int main(int argc, char** argv)
     QApplication application(argc, argv);
     QApplication::setOrganizationName("warpfit");
     QApplication::setApplicationName("warpfit");
+    QApplication::setDesktopFileName("org.warpfit.Warpfit");
     QApplication::setApplicationVersion(QString::fromStdString(version()));
 
     QCommandLineParser parser;

@@ -45,6 +45,16 @@ if(WARPFIT_HAS_CUDA)
     target_compile_definitions(warpfit-test-gpu-on-host PRIVATE WARPFIT_CUDA_ARCHITECTURES="90-real")
 endif()
 
+add_library(warpfit_fuzz_parsers OBJECT fuzz/parsers.cpp)
+target_link_libraries(warpfit_fuzz_parsers PUBLIC warpfit_test_support)
+if(WARPFIT_FUZZ)
+    foreach(library base formula io job solvers tables)
+        target_compile_options(warpfit_${library} PRIVATE -fsanitize=fuzzer-no-link)
+    endforeach()
+    add_executable(warpfit-fuzz)
+    target_link_libraries(warpfit-fuzz PRIVATE warpfit_fuzz_parsers -fsanitize=fuzzer)
+endif()
+
 get_property(simd_objects GLOBAL PROPERTY WARPFIT_SIMD_OBJECTS)
 add_test(NAME simd_objects_share_no_code COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_simd_objects ${simd_objects} COMMAND_EXPAND_LISTS)
 add_test(NAME settings_page_is_current

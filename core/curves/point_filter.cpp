@@ -30,19 +30,7 @@ PointFilter::Kept PointFilter::filter(const RawCurve& curve)
     for (const int i : m_columns)
         fill(m_kept[i], curve, i, conversions[i]);
 
-    // Mostly no point is dropped, which plain loops show sooner.
-    const auto allWithin = [this](int column, double above, double most) {
-        return std::ranges::all_of(m_kept[column], [=](double value) { return value > above && value <= most; });
-    };
-    constexpr double largest = std::numeric_limits<double>::max();
-    const bool allAreKept = std::ranges::all_of(m_columns, [&](int column) {
-        if (column == 0)
-            return allWithin(0, m_rules.x == PointRules::X::Any ? low : std::max({low, m_zeroX, 0.0}),
-                             std::min(high, largest));
-        return allWithin(column, column == sigmaColumn || (column == yColumn && m_rules.positiveY) ? 0 : -HUGE_VAL,
-                         largest);
-    });
-    std::size_t count = allAreKept ? size : 0;
+    std::size_t count = keepsAll(low, high) ? size : 0;
     for (std::size_t index = count; index < size; ++index) {
         const double x = m_kept[0][index];
         if (x < low || x > high)
@@ -59,6 +47,17 @@ PointFilter::Kept PointFilter::filter(const RawCurve& curve)
     for (const int i : m_columns)
         kept.columns[i] = std::span(m_kept[i]).first(count);
     return kept;
+}
+
+bool PointFilter::keepsAll(double low, double high) const
+{
+    return std::ranges::all_of(m_columns, [&](int column) {
+        const bool isPositive = column == sigmaColumn || (column == yColumn && m_rules.positiveY);
+        const double leastX = m_rules.x == PointRules::X::Any ? low : std::max({low, m_zeroX, 0.0});
+        const double above = column == 0 ? leastX : (isPositive ? 0 : -HUGE_VAL);
+        const double most = std::min(column == 0 ? high : HUGE_VAL, std::numeric_limits<double>::max());
+        return std::ranges::all_of(m_kept[column], [=](double value) { return value > above && value <= most; });
+    });
 }
 
 void PointFilter::fill(Numbers& values, const RawCurve& curve, int column, tables::Conversion conversion) const

@@ -49,6 +49,8 @@ private:
 
     [[nodiscard]] std::array<tables::Conversion, columnCount> conversionsFor(const RawCurve& curve, Kept& kept);
     void fill(Numbers& values, const RawCurve& curve, int column, tables::Conversion conversion) const;
+    /// A quick look for the usual case; it may say no where all are kept.
+    [[nodiscard]] bool keepsAll(double low, double high) const;
     [[nodiscard]] Reason objection(std::size_t point) const;
     void drop(Reason reason, double x, int line);
     [[nodiscard]] std::string rangeAdvice(const CurveSet& curves) const;

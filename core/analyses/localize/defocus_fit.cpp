@@ -106,10 +106,12 @@ Defocus firstGuess(const std::vector<Measurement>& all, double rangeNm)
     curves[Depth] = 0.7 * rangeNm;
     for (std::size_t axis = 0; axis < 2; ++axis) {
         std::vector<double> widths;
+        widths.reserve(all.size());
         for (const Measurement& one : all)
             widths.push_back(one.axis == axis ? one.width : noNumber);
         curves[Sigma + axis] = quantile(widths, 0.15);
         std::vector<double> places;
+        places.reserve(all.size());
         for (const Measurement& one : all)
             places.push_back(one.axis == axis && one.width <= curves[Sigma + axis] ? one.zNm : noNumber);
         curves[Gamma] += (axis == 0 ? 0.5 : -0.5) * median(places);

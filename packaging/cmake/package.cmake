@@ -1,0 +1,42 @@
+# What `cmake --install` and CPack put where. The C++ headers are internal.
+include(GNUInstallDirs)
+
+foreach(program warpfit warpfit-cli warpfit-mpi)
+    if(TARGET ${program})
+        install(TARGETS ${program})
+        set(page ${PROJECT_BINARY_DIR}/man/${program}.1.gz)
+        file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/man)
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS packaging/man/${program}.1)
+        file(ARCHIVE_CREATE OUTPUT ${page} PATHS ${PROJECT_SOURCE_DIR}/packaging/man/${program}.1 FORMAT raw COMPRESSION GZip)
+        install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+    endif()
+endforeach()
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/warpfit)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/warpfit)
+if(WARPFIT_DESKTOP)
+    install(FILES packaging/org.warpfit.Warpfit.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
+    install(FILES packaging/org.warpfit.Warpfit.metainfo.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/metainfo)
+    install(FILES resources/icons/warpfit.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps
+            RENAME org.warpfit.Warpfit.svg)
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME warpfit)
+set(CPACK_PACKAGE_CONTACT "Warpfit")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "fits, signal processing and power analyses on CPUs and NVIDIA GPUs")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Warpfit fits single-molecule spots, curves and X-ray photon correlation maps,
+and simulates the power of Bayesian clinical trials. It has a window, a command
+line for servers, and an MPI program for clusters.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_RELEASE 1cpu)
+if(WARPFIT_HAS_CUDA)
+    set(CPACK_DEBIAN_PACKAGE_RELEASE 1cuda${CUDAToolkit_VERSION_MAJOR})
+endif()
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# What is loaded at run time is not found that way.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core, qt6-qpa-plugins")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qt6-wayland, openmpi-bin")
+include(CPack)

@@ -1,0 +1,99 @@
+// Files that released versions wrote. They are never made anew: a change that breaks one needs a migration.
+
+#include "core/analyses/power/network_file.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/io/csv_writer.h"
+#include "core/io/result_file.h"
+#include "core/job/common_settings.h"
+#include "tests/support/testing.h"
+#include "tests/support/workspace.h"
+
+namespace warpfit::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path released()
+{
+    return QFINDTESTDATA("../../released/0.1.0").toStdString();
+}
+
+/// Another instruction set rounds differently, which can change a trial's decision or a chain's course.
+void compareTables(const Table& now, const Table& then, double tolerance)
+{
+    QCOMPARE(now.rowCount(), then.rowCount());
+    for (const Column& column : then.columns) {
+        for (std::size_t row = 0; row < then.rowCount(); ++row) {
+            const Column& ours = now.column(column.name);
+            const double value = column.number(row);
+            if (std::isnan(value))
+                QCOMPARE(ours.text(row), column.text(row));
+            else if (column.name != "iterations")
+                VERIFY_NEAR(ours.number(row), value, tolerance * std::abs(value) + 1e-9);
+        }
+    }
+}
+
+class ReleasedTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void initTestCase()
+    {
+        if (released().empty())
+            SKIP_VISIBLY("the source's tests/released is not here");
+    }
+
+    void aResultOpensAndItsJobAndCheckpointGiveItAgain_data()
+    {
+        QTest::addColumn<QString>("name");
+        for (const char* name : {"localize", "power", "curve_fit", "transform", "xpcs"})
+            QTest::newRow(name) << name;
+    }
+
+    void aResultOpensAndItsJobAndCheckpointGiveItAgain()
+    {
+        QFETCH(QString, name);
+        const fs::path folder = released() / name.toStdString();
+        const Workspace space;
+        const Result then = readResultFile(folder / "result.h5");
+        exportCsv(space.path("then.csv"), then.kept());
+        QCOMPARE(space.read("then.csv"), InputFile(folder / "table.csv").head(SIZE_MAX));
+        QVERIFY(!space.workbench.find(name.toStdString())->headline(then).empty());
+
+        const Job job = checkJob(readJob(folder / "job.yaml"), space.workbench);
+        space.write("resumed/checkpoint.h5", InputFile(folder / "checkpoint.h5").head(SIZE_MAX));
+        for (const std::string out : {"fresh", "resumed"}) {
+            Progress progress;
+            const Result now =
+                runJob(job, {.folder = space.path(out), .resume = true}, *space.workbench.gpus, progress, {});
+            QVERIFY(now.summary.at("resumed") == (out == "resumed"));
+            compareTables(now.table, then.table, 0.005);
+        }
+    }
+
+    void aNetworkOpens()
+    {
+        // It was trained for one step, and so only its format is of use.
+        const power::TrainedNetwork trained = power::readNetworkFile(released() / "network.h5");
+        QCOMPARE(trained.checksum(), "xxh3-sum:7e743b5787448829");
+    }
+
+    void preferencesApply()
+    {
+        fs::create_directories(preferencesPath().parent_path());
+        fs::copy_file(released() / "preferences.yaml", preferencesPath());
+        const Performance performance = ambientPerformance();
+        fs::remove(preferencesPath());
+        QCOMPARE(performance.threads, 3);
+        QCOMPARE(performance.gpuMemoryFraction, 0.5);
+    }
+};
+
+WARPFIT_TEST(ReleasedTest);
+
+} // namespace
+} // namespace warpfit::test
+
+#include "released_test.moc"

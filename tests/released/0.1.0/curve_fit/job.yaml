@@ -1,0 +1,5 @@
+analysis: curve_fit
+input: decay.csv
+x: t
+y: [a, b]
+model: exponential
