@@ -31,8 +31,8 @@ struct Findings {
 /// What an analysis makes of a data file.
 struct Inspection {
     Json facts;
-    bool isLikely = true; ///< that the file was meant for it
- bool isCertain = false; ///< so that no other analysis need be offered
+    bool isLikely = true;   ///< that the file was meant for it
+    bool isCertain = false; ///< so that no other analysis need be offered
 };
 
 /// A job that stands for another program's file.

@@ -60,7 +60,8 @@ Json inspectData(const std::filesystem::path& path, const Workbench& workbench, 
             causes += causes.ends_with(error.cause()) ? "" : concat(" ", title, ": ", error.cause());
         throw InputError({path.string()}, causes);
     }
-    if (const auto certain = std::ranges::find_if(found, [](const auto& one) { return one.second.isCertain; }); certain != found.end())
+    if (const auto certain = std::ranges::find_if(found, [](const auto& one) { return one.second.isCertain; });
+        certain != found.end())
         found = {*certain};
     std::ranges::stable_partition(found, [](const auto& one) { return one.second.isLikely; });
     Json inspection = {{"kind", "data"}, {"analysis", found.front().first}};

@@ -4,6 +4,7 @@
 #include "tests/ui/window_driver.h"
 #include "ui/plots/plot_widget.h"
 
+#include <QTreeWidget>
 #include <QtWidgets>
 
 namespace warpfit::test {
@@ -33,6 +34,9 @@ void import(WindowDriver& user, const std::string& file)
     QApplication::sendEvent(&user.window, &enter);
     QApplication::sendEvent(&user.window, &drop);
     WindowDriver::waitFor("the import", [&] { return user.find<QPushButton>("create").isEnabled(); });
+    if (file.ends_with(".hdf"))
+        QVERIFY(
+            !user.find<QTreeWidget>("datasets").findItems("avg_frame", Qt::MatchContains | Qt::MatchRecursive).empty());
     QCOMPARE(namelessControls(user.window), "");
     user.click("create");
 }

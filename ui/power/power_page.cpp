@@ -10,6 +10,7 @@
 #include "ui/power/view_pane.h"
 
 #include <QBoxLayout>
+#include <QCoreApplication>
 #include <QDesktopServices>
 #include <QPushButton>
 #include <QUrl>

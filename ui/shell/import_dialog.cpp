@@ -6,13 +6,52 @@
 #include "ui/common/widgets.h"
 #include "ui/shell/job_document.h"
 
+#include "core/base/text.h"
+#include "core/io/hdf5_images.h"
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFileInfo>
+#include <QHeaderView>
 #include <QPushButton>
+#include <QTreeWidget>
 
 namespace warpfit::ui {
+
+namespace {
+
+/// An HDF5 file's groups and datasets; of a great many, the first.
+QTreeWidget* treeOf(std::span<const DatasetInfo> datasets)
+{
+    constexpr std::size_t mostShown = 1000;
+    auto* tree = new QTreeWidget;
+    tree->setObjectName("datasets");
+    tree->setAccessibleName(ImportDialog::tr("The file's datasets"));
+    tree->setHeaderLabels({ImportDialog::tr("Dataset"), ImportDialog::tr("Shape and type")});
+    tree->setIndentation(10);
+    tree->setMinimumHeight(220);
+    tree->header()->resizeSection(0, 130);
+    std::map<std::string, QTreeWidgetItem*> items;
+    for (const DatasetInfo& dataset : datasets.first(std::min(datasets.size(), mostShown))) {
+        QTreeWidgetItem* item = tree->invisibleRootItem();
+        std::string path;
+        for (const std::string& name : split(dataset.path, '/')) {
+            if (name.empty())
+                continue;
+            QTreeWidgetItem*& known = items[path.append("/").append(name)];
+            item = known = known ? known : new QTreeWidgetItem(item, {qString(name)});
+        }
+        item->setText(1, qString(concat(dataset.shapeText(), dataset.dimensions.empty() ? "" : ", ", dataset.type)));
+        item->setToolTip(0, toolTipOf(qString(dataset.path)));
+        item->setToolTip(1, toolTipOf(item->text(1)));
+    }
+    if (datasets.size() > mostShown)
+        tree->addTopLevelItem(new QTreeWidgetItem({ImportDialog::tr("and %1 more").arg(datasets.size() - mostShown)}));
+    tree->expandToDepth(0);
+    return tree;
+}
+
+} // namespace
 
 ImportDialog::ImportDialog(const Desktop& desktop, QStringList files, QWidget* parent)
     : QDialog(parent), m_desktop(desktop), m_files(std::move(files)), m_facts(new FactsView), m_analyses(new QComboBox),
@@ -63,6 +102,15 @@ ImportDialog::ImportDialog(const Desktop& desktop, QStringList files, QWidget* p
             showProblem(message);
             offerAnyway();
         });
+    m_listing.start(
+        [path = m_files.front().toStdString()](const std::stop_token& /*stop*/) {
+            return sniffFormat(path) == FileFormat::Hdf5 ? listDatasets(path) : std::vector<DatasetInfo>();
+        },
+        [column](const std::vector<DatasetInfo>& datasets) {
+            if (!datasets.empty())
+                column->insertWidget(column->count() - 1, treeOf(datasets), 1);
+        },
+        {});
 }
 
 void ImportDialog::showInspection(const Json& inspection)
@@ -72,8 +120,8 @@ void ImportDialog::showInspection(const Json& inspection)
         m_analyses->addItem(qString(m_desktop.workbench.find(name)->identity().title), qString(name));
     m_analyses->setVisible(m_analyses->count() > 1);
     Json shown = inspection;
-    for (const char* key :
-         {"path", "kind", "analysis", "analyses", "suggested", "separator", "decimal", "encoding", "skip_rows"})
+    for (const char* key : {"path", "kind", "analysis", "analyses", "suggested", "separator", "decimal", "encoding",
+                            "skip_rows", "datasets"})
         shown.erase(key);
     Facts facts = inspectionFacts(shown);
     const auto warnings = std::ranges::find(facts, "warnings", &Fact::label);

@@ -44,6 +44,7 @@ private:
     JobPreview* m_preview = nullptr;
     QPushButton* m_create;
     BackgroundTask m_inspecting;
+    BackgroundTask m_listing;
 };
 
 } // namespace warpfit::ui

@@ -40,11 +40,11 @@ std::string Recovery::text() const
 
 void Recovery::save()
 {
-    const std::string now = text();
+    std::string now = text();
     if (m_saving.isRunning() || now == m_saved)
         return;
     m_saving.start(
-        [file = m_file, now, writing = m_writing](const std::stop_token& /*stop*/) {
+        [file = m_file, now = std::move(now), writing = m_writing](const std::stop_token& /*stop*/) {
             if (const std::scoped_lock lock(writing->first); !writing->second)
                 writeTextFile(file, now);
             return now;

@@ -192,6 +192,19 @@ private:
     std::vector<std::size_t> m_dropped;
 };
 
+/// A slip in one cell of the arm column makes an arm of its own.
+void warnOfTinyArms(const DataSet& set, std::vector<std::string>& warnings)
+{
+    for (int arm = 0; arm < std::ssize(set.arms); ++arm) {
+        const auto count = std::ranges::count(set.patients, arm, &Patient::arm);
+        if (set.arms.size() > 2 && count > 0 && count <= 3 && 8 * count < std::ssize(set.patients)) {
+            warnings.push_back(concat(set.name, ": the arm ", inQuotes(set.arms[arm]), " has only ",
+                                      counted(count, "patient"),
+                                      ". Check that it is not another arm's label, misspelt."));
+        }
+    }
+}
+
 } // namespace
 
 void checkColumns(const Settings& settings)
@@ -232,6 +245,8 @@ PatientData readPatients(const Settings& settings, const std::stop_token& stop)
             PatientTable(settings, table).addTo(data, needsName ? name : "");
         }
     }
+    for (const DataSet& set : data.sets)
+        warnOfTinyArms(set, data.warnings);
     return data;
 }
 

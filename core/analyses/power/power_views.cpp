@@ -7,6 +7,7 @@
 #include "core/analyses/power/rescore.h"
 #include "core/base/text.h"
 #include "core/math/statistics.h"
+#include <ranges>
 
 namespace warpfit::power {
 namespace {
@@ -180,8 +181,8 @@ void addSheetViews(const Result& result, const std::shared_ptr<const Study>& stu
     constexpr std::size_t perPage = 6;
     if (const std::vector<const Column*> varied = variedColumns(result.table); varied.size() > 1) {
         View view{"Heat map", "Power."};
-        for (auto column = varied.rbegin(); column != varied.rend(); ++column)
-            view.options.push_back(keyLabel((*column)->name) + " across");
+        for (const Column* column : std::views::reverse(varied))
+            view.options.push_back(keyLabel(column->name) + " across");
         view.make = [&result, varied](std::size_t option) -> Content {
             return heatMap(result.table, varied.at(varied.size() - 1 - option)->name);
         };

@@ -166,10 +166,11 @@ Findings analyseRealData(const Settings& settings, TrialRunner& runner)
     for (const DataSet& set : data.sets) {
         std::optional<TrialCondition> condition = conditionOf(settings, set, places.size(), runner);
         places.push_back(condition ? std::optional(conditions.size()) : std::nullopt);
-        if (condition && network)
+        if (!condition)
+            continue;
+        if (network)
             runner.dispatcher().progress().warn(network->checkRealData(settings, *condition, set.name));
-        if (condition)
-            warnOfPrior(set, conditions.emplace_back(std::move(*condition)), runner);
+        warnOfPrior(set, conditions.emplace_back(std::move(*condition)), runner);
     }
     if (conditions.empty())
         settings.fail("input", concat("cannot be analysed. ", runner.dispatcher().progress().state().warnings.back()));

@@ -85,6 +85,7 @@ std::vector<Descent> searchSample(const MapStore& store, const FitSpec& spec, in
     const Experiment& experiment = store.experiment();
     const std::vector<Numbers>& values = store.sample().values;
     std::vector<Scaling> scalings;
+    scalings.reserve(values.size());
     for (const Numbers& map : values)
         scalings.push_back(spec.sharesScaling && !scalings.empty()
                                ? scalings.front()

@@ -35,6 +35,24 @@ std::string labelled(const std::string& name, const std::string& unit)
     return unit.empty() ? name : concat(name, " (", unit, ")");
 }
 
+/// Long lags are averaged in twentieths of themselves.
+void addCut(Series& series, std::span<const double> byLag, double dt)
+{
+    const auto lags = static_cast<int>(byLag.size());
+    for (int lag = 1, end = 2; lag < lags; lag = end, end = std::min(lag + lag / 20 + 1, lags)) {
+        double sum = 0;
+        double count = 0;
+        for (const double value : byLag.subspan(lag, end - lag)) {
+            sum += std::isnan(value) ? 0 : value;
+            count += std::isnan(value) ? 0 : 1;
+        }
+        if (count > 0) {
+            series.x.push_back((lag + end - 1) * dt / 2);
+            series.y.push_back(sum / count);
+        }
+    }
+}
+
 } // namespace
 
 Chart cutsChart(const MapPair& maps)
@@ -47,20 +65,7 @@ Chart cutsChart(const MapPair& maps)
                 Series{.name = isModel ? concat("t1 ", roundedNumber(cutRow(cut, frames) * maps.dt), " s") : "",
                        .style = isModel ? Series::Style::Line : Series::Style::Points,
                        .colour = cut});
-            // Long lags are averaged in twentieths of themselves.
-            for (int lag = 1, end = 2; lag < frames; lag = end, end = std::min(lag + lag / 20 + 1, frames)) {
-                double sum = 0;
-                double count = 0;
-                for (const double value :
-                     std::span((isModel ? maps.model : maps.data).cuts).subspan(cut * frames + lag, end - lag)) {
-                    sum += std::isnan(value) ? 0 : value;
-                    count += std::isnan(value) ? 0 : 1;
-                }
-                if (count > 0) {
-                    series.x.push_back((lag + end - 1) * maps.dt / 2);
-                    series.y.push_back(sum / count);
-                }
-            }
+            addCut(series, std::span((isModel ? maps.model : maps.data).cuts).subspan(cut * frames, frames), maps.dt);
         }
     }
     return chart;

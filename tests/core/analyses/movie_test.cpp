@@ -118,7 +118,7 @@ private Q_SLOTS:
         const Result result =
             runOnReference("tubulins.tif", "camera: {pixel_size_nm: 150, offset_adu: 100}, psf: {sigma_nm: 115}");
         const Numbers distances = distancesTo(known, result.kept(), 250);
-        
+
         QVERIFY(distances.size() >= 44);
         QVERIFY(result.kept().size() - distances.size() <= 5);
         VERIFY_NEAR(rmsPerAxis(distances), 15, 2);

@@ -214,7 +214,7 @@ private Q_SLOTS:
         const Workspace space;
         for (const Example& example : space.workbench.find("power")->examples()) {
             const bool trains = example.job.find("task: train") != std::string::npos;
- space.run(example.job, {trains ? "neural.steps=200" : "n_sims=500"});
+            space.run(example.job, {trains ? "neural.steps=200" : "n_sims=500"});
             const Result result = readResultFile(space.path("out/result.h5"));
             const std::vector<power::View> views = power::viewsOf(result);
             QVERIFY(views.size() >= (trains ? 3U : 4U));

@@ -51,10 +51,14 @@ private Q_SLOTS:
             << QStringList{"priors.sigma=constant(1)", "truth.effect=0",
                            "design={n_total: 100, looks: {patients: [20, 40, 60, 80, 100]}}"}
             << 0.07086 << 5e-6;
-        QTest::newRow("rctbayespower") << QStringList{"n_sims=4e5", "design={n_total: 120, randomization: simple}",
-                                                      "truth.covariate=0.3", "decision.efficacy.margin=0.1",
-                                                      "priors={intercept: 'normal(0,10)', effect: 'student_t(3,0,1)', "
-                                                      "covariate: 'student_t(3,0,1)', sigma: half_normal(10)}"}
+        QTest::newRow("rctbayespower") << QStringList{"n_sims=4e5",
+                                                      "design={n_total: 120, randomization: simple}",
+                                                      "truth.covariate=0.3",
+                                                      "decision.efficacy.margin=0.1",
+                                                      "priors.intercept=normal(0,10)",
+                                                      "priors.effect=student_t(3,0,1)",
+                                                      "priors.covariate=student_t(3,0,1)",
+                                                      "priors.sigma=half_normal(10)"}
                                        << 0.547 << 0.001;
         QTest::newRow("a proportion") << QStringList{"model=proportion"} << 0.80146 << 5e-6;
         // Stages must add up to the whole trial.
