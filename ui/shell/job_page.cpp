@@ -270,10 +270,7 @@ void JobPage::showRun(int index)
     const auto explain = [this](const QString& message) { m_tabs->showNoResult(message); };
     m_loading.cancel();
     if (run.state != Task::State::Done) {
-        const QString ended = run.hasCheckpoint
-                                  ? tr("This run has no result. Its finished work is kept: Resume goes on from there.")
-                                  : tr("This run has no result.");
-        explain(run.state == Task::State::Waiting ? tr("This run has not finished.") : ended);
+        explain(run.state == Task::State::Waiting ? tr("This run has not finished.") : tr("This run has no result."));
     } else if (run.fresh) {
         if (const Outcome outcome = attempt([&] { show(std::exchange(run.fresh, {})); }); !outcome.isDone())
             explain(qString(outcome.message));
@@ -292,7 +289,9 @@ void JobPage::showBanner()
     const std::optional<Node>& now = m_document->root();
     const bool outOfDate = run.state == Task::State::Done && !(now && run.job && sameContent(*now, *run.job));
     setRole(m_banner, run.message.isEmpty() ? TextRole::Warning : TextRole::Error);
-    showText(m_banner, outOfDate ? tr("Out of date: the settings have changed since %1.").arg(run.name) : run.message);
+    const QString kept = run.hasCheckpoint ? tr("The finished work is kept: Resume goes on from there.") : QString();
+    showText(m_banner, outOfDate ? tr("Out of date: the settings have changed since %1.").arg(run.name)
+                                 : (run.message + ' ' + kept).trimmed());
 }
 
 void JobPage::save(bool askName)

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 fs::path released()
 {
-    return QFINDTESTDATA("../../released/0.1.0").toStdString();
+    return QFINDTESTDATA("../../tests/released/0.1.0").toStdString();
 }
 
 /// Another instruction set rounds differently, which can change a trial's decision or a chain's course.
