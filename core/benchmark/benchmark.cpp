@@ -255,7 +255,7 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
         progress.announce(concat("Preparing ", workload.title()));
         progress.setDone(started);
         monitor.update([&workload](Measurements& all) {
-            const std::string unit = workload.plan(1).unit;
+            const std::string unit = workload.itemUnit();
             all.workloads.push_back({workload.name, workload.variant, workload.title(),
                                      workload.yieldUnit.empty() ? unit : workload.yieldUnit, unit, workload.tolerance,
                                      workload.differenceUnit, workload.needsDouble});
@@ -282,7 +282,7 @@ std::string testGpu(int index, const Workbench& workbench)
     const Answer onGpu = answerOn(index);
     const double difference = largestDifference(onGpu.values, answerOn(std::nullopt).values);
     const std::string finding =
-        concat(groupedNumber(items), " ", workload.plan(1).unit, " differ from the CPU's by at most ",
+        concat(groupedNumber(items), " ", workload.itemUnit(), " differ from the CPU's by at most ",
                roundedNumber(difference, 2), " ", workload.differenceUnit, " (tolerance ", workload.tolerance, ").");
     if (!onGpu.correct || difference > workload.tolerance)
         throw DeviceError(concat("The card's answer is wrong: ", onGpu.note, "; ", finding));

@@ -33,6 +33,7 @@ public:
 struct Workload {
     std::string name;
     std::string variant;
+    std::string sizeUnit;      ///< what its items are, where they are not its plan's: "frames"
     std::string yieldUnit;     ///< what its rate counts, where that is not its items: "ESS"
     bool isSlow = false;       ///< so that a quick benchmark has it only when it is asked for
     std::int64_t cpuItems = 0; ///< of the headline figure; 0 for enough to last 0.2 s, or 0.5 s in a full benchmark
@@ -47,6 +48,7 @@ struct Workload {
     std::size_t inputBytesPerItem = 0;
     std::function<std::unique_ptr<Problem>(std::int64_t items, const std::stop_token&)> prepare;
 
+    [[nodiscard]] std::string itemUnit() const { return sizeUnit.empty() ? plan(1).unit : sizeUnit; }
     /// "localize_11 (fixed)"
     [[nodiscard]] std::string title() const { return variant.empty() ? name : name + " (" + variant + ")"; }
 };

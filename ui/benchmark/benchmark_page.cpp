@@ -118,11 +118,14 @@ QLayout* BenchmarkPage::makeChoices()
         workloadRow->addWidget(box, workloadRow->count() / perRow, workloadRow->count() % perRow);
     }
     workloadRow->setColumnStretch(perRow, 1);
+    workloadRow->setHorizontalSpacing(16);
+    workloadRow->setVerticalSpacing(4);
     m_deviceRow->addStretch();
     addDeviceChoice("cpu", {});
 
     auto* choices = new QFormLayout;
-    choices->setVerticalSpacing(2);
+    choices->setVerticalSpacing(4);
+    choices->setHorizontalSpacing(12);
     choices->addRow(tr("Workloads"), workloadRow);
     choices->addRow(tr("Devices"), m_deviceRow);
     return choices;

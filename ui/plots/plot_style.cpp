@@ -92,6 +92,16 @@ bool fitLabel(QCPAxis& axis)
     return differs;
 }
 
+bool fitTicks(QCPAxis& axis)
+{
+    const int room = QFontMetrics(axis.tickLabelFont()).horizontalAdvance("-0.00000000");
+    const int count = std::clamp(axis.axisRect()->width() / room, 2, 5);
+    if (axis.scaleType() == QCPAxis::stLogarithmic || count == axis.ticker()->tickCount())
+        return false;
+    axis.ticker()->setTickCount(count);
+    return true;
+}
+
 void styleAxis(QCPAxis& axis, const QString& label, bool logarithmic)
 {
     if (axis.label().simplified() != label)

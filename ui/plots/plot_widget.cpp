@@ -168,6 +168,8 @@ void PlotWidget::connectMouse()
     });
     connect(m_plot, &QCustomPlot::afterLayout, this, [this] {
         keepPixelsSquare();
+        if (fitTicks(*m_plot->xAxis)) // their labels are no taller for it, so the layout stands
+            m_plot->axisRect()->update(QCPLayoutElement::upPreparation);
         for (QCPAxis* axis : {m_plot->yAxis, m_colourBar ? m_colourBar->axis() : m_plot->yAxis}) {
             if (fitLabel(*axis))
                 QTimer::singleShot(0, m_plot, [this] { m_plot->replot(QCustomPlot::rpQueuedReplot); });

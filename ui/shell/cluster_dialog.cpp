@@ -59,11 +59,12 @@ ClusterDialog::ClusterDialog(Job job, fs::path suggestion, QWidget* parent)
     m_script->setReadOnly(true);
     m_script->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
 
+    // Not the accepting button, which Return in any field would press.
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    m_save = buttons->addButton(tr("Save…"), QDialogButtonBox::AcceptRole);
-    m_save->setObjectName("saveScript");
+    m_save = buttons->addButton(tr("Save…"), QDialogButtonBox::ActionRole);
     for (QPushButton* button : buttons->findChildren<QPushButton*>())
         button->setAutoDefault(false);
+    m_save->setObjectName("saveScript");
     auto* grid = new QGridLayout(this);
     grid->addLayout(form, 0, 0);
     grid->addWidget(m_script, 0, 1);
@@ -73,7 +74,7 @@ ClusterDialog::ClusterDialog(Job job, fs::path suggestion, QWidget* parent)
 
     connect(m_array, &QCheckBox::toggled, this, &ClusterDialog::preview);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    connect(buttons, &QDialogButtonBox::accepted, this, [this] {
+    connect(m_save, &QPushButton::clicked, this, [this] {
         askWhereToSave(this, windowTitle(), qString(m_suggestion.string()), {tr("SLURM script (*.sbatch)")},
                        [this](const fs::path& path) { save(path); });
     });

@@ -70,6 +70,7 @@ void JobEditor::buildForm()
     m_form = new QFormLayout(content);
     m_form->setContentsMargins({});
     m_form->setVerticalSpacing(4);
+    m_form->setHorizontalSpacing(10);
     for (const Section& section : m_analysis->schema().sections) {
         QLabel* heading = makeLabel(qString(section.title), TextRole::Heading);
         heading->setContentsMargins(0, m_rows.empty() ? 0 : 8, 0, 0);

@@ -143,7 +143,7 @@ private:
         const std::vector<std::string> names = fit().sampled();
         for (int row = 0; row < std::ssize(names); ++row) {
             for (int column = 0; column <= row; ++column) {
-                PlotWidget& plot = m_sheet->add(row, column, {220, 160});
+                PlotWidget& plot = m_sheet->add(row, column, {260, 170});
                 plot.makeCompact();
                 plot.setChart(fit().pairChart(names[column], names[row]));
             }

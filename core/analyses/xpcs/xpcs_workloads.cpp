@@ -83,6 +83,7 @@ std::vector<Workload> xpcsWorkloads(const MapFactories& kernels)
     for (const bool isWholeFit : {false, true}) {
         workloads.push_back({.name = "xpcs_flow",
                              .variant = isWholeFit ? "fit" : "pass",
+                             .sizeUnit = "frames",
                              .yieldUnit = "points",
                              .isSlow = isWholeFit,
                              .cpuItems = 1001,
@@ -94,11 +95,9 @@ std::vector<Workload> xpcsWorkloads(const MapFactories& kernels)
                              .needsDouble = true,
                              .plan =
                                  [](std::int64_t frames) {
-                                     StagePlan plan =
-                                         Passes::planFor(SimulatedMaps::ring(maps, static_cast<int>(frames)).experiment,
-                                                         sizeof(float), true, 1);
-                                     plan.unit = "frames";
-                                     return plan;
+                                     return Passes::planFor(
+                                         SimulatedMaps::ring(maps, static_cast<int>(frames)).experiment, sizeof(float),
+                                         true, 1);
                                  },
                              .inputBytesPerItem = std::size_t{maps} * 3000 * sizeof(float) / 2,
                              .prepare =
