@@ -15,6 +15,36 @@ inline batch<float> fma(const batch<float>& a, const batch<float>& b, const batc
     return _mm512_fmadd_ps(a, b, c);
 }
 
+// So it does inside its exponentials. These are 2^k·exp(f) with |f| ≤ ½ ln 2, by Taylor's series; ln 2 is in two parts.
+// As in xsimd, a result that would be denormal is 0.
+
+inline batch<float> exp(const batch<float>& x)
+{
+    const batch<float> bounded = _mm512_min_ps(batch<float>(100.0F), x); // keeps NaN
+    const batch<float> k = _mm512_roundscale_ps(bounded * 1.44269504F, _MM_FROUND_TO_NEAREST_INT);
+    const batch<float> f = fma(k, batch<float>(1.90465430e-9F), fma(k, batch<float>(-0.693147182F), bounded));
+    batch<float> sum(1.0F / 5040);
+    WARPFIT_UNROLL
+    for (const float factorial : {720.0F, 120.0F, 24.0F, 6.0F, 2.0F, 1.0F, 1.0F})
+        sum = fma(sum, f, batch<float>(1 / factorial));
+    return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(x, batch<float>(-87.33F), _CMP_NLT_UQ), sum, k);
+}
+
+inline batch<double> exp(const batch<double>& x)
+{
+    using Value = batch<double>;
+    const Value bounded = _mm512_min_pd(Value(800.0), x);
+    const Value k = _mm512_roundscale_pd(bounded * 1.4426950408889634, _MM_FROUND_TO_NEAREST_INT);
+    const Value f =
+        _mm512_fnmadd_pd(k, Value(2.3190468138462996e-17), _mm512_fnmadd_pd(k, Value(0.6931471805599453), bounded));
+    Value sum(1 / 6227020800.0);
+    WARPFIT_UNROLL
+    for (const double factorial :
+         {479001600.0, 39916800.0, 3628800.0, 362880.0, 40320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0})
+        sum = _mm512_fmadd_pd(sum, f, Value(1 / factorial));
+    return _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(x, Value(-708.39), _CMP_NLT_UQ), sum, k);
+}
+
 } // namespace xsimd
 #endif
 

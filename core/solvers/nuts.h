@@ -50,9 +50,10 @@ public:
     WARPFIT_KERNEL bool take(double logDensity, const double* gradient)
     {
         m_leaf.logDensity = logDensity;
-        for (int j = 0; j < m_size; ++j) {
+        for (int j = 0; j < length(); ++j)
             m_leaf.gradient[j] = 0;
-            for (int i = 0; i < m_size; ++i)
+        for (int i = 0; i < m_size; ++i) {
+            for (int j = 0; j < length(); ++j)
                 m_leaf.gradient[j] += m_shape[i][j] * gradient[i];
         }
         if (m_iteration < 0) {
@@ -93,9 +94,12 @@ private:
         double sum[capacity];
     };
 
+    /// The shortest vectors are padded with zeros, since loops of a known length are much quicker.
+    [[nodiscard]] WARPFIT_KERNEL int length() const { return capacity <= 4 ? capacity : m_size; }
+
     WARPFIT_KERNEL void scaleStart(double factor)
     {
-        for (int i = 0; i < m_size; ++i)
+        for (int i = 0; i < length(); ++i)
             m_leaf.position[i] *= factor;
         unwhiten(m_leaf.position, m_point);
     }
@@ -118,7 +122,7 @@ private:
         m_random.fillNormal(m_draw.momentum, m_size);
         m_leaf = m_otherEnd = m_draw;
         m_startEnergy = energy();
-        for (int i = 0; i < m_size; ++i)
+        for (int i = 0; i < length(); ++i)
             m_treeSum[i] = m_draw.momentum[i];
         m_treeWeight = 1;
         m_acceptance = 0;
@@ -138,7 +142,7 @@ private:
         }
         // The tree so far is the subtree's elder sibling.
         Span& tree = m_waiting[m_depth];
-        for (int i = 0; i < m_size; ++i) {
+        for (int i = 0; i < length(); ++i) {
             tree.first[i] = m_otherEnd.momentum[i];
             tree.last[i] = m_leaf.momentum[i];
             tree.sum[i] = m_treeSum[i];
@@ -164,7 +168,7 @@ private:
 
         // Each trailing 1 in the leaf's number is a subtree that it completes.
         Span span;
-        for (int i = 0; i < m_size; ++i)
+        for (int i = 0; i < length(); ++i)
             span.first[i] = span.last[i] = span.sum[i] = m_leaf.momentum[i];
         int level = 0;
         for (; (number >> level & 1) != 0; ++level) {
@@ -181,7 +185,7 @@ private:
         m_treeWeight += m_subtreeWeight;
         if (!join(m_waiting[m_depth], span) || m_depth + 1 == m_options.maxDepth)
             return false;
-        for (int i = 0; i < m_size; ++i)
+        for (int i = 0; i < length(); ++i)
             m_treeSum[i] = span.sum[i];
         ++m_depth;
         beginSubtree();
@@ -193,7 +197,7 @@ private:
     WARPFIT_KERNEL bool join(const Span& earlier, Span& later) const
     {
         double along[6] = {};
-        for (int i = 0; i < m_size; ++i) {
+        for (int i = 0; i < length(); ++i) {
             const double whole = earlier.sum[i] + later.sum[i];
             const double front = earlier.sum[i] + later.first[i];
             const double back = earlier.last[i] + later.sum[i];
@@ -243,7 +247,7 @@ private:
 
     WARPFIT_KERNEL void kick()
     {
-        for (int i = 0; i < m_size; ++i)
+        for (int i = 0; i < length(); ++i)
             m_leaf.momentum[i] += 0.5 * m_direction * m_step * m_leaf.gradient[i];
     }
 
@@ -251,7 +255,7 @@ private:
     WARPFIT_KERNEL void leap()
     {
         kick();
-        for (int i = 0; i < m_size; ++i)
+        for (int i = 0; i < length(); ++i)
             m_leaf.position[i] += m_direction * m_step * m_leaf.momentum[i];
         unwhiten(m_leaf.position, m_point);
     }
@@ -270,7 +274,7 @@ private:
     [[nodiscard]] WARPFIT_KERNEL double dot(const double* a, const double* b) const
     {
         double sum = 0;
-        for (int i = 0; i < m_size; ++i)
+        for (int i = 0; i < length(); ++i)
             sum += a[i] * b[i];
         return sum;
     }

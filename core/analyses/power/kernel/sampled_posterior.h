@@ -22,7 +22,7 @@ public:
                 m_free[m_size++] = i;
         }
         for (int chain = 0; chain < inquiry.task.sampler.chains; ++chain)
-            runChain(chain);
+            m_size <= ofTwoArms ? runChain<Nuts<ofTwoArms>>(chain) : runChain<Nuts<coefficientCount>>(chain);
     }
 
     /// Chain by chain.
@@ -61,9 +61,10 @@ public:
 
 private:
     static constexpr int width = Lanes<V>::width;
-    using Sampler = Nuts<coefficientCount>;
+    static constexpr int ofTwoArms = FirstEffect + 1;
 
     /// A sampler cannot be made until its start is known.
+    template <class Sampler>
     union Seat {
         WARPFIT_KERNEL Seat() {} // NOLINT(modernize-use-equals-default)
         Sampler sampler;
@@ -74,7 +75,8 @@ private:
         return reinterpret_cast<float*>(&values)[lane];
     }
 
-    WARPFIT_KERNEL void seat(Seat& place, int chain, int lane)
+    template <class Sampler>
+    WARPFIT_KERNEL void seat(Seat<Sampler>& place, int chain, int lane)
     {
         const Factors<V> factors(m_top.at.steering);
         double mode[coefficientCount];
@@ -93,6 +95,7 @@ private:
     }
 
     /// Gives a lane's sampler the density at its point. Returns whether it goes on.
+    template <class Sampler>
     WARPFIT_KERNEL bool advance(Sampler& sampler, int chain, int lane, V& logDensity, Coefficients<V>& gradient)
     {
         double values[coefficientCount];
@@ -109,9 +112,10 @@ private:
         return !sampler.isDone();
     }
 
+    template <class Sampler>
     WARPFIT_APART void runChain(int chain)
     {
-        Seat seats[width];
+        Seat<Sampler> seats[width];
         LaneValues<V> isRunning(oneWhere<V>(m_inquiry.lanes));
         for (int lane = 0; lane < width; ++lane)
             seat(seats[lane], chain, lane);

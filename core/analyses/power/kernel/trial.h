@@ -2,12 +2,12 @@
 
 // A whole trial: simulate it, find each look's posterior, decide, count. Patients never leave the lane's scratch.
 
+#include "core/analyses/power/kernel/examples.h"
+#include "core/analyses/power/kernel/neural_posterior.h"
 #include "core/analyses/power/kernel/roster.h"
 #include "core/analyses/power/kernel/sampled_posterior.h"
 #include "core/analyses/power/kernel/settling.h"
 
-#include "core/analyses/power/kernel/examples.h"
-#include "core/analyses/power/kernel/neural_posterior.h"
 #include <type_traits>
 
 namespace warpfit::power {
