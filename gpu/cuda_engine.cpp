@@ -21,25 +21,21 @@ public:
             m_slots.emplace_back(card);
         if (!runsOurCode(m_slots.front()))
             throw DeviceError("a test kernel gave the wrong answer");
+        std::size_t total = 0;
+        m_card.check(cudaMemGetInfo(&m_freeBytes, &total));
     }
 
     [[nodiscard]] Device device() const override { return {DeviceKind::Gpu, m_card.index, m_name}; }
     [[nodiscard]] int slotCount() const override { return static_cast<int>(m_slots.size()); }
     Slot& slot(int index) override { return m_slots.at(index); }
 
-    [[nodiscard]] std::size_t freeBytes() const override
-    {
-        std::size_t free = 0;
-        std::size_t total = 0;
-        m_card.select();
-        m_card.check(cudaMemGetInfo(&free, &total));
-        return free;
-    }
+    [[nodiscard]] std::size_t freeBytes() const override { return m_freeBytes; }
 
 private:
     Card m_card;
     std::string m_name;
     std::deque<CudaSlot> m_slots;
+    std::size_t m_freeBytes = 0; ///< before the slots took any, since each stage reuses what they hold
 };
 
 } // namespace

@@ -163,6 +163,7 @@ public:
         constexpr std::size_t worthAPlan = 1 << 15;
         if (!isOnCard || values.size() < worthAPlan || values.size() > INT_MAX)
             return {};
+        m_slot.card().select();
         const std::size_t count = values.size() / 2 + 1;
         auto* terms = m_slot.allocate<std::complex<double>>(Work, count);
         if (!fourierByCufft(m_slot, m_slot.upload(Input, values), static_cast<int>(values.size()), terms))

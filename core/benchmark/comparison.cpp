@@ -100,7 +100,7 @@ std::vector<std::vector<std::string>> comparisonTable(const Measurements& measur
         const std::vector<Comparison> rows = compare(workload);
         for (const Comparison& row : rows) {
             std::string crossover;
-            std::string agreement;
+            std::string agreement = workload.isJob && &row != &rows.front() ? "not compared" : "";
             if (row.difference) {
                 crossover = row.crossover
                                 ? counted(*row.crossover, workload.itemUnit.substr(0, workload.itemUnit.rfind('s')))

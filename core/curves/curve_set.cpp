@@ -7,6 +7,33 @@
 #include <numbers>
 
 namespace warpfit::curves {
+namespace {
+
+/// Uneven, so that a periodic signal has no alias.
+std::vector<std::size_t> spreadPlaces(std::int64_t among, std::int64_t count)
+{
+    const double stride = static_cast<double>(among) / static_cast<double>(count);
+    std::vector<std::size_t> places(count);
+    for (double k = 0; std::size_t & place : places) {
+        place = static_cast<std::size_t>((k + std::fmod(k * k * std::numbers::phi, 1)) * stride);
+        ++k;
+    }
+    return places;
+}
+
+void moveSomeToExtremes(std::vector<std::size_t>& places, std::span<const double> y)
+{
+    const std::size_t runs = places.size() / 10;
+    for (std::size_t run = 0; run < runs; ++run) {
+        const std::size_t first = run * y.size() / runs;
+        const auto [low, high] = std::ranges::minmax_element(y.subspan(first, (run + 1) * y.size() / runs - first));
+        places[10 * run] = low - y.begin();
+        places[10 * run + 5] = high - y.begin();
+    }
+    std::ranges::sort(places);
+}
+
+} // namespace
 
 using formula::pointsPadding;
 
@@ -47,16 +74,20 @@ CurveSet::Columns CurveSet::columns(std::int64_t curve) const
     return all;
 }
 
-CurveSet CurveSet::thinned(std::int64_t curve, std::int64_t points) const
+CurveSet CurveSet::thinned(std::int64_t curve, std::int64_t points, Spikes spikes) const
 {
     Columns all = columns(curve);
     std::array<Numbers, columnCount> kept;
-    const double stride = static_cast<double>(m_curves[curve].count) / static_cast<double>(points);
-    for (int i = 0; i < columnCount && stride > 1; ++i) {
-        // Unevenly, so that a periodic signal has no alias.
-        for (double k = 0; k < static_cast<double>(points) && !all[i].empty(); ++k)
-            kept[i].push_back(all[i][static_cast<std::size_t>((k + std::fmod(k * k * std::numbers::phi, 1)) * stride)]);
-        all[i] = kept[i];
+    if (m_curves[curve].count > points) {
+        std::vector<std::size_t> places = spreadPlaces(m_curves[curve].count, points);
+        if (spikes == Spikes::Kept)
+            moveSomeToExtremes(places, all[yColumn]);
+        for (int i = 0; i < columnCount; ++i) {
+            kept[i].resize(all[i].empty() ? 0 : places.size());
+            for (std::size_t k = 0; k < kept[i].size(); ++k)
+                kept[i][k] = all[i][places[k]];
+            all[i] = kept[i];
+        }
     }
     CurveSet one(m_variables, m_hasSigma);
     one.add(all);

@@ -41,8 +41,9 @@ public:
     [[nodiscard]] std::int64_t totalPoints() const { return m_totalPoints; }
     [[nodiscard]] std::int64_t longest() const { return m_longest; }
 
-    /// A set of one curve, with at most `points` from all along it.
-    [[nodiscard]] CurveSet thinned(std::int64_t curve, std::int64_t points) const;
+    enum class Spikes : std::uint8_t { ByChance, Kept };
+    /// A set of one curve, with at most `points` from all along it. To keep spikes, a fifth are local extremes of y.
+    [[nodiscard]] CurveSet thinned(std::int64_t curve, std::int64_t points, Spikes spikes = Spikes::ByChance) const;
 
     /// Adds the points to a result, under `data`.
     void store(Result& result) const;

@@ -31,9 +31,9 @@ void addJobs()
                               << "--set neural.steps=500";
     QTest::newRow("chains") << "flow_curves"
                             << "--set method=bayes";
-    QTest::newRow("signals")
-        << "raman_spectra"
-        << "--set 'steps=[{median: {window: 201}}, {baseline: {method: als}}, integral]' --set chunk_points=1024";
+    QTest::newRow("signals") << "raman_spectra"
+                             << "--set 'steps=[{median: {window: 201}}, {median: {window: 801}}, {baseline: {method: "
+                                "als}}, integral]' --set chunk_points=1024";
     QTest::newRow("maps") << "xpcs_shear"
                           << "--set method=cmc --set mcmc.warmup=30 --set mcmc.draws=20 --set mcmc.chains=2 --set "
                              "cmc.shards=2 --set mcmc.max_tree_depth=2";
@@ -104,7 +104,10 @@ private Q_SLOTS:
             QVERIFY2(space.read("out/table.csv") == space.read("whole/table.csv"), concat("killed at ", delay).c_str());
             QCOMPARE(space.list("out"), space.list("whole"));
             QVERIFY(summaryIn(space, "out").at("resumed") == hadCheckpoint);
-            QVERIFY(summaryIn(space, "out").at("warnings") == summaryIn(space, "whole").at("warnings"));
+            std::vector<std::string> warnings = summaryIn(space, "out").at("warnings");
+            std::erase_if(warnings,
+                          [](const std::string& one) { return one.find("cannot stream") != std::string::npos; });
+            QVERIFY(Json(warnings) == summaryIn(space, "whole").at("warnings"));
         }
     }
 

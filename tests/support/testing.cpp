@@ -1,5 +1,7 @@
 #include "tests/support/testing.h"
 
+#include "core/base/errors.h"
+
 #include <QCoreApplication>
 #include <QTemporaryDir>
 
@@ -60,8 +62,17 @@ std::string errorOf(const std::function<void()>& work)
 {
     try {
         work();
-    } catch (const std::exception& error) {
+    } catch (const InputError& error) {
         return error.what();
+    } catch (const OutputError& error) {
+        return error.what();
+    } catch (const DeviceError& error) {
+        return error.what();
+    } catch (const Cancelled& error) {
+        return error.what();
+    } catch (const std::exception& error) {
+        qWarning("%s", error.what());
+        return "an error of none of Warpfit's kinds";
     }
     return {};
 }

@@ -6,11 +6,14 @@
 #include <QAction>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QDropEvent>
 #include <QLineEdit>
 #include <QMessageBox>
+#include <QMimeData>
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QTableView>
+#include <QTreeWidget>
 
 namespace warpfit::test {
 namespace {
@@ -110,6 +113,24 @@ private Q_SLOTS:
         user.waitForTask(0, "cancelled");
         user.waitForTask(1, "done");
         QCOMPARE(user.space.list("results/trial/run-1"), "checkpoint.h5");
+    }
+
+    void aFileDroppedOnAnEditorIsOpened()
+    {
+        WindowDriver user;
+        openJob(user, trial);
+        auto& field = user.find<QLineEdit>("n_sims");
+        QVERIFY(!field.acceptDrops());
+        QVERIFY(!user.window.findChild<QPlainTextEdit*>("yaml")->viewport()->acceptDrops());
+        user.space.write("data.csv", "x,y\n1,2\n2,3\n3,5\n");
+        QMimeData dropped;
+        dropped.setUrls({QUrl::fromLocalFile(user.space.path("data.csv").c_str())});
+        QDragEnterEvent enter({3, 3}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QDropEvent drop({3, 3}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QApplication::sendEvent(&field, &enter);
+        QApplication::sendEvent(&field, &drop);
+        user.click("create");
+        QTRY_COMPARE(user.find<QTreeWidget>("sidebar").findItems("data *", Qt::MatchRecursive).size(), 1);
     }
 
     void aRunThatLostItsCardIsResumedWithItsOwnSettings()

@@ -137,6 +137,20 @@ private Q_SLOTS:
         VERIFY_CONTAINS(copiesIn(user.space.path("recovery")), "\"cancelled\": false");
     }
 
+    void anInterruptedRunIsOfferedAfterQuitting()
+    {
+        WindowDriver user;
+        openTrial(user);
+        user.type("n_sims", "1e12");
+        user.trigger("save");
+        user.trigger("run");
+        WindowDriver::waitFor("a rate", [&] { return user.waitForTask(0, "running").contains("trials/s"); });
+        user.trigger("cancel");
+        user.waitForTask(0, "cancelled");
+        QVERIFY(user.window.close());
+        VERIFY_CONTAINS(copiesIn(user.space.path("recovery")), "\"cancelled\": true");
+    }
+
     void aFullDiskIsExplainedAndSpoilsNoFile()
     {
         WindowDriver user;

@@ -7,6 +7,7 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QSlider>
+#include <QTableView>
 #include <QTextBrowser>
 
 namespace warpfit::test {
@@ -100,6 +101,12 @@ private Q_SLOTS:
         user.waitForTask(0, "done");
         QCOMPARE(visitViews(user, "survival").join(", "),
                  "Power, Futility, Expected size, Side by side, Stopping by look, Boundaries, Looks, Priors, Accrual");
+        user.showTab("Table");
+        auto& table = user.find<QTableView>("table");
+        QTRY_VERIFY(table.model()->rowCount() > 0);
+        table.selectRow(0);
+        VERIFY_CONTAINS(user.find<QTextBrowser>("conditionLooks").toPlainText().toStdString(), "Look");
+        user.photograph("survival_row");
     }
 
     void aSearchShowsItsSizesAndItsAudit()

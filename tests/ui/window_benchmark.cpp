@@ -117,6 +117,22 @@ private Q_SLOTS:
         }
     }
 
+    void aDesignsPreview()
+    {
+        for (const char* example : {"trial_continuous", "trial_binary", "trial_survival"}) {
+            WindowDriver user;
+            user.click(example);
+            user.waitForText("Preview from");
+            QTest::qWait(2000);
+            const auto drawn = [&] { return user.find<ui::PlotWidget>().chart().series.at(0).y; };
+            const Numbers before = drawn();
+            measure(concat("redrawing ", example).c_str(), [&] {
+                user.type("seed", "7");
+                WindowDriver::waitFor("a new curve", [&] { return drawn() != before; });
+            });
+        }
+    }
+
     void theExamples()
     {
         for (const Example& example : testWorkbench().examples()) {

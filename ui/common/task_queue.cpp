@@ -6,7 +6,9 @@ TaskQueue::TaskQueue(QObject* parent) : QObject(parent)
 {
     m_poll.setInterval(200);
     connect(&m_poll, &QTimer::timeout, this, [this] {
-        firstIn(Task::State::Running)->progress = m_progress->state();
+        Task& task = *firstIn(Task::State::Running);
+        task.progress = m_progress->state();
+        task.furthest = std::max(task.furthest, task.progress.fraction());
         Q_EMIT changed();
     });
 }

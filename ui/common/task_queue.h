@@ -20,7 +20,8 @@ struct Task {
     int id = 0;
     State state = State::Waiting;
     ProgressState progress;
-    QString message; ///< why it failed
+    double furthest = 0; ///< of the fractions of its stages, so that its bar never goes back
+    QString message;     ///< why it failed
 
     [[nodiscard]] bool isOver() const { return state != State::Waiting && state != State::Running; }
 };

@@ -13,6 +13,7 @@
 #include <QCoreApplication>
 #include <QDesktopServices>
 #include <QPushButton>
+#include <QTextBrowser>
 #include <QUrl>
 
 namespace warpfit::ui {
@@ -108,12 +109,45 @@ private:
     BackgroundTask m_rescoring;
 };
 
+/// What became of one condition's trials at each look.
+class ConditionLooks final : public RowView {
+    Q_DECLARE_TR_FUNCTIONS(ConditionLooks)
+
+public:
+    explicit ConditionLooks(std::shared_ptr<const Result> result)
+        : m_result(std::move(result)), m_study(power::studyOf(*m_result)), m_sheet(new QTextBrowser)
+    {
+        m_sheet->setObjectName("conditionLooks");
+        m_sheet->setAccessibleName(tr("The looks of the chosen condition"));
+        m_sheet->setFrameShape(QFrame::NoFrame);
+        (new QVBoxLayout(this))->addWidget(m_sheet);
+    }
+
+    void showRow(std::int64_t row) override
+    {
+        const Outcome outcome =
+            attempt([&] { m_sheet->setHtml(qString(power::sheetHtml(power::looksSheet(*m_result, m_study, row)))); });
+        if (!outcome.isDone())
+            m_sheet->setPlainText(qString(outcome.message));
+    }
+
+private:
+    std::shared_ptr<const Result> m_result;
+    power::Study m_study;
+    QTextBrowser* m_sheet;
+};
+
+RowView* makeRowView(std::shared_ptr<const Result> result)
+{
+    return result->tables.contains("looks") ? new ConditionLooks(std::move(result)) : nullptr;
+}
+
 } // namespace
 
 AnalysisPage powerPage()
 {
     return {"power", DesignPreview::tr("Design"), [] { return new DesignPreview; },
-            [](ShownResult shown) { return new PowerPlots(std::move(shown)); }};
+            [](ShownResult shown) { return new PowerPlots(std::move(shown)); }, makeRowView};
 }
 
 } // namespace warpfit::ui

@@ -86,8 +86,10 @@ void FileOpener::importData(const QStringList& paths)
 {
     auto* dialog = new ImportDialog(m_desktop, paths, m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, this,
-            [this, dialog] { makePage(dialog->job(), {}, qString(dialog->job().source)); });
+    connect(dialog, &QDialog::accepted, this, [this, dialog] {
+        // The choices made here are in no file yet.
+        makePage(dialog->job(), {}, qString(dialog->job().source))->document().text()->setModified(true);
+    });
     dialog->open();
 }
 

@@ -134,7 +134,8 @@ Node filesNode(const QStringList& paths, const fs::path& folder)
     for (const QString& text : paths) {
         const fs::path path = fs::absolute(text.toStdString()).lexically_normal();
         const fs::path inside = path.lexically_relative(folder);
-        names.push_back(Node::string((inside.string().starts_with("..") ? path : inside).string()));
+        names.push_back(
+            Node::string((inside.string().starts_with("..") ? fs::proximate(path, folder) : inside).string()));
     }
     std::ranges::sort(names, inNaturalOrder, &Node::text);
     return names.size() == 1 ? names.front() : Node::list(std::move(names));

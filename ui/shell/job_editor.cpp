@@ -25,6 +25,7 @@ JobEditor::JobEditor(JobDocument& document)
     m_yaml->setAccessibleName(tr("The job as YAML"));
     m_yaml->setDocument(document.text());
     document.text()->setDefaultFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_yaml->setAcceptDrops(false); // a dropped file is for the window to open
     m_yaml->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_yaml->setFrameShape(QFrame::NoFrame);
     m_problem->setObjectName("problem");

@@ -2,6 +2,7 @@
 
 #include "core/base/shell.h"
 #include "core/base/text.h"
+#include "core/io/checkpoint_file.h"
 #include "core/io/result_file.h"
 #include "core/io/result_store.h"
 #include "core/job/common_settings.h"
@@ -9,8 +10,8 @@
 #include "ui/shell/job_editor.h"
 #include "ui/shell/result_tabs.h"
 
-#include "core/io/checkpoint_file.h"
 #include <QBoxLayout>
+#include <QSettings>
 #include <QSplitter>
 
 namespace warpfit::ui {
@@ -18,6 +19,8 @@ namespace warpfit::ui {
 namespace fs = std::filesystem;
 
 namespace {
+
+constexpr const char* layoutKey = "job";
 
 JobText onDevice(JobText job, const QString& device)
 {
@@ -51,7 +54,7 @@ int resumable(const std::vector<JobPage::Run>& runs, int shown)
 
 JobPage::JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDocument> document)
     : m_desktop(desktop), m_queue(queue), m_document(std::move(document)), m_editor(new JobEditor(*m_document)),
-      m_tabs(new ResultTabs(desktop)), m_banner(makeLabel({}))
+      m_tabs(new ResultTabs(desktop)), m_banner(makeLabel({})), m_splitter(new QSplitter)
 {
     m_banner->setObjectName("banner");
     auto* results = new QWidget;
@@ -61,16 +64,18 @@ JobPage::JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDo
     column->addWidget(m_banner);
     m_banner->hide();
 
-    auto* splitter = new QSplitter;
-    splitter->setHandleWidth(1);
-    splitter->setChildrenCollapsible(false);
-    splitter->addWidget(m_editor);
-    splitter->addWidget(results);
-    splitter->setStretchFactor(1, 1);
-    splitter->setSizes({400, 690});
+    m_splitter->setHandleWidth(1);
+    m_splitter->setChildrenCollapsible(false);
+    m_splitter->addWidget(m_editor);
+    m_splitter->addWidget(results);
+    m_splitter->setStretchFactor(1, 1);
+    resetLayout();
+    m_splitter->restoreState(QSettings().value(layoutKey).toByteArray());
+    connect(m_splitter, &QSplitter::splitterMoved, this,
+            [this] { QSettings().setValue(layoutKey, m_splitter->saveState()); });
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->addWidget(splitter);
+    layout->addWidget(m_splitter);
 
     connect(m_document.get(), &JobDocument::checked, this, [this] {
         if (const std::optional<Job>& job = m_document->job())
@@ -88,6 +93,16 @@ JobPage::JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDo
 JobPage::~JobPage()
 {
     delete m_editor; // while the document that it edits is still there
+}
+
+void JobPage::resetLayout()
+{
+    m_splitter->setSizes({400, 690});
+}
+
+void JobPage::forgetLayout()
+{
+    QSettings().remove(layoutKey);
 }
 
 JobText JobPage::snapshot(const QString& device)

@@ -5,6 +5,7 @@
 #include "ui/shell/job_document.h"
 
 class QLabel;
+class QSplitter;
 
 namespace warpfit::ui {
 
@@ -55,6 +56,9 @@ public:
     [[nodiscard]] QString command(const QString& device);
     /// Asks for a name if the job has none, or `askName` is set.
     void save(bool askName);
+    void resetLayout();
+    /// Pages start with their panes as the user last dragged them, until this is called.
+    static void forgetLayout();
 
 Q_SIGNALS:
     /// To be opened and run.
@@ -75,6 +79,7 @@ private:
     JobEditor* m_editor;
     ResultTabs* m_tabs;
     QLabel* m_banner;
+    QSplitter* m_splitter;
     std::vector<Run> m_runs;
     std::filesystem::path m_adoptedFile;
     int m_shownRun = -1;

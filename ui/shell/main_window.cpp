@@ -7,6 +7,7 @@
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/devices/devices_page.h"
+#include "ui/shell/cluster_dialog.h"
 #include "ui/shell/help_window.h"
 #include "ui/shell/home_page.h"
 #include "ui/shell/job_page.h"
@@ -14,7 +15,6 @@
 #include "ui/shell/queue_panel.h"
 #include "ui/shell/sidebar.h"
 
-#include "ui/shell/cluster_dialog.h"
 #include <QClipboard>
 #include <QCloseEvent>
 #include <QComboBox>
@@ -164,7 +164,10 @@ void MainWindow::buildMenus()
     for (QMenu* menu : {file, edit, job})
         menu->setToolTipsVisible(true);
 
-    add(menuBar()->addMenu(tr("&View")), "resetLayout", tr("&Reset Layout"), {}, [this] { resetLayout(); });
+    add(menuBar()->addMenu(tr("&View")), "resetLayout", tr("&Reset Layout"), {}, [this] {
+        JobPage::forgetLayout();
+        resetLayout();
+    });
     QMenu* help = menuBar()->addMenu(tr("&Help"));
     add(help, "help", tr("&Manual"), Qt::Key_F1, [this] { showHelp(); });
     add(help, "about", tr("&About Warpfit"), {}, [this] {
@@ -199,6 +202,8 @@ void MainWindow::resetLayout()
 {
     m_across->setSizes({170, width() - 170});
     m_down->setSizes({height() - 90, 90});
+    for (JobPage* job : m_sidebar->jobs())
+        job->resetLayout();
 }
 
 void MainWindow::refreshActions()
@@ -378,7 +383,9 @@ void MainWindow::closeEvent(QCloseEvent* event)
             losses.push_back(tr("%1 has changes that are not saved.").arg(job->document().name()));
     }
     const auto isKept = [&] {
-        const Outcome outcome = attempt([&] { m_recovery.finish(!losses.isEmpty()); });
+        const Outcome outcome = attempt([&] {
+            m_recovery.finish(!losses.isEmpty() || std::ranges::any_of(m_sidebar->jobs(), &JobPage::canResume));
+        });
         return outcome.isDone() ||
                confirm(tr("The work cannot be kept for next time. %1").arg(qString(outcome.message)),
                        tr("Quit Anyway"));

@@ -104,9 +104,7 @@ void QueuePanel::showTask(QTreeWidgetItem* row, const Task& task)
     row->setText(Detail, "  " + details.join("  ·  "));
     row->setToolTip(Detail, toolTipOf(details.join('\n')));
     auto* bar = qobject_cast<QProgressBar*>(m_rows->itemWidget(row, Bar));
-    bar->setValue(task.state == Task::State::Done
-                      ? barSteps
-                      : std::max(bar->value(), static_cast<int>(barSteps * progress.fraction())));
+    bar->setValue(task.state == Task::State::Done ? barSteps : static_cast<int>(barSteps * task.furthest));
     m_rows->itemWidget(row, Earlier)->setEnabled(task.state == Task::State::Waiting);
 }
 

@@ -116,6 +116,7 @@ QWidget* SettingField::makeEditor()
     }
     if (m_setting.type == SettingType::Mapping || m_setting.type == SettingType::List) {
         m_lines = new QPlainTextEdit;
+        m_lines->setAcceptDrops(false);
         m_lines->setTabChangesFocus(true);
         const auto fitText = [this] {
             const int lines = std::clamp(static_cast<int>(m_lines->document()->size().height()), 1, 9);
@@ -129,6 +130,7 @@ QWidget* SettingField::makeEditor()
         return m_lines;
     }
     m_line = new QLineEdit;
+    m_line->setAcceptDrops(false); // a dropped file is for the window to open
     connect(m_line, &QLineEdit::textEdited, &m_pause, qOverload<>(&QTimer::start));
     connect(m_line, &QLineEdit::editingFinished, this, &SettingField::flush);
     return m_line;

@@ -9,6 +9,7 @@ namespace warpfit::curve_fit {
 namespace {
 
 using enum Series::Style;
+using enum curves::CurveSet::Spikes;
 using curves::CurveSet;
 using curves::withUnit;
 
@@ -89,11 +90,11 @@ Chart startChart(const CurveModel& model, const curves::CurveInput& input, const
                  std::int64_t curve)
 {
     const CurveSet one = input.curves.thinned(curve, longestBatchCurve);
-    const Series all = pointsOf(outside.curves.thinned(curve, longestBatchCurve), "outside the range", grey);
+    const Series all = pointsOf(outside.curves.thinned(curve, longestBatchCurve, Kept), "outside the range", grey);
     Chart chart = emptyChart(model.spec, all, {input.xLabel, input.xUnit, input.yLabel, input.yUnit});
     if (outside.curves[curve].count > input.curves[curve].count)
         chart.series.push_back(all);
-    chart.series.push_back(pointsOf(one, "data", 0));
+    chart.series.push_back(pointsOf(input.curves.thinned(curve, longestBatchCurve, Kept), "data", 0));
     chart.y.range = chart.yLimits(); // a poor start must not hide the data
     if (one[0].count > 0) {
         const std::vector<Numbers> x = whereToDraw(one, chart);
@@ -117,7 +118,7 @@ std::array<Chart, 2> FittedCurves::fitCharts(std::int64_t curve) const
     const CurveSet stored = CurveSet::stored(*m_result, curve);
     if (stored.size() == 0 || stored.variables() != m_model.spec.variables)
         return {Chart{.title = "The result holds no points of this curve"}, Chart{}};
-    const CurveSet one = stored.thinned(0, mostPlottedPoints);
+    const CurveSet one = stored.thinned(0, mostPlottedPoints, Kept);
     const Json& own = m_result->summary.at("result");
     Series data = pointsOf(one, "data", 0);
     Chart chart = emptyChart(m_model.spec, data, {own.at("x"), own.at("x_unit"), own.at("y"), own.at("y_unit")});

@@ -20,7 +20,7 @@ double medianPhotons(const LocalizeInput& input)
 {
     const ImageShape shape = input.series.shape();
     std::vector<float> photons;
-    for (const std::int64_t index : someImages(input, input.isMovie ? 1 : 32)) {
+    for (const std::int64_t index : someImages(input, input.isMovie ? 3 : 32)) {
         const Placement at = input.isMovie ? Placement{} : input.series.placements({index, 1}).front();
         input.setup.camera.requireCovers(at.x, at.y, shape.width, shape.height);
         const std::vector<float> pixels = input.series.image(index);

@@ -113,6 +113,14 @@ std::string ruleInWords(const Settings& settings, const Variations& variations, 
                          : concat("The ", effectName(settings), " is ", join(parts, ", and "), ".");
 }
 
+Variations variationsOf(const Settings& settings)
+{
+    const std::string task = settings.text("task");
+    return Variations(task == "analyse" || task == "rescore" || task == "train"
+                          ? settings.with({{"grid", {}}, {"scenarios", {}}})
+                          : settings);
+}
+
 std::string trialInWords(const Settings& settings, const Values& value)
 {
     const std::string size =
@@ -220,9 +228,7 @@ std::string engineInWords(const Settings& settings)
 Facts designInWords(const Settings& settings)
 {
     const std::string task = settings.text("task");
-    const Variations variations(task == "analyse" || task == "rescore" || task == "train"
-                                    ? settings.with({{"grid", {}}, {"scenarios", {}}})
-                                    : settings);
+    const Variations variations = variationsOf(settings);
     const Values value(settings, variations);
     const bool higher = higherIsBetter(settings);
     const Fact efficacy{"Efficacy", ruleInWords(settings, variations, "decision.efficacy", higher)};
@@ -270,9 +276,11 @@ std::string methodsInWords(const Settings& settings)
         {"binary", "logistic regression of the outcome"},
         {"survival", "exponential proportional-hazards regression of the survival time"}};
     const bool isReal = settings.text("task") == "analyse";
+    const Variations variations = variationsOf(settings);
+    const bool hasCovariate = Values(settings, variations).has(isReal ? "columns.covariate" : "truth.covariate");
     const std::string analysis =
         concat("a Bayesian ", models.at(settings.text("model")), " on the arm",
-               settings.has(isReal ? "columns.covariate" : "truth.covariate") ? " and a baseline covariate" : "",
+               hasCovariate ? " and a baseline covariate" : "",
                ", with independent priors that did not depend on the data. ", engineInWords(settings));
     if (settings.text("task") == "train")
         return concat(

@@ -117,6 +117,9 @@ std::vector<std::string> NamedNetwork::check(const Study& study) const
         }
         if (const auto warning = estimatedSigmaWarning(condition.unit))
             warnings.push_back(*warning);
+        if (model.family != Family::Linear && analysedPatients(condition).front() < 50)
+            warnings.emplace_back("With fewer than 50 patients in an analysis, a binary network's power can be 0.03 "
+                                  "too low. Use engine: auto.");
         if (isFarFromPrior(model.effect, condition.typicalEffect, condition.finalError()))
             warnings.emplace_back("A true effect is so far out in priors.effect that the network saw few like it in "
                                   "training. Check it with audit, or use engine: auto.");

@@ -50,10 +50,19 @@ std::string typeOneError(const Result& result, std::size_t row, const char* colu
     return null == result.tables.end() ? "" : percent(null->second.column(column).number(row), 2);
 }
 
-std::string powerWithError(const Table& table, std::size_t row)
+/// Under the null that is the type I error, for which the futility rule does not bind.
+std::string efficacyWithError(const Table& table, std::size_t row, bool isNull)
 {
-    return concat(percent(table.column("p_efficacy").number(row)), " (standard error ",
-                  roundedNumber(100 * table.column("se_efficacy").number(row), 2), "%)");
+    const double share = table.column(isNull ? "p_efficacy_nonbinding" : "p_efficacy").number(row);
+    const double error = std::sqrt(share * (1 - share) / table.column("n_sims").number(row));
+    return concat(percent(share), " (standard error ", roundedNumber(100 * error, 2), "%)");
+}
+
+bool hasDesignPrior(const Truth& truth)
+{
+    const auto isDrawn = [](const Quantity& quantity) { return quantity.law != Law::Fixed; };
+    return isDrawn(truth.intercept) || isDrawn(truth.covariate) || isDrawn(truth.sigma) ||
+           std::ranges::any_of(truth.effects, isDrawn);
 }
 
 Facts posteriorFacts(const Result& result)
@@ -80,7 +89,8 @@ Fact curveFact(const Result& result, const Study& study, const Curve& curve)
         curve.rows, [&](std::size_t row) { return table.column("p_efficacy").number(row) >= target; });
     const std::size_t row = enough == curve.rows.end() ? curve.rows.back() : *enough;
     const TrialCondition condition = conditionIn(result, study, row);
-    std::string answer = concat(powerWithError(table, row), " with ", table.column("n_total").text(row), " patients");
+    std::string answer = concat(efficacyWithError(table, row, condition.isNull()), " with ",
+                                table.column("n_total").text(row), " patients");
     if (curve.rows.size() > 1 || study.isSearch())
         answer += enough == curve.rows.end()
                       ? ", the most tried"
@@ -94,9 +104,8 @@ Fact curveFact(const Result& result, const Study& study, const Curve& curve)
         answer += concat("; type I error ", typeOneError(result, row));
     if (const std::string effect = effectInWords(condition); !effect.empty())
         answer += concat("; ", effect);
-    const std::string measure = condition.isNull()
-                                    ? "Type I error"
-                                    : (condition.design.truth.effects[0].law == Law::Fixed ? "Power" : "Assurance");
+    const std::string measure =
+        condition.isNull() ? "Type I error" : (hasDesignPrior(condition.design.truth) ? "Assurance" : "Power");
     return {curve.name.empty() ? measure : concat(measure, " at ", curve.name), std::move(answer)};
 }
 

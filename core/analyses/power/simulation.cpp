@@ -225,7 +225,6 @@ Findings runSimulation(const Settings& settings, TrialRunner& runner)
     addTypeOneErrors(study, conditions, tallies, runner, result);
     if (settings.has("audit"))
         audit(conditions, settings.integer("audit.trials"), options, runner, result);
-    findings.computeSeconds = runner.dispatcher().record().stageSeconds;
     return findings;
 }
 

@@ -123,6 +123,15 @@ private Q_SLOTS:
         QVERIFY(result.kept().size() - distances.size() <= 5);
         VERIFY_NEAR(rmsPerAxis(distances), 15, 2);
         VERIFY_CONTAINS(warningsOf(result), "noise variance");
+
+        const Result widths = runOnReference(
+            "tubulins.tif", "camera: {pixel_size_nm: 150, offset_adu: 100}, psf: {model: sigma, sigma_nm: 115}");
+        Numbers nearby = distancesTo(known, widths.kept(), 250);
+        QVERIFY(nearby.size() >= 45 && widths.kept().size() <= nearby.size() + 4);
+        // The reference run's error is over its 45 matches. Any further ones are of merged spots.
+        std::ranges::sort(nearby);
+        nearby.resize(45);
+        QVERIFY(rmsPerAxis(nearby) <= 28);
     }
 
     void findsPicassosSpotsInItsRawMovie()

@@ -196,6 +196,7 @@ private Q_SLOTS:
         const auto [mean, worst] = differences(storedProbabilities(ours), storedProbabilities(exact));
         qInfo("mean %.2g, worst %.2g, power %.4f against %.4f", mean, worst, cell(ours, "p_efficacy"),
               cell(exact, "p_efficacy"));
+        QCOMPARE(warningsOf(ours).find("fewer than 50") != std::string::npos, isBinary && patients < 50);
         QVERIFY(mean > 0 && mean <= 0.006);
         QEXPECT_FAIL("binary with a covariate 20",
                      "the inputs say nothing of how the covariate differs between the arms", Continue);
@@ -203,6 +204,19 @@ private Q_SLOTS:
         VERIFY_NEAR(cell(ours, "p_efficacy"), cell(exact, "p_efficacy"), 0.025);
         for (const char* column : {"post_mean", "post_sd", "post_q025", "post_q500", "post_q975"})
             VERIFY_NEAR(cell(ours, column), cell(exact, column), 0.1 * cell(exact, "post_sd"));
+    }
+
+    void aNetworkForProportionsUnderANormalPriorAgreesToo()
+    {
+        const std::string model = "model: proportion, priors: {effect: 'normal(0, 1)'}";
+        m_space.run(jobOf(model, "task: train, neural: {steps: 6000}"));
+        m_space.write("proportion.h5", m_space.read("out/network.h5"));
+        const std::string job = jobOf(model, "n_sims: 10000, store: true, design: {n_total: 40}, truth: {effect: 0.8}");
+        const Result exact = m_space.run(job);
+        const Result ours = m_space.run(job, {"engine=neural", "neural.file=proportion.h5"});
+        const auto [mean, worst] = differences(storedProbabilities(ours), storedProbabilities(exact));
+        QVERIFY(mean > 0 && mean <= 0.006 && worst <= 0.03);
+        VERIFY_NEAR(cell(ours, "p_efficacy"), cell(exact, "p_efficacy"), 0.025);
     }
 
     void aRunStatesItsEngineAndPassesItsAudit()

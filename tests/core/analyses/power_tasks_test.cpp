@@ -189,6 +189,23 @@ private Q_SLOTS:
         VERIFY_NEAR(result.tables.at("null").column("p_efficacy_nonbinding").number(0), 0.025, 0.002);
     }
 
+    void theHeadlineNamesWhatItGives()
+    {
+        const Workspace space;
+        const Result null =
+            space.run(powerJob("design: {n_total: 100, looks: {fractions: [0.5, 1]}}, truth: {effect: 0}, decision: "
+                               "{efficacy: {probability: 0.8}, futility: {probability: 0.5}}"));
+        QVERIFY(cell(null, "p_efficacy_nonbinding") > cell(null, "p_efficacy") + 0.005);
+        const Fact error = power::powerHeadline(null).front();
+        QCOMPARE(error.label, "Type I error");
+        VERIFY_NEAR(std::stod(error.value), 100 * cell(null, "p_efficacy_nonbinding"), 0.051);
+
+        const Result uncertain = space.run(powerJob(
+            "design: {n_total: 100}, truth: {effect: 0.5, sigma: 'uniform(1, 2)'}, grid: {truth.covariate: [0.5]}"));
+        QVERIFY(power::powerHeadline(uncertain).front().label.starts_with("Assurance"));
+        VERIFY_CONTAINS(space.read("out/report.html"), "and a baseline covariate");
+    }
+
     void theReportStandsAloneAndKeepsTextAsText()
     {
         const Workspace space;

@@ -257,6 +257,40 @@ logging: {level: INFO}
         QVERIFY(space.tableOf(result.job) == space.tableOf(file));
         VERIFY_CONTAINS(errorOf([&] { space.run(file, {"fallback_to_all_angles=false"}); }), "angles matches none");
     }
+
+    void homodynesSamplingKeysAreCarriedOver()
+    {
+        const Workspace space;
+        jobOnMaps(space, smallRing());
+        const Node job = parseYaml(space
+                                       .run(R"(
+analysis_settings: {static_mode: true}
+analyzer_parameters: {dt: 1}
+experimental_data: {file_path: maps.hdf}
+optimization:
+  method: mcmc
+  mcmc: {num_chains: 7}
+  cmc: {enable: true, sharding: {num_shards: 3}, per_shard_mcmc: {num_chains: 2, num_warmup: 150, num_samples: 120}}
+)")
+                                       .job,
+                                   "job");
+        for (const auto& [key, value] : {std::pair{"method", "cmc"},
+                                         {"cmc.shards", "3"},
+                                         {"mcmc.chains", "2"},
+                                         {"mcmc.warmup", "150"},
+                                         {"mcmc.draws", "120"}})
+            QCOMPARE(job.find(key)->text, value);
+    }
+
+    void theReferenceFilesGiveTheirOwnFrameTime()
+    {
+        NEED_DATA();
+        const Workspace space;
+        for (const char* file : {"flow_aps_u.hdf", "flow_aps_old.hdf"}) {
+            const std::string job = referenceFlowJob(file);
+            QCOMPARE(named(space.run(job, {"dt=null"}), "D0"), named(space.run(job), "D0"));
+        }
+    }
 };
 
 WARPFIT_TEST(XpcsInputTest);

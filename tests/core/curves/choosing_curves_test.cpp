@@ -1,3 +1,4 @@
+#include "core/curves/curve_set.h"
 #include "core/io/hdf5.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/npy_bytes.h"
@@ -103,6 +104,24 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([&] { static_cast<void>(files.fit("input: a.h5")); }), "y must name its dataset");
         VERIFY_CONTAINS(errorOf([&] { static_cast<void>(files.fit("input: a.h5, y: run/t, x: run/v")); }),
                         "is 2 × 2, but");
+    }
+
+    void thinningForAPlotKeepsSpikes()
+    {
+        Numbers x(100'003);
+        std::iota(x.begin(), x.end(), 0);
+        Numbers y(x.size());
+        y[4321] = 7;
+        y.back() = -5;
+        curves::CurveSet::Columns columns;
+        columns[0] = x;
+        columns[curves::yColumn] = y;
+        curves::CurveSet all(1, false);
+        all.add(columns);
+        const curves::CurveSet few = all.thinned(0, 105, curves::CurveSet::Spikes::Kept);
+        const auto [low, high] = std::ranges::minmax(few.column(0, curves::yColumn));
+        QVERIFY(few[0].count == 105 && low == -5 && high == 7);
+        QCOMPARE(std::ranges::count(few.column(0, 0), 4321), 1);
     }
 
     void aBadChoiceNamesWhatThereIs_data()

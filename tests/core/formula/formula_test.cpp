@@ -116,7 +116,12 @@ private Q_SLOTS:
     {
         QFETCH(QString, text);
         QFETCH(QString, message);
-        VERIFY_CONTAINS(errorOf([&] { static_cast<void>(parseFormula(text.toStdString())); }), message.toStdString());
+        try {
+            static_cast<void>(parseFormula(text.toStdString()));
+            QFAIL("it was accepted");
+        } catch (const FormulaError& error) {
+            VERIFY_CONTAINS(error.what(), message.toStdString());
+        }
     }
 };
 

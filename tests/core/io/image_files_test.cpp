@@ -168,6 +168,15 @@ private Q_SLOTS:
         VERIFY_CONTAINS(info.warnings.at(0), "cut.tif was cut short");
     }
 
+    void anNpyMovieCutShortKeepsItsWholeFrames()
+    {
+        const Workspace space;
+        space.write("cut.npy", npyFile("|u1", false, "5, 30, 40", std::string(3000, 'a')));
+        const ImageFileInfo info = openImageFile(space.path("cut.npy"))->info();
+        QCOMPARE(info.shape.count, 2);
+        VERIFY_CONTAINS(info.warnings.at(0), "cut.npy was cut short");
+    }
+
     void readsEveryImageThatOneDirectoryDescribes()
     {
         const Workspace space;
