@@ -81,6 +81,23 @@ private Q_SLOTS:
         }
     }
 
+    void theExponentialMatchesTheStandardLibrarysOnEveryInstructionSet()
+    {
+        std::vector<double> x(14'001);
+        for (std::size_t i = 0; i < x.size(); ++i)
+            x[i] = -700.03 + 0.1 * static_cast<double>(i);
+        const double endless = std::numeric_limits<double>::infinity();
+        const std::vector<double> edges{-endless, -750, 0, 710, endless, std::nan("")};
+        for (int set = 0; set <= static_cast<int>(supportedSimdSet()); ++set) {
+            const auto values = valuesOf("exp(k*x)", 1, x, static_cast<SimdSet>(set));
+            for (std::size_t i = 0; i < x.size(); ++i)
+                VERIFY_NEAR(values[0][i] / std::exp(x[i]), 1, 5e-16);
+            const auto atEdges = valuesOf("exp(k*x)", 1, edges, static_cast<SimdSet>(set));
+            for (std::size_t i = 0; i < edges.size(); ++i)
+                QCOMPARE(atEdges[0][i], std::exp(edges[i]));
+        }
+    }
+
     void slopesStayFiniteAtTheEdges()
     {
         for (const char* text : {"x^k", "sqrt(k*x)", "(k*x)^0.3", "if(x>0, k*ln(x), 0)", "if(x<1, 0, sqrt(x-k))"}) {

@@ -150,15 +150,23 @@ public:
         return sum;
     }
 
-    /// With the log posterior too, from the same pass over the patients. Beyond some thousands of those, use `rise`.
-    [[nodiscard]] WARPFIT_KERNEL V logWithCurvature(const Coefficients<V>& beta, Curvature<V>& at) const
+    /// The log posterior and its gradient, from one pass over the patients. Beyond some thousands of those, use `rise`.
+    [[nodiscard]] WARPFIT_APART V logWithGradient(const Coefficients<V>& beta, Coefficients<V>& gradient) const
     {
         V sum = logOfSums(beta);
-        findCurvature(beta, at, &sum);
+        Curvature<V> at; // the compiler drops the Hessians, which nothing reads
+        differentiate(beta, at, &sum);
+        gradient = at.gradient;
         return sum;
     }
 
-    WARPFIT_APART void findCurvature(const Coefficients<V>& beta, Curvature<V>& at, V* patientLog = nullptr) const
+    WARPFIT_APART void findCurvature(const Coefficients<V>& beta, Curvature<V>& at) const
+    {
+        differentiate(beta, at, nullptr);
+    }
+
+private:
+    WARPFIT_KERNEL void differentiate(const Coefficients<V>& beta, Curvature<V>& at, V* patientLog) const
     {
         at.gradient = Coefficients<V>::filled(V(0.0F));
         at.exact = Hessian<V>::zero();
@@ -174,7 +182,6 @@ public:
         }
     }
 
-private:
     /// Likelihoods are written around a level near the arm's own, where float keeps their differences.
     WARPFIT_KERNEL void placeArm(int index)
     {

@@ -121,18 +121,18 @@ private:
             seat(seats[lane], chain, lane);
         const TrialArrays& arrays = m_inquiry.arrays;
         Coefficients<V> point = m_top.beta;
-        Curvature<V> at;
-        const V atTop = m_density.logWithCurvature(point, at);
+        Coefficients<V> gradient;
+        const V atTop = m_density.logWithGradient(point, gradient);
         while (any(isRunning.packed() > V(0.0F)) && (arrays.isStopped == nullptr || !arrays.isStopped(arrays.stop))) {
             for (int lane = 0; lane < width; ++lane) {
                 for (int i = 0; i < m_size; ++i)
                     laneOf(point[m_free[i]], lane) = static_cast<float>(seats[lane].sampler.point()[i]);
             }
-            V logDensity = m_density.logWithCurvature(point, at) - atTop;
+            V logDensity = m_density.logWithGradient(point, gradient) - atTop;
             if (m_inquiry.task.design.course.patients > 10'000)
                 logDensity = m_density.rise(m_top.beta, point);
             for (int lane = 0; lane < width; ++lane) {
-                if (isRunning.lane[lane] > 0 && !advance(seats[lane].sampler, chain, lane, logDensity, at.gradient))
+                if (isRunning.lane[lane] > 0 && !advance(seats[lane].sampler, chain, lane, logDensity, gradient))
                     isRunning.lane[lane] = 0;
             }
         }
