@@ -27,6 +27,7 @@ warpfit_folder(signal signal PUBLIC warpfit_curves PRIVATE Eigen3::Eigen)
 warpfit_folder(benchmark benchmark PUBLIC warpfit_job)
 warpfit_folder(localize analyses/localize PUBLIC warpfit_job PRIVATE Eigen3::Eigen HDF5::HDF5)
 warpfit_folder(curve_fit analyses/curve_fit PUBLIC warpfit_signal warpfit_solvers)
+set_source_files_properties(analyses/curve_fit/cpu_curve_kernels.cpp PROPERTIES COMPILE_OPTIONS -O3) # for the sampler
 warpfit_folder(transform analyses/transform PUBLIC warpfit_signal)
 warpfit_folder(power analyses/power PUBLIC warpfit_curves warpfit_solvers PRIVATE Boost::headers Eigen3::Eigen HDF5::HDF5)
 warpfit_folder(xpcs analyses/xpcs PUBLIC warpfit_job warpfit_solvers PRIVATE Eigen3::Eigen HDF5::HDF5)

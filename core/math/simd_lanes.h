@@ -37,11 +37,17 @@ inline batch<double> exp(const batch<double>& x)
     const Value k = _mm512_roundscale_pd(bounded * 1.4426950408889634, _MM_FROUND_TO_NEAREST_INT);
     const Value f =
         _mm512_fnmadd_pd(k, Value(2.3190468138462996e-17), _mm512_fnmadd_pd(k, Value(0.6931471805599453), bounded));
-    Value sum(1 / 6227020800.0);
+    // Odd and even powers are summed apart, so that neither waits for the other.
+    const Value f2 = f * f;
+    Value odd(1 / 6227020800.0);
+    Value even(1 / 479001600.0);
     WARPFIT_UNROLL
-    for (const double factorial :
-         {479001600.0, 39916800.0, 3628800.0, 362880.0, 40320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0})
-        sum = _mm512_fmadd_pd(sum, f, Value(1 / factorial));
+    for (const double factorial : {39916800.0, 362880.0, 5040.0, 120.0, 6.0})
+        odd = _mm512_fmadd_pd(odd, f2, Value(1 / factorial));
+    WARPFIT_UNROLL
+    for (const double factorial : {3628800.0, 40320.0, 720.0, 24.0, 2.0})
+        even = _mm512_fmadd_pd(even, f2, Value(1 / factorial));
+    const Value sum = Value(_mm512_fmadd_pd(_mm512_fmadd_pd(odd, f, even), f2, f)) + 1.0;
     return _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(x, Value(-708.39), _CMP_NLT_UQ), sum, k);
 }
 

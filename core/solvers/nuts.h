@@ -37,7 +37,7 @@ public:
         for (int i = 0; i < m_size; ++i) {
             m_origin[i] = guess.mode[i];
             for (int j = 0; j < m_size; ++j)
-                m_shape[i][j] = guess.shape[i * m_size + j];
+                m_axes[j][i] = guess.shape[i * m_size + j];
         }
         m_random.fillNormal(m_leaf.position, m_size);
         scaleStart(2); // overdispersed, so that R-hat can tell
@@ -49,18 +49,38 @@ public:
     /// Takes the log density and its gradient there. Returns whether that completed a draw after the warm-up.
     WARPFIT_KERNEL bool take(double logDensity, const double* gradient)
     {
+        receive(logDensity, gradient);
+        weigh();
+        return proceed();
+    }
+
+    // The three parts of `take`. Only the last branches at random, so a processor overlaps the others of several
+    // chains.
+
+    WARPFIT_KERNEL void receive(double logDensity, const double* gradient)
+    {
         m_leaf.logDensity = logDensity;
+        double padded[capacity];
+        for (int i = 0; i < length(); ++i)
+            padded[i] = i < m_size ? gradient[i] : 0;
         for (int j = 0; j < length(); ++j)
-            m_leaf.gradient[j] = 0;
-        for (int i = 0; i < m_size; ++i) {
-            for (int j = 0; j < length(); ++j)
-                m_leaf.gradient[j] += m_shape[i][j] * gradient[i];
-        }
+            m_leaf.gradient[j] = dot(m_axes[j], padded);
+        if (m_iteration >= 0)
+            kick();
+    }
+
+    WARPFIT_KERNEL void weigh()
+    {
+        m_loss = energy() - m_startEnergy;
+        m_weight = ::exp(lesser(-m_loss, 500));
+    }
+
+    WARPFIT_KERNEL bool proceed()
+    {
         if (m_iteration < 0) {
             tryStart();
             return false;
         }
-        kick();
         if (growTree()) {
             leap();
             return false;
@@ -74,7 +94,7 @@ public:
 
     [[nodiscard]] WARPFIT_KERNEL int drawsMade() const { return m_iteration - m_options.warmup; }
     [[nodiscard]] WARPFIT_KERNEL bool isDone() const { return drawsMade() >= m_options.draws; }
-    /// The latest draw.
+    /// The latest draw. `values` has room for `capacity`.
     WARPFIT_KERNEL void draw(double* values) const { unwhiten(m_draw.position, values); }
     /// Since the warm-up.
     [[nodiscard]] WARPFIT_KERNEL int divergences() const { return m_divergences; }
@@ -154,16 +174,14 @@ private:
     /// Adds the leaf. Returns whether the trajectory goes on.
     WARPFIT_KERNEL bool growTree()
     {
-        const double loss = energy() - m_startEnergy;
         const int number = m_leaves++;
-        if (!(loss < 1000)) {
+        if (!(m_loss < 1000)) {
             m_divergences += m_iteration >= m_options.warmup ? 1 : 0;
             return false;
         }
-        const double weight = ::exp(lesser(-loss, 500));
-        m_acceptance += lesser(weight, 1);
-        m_subtreeWeight += weight;
-        if (number == 0 || m_random.uniform() * m_subtreeWeight < weight)
+        m_acceptance += lesser(m_weight, 1);
+        m_subtreeWeight += m_weight;
+        if (number == 0 || m_random.uniform() * m_subtreeWeight < m_weight)
             m_candidate = m_leaf;
 
         // Each trailing 1 in the leaf's number is a subtree that it completes.
@@ -231,17 +249,17 @@ private:
     WARPFIT_KERNEL void rewhiten(const TriangularSystem<capacity>& root)
     {
         unwhiten(m_draw.position, m_origin);
-        const auto multiply = [&](double* vector) {
+        const auto multiply = [&](auto element) {
             for (int i = 0; i < m_size; ++i) {
-                vector[i] *= root.r[i][i];
+                *element(i) *= root.r[i][i];
                 for (int j = i + 1; j < m_size; ++j)
-                    vector[i] += root.r[i][j] * vector[j];
+                    *element(i) += root.r[i][j] * *element(j);
             }
         };
-        multiply(m_draw.gradient);
-        for (int i = 0; i < m_size; ++i) {
-            multiply(m_shape[i]);
-            m_draw.position[i] = 0;
+        multiply([&](int i) { return &m_draw.gradient[i]; });
+        for (int k = 0; k < m_size; ++k) {
+            multiply([&](int i) { return &m_axes[i][k]; });
+            m_draw.position[k] = 0;
         }
     }
 
@@ -262,8 +280,13 @@ private:
 
     WARPFIT_KERNEL void unwhiten(const double* position, double* values) const
     {
-        for (int i = 0; i < m_size; ++i)
-            values[i] = m_origin[i] + dot(m_shape[i], position);
+        double offset[capacity] = {};
+        for (int j = 0; j < length(); ++j) {
+            for (int i = 0; i < length(); ++i)
+                offset[i] += m_axes[j][i] * position[j];
+        }
+        for (int i = 0; i < length(); ++i)
+            values[i] = m_origin[i] + offset[i];
     }
 
     [[nodiscard]] WARPFIT_KERNEL double energy() const
@@ -286,7 +309,7 @@ private:
     double m_step = 0.5;
     StepSizeTuner m_stepSize{0.5};
     double m_origin[capacity] = {};
-    double m_shape[capacity][capacity] = {};
+    double m_axes[capacity][capacity] = {}; ///< the columns of the shape
     double m_leastStart;
     int m_startsTried = 0;
 
@@ -296,6 +319,8 @@ private:
     double m_point[capacity] = {};
 
     State m_leaf{};
+    double m_loss = 0; ///< the leaf's energy, less the start's
+    double m_weight = 0;
     State m_otherEnd{};
     State m_candidate{}; ///< drawn from the subtree
     double m_direction = 1;

@@ -135,8 +135,9 @@ void PlotWidget::connectMouse()
         m_pressedAt = event->position();
         const bool selects =
             m_selecting && (m_selecting->isChecked() || event->modifiers().testFlag(Qt::ControlModifier));
-        const bool zooms = event->modifiers().testFlag(Qt::ShiftModifier);
-        m_plot->setSelectionRectMode(zooms ? QCP::srmZoom : (selects ? QCP::srmCustom : QCP::srmNone));
+        m_plot->setSelectionRectMode(selects ? QCP::srmCustom : QCP::srmNone);
+        if (event->modifiers().testFlag(Qt::ShiftModifier))
+            m_plot->setSelectionRectMode(QCP::srmZoom);
     });
     connect(m_plot->selectionRect(), &QCPSelectionRect::accepted, this, [this] {
         QCPRange range = m_plot->selectionRect()->range(m_plot->xAxis);

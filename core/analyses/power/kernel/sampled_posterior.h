@@ -94,15 +94,13 @@ private:
         new (&place.sampler) Sampler({m_size, mode, shape}, m_inquiry.task.sampler, random);
     }
 
-    /// Gives a lane's sampler the density at its point. Returns whether it goes on.
+    /// Moves a lane's sampler on from the density that it has weighed. Returns whether it wants another.
     template <class Sampler>
-    WARPFIT_KERNEL bool advance(Sampler& sampler, int chain, int lane, V& logDensity, Coefficients<V>& gradient)
+    WARPFIT_KERNEL bool advance(Sampler& sampler, int chain, int lane)
     {
-        double values[coefficientCount];
-        for (int i = 0; i < m_size; ++i)
-            values[i] = laneOf(gradient[m_free[i]], lane);
-        if (!sampler.take(laneOf(logDensity, lane), values))
+        if (!sampler.proceed())
             return true;
+        double values[coefficientCount];
         sampler.draw(values);
         const int effects = m_density.model().effects();
         const int number = chain * m_inquiry.task.sampler.draws + sampler.drawsMade() - 1;
@@ -110,6 +108,22 @@ private:
             laneOf(draws(effect)[number], lane) = static_cast<float>(values[m_size - effects + effect]);
         m_divergences += sampler.isDone() ? sampler.divergences() : 0;
         return !sampler.isDone();
+    }
+
+    template <class Sampler>
+    WARPFIT_KERNEL void weigh(Seat<Sampler>* seats, V& logDensity, Coefficients<V>& gradient) const
+    {
+        double slopes[width][coefficientCount];
+        for (int i = 0; i < m_size; ++i) {
+            for (int lane = 0; lane < width; ++lane)
+                slopes[lane][i] = laneOf(gradient[m_free[i]], lane);
+        }
+        for (int lane = 0; lane < width; ++lane) {
+            if (!seats[lane].sampler.isDone())
+                seats[lane].sampler.receive(laneOf(logDensity, lane), slopes[lane]);
+        }
+        for (int lane = 0; lane < width; ++lane)
+            seats[lane].sampler.weigh();
     }
 
     template <class Sampler>
@@ -131,8 +145,9 @@ private:
             V logDensity = m_density.logWithGradient(point, gradient) - atTop;
             if (m_inquiry.task.design.course.patients > 10'000)
                 logDensity = m_density.rise(m_top.beta, point);
+            weigh(seats, logDensity, gradient);
             for (int lane = 0; lane < width; ++lane) {
-                if (isRunning.lane[lane] > 0 && !advance(seats[lane].sampler, chain, lane, logDensity, gradient))
+                if (isRunning.lane[lane] > 0 && !advance(seats[lane].sampler, chain, lane))
                     isRunning.lane[lane] = 0;
             }
         }
