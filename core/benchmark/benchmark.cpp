@@ -86,11 +86,27 @@ double timedRun(Problem& problem, std::int64_t items, Dispatcher& dispatcher)
     return dispatcher.record().stageSeconds - before;
 }
 
+/// A quick run over many workloads, which should be over in half a minute.
+bool isBrief(const BenchmarkOptions& options)
+{
+    return !options.full && (options.workloads.empty() || !options.withSlowVariants);
+}
+
+/// How long a timing should last, where the workload fixes no size.
+double momentSeconds(const BenchmarkOptions& options)
+{
+    if (options.full)
+        return 0.5;
+    return isBrief(options) ? 0.1 : 0.2;
+}
+
 /// Times one workload on all runners.
 class WorkloadTimer {
 public:
-    WorkloadTimer(const Workload& workload, bool full, BenchmarkMonitor& monitor, std::stop_token stop)
-        : m_workload(workload), m_full(full), m_monitor(monitor), m_stop(std::move(stop))
+    WorkloadTimer(const Workload& workload, const BenchmarkOptions& options, BenchmarkMonitor& monitor,
+                  std::stop_token stop)
+        : m_workload(workload), m_full(options.full), m_momentSeconds(momentSeconds(options)), m_monitor(monitor),
+          m_stop(std::move(stop))
     {
     }
 
@@ -139,7 +155,7 @@ private:
     {
         for (std::int64_t items = m_workload.smallestItems;; items *= 2) {
             if (const double seconds = timedRun(*m_problem, items, *runner.dispatcher); seconds > 0.04)
-                return std::llround(static_cast<double>(items) * (m_full ? 0.5 : 0.2) / seconds);
+                return std::llround(static_cast<double>(items) * m_momentSeconds / seconds);
         }
     }
 
@@ -195,6 +211,7 @@ private:
 
     const Workload& m_workload;
     bool m_full;
+    double m_momentSeconds;
     BenchmarkMonitor& m_monitor;
     std::stop_token m_stop;
     std::unique_ptr<Problem> m_problem;
@@ -227,7 +244,7 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
 {
     std::vector<Workload> workloads = workbench.workloads();
     std::erase_if(workloads, [&options](const Workload& workload) {
-        if (workload.isSlow && !options.full && (options.workloads.empty() || !options.withSlowVariants))
+        if (workload.isSlow && isBrief(options))
             return true;
         return !options.workloads.empty() && std::ranges::count(options.workloads, workload.name) == 0;
     });
@@ -260,7 +277,7 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
                                      workload.yieldUnit.empty() ? unit : workload.yieldUnit, unit, workload.tolerance,
                                      workload.differenceUnit, workload.needsDouble});
         });
-        WorkloadTimer(workload, options.full, monitor, stop).run(runners, [&](const Runner& runner) {
+        WorkloadTimer(workload, options, monitor, stop).run(runners, [&](const Runner& runner) {
             progress.setDevice(runner.contender.device, "");
             progress.announce(concat(workload.title(), " on ", runner.contender.label()));
             progress.setDone(started++);
