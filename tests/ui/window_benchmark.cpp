@@ -119,15 +119,22 @@ private Q_SLOTS:
 
     void aDesignsPreview()
     {
-        for (const char* example : {"trial_continuous", "trial_binary", "trial_survival"}) {
+        struct Edit {
+            const char* example;
+            const char* key;
+            const char* text;
+        };
+        for (const Edit& edit :
+             {Edit{"trial_continuous", "truth.sigma", "1.2"}, Edit{"trial_binary", "truth.control_rate", "0.4"},
+              Edit{"trial_survival", "truth.control_median", "18"}}) {
             WindowDriver user;
-            user.click(example);
+            user.click(edit.example);
             user.waitForText("Preview from");
             QTest::qWait(2000);
             const auto drawn = [&] { return user.find<ui::PlotWidget>().chart().series.at(0).y; };
             const Numbers before = drawn();
-            measure(concat("redrawing ", example).c_str(), [&] {
-                user.type("seed", "7");
+            measure(concat("redrawing ", edit.example).c_str(), [&] {
+                user.type(edit.key, edit.text);
                 WindowDriver::waitFor("a new curve", [&] { return drawn() != before; });
             });
         }
