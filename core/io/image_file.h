@@ -47,6 +47,7 @@ struct ImageFileInfo {
     std::string format; ///< "TIFF"
     std::string dataset;
     ImageShape shape;
+    std::optional<std::int64_t> promisedCount; ///< by the header of a .npy file that holds fewer
     bool hasPlacements = false;
     std::optional<double> pixelNm; ///< from its metadata
     ChannelLayout channels;

@@ -10,8 +10,6 @@ namespace warpfit {
 namespace {
 
 constexpr char nativeOrder = std::endian::native == std::endian::little ? '<' : '>';
-/// Smaller images are cut-out regions, which no camera was still recording when their file ended.
-constexpr int smallestFrame = 26;
 
 /// The text that follows `'key':` in the header's Python dictionary.
 std::string_view entry(const Place& file, std::string_view dictionary, std::string_view key)
@@ -62,12 +60,13 @@ public:
         const std::uint64_t held = (fileBytes - m_header.dataOffset) / m_info.shape.imageBytes();
         if (held >= static_cast<std::uint64_t>(m_info.shape.count))
             return;
-        if (held == 0 || m_header.fortranOrder || std::max(m_info.shape.width, m_info.shape.height) < smallestFrame) {
+        if (held == 0 || m_header.fortranOrder) {
             throw InputError({path.string()},
                              concat("the header promises ", counted(m_info.shape.count, "image"), " of ",
                                     m_info.shape.sizeText(), " pixels, but the file's ", fileBytes,
                                     " bytes limit it to ", held, ". It may have been cut short."));
         }
+        m_info.promisedCount = m_info.shape.count;
         m_info.shape.count = static_cast<std::int64_t>(held);
         m_info.warnings.push_back(cutShortWarning(m_info));
     }

@@ -32,6 +32,19 @@ void checkSize(const LocalizeInput& input)
     }
 }
 
+/// Only a movie can have been cut short by the end of an acquisition.
+void requireAllRegions(const ImageSeries& series)
+{
+    for (const ImageFileInfo& file : series.files()) {
+        if (file.promisedCount) {
+            throw InputError({file.path.string()},
+                             concat("the header promises ", counted(*file.promisedCount, "region"),
+                                    ", but the file's size would limit it to ", file.shape.count,
+                                    ". It may have been cut short."));
+        }
+    }
+}
+
 /// The job with the pixel size of the files' metadata, if it gives none itself.
 Settings withPixelSize(const Settings& settings, const ImageSeries& series, std::vector<std::string>& warnings)
 {
@@ -98,6 +111,8 @@ LocalizeInput openInput(const Settings& job)
     setup.detect = detectOptionsOf(settings);
     setup.detectThreshold = static_cast<float>(settings.number("detect.threshold"));
     checkSize(input);
+    if (!input.isMovie)
+        requireAllRegions(input.series);
     performanceOf(settings).requireMemory(static_cast<double>(shape.pixels()) * 4 * sizeof(float),
                                           concat("one image of ", shape.sizeText(), " pixels"),
                                           {input.series.files().front().path.string()});

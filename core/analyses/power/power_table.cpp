@@ -1,5 +1,6 @@
 #include "core/analyses/power/power_table.h"
 
+#include "core/analyses/power/share_error.h"
 #include "core/analyses/power/trial_tasks.h"
 #include "core/base/text.h"
 #include "core/io/row_table.h"
@@ -51,7 +52,7 @@ double inTime(double gaps, const TrialCondition& condition)
 std::vector<NamedCell> outcomeCells(const TrialCondition& condition, const Tally& tally)
 {
     const auto trials = static_cast<double>(tally.trials);
-    const auto error = [trials](double count) { return std::sqrt(count / trials * (1 - count / trials) / trials); };
+    const auto error = [trials](double count) { return shareError(count / trials, trials); };
     const double efficacy = tally.overLooks(LookSum::Efficacy);
     const double futility = tally.overLooks(LookSum::Futility);
     const Sizes sizes = sizesOf(condition, tally);

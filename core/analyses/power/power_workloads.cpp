@@ -2,6 +2,7 @@
 
 #include "core/analyses/power/cpu_trials.h"
 #include "core/analyses/power/power_schema.h"
+#include "core/analyses/power/share_error.h"
 #include "core/analyses/power/study.h"
 #include "core/analyses/power/training.h"
 #include "core/analyses/power/trial_stage.h"
@@ -74,7 +75,7 @@ public:
     [[nodiscard]] Answer answer() const override
     {
         const double known = m_benchmark.knownPower;
-        const double slack = std::max(4.5 * std::sqrt(known * (1 - known) / m_trials) + 0.001, m_benchmark.slack);
+        const double slack = std::max(4.5 * shareError(known, m_trials) + 0.001, m_benchmark.slack);
         return {std::abs(m_power - known) <= slack,
                 {m_compared},
                 concat("power ", roundedNumber(m_power, 4), ", known ", known)};

@@ -1,6 +1,7 @@
 #include "core/analyses/power/search.h"
 
 #include "core/analyses/power/calibration.h"
+#include "core/analyses/power/share_error.h"
 
 namespace warpfit::power {
 namespace {
@@ -12,8 +13,7 @@ public:
     Hunt(const Settings& settings, const Model& model)
         : m_low(std::llround(settings.numbers("search.n_total").front())), m_step(settings.integer("search.step")),
           m_count((std::llround(settings.numbers("search.n_total").back()) - m_low) / m_step + 1),
-          m_target(settings.number("search.power")),
-          m_noise(2 * std::sqrt(m_target * (1 - m_target) / settings.number("n_sims"))),
+          m_target(settings.number("search.power")), m_noise(2 * shareError(m_target, settings.number("n_sims"))),
           m_isSawToothed(model.family == Family::Logistic && !model.hasCovariate), m_reaching(m_count)
     {
     }

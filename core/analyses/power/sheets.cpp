@@ -5,6 +5,7 @@
 #include "core/analyses/power/power_curves.h"
 #include "core/analyses/power/power_table.h"
 #include "core/analyses/power/rescore.h"
+#include "core/analyses/power/share_error.h"
 #include "core/base/text.h"
 
 namespace warpfit::power {
@@ -54,7 +55,7 @@ std::string typeOneError(const Result& result, std::size_t row, const char* colu
 std::string efficacyWithError(const Table& table, std::size_t row, bool isNull)
 {
     const double share = table.column(isNull ? "p_efficacy_nonbinding" : "p_efficacy").number(row);
-    const double error = std::sqrt(share * (1 - share) / table.column("n_sims").number(row));
+    const double error = shareError(share, table.column("n_sims").number(row));
     return concat(percent(share), " (standard error ", roundedNumber(100 * error, 2), "%)");
 }
 

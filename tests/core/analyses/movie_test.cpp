@@ -257,6 +257,18 @@ private Q_SLOTS:
                 space.tableOf(movieJob, {"performance={threads: 3, batch_size: 40}"}));
     }
 
+    void aFileCutShortIsUsedAsAMovieButRefusedAsRegions()
+    {
+        const Workspace space;
+        space.writeImages("movie.npy", simulateMovie({5, 24, 24, SampleType::U16}, {}, scatteredSpots(24, 1, 2000)));
+        const std::string whole = space.read("movie.npy");
+        space.write("movie.npy", whole.substr(0, whole.size() - 10));
+        const Result result = space.run(movieJob, {"data.kind=movie"});
+        VERIFY_CONTAINS(result.summary.at("warnings").dump(), "Its 4 complete frames");
+        VERIFY_CONTAINS(errorOf([&] { static_cast<void>(space.run(movieJob, {"data.kind=rois"})); }),
+                        "movie.npy: the header promises 5 regions");
+    }
+
     void noSpotsGiveAHeaderAndAWarning()
     {
         const Workspace space;
