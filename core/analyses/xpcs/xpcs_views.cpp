@@ -168,7 +168,7 @@ std::vector<std::string> FitView::sampled() const
 Chart FitView::traceChart(const std::string& name) const
 {
     const Array& draws = array("draws/" + name);
-    Chart chart{.x = {.label = "Draw"}, .y = {.label = name}};
+    Chart chart{.x = {.label = "Draw"}, .y = {.label = labelled(name, draws.unit)}};
     for (std::size_t i = 0; i < std::min<std::size_t>(draws.values.size(), seriesColours.size() * draws.shape.at(1));
          ++i) {
         if (i % draws.shape[1] == 0)
@@ -181,15 +181,16 @@ Chart FitView::traceChart(const std::string& name) const
 
 Chart FitView::pairChart(const std::string& x, const std::string& y) const
 {
-    const Numbers& xs = array("draws/" + x).values;
+    const Array& xs = array("draws/" + x);
+    const Array& ys = array("draws/" + y);
     if (x == y)
-        return histogramChart(xs, x);
+        return histogramChart(xs.values, labelled(x, xs.unit));
     Series points{.style = Series::Style::Points};
-    for (std::size_t i = 0; i < xs.size(); i += xs.size() / 600 + 1) {
-        points.x.push_back(xs[i]);
-        points.y.push_back(array("draws/" + y).values.at(i));
+    for (std::size_t i = 0; i < xs.values.size(); i += xs.values.size() / 600 + 1) {
+        points.x.push_back(xs.values[i]);
+        points.y.push_back(ys.values.at(i));
     }
-    return {.x = {.label = x}, .y = {.label = y}, .series = {std::move(points)}};
+    return {.x = {.label = labelled(x, xs.unit)}, .y = {.label = labelled(y, ys.unit)}, .series = {std::move(points)}};
 }
 
 Chart chartOfRow(const Result& result, std::size_t row)
