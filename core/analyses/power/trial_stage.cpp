@@ -85,7 +85,7 @@ void TrialStage::makePlan(std::string name)
         static_cast<std::int64_t>(std::clamp(0x1p26 / static_cast<double>(scratchLength + 4), 256.0, 0x1p24));
     const double gpuInCores = std::min(std::min(static_cast<double>(gpuBatch), count * trials) / 80, 200.0);
     m_plan = {.name = std::move(name),
-              .unit = "trials",
+              .unit = m_options.engine == PosteriorEngine::Mcmc ? "MCMC trials" : "trials",
               .items = m_options.trials * std::ssize(m_conditions),
               .blocks = m_blocksPerCondition * std::ssize(m_conditions),
               .itemsPerBlock = perBlock,
