@@ -120,6 +120,7 @@ QLayout* BenchmarkPage::makeChoices()
     workloadRow->setColumnStretch(perRow, 1);
     workloadRow->setHorizontalSpacing(16);
     workloadRow->setVerticalSpacing(4);
+    m_deviceRow->setSpacing(16);
     m_deviceRow->addStretch();
     addDeviceChoice("cpu", {});
 

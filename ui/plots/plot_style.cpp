@@ -22,18 +22,26 @@ void colourAxis(QCPAxis& axis)
     axis.grid()->setZeroLinePen({toneOf(Tone::Line, isDark(plot))});
 }
 
-/// Writes 2 M for 2e+06, where no digit is lost by it.
+/// Writes 2 M for 2e+06, where no tick of the axis loses a digit by it.
 template <class Ticker>
 class ReadableTicker final : public Ticker {
 public:
     explicit ReadableTicker(double scaledFrom) : m_scaledFrom(scaledFrom) {}
 
 protected:
-    QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int /*precision*/) override
+    QVector<QString> createLabelVector(const QVector<double>& ticks, const QLocale& /*locale*/, QChar /*format*/,
+                                       int /*precision*/) override
     {
-        const bool scaled =
-            std::abs(tick) >= m_scaledFrom && QString::number(tick, 'g', 3).toDouble() == std::round(tick);
-        return QString::fromStdString(scaled ? scaledNumber(tick) : roundedNumber(tick + 0.0, 8));
+        const auto isLarge = [this](double tick) { return std::abs(tick) >= m_scaledFrom; };
+        const bool scaled = std::ranges::all_of(ticks, [&](double tick) {
+            return !isLarge(tick) || QString::number(tick, 'g', 3).toDouble() == std::round(tick);
+        });
+        QVector<QString> labels;
+        labels.reserve(ticks.size());
+        for (const double tick : ticks)
+            labels.push_back(
+                QString::fromStdString(scaled && isLarge(tick) ? scaledNumber(tick) : roundedNumber(tick + 0.0, 8)));
+        return labels;
     }
 
 private:
@@ -44,7 +52,6 @@ private:
 
 void stylePlot(QCustomPlot& plot)
 {
-
     plot.setAutoAddPlottableToLegend(false);
     plot.axisRect()->setMinimumMargins({72, 12, 16, 12}); // so that stacked plots line up
     plot.legend->setBorderPen(Qt::NoPen);

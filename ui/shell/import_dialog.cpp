@@ -1,13 +1,13 @@
 #include "ui/shell/import_dialog.h"
 
+#include "core/base/text.h"
+#include "core/io/hdf5_images.h"
 #include "core/io/image_file.h"
 #include "core/job/inspect.h"
 #include "core/job/yaml_edit.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/job_document.h"
 
-#include "core/base/text.h"
-#include "core/io/hdf5_images.h"
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QDialogButtonBox>

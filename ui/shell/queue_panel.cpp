@@ -37,7 +37,6 @@ QueuePanel::QueuePanel(TaskQueue& queue) : m_queue(queue), m_rows(new QTreeWidge
     m_log->setAccessibleName(tr("Log"));
 
     setDocumentMode(true);
-
     addTab(m_rows, tr("Queue"));
     addTab(m_log, tr("Log"));
     connect(&queue, &TaskQueue::changed, this, &QueuePanel::refresh);
