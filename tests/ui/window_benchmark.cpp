@@ -95,8 +95,8 @@ private Q_SLOTS:
             user.window.open({user.space.path("long.npy").c_str()});
             WindowDriver::waitFor("a plot", [&] { return !user.find<ui::PlotWidget>().chart().series.empty(); });
         });
+        measure("choosing its analysis", [&] { user.choose("analyses", "Signal processing"); });
         measure("making its job", [&] {
-            user.choose("analyses", "Signal processing");
             user.click("create");
             user.find<QTabWidget>("resultTabs");
         });

@@ -10,12 +10,14 @@ namespace {
 
 using enum Series::Style;
 
-/// QCustomPlot draws a line in one stroke when it exports, which for a jagged one takes Qt half a minute.
-class SegmentedGraph final : public QCPGraph {
+constexpr qsizetype cloudPoints = 500; // beyond which points are small and faint
+
+class QuickGraph final : public QCPGraph {
 public:
     using QCPGraph::QCPGraph;
 
 protected:
+    /// QCustomPlot draws a line in one stroke when it exports, which for a jagged one takes Qt half a minute.
     void drawLinePlot(QCPPainter* painter, const QVector<QPointF>& points) const override
     {
         if (painter->modes().testFlag(QCPPainter::pmVectorized) || painter->pen().style() != Qt::SolidLine) {
@@ -27,6 +29,30 @@ protected:
             if (std::isfinite(points[i - 1].y() + points[i].y()))
                 painter->drawLine(points[i - 1], points[i]);
         }
+    }
+
+    /// On the screen, a cloud's marker is drawn once and copied.
+    void drawScatterPlot(QCPPainter* painter, const QVector<QPointF>& points,
+                         const QCPScatterStyle& style) const override
+    {
+        if (points.size() <= cloudPoints || painter->modes().testFlag(QCPPainter::pmNoCaching)) {
+            QCPGraph::drawScatterPlot(painter, points, style);
+            return;
+        }
+        const double ratio = painter->device()->devicePixelRatioF();
+        const int side = qCeil((style.size() + 2) * ratio);
+        const QPointF centre = QPointF(side, side) / (2 * ratio);
+        QImage marker(side, side, QImage::Format_ARGB32_Premultiplied);
+        marker.setDevicePixelRatio(ratio);
+        marker.fill(Qt::transparent);
+        QCPPainter onMarker(&marker);
+        onMarker.setRenderHint(QPainter::Antialiasing);
+        style.applyTo(&onMarker, pen());
+        style.drawShape(&onMarker, centre);
+        onMarker.end();
+        painter->setAntialiasing(false);
+        for (const QPointF& point : points)
+            painter->drawImage(point - centre, marker);
     }
 };
 
@@ -91,12 +117,12 @@ QCPGraph* addGraph(QCustomPlot& plot, const Series& series, const Drawable& poin
     constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare, QCPScatterStyle::ssTriangle,
                                 QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangleInverted};
     const std::size_t kind = series.colour || series.style == ThinLine ? 0 : index;
-    QCPGraph* graph = new SegmentedGraph(plot.xAxis, plot.yAxis);
+    QCPGraph* graph = new QuickGraph(plot.xAxis, plot.yAxis);
     graph->setData(points.x, points.y, true);
     graph->setPen({colour, series.style == ThinLine ? 1 : 1.8, dashes.at(kind % dashes.size())});
     if (series.style == Points)
         graph->setLineStyle(QCPGraph::lsNone);
-    if (series.style == Points && points.x.size() > 500) {
+    if (series.style == Points && points.x.size() > cloudPoints) {
         colour.setAlpha(110);
         graph->setAdaptiveSampling(points.x.size() > 20'000);
         graph->setScatterStyle({QCPScatterStyle::ssCircle, QPen(Qt::transparent), colour, 3.5});

@@ -50,7 +50,11 @@ JobEditor::JobEditor(JobDocument& document)
     connect(m_advanced, &QCheckBox::toggled, this, &JobEditor::refresh);
     connect(&document, &JobDocument::changed, this, &JobEditor::refresh);
     connect(&document, &JobDocument::checked, this, &JobEditor::showProblem);
-    refresh();
+    // The form is made once the page is in its window: Qt styles every field again at each move to a new parent.
+    QTimer::singleShot(0, this, [this] {
+        refresh();
+        showProblem();
+    });
 }
 
 void JobEditor::flush()
