@@ -1,5 +1,6 @@
 #include "core/analyses/power/design_charts.h"
 
+#include "core/analyses/power/design_words.h"
 #include "core/analyses/power/truth_settings.h"
 #include "core/base/text.h"
 #include "core/solvers/quantiles.h"
@@ -104,7 +105,7 @@ Chart priorChart(const Settings& settings, const TrialCondition& condition)
     }
     if (truth.y.empty())
         truth.y = {0, 1.2 * std::ranges::max(analysis.y)};
-    return {.x = {.label = "Effect"},
+    return {.x = {.label = "Effect (" + effectName(settings) + ")"},
             .y = {.label = "Density", .fromZero = true},
             .series = {std::move(analysis), std::move(truth)}};
 }

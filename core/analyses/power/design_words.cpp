@@ -75,15 +75,6 @@ private:
     const Variations& m_variations;
 };
 
-std::string effectName(const Settings& settings)
-{
-    const std::map<std::string, std::string> names{{"continuous", "difference of means"},
-                                                   {"proportion", "difference of mean logits"},
-                                                   {"binary", "log odds ratio"},
-                                                   {"survival", "log hazard ratio"}};
-    return names.at(settings.text("model"));
-}
-
 std::string ruleInWords(const Settings& settings, const Variations& variations, const std::string& key, bool above)
 {
     if (const Values value(settings, variations); value.varies(key))
@@ -224,6 +215,15 @@ std::string engineInWords(const Settings& settings)
 }
 
 } // namespace
+
+std::string effectName(const Settings& settings)
+{
+    const std::map<std::string, std::string> names{{"continuous", "difference of means"},
+                                                   {"proportion", "difference of mean logits"},
+                                                   {"binary", "log odds ratio"},
+                                                   {"survival", "log hazard ratio"}};
+    return names.at(settings.text("model"));
+}
 
 Facts designInWords(const Settings& settings)
 {

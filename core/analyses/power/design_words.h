@@ -12,6 +12,9 @@ namespace warpfit::power {
 /// A paragraph for a protocol, on how the numbers were found.
 [[nodiscard]] std::string methodsInWords(const Settings& settings);
 
+/// "log odds ratio"
+[[nodiscard]] std::string effectName(const Settings& settings);
+
 /// The first arm's true effect as a statistician says it: "odds ratio 2.23, rate 30% to 48.8%". Of a design prior, this
 /// is the median. Empty for a linear model.
 [[nodiscard]] std::string effectInWords(const TrialCondition& condition);

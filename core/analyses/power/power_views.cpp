@@ -36,15 +36,19 @@ Chart chartByCondition(const Result& result, const Table& rows, const char* x, c
 
 Chart stoppingChart(const Table& looks, std::size_t condition)
 {
-    Chart chart{.x = {.label = "Mean patients analysed"},
+    // Once all patients are in, only time tells the looks apart.
+    const bool isTimed =
+        std::ranges::none_of(TableRows(looks).numbers("time_mean"), [](double time) { return std::isnan(time); });
+    const Column& place = looks.column(isTimed ? "time_mean" : "n_mean");
+    Chart chart{.x = {.label = isTimed ? "Mean time since accrual began" : "Mean patients analysed"},
                 .y = {.label = "Share of trials settled by then", .range = shareRange}};
     for (const auto& [name, column] : {std::pair{"for efficacy", "p_efficacy"}, {"for futility", "p_futility"}}) {
         Series& series = chart.series.emplace_back(Series{.name = name});
         double sum = 0;
         for (std::size_t row = 0; row < looks.rowCount(); ++row) {
             if (looks.column("condition").number(row) == static_cast<double>(condition + 1) &&
-                !std::isnan(looks.column("n_mean").number(row))) {
-                series.x.push_back(looks.column("n_mean").number(row));
+                !std::isnan(place.number(row))) {
+                series.x.push_back(place.number(row));
                 series.y.push_back(sum += looks.column(column).number(row));
             }
         }
