@@ -147,6 +147,8 @@ private Q_SLOTS:
             const Chart& chart = user.find<ui::PlotWidget>().chart();
             return chart.y.label == "Loss" && chart.series.front().x.size() > 3;
         });
+        const auto& bar = user.find<QProgressBar>();
+        QVERIFY(bar.text() != "100%"); // though the simulation of its examples is over
         user.photograph("network_training");
         user.trigger("cancel");
         user.waitForTask(0, "cancelled");

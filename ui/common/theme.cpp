@@ -59,6 +59,7 @@ QLineEdit[invalid="true"], QPlainTextEdit[invalid="true"] { border: 1px solid @o
 QCheckBox::indicator:unchecked { border: 1px solid @disabled; background: @base; }
 QCheckBox::indicator:unchecked:focus { border: 1px solid @link; background: @note; }
 QToolBar { border: none; border-bottom: 1px solid @line; background: @base; padding: 3px 6px; spacing: 6px; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QMenuBar { background: @base; }
 QTreeWidget#sidebar { background: @sidebar; border: none; padding-top: 8px; outline: none; }
 QTreeWidget#sidebar::item { padding: 5px 2px; }

@@ -1,5 +1,6 @@
 #include "ui/common/widgets.h"
 
+#include <QAbstractItemView>
 #include <QCoreApplication>
 #include <QFileDialog>
 #include <QFormLayout>
@@ -68,6 +69,18 @@ void markInvalid(QWidget* editor, bool isInvalid)
     editor->setProperty("invalid", isInvalid);
     editor->style()->unpolish(editor);
     editor->style()->polish(editor);
+}
+
+void hintWhileEmpty(QAbstractItemView* view, const QString& hint)
+{
+    QLabel* label = makeLabel(hint, TextRole::Muted);
+    label->setAlignment(Qt::AlignCenter);
+    (new QVBoxLayout(view->viewport()))->addWidget(label);
+    const QAbstractItemModel* model = view->model();
+    const auto refresh = [label, model] { label->setVisible(model->rowCount() == 0); };
+    QObject::connect(model, &QAbstractItemModel::rowsInserted, label, refresh);
+    QObject::connect(model, &QAbstractItemModel::rowsRemoved, label, refresh);
+    QObject::connect(model, &QAbstractItemModel::modelReset, label, refresh);
 }
 
 void addBrowseAction(QLineEdit* line, const QString& name, const std::function<void()>& browse)

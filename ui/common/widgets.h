@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <functional>
 
+class QAbstractItemView;
 class QBoxLayout;
 class QFormLayout;
 class QLineEdit;
@@ -45,6 +46,9 @@ void showText(QLabel* label, const QString& text);
 void markInvalid(QWidget* editor, bool isInvalid);
 /// A folder sign at the end of the field.
 void addBrowseAction(QLineEdit* line, const QString& name, const std::function<void()>& browse);
+
+/// Says what belongs in the view, while its model has no rows.
+void hintWhileEmpty(QAbstractItemView* view, const QString& hint);
 
 /// A plain panel with a vertical layout.
 [[nodiscard]] QFrame* makeCard();

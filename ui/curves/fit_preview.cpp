@@ -118,7 +118,7 @@ void FitPreview::setRange(double low, double high)
 void FitPreview::showProblem(const QString& message)
 {
     m_drawing.cancel();
-    m_plot->setChart({});
+    m_plot->setChart({.title = tr("The curve appears here once it can be read").toStdString()});
     m_curve->hide();
     m_message->showProblem(message);
 }

@@ -33,6 +33,7 @@ StepList::StepList() : m_list(new QListWidget)
     m_list->setToolTip(tr("Drag to reorder, untick to skip, and double-click to edit."));
     m_list->setDragDropMode(QAbstractItemView::InternalMove);
     m_list->setSpacing(1);
+    hintWhileEmpty(m_list, tr("There are no steps yet: + adds one."));
 
     auto* add = makeSignButton("+", tr("Add a step"));
     add->setObjectName("addStep");

@@ -32,6 +32,8 @@ QueuePanel::QueuePanel(TaskQueue& queue) : m_queue(queue), m_rows(new QTreeWidge
     for (const auto& [column, width] :
          {std::pair{Title, 200}, {State, 84}, {Device, 64}, {Bar, 150}, {Earlier, 28}, {Remove, 28}})
         header->resizeSection(column, width);
+    hintWhileEmpty(m_rows, tr("Runs are listed here, with their progress."));
+    m_log->setPlaceholderText(tr("The end of each run is noted here, with its warnings."));
     m_log->setReadOnly(true);
     m_log->setFrameShape(QFrame::NoFrame);
     m_log->setAccessibleName(tr("Log"));
@@ -87,8 +89,13 @@ void QueuePanel::addRow(int id)
 void QueuePanel::showTask(QTreeWidgetItem* row, const Task& task)
 {
     const ProgressState& progress = task.progress;
-    QStringList details{task.message, task.state == Task::State::Running ? qString(progress.stage) : QString(),
-                        qString(progress.paceText())};
+    // While a stage is behind an earlier one, the bar only shows that it is busy, and the text gives the share.
+    const bool isRunning = task.state == Task::State::Running;
+    const bool isBehind = isRunning && progress.fraction() < task.furthest;
+    QString stage = isRunning ? qString(progress.stage) : QString();
+    if (isBehind && progress.total > 0)
+        stage += tr(", %1%").arg(static_cast<int>(100 * progress.fraction()));
+    QStringList details{task.message, stage, qString(progress.paceText())};
     if (task.isOver() && task.state != Task::State::Done)
         details.pop_back();
     for (const std::string& warning : progress.warnings)
@@ -103,7 +110,8 @@ void QueuePanel::showTask(QTreeWidgetItem* row, const Task& task)
     row->setText(Detail, "  " + details.join("  ·  "));
     row->setToolTip(Detail, toolTipOf(details.join('\n')));
     auto* bar = qobject_cast<QProgressBar*>(m_rows->itemWidget(row, Bar));
-    bar->setValue(task.state == Task::State::Done ? barSteps : static_cast<int>(barSteps * task.furthest));
+    bar->setMaximum(isBehind ? 0 : barSteps);
+    bar->setValue(task.state == Task::State::Done ? barSteps : static_cast<int>(barSteps * progress.fraction()));
     m_rows->itemWidget(row, Earlier)->setEnabled(task.state == Task::State::Waiting);
 }
 

@@ -10,6 +10,7 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QPlainTextEdit>
+#include <QScrollBar>
 #include <QStyle>
 #include <QToolButton>
 #include <QWheelEvent>
@@ -125,6 +126,7 @@ QWidget* SettingField::makeEditor()
         fitText();
         connect(m_lines->document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this, fitText,
                 Qt::QueuedConnection);
+        connect(m_lines->verticalScrollBar(), &QScrollBar::rangeChanged, this, fitText, Qt::QueuedConnection);
         m_lines->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         connect(m_lines, &QPlainTextEdit::textChanged, &m_pause, qOverload<>(&QTimer::start));
         return m_lines;
@@ -207,10 +209,13 @@ void SettingField::showTyped(const Node* value, const QString& placeholder)
     else if (value)
         text = qString(value->isScalar() ? value->text : inlineYaml(*value));
     const QSignalBlocker quiet(m_editor);
-    if (m_line)
-        m_line->setText(text);
-    else
+    if (m_lines) {
         m_lines->setPlainText(text);
+        return;
+    }
+    m_line->setText(text);
+    if (m_setting.type != SettingType::Files && m_setting.type != SettingType::NumberOrFile)
+        m_line->setCursorPosition(0); // of a path, the end says more
 }
 
 void SettingField::showProblem(const QString& message)
