@@ -103,6 +103,7 @@ std::vector<Workload> powerWorkloads(const TrialFactories& kernels)
         benchmark.options.engine = one.engine;
         workloads.push_back({.name = one.name,
                              .variant = one.variant,
+                             .sizeUnit = "trials",
                              .isSlow = isSampled && one.job == logistic,
                              .gpuItems = isSampled ? sampledTrials : 0,
                              .smallestItems = isSampled ? 16 : one.largestItems / 20'000,
