@@ -13,8 +13,6 @@ public:
 
     void accept(std::int64_t block, BlockOutput output);
 
-    /// The first block that the stage has not had.
-    [[nodiscard]] std::int64_t nextBlock() const { return m_next; }
     [[nodiscard]] std::int64_t itemsCollected() const { return m_items; }
 
 private:
