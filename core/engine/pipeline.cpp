@@ -10,7 +10,7 @@ namespace warpfit {
 namespace {
 
 struct Batch {
-    int number = 0; ///< while that is less than the slots
+    std::size_t number = 0;
     IndexRange blocks;
     std::vector<BlockOutput> outputs;
 };
@@ -42,34 +42,38 @@ void pumpBlocks(const Stage& stage, Exchange& exchange, std::span<Slot* const> s
     const bool eachHasItsSlot = beyond.count == 0;
 
     std::vector<std::unique_ptr<BlockWorker>> workers(slots.size());
-    Batch last{-1, {exchange.cursor(), 0}};
+    // Delivering in order bounds what waits in memory behind a slow batch, and frees these in turn. oneTBB gets only
+    // pointers, because it never destroys what is in flight when something throws.
+    std::vector<Batch> inFlight(4 * slots.size());
+    std::size_t taken = 0;
+    IndexRange last{exchange.cursor(), 0};
     const auto take = [&](tbb::flow_control& flow) {
-        last = {std::min(last.number + 1, slotCount), batchFrom(last.blocks.end())};
-        if (last.blocks.count == 0)
+        last = batchFrom(last.end());
+        if (last.count == 0)
             flow.stop();
-        return last;
+        Batch& batch = inFlight[taken % inFlight.size()];
+        batch = {taken++, last};
+        return &batch;
     };
-    const auto compute = [&](Batch batch) {
+    const auto compute = [&](Batch* batch) {
         throwIfStopped(stop);
-        const int slot = eachHasItsSlot ? batch.number : tbb::this_task_arena::current_thread_index();
+        const std::size_t slot = eachHasItsSlot ? batch->number : tbb::this_task_arena::current_thread_index();
         try {
             if (!workers.at(slot))
                 workers[slot] = stage.makeWorker(*slots[slot]);
-            batch.outputs = workers[slot]->compute(batch.blocks);
+            batch->outputs = workers[slot]->compute(batch->blocks);
         } catch (const DeviceError& error) {
             throw SlotFailure(error, slot);
         }
         return batch;
     };
-    const auto deliver = [&](Batch batch) { exchange.deliver(batch.blocks, std::move(batch.outputs)); };
+    const auto deliver = [&](Batch* batch) { exchange.deliver(batch->blocks, std::move(batch->outputs)); };
 
-    // Delivering in order bounds what waits in memory behind a slow batch.
-    const std::size_t batchesInFlight = 4 * slots.size();
     onThreads(slotCount, [&] {
-        tbb::parallel_pipeline(batchesInFlight,
-                               tbb::make_filter<void, Batch>(tbb::filter_mode::serial_in_order, take) &
-                                   tbb::make_filter<Batch, Batch>(tbb::filter_mode::parallel, compute) &
-                                   tbb::make_filter<Batch, void>(tbb::filter_mode::serial_in_order, deliver));
+        tbb::parallel_pipeline(inFlight.size(),
+                               tbb::make_filter<void, Batch*>(tbb::filter_mode::serial_in_order, take) &
+                                   tbb::make_filter<Batch*, Batch*>(tbb::filter_mode::parallel, compute) &
+                                   tbb::make_filter<Batch*, void>(tbb::filter_mode::serial_in_order, deliver));
     });
 }
 

@@ -8,6 +8,7 @@
 #include "ui/plots/plot_widget.h"
 #include "ui/tables/table_page.h"
 
+#include <QBuffer>
 #include <QPicture>
 #include <QSvgGenerator>
 #include <cmath>
@@ -180,9 +181,13 @@ std::function<void()> PlotWidget::beginSaving(const std::filesystem::path& path)
             throw file->error();
         }
     });
-    return [file, drawing, draft, size, dpi] {
-        if (!drawing->isNull() && !imageOf(*drawing, size, dpi).save(draft, "png"))
-            throw file->error();
+    return [file, drawing, size, dpi] {
+        if (!drawing->isNull()) {
+            QBuffer png; // Qt's encoder leaks when a file refuses its bytes
+            if (!imageOf(*drawing, size, dpi).save(&png, "png"))
+                throw file->error();
+            file->append({png.data().constData(), static_cast<std::size_t>(png.size())});
+        }
         file->publish();
     };
 }
