@@ -6,6 +6,13 @@
 
 namespace warpfit::test {
 
+/// AddressSanitizer reserves terabytes of addresses, which neither a cap on them nor an emulator can bear.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool isSanitized = true;
+#else
+constexpr bool isSanitized = false;
+#endif
+
 struct Ended {
     int status;
     std::string out;
