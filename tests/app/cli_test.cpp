@@ -1,9 +1,9 @@
 #include "core/base/text.h"
 #include "core/io/result_file.h"
+#include "tests/app/programs.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
-#include "tests/app/programs.h"
 #include <QProcess>
 #include <QStandardPaths>
 #include <csignal>
@@ -158,6 +158,8 @@ private Q_SLOTS:
     {
         if (QStandardPaths::findExecutable("qemu-x86_64").isEmpty() || QSysInfo::buildCpuArchitecture() != "x86_64")
             SKIP_VISIBLY("needs qemu-x86_64");
+        if constexpr (isSanitized)
+            SKIP_VISIBLY("needs a build without AddressSanitizer");
         const Workspace space;
         space.write("job.yaml", trial);
         space.write("movie.yaml", "{analysis: localize, input: movie.npy, psf: {model: sigma}}");

@@ -12,6 +12,9 @@
 namespace warpfit::test {
 namespace {
 
+/// Open MPI leaks from modules that it has unloaded by the end, so LeakSanitizer cannot be told which leaks are its.
+constexpr QLatin1String mpirun("LSAN_OPTIONS=detect_leaks=0 mpirun");
+
 namespace fs = std::filesystem;
 
 constexpr const char* endlessTrial = "{analysis: power, n_sims: 1e12, design: {n_total: 50}, truth: {effect: 0.5}}";
@@ -77,7 +80,7 @@ private Q_SLOTS:
     {
         NEED_MPI();
         const Workspace space;
-        const Ended ended = shell(space, "mpirun -n 3 warpfit-mpi" + runWhole(space));
+        const Ended ended = shell(space, mpirun + " -n 3 warpfit-mpi" + runWhole(space));
         QVERIFY2(ended.status == 0, ended.err.c_str());
         QVERIFY(space.read("out/table.csv") == space.read("whole/table.csv"));
         QCOMPARE(space.list("out"), space.list("whole"));
@@ -119,7 +122,7 @@ private Q_SLOTS:
         const QString words = runWhole(space);
         const double seconds = summaryIn(space, "whole").at("timing").at("compute_s");
         interrupt(space, "warpfit-cli" + words + " --threads 1", SIGKILL, seconds / 2);
-        const Ended ended = shell(space, "mpirun -n 2 warpfit-mpi" + words + " --resume");
+        const Ended ended = shell(space, mpirun + " -n 2 warpfit-mpi" + words + " --resume");
         QVERIFY2(ended.status == 0, ended.err.c_str());
         QVERIFY(space.read("out/table.csv") == space.read("whole/table.csv"));
     }
@@ -148,7 +151,7 @@ private Q_SLOTS:
         QFETCH(QString, message);
         const Workspace space;
         space.write("job.yaml", endlessTrial);
-        const Ended ended = shell(space, "mpirun -n 2 warpfit-mpi " + first + " : -n 1 warpfit-mpi " + last);
+        const Ended ended = shell(space, mpirun + " -n 2 warpfit-mpi " + first + " : -n 1 warpfit-mpi " + last);
         QTEST(ended.status, "status");
         QVERIFY2(QString::fromStdString(ended.err).count(message) == 1, ended.err.c_str());
         QVERIFY(!fs::exists(space.path("out/summary.json")));
