@@ -94,7 +94,10 @@ Handle openFile(const std::filesystem::path& path)
 void writeFile(PendingFile& pending, const std::function<void(hid_t)>& fill)
 {
     try {
-        Handle file(H5Fcreate(pending.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, unlockedAccess()));
+        // From 1.8 on, the structure has checksums. Without them, damage can crash the library or hide a dataset.
+        const Handle access = unlockedAccess();
+        checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+        Handle file(H5Fcreate(pending.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
         fill(file);
         file.close();
     } catch (const Error&) {
@@ -193,6 +196,12 @@ std::string readText(hid_t parent, const std::string& name)
     const Handle dataset = open(parent, name);
     if (!isScalar(H5Dget_space(dataset)))
         throw Error(concat(name, " is not one piece of text"));
+    if (const Handle type(H5Dget_type(dataset)); H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0) {
+        requireStored(dataset);
+        std::string text(H5Tget_size(type), '\0');
+        checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()));
+        return text.substr(0, text.find('\0'));
+    }
     char* letters = nullptr;
     checked(H5Dread(dataset, textType(), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(&letters)));
     return takeText(letters);

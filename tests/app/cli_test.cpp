@@ -117,7 +117,7 @@ private Q_SLOTS:
     {
         const Workspace space;
         space.write("job.yaml", trial);
-        for (const auto& [limit, file] : {std::pair{8, "report.html"}, {400, "result.h5"}}) {
+        for (const auto& [limit, file] : {std::pair{1, "report.html"}, {400, "result.h5"}}) {
             const Ended ended =
                 cli(space, "run job.yaml --set store=true --output-dir out", QString("ulimit -f %1;").arg(limit));
             QCOMPARE(ended.status, 3);

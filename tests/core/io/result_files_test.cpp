@@ -92,6 +92,18 @@ private Q_SLOTS:
         QCOMPARE(space.read("render.tif"), "a movie");
     }
 
+    void damageCannotHideADataset()
+    {
+        const Workspace space;
+        Result result = smallResult();
+        storeResult(space.path(""), result, 1, {});
+        std::string bytes = space.read("result.h5");
+        bytes.at(bytes.find("kept_rows") + 8) = 'z';
+        space.write("result.h5", bytes);
+        VERIFY_CONTAINS(errorOf([&] { static_cast<void>(readResultFile(space.path("result.h5"))); }),
+                        "result.h5: this result cannot be read");
+    }
+
     void aNewerFormatIsRefusedByName()
     {
         const Workspace space;
