@@ -46,7 +46,7 @@ if(WARPFIT_HAS_CUDA)
 endif()
 
 add_library(warpfit_fuzz_parsers OBJECT fuzz/parsers.cpp)
-target_link_libraries(warpfit_fuzz_parsers PUBLIC warpfit_test_support)
+target_link_libraries(warpfit_fuzz_parsers PUBLIC warpfit_test_support HDF5::HDF5)
 if(WARPFIT_FUZZ)
     foreach(library base formula io job solvers tables)
         target_compile_options(warpfit_${library} PRIVATE -fsanitize=fuzzer-no-link)

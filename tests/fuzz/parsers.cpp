@@ -1,4 +1,5 @@
 // libFuzzer's entry. WARPFIT_FUZZ_PARSER names the parser, which may refuse its input only in the way that it declares.
+// Results and checkpoints are changed through HDF5, since changing their bytes mostly tests that library.
 
 #include "core/analyses/xpcs/map_file.h"
 #include "core/base/system.h"
@@ -6,6 +7,7 @@
 #include "core/engine/record.h"
 #include "core/formula/parser.h"
 #include "core/io/checkpoint_file.h"
+#include "core/io/hdf5.h"
 #include "core/io/npy.h"
 #include "core/io/result_file.h"
 #include "core/io/tiff_description.h"
@@ -14,6 +16,8 @@
 #include "core/solvers/prior_text.h"
 #include "core/tables/table_file.h"
 #include "tests/support/scripted_gpu.h"
+
+#include <ranges>
 
 namespace warpfit::test {
 namespace {
@@ -73,8 +77,56 @@ void readDescription(const std::string& text)
 void readCheckpoint(const std::string& bytes)
 {
     allowing<std::logic_error>([&] { return Record::decoded(std::as_bytes(std::span(bytes))); });
-    for (CheckpointFile file(fileOf(bytes)); file.peek();)
+    const fs::path path = fileOf({});
+    CheckpointFile(path, {bytes.substr(0, 20), Json::array()}).append({BlockOutput(bytes.size() % 5)});
+    std::ofstream(path, std::ios::binary | std::ios::app) << bytes;
+    for (CheckpointFile file(path); file.peek();)
         file.accept();
+}
+
+/// `words` are a path, and what takes its place: nothing; `group`; `attribute`, or `text`, and a text; or `int`,
+/// `real` or `label`, and dimensions.
+void editResult(hid_t file, const std::vector<std::string>& words)
+{
+    const std::string& path = words.front();
+    const std::string kind = words.size() > 1 ? words[1] : "";
+    const std::vector rest(words.begin() + std::min<std::ptrdiff_t>(2, std::ssize(words)), words.end());
+    if (kind == "attribute") {
+        H5Adelete(file, path.c_str());
+        h5::writeTextAttribute(file, path.c_str(), join(rest, "\n"));
+        return;
+    }
+    H5Ldelete(file, path.c_str(), H5P_DEFAULT);
+    std::vector<hsize_t> shape;
+    for (const std::string& word : rest | std::views::take(3))
+        shape.push_back(static_cast<hsize_t>(parseInteger(word).value_or(0)) % 40);
+    const Integers values(40 * 40 * 40, std::ssize(words) - 4);
+    if (kind == "group")
+        static_cast<void>(h5::createGroup(file, path));
+    else if (kind == "text")
+        h5::writeText(file, path, join(rest, " "));
+    else if (kind == "label")
+        h5::writeArray(file, path, h5::textType(3), shape, values.data());
+    else if (!kind.empty())
+        h5::writeArray(file, path, kind == "int" ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE, shape, values.data());
+}
+
+/// The first word names an analysis, and the others, between semicolons, are edits of its released result.
+void readEditedResult(const std::string& script)
+{
+    const std::vector<std::string> parts = split(script, ';');
+    const std::array names{"localize", "power", "curve_fit", "transform", "xpcs"};
+    const auto* name = std::ranges::find(names, parts.front());
+    if (name == names.end())
+        return;
+    const fs::path path = fileOf(InputFile(fs::path("tests/released/0.1.0") / *name / "result.h5").head(SIZE_MAX));
+    h5::beQuiet();
+    {
+        const h5::Handle file(H5Fopen(path.c_str(), H5F_ACC_RDWR, H5P_DEFAULT));
+        for (const std::string& edit : parts | std::views::drop(1))
+            allowing<h5::Error>([&] { editResult(file, split(edit, ' ')); });
+    }
+    static_cast<void>(readResultFile(path));
 }
 
 void parse(const std::string& bytes)
@@ -89,7 +141,7 @@ void parse(const std::string& bytes)
         {"job", readJobFile},
         {"numpy", readNumpy},
         {"description", readDescription},
-        {"result", [](const std::string& file) { static_cast<void>(readResultFile(fileOf(file))); }},
+        {"result", readEditedResult},
         {"checkpoint", readCheckpoint}};
     static const auto chosen = parsers.at(environmentVariable("WARPFIT_FUZZ_PARSER").value_or(""));
     allowing<InputError>([&] { chosen(bytes); });
