@@ -47,7 +47,7 @@ private Q_SLOTS:
         add("aliases", aliasesOfAliases(), "1,000,000");
         add("grid", gridOfBillions(), "limit is 100,000");
         add("long line", "{analysis: curve_fit, input: a.csv, model: exponential}", "limit of 16 MB", "a.csv",
-            "x,y\n1,2\n3," + std::string(20'000'000, '4'));
+            "x,y\n1,2\n3," + QByteArray(20'000'000, '4').toStdString());
         add("promised frames", "{analysis: localize, input: a.npy}", "promises", "a.npy",
             npyFile("<f4", false, "90000, 90000, 90000", "data"));
         add("promised maps", "{analysis: xpcs, input: a.npy, model: static, q: 0.005, dt: 1}",

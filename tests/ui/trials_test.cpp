@@ -6,6 +6,7 @@
 
 #include <QComboBox>
 #include <QLineEdit>
+#include <QProgressBar>
 #include <QSlider>
 #include <QTableView>
 #include <QTextBrowser>
