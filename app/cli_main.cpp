@@ -1,10 +1,12 @@
 #include "app/command_line.h"
 #include "app/console.h"
+#include "core/base/system.h"
 
 #include <iostream>
 
 int main(int argc, char** argv) // NOLINT(bugprone-exception-escape): only a slip in declaring the commands could
 {
+    warpfit::fallBackOnArchiveFonts();
     warpfit::handleSignals();
     const warpfit::Ending ending = warpfit::runCommandLine(argc, argv);
     if (!ending.message.empty())

@@ -1,4 +1,5 @@
 #include "app/workbench.h"
+#include "core/base/system.h"
 #include "core/base/version.h"
 #include "ui/curves/fit_page.h"
 #include "ui/curves/transform_page.h"
@@ -14,6 +15,7 @@
 int main(int argc, char** argv)
 {
     using namespace warpfit;
+    fallBackOnArchiveFonts();
     QApplication application(argc, argv);
     QApplication::setOrganizationName("warpfit");
     QApplication::setApplicationName("warpfit");

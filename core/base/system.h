@@ -16,6 +16,9 @@ namespace warpfit {
 /// The variable's value; nothing if it is not set.
 [[nodiscard]] std::optional<std::string> environmentVariable(const char* name);
 
+/// On a system with no fonts, chooses those of the archive that this program came in. Call it before threads start.
+void fallBackOnArchiveFonts();
+
 [[nodiscard]] std::string processorName();
 /// The threads we may use, given CPU affinity, cgroup quotas and SLURM_CPUS_PER_TASK.
 [[nodiscard]] int availableThreads();

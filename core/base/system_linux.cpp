@@ -71,6 +71,14 @@ std::optional<std::string> environmentVariable(const char* name)
     return value ? std::optional<std::string>(value) : std::nullopt;
 }
 
+void fallBackOnArchiveFonts()
+{
+    std::error_code ignored;
+    const fs::path settings = programPath().parent_path() / "../lib/fonts/fonts.conf";
+    if (!fs::exists("/etc/fonts/fonts.conf", ignored) && fs::exists(settings, ignored))
+        setenv("FONTCONFIG_FILE", settings.c_str(), 0); // NOLINT(concurrency-mt-unsafe): there is one thread
+}
+
 std::string processorName()
 {
     std::ifstream info("/proc/cpuinfo");
