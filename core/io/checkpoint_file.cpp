@@ -15,12 +15,6 @@ struct Frame {
     std::uint64_t checksum = 0;
 };
 
-/// HDF5 keeps other text in a heap with no checksum, and can loop for ever in a damaged one.
-void writeFixedText(hid_t parent, const std::string& name, const std::string& text)
-{
-    h5::writeArray(parent, name, h5::textType(text.size() + 1), {}, text.c_str());
-}
-
 } // namespace
 
 CheckpointFile::CheckpointFile(fs::path path, Header header) : m_path(std::move(path)), m_header(std::move(header))
@@ -29,8 +23,8 @@ CheckpointFile::CheckpointFile(fs::path path, Header header) : m_path(std::move(
     PendingFile file(m_path);
     h5::writeFile(file, [this](hid_t root) {
         h5::writeAttribute(root, "format_version", H5T_NATIVE_INT, &checkpointFormatVersion);
-        writeFixedText(root, "checkpoint_of", m_header.job);
-        writeFixedText(root, "inputs", jsonText(m_header.inputs));
+        h5::writeFixedText(root, "checkpoint_of", m_header.job);
+        h5::writeFixedText(root, "inputs", jsonText(m_header.inputs));
     });
     m_end = fs::file_size(file.path());
     file.publish();

@@ -191,6 +191,11 @@ void writeText(hid_t parent, const std::string& name, const std::string& text)
     writeArray(parent, name, textType(), {}, static_cast<const void*>(&letters));
 }
 
+void writeFixedText(hid_t parent, const std::string& name, const std::string& text)
+{
+    writeArray(parent, name, textType(text.size() + 1), {}, text.c_str());
+}
+
 std::string readText(hid_t parent, const std::string& name)
 {
     const Handle dataset = open(parent, name);

@@ -84,6 +84,8 @@ void requireStored(hid_t dataset);
 Handle writeArray(hid_t parent, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
                   const void* values);
 void writeText(hid_t parent, const std::string& name, const std::string& text);
+/// The same at a fixed length. HDF5 keeps other text in a heap with no checksum, and can hang in a damaged one.
+void writeFixedText(hid_t parent, const std::string& name, const std::string& text);
 [[nodiscard]] std::string readText(hid_t parent, const std::string& name);
 
 template <class T>
