@@ -3,10 +3,9 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/engine/pipeline.h"
+#include "core/io/csv_number.h"
 
-#include <array>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 
 namespace warpfit {
@@ -14,52 +13,25 @@ namespace {
 
 constexpr std::size_t rowsPerPiece = 4096;
 
-constexpr std::size_t longestNumber = 32;
-
-/// A number's text. Making it is most of the work, and many numbers repeat the one above or to the left.
-struct Digits {
-    double value = emptyCell;
-    std::size_t length = 0;
-    std::array<char, longestNumber> text{};
-
-    void set(double number)
-    {
-        char* const first = text.data();
-        const char* end = first;
-        if (std::abs(number) < 1e15 && number == static_cast<double>(static_cast<std::int64_t>(number)))
-            end =
-                std::to_chars(first, first + longestNumber, static_cast<std::int64_t>(number)).ptr; // 100000, not 1e+05
-        else if (!std::isnan(number))
-            end = std::to_chars(first, first + longestNumber, number).ptr;
-        value = number;
-        length = end - first;
-    }
-};
-
 /// Some rows as text.
 class Piece {
 public:
     void format(const TableRows& rows, std::size_t first)
     {
         const std::vector<Column>& columns = rows.table().columns;
-        std::vector<Digits> last(columns.size());
+        std::vector<Cell> last(columns.size());
         m_length = 0;
         for (std::size_t i = first; i < std::min(first + rowsPerPiece, rows.size()); ++i) {
             const std::size_t row = rows[i];
             for (std::size_t k = 0; k < columns.size(); ++k) {
                 if (const auto* numbers = std::get_if<Numbers>(&columns[k].values)) {
-                    if (const double value = (*numbers)[row]; k > 0 && value == last[k - 1].value)
-                        last[k] = last[k - 1];
-                    else if (value != last[k].value)
-                        last[k].set(value);
-                    std::memcpy(room(longestNumber), last[k].text.data(), longestNumber);
-                    m_length += last[k].length;
+                    const double value = (*numbers)[row];
+                    last[k] = add(value, last[k > 0 && value == last[k - 1].value ? k - 1 : k]);
                 } else if (const auto* integers = std::get_if<Integers>(&columns[k].values)) {
-                    char* const at = room(longestNumber);
-                    m_length += std::to_chars(at, at + longestNumber, (*integers)[row]).ptr - at;
+                    char* const at = room(csvNumberRoom);
+                    m_length += std::to_chars(at, at + csvNumberRoom, (*integers)[row]).ptr - at;
                 } else {
-                    const std::string cell = csvCell(columns[k].text(row));
-                    m_length += cell.copy(room(cell.size()), cell.size());
+                    last[k] = add(std::get<Labels>(columns[k].values), row, last[k]);
                 }
                 m_text[m_length++] = k + 1 < columns.size() ? ',' : '\n';
             }
@@ -69,6 +41,42 @@ public:
     [[nodiscard]] std::string_view text() const { return {m_text.data(), m_length}; }
 
 private:
+    /// Making a cell's text is most of the work, and many cells repeat the one above or to the left.
+    struct Cell {
+        double value = emptyCell;
+        std::size_t start = 0;
+        std::size_t length = 0;
+        std::int64_t label = -1;
+    };
+
+    Cell add(double value, const Cell& earlier)
+    {
+        if (value == earlier.value)
+            return repeat(earlier);
+        char* const at = room(csvNumberRoom);
+        const Cell cell{value, m_length, static_cast<std::size_t>(writeCsvNumber(at, value) - at)};
+        m_length += cell.length;
+        return cell;
+    }
+
+    Cell add(const Labels& labels, std::size_t row, const Cell& earlier)
+    {
+        if (labels.codes[row] == earlier.label)
+            return repeat(earlier);
+        const std::string text = csvCell(labels.texts[labels.codes[row]]);
+        const Cell cell{emptyCell, m_length, text.copy(room(text.size()), text.size()), labels.codes[row]};
+        m_length += cell.length;
+        return cell;
+    }
+
+    Cell repeat(const Cell& cell)
+    {
+        char* const at = room(cell.length);
+        std::memcpy(at, &m_text[cell.start], cell.length);
+        m_length += cell.length;
+        return cell;
+    }
+
     /// For a cell and what follows it.
     char* room(std::size_t length)
     {
@@ -104,7 +112,6 @@ void writeCsv(PendingFile& file, const TableRows& rows, int threads, const std::
 
 void writeCsvRows(PendingFile& file, const TableRows& rows, int threads, const std::stop_token& stop)
 {
-
     // One set of pieces is written while the next is made.
     const std::size_t count = std::size_t{4} * threads;
     std::vector<Piece> making(count);

@@ -1,5 +1,6 @@
 #include "core/io/result_store.h"
 
+#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/engine/progress.h"
 #include "core/io/csv_writer.h"
@@ -77,8 +78,15 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     }
     const Stopwatch clock;
     PendingFile table(folder / tableName);
-    writeCsv(table, result.kept(), threads, stop);
-    std::future<void> tableOnDisk = std::async(std::launch::async, [&table] { table.finish(); });
+    // Each of the two large files is made while the other waits for the disk.
+    const TableRows kept = result.kept();
+    if (threads == 1)
+        writeCsv(table, kept, threads, stop);
+    std::future<void> tableOnDisk = std::async(std::launch::async, [&] {
+        if (threads > 1)
+            writeCsv(table, kept, threads, stop);
+        table.finish();
+    });
 
     std::map<std::string, PendingFile> extras;
     const auto extra = [&](const char* name) -> PendingFile& {
@@ -103,6 +111,8 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
 
     PendingFile whole(folder / resultFileName);
     const auto timedSummary = [&] {
+        flushToDisk(whole.path());
+        tableOnDisk.get();
         Json& timing = result.summary["timing"];
         timing["write_s"] = numberOrNan(timing["write_s"]) + clock.seconds();
         timing["total_s"] = numberOrNan(timing["total_s"]) + clock.seconds();
@@ -110,7 +120,6 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     };
     writeResultFile(whole, result, timedSummary, stop);
     whole.finish();
-    tableOnDisk.get();
     PendingFile summary(folder / summaryName);
     summary.append(jsonText(result.summary));
     summary.finish();

@@ -1,5 +1,6 @@
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(dragonbox REQUIRED)
 find_package(Eigen3 REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/io/csv_number.h"
 #include "core/io/csv_writer.h"
 #include "core/io/result_file.h"
 #include "core/tables/table_file.h"
@@ -78,6 +79,21 @@ private Q_SLOTS:
                 std::ranges::transform(read, cells.begin(), [column](const Numbers& row) { return row.at(column); });
                 QVERIFY(areSame(cells, std::get<Numbers>(written.values)));
                 QVERIFY(areSame(openHdf5Array(space.path("t.h5"), "/table/" + written.name)->all(), cells));
+            }
+        }
+    }
+
+    void numbersAreWrittenAsTheStandardLibraryWritesThem()
+    {
+        std::mt19937_64 random(4);
+        std::uniform_real_distribution<double> decade(-6, 17);
+        for (int round = 0; round < 50'000 * repeats(); ++round) {
+            const double any = std::pow(10, decade(random)) * (round % 2 == 0 ? 1 : -1);
+            const double power = std::pow(10, std::round(decade(random)));
+            for (const double number : {any, double{static_cast<float>(any)}, std::round(any * 1000) / 1000 + 0.0,
+                                        power, std::nextafter(power, 0), std::nextafter(power, 1e300)}) {
+                std::array<char, csvNumberRoom> text{};
+                QCOMPARE(std::string(text.data(), writeCsvNumber(text.data(), number)), exactNumber(number));
             }
         }
     }
