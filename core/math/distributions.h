@@ -23,7 +23,7 @@ WARPFIT_KERNEL Tails<V> select(MaskOf<V> mask, const Tails<V>& ifSet, const Tail
 template <class V>
 WARPFIT_KERNEL V expit(V x)
 {
-    return V(1.0F) / (V(1.0F) + exp(-clamp(x, V(-30.0F), V(30.0F))));
+    return V(1.0F) / (V(1.0F) + Lanes<V>::expOfModerate(-clamp(x, V(-30.0F), V(30.0F))));
 }
 
 template <class V>

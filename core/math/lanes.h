@@ -25,6 +25,13 @@
 #define WARPFIT_APART [[gnu::noinline, gnu::flatten]]
 #endif
 
+/// For a long function of plain numbers that is seldom wanted: a GPU's kernels call one copy.
+#ifdef __CUDACC__
+#define WARPFIT_SELDOM __host__ __device__ inline __noinline__
+#else
+#define WARPFIT_SELDOM inline
+#endif
+
 /// Unrolls a loop of a few fixed steps, so that small arrays can live in registers.
 #if defined(__CUDA_ARCH__)
 #define WARPFIT_UNROLL _Pragma("unroll")
@@ -56,6 +63,8 @@ struct Lanes<float> {
     WARPFIT_KERNEL static float toFloat(Bits bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); }
     /// For finite x of at least 1e-37.
     WARPFIT_KERNEL static float logOfPositive(float x) { return ::logf(x); }
+    /// For x within ±87.
+    WARPFIT_KERNEL static float expOfModerate(float x) { return ::expf(x); }
     /// Scales x, which is finite and at least 1, to below 2, and returns the power of two that it took out.
     WARPFIT_KERNEL static float takeExponent(float& x)
     {
@@ -65,8 +74,15 @@ struct Lanes<float> {
     }
     /// The sum of the lanes.
     WARPFIT_KERNEL static float total(float x) { return x; }
+    /// Of the lanes that are set.
+    WARPFIT_KERNEL static int count(bool mask) { return mask ? 1 : 0; }
+
+    /// Bits in the form that is quickest to multiply.
+    using Factors = Bits;
+    WARPFIT_KERNEL static Factors toFactors(Bits bits) { return bits; }
+    WARPFIT_KERNEL static Bits toBits(Factors factors) { return factors; }
     /// Both halves of the 64-bit product.
-    WARPFIT_KERNEL static void multiply(Bits bits, std::uint32_t factor, Bits& high, Bits& low)
+    WARPFIT_KERNEL static void multiply(Factors bits, std::uint32_t factor, Factors& high, Factors& low)
     {
         const std::uint64_t product = std::uint64_t{bits} * factor;
         high = static_cast<Bits>(product >> 32U);

@@ -16,19 +16,26 @@ struct RandomWords {
 template <class V>
 WARPFIT_KERNEL RandomWords<V> philox(RandomWords<V> counter, std::uint64_t key)
 {
-    using Bits = typename Lanes<V>::Bits;
+    using L = Lanes<V>;
+    auto a = L::toFactors(counter.word[0]);
+    auto b = L::toFactors(counter.word[1]);
+    auto c = L::toFactors(counter.word[2]);
+    auto d = L::toFactors(counter.word[3]);
     auto keyLow = static_cast<std::uint32_t>(key);
     auto keyHigh = static_cast<std::uint32_t>(key >> 32U);
     WARPFIT_UNROLL
     for (int round = 0; round < 10; ++round) {
-        Bits high0, low0, high1, low1;
-        Lanes<V>::multiply(counter.word[0], 0xD2511F53U, high0, low0);
-        Lanes<V>::multiply(counter.word[2], 0xCD9E8D57U, high1, low1);
-        counter = {{high1 ^ counter.word[1] ^ Bits(keyLow), low1, high0 ^ counter.word[3] ^ Bits(keyHigh), low0}};
+        typename L::Factors highA, lowA, highC, lowC;
+        L::multiply(a, 0xD2511F53U, highA, lowA);
+        L::multiply(c, 0xCD9E8D57U, highC, lowC);
+        a = highC ^ (b ^ keyLow);
+        b = lowC;
+        c = highA ^ (d ^ keyHigh);
+        d = lowA;
         keyLow += 0x9E3779B9U;
         keyHigh += 0xBB67AE85U;
     }
-    return counter;
+    return {{L::toBits(a), L::toBits(b), L::toBits(c), L::toBits(d)}};
 }
 
 /// The random numbers of consecutive items, one per lane. The items must not straddle a multiple of 2³².

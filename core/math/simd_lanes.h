@@ -15,9 +15,8 @@ inline batch<float> fma(const batch<float>& a, const batch<float>& b, const batc
     return _mm512_fmadd_ps(a, b, c);
 }
 
-// So it does inside its exponentials. These are 2^k·exp(f) with |f| ≤ ½ ln 2, by Taylor's series; ln 2 is in two parts.
-// As in xsimd, a result that would be denormal is 0.
-
+/// So it does inside its exponential. This is 2^k·exp(f) with |f| ≤ ½ ln 2, by Taylor's series; ln 2 is in two parts.
+/// As in xsimd, a result that would be denormal is 0.
 inline batch<float> exp(const batch<float>& x)
 {
     const batch<float> bounded = _mm512_min_ps(batch<float>(100.0F), x); // keeps NaN
@@ -28,27 +27,6 @@ inline batch<float> exp(const batch<float>& x)
     for (const float factorial : {720.0F, 120.0F, 24.0F, 6.0F, 2.0F, 1.0F, 1.0F})
         sum = fma(sum, f, batch<float>(1 / factorial));
     return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(x, batch<float>(-87.33F), _CMP_NLT_UQ), sum, k);
-}
-
-inline batch<double> exp(const batch<double>& x)
-{
-    using Value = batch<double>;
-    const Value bounded = _mm512_min_pd(Value(800.0), x);
-    const Value k = _mm512_roundscale_pd(bounded * 1.4426950408889634, _MM_FROUND_TO_NEAREST_INT);
-    const Value f =
-        _mm512_fnmadd_pd(k, Value(2.3190468138462996e-17), _mm512_fnmadd_pd(k, Value(0.6931471805599453), bounded));
-    // Odd and even powers are summed apart, so that neither waits for the other.
-    const Value f2 = f * f;
-    Value odd(1 / 6227020800.0);
-    Value even(1 / 479001600.0);
-    WARPFIT_UNROLL
-    for (const double factorial : {39916800.0, 362880.0, 5040.0, 120.0, 6.0})
-        odd = _mm512_fmadd_pd(odd, f2, Value(1 / factorial));
-    WARPFIT_UNROLL
-    for (const double factorial : {3628800.0, 40320.0, 720.0, 24.0, 2.0})
-        even = _mm512_fmadd_pd(even, f2, Value(1 / factorial));
-    const Value sum = Value(_mm512_fmadd_pd(_mm512_fmadd_pd(odd, f, even), f2, f)) + 1.0;
-    return _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(x, Value(-708.39), _CMP_NLT_UQ), sum, k);
 }
 
 } // namespace xsimd
@@ -90,6 +68,19 @@ struct Lanes<xsimd::batch<float, Arch>> {
         return fma(xsimd::to_float(k), Value(0.693147181F), fma(f * f, rest, f));
     }
 
+    /// Without the care for overflow and underflow, which doubles the cost.
+    static Value expOfModerate(Value x)
+    {
+        // 2^k·exp(f), with |f| ≤ ½ ln 2. Adding `rounder` leaves k, as a float's exponent holds it, in the last bits.
+        // The polynomial is minimax, with a relative error of 3e-09.
+        const Value rounder(0x1.8p23F + 127);
+        const Value shifted = fma(x, Value(1.44269504F), rounder);
+        const Value k = shifted - rounder;
+        const Value f = fma(k, Value(2.12194440e-4F), fma(k, Value(-0.693359375F), x));
+        return polynomial(f, 0.00138146011F, 0.00836871658F, 0.041668389F, 0.166665211F, 0.49999994F, 1.0F, 1.0F) *
+               xsimd::bitwise_cast<Value>(xsimd::bitwise_cast<xsimd::batch<std::int32_t, Arch>>(shifted) << 23);
+    }
+
     static Value takeExponent(Value& x)
     {
         const auto bits = xsimd::bitwise_cast<xsimd::batch<std::int32_t, Arch>>(x);
@@ -99,28 +90,57 @@ struct Lanes<xsimd::batch<float, Arch>> {
 
     static float total(Value x) { return xsimd::hadd(x); }
 
-    // xsimd has no widening product. x86 multiplies the even lanes, so the odd ones are shifted down first.
-    static void multiply(Bits bits, std::uint32_t factor, Bits& high, Bits& low)
+    static int count(Mask mask)
     {
-        const Bits factors(factor);
 #if defined(__AVX512F__)
-        const __m512i even = _mm512_mul_epu32(bits, factors);
-        const __m512i odd = _mm512_mul_epu32(_mm512_srli_epi64(bits, 32), factors);
-        high = _mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 32), odd);
-        low = _mm512_mask_blend_epi32(0xAAAA, even, _mm512_slli_epi64(odd, 32));
+        return __builtin_popcount(mask.data);
 #elif defined(__AVX2__)
-        const __m256i even = _mm256_mul_epu32(bits, factors);
-        const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(bits, 32), factors);
-        high = _mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xAA);
-        low = _mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xAA);
+        return __builtin_popcount(_mm256_movemask_ps(mask));
 #else
-        std::uint32_t lanes[width];
-        bits.store_unaligned(lanes);
-        for (std::uint32_t& lane : lanes)
-            lane = static_cast<std::uint32_t>(std::uint64_t{lane} * factor >> 32U);
-        high = Bits::load_unaligned(lanes);
-        low = bits * factors;
+        return static_cast<int>(total(select(mask, Value(1.0F), Value(0.0F))));
 #endif
+    }
+
+    /// Processors multiply the low halves of 64-bit lanes, so the even and the odd lanes are kept apart in such halves.
+    struct Factors {
+        using Pairs = xsimd::batch<std::uint64_t, Arch>;
+        Pairs even;
+        Pairs odd;
+
+        Factors operator^(const Factors& other) const { return {even ^ other.even, odd ^ other.odd}; }
+        Factors operator^(std::uint32_t word) const
+        {
+            const auto words = xsimd::bitwise_cast<Pairs>(Bits(word));
+            return {even ^ words, odd ^ words};
+        }
+    };
+
+    static Factors toFactors(Bits bits)
+    {
+        const auto pairs = xsimd::bitwise_cast<typename Factors::Pairs>(bits);
+        return {pairs, pairs >> 32};
+    }
+
+    static Bits toBits(const Factors& factors)
+    {
+        return xsimd::bitwise_cast<Bits>((factors.even & 0xFFFFFFFFU) | (factors.odd << 32));
+    }
+
+    static void multiply(const Factors& bits, std::uint32_t factor, Factors& high, Factors& low)
+    {
+        const auto widened = [factor](typename Factors::Pairs pairs) -> typename Factors::Pairs {
+#if defined(__AVX512F__)
+            return _mm512_mul_epu32(pairs, Bits(factor));
+#elif defined(__AVX2__)
+            return _mm256_mul_epu32(pairs, Bits(factor));
+#elif defined(__SSE2__)
+            return _mm_mul_epu32(pairs, Bits(factor));
+#else
+            return (pairs & 0xFFFFFFFFU) * factor;
+#endif
+        };
+        low = {widened(bits.even), widened(bits.odd)};
+        high = {low.even >> 32, low.odd >> 32};
     }
 };
 
@@ -162,9 +182,34 @@ struct DoubleLanes<xsimd::batch<double, Arch>> {
     {
         return xsimd::sqrt(x);
     }
+    /// As for floats, but by Taylor's series. Odd and even powers are summed apart, so that neither waits for the
+    /// other.
     static Value exp(Value x)
     {
-        return xsimd::exp(x);
+        const Value rounder(0x1.8p52 + 1023);
+        const Value shifted = multiplyAdd(x, Value(1.4426950408889634), rounder);
+        const Value k = shifted - rounder;
+        const Value f = multiplyAdd(k, Value(-1.9082149292705877e-10), multiplyAdd(k, Value(-0.6931471803691238), x));
+        const Value f2 = f * f;
+        Value odd(1 / 6227020800.0);
+        Value even(1 / 479001600.0);
+        WARPFIT_UNROLL
+        for (const double factorial : {39916800.0, 362880.0, 5040.0, 120.0, 6.0})
+            odd = multiplyAdd(odd, f2, Value(1 / factorial));
+        WARPFIT_UNROLL
+        for (const double factorial : {3628800.0, 40320.0, 720.0, 24.0, 2.0})
+            even = multiplyAdd(even, f2, Value(1 / factorial));
+        const Value excess = multiplyAdd(multiplyAdd(odd, f, even), f2, f);
+        const auto scaledBy = [excess](Value power) {
+            const auto bits = xsimd::bitwise_cast<xsimd::batch<std::int64_t, Arch>>(power);
+            const auto scale = xsimd::bitwise_cast<Value>(bits << 52);
+            return multiplyAdd(excess, scale, scale);
+        };
+        const Value reach(708.39); // below its negative, a result would be denormal and is 0
+        if (xsimd::all(abs(x) <= reach)) [[likely]]
+            return scaledBy(shifted);
+        const Value huge = choose(x > Value(710.0), Value(unbounded), scaledBy(shifted - 1.0) * 2.0);
+        return choose(x > reach, huge, choose(x < -reach, Value(0.0), scaledBy(shifted)));
     }
     static Value log(Value x)
     {

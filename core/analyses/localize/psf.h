@@ -83,7 +83,7 @@ private:
     {
         // Nothing reaches beyond 7σ, and products of smaller numbers would be slow denormals.
         const V distance = min(abs(z), V(7.0F));
-        const V density = normalDensity(distance);
+        const V density = V(0.398942280F) * Lanes<V>::expOfModerate(V(-0.5F) * distance * distance);
         const V tail = density * millsRatio(distance);
         const MaskOf<V> beyond = z > V(0.0F);
         return {select(beyond, V(1.0F), V(0.0F)), select(beyond, -tail, tail), density,

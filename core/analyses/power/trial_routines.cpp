@@ -3,20 +3,23 @@
 #include "core/analyses/power/trial_routines.h"
 
 #include "core/analyses/power/kernel/trial.h"
-#include "core/math/simd_lanes.h"
+#include "core/math/paired_lanes.h"
 
 namespace warpfit::power::WARPFIT_SIMD_SET {
 namespace {
 
 using warpfit::WARPFIT_SIMD_SET::Floats;
 
-template <Method method>
+/// The closed forms gain by pairs. The general method and the sampler are slower with them.
+using StudentFloats = std::conditional_t<2 * Lanes<Floats>::width <= widestLanes, Paired<Floats>, Floats>;
+
+template <Method method, class V = Floats>
 WARPFIT_APART void runAll(const TrialTask& task, const TrialArrays& arrays, LaneStorage* scratch)
 {
     std::int64_t* sums = arrays.sums + task.firstSum;
     std::int64_t* bins = sums + task.sumCount();
-    for (int first = 0; first < task.count; first += Lanes<Floats>::width)
-        RunOf<method, Floats>(task, arrays, first, {reinterpret_cast<Floats*>(scratch)}, sums).run([bins](int bin) {
+    for (int first = 0; first < task.count; first += Lanes<V>::width)
+        RunOf<method, V>(task, arrays, first, {reinterpret_cast<V*>(scratch)}, sums).run([bins](int bin) {
             ++bins[bin];
         });
 }
@@ -25,7 +28,7 @@ void run(const TrialTask& task, const TrialArrays& arrays, LaneStorage* scratch)
 {
     switch (task.method) {
     case Method::Student:
-        return runAll<Method::Student>(task, arrays, scratch);
+        return runAll<Method::Student, StudentFloats>(task, arrays, scratch);
     case Method::General:
         return runAll<Method::General>(task, arrays, scratch);
     case Method::Sampled:

@@ -83,11 +83,11 @@ private Q_SLOTS:
 
     void theExponentialMatchesTheStandardLibrarysOnEveryInstructionSet()
     {
-        std::vector<double> x(14'001);
+        std::vector<double> x(14'181);
         for (std::size_t i = 0; i < x.size(); ++i)
-            x[i] = -700.03 + 0.1 * static_cast<double>(i);
+            x[i] = -708.33 + 0.1 * static_cast<double>(i);
         const double endless = std::numeric_limits<double>::infinity();
-        const std::vector<double> edges{-endless, -750, 0, 710, endless, std::nan("")};
+        const std::vector<double> edges{-endless, -750, 0, 709.8, 710, 1e300, endless, std::nan("")};
         for (int set = 0; set <= static_cast<int>(supportedSimdSet()); ++set) {
             const auto values = valuesOf("exp(k*x)", 1, x, static_cast<SimdSet>(set));
             for (std::size_t i = 0; i < x.size(); ++i)

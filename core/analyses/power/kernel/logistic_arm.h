@@ -41,13 +41,19 @@ public:
         const V gain = fma(m_rate, line.level, m_meanProduct * line.slope);
         V number = zero;
         for (int first = 0; first < m_arm.rows; first += rowsPerLog) {
+            // Two short loops keep a CPU busier than one long chain for each patient would.
+            constexpr bool isSplit = Lanes<V>::width > 1;
+            V chances[isSplit ? rowsPerLog : 1];
+            const int end = first + rowsPerLog < m_arm.rows ? first + rowsPerLog : m_arm.rows;
+            for (int row = first; isSplit && row < end; ++row)
+                chances[row - first] = expit(fma(line.slope, m_arm.covariates[row] - m_centre, line.level));
             V linear = zero;
             V product(1.0F);
-            for (int row = first; row < first + rowsPerLog && row < m_arm.rows; ++row, number += V(1.0F)) {
+            for (int row = first; row < end; ++row, number += V(1.0F)) {
                 const MaskOf<V> isIn = number < m_arm.patients;
                 const V x = m_arm.covariates[row] - m_centre;
                 const V eta = fma(line.slope, x, line.level);
-                const V p = expit(eta);
+                const V p = isSplit ? chances[row - first] : expit(eta);
                 const V weight = select(isIn, fma(-p, p, p), zero);
                 sums.score += select(isIn, m_rate - p, zero);
                 sums.slopeScore += select(isIn, fma(-p, x, m_meanProduct), zero);
@@ -84,8 +90,8 @@ public:
                 const V etaFrom = fma(from.slope, x, from.level);
                 const V etaTo = fma(to.slope, x, to.level);
                 linear += select(isIn, gain + (max(etaFrom, zero) - max(etaTo, zero)), zero);
-                productFrom = fma(productFrom, select(isIn, exp(-min(abs(etaFrom), V(30.0F))), zero), productFrom);
-                productTo = fma(productTo, select(isIn, exp(-min(abs(etaTo), V(30.0F))), zero), productTo);
+                productFrom = fma(productFrom, select(isIn, lesserOdds(etaFrom), zero), productFrom);
+                productTo = fma(productTo, select(isIn, lesserOdds(etaTo), zero), productTo);
             }
             sum += linear + log(productFrom / productTo);
         }
@@ -124,6 +130,8 @@ public:
     }
 
 private:
+    WARPFIT_KERNEL static V lesserOdds(V eta) { return Lanes<V>::expOfModerate(-min(abs(eta), V(30.0F))); }
+
     const ArmData<V>& m_arm;
     V m_centre;
     V m_rate;

@@ -11,7 +11,7 @@ namespace warpfit::power {
 template <class V>
 WARPFIT_KERNEL V massOf(V logMass)
 {
-    return select(logMass > V(-70.0F), exp(clamp(logMass, V(-70.0F), V(60.0F))), V(0.0F));
+    return select(logMass > V(-70.0F), Lanes<V>::expOfModerate(clamp(logMass, V(-70.0F), V(60.0F))), V(0.0F));
 }
 
 /// Between nodes the log of the mass is a quintic in the node's number, which keeps small tails accurate too.

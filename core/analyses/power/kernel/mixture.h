@@ -87,7 +87,8 @@ private:
         for (int k = 0; k < mixtureParts; ++k) {
             // Smaller terms would only lead to denormal numbers, which are slow.
             const V below = logs[k] - result.highest;
-            result.sum += result.shares[k] = select(below > V(-30.0F), exp(max(below, V(-30.0F))), V(0.0F));
+            result.sum += result.shares[k] =
+                select(below > V(-30.0F), Lanes<V>::expOfModerate(max(below, V(-30.0F))), V(0.0F));
         }
         for (int k = 0; k < mixtureParts; ++k)
             result.shares[k] /= result.sum;

@@ -131,7 +131,7 @@ private:
         addCount(sumIndex(Sum::Covered), lanes && summary[2] <= truth && truth <= summary[4]);
     }
 
-    WARPFIT_KERNEL void addCount(int index, MaskOf<V> lanes) { addWhole(index, lanes, V(1.0F)); }
+    WARPFIT_KERNEL void addCount(int index, MaskOf<V> lanes) { m_sums[index] += Lanes<V>::count(lanes); }
 
     /// For whole numbers up to 2²⁰, which the lanes can add exactly.
     WARPFIT_KERNEL void addWhole(int index, MaskOf<V> lanes, V values)

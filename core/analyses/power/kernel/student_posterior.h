@@ -51,7 +51,7 @@ WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const
     const int whole = prior.degrees < 10 ? static_cast<int>(prior.degrees) : 0;
     const int power = static_cast<float>(whole) == prior.degrees && whole % 2 == 1 ? (whole + 1) / 2 : 0;
     const V atCentre = power == 0 ? logStudent(centre, prior.degrees) : fma(centre, centre, V(prior.degrees));
-    // Three short loops keep a CPU busier than one long chain for each node would.
+    // Short loops keep a CPU busier than one long chain for each node would.
     const auto mass = [&](V from, V to) {
         constexpr int nodes = 12;
         V densities[nodes];
@@ -66,14 +66,15 @@ WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const
             factors[i++] = power == 0 ? V(1.0F) : atCentre / fma(inPrior, inPrior, V(prior.degrees));
         });
         for (V& density : densities)
-            density = exp(density);
+            density = Lanes<V>::expOfModerate(density);
+        for (int k = 0; k < power; ++k) {
+            WARPFIT_UNROLL
+            for (i = 0; i < nodes; ++i)
+                densities[i] *= factors[i];
+        }
         V sum(0.0F);
         i = 0;
-        forEachGaussNode<nodes>([&](float /*node*/, float weight) {
-            for (int k = 0; k < power; ++k)
-                densities[i] *= factors[i];
-            sum = fma(V(weight), densities[i++], sum);
-        });
+        forEachGaussNode<nodes>([&](float /*node*/, float weight) { sum = fma(V(weight), densities[i++], sum); });
         return sum * (to - from);
     };
     const V below = mass(-reach, cut);
