@@ -89,10 +89,14 @@ struct AdvanceChains {
             isFirst ? startChain<capacity>(unknowns, approximations + task.piece * approximationLength(unknowns),
                                            options, seed, task)
                     : states[i];
+        const Posterior posterior{batch.model, priors + task.piece * unknowns, static_cast<double>(piece.count)};
+        Posterior::Evaluation<capacity> at{};
         // Few enough steps for cancellation and a display's watchdog.
-        advanceChain(chain, {batch.model, priors + task.piece * unknowns, static_cast<double>(piece.count)},
-                     Sum{batch, i, piece}, 1 + (1 << 16) / (piece.count + 16), draws + i * unknowns * options.draws,
-                     options.draws);
+        for (std::int64_t steps = 1 + (1 << 16) / (piece.count + 16); steps > 0 && !chain.isDone(); --steps) {
+            posterior.evaluate(chain.point(), Sum{batch, i, piece}, at);
+            if (chain.take(at.logDensity, at.gradient))
+                posterior.keepDraw(chain, draws + i * unknowns * options.draws, options.draws);
+        }
         new (states + i) Nuts<capacity>(chain);
         divergences[i] = chain.divergences();
         if (!chain.isDone())

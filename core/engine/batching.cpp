@@ -26,11 +26,19 @@ int gpuSlotCount(int threads)
     return std::clamp(threads, 3, 16);
 }
 
+std::int64_t evenBatchItems(std::int64_t most, std::int64_t items, int threads)
+{
+    const std::int64_t share = (items + threads - 1) / threads;
+    while (most > 1 && share % most != 0 && share < 16 * most)
+        --most;
+    return most;
+}
+
 Batching planBatching(const StagePlan& plan, const Performance& performance, DeviceKind kind, int slotCount,
                       std::size_t freeGpuBytes)
 {
     const bool onGpu = kind == DeviceKind::Gpu;
-    std::int64_t items = performance.batchItems.value_or(onGpu ? plan.gpuBatchItems : 1);
+    std::int64_t items = performance.batchItems.value_or(onGpu ? plan.gpuBatchItems : plan.cpuBatchItems);
     // Cancelling waits for the batches under way, so none may take long.
     constexpr double longestBatchSeconds = 0.25;
     if (const double each = onGpu ? plan.gpuSecondsPerItem : plan.cpuSecondsPerItem; each > 0 && !plan.stopsWithinBatch)

@@ -14,6 +14,9 @@ struct Batching {
 /// A GPU's slots for this many host threads. Three are needed to overlap filling, copying and computing.
 [[nodiscard]] int gpuSlotCount(int threads);
 
+/// The largest batch, up to `most`, by which no thread gets noticeably more of `items` than it would one by one.
+[[nodiscard]] std::int64_t evenBatchItems(std::int64_t most, std::int64_t items, int threads);
+
 /// Fits batches into the host's budget and, on a GPU, into the allowed share of `freeGpuBytes`. That is free memory,
 /// not total, because the display often shares the card. At least one slot gets one block.
 [[nodiscard]] Batching planBatching(const StagePlan& plan, const Performance& performance, DeviceKind kind,

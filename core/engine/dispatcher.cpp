@@ -153,7 +153,10 @@ Batching Dispatcher::batchingFor(const StagePlan& plan) const
 
 void Dispatcher::computeShare(const Stage& stage, Exchange& exchange)
 {
-    const StagePlan plan = stage.plan();
+    StagePlan plan = stage.plan();
+    plan.cpuBatchItems =
+        evenBatchItems(plan.cpuBatchItems, exchange.ownBlocksFrom(exchange.cursor()).count * plan.itemsPerBlock,
+                       m_performance.threads);
     std::optional<Batching> batching;
     for (;;) {
         try {

@@ -47,6 +47,7 @@ struct StagePlan {
     Footprint host;
     Footprint gpu;
     std::size_t resultBytes = 0;    ///< what is kept of all blocks, where that is known beforehand
+    std::int64_t cpuBatchItems = 1; ///< what a core works on best, if that leaves work for the others
     std::int64_t gpuBatchItems = 1; ///< enough to keep a card busy; more would only lengthen the pipeline's filling
     bool stopsWithinBatch = false;  ///< whether its workers watch for cancellation, so that a batch may take long
     double cpuSecondsPerItem = 0;   ///< roughly, on one core

@@ -70,7 +70,7 @@ WARPFIT_KERNEL double logGamma(double x)
 #endif
 }
 
-WARPFIT_KERNEL double libraryFunction(Operation operation, double a, double b)
+WARPFIT_SELDOM double libraryFunction(Operation operation, double a, double b)
 {
     // clang-format off
     switch (operation) {

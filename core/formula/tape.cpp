@@ -69,8 +69,7 @@ Tape::Tape(const Graph& graph, std::span<const Term> outputs, std::span<const Te
         if (slots.contains(term))
             continue;
         if (const auto column = std::ranges::find(columns, term); column != columns.end()) {
-            slots[term] = firstRegister + registers.take();
-            m_instructions.push_back({Operation::Variable, slots[term], static_cast<int>(column - columns.begin())});
+            slots[term] = ~static_cast<int>(column - columns.begin());
             continue;
         }
         for (const Term operand : graph[term].operands) {

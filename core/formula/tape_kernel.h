@@ -34,11 +34,11 @@ public:
     WARPFIT_KERNEL void evaluate(const Points& points, double* const* outputs) const
     {
         for (std::int64_t done = 0; done < points.count; done += tilePoints) {
-            const int length = (pointsInTile(points, done) + L::width - 1) / L::width;
-            runTile(points, done, length);
+            const Points part = tileOf(points, done);
+            run(part);
             for (int output = 0; output < m_tape.outputCount; ++output) {
-                const Strided<V> values = slot(m_tape.outputs[output]);
-                for (int i = 0; i < length; ++i)
+                const Operand values = slot(m_tape.outputs[output], part);
+                for (int i = 0; i < lengthOf(part); ++i)
                     L::store(outputs[output] + done + i * L::width, values[i]);
             }
         }
@@ -48,34 +48,50 @@ public:
     WARPFIT_KERNEL void sumProducts(const Points& points, int rows, double* sums) const
     {
         const Strided<V> partial = m_scratch.from(m_uniforms + m_tape.registerCount * tile);
-        const int products = m_tape.productCount(rows);
-        for (int k = 0; k < products; ++k)
-            partial[k] = V(0.0);
-        for (std::int64_t done = 0; done < points.count; done += tilePoints) {
-            const int count = pointsInTile(points, done);
-            runTile(points, done, (count + L::width - 1) / L::width);
+        std::int64_t done = 0;
+        do {
+            const Points part = tileOf(points, done);
+            run(part);
             for (int row = 0, k = 0; row < rows; ++row) {
-                const Strided<V> a = slot(m_tape.outputs[row]);
-                for (int column = row; column < m_tape.outputCount; ++column, ++k)
-                    partial[k] = partial[k] + dot(a, slot(m_tape.outputs[column]), count);
+                const Operand a = slot(m_tape.outputs[row], part);
+                for (int column = row; column < m_tape.outputCount; ++column, ++k) {
+                    const V sum = dot(a, slot(m_tape.outputs[column], part), static_cast<unsigned>(part.count));
+                    partial[k] = done == 0 ? sum : partial[k] + sum;
+                }
             }
-        }
-        for (int k = 0; k < products; ++k)
+            done += tilePoints;
+        } while (done < points.count);
+        for (int k = 0; k < m_tape.productCount(rows); ++k)
             sums[k] = L::total(partial[k]);
     }
 
 private:
-    WARPFIT_KERNEL static int pointsInTile(const Points& points, std::int64_t done)
+    /// A tile's values, wherever they lie.
+    struct Operand {
+        const double* first;
+        std::ptrdiff_t stride;
+
+        WARPFIT_KERNEL V operator[](std::ptrdiff_t index) const { return L::load(first + index * stride); }
+    };
+
+    WARPFIT_KERNEL static Points tileOf(const Points& points, std::int64_t done)
     {
-        return points.count - done < tilePoints ? static_cast<int>(points.count - done) : tilePoints;
+        const std::int64_t left = points.count - done;
+        return {points.values, points.starts, points.first + done, left < tilePoints ? left : tilePoints};
     }
 
-    WARPFIT_KERNEL static V dot(Strided<V> a, Strided<V> b, int count)
+    /// In lane values.
+    WARPFIT_KERNEL static int lengthOf(const Points& part)
     {
-        const int whole = count / L::width;
+        return static_cast<int>((static_cast<unsigned>(part.count) + L::width - 1) / L::width);
+    }
+
+    WARPFIT_KERNEL static V dot(Operand a, Operand b, unsigned count)
+    {
+        const std::ptrdiff_t whole = count / L::width;
         V sum(0.0);
         V other(0.0); // so that a product need not wait for the last
-        for (int i = 1; i < whole; i += 2) {
+        for (std::ptrdiff_t i = 1; i < whole; i += 2) {
             sum = L::multiplyAdd(a[i - 1], b[i - 1], sum);
             other = L::multiplyAdd(a[i], b[i], other);
         }
@@ -83,27 +99,30 @@ private:
         return count % L::width == 0 ? sum : sum + L::firstLanes(a[whole] * b[whole], count % L::width);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Strided<V> slot(int number) const
+    [[nodiscard]] WARPFIT_KERNEL Strided<V> registerIn(int number) const
     {
-        return number < m_uniforms ? Strided<V>{&m_scratch[number], 0}
-                                   : m_scratch.from(m_uniforms + (number - m_uniforms) * tile);
+        return m_scratch.from(m_uniforms + (number - m_uniforms) * tile);
     }
 
-    WARPFIT_KERNEL void runTile(const Points& points, std::int64_t done, int length) const
+    [[nodiscard]] WARPFIT_KERNEL Operand slot(int number, const Points& part) const
     {
+        if (number >= m_uniforms)
+            return {reinterpret_cast<const double*>(registerIn(number).first), m_scratch.stride * L::width};
+        if (number >= 0)
+            return {reinterpret_cast<const double*>(&m_scratch[number]), 0};
+        return {part.values + part.starts[~number] + part.first, L::width};
+    }
+
+    WARPFIT_KERNEL void run(const Points& part) const
+    {
+        const int length = lengthOf(part);
         for (int k = m_tape.onceCount; k < m_tape.instructionCount; ++k) {
-            const Instruction step = m_tape.instructions[k];
-            const Strided<V> result = m_scratch.from(m_uniforms + (step.result - m_uniforms) * tile);
-            if (step.operation == Operation::Variable) {
-                const double* column = points.values + points.starts[step.a] + points.first + done;
-                for (int i = 0; i < length; ++i)
-                    result[i] = L::load(column + i * L::width);
-                continue;
-            }
+            const Instruction& step = m_tape.instructions[k];
             withOperation<V>(step.operation, [&](auto function) {
-                const Strided<V> a = slot(step.a);
-                const Strided<V> b = slot(step.b);
-                const Strided<V> c = slot(step.c);
+                const Strided<V> result = registerIn(step.result);
+                const Operand a = slot(step.a, part);
+                const Operand b = slot(step.b, part);
+                const Operand c = slot(step.c, part);
                 for (int i = 0; i < length; ++i)
                     result[i] = function(a[i], b[i], c[i]);
             });

@@ -7,11 +7,12 @@
 namespace warpfit::formula {
 
 /// Operands and results are slots. The first slots hold one value for all points: the parameters, the constants, and
-/// the terms made of those. Each later one is a register, with a value for every point of a tile.
+/// the terms made of those. Each later one is a register, with a value for every point of a tile. Slot ~i, which is
+/// negative, is column i.
 struct Instruction {
     Operation operation = Operation::Constant;
     int result = 0;
-    int a = 0; ///< for a Variable, its column
+    int a = 0;
     int b = 0;
     int c = 0;
 };

@@ -79,15 +79,14 @@ public:
     [[nodiscard]] WARPFIT_KERNEL const double* point() const { return m_point; }
     [[nodiscard]] WARPFIT_KERNEL double rss() const { return m_rss; }
 
-    /// The system at that point, with the parameters that are on a bound held there.
-    [[nodiscard]] WARPFIT_KERNEL System freeSystem() const
+    /// Gives the system at that point, with the parameters that are on a bound held there.
+    WARPFIT_KERNEL void findFreeSystem(System& system) const
     {
-        System system = m_system;
+        system.assign(m_system);
         for (int i = 0; i < m_size; ++i) {
             if (m_point[i] <= m_lower[i] || m_point[i] >= m_upper[i])
                 system.hold(i);
         }
-        return system;
     }
 
 private:
@@ -97,7 +96,7 @@ private:
 
     WARPFIT_KERNEL void moveToTrial(const System& system, double rss, const double* norms)
     {
-        m_system = system;
+        m_system.assign(system);
         m_rss = rss;
         m_reach = 0;
         for (int i = 0; i < m_size; ++i) {
@@ -178,7 +177,8 @@ private:
 
     WARPFIT_KERNEL void findStep()
     {
-        System movable = m_system;
+        System movable;
+        movable.assign(m_system);
         std::uint64_t held = 0;
         for (int i = 0; i < m_size; ++i) {
             const bool pinned = (m_point[i] <= m_lower[i] && m_system.pull(i) <= 0) ||
@@ -189,7 +189,8 @@ private:
             }
         }
         double step[capacity] = {};
-        System damped = movable;
+        System damped;
+        damped.assign(movable);
         double damping = 0;
         for (int round = 0;; ++round) { // Hebden's iteration, which rises to the damping that fits the radius
             damped.solve(step);
@@ -203,7 +204,7 @@ private:
             for (int i = 0; i < m_size; ++i)
                 slope += square(step[i]);
             damping += (m_stepLength / m_radius - 1) / slope;
-            damped = movable;
+            damped.assign(movable);
             for (int i = 0; i < m_size; ++i)
                 damped.damp(i, ::sqrt(damping) * m_scale[i]);
         }

@@ -39,7 +39,7 @@ struct BoundedPrior {
     {
         switch (family) {
         case PriorFamily::Normal:
-            return {-0.5 * square((x - a) / b), (a - x) / (b * b)};
+            return normal(x);
         case PriorFamily::LogNormal: {
             const double logarithm = ::log(x);
             const double z = (logarithm - a) / b;
@@ -67,9 +67,16 @@ struct BoundedPrior {
         Sloped logDensity; ///< of the free value, Jacobian included
     };
 
+    /// Whether the free value is the parameter's logarithm.
+    [[nodiscard]] WARPFIT_KERNEL bool isLogarithmic() const { return lower == 0 && upper == unbounded && knee <= 0; }
+
     /// The parameter for a value on its free scale: itself, the log of its distance from one bound, or a logit.
     [[nodiscard]] WARPFIT_KERNEL Freed at(double free) const
     {
+        if (family == PriorFamily::LogNormal && isLogarithmic()) {
+            const double x = ::exp(free);
+            return {{x, x}, normal(free)};
+        }
         Sloped x{free, 1};
         Sloped logJacobian;
         if (isNumber(lower) && isNumber(upper)) {
@@ -105,6 +112,14 @@ struct BoundedPrior {
             return x;
         const double distance = isNumber(lower) ? x - lower : upper - x;
         return knee > 0 ? distance / knee + ::log(-::expm1(-distance / knee)) : ::log(distance);
+    }
+
+private:
+    [[nodiscard]] WARPFIT_KERNEL Sloped normal(double x) const
+    {
+        const double inverse = 1 / b;
+        const double z = (x - a) * inverse;
+        return {-0.5 * z * z, -z * inverse};
     }
 };
 

@@ -10,19 +10,21 @@ class RandomStream {
 public:
     /// Each `place` has 256 numbers before it runs into the next.
     WARPFIT_KERNEL RandomStream(std::uint64_t seed, std::uint32_t problem, std::uint32_t chain, std::uint64_t place = 0)
-        : m_seed(seed), m_problem(problem), m_chain(chain), m_drawn(place << 8U)
+        : m_seed(seed), m_problem(problem), m_chain(chain), m_made(place << 8U)
     {
     }
 
     /// Strictly between 0 and 1.
     [[nodiscard]] WARPFIT_KERNEL double uniform()
     {
-        if (m_drawn % 4 == 0) {
-            m_words = philox<float>(
-                {{m_problem, m_chain, static_cast<std::uint32_t>(m_drawn), static_cast<std::uint32_t>(m_drawn >> 32U)}},
-                m_seed);
+        if (m_left == 0) {
+#ifdef __CUDA_ARCH__ // where a thread that makes more holds up its neighbours
+            make<4>();
+#else
+            restock();
+#endif
         }
-        return (m_words.word[m_drawn++ % 4] + 0.5) * 0x1p-32;
+        return (m_words[--m_left] + 0.5) * 0x1p-32;
     }
 
     /// Standard normals, by Marsaglia's polar method.
@@ -41,11 +43,30 @@ public:
     }
 
 private:
+    static constexpr int stock = 16;
+
+    /// Makes several of Philox's blocks at once, which a CPU overlaps. A stream's first block comes alone, since many
+    /// need no more.
+    void restock();
+
+    template <int count>
+    WARPFIT_KERNEL void make()
+    {
+        for (m_left = 0; m_left < count; m_made += 4) {
+            const RandomWords<float> block = philox<float>(
+                {{m_problem, m_chain, static_cast<std::uint32_t>(m_made), static_cast<std::uint32_t>(m_made >> 32U)}},
+                m_seed);
+            for (const std::uint32_t word : block.word)
+                m_words[count - ++m_left] = word;
+        }
+    }
+
     std::uint64_t m_seed;
     std::uint32_t m_problem;
     std::uint32_t m_chain;
-    std::uint64_t m_drawn;
-    RandomWords<float> m_words{};
+    std::uint64_t m_made;
+    int m_left = 0;
+    std::uint32_t m_words[stock] = {}; ///< the next to be drawn is the last of those left
 };
 
 } // namespace warpfit

@@ -27,6 +27,21 @@ struct TriangularSystem {
     double r[capacity][capacity];
     double c[capacity];
 
+    /// A large system is seldom full, and a GPU would copy it through its registers.
+    WARPFIT_KERNEL void assign(const TriangularSystem& other)
+    {
+        if constexpr (capacity < mostUnknowns) {
+            *this = other;
+        } else {
+            size = other.size;
+            for (int i = 0; i < size; ++i) {
+                c[i] = other.c[i];
+                for (int j = i; j < size; ++j)
+                    r[i][j] = other.r[i][j];
+            }
+        }
+    }
+
     /// By Cholesky's method, from the sums that a tape gives: rᵀr, Jᵀr, then the upper triangle of JᵀJ by rows. A row
     /// whose pivot is lost to rounding is left empty.
     WARPFIT_KERNEL void factorise(int unknowns, const double* sums)

@@ -107,9 +107,10 @@ private:
             m_runner.sumProducts(m_view.tape, parameters, m_packed.of(0), m_view.size + 1, m_sums.data());
             std::copy_n(m_sums.begin(), m_view.size + 1, sums);
         };
-        const double value =
-            Posterior{m_view, m_priors.data(), m_points}.logDensity<mostUnknowns>(free.data(), sum, m_gradient.data());
-        return std::ranges::all_of(m_sums, isNumber) && isNumber(value) ? value : noNumber;
+        Posterior::Evaluation<mostUnknowns> at{};
+        Posterior{m_view, m_priors.data(), m_points}.evaluate(free.data(), sum, at);
+        std::copy_n(at.gradient, m_size, m_gradient.begin());
+        return std::ranges::all_of(m_sums, isNumber) && isNumber(at.logDensity) ? at.logDensity : noNumber;
     }
 
     bool improve(Numbers& free, const Numbers& step, double& height)

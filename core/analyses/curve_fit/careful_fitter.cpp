@@ -112,7 +112,8 @@ Fits CarefulFitter::solve(const PackedPoints& packed, const double* start, int m
     fit.outcomes.front() = report(solver, size, fit.point(0), fit.inverse(0));
     if (solver.state() == SolverState::BadStart)
         return fit;
-    const TriangularSystem<capacity> system = solver.freeSystem();
+    TriangularSystem<capacity> system{};
+    solver.findFreeSystem(system);
     Numbers unitColumns(static_cast<std::size_t>(size) * size);
     for (int j = 0; j < size; ++j) {
         for (int i = 0; i <= j; ++i)

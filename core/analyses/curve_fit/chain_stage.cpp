@@ -99,6 +99,7 @@ StagePlan ChainStage::planFor(const CurveModel& model, const curves::CurveSet& c
             .blocks = chains,
             .host = {.bytesPerItem = 3 * bytes},
             .gpu = {.bytesPerItem = bytes + stateBytes + gpuScratchBytes(view)},
+            .cpuBatchItems = chainsAbreast,
             .gpuBatchItems = 8192,
             .stopsWithinBatch = true,
             .cpuSecondsPerItem = seconds,

@@ -3,6 +3,8 @@
 #include "core/engine/progress.h"
 #include "core/formula/tape.h"
 
+#include <list>
+
 namespace warpfit::curve_fit {
 namespace {
 
@@ -40,29 +42,65 @@ public:
 
     Chains sample(const ModelView& model, const PackedPoints& points, const ChainBatch& batch) override
     {
-        const int unknowns = model.unknowns();
-        const std::size_t length = std::size_t{1} * unknowns * batch.options.draws;
-        Chains chains{std::vector<double>(batch.tasks.size() * length)};
-        withCapacity(unknowns, [&]<int capacity>() {
-            for (const ChainTask& task : batch.tasks) {
-                const std::int64_t count = points.pieces[task.piece].count;
-                const Posterior posterior{model, batch.priors.data() + task.piece * unknowns,
-                                          static_cast<double>(count)};
-                Nuts<capacity> chain =
-                    startChain<capacity>(unknowns, &batch.approximations[task.piece * approximationLength(unknowns)],
-                                         batch.options, batch.seed, task);
-                while (!chain.isDone()) {
-                    throwIfStopped(batch.stop);
-                    advanceChain(chain, posterior, sumOver(model, points.of(task.piece)), 1 + (1 << 18) / count,
-                                 chains.draws.data() + chains.divergences.size() * length, batch.options.draws);
-                }
-                chains.divergences.push_back(chain.divergences());
-            }
+        const std::size_t count = batch.tasks.size();
+        Chains chains{std::vector<double>(count * model.unknowns() * batch.options.draws), std::vector<int>(count)};
+        withCapacity(model.unknowns(), [&]<int capacity>() {
+            for (std::size_t first = 0; first < count; first += chainsAbreast)
+                runAbreast<capacity>(model, points, batch, first, chains);
         });
         return chains;
     }
 
 private:
+    template <int capacity>
+    struct Chain {
+        std::size_t number;
+        formula::Points points;
+        Posterior posterior;
+        Nuts<capacity> sampler;
+        Posterior::Evaluation<capacity> at{};
+    };
+
+    /// Each part of a step waits for the last, so the chains from number `first` on take each part in turn.
+    template <int capacity>
+    void runAbreast(const ModelView& model, const PackedPoints& points, const ChainBatch& batch, std::size_t first,
+                    Chains& results)
+    {
+        const std::ptrdiff_t unknowns = model.unknowns();
+        std::list<Chain<capacity>> chains;
+        for (std::size_t i = first; i < std::min(first + chainsAbreast, batch.tasks.size()); ++i) {
+            const ChainTask& task = batch.tasks[i];
+            const formula::Points own = points.of(task.piece);
+            const double* guess =
+                &batch.approximations[std::size_t{1} * task.piece * approximationLength(model.unknowns())];
+            chains.push_back({i,
+                              own,
+                              {model, &batch.priors[task.piece * unknowns], static_cast<double>(own.count)},
+                              startChain<capacity>(model.unknowns(), guess, batch.options, batch.seed, task)});
+        }
+        while (!chains.empty()) {
+            throwIfStopped(batch.stop);
+            for (Chain<capacity>& chain : chains)
+                chain.posterior.takePriors(chain.sampler.point(), chain.at);
+            for (Chain<capacity>& chain : chains)
+                m_runner.sumProducts(model.tape, chain.at.values, chain.points, 1, chain.at.sums);
+            for (Chain<capacity>& chain : chains) {
+                chain.posterior.takeSums(chain.at);
+                chain.sampler.receive(chain.at.logDensity, chain.at.gradient);
+            }
+            for (Chain<capacity>& chain : chains)
+                chain.sampler.weigh();
+            chains.remove_if([&](Chain<capacity>& chain) {
+                if (!chain.sampler.proceed())
+                    return false;
+                chain.posterior.keepDraw(chain.sampler, &results.draws[chain.number * unknowns * batch.options.draws],
+                                         batch.options.draws);
+                results.divergences[chain.number] = chain.sampler.divergences();
+                return chain.sampler.isDone();
+            });
+        }
+    }
+
     formula::TapeRunner m_runner;
 };
 

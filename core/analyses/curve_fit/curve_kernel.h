@@ -13,7 +13,8 @@ WARPFIT_KERNEL FitOutcome report(const LevenbergMarquardt<capacity>& solver, int
 {
     if (solver.state() == SolverState::BadStart)
         return {};
-    const TriangularSystem<capacity> system = solver.freeSystem();
+    TriangularSystem<capacity> system;
+    solver.findFreeSystem(system);
     system.invertProduct(inverse);
     double spread = 0;
     for (int i = 0; i < size; ++i) {
@@ -46,29 +47,67 @@ struct Posterior {
     const BoundedPrior* priors;
     double points;
 
-    /// Up to a constant; not finite where the model is not.
-    template <int capacity, class Sum>
-    WARPFIT_KERNEL double logDensity(const double* free, const Sum& sum, double* gradient) const
+    /// A density in the making. Its steps are apart so that a processor can overlap those of several chains.
+    template <int capacity>
+    struct Evaluation {
+        double values[capacity];
+        double slopes[capacity];
+        double sums[capacity + 1];
+        double gradient[capacity];
+        double logDensity; ///< up to a constant; not finite where the model is not
+    };
+
+    template <int capacity>
+    WARPFIT_KERNEL void takePriors(const double* free, Evaluation<capacity>& at) const
     {
-        double values[capacity] = {};
-        double slopes[capacity] = {};
-        double density = 0;
+        at.logDensity = 0;
         for (int i = 0; i < model.unknowns(); ++i) {
             const BoundedPrior::Freed freed = priors[i].at(free[i]);
-            values[i] = freed.parameter.value;
-            slopes[i] = freed.parameter.slope;
-            gradient[i] = freed.logDensity.slope;
-            density += freed.logDensity.value;
+            at.values[i] = freed.parameter.value;
+            at.slopes[i] = freed.parameter.slope;
+            at.gradient[i] = freed.logDensity.slope;
+            at.logDensity += freed.logDensity.value;
         }
-        double sums[capacity + 1];
-        sum(values, 1, sums);
-        const double sd = model.noiseSd > 0 ? model.noiseSd : values[model.size];
-        const double precision = 1 / (sd * sd);
+        const bool hasLog = model.noiseSd == 0 && priors[model.size].isLogarithmic();
+        at.logDensity -= points * (hasLog ? free[model.size] : ::log(noiseSd(at)));
+    }
+
+    /// Once `at.sums` are those of `at.values`.
+    template <int capacity>
+    WARPFIT_KERNEL void takeSums(Evaluation<capacity>& at) const
+    {
+        const double inverse = 1 / noiseSd(at);
+        const double precision = inverse * inverse;
         for (int i = 0; i < model.size; ++i)
-            gradient[i] -= sums[1 + i] * precision * slopes[i];
+            at.gradient[i] -= at.sums[1 + i] * (precision * at.slopes[i]);
         if (model.noiseSd == 0)
-            gradient[model.size] += (sums[0] * precision - points) * (slopes[model.size] / sd);
-        return density - 0.5 * sums[0] * precision - points * ::log(sd);
+            at.gradient[model.size] += (at.sums[0] * precision - points) * (at.slopes[model.size] * inverse);
+        at.logDensity -= 0.5 * precision * at.sums[0];
+    }
+
+    template <int capacity, class Sum>
+    WARPFIT_KERNEL void evaluate(const double* free, const Sum& sum, Evaluation<capacity>& at) const
+    {
+        takePriors(free, at);
+        sum(at.values, 1, at.sums);
+        takeSums(at);
+    }
+
+    /// Writes the chain's latest draw. `draws` are by unknown, `drawCount` of each, on their own scales.
+    template <int capacity>
+    WARPFIT_KERNEL void keepDraw(const Nuts<capacity>& chain, double* draws, std::int64_t drawCount) const
+    {
+        double free[capacity];
+        chain.draw(free);
+        for (int i = 0; i < model.unknowns(); ++i)
+            draws[i * drawCount + chain.drawsMade() - 1] = priors[i].at(free[i]).parameter.value;
+    }
+
+private:
+    template <int capacity>
+    [[nodiscard]] WARPFIT_KERNEL double noiseSd(const Evaluation<capacity>& at) const
+    {
+        return model.noiseSd > 0 ? model.noiseSd : at.values[model.size];
     }
 };
 
@@ -79,22 +118,6 @@ WARPFIT_KERNEL Nuts<capacity> startChain(int unknowns, const double* approximati
     return {{unknowns, approximation + 1, approximation + 1 + unknowns, approximation[0]},
             options,
             {seed, task.curve, task.chain}};
-}
-
-/// Takes up to `steps` leapfrog steps. `draws` are by unknown, `drawCount` of each, on their own scales.
-template <int capacity, class Sum>
-WARPFIT_KERNEL void advanceChain(Nuts<capacity>& chain, const Posterior& posterior, const Sum& sum, std::int64_t steps,
-                                 double* draws, std::int64_t drawCount)
-{
-    double values[capacity] = {};
-    for (; steps > 0 && !chain.isDone(); --steps) {
-        const double density = posterior.logDensity<capacity>(chain.point(), sum, values);
-        if (!chain.take(density, values))
-            continue;
-        chain.draw(values);
-        for (int i = 0; i < posterior.model.unknowns(); ++i)
-            draws[i * drawCount + chain.drawsMade() - 1] = posterior.priors[i].at(values[i]).parameter.value;
-    }
 }
 
 } // namespace warpfit::curve_fit

@@ -39,6 +39,9 @@ struct Fits {
     [[nodiscard]] const double* inverse(std::size_t fit) const { return inverses.data() + fit * size * size; }
 };
 
+/// How many chains a CPU thread runs together.
+constexpr int chainsAbreast = 4;
+
 struct ChainBatch {
     SamplerOptions options;
     std::uint64_t seed = 1;

@@ -41,6 +41,7 @@ private Q_SLOTS:
                    "{K: {prior: 'lognormal(0, 2)'}, n: {prior: 'normal(0.5, 0.5)'}, noise_sd: {prior: halfnormal(1)}}");
         QCOMPARE(statusOf(space.run(job)), "ok");
         QVERIFY(space.repeatsTable(job, {"performance.threads=1", "performance.batch_size=3"}));
+        QVERIFY(space.repeatsTable(job, {"performance.batch_size=1"}));
         QVERIFY(!space.repeatsTable(job, {"seed=2"}));
         const Result result = space.run(job, {"sampler.chains=100"});
         for (const auto& [name, mean, sd] :

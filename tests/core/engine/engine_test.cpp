@@ -260,6 +260,15 @@ private Q_SLOTS:
         QTEST(static_cast<int>(batching.blocksPerBatch), "blocks");
     }
 
+    void aCoresBatchLeavesNoThreadIdle()
+    {
+        QCOMPARE(evenBatchItems(4, 4, 1), 4);
+        QCOMPARE(evenBatchItems(4, 4, 2), 2);
+        QCOMPARE(evenBatchItems(4, 4, 16), 1);
+        QCOMPARE(evenBatchItems(4, 12, 2), 3);
+        QCOMPARE(evenBatchItems(4, 1001, 3), 4);
+    }
+
     void eachFindingHasItsRemedy()
     {
         const auto withCard = [](CardState state) {

@@ -2,6 +2,7 @@
 #include "core/math/random.h"
 #include "core/math/small_matrix.h"
 #include "core/math/statistics.h"
+#include "core/solvers/random_stream.h"
 #include "tests/support/testing.h"
 
 #include <Random123/philox.h>
@@ -46,6 +47,17 @@ private Q_SLOTS:
             const RandomWords<float> ours =
                 philox<float>({{i, ~i, i * 77777, 5}}, 0xDEADBEEFULL << 32U | std::uint64_t{i} * 31);
             QVERIFY(std::ranges::equal(ours.word, theirs.v));
+        }
+    }
+
+    void aStreamIsPhiloxsBlocksInOrder()
+    {
+        RandomStream stream(9, 3, 4, 0xFFFFFF); // which runs over 2³²
+        for (std::uint64_t first = 0xFFFFFF00; first < 0x100000100; first += 4) {
+            const auto theirs = r123::Philox4x32()(
+                {{3, 4, static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(first >> 32U)}}, {{9, 0}});
+            for (const std::uint32_t word : theirs.v)
+                QCOMPARE(stream.uniform() * 0x1p32 - word, 0.5);
         }
     }
 
