@@ -23,11 +23,18 @@ warpfit_folder(io io PUBLIC warpfit_engine nlohmann_json::nlohmann_json PRIVATE 
 warpfit_folder(tables tables PUBLIC warpfit_io PRIVATE PkgConfig::re2 PkgConfig::zip pugixml::pugixml)
 warpfit_folder(job job PUBLIC warpfit_tables PRIVATE PkgConfig::re2 yaml-cpp)
 warpfit_folder(curves curves PUBLIC warpfit_job warpfit_formula PRIVATE PkgConfig::re2)
-warpfit_folder(signal signal PUBLIC warpfit_curves PRIVATE Eigen3::Eigen)
+warpfit_folder(signal signal PUBLIC warpfit_curves warpfit_solvers PRIVATE Eigen3::Eigen)
 warpfit_folder(benchmark benchmark PUBLIC warpfit_job)
 warpfit_folder(localize analyses/localize PUBLIC warpfit_job PRIVATE Eigen3::Eigen HDF5::HDF5)
-warpfit_folder(curve_fit analyses/curve_fit PUBLIC warpfit_signal warpfit_solvers)
-set_source_files_properties(analyses/curve_fit/cpu_curve_kernels.cpp PROPERTIES COMPILE_OPTIONS -O3) # for the sampler
+warpfit_folder(curve_fit analyses/curve_fit PUBLIC warpfit_signal)
+# For the sampler. With the sanitizers, GCC 12 crashes on it at that level.
+set_source_files_properties(analyses/curve_fit/cpu_curve_kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 warpfit_folder(transform analyses/transform PUBLIC warpfit_signal)
 warpfit_folder(power analyses/power PUBLIC warpfit_curves warpfit_solvers PRIVATE Boost::headers Eigen3::Eigen HDF5::HDF5)
 warpfit_folder(xpcs analyses/xpcs PUBLIC warpfit_job warpfit_solvers PRIVATE Eigen3::Eigen HDF5::HDF5)
+
+# RE2 asks for -pthread, so those that use it cannot share with the rest.
+set(headers <algorithm> <chrono> <cmath> <filesystem> <functional> <mutex> <nlohmann/json.hpp> <sstream> <stop_token> <variant>)
+warpfit_share_headers(HEADERS ${headers} TARGETS warpfit_io warpfit_tables warpfit_job warpfit_curves)
+warpfit_share_headers(HEADERS ${headers}
+    TARGETS warpfit_benchmark warpfit_signal warpfit_localize warpfit_curve_fit warpfit_transform warpfit_power warpfit_xpcs)

@@ -5,15 +5,14 @@ warpfit_library(test_support SOURCES ${sources} PUBLIC warpfit_benchmark warpfit
 set(common_headers <QtTest/QTest> <QTemporaryDir> <nlohmann/json.hpp> <random> <stop_token>)
 target_precompile_headers(warpfit_test_support PRIVATE ${common_headers})
 
-# warpfit_tests(<name> <folder> [LABEL <label>] [SOURCES ...] [LIBRARIES ...] [HEADERS ...]) makes the program
+# warpfit_tests(<name> <folder> [LABEL <label>] [SOURCES ...] [LIBRARIES ...]) makes the program
 # warpfit-test-<name> of the folder's *_test.cpp, and a CTest test of each.
 function(warpfit_tests name folder)
-    cmake_parse_arguments(arg "" "LABEL" "SOURCES;LIBRARIES;HEADERS" ${ARGN})
+    cmake_parse_arguments(arg "" "LABEL" "SOURCES;LIBRARIES" ${ARGN})
     file(GLOB_RECURSE tests CONFIGURE_DEPENDS ${folder}/*_test.cpp)
     add_executable(warpfit-test-${name} ${tests} ${arg_SOURCES})
     target_link_libraries(warpfit-test-${name} PRIVATE warpfit_test_support ${arg_LIBRARIES})
     target_compile_options(warpfit-test-${name} PRIVATE -O1)
-    target_precompile_headers(warpfit-test-${name} PRIVATE ${common_headers} ${arg_HEADERS})
     foreach(test IN LISTS tests)
         cmake_path(GET test STEM stem)
         add_test(NAME ${name}/${stem} COMMAND warpfit-test-${name} ${stem})
@@ -24,16 +23,22 @@ endfunction()
 warpfit_tests(core core SOURCES main.cpp core/analyses/exact_spot.cpp core/analyses/exact_posterior.cpp LIBRARIES HDF5::HDF5 TIFF::TIFF)
 warpfit_tests(cli app SOURCES main.cpp app/programs.cpp)
 add_dependencies(warpfit-test-cli warpfit-cli)
+# The longest start first.
+set_tests_properties(core/posterior_test core/power_tasks_test cli/cluster_test PROPERTIES COST 1)
 if(TARGET warpfit-mpi)
     add_dependencies(warpfit-test-cli warpfit-mpi)
 endif()
 
 if(WARPFIT_DESKTOP)
-    warpfit_tests(ui ui SOURCES ui/main.cpp ui/window_benchmark.cpp ui/window_driver.cpp LIBRARIES warpfit_pages HEADERS <QtWidgets>)
+    warpfit_tests(ui ui SOURCES ui/main.cpp ui/window_benchmark.cpp ui/window_driver.cpp LIBRARIES warpfit_pages)
+    target_precompile_headers(warpfit-test-ui PRIVATE ${common_headers} <QtWidgets>)
+    set_target_properties(warpfit-test-ui PROPERTIES UNITY_BUILD ON)
     add_dependencies(warpfit-test-ui warpfit warpfit-cli)
 endif()
 
+set(plain_tests warpfit-test-core warpfit-test-cli)
 if(WARPFIT_HAS_CUDA)
+    list(APPEND plain_tests warpfit-test-gpu warpfit-test-gpu-on-host)
     warpfit_tests(gpu gpu LABEL gpu SOURCES main.cpp LIBRARIES warpfit_gpu)
 
     # The same tests with gpu/ compiled as C++ over a stand-in for the CUDA runtime. They check its bookkeeping on
@@ -43,12 +48,14 @@ if(WARPFIT_HAS_CUDA)
     target_include_directories(warpfit-test-gpu-on-host BEFORE PRIVATE gpu/host)
     target_include_directories(warpfit-test-gpu-on-host SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
     target_compile_definitions(warpfit-test-gpu-on-host PRIVATE WARPFIT_CUDA_ARCHITECTURES="90-real")
+    set_tests_properties(gpu-on-host/cuda_test PROPERTIES COST 1)
 endif()
+warpfit_share_headers(HEADERS ${common_headers} TARGETS ${plain_tests})
 
 add_library(warpfit_fuzz_parsers OBJECT fuzz/parsers.cpp)
 target_link_libraries(warpfit_fuzz_parsers PUBLIC warpfit_test_support HDF5::HDF5)
 if(WARPFIT_FUZZ)
-    foreach(library base formula io job solvers tables)
+    foreach(library base curves formula io job solvers tables)
         target_compile_options(warpfit_${library} PRIVATE -fsanitize=fuzzer-no-link)
     endforeach()
     add_executable(warpfit-fuzz)

@@ -8,8 +8,11 @@ warpfit_library(ui SOURCES ${sources}
 qt_add_resources(warpfit_ui icons PREFIX / BASE ../resources FILES ../resources/icons/warpfit.svg)
 file(GLOB manual CONFIGURE_DEPENDS ../docs/*.md ../docs/images/*.png)
 qt_add_resources(warpfit_ui manual PREFIX / BASE .. FILES ${manual})
-target_precompile_headers(warpfit_ui PRIVATE <QtWidgets> <nlohmann/json.hpp> <stop_token>)
 
 file(GLOB sources CONFIGURE_DEPENDS curves/* localize/* power/* xpcs/*)
 warpfit_library(pages SOURCES ${sources} PUBLIC warpfit_ui PRIVATE warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs)
-target_precompile_headers(warpfit_pages PRIVATE <QtWidgets> <nlohmann/json.hpp> <stop_token>)
+
+target_link_libraries(warpfit_pages PRIVATE Qt6::PrintSupport) # for the same definitions as warpfit_ui
+warpfit_share_headers(HEADERS <QtWidgets> <nlohmann/json.hpp> <stop_token> TARGETS warpfit_ui warpfit_pages)
+# Even precompiled, Qt's headers cost each source more than its own code does.
+set_target_properties(warpfit_ui warpfit_pages PROPERTIES UNITY_BUILD ON)

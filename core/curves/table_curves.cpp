@@ -130,7 +130,9 @@ public:
     void split(bool nameTable, const CurveSink& sink)
     {
         for (std::size_t group = 0; group < std::max<std::size_t>(m_groups.size(), 1); ++group) {
-            std::vector<std::string> names(nameTable ? 1 : 0, m_table.name);
+            std::vector<std::string> names;
+            if (nameTable)
+                names.push_back(m_table.name);
             if (!m_groups.empty()) {
                 names.push_back(m_groups[group].name);
                 m_curve.rows = &m_groups[group].rows;

@@ -18,6 +18,16 @@ function(warpfit_library name)
     target_link_libraries(warpfit_${name} PUBLIC warpfit_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# warpfit_share_headers(HEADERS ... TARGETS ...) precompiles the headers once for targets that have the same flags.
+function(warpfit_share_headers)
+    cmake_parse_arguments(arg "" "" "HEADERS;TARGETS" ${ARGN})
+    list(POP_FRONT arg_TARGETS first)
+    target_precompile_headers(${first} PRIVATE ${arg_HEADERS})
+    foreach(target IN LISTS arg_TARGETS)
+        target_precompile_headers(${target} REUSE_FROM ${first})
+    endforeach()
+endfunction()
+
 # Adds the other arguments, which are sources, to <target> once for each instruction set; see core/engine/simd.h.
 function(warpfit_simd_source target)
     set(baseline_flags "")

@@ -14,12 +14,12 @@ namespace {
 
 using ui::Tone;
 
-constexpr const char* trials =
+constexpr const char* smallTrial =
     "analysis: power\nn_sims: 10000\ngrid: {design.n_total: [20, 40, 60, 80, 100], truth.effect: [0, 0.5]}\n";
 
 void runTrials(WindowDriver& user)
 {
-    user.space.write("it's.yaml", trials);
+    user.space.write("it's.yaml", smallTrial);
     user.window.open({user.space.path("it's.yaml").c_str()});
     user.trigger("run");
     user.waitForTask(0, "done");
@@ -78,7 +78,7 @@ private Q_SLOTS:
         user.type("performance.threads", "1");
         dialog.close();
         QTRY_VERIFY(user.find<ui::PlotWidget>().grab().toImage().pixelColor(3, 60).lightness() < 64);
-        VERIFY_NEAR(user.space.run(trials).summary.at("device").at("threads"), 1, 0);
+        VERIFY_NEAR(user.space.run(smallTrial).summary.at("device").at("threads"), 1, 0);
         user.trigger("run");
         user.waitForTask(1, "done");
         QCOMPARE(user.space.list("elsewhere/it's"), "run-2");

@@ -13,11 +13,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* trial = "# mine\nanalysis: power\nn_sims: 20000\ndesign: {n_total: 128}\ntruth: {effect: 0.5}\n";
+constexpr const char* commentedTrial =
+    "# mine\nanalysis: power\nn_sims: 20000\ndesign: {n_total: 128}\ntruth: {effect: 0.5}\n";
 
 void openTrial(WindowDriver& user)
 {
-    user.space.write("trial.yaml", trial);
+    user.space.write("trial.yaml", commentedTrial);
     user.window.open({user.space.path("trial.yaml").c_str()});
     user.find<QLineEdit>("n_sims");
 }
@@ -70,7 +71,7 @@ private Q_SLOTS:
     void aKilledProgramsJobIsOfferedButALivingOnesIsNot()
     {
         const Workspace home;
-        home.write("trial.yaml", trial);
+        home.write("trial.yaml", commentedTrial);
         const fs::path recovery = home.path("warpfit/warpfit/recovery");
         QProcess program;
         program.start("env", {"XDG_DATA_HOME=" + QString(home.path("").c_str()),
@@ -115,7 +116,7 @@ private Q_SLOTS:
         user.trigger("cancel");
         user.waitForTask(1, "done");
         VERIFY_CONTAINS(before.space.read("results/trial/run-3/summary.json"), "\"items\": 30000");
-        QCOMPARE(before.space.read("trial.yaml"), trial);
+        QCOMPARE(before.space.read("trial.yaml"), commentedTrial);
     }
 
     void closingInMidRunAsksFirstAndKeepsTheWork()
@@ -174,7 +175,7 @@ private Q_SLOTS:
         for (const std::string& message : messages)
             VERIFY_CONTAINS(message, "cannot be written");
         QCOMPARE(user.space.list(""), "recovery results trial.yaml");
-        QCOMPARE(user.space.read("trial.yaml"), trial);
+        QCOMPARE(user.space.read("trial.yaml"), commentedTrial);
         user.trigger("save");
         VERIFY_CONTAINS(user.space.read("trial.yaml"), "30000");
     }

@@ -14,7 +14,7 @@
 namespace warpfit::test {
 namespace {
 
-void openJob(WindowDriver& user, const std::string& yaml)
+void openDesign(WindowDriver& user, const std::string& yaml)
 {
     user.space.write("trial.yaml", "analysis: power\n" + yaml);
     user.window.open({user.space.path("trial.yaml").c_str()});
@@ -79,7 +79,7 @@ private Q_SLOTS:
     {
         // The powers are those of the noncentral t.
         WindowDriver user;
-        openJob(user, "design: {n_total: 128}\ntruth: {effect: 0.5}\n");
+        openDesign(user, "design: {n_total: 128}\ntruth: {effect: 0.5}\n");
         waitForPower(user, 0.80146);
         user.type("truth.effect", "0");
         waitForPower(user, 0.025);
@@ -113,8 +113,8 @@ private Q_SLOTS:
     void aSearchShowsItsSizesAndItsAudit()
     {
         WindowDriver user;
-        openJob(user, "task: search\nn_sims: 10000\nsearch: {alpha: 0.025}\naudit: {trials: 64}\n"
-                      "grid: {truth.effect: [0.4, 0.5]}\n");
+        openDesign(user, "task: search\nn_sims: 10000\nsearch: {alpha: 0.025}\naudit: {trials: 64}\n"
+                         "grid: {truth.effect: [0.4, 0.5]}\n");
         user.trigger("run");
         user.waitForTask(0, "done");
         QCOMPARE(visitViews(user, "search").join(", "), "Search, Size found, Side by side, Priors, Audit");
@@ -124,7 +124,7 @@ private Q_SLOTS:
     {
         const std::string job = "design: {n_total: 128}\ntruth: {effect: 0}\nstore: true\n";
         WindowDriver user;
-        openJob(user, job);
+        openDesign(user, job);
         user.trigger("run");
         user.waitForTask(0, "done");
         user.find<QSlider>("decision.efficacy.probability.slider").setValue(100);
@@ -173,7 +173,8 @@ private Q_SLOTS:
         WindowDriver user;
         user.space.write("patients.csv",
                          "group,score\nplacebo,1\nplacebo,2\nplacebo,3\n<b>drug,4\n<b>drug,5\n<b>drug,6\n");
-        openJob(user, "task: analyse\ninput: patients.csv\ncolumns: {arm: group, control: placebo, outcome: score}\n");
+        openDesign(user,
+                   "task: analyse\ninput: patients.csv\ncolumns: {arm: group, control: placebo, outcome: score}\n");
         const QString sheet = user.find<QTextBrowser>("powerSheet").toPlainText();
         VERIFY_CONTAINS(sheet.toStdString(), "<b>drug");
         VERIFY_CONTAINS(sheet.toStdString(), "0.989"); // t = 3.674 on 4 degrees of freedom

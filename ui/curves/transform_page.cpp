@@ -20,7 +20,7 @@ Chart frameOf(const Result& result, std::int64_t curve)
             {curves::withUnit("y", own.at("y_unit"))}};
 }
 
-RowView* makeRowView(std::shared_ptr<const Result> result)
+RowView* makeTransformRowView(std::shared_ptr<const Result> result)
 {
     return new RowChart([result = std::move(result)](std::int64_t row, const std::stop_token& stop) {
         Chart chart = frameOf(*result, row);
@@ -67,7 +67,7 @@ private:
 AnalysisPage transformPage()
 {
     return {"transform", TransformPreview::tr("Data"), [] { return new TransformPreview; },
-            [](ShownResult shown) { return new TransformPlots(std::move(shown.result)); }, makeRowView};
+            [](ShownResult shown) { return new TransformPlots(std::move(shown.result)); }, makeTransformRowView};
 }
 
 } // namespace warpfit::ui

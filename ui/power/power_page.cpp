@@ -137,7 +137,7 @@ private:
     QTextBrowser* m_sheet;
 };
 
-RowView* makeRowView(std::shared_ptr<const Result> result)
+RowView* makePowerRowView(std::shared_ptr<const Result> result)
 {
     return result->tables.contains("looks") ? new ConditionLooks(std::move(result)) : nullptr;
 }
@@ -147,7 +147,7 @@ RowView* makeRowView(std::shared_ptr<const Result> result)
 AnalysisPage powerPage()
 {
     return {"power", DesignPreview::tr("Design"), [] { return new DesignPreview; },
-            [](ShownResult shown) { return new PowerPlots(std::move(shown)); }, makeRowView};
+            [](ShownResult shown) { return new PowerPlots(std::move(shown)); }, makePowerRowView};
 }
 
 } // namespace warpfit::ui
