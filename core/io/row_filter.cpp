@@ -16,7 +16,7 @@ Integers RowFilter::passing(const TableRows& rows) const
         std::erase_if(numbers, [&](std::int64_t row) { return labels.codes[row] != code; });
     }
     for (const auto& [name, ends] : limits) {
-        std::erase_if(numbers, [&column = rows.table().column(name), ends = ends](std::int64_t row) {
+        std::erase_if(numbers, [&column = rows.table().column(name), ends](std::int64_t row) {
             const double value = column.number(row);
             return std::isnan(value) || value < ends[0] || value > ends[1];
         });

@@ -64,9 +64,8 @@ private Q_SLOTS:
                 dialog.grab();
             });
             auto& table = user.find<QTableView>("table");
-            measure("all rows in reach", [&, rows = rows] {
-                WindowDriver::waitFor("them", [&] { return table.model()->rowCount() == rows; });
-            });
+            measure("all rows in reach",
+                    [&] { WindowDriver::waitFor("them", [&] { return table.model()->rowCount() == rows; }); });
             measure("another page", [&] {
                 table.verticalScrollBar()->setValue(table.verticalScrollBar()->maximum() * 2 / 3);
                 table.horizontalScrollBar()->setValue(table.horizontalScrollBar()->maximum() / 2);
@@ -76,12 +75,12 @@ private Q_SLOTS:
                 table.horizontalHeader()->setSortIndicator(3, Qt::AscendingOrder);
                 user.waitForText(" rows\n");
             });
-            measure("filtering the sorted rows", [&, rows = rows] {
+            measure("filtering the sorted rows", [&] {
                 user.type("filterLow", "0.9");
                 user.waitForText(concat(" of ", counted(rows, "row")).c_str());
             });
             dialog.findChild<ui::TablePage*>()->exportContent();
-            measure("exporting those", [&, rows = rows] { user.saveAs(concat(rows, ".csv")); });
+            measure("exporting those", [&] { user.saveAs(concat(rows, ".csv")); });
         }
     }
 

@@ -115,7 +115,7 @@ void PlotWidget::askExportSize()
         number->setRange(isLength ? 0 : 48, isLength ? 400 : 1200);
         number->setSpecialValueText(isLength ? tr("as on the screen") : QString());
         number->setValue(QSettings().value(key, isLength ? 0 : usualDpi).toInt());
-        connect(number, &QSpinBox::valueChanged, dialog, [key = key](int value) { QSettings().setValue(key, value); });
+        connect(number, &QSpinBox::valueChanged, dialog, [key](int value) { QSettings().setValue(key, value); });
         form->addRow(label, number);
     }
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);

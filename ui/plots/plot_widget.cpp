@@ -91,7 +91,7 @@ void PlotWidget::follow(PlotWidget& leader)
 void PlotWidget::zoomWith(PlotWidget& other)
 {
     for (const auto& [from, to] : {std::pair(this, &other), std::pair(&other, this)}) {
-        connect(from->m_plot, &QCustomPlot::afterReplot, to, [from = from, to = to] {
+        connect(from->m_plot, &QCustomPlot::afterReplot, to, [from, to] {
             // Each keeps its pixels square, so only the centre and the lesser extent need agree.
             const QRectF wanted = from->view();
             const QRectF shown = to->view();

@@ -45,7 +45,7 @@ struct DetectOptions {
 
 /// Scratch images with a margin of zeros, so that windows need no care at the edges.
 struct Planes {
-    enum Name : std::uint8_t { Photons, Variance, Weight, Weighted, RowW, RowWG, RowWGG, RowN, RowNG, Count };
+    enum Name : std::uint8_t { Light, Variance, Weight, Weighted, RowW, RowWG, RowWGG, RowN, RowNG, Count };
     static constexpr Name rowTotal = RowW; ///< no longer needed when RowW is written
     static constexpr Name score = Variance;
     static constexpr int margin = 16;
@@ -104,7 +104,7 @@ WARPFIT_KERNEL void calibrate(const DetectTask& task, int x, int y)
                                       : row(static_cast<const std::uint16_t*>(task.frames.pixels), first, notANumber);
     const V photons = (adu - property(task.camera.offsetAdu)) * property(task.camera.photonsPerAdu);
     const MaskOf<V> usable = isFinite(photons);
-    Lanes<V>::store(task.planes.at(Planes::Photons, x, y), select(usable, photons, V(0.0F)));
+    Lanes<V>::store(task.planes.at(Planes::Light, x, y), select(usable, photons, V(0.0F)));
     Lanes<V>::store(task.planes.at(Planes::Variance, x, y),
                     select(usable, property(task.camera.variance), V(infinity)));
 }
@@ -134,7 +134,7 @@ WARPFIT_KERNEL void weigh(const DetectTask& task, int x, int y)
     const V variance = max(max(mean, V(0.0F)) + Lanes<V>::load(planes.at(Planes::Variance, x, y)), V(0.5F));
     const V weight = V(1 / task.camera.excessNoise) / variance;
     Lanes<V>::store(planes.at(Planes::Weight, x, y), weight);
-    Lanes<V>::store(planes.at(Planes::Weighted, x, y), weight * Lanes<V>::load(planes.at(Planes::Photons, x, y)));
+    Lanes<V>::store(planes.at(Planes::Weighted, x, y), weight * Lanes<V>::load(planes.at(Planes::Light, x, y)));
 }
 
 /// Σw, Σwg, Σwg², Σwn and Σwng along one axis, with g the PSF and n the photons. They are read from `from`, in that
@@ -188,7 +188,7 @@ WARPFIT_KERNEL void runDetectPass(const DetectTask& task, int x, int y)
         detail::calibrate<V>(task, x, y);
     } else if constexpr (pass == DetectPass::SumRows) {
         Lanes<V>::store(task.planes.at(Planes::rowTotal, x, y),
-                        detail::windowSum<V>(task.planes.at(Planes::Photons, x, y), 1, task.options.radius));
+                        detail::windowSum<V>(task.planes.at(Planes::Light, x, y), 1, task.options.radius));
     } else if constexpr (pass == DetectPass::Weigh) {
         detail::weigh<V>(task, x, y);
     } else if constexpr (pass == DetectPass::FilterRows) {

@@ -143,8 +143,7 @@ void draw(Result& result, const Settings& settings, const Acquisition& acquisiti
                        settings.number("render.brightness"), method},
                       dispatcher.stopToken()));
     for (const auto& [name, format] : figures) {
-        result.files[name] = [image, format = format, pixelNm = view.pixelNm](PendingFile& file,
-                                                                              const Result& /*result*/) {
+        result.files[name] = [image, format, pixelNm = view.pixelNm](PendingFile& file, const Result& /*result*/) {
             writeFigure(file, format, *image, pixelNm);
         };
     }

@@ -245,7 +245,7 @@ private Q_SLOTS:
         for (const auto& [name, loss] : losses) {
             const Result result = space.run(job, {"nlsq.loss=" + name});
             VERIFY_NEAR(named(result, "D_mean") / mean, 1, 0.015);
-            const auto total = [&, loss = loss](const std::string& moved, double step) {
+            const auto total = [&](const std::string& moved, double step) {
                 const auto value = [&](const char* own) {
                     return named(result, own) + (own == moved ? step * named(result, own, "std_error") : 0);
                 };
