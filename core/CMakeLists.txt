@@ -20,7 +20,7 @@ warpfit_folder(formula formula PUBLIC warpfit_engine PRIVATE PkgConfig::re2)
 warpfit_folder(solvers solvers PUBLIC warpfit_base PRIVATE Boost::headers Eigen3::Eigen)
 warpfit_folder(io io PUBLIC warpfit_engine nlohmann_json::nlohmann_json PRIVATE dragonbox::dragonbox HDF5::HDF5 PkgConfig::cairo PkgConfig::lzf
     PkgConfig::re2 PkgConfig::zip pugixml::pugixml TIFF::TIFF yaml-cpp)
-warpfit_folder(tables tables PUBLIC warpfit_io PRIVATE PkgConfig::re2 PkgConfig::zip pugixml::pugixml)
+warpfit_folder(tables tables PUBLIC warpfit_io PRIVATE PkgConfig::re2 pugixml::pugixml)
 warpfit_folder(job job PUBLIC warpfit_tables PRIVATE PkgConfig::re2 yaml-cpp)
 warpfit_folder(curves curves PUBLIC warpfit_job warpfit_formula PRIVATE PkgConfig::re2)
 warpfit_folder(signal signal PUBLIC warpfit_curves warpfit_solvers PRIVATE Eigen3::Eigen)

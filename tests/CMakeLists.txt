@@ -1,7 +1,7 @@
 set(CMAKE_AUTOMOC ON)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
-warpfit_library(test_support SOURCES ${sources} PUBLIC warpfit_benchmark warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs warpfit_qt_options Qt6::Test)
+warpfit_library(test_support SOURCES ${sources} PUBLIC warpfit_benchmark warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs warpfit_qt_options Qt6::Test PRIVATE Boost::headers)
 set(common_headers <QtTest/QTest> <QTemporaryDir> <nlohmann/json.hpp> <random> <stop_token>)
 target_precompile_headers(warpfit_test_support PRIVATE ${common_headers})
 
@@ -55,7 +55,7 @@ warpfit_share_headers(HEADERS ${common_headers} TARGETS ${plain_tests})
 add_library(warpfit_fuzz_parsers OBJECT fuzz/parsers.cpp)
 target_link_libraries(warpfit_fuzz_parsers PUBLIC warpfit_test_support HDF5::HDF5)
 if(WARPFIT_FUZZ)
-    foreach(library base curves formula io job solvers tables)
+    foreach(library base curves formula io job solvers tables xpcs)
         target_compile_options(warpfit_${library} PRIVATE -fsanitize=fuzzer-no-link)
     endforeach()
     add_executable(warpfit-fuzz)

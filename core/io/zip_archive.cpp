@@ -6,12 +6,38 @@
 #include <zip.h>
 
 namespace warpfit {
+namespace {
+
+zip_t* openBytes(std::string_view bytes)
+{
+    zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+    zip_t* opened = source ? zip_open_from_source(source, ZIP_RDONLY, nullptr) : nullptr;
+    if (!opened)
+        zip_source_free(source);
+    return opened;
+}
+
+} // namespace
 
 ZipArchive::ZipArchive(const std::filesystem::path& path)
-    : m_place{path.string()}, m_zip(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard)
+    : ZipArchive(Place{path.string()}, zip_open(path.c_str(), ZIP_RDONLY, nullptr))
+{
+}
+
+ZipArchive::ZipArchive(std::string_view bytes, Place file) : ZipArchive(std::move(file), openBytes(bytes)) {}
+
+ZipArchive::ZipArchive(Place file, zip* opened) : m_place(std::move(file)), m_zip(opened, zip_discard)
 {
     if (!m_zip)
         throw InputError(m_place, "the zip archive has no readable list of its members. It may have been cut short.");
+}
+
+std::optional<std::string> ZipArchive::spellingOf(const std::string& member) const
+{
+    zip_stat_t entry{};
+    if (zip_stat(m_zip.get(), member.c_str(), ZIP_FL_NOCASE, &entry) != 0)
+        return std::nullopt;
+    return entry.name;
 }
 
 std::optional<std::uint64_t> ZipArchive::sizeOf(const std::string& member) const

@@ -16,7 +16,11 @@ namespace warpfit {
 class ZipArchive {
 public:
     explicit ZipArchive(const std::filesystem::path& path);
+    /// Of a file's bytes, which must outlive it.
+    ZipArchive(std::string_view bytes, Place file);
 
+    /// A member's name as the archive has it, in upper or lower case. Nothing if there is none.
+    [[nodiscard]] std::optional<std::string> spellingOf(const std::string& member) const;
     /// Unpacked. Nothing if there is no such member.
     [[nodiscard]] std::optional<std::uint64_t> sizeOf(const std::string& member) const;
     /// Hands a member to `take` part by part, until that returns false. Reaching the end checks its size and CRC.
@@ -25,6 +29,8 @@ public:
     [[nodiscard]] std::string head(const std::string& member, std::size_t length) const;
 
 private:
+    ZipArchive(Place file, zip* opened);
+
     Place m_place;
     std::unique_ptr<zip, void (*)(zip*)> m_zip;
 };

@@ -42,7 +42,8 @@ void TableBuilder::add(const Row& row)
     const std::size_t index = table.rowCount();
     throwIfStopped(m_reading.stop);
     checkWidth(row);
-    if ((index + 1) * std::max(row.width(), table.columns.size()) * sizeof(double) > m_reading.memoryBytes) {
+    if ((index + 1) * std::max(row.width(), table.columns.size()) * sizeof(double) + m_textBytes >
+        m_reading.memoryBytes) {
         throw InputError({table.source, row.line, 1}, concat("here the table outgrows the memory limit of ",
                                                              byteSize(static_cast<double>(m_reading.memoryBytes)),
                                                              " (performance.host_memory_mb)."));
@@ -60,7 +61,7 @@ void TableBuilder::add(const Row& row)
         if (!std::isnan(value))
             ++column.numberCount;
         else if (cell.isNumber() || cell.isText())
-            column.texts.push_back({index, cell.text()});
+            m_textBytes += sizeof(DataColumn::TextCell) + column.texts.emplace_back(index, cell.text()).text.size();
         hasStrays =
             hasStrays || (cell.isText() && !cell.quoted &&
                           cell.raw.find_first_of(m_separator == ' ' ? ",;|" : "\t;|") != std::string_view::npos);

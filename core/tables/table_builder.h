@@ -65,6 +65,7 @@ private:
     char m_separator;
     std::size_t m_width; ///< of the header, or else of the first row
     std::size_t m_writtenWidth = 0;
+    std::size_t m_textBytes = 0;
     FoundTable m_found;
 };
 

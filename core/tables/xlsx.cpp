@@ -1,11 +1,11 @@
 #include "core/tables/xlsx.h"
 
 #include "core/base/text.h"
+#include "core/io/zip_archive.h"
 #include "core/tables/layouts.h"
 #include "core/tables/spelling.h"
 
 #include <pugixml.hpp>
-#include <zip.h>
 
 #include <algorithm>
 #include <deque>
@@ -15,41 +15,27 @@
 namespace warpfit::tables {
 namespace {
 
-class Archive {
+class Package {
 public:
-    Archive(std::string_view bytes, Place file, std::size_t memoryBytes)
-        : m_file(std::move(file)), m_fileBytes(bytes.size()), m_memoryBytes(memoryBytes)
+    Package(std::string_view bytes, const Place& file, std::size_t memoryBytes)
+        : m_file(file), m_zip(bytes, file),
+          m_longestPart(std::min(bytes.size() * deflatesBest, memoryBytes / bytesPerByte))
     {
-        zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
-        m_zip.reset(source ? zip_open_from_source(source, ZIP_RDONLY, nullptr) : nullptr);
-        if (!m_zip) {
-            zip_source_free(source);
-            throw InputError(m_file, "this starts as an .xlsx file does, but is damaged or cut short.");
-        }
     }
 
     /// Empty if there is no such part.
     [[nodiscard]] pugi::xml_document xml(const std::string& name) const
     {
         pugi::xml_document document;
-        zip_stat_t entry{};
-        if (zip_stat(m_zip.get(), name.c_str(), ZIP_FL_NOCASE, &entry) != 0)
+        const std::optional<std::string> member = m_zip.spellingOf(name);
+        if (!member)
             return document;
-        constexpr std::size_t deflatesBest = 1032;
-        constexpr std::size_t bytesPerByte = 6; // of a parsed tree
-        if (const std::size_t limit = std::min(m_fileBytes * deflatesBest, m_memoryBytes / bytesPerByte);
-            entry.size > limit) {
-            throw InputError(m_file, concat(name, " unpacks to ", byteSize(static_cast<double>(entry.size)),
+        if (const std::uint64_t size = m_zip.sizeOf(*member).value_or(0); size > m_longestPart) {
+            throw InputError(m_file, concat(name, " unpacks to ", byteSize(static_cast<double>(size)),
                                             ", but the file's size and the memory budget limit it to ",
-                                            byteSize(static_cast<double>(limit)), "."));
+                                            byteSize(static_cast<double>(m_longestPart)), "."));
         }
-        std::string text(entry.size, '\0');
-        const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> part(zip_fopen_index(m_zip.get(), entry.index, 0),
-                                                                      zip_fclose);
-        char beyond = 0; // reading at the end checks the CRC
-        if (!part || zip_fread(part.get(), text.data(), text.size()) != std::ssize(text) ||
-            zip_fread(part.get(), &beyond, 1) != 0)
-            throw InputError(m_file, concat(name, " cannot be unpacked. The file is damaged."));
+        const std::string text = m_zip.head(*member, SIZE_MAX);
         const auto parsed =
             document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_ws_pcdata_single);
         if (!parsed)
@@ -59,10 +45,12 @@ public:
     }
 
 private:
+    static constexpr std::size_t deflatesBest = 1032;
+    static constexpr std::size_t bytesPerByte = 6; ///< of a parsed tree
+
     Place m_file;
-    std::size_t m_fileBytes;
-    std::size_t m_memoryBytes;
-    std::unique_ptr<zip_t, decltype(&zip_discard)> m_zip{nullptr, zip_discard};
+    ZipArchive m_zip;
+    std::size_t m_longestPart;
 };
 
 /// Whatever prefix the writer gave the namespace.
@@ -105,10 +93,14 @@ std::set<int> timeStyles(pugi::xml_node styles)
 
 class SheetRows final : public Rows {
 public:
-    SheetRows(pugi::xml_node sheetData, const std::vector<std::string>& shared, int skipped)
+    SheetRows(pugi::xml_node sheetData, const std::vector<std::string>& shared, int skipped, const Place& sheet)
     {
         for (int line = 0; const pugi::xml_node row : sheetData) {
-            line = row.attribute("r").as_int(line + 1);
+            const char* number = row.attribute("r").value();
+            const std::int64_t wanted = *number == 0 ? line + 1 : parseInteger(number).value_or(0);
+            if (wanted < 1 || wanted > mostRows)
+                throw InputError(sheet, concat("a row is numbered ", inQuotes(number), ". The file is damaged."));
+            line = static_cast<int>(wanted);
             SparseRow sparse{line};
             for (std::size_t column = 0; const pugi::xml_node node : row) {
                 column = columnOf(node.attribute("r").value()).value_or(column);
@@ -135,6 +127,8 @@ public:
     }
 
 private:
+    static constexpr int mostRows = 1 << 30; ///< some writers go beyond Excel's million
+
     struct SparseRow {
         int line = 0;
         std::vector<std::pair<std::size_t, Cell>> cells;
@@ -176,41 +170,42 @@ private:
 TableFile readWorkbook(std::string_view bytes, const std::string& source, const ReadOptions& options,
                        const std::stop_token& stop)
 {
-    const Archive archive(bytes, {source}, options.memoryBytes);
-    const pugi::xml_document workbook = archive.xml("xl/workbook.xml");
+    const Package package(bytes, {source}, options.memoryBytes);
+    const pugi::xml_document workbook = package.xml("xl/workbook.xml");
     if (!workbook.document_element())
         throw InputError({source},
                          "this is a zip archive, but no Excel workbook. Save the table as .xlsx, CSV or .npy.");
     std::map<std::string, std::string> parts;
-    const pugi::xml_document links = archive.xml("xl/_rels/workbook.xml.rels");
+    const pugi::xml_document links = package.xml("xl/_rels/workbook.xml.rels");
     for (const pugi::xml_node link : links.document_element()) {
         const std::string target = link.attribute("Target").value();
         parts[link.attribute("Id").value()] = target.starts_with('/') ? target.substr(1) : "xl/" + target;
     }
     std::vector<std::string> shared;
-    const pugi::xml_document strings = archive.xml("xl/sharedStrings.xml");
+    const pugi::xml_document strings = package.xml("xl/sharedStrings.xml");
     for (const pugi::xml_node item : strings.document_element())
         shared.push_back(richText(item));
 
-    const std::set<int> times = timeStyles(archive.xml("xl/styles.xml").document_element());
+    const std::set<int> times = timeStyles(package.xml("xl/styles.xml").document_element());
     TableFile file{.format = "Excel workbook", .options = {.decimal = options.decimal, .skipRows = options.skipRows}};
     readWithBestDecimal(file, source, '.', [&](char decimal) {
         Findings all;
         for (const pugi::xml_node sheet : child(workbook.document_element(), "sheets")) {
             const std::string name = sheet.attribute("name").value();
             const auto id = sheet.find_attribute([](pugi::xml_attribute one) { return isNamed(one.name(), "id"); });
-            const pugi::xml_document part = archive.xml(parts[id.value()]);
+            const pugi::xml_document part = package.xml(parts[id.value()]);
             if (!part.document_element())
                 throw InputError({source}, concat("the sheet ", inQuotes(name), " is missing. The file is damaged."));
-            const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0));
-            Findings findings = findTables(
-                rows, {concat(source, " [", name, "]"), decimal, options.memoryBytes, stop, options.keyColumn});
+            const Place place{concat(source, " [", name, "]")};
+            const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0),
+                                 place);
+            Findings findings = findTables(rows, {place.source, decimal, options.memoryBytes, stop, options.keyColumn});
             const auto isTime = [&](pugi::xml_node cell) {
                 return isNamed(cell.name(), "c") && child(cell, "v") && times.contains(cell.attribute("s").as_int());
             };
             if (const pugi::xml_node time = times.empty() ? pugi::xml_node() : part.find_node(isTime))
-                all.warnings.push_back(concat(source, " [", name, "]: times such as that in ",
-                                              time.attribute("r").value(), " are read in days, as Excel holds them."));
+                all.warnings.push_back(concat(place.source, ": times such as that in ", time.attribute("r").value(),
+                                              " are read in days, as Excel holds them."));
             for (FoundTable& found : findings.tables) {
                 if (findings.layout.empty())
                     found.table.name = findings.tables.size() > 1 && !found.table.name.empty()
