@@ -1,14 +1,16 @@
 // libFuzzer's entry. WARPFIT_FUZZ_PARSER names the parser, which may refuse its input only in the way that it declares.
-// Results and checkpoints are changed through HDF5, since changing their bytes mostly tests that library.
+// Results, checkpoints and zip archives are made from the input, since changing their bytes mostly tests a library.
 
 #include "core/analyses/xpcs/map_file.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/engine/record.h"
 #include "core/formula/parser.h"
+#include "core/formula/tape.h"
 #include "core/io/checkpoint_file.h"
 #include "core/io/hdf5.h"
-#include "core/io/npy.h"
+#include "core/io/image_series.h"
+#include "core/io/numeric_array.h"
 #include "core/io/result_file.h"
 #include "core/io/tiff_description.h"
 #include "core/job/job.h"
@@ -16,6 +18,7 @@
 #include "core/solvers/prior_text.h"
 #include "core/tables/table_file.h"
 #include "tests/support/scripted_gpu.h"
+#include "tests/support/zip_bytes.h"
 
 #include <ranges>
 
@@ -31,6 +34,19 @@ fs::path fileOf(const std::string& bytes)
     return path;
 }
 
+/// Each member is a vertical tab, its name, a line end and its content. Other input stays as it is.
+std::string zipped(const std::string& bytes)
+{
+    if (!bytes.starts_with('\v'))
+        return bytes;
+    std::map<std::string, std::string> members;
+    for (const std::string& part : split(bytes, '\v')) {
+        if (const std::size_t end = part.find('\n'); end > 0 && end < 100)
+            members[part.substr(0, end)] = part.substr(end + 1);
+    }
+    return zipFile(members);
+}
+
 template <class Refusal, class Work>
 void allowing(const Work& work)
 {
@@ -43,7 +59,29 @@ void allowing(const Work& work)
 
 void readTable(const std::string& bytes)
 {
-    static_cast<void>(tables::describeTables(tables::readTables(fileOf(bytes))));
+    static_cast<void>(tables::describeTables(tables::readTables(fileOf(zipped(bytes)))));
+}
+
+void runFormula(const std::string& text)
+{
+    using namespace formula;
+    const Formula parsed = parseFormula(text);
+    Graph graph;
+    std::vector<Term> bindings(parsed.symbols.size());
+    for (int i = 0; i < std::ssize(bindings); ++i)
+        bindings[i] = parsed.symbols[i].name == "x" ? graph.variable(0) : graph.parameter(i % 2);
+    const Term value = graph.adopt(parsed.graph, parsed.value, bindings);
+    const std::array outputs{value, graph.derivative(value, graph.parameter(0))};
+    const Numbers some{0.5, -2, 0, 1e300, 3};
+    static_cast<void>(
+        TapeRunner().outputs(Tape(graph, outputs, std::array{graph.variable(0)}), some.data(), {some}, some.size()));
+}
+
+void readImages(const fs::path& file)
+{
+    const ImageSeries images(openImageFile(file));
+    if (images.shape().pixels() <= 1 << 20)
+        static_cast<void>(images.image(images.shape().count - 1));
 }
 
 void readJobFile(const std::string& bytes)
@@ -56,16 +94,12 @@ void readJobFile(const std::string& bytes)
 
 void readNumpy(const std::string& bytes)
 {
-    const fs::path file = fileOf(bytes);
+    const fs::path file = fileOf(zipped(bytes));
     allowing<InputError>([&] { return openNpyArray(file)->all(); });
-    allowing<InputError>([&] {
-        const auto images = openNpy(file);
-        std::vector<std::byte> samples(images->info().shape.count * images->info().shape.imageBytes());
-        images->read({0, images->info().shape.count}, samples);
-    });
+    allowing<InputError>([&] { readImages(file); });
     const xpcs::MapFile maps = xpcs::openMapFile(file, fs::temp_directory_path());
     Numbers row(maps.frames);
-    maps.open(0)({0, 1}, {0, maps.frames}, row.data());
+    maps.open(static_cast<int>(maps.bins.size()) - 1)({maps.frames - 1, 1}, {0, maps.frames}, row.data());
 }
 
 void readDescription(const std::string& text)
@@ -134,12 +168,12 @@ void parse(const std::string& bytes)
     static const std::map<std::string, void (*)(const std::string&)> parsers{
         {"table", readTable},
         {"xlsx", readTable},
-        {"formula",
-         [](const std::string& text) { allowing<formula::FormulaError>([&] { return formula::parseFormula(text); }); }},
+        {"formula", [](const std::string& text) { allowing<formula::FormulaError>([&] { runFormula(text); }); }},
         {"prior",
          [](const std::string& text) { allowing<std::invalid_argument>([&] { return priorText(parsePrior(text)); }); }},
         {"job", readJobFile},
         {"numpy", readNumpy},
+        {"tiff", [](const std::string& file) { readImages(fileOf(file)); }},
         {"description", readDescription},
         {"result", readEditedResult},
         {"checkpoint", readCheckpoint}};
