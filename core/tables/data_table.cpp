@@ -53,6 +53,8 @@ std::vector<const DataColumn*> DataTable::named(std::string_view wanted) const
         }
     };
     const auto lookLoosely = [&](const std::string& text) {
+        if (!found.empty())
+            return;
         const RE2 pattern("(?i)" + RE2::QuoteMeta(withoutSpacing(text)), RE2::Quiet);
         look([&](const DataColumn& column) {
             return RE2::FullMatch(withoutSpacing(column.name), pattern) ||
@@ -61,8 +63,6 @@ std::vector<const DataColumn*> DataTable::named(std::string_view wanted) const
     };
     look([&](const DataColumn& column) { return column.header == wanted; });
     look([&](const DataColumn& column) { return column.name == wanted; });
-    if (!found.empty())
-        return found;
     const Heading parts = splitHeading(wanted);
     look([&](const DataColumn& column) { return column.name == parts.name && column.unit == parts.unit; });
     lookLoosely(std::string(wanted));

@@ -118,7 +118,9 @@ std::optional<Unit> symbolUnit(std::string_view symbol)
 std::optional<Unit> parseUnit(std::string_view written)
 {
     std::string text(trimmed(written));
-    for (const auto& [raised, plain] : {std::pair{"⁻", "-"}, {"−", "-"}, {"¹", "1"}, {"²", "2"}, {"³", "3"}})
+    static const std::array<std::pair<RE2, const char*>, 4> spellings{
+        {{"[⁻−]", "-"}, {"¹", "1"}, {"²", "2"}, {"³", "3"}}};
+    for (const auto& [raised, plain] : spellings)
         RE2::GlobalReplace(&text, raised, plain);
     static const RE2 degrees(R"((?:[Dd]eg(?:rees?)?\.?|[°º˚o])\s*([CF])\b)");
     RE2::GlobalReplace(&text, degrees, "°\\1");
