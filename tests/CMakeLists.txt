@@ -58,6 +58,7 @@ if(WARPFIT_FUZZ)
     foreach(library base curves formula io job solvers tables xpcs)
         target_compile_options(warpfit_${library} PRIVATE -fsanitize=fuzzer-no-link)
     endforeach()
+    set_target_properties(warpfit_xpcs PROPERTIES DISABLE_PRECOMPILE_HEADERS ON) # it shares them with plain targets
     add_executable(warpfit-fuzz)
     target_link_libraries(warpfit-fuzz PRIVATE warpfit_fuzz_parsers -fsanitize=fuzzer)
 endif()

@@ -4,6 +4,7 @@
 #include "core/analyses/xpcs/map_file.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/curves/table_curves.h"
 #include "core/engine/record.h"
 #include "core/formula/parser.h"
 #include "core/formula/tape.h"
@@ -59,7 +60,10 @@ void allowing(const Work& work)
 
 void readTable(const std::string& bytes)
 {
-    static_cast<void>(tables::describeTables(tables::readTables(fileOf(zipped(bytes)))));
+    const tables::TableFile file = tables::readTables(
+        fileOf(zipped(bytes)), {.keyColumn = bytes.ends_with('!') ? "arm" : "", .memoryBytes = 1 << 28});
+    static_cast<void>(tables::describeTables(file));
+    curves::curvesOfTables(file, {}, [](const curves::RawCurve&) {});
 }
 
 void runFormula(const std::string& text)
@@ -80,7 +84,7 @@ void runFormula(const std::string& text)
 void readImages(const fs::path& file)
 {
     const ImageSeries images(openImageFile(file));
-    if (images.shape().pixels() <= 1 << 20)
+    if (images.shape().count > 0 && images.shape().pixels() <= 1 << 20)
         static_cast<void>(images.image(images.shape().count - 1));
 }
 
