@@ -64,9 +64,7 @@ public:
         if (tables::holdsArrays(path) || (namesDataset && sniffFormat(path) == FileFormat::Hdf5)) {
             checksum = curvesOfArrays(path, m_choice, m_sink.mostPointsAtOnce(), makeRoom, sink);
         } else {
-            tables::ReadOptions options = readOptionsOf(m_settings);
-            options.memoryBytes = m_performance.hostBudgetBytes;
-            const tables::TableFile file = tables::readTables(path, options, m_stop);
+            const tables::TableFile file = tables::readTables(path, readOptionsOf(m_settings), m_stop);
             m_labels.warnings.insert(m_labels.warnings.end(), file.warnings.begin(), file.warnings.end());
             curvesOfTables(file, m_choice, sink);
             makeRoom(0);

@@ -150,8 +150,10 @@ FileRole roleOf(const std::filesystem::path& path)
     return format == FileFormat::Hdf5 && isResultFile(path) ? FileRole::Result : FileRole::Data;
 }
 
-Json inspectFile(const std::filesystem::path& path, const Workbench& workbench, const tables::ReadOptions& options)
+Json inspectFile(const std::filesystem::path& path, const Workbench& workbench, std::size_t mostBytes)
 {
+    const std::size_t budget = Performance::automatic().hostBudgetBytes;
+    const tables::ReadOptions options{.mostBytes = std::min(mostBytes, budget / 8), .memoryBytes = budget};
     const FileRole role = roleOf(path);
     Json inspection = {{"path", path.string()}};
     if (role == FileRole::Job)

@@ -9,9 +9,10 @@ enum class FileRole : std::uint8_t { Job, Result, Data };
 /// Judges by content. Throws InputError if the file cannot be read.
 [[nodiscard]] FileRole roleOf(const std::filesystem::path& path);
 
-/// What a job, result or data file holds, and how it would be read. Throws InputError.
+/// What a job, result or data file holds, and how it would be read. Of a text table it reads `mostBytes`, or fewer if
+/// memory is short. Throws InputError.
 [[nodiscard]] Json inspectFile(const std::filesystem::path& path, const Workbench& workbench,
-                               const tables::ReadOptions& options = {});
+                               std::size_t mostBytes = SIZE_MAX);
 
 /// The same for people, a line for each value.
 [[nodiscard]] Facts inspectionFacts(const Json& inspection);

@@ -1,6 +1,7 @@
 #include "core/job/read_settings.h"
 
 #include "core/io/text_encoding.h"
+#include "core/job/common_settings.h"
 #include "core/tables/table_file.h"
 
 namespace warpfit {
@@ -64,7 +65,8 @@ tables::ReadOptions readOptionsOf(const Settings& settings)
     return {.separator = tables::parseSeparator(settings.text("read.separator")),
             .decimal = parseDecimal(settings.text("read.decimal")),
             .encoding = settings.text("read.encoding"),
-            .skipRows = skipped ? std::optional(static_cast<int>(*skipped)) : std::nullopt};
+            .skipRows = skipped ? std::optional(static_cast<int>(*skipped)) : std::nullopt,
+            .memoryBytes = performanceOf(settings).hostBudgetBytes};
 }
 
 } // namespace warpfit

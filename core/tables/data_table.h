@@ -35,7 +35,7 @@ struct DataTable {
     std::string source; ///< the file, and a sheet in brackets
     std::string name;
     Facts metadata;
-    std::vector<DataColumn> columns;
+    std::vector<DataColumn> columns;   ///< at least one
     std::vector<int> lines;            ///< of each row
     std::optional<InputError> problem; ///< why its cells cannot be matched to its columns
 

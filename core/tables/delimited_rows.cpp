@@ -57,14 +57,23 @@ private:
     char m_separator;
 };
 
-/// Nothing but separators and empty quotes, or a ruled line.
+bool hasNoCells(std::string_view record, char separator)
+{
+    if (std::ranges::any_of(record, [](unsigned char letter) { return letter < 128 && std::isalnum(letter); }))
+        return false;
+    std::vector<Cell> cells;
+    splitRecord(record, separator, &cells);
+    return cells.empty();
+}
+
+/// Nothing but separators, spaces of any kind and empty quotes, or a ruled line.
 bool isBlank(std::string_view record, char separator)
 {
     const auto holdsOnly = [&](std::string_view letters) {
         return std::ranges::all_of(record,
                                    [&](char letter) { return letter == separator || letters.find(letter) != nowhere; });
     };
-    return holdsOnly(" \t\"\x1A") ||
+    return holdsOnly(" \t\"\x1A") || hasNoCells(record, separator) ||
            (holdsOnly(" \t-=_+*:") && (record.find("----") != nowhere || record.find("====") != nowhere ||
                                        (separator == '|' && record.starts_with('|'))));
 }

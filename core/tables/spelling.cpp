@@ -100,8 +100,13 @@ void readWithBestDecimal(TableFile& file, const std::string& source, char guess,
     if (!findings.layout.empty())
         file.format = concat(findings.layout, ", ", file.format);
     std::ranges::move(findings.warnings, std::back_inserter(file.warnings));
-    for (FoundTable& found : findings.tables)
-        file.tables.push_back(std::move(found.table));
+    for (FoundTable& found : findings.tables) {
+        if (found.table.columns.empty())
+            file.warnings.push_back(concat(found.table.source, ": the table ", inQuotes(found.table.name),
+                                           " has no columns and was left out. The file may be cut short."));
+        else
+            file.tables.push_back(std::move(found.table));
+    }
 }
 
 } // namespace warpfit::tables

@@ -32,8 +32,10 @@ TableBuilder::TableBuilder(const Reading& reading, char separator, std::vector<H
     : m_reading(reading), m_separator(separator),
       m_width(headings.size()), m_found{.table = {.source = reading.source}, .hasHeader = !headings.empty()}
 {
-    for (Heading& heading : headings)
+    for (Heading& heading : headings) {
+        reading.usedBytes += sizeof(DataColumn) + heading.name.size() + heading.unit.size() + heading.written.size();
         m_found.table.columns.push_back({std::move(heading.name), std::move(heading.unit), std::move(heading.written)});
+    }
 }
 
 void TableBuilder::add(const Row& row)
@@ -42,12 +44,9 @@ void TableBuilder::add(const Row& row)
     const std::size_t index = table.rowCount();
     throwIfStopped(m_reading.stop);
     checkWidth(row);
-    if ((index + 1) * std::max(row.width(), table.columns.size()) * sizeof(double) + m_textBytes >
-        m_reading.memoryBytes) {
-        throw InputError({table.source, row.line, 1}, concat("here the table outgrows the memory limit of ",
-                                                             byteSize(static_cast<double>(m_reading.memoryBytes)),
-                                                             " (performance.host_memory_mb)."));
-    }
+    const std::size_t added = row.width() - std::min(row.width(), table.columns.size());
+    reserve(added * (sizeof(DataColumn) + index * sizeof(double)) + (table.columns.size() + added) * sizeof(double),
+            row.line);
     while (table.columns.size() < row.width())
         table.columns.push_back({.values = Numbers(index, emptyCell)});
     bool hasStrays = false;
@@ -61,13 +60,23 @@ void TableBuilder::add(const Row& row)
         if (!std::isnan(value))
             ++column.numberCount;
         else if (cell.isNumber() || cell.isText())
-            m_textBytes += sizeof(DataColumn::TextCell) + column.texts.emplace_back(index, cell.text()).text.size();
+            reserve(sizeof(DataColumn::TextCell) + column.texts.emplace_back(index, cell.text()).text.size(), row.line);
         hasStrays =
             hasStrays || (cell.isText() && !cell.quoted &&
                           cell.raw.find_first_of(m_separator == ' ' ? ",;|" : "\t;|") != std::string_view::npos);
     }
     m_found.evidence.rowsWithStrays += hasStrays ? 1 : 0;
     table.lines.push_back(row.line);
+}
+
+void TableBuilder::reserve(std::size_t bytes, int line) const
+{
+    m_reading.usedBytes += bytes;
+    if (m_reading.usedBytes > m_reading.memoryBytes) {
+        throw InputError({m_reading.source, line, 1}, concat("here the table outgrows the memory limit of ",
+                                                             byteSize(static_cast<double>(m_reading.memoryBytes)),
+                                                             " (performance.host_memory_mb)."));
+    }
 }
 
 /// A stray comma or a missing value between spaces shifts cells into other columns, and only the count shows it.
@@ -106,6 +115,10 @@ void TableBuilder::weigh(const Cell& cell, int line)
 FoundTable TableBuilder::finish(std::string name, Facts metadata) &&
 {
     DataTable& table = m_found.table;
+    std::size_t bytes = sizeof(FoundTable) + name.size();
+    for (const Fact& fact : metadata)
+        bytes += sizeof fact + fact.label.size() + fact.value.size();
+    reserve(bytes, table.lines.empty() ? 0 : table.lines.back());
     table.name = std::move(name);
     table.metadata = std::move(metadata);
     for (int position = 0; DataColumn & column : table.columns)

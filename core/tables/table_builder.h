@@ -20,13 +20,14 @@ struct Evidence {
     void operator+=(const Evidence& other);
 };
 
-/// What all the tables of a file or sheet are read with.
+/// What all the tables of a file are read with.
 struct Reading {
     std::string source;
     char decimal = '.';
     std::size_t memoryBytes = SIZE_MAX;
     std::stop_token stop;
-    std::string keyColumn; ///< as in ReadOptions
+    std::string keyColumn;             ///< as in ReadOptions
+    mutable std::size_t usedBytes = 0; ///< by the tables made so far
 };
 
 struct FoundTable {
@@ -51,13 +52,14 @@ public:
 
     /// Says how many cells the header has, with the empty ones at its end.
     void setWrittenWidth(std::size_t cells) { m_writtenWidth = cells; }
-    /// Throws InputError if the table outgrows the memory budget, and Cancelled.
+    /// Throws InputError if the tables outgrow the memory budget, and Cancelled.
     void add(const Row& row);
     [[nodiscard]] const DataTable& table() const { return m_found.table; }
     /// Leaves out empty columns at the left, and names those that have no name.
     [[nodiscard]] FoundTable finish(std::string name, Facts metadata) &&;
 
 private:
+    void reserve(std::size_t bytes, int line) const;
     void checkWidth(const Row& row);
     void weigh(const Cell& cell, int line);
 
@@ -65,7 +67,6 @@ private:
     char m_separator;
     std::size_t m_width; ///< of the header, or else of the first row
     std::size_t m_writtenWidth = 0;
-    std::size_t m_textBytes = 0;
     FoundTable m_found;
 };
 

@@ -190,21 +190,22 @@ TableFile readWorkbook(std::string_view bytes, const std::string& source, const 
     TableFile file{.format = "Excel workbook", .options = {.decimal = options.decimal, .skipRows = options.skipRows}};
     readWithBestDecimal(file, source, '.', [&](char decimal) {
         Findings all;
+        Reading reading{source, decimal, options.memoryBytes, stop, options.keyColumn};
         for (const pugi::xml_node sheet : child(workbook.document_element(), "sheets")) {
             const std::string name = sheet.attribute("name").value();
             const auto id = sheet.find_attribute([](pugi::xml_attribute one) { return isNamed(one.name(), "id"); });
             const pugi::xml_document part = package.xml(parts[id.value()]);
             if (!part.document_element())
                 throw InputError({source}, concat("the sheet ", inQuotes(name), " is missing. The file is damaged."));
-            const Place place{concat(source, " [", name, "]")};
+            reading.source = concat(source, " [", name, "]");
             const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0),
-                                 place);
-            Findings findings = findTables(rows, {place.source, decimal, options.memoryBytes, stop, options.keyColumn});
+                                 {reading.source});
+            Findings findings = findTables(rows, reading);
             const auto isTime = [&](pugi::xml_node cell) {
                 return isNamed(cell.name(), "c") && child(cell, "v") && times.contains(cell.attribute("s").as_int());
             };
             if (const pugi::xml_node time = times.empty() ? pugi::xml_node() : part.find_node(isTime))
-                all.warnings.push_back(concat(place.source, ": times such as that in ", time.attribute("r").value(),
+                all.warnings.push_back(concat(reading.source, ": times such as that in ", time.attribute("r").value(),
                                               " are read in days, as Excel holds them."));
             for (FoundTable& found : findings.tables) {
                 if (findings.layout.empty())

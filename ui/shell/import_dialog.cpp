@@ -93,15 +93,13 @@ ImportDialog::ImportDialog(const Desktop& desktop, QStringList files, QWidget* p
     connect(m_analyses, &QComboBox::activated, this, &ImportDialog::chooseAnalysis);
     connect(m_dataset, &QComboBox::activated, this, &ImportDialog::chooseAnalysis);
 
-    m_inspecting.start(
-        [path = m_files.front().toStdString(), &workbench = desktop.workbench](const std::stop_token& /*stop*/) {
-            return inspectFile(path, workbench, {.mostBytes = 1 << 21});
-        },
-        [this](const Json& inspection) { showInspection(inspection); },
-        [this](const QString& message) {
-            showProblem(message);
-            offerAnyway();
-        });
+    m_inspecting.start([path = m_files.front().toStdString(), &workbench = desktop.workbench](
+                           const std::stop_token& /*stop*/) { return inspectFile(path, workbench, 1 << 21); },
+                       [this](const Json& inspection) { showInspection(inspection); },
+                       [this](const QString& message) {
+                           showProblem(message);
+                           offerAnyway();
+                       });
     m_listing.start(
         [path = m_files.front().toStdString()](const std::stop_token& /*stop*/) {
             return sniffFormat(path) == FileFormat::Hdf5 ? listDatasets(path) : std::vector<DatasetInfo>();

@@ -3,7 +3,6 @@
 #include "core/analyses/power/kernel/design.h"
 #include "core/base/text.h"
 #include "core/curves/table_curves.h"
-#include "core/job/common_settings.h"
 #include "core/job/read_settings.h"
 #include "core/tables/table_file.h"
 
@@ -220,7 +219,6 @@ PatientData readPatients(const Settings& settings, const std::stop_token& stop)
 {
     tables::ReadOptions options = readOptionsOf(settings);
     options.keyColumn = settings.optionalNumber("columns.arm") ? "" : settings.text("columns.arm");
-    options.memoryBytes = performanceOf(settings).hostBudgetBytes;
     const std::vector<std::filesystem::path> paths = settings.files("input");
     PatientData data;
     for (const std::filesystem::path& path : paths) {

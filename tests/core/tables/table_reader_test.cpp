@@ -70,6 +70,7 @@ private Q_SLOTS:
         add("no last line end", plain.trimmed());
         add("trailing separators", with("\n", ",,\n"));
         add("blank rows", with("\n", "\n\n,,\n"));
+        add("rows of other spaces", with("\n", "\n\u00A0\n\"\u2009\",\u200B\n"));
         add("title and comments", "Run 7, second try\n# operator: A\n\n" + plain);
         add("footer", plain + "Mean,620.75,7366\n");
         add("unit row", "t,size,load\n[s],[µm],\n" + plain.section('\n', 1));
@@ -160,6 +161,24 @@ private Q_SLOTS:
         VERIFY_CONTAINS(problem("just words\nand more\n"), "no table");
         VERIFY_CONTAINS(problem("\xD0\xCF\x11\xE0\xA1\xB1"), "Save it as .xlsx");
         VERIFY_CONTAINS(problem("x,y\n1,2\n" + QByteArray(17 << 20, '1')), "16 MB");
+    }
+
+    void allOfAFilesTablesShareOneBudget()
+    {
+        const QByteArray fact = "# remark: " + QByteArray(10'000, 'a') + "\n";
+        const QByteArray table = "x,y\n1,2\n2,3\n\n";
+        const ReadOptions megabyte{.memoryBytes = 1'000'000};
+        QCOMPARE(readBytes(fact + table.repeated(50), megabyte).tables.size(), 50U);
+        VERIFY_CONTAINS(errorOf([&] { readBytes(fact + table.repeated(200), megabyte); }), "outgrows the memory limit");
+    }
+
+    void aStepThatIsCutOffIsLeftOutWithAWarning()
+    {
+        const TableFile file = readBytes("[step]\nRamp\nt\tG\ns\tPa\n1\t2\n2\t3\n[step]\nSweep\n");
+        QCOMPARE(file.tables.size(), 1U);
+        QCOMPARE(contentOf(file.tables[0]), "t[s] 1 2\nG[Pa] 2 3\n");
+        VERIFY_CONTAINS(join(file.warnings, "\n"), inQuotes("Sweep") + " has no columns");
+        VERIFY_CONTAINS(errorOf([] { readBytes("[step]\n"); }), "no table of numbers");
     }
 
     void aNewHeaderStartsANewTable()
