@@ -73,6 +73,22 @@ std::vector<const DataTable*> fittingTables(const tables::TableFile& file, const
     return chosen;
 }
 
+const DataColumn& defaultX(const DataTable& table)
+{
+    const DataColumn& first = table.columns.front();
+    // A formula, or a number that is spelt wrongly, has a remedy of its own.
+    if (first.numberCount == 0 && !first.texts.empty() &&
+        first.texts.front().text.find_first_of("=+-0123456789") != 0) {
+        const DataColumn::TextCell& cell = first.texts.front();
+        throw InputError({table.source, table.lines[cell.row], first.position},
+                         concat("x is the first column unless the job names another, but ", inQuotes(first.name),
+                                " holds text such as ", inQuotes(cell.text), ". The columns are ",
+                                namesOf(table.columns), "."),
+                         "x");
+    }
+    return first;
+}
+
 struct Group {
     std::string name;
     std::vector<std::size_t> rows;
@@ -100,7 +116,7 @@ public:
         for (int i = 0; i < std::ssize(choice.x); ++i)
             use(i, requireColumn(table, choice.x[i]));
         if (choice.x.empty() && !choice.grid && table.columns.size() > 1)
-            use(0, table.columns.front());
+            use(0, defaultX(table));
         if (choice.sigma)
             use(sigmaColumn, requireColumn(table, *choice.sigma));
         if (choice.groupBy) {
