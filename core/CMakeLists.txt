@@ -38,3 +38,8 @@ set(headers <algorithm> <chrono> <cmath> <filesystem> <functional> <mutex> <nloh
 warpfit_share_headers(HEADERS ${headers} TARGETS warpfit_io warpfit_tables warpfit_job warpfit_curves)
 warpfit_share_headers(HEADERS ${headers}
     TARGETS warpfit_benchmark warpfit_signal warpfit_localize warpfit_curve_fit warpfit_transform warpfit_power warpfit_xpcs)
+
+# Their sources use the same templates, which a unity build compiles once for several.
+foreach(library benchmark curve_fit curves io job localize power signal tables transform xpcs)
+    set_target_properties(warpfit_${library} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+endforeach()

@@ -9,20 +9,21 @@
 #include <re2/re2.h>
 
 namespace warpfit::curves {
-namespace {
 
 /// A curve's value of a condition. It has none if the text is empty.
-struct Value {
+struct ConditionValue {
     std::string text;
     double number = emptyCell;
     std::string unit;
 };
 
+namespace {
+
 /// "25", "0,5" and "25 °C" are numbers.
-Value valueOf(std::string_view text)
+ConditionValue valueOf(std::string_view text)
 {
     static const RE2 quantity(R"((.*\d)\s*(\D*))");
-    Value value{std::string(trimmed(text))};
+    ConditionValue value{std::string(trimmed(text))};
     std::string digits;
     if (!RE2::FullMatch(value.text, quantity, &digits, &value.unit) ||
         !(value.unit.empty() || tables::isKnownUnit(value.unit)))
@@ -35,7 +36,7 @@ Value valueOf(std::string_view text)
     return value;
 }
 
-Value meanOf(const RawCurve& curve, const ColumnChoice& choice)
+ConditionValue meanOf(const RawCurve& curve, const ColumnChoice& choice)
 {
     if (!curve.table)
         choice.fail("the input holds arrays, which have no columns.");
@@ -47,7 +48,7 @@ Value meanOf(const RawCurve& curve, const ColumnChoice& choice)
         if (const double value = values[curve.row(point)]; !std::isnan(value))
             mean += (value - mean) / ++count;
     }
-    return count > 0 ? Value{exactNumber(mean), mean, column.unit} : Value{};
+    return count > 0 ? ConditionValue{exactNumber(mean), mean, column.unit} : ConditionValue{};
 }
 
 std::shared_ptr<const RE2> patternOf(const Node& text, const std::string& key)
@@ -67,11 +68,11 @@ struct Conditions::Rule {
     std::string unit;
     std::shared_ptr<const RE2> pattern;
     int group = 0;
-    std::vector<Value> values;
+    std::vector<ConditionValue> values;
 
     [[nodiscard]] std::string key() const { return "conditions." + name; }
 
-    [[nodiscard]] Value find(const RawCurve& curve, const std::string& fileName, std::size_t index) const
+    [[nodiscard]] ConditionValue find(const RawCurve& curve, const std::string& fileName, std::size_t index) const
     {
         if (source == "values")
             return valueOf(index < argument.items.size() ? argument.items[index].text : "");
@@ -91,7 +92,7 @@ struct Conditions::Rule {
     }
 
     /// The first unit that is met becomes the condition's, unless the job gives one.
-    void convert(Value& value, const std::string& curveName)
+    void convert(ConditionValue& value, const std::string& curveName)
     {
         if (unit.empty())
             unit = value.unit;
@@ -111,12 +112,12 @@ struct Conditions::Rule {
     {
         Numbers numbers;
         std::vector<std::string_view> texts;
-        for (const Value& value : values) {
+        for (const ConditionValue& value : values) {
             numbers.push_back(value.number);
             texts.push_back(value.text);
         }
-        if (std::ranges::all_of(values,
-                                [](const Value& value) { return value.text.empty() || !std::isnan(value.number); }))
+        if (std::ranges::all_of(
+                values, [](const ConditionValue& value) { return value.text.empty() || !std::isnan(value.number); }))
             return {name, unit, std::move(numbers)};
         return {name, "", Labels::of(texts)};
     }
@@ -143,7 +144,7 @@ struct Conditions::Filter {
             refuse(test, key, "a value, a name with * and ?, [low, high] or {in: [a, b, c]}");
     }
 
-    [[nodiscard]] bool passes(const Value& value) const
+    [[nodiscard]] bool passes(const ConditionValue& value) const
     {
         // Conversions and means round.
         const double slack = 1e-12 * std::abs(value.number);
@@ -241,7 +242,7 @@ bool Conditions::admit(const RawCurve& curve, const std::string& fileName)
 {
     if (m_rules.empty() && m_filters.empty())
         return true;
-    std::vector<Value> found;
+    std::vector<ConditionValue> found;
     for (Rule& rule : m_rules)
         rule.convert(found.emplace_back(rule.find(curve, fileName, m_seen)), curve.name);
     ++m_seen;
@@ -261,7 +262,7 @@ std::vector<Column> Conditions::finish(const Column& curveNames, std::vector<std
         if (rule.source == "values" && rule.argument.items.size() != m_seen)
             refuse(rule.argument, rule.key(),
                    concat("a list of ", counted(static_cast<std::int64_t>(m_seen), "value"), ", one for each curve"));
-        const auto lacks = [](const Value& value) { return value.text.empty(); };
+        const auto lacks = [](const ConditionValue& value) { return value.text.empty(); };
         if (const auto first = std::ranges::find_if(rule.values, lacks); first != rule.values.end()) {
             const auto curve = first - rule.values.begin();
             const auto others = std::ranges::count_if(rule.values, lacks) - 1;

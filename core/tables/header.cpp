@@ -12,8 +12,6 @@
 namespace warpfit::tables {
 namespace {
 
-constexpr auto nowhere = std::string_view::npos;
-
 bool isBracketed(std::string_view text)
 {
     return (text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'));
@@ -93,7 +91,8 @@ Heading splitHeading(std::string_view written)
     Heading heading{std::string(written), "", std::string(written)};
     constexpr std::string_view wideOpen = "（";
     constexpr std::string_view wideClose = "）";
-    if (const std::size_t open = written.rfind(wideOpen); open != nowhere && open > 0 && written.ends_with(wideClose)) {
+    if (const std::size_t open = written.rfind(wideOpen);
+        open != std::string_view::npos && open > 0 && written.ends_with(wideClose)) {
         const std::string_view unit = written.substr(open + wideOpen.size());
         return {std::string(trimmed(written.substr(0, open))),
                 std::string(trimmed(unit.substr(0, unit.size() - wideClose.size()))), heading.written};
@@ -137,7 +136,8 @@ bool looksLikeUnits(const Row& row)
         const bool isUnit = !cell.isNumber() && looksLikeUnit(cell.raw);
         units += isUnit ? 1 : 0;
         hasSureUnit = hasSureUnit || (isUnit && (cell.raw.size() > 1 || cell.raw == "s")); // a letter may be a name
-        restCouldBe = restCouldBe && (isUnit || (cell.raw.size() <= 8 && cell.raw.find_first_of(" ([") == nowhere));
+        restCouldBe = restCouldBe &&
+                      (isUnit || (cell.raw.size() <= 8 && cell.raw.find_first_of(" ([") == std::string_view::npos));
     }
     return 2 * units > row.filled() ||
            (hasSureUnit && restCouldBe && 3 * units >= row.filled() && row.count(Cell::Kind::Missing) < units);

@@ -18,13 +18,12 @@
 namespace warpfit::tables {
 namespace {
 
-constexpr auto nowhere = std::string_view::npos;
 constexpr std::array<std::pair<std::string_view, char>, 7> separatorNames{
     {{"tab", '\t'}, {"semicolon", ';'}, {"comma", ','}, {"pipe", '|'}, {"space", ' '}, {"spaces", ' '}, {"\\t", '\t'}}};
 
 void unifyLineEnds(std::string& text)
 {
-    if (text.find('\r') == nowhere)
+    if (text.find('\r') == std::string_view::npos)
         return;
     std::size_t length = 0;
     for (std::size_t i = 0; i < text.size(); ++i) {
@@ -50,13 +49,14 @@ int takeHints(std::string_view text, TableFile& file)
     const auto linesBefore = [head](std::size_t at) {
         return static_cast<int>(std::ranges::count(head.substr(0, at), '\n'));
     };
-    if (const std::size_t header = head.rfind("\nData:"); header != nowhere && head.find("NIST/ITL StRD") < header) {
+    if (const std::size_t header = head.rfind("\nData:");
+        header != std::string_view::npos && head.find("NIST/ITL StRD") < header) {
         file.format = "NIST StRD";
         file.options.separator = file.options.separator.value_or(' ');
         return linesBefore(header + 1);
     }
     const std::size_t hint = head.find_first_not_of("\"\n");
-    if (hint == nowhere || !head.substr(hint).starts_with("sep=") || hint + 4 >= head.size())
+    if (hint == std::string_view::npos || !head.substr(hint).starts_with("sep=") || hint + 4 >= head.size())
         return 0;
     if (!file.options.separator)
         file.options.separator = parseSeparator(head.substr(hint + 4, 1));
@@ -74,7 +74,7 @@ TableFile readText(std::string bytes, const std::string& source, const ReadOptio
     std::string whole = decodeText(std::move(bytes), file.options.encoding, {source});
     unifyLineEnds(whole);
     whole.erase(isWhole ? whole.find_last_not_of('\0') + 1 : std::min(whole.rfind('\n'), whole.size()));
-    if (const std::size_t zero = whole.find('\0'); zero != nowhere) {
+    if (const std::size_t zero = whole.find('\0'); zero != std::string_view::npos) {
         throw InputError(
             {source, static_cast<int>(std::ranges::count(std::string_view(whole).substr(0, zero), '\n')) + 1, 1},
             "this is not text, .xlsx, .npy or HDF5. Export the table as one of those, or set read.encoding.");

@@ -6,12 +6,12 @@
 namespace warpfit::test {
 namespace {
 
-constexpr const char* trial = "analysis: power\ndesign: {n_total: 50}\ntruth: {effect: 0.5}\n";
+constexpr const char* smallTrial = "analysis: power\ndesign: {n_total: 50}\ntruth: {effect: 0.5}\n";
 
 /// Twelve lines that stand for 10¹² values.
 std::string aliasesOfAliases()
 {
-    std::string job = concat(trial, "a0: &a0 1\n");
+    std::string job = concat(smallTrial, "a0: &a0 1\n");
     for (int level = 1; level <= 12; ++level)
         job += concat("a", level, ": &a", level, " [", join(std::vector(10, concat("*a", level - 1)), ", "), "]\n");
     return job;
@@ -23,7 +23,7 @@ std::string gridOfBillions()
     for (int value = 11; value < 2000; ++value)
         values += concat(", ", value);
     values += "]";
-    return concat(trial, "grid: {design.n_total: ", values, ", truth.effect: ", values, ", truth.sigma: ", values,
+    return concat(smallTrial, "grid: {design.n_total: ", values, ", truth.effect: ", values, ", truth.sigma: ", values,
                   "}\n");
 }
 
@@ -42,8 +42,8 @@ private Q_SLOTS:
             QTest::newRow(name) << QByteArray::fromStdString(job) << file << QByteArray::fromStdString(bytes)
                                 << message;
         };
-        add("long job", concat(trial, "# ", std::string(2'000'000, 'a')), "limit is 1 MB");
-        add("deep job", concat(trial, "seed: ", std::string(100'000, '[')), "32");
+        add("long job", concat(smallTrial, "# ", std::string(2'000'000, 'a')), "limit is 1 MB");
+        add("deep job", concat(smallTrial, "seed: ", std::string(100'000, '[')), "32");
         add("aliases", aliasesOfAliases(), "1,000,000");
         add("grid", gridOfBillions(), "limit is 100,000");
         add("long line", "{analysis: curve_fit, input: a.csv, model: exponential}", "limit of 16 MB", "a.csv",

@@ -13,12 +13,12 @@ namespace {
 /// Where the parts of `Defocus` begin. The solver has one more unknown, a shift of all the foci.
 enum Unknown : std::uint8_t { Sigma = 0, Cubic = 2, Quartic = 4, Gamma = 6, Depth, FocusShift, Unknowns };
 
-struct Width {
+struct WidthAndSlopes {
     double value;
     std::array<double, Unknowns> slope; ///< by each unknown
 };
 
-Width widthOf(const double* curves, std::size_t axis, double zNm)
+WidthAndSlopes widthOf(const double* curves, std::size_t axis, double zNm)
 {
     const double side = axis == 0 ? -1 : 1;
     const double u = (zNm + side * curves[Gamma]) / curves[Depth];
@@ -26,7 +26,7 @@ Width widthOf(const double* curves, std::size_t axis, double zNm)
         std::sqrt(std::max(1 + u * u * (1 + u * (curves[Cubic + axis] + u * curves[Quartic + axis])), 0.01));
     const double half = curves[Sigma + axis] / (2 * root);
     const double byZ = half * u * (2 + u * (3 * curves[Cubic + axis] + 4 * u * curves[Quartic + axis])) / curves[Depth];
-    Width width{curves[Sigma + axis] * root, {}};
+    WidthAndSlopes width{curves[Sigma + axis] * root, {}};
     width.slope[Sigma + axis] = root;
     width.slope[Cubic + axis] = half * u * u * u;
     width.slope[Quartic + axis] = half * u * u * u * u;
@@ -84,7 +84,7 @@ double improveCurves(Defocus& curves, const std::vector<Measurement>& all, doubl
     while (solver.state() == SolverState::Running) {
         std::array<double, 1 + Unknowns + Unknowns*(Unknowns + 1) / 2> sums{};
         for (const Measurement& one : all) {
-            const Width model = widthOf(solver.trial(), one.axis, one.zNm - solver.trial()[FocusShift]);
+            const WidthAndSlopes model = widthOf(solver.trial(), one.axis, one.zNm - solver.trial()[FocusShift]);
             const double weight = square(one.weight);
             sums[0] += weight * square(model.value - one.width);
             for (std::size_t i = 0, at = 1 + Unknowns; i < Unknowns; ++i) {
@@ -137,7 +137,7 @@ Defocus fitDefocus(std::vector<Bead>& beads, double rangeNm)
         std::vector<std::array<double, 2>> steps(
             beads.size()); // Gauss-Newton's for each focus: above and below the line
         for (const Measurement& one : all) {
-            const Width model = widthOf(curves.data(), one.axis, one.zNm - shift);
+            const WidthAndSlopes model = widthOf(curves.data(), one.axis, one.zNm - shift);
             steps[one.bead][0] += square(one.weight) * model.slope[FocusShift] * (one.width - model.value);
             steps[one.bead][1] += square(one.weight * model.slope[FocusShift]);
         }

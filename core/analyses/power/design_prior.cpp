@@ -21,9 +21,9 @@ struct Form {
     Law law;
 };
 
-constexpr std::array forms{Form{"normal", 2, Law::Normal},   Form{"student_t", 3, Law::Student},
-                           Form{"uniform", 2, Law::Uniform}, Form{"lognormal", 2, Law::LogNormal},
-                           Form{"gamma", 2, Law::Gamma},     Form{"beta", 2, Law::Beta}};
+constexpr std::array lawForms{Form{"normal", 2, Law::Normal},   Form{"student_t", 3, Law::Student},
+                              Form{"uniform", 2, Law::Uniform}, Form{"lognormal", 2, Law::LogNormal},
+                              Form{"gamma", 2, Law::Gamma},     Form{"beta", 2, Law::Beta}};
 
 bool isProper(const DesignPrior& prior)
 {
@@ -46,8 +46,8 @@ DesignPrior DesignPrior::read(const Node& node, const std::string& key, const Ra
         refuse(node, key, "in quotes: inside { } or [ ], a comma ends a value");
     const Call call = parseCall(node.text);
     const auto* form =
-        std::ranges::find_if(forms, [&call](const Form& one) { return call.is(one.name, one.arguments); });
-    if (form == forms.end()) {
+        std::ranges::find_if(lawForms, [&call](const Form& one) { return call.is(one.name, one.arguments); });
+    if (form == lawForms.end()) {
         refuse(node, key,
                "a number, pilot, normal(mean, sd), student_t(df, location, scale), uniform(low, high), "
                "lognormal(meanlog, sdlog), gamma(shape, rate) or beta(a, b)");

@@ -17,13 +17,12 @@ const Condition simulating{"task", {"simulate", "search", "calibrate"}};
 const Condition computing{"task", {"simulate", "search", "calibrate", "analyse"}};
 const Condition modelling{"task", {"simulate", "search", "calibrate", "analyse", "train"}};
 const Condition deciding{"task", {"simulate", "search", "calibrate", "analyse", "rescore"}};
-const Condition training{"task", {"train"}};
+const Condition trainingOnly{"task", {"train"}};
 const Condition searching{"task", {"search"}};
-const Range probability = Range::strictlyBetween(0, 1);
-const Range patients{2, 1e6};
+const Range patientRange{2, 1e6};
 constexpr const char* trueValue = "a number, a design prior or pilot";
 constexpr const char* trueEffect = "a number, a design prior or pilot; or a list, one for each treated arm";
-constexpr const char* threshold = "a number above 0 and below 1, a list by look, or a boundary";
+constexpr const char* thresholdForms = "a number above 0 and below 1, a list by look, or a boundary";
 
 Section usedOnlyWhen(const Condition& when, Section section)
 {
@@ -73,14 +72,14 @@ Section questionSection()
              {.key = "search.power",
               .label = "Power wanted",
               .fallback = "0.8",
-              .range = probability,
+              .range = Range::strictlyBetween(0, 1),
               .usedWhen = searching,
               .help = "The size found is the smallest that reaches this."},
              {.key = "search.n_total",
               .label = "Patients, from and to",
               .type = NumberList,
               .fallback = "[20, 2000]",
-              .range = patients,
+              .range = patientRange,
               .length = 2,
               .whole = true,
               .usedWhen = searching,
@@ -95,14 +94,14 @@ Section questionSection()
              {.key = "search.alpha",
               .label = "Type I error",
               .whenUnset = "keep the threshold",
-              .range = probability,
+              .range = Range::strictlyBetween(0, 1),
               .usedWhen = searching,
               .help = "At each size, first calibrates the efficacy threshold to this under the null, in which every "
                       "effect is at the margin."},
              {.key = "calibrate.alpha",
               .label = "Type I error",
               .fallback = "0.025",
-              .range = probability,
+              .range = Range::strictlyBetween(0, 1),
               .usedWhen = {"task", {"calibrate"}},
               .help = "The threshold found is the lowest at which at most this share of trials show efficacy under the "
                       "job's truth, futility ignored."}}};
@@ -110,7 +109,7 @@ Section questionSection()
 
 Section networkSection()
 {
-    return usedOnlyWhen(training,
+    return usedOnlyWhen(trainingOnly,
                         {"Network",
                          {{.key = "neural.n_total",
                            .label = "Patients, from and to",
@@ -143,7 +142,7 @@ Section trialSection()
          {{.key = "design.n_total",
            .label = "Patients",
            .type = Integer,
-           .range = patients,
+           .range = patientRange,
            .required = true,
            .usedWhen = {"task", {"simulate", "calibrate"}},
            .help = "In all arms together. The grid may give it instead."},
@@ -337,7 +336,7 @@ Section decisionSection()
              {.key = "decision.efficacy.probability",
               .label = "with probability",
               .type = Value,
-              .takes = threshold,
+              .takes = thresholdForms,
               .fallback = "0.975",
               .help = "The posterior probability that efficacy needs: 0.975, [0.999, 0.98], [null, 0.975] or {type: "
                       "obf, alpha: 0.025}."},
@@ -349,7 +348,7 @@ Section decisionSection()
              {.key = "decision.futility.probability",
               .label = "with probability",
               .type = Value,
-              .takes = threshold,
+              .takes = thresholdForms,
               .whenUnset = "no futility rule",
               .help = "The posterior probability that futility needs."},
              {.key = "decision.success",

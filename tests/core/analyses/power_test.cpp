@@ -9,7 +9,7 @@
 namespace warpfit::test {
 namespace {
 
-constexpr const char* trial = "analysis: power\nn_sims: 2e6\ndesign: {n_total: 128}\ntruth: {effect: 0.5}\n";
+constexpr const char* plainTrial = "analysis: power\nn_sims: 2e6\ndesign: {n_total: 128}\ntruth: {effect: 0.5}\n";
 
 double first(const Result& result, const char* column)
 {
@@ -103,7 +103,7 @@ private Q_SLOTS:
         std::vector<std::string> overrides;
         for (const QString& change : changes)
             overrides.push_back(change.toStdString());
-        const Result result = Workspace().run(trial, overrides);
+        const Result result = Workspace().run(plainTrial, overrides);
         const double error = std::sqrt(power * (1 - power) / first(result, "n_sims"));
         VERIFY_NEAR(first(result, "p_efficacy"), power, 4 * error + digits);
         VERIFY_NEAR(first(result, "se_efficacy") / error, 1, 0.01);
@@ -114,9 +114,9 @@ private Q_SLOTS:
         // With sigma known and n = 100 the estimate is N(0.3, 0.2²). Efficacy needs it above 0.392 and above 0.5;
         // futility holds below 0.6, but efficacy wins.
         const Result result =
-            Workspace().run(trial, {"design.n_total=100", "truth.effect=0.3", "priors.sigma=constant(1)",
-                                    "decision.efficacy=[{probability: 0.975}, {margin: 0.5, probability: 0.5}]",
-                                    "decision.futility={margin: 0.6, probability: 0.5}"});
+            Workspace().run(plainTrial, {"design.n_total=100", "truth.effect=0.3", "priors.sigma=constant(1)",
+                                         "decision.efficacy=[{probability: 0.975}, {margin: 0.5, probability: 0.5}]",
+                                         "decision.futility={margin: 0.6, probability: 0.5}"});
         VERIFY_NEAR(first(result, "p_efficacy"), 0.158655, 0.001); // Φ(−1), within four standard errors
         VERIFY_NEAR(first(result, "p_futility"), 0.841345, 0.001);
         QCOMPARE(first(result, "p_none"), 0.0);
@@ -125,8 +125,8 @@ private Q_SLOTS:
 
     void binaryTrialsHaveTheirExpectedEvents()
     {
-        const Result result = Workspace().run(trial, {"model=binary", "n_sims=2e4", "design.n_total=201",
-                                                      "truth={control_rate: 0.25, effect: 1.0986123}"});
+        const Result result = Workspace().run(plainTrial, {"model=binary", "n_sims=2e4", "design.n_total=201",
+                                                           "truth={control_rate: 0.25, effect: 1.0986123}"});
         VERIFY_NEAR(first(result, "events_mean"), 101 * 0.25 + 100 * 0.5, 0.19); // four standard errors
     }
 
@@ -134,7 +134,7 @@ private Q_SLOTS:
     {
         const Workspace space;
         const Result grid =
-            space.run(trial, {"n_sims=20001", "grid={design.n_total: [2, 128], truth.effect: [0, 0.5]}"});
+            space.run(plainTrial, {"n_sims=20001", "grid={design.n_total: [2, 128], truth.effect: [0, 0.5]}"});
         QCOMPARE(
             split(space.read("out/table.csv"), '\n').front(),
             "condition,design.n_total,truth.effect,n_total,n_sims,p_efficacy,p_futility,p_none,se_efficacy,se_futility,"
@@ -142,9 +142,9 @@ private Q_SLOTS:
             "duration_mean,p_short,p_skipped,threshold,prob_mean");
         QCOMPARE(grid.kept().numbers("truth.effect"), (Numbers{0, 0.5, 0, 0.5}));
         QCOMPARE(grid.kept().numbers("p_skipped"), (Numbers{1, 1, 0, 0}));
-        const Result alone = space.run(trial, {"n_sims=20001", "performance={threads: 3, batch_size: 1e6}"});
+        const Result alone = space.run(plainTrial, {"n_sims=20001", "performance={threads: 3, batch_size: 1e6}"});
         QVERIFY(grid.table.column("prob_mean").number(3) == first(alone, "prob_mean"));
-        QVERIFY(first(space.run(trial, {"n_sims=20001", "seed=2"}), "prob_mean") != first(alone, "prob_mean"));
+        QVERIFY(first(space.run(plainTrial, {"n_sims=20001", "seed=2"}), "prob_mean") != first(alone, "prob_mean"));
 
         const Series curve =
             power::curveChart(grid.table, "design.n_total", "p_efficacy", "se_efficacy", {}).series.at(1);
@@ -156,9 +156,9 @@ private Q_SLOTS:
     void scenariosVaryKeysTogetherOutsideTheGrid()
     {
         const Result result =
-            Workspace().run(trial, {"n_sims=1e4", "decision.efficacy.probability={type: obf, alpha: 0.1}",
-                                    "scenarios=[{truth.effect: 0.1, truth.sigma: 2}, {design: {n_total: 50}}]",
-                                    "grid={decision.efficacy.probability.alpha: [0.025, 0.05]}"});
+            Workspace().run(plainTrial, {"n_sims=1e4", "decision.efficacy.probability={type: obf, alpha: 0.1}",
+                                         "scenarios=[{truth.effect: 0.1, truth.sigma: 2}, {design: {n_total: 50}}]",
+                                         "grid={decision.efficacy.probability.alpha: [0.025, 0.05]}"});
         QCOMPARE(result.kept().numbers("truth.effect"), (Numbers{0.1, 0.1, 0.5, 0.5}));
         QCOMPARE(result.kept().numbers("truth.sigma"), (Numbers{2, 2, 1, 1}));
         QCOMPARE(result.kept().numbers("n_total"), (Numbers{128, 128, 50, 50}));
@@ -171,8 +171,8 @@ private Q_SLOTS:
         const double error = 0.986214 * std::sqrt(0.2) * 3;
         for (const char* prior : {"flat", "'normal(0, 1e4)'"}) {
             const Result result =
-                Workspace().run(trial, {"n_sims=1e5", "summaries=true", "design.n_total=20",
-                                        "truth={effect: 2, sigma: 3}", concat("priors.effect=", prior)});
+                Workspace().run(plainTrial, {"n_sims=1e5", "summaries=true", "design.n_total=20",
+                                             "truth={effect: 2, sigma: 3}", concat("priors.effect=", prior)});
             VERIFY_NEAR(first(result, "post_mean"), 2, 0.017); // four standard errors
             VERIFY_NEAR(first(result, "bias"), first(result, "post_q500") - 2, 1e-4);
             VERIFY_NEAR(first(result, "post_sd"), error * std::sqrt(18.0 / 16), 0.004);
@@ -184,7 +184,7 @@ private Q_SLOTS:
     void countsPassTwoToThe32()
     {
         const Workbench workbench = testWorkbench();
-        const Settings settings = checkJob({trial}, workbench).settings;
+        const Settings settings = checkJob({plainTrial}, workbench).settings;
         const power::TrialFactories kernels{power::cpuTrialKernels};
         power::TrialStage stage({power::Study(settings).condition(0)}, {.trials = 1LL << 33}, kernels);
         const std::int64_t blocks = stage.plan().blocks;
@@ -245,14 +245,14 @@ private Q_SLOTS:
              "limit is 100,000"}};
         const Workspace space;
         for (const auto& [change, message] : cases)
-            VERIFY_CONTAINS(errorOf([&] { space.run(trial, {change}); }), message);
+            VERIFY_CONTAINS(errorOf([&] { space.run(plainTrial, {change}); }), message);
         QCOMPARE(space.list(""), "");
     }
 
     void doubtfulJobsAreWarnedOf()
     {
         const std::string warnings =
-            warningsOf(Workspace().run(trial, {"n_sims=100", "priors.effect='normal(0, 0.04)'"}));
+            warningsOf(Workspace().run(plainTrial, {"n_sims=100", "priors.effect='normal(0, 0.04)'"}));
         VERIFY_CONTAINS(warnings, "n_sims is 100");
         VERIFY_CONTAINS(warnings, "priors.effect is under a quarter");
     }

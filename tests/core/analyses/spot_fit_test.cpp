@@ -35,7 +35,7 @@ Columns columnsOf(const std::string& model)
 }
 
 /// In pixels, but for z.
-double cell(const Table& table, std::string_view column, std::size_t row)
+double pixelCell(const Table& table, std::string_view column, std::size_t row)
 {
     return table.column(column).number(row) / (column.ends_with("_nm") && !column.starts_with('z') ? 100 : 1);
 }
@@ -79,10 +79,10 @@ struct Sample {
 bool isAccurate(const Table& table, std::size_t row, const ExactSpot& spot, const ExactSpot::Optimum& exact)
 {
     bool accurate =
-        table.column("status").text(row) == "ok" && std::abs(cell(table, "deviance", row) - exact.deviance) <= 0.5;
+        table.column("status").text(row) == "ok" && std::abs(pixelCell(table, "deviance", row) - exact.deviance) <= 0.5;
     for (std::size_t i = 0; const auto& [value, error] : columnsOf(spot.model)) {
-        accurate = accurate && std::abs(cell(table, value, row) - exact.value[i]) <= 0.05 * exact.error[i] &&
-                   std::abs(cell(table, error, row) / exact.error[i] - 1) <= 0.02;
+        accurate = accurate && std::abs(pixelCell(table, value, row) - exact.value[i]) <= 0.05 * exact.error[i] &&
+                   std::abs(pixelCell(table, error, row) / exact.error[i] - 1) <= 0.02;
         ++i;
     }
     return accurate;
@@ -124,12 +124,12 @@ private Q_SLOTS:
         const Table table =
             space.run(jobFor(model.toStdString(), concat("read_noise_e: ", readNoise)), {"fit.tolerance=0.001"}).table;
         for (std::size_t i = 0; const auto& [value, error] : columnsOf(model.toStdString())) {
-            VERIFY_NEAR(cell(table, value, 0), truth[i], 0.001 * errors[i]);
-            VERIFY_NEAR(cell(table, error, 0) / errors[i], 1, 2e-4); // the reference has four digits
+            VERIFY_NEAR(pixelCell(table, value, 0), truth[i], 0.001 * errors[i]);
+            VERIFY_NEAR(pixelCell(table, error, 0) / errors[i], 1, 2e-4); // the reference has four digits
             ++i;
         }
-        VERIFY_NEAR(cell(table, "deviance", 0), 0, 0.001);
-        VERIFY_NEAR(cell(table, "p_value", 0), 1, 1e-4);
+        VERIFY_NEAR(pixelCell(table, "deviance", 0), 0, 0.001);
+        VERIFY_NEAR(pixelCell(table, "p_value", 0), 1, 1e-4);
     }
 
     void fitsReachTheExactOptimum_data()
@@ -165,7 +165,7 @@ private Q_SLOTS:
                 sample.spot.maximise(sample.photons[row], Numbers(sample.shape().pixels()), sample.truths[row]);
             // Climbing from the truth can end on a lower peak than ours.
             const bool foundBetter =
-                cell(table, "deviance", row) < exact.deviance - 0.01 && table.column("status").text(row) == "ok";
+                pixelCell(table, "deviance", row) < exact.deviance - 0.01 && table.column("status").text(row) == "ok";
             missed += foundBetter || isAccurate(table, row, sample.spot, exact) ? 0 : 1;
         }
         VERIFY_NEAR(missed, 0, 10); // 0.5 %
@@ -183,7 +183,7 @@ private Q_SLOTS:
                 sample.spot.maximise(sample.photons[row], Numbers(sample.shape().pixels()), sample.truths[row]);
             const bool withinBounds =
                 exact.value[2] >= 1 && std::abs(exact.value[0] - 5.5) <= 7.5 && std::abs(exact.value[1] - 5.5) <= 7.5;
-            lower += withinBounds && cell(table, "deviance", row) > exact.deviance + 0.05 ? 1 : 0;
+            lower += withinBounds && pixelCell(table, "deviance", row) > exact.deviance + 0.05 ? 1 : 0;
         }
         VERIFY_NEAR(lower, 0, 10); // 0.5 %
     }
@@ -198,8 +198,9 @@ private Q_SLOTS:
             double squares = 0;
             double rejected = 0;
             for (std::size_t row = 0; row < table.rowCount(); ++row) {
-                squares += square((cell(table, "x_nm", row) - sample.truths[row][0]) / cell(table, "x_se_nm", row));
-                rejected += cell(table, "p_value", row) < 0.05 ? 1 : 0;
+                squares +=
+                    square((pixelCell(table, "x_nm", row) - sample.truths[row][0]) / pixelCell(table, "x_se_nm", row));
+                rejected += pixelCell(table, "p_value", row) < 0.05 ? 1 : 0;
             }
             VERIFY_NEAR(std::sqrt(squares / 20000), 1, 0.06);
             VERIFY_NEAR(rejected / 20000, 0.05, 0.02); // Pearson's χ² has slightly heavy tails at low counts
@@ -220,7 +221,7 @@ private Q_SLOTS:
             const auto exact =
                 sample.spot.maximise(sample.photons[row], Numbers(81, square(100.0 / 50) / 2), sample.truths[row]);
             QVERIFY(isAccurate(table, row, sample.spot, exact));
-            VERIFY_NEAR(cell(table, "chi2", row), exact.chi2, 0.1);
+            VERIFY_NEAR(pixelCell(table, "chi2", row), exact.chi2, 0.1);
         }
     }
 

@@ -16,11 +16,11 @@ TapeRunner::Columns valuesOf(const std::string& text, double k, const std::vecto
 {
     const Formula parsed = parseFormula(text);
     Graph graph;
-    std::vector<Term> bindings;
+    std::vector<formula::Term> bindings;
     bindings.reserve(parsed.symbols.size());
     for (const Symbol& symbol : parsed.symbols)
         bindings.push_back(symbol.name == "x" ? graph.variable(0) : graph.parameter(0));
-    const Term value = graph.adopt(parsed.graph, parsed.value, bindings);
+    const formula::Term value = graph.adopt(parsed.graph, parsed.value, bindings);
     const std::array outputs{value, graph.derivative(value, graph.parameter(0))};
     return TapeRunner(set).outputs(Tape(graph, outputs, std::array{graph.variable(0)}), &k, {x}, x.size());
 }

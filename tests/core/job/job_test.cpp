@@ -7,7 +7,7 @@
 namespace warpfit::test {
 namespace {
 
-constexpr const char* trial = "analysis: power\nn_sims: 1e4\ndesign: {n_total: 50}\ntruth: {effect: 0.5}\n";
+constexpr const char* smallTrial = "analysis: power\nn_sims: 1e4\ndesign: {n_total: 50}\ntruth: {effect: 0.5}\n";
 
 std::string problemWith(const std::string& yaml)
 {
@@ -68,7 +68,7 @@ private Q_SLOTS:
     {
         QFETCH(QString, addition);
         QFETCH(QString, message);
-        VERIFY_CONTAINS(problemWith(trial + addition.toStdString()), message.toStdString());
+        VERIFY_CONTAINS(problemWith(smallTrial + addition.toStdString()), message.toStdString());
     }
 
     void aliasesCannotBlowAJobUp()
@@ -103,11 +103,11 @@ private Q_SLOTS:
             qunsetenv("WARPFIT_DEVICE");
         });
         qputenv("XDG_CONFIG_HOME", space.path("").c_str());
-        JobText job{trial, "job.yaml"};
+        JobText job{smallTrial, "job.yaml"};
         const auto device = [&] { return checkJob(job, space.workbench).settings.text(deviceKey); };
         QCOMPARE(device(), "auto");
         space.write("warpfit/preferences.yaml", "performance: [");
-        VERIFY_CONTAINS(warningsOf(space.run(trial)), "preferences are damaged");
+        VERIFY_CONTAINS(warningsOf(space.run(smallTrial)), "preferences are damaged");
         space.write("warpfit/preferences.yaml", "theme: dark\nperformance: {device: {preferred_device: 'gpu:1'}}");
         QCOMPARE(device(), "gpu:1");
         qputenv("WARPFIT_DEVICE", "gpu:2");
@@ -134,7 +134,7 @@ private Q_SLOTS:
     void theResolvedJobGivesTheSameTable()
     {
         const Workspace space;
-        const std::string resolved = space.run(trial, {"seed=5", "grid.priors.effect=['normal(0, 1)', flat]"}).job;
+        const std::string resolved = space.run(smallTrial, {"seed=5", "grid.priors.effect=['normal(0, 1)', flat]"}).job;
         const std::string table = space.read("out/table.csv");
         VERIFY_CONTAINS(resolved, "probability: 0.975");
         QCOMPARE(space.tableOf(resolved), table);

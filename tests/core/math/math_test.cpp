@@ -33,8 +33,8 @@ double normalCdf(double z)
     return 0.5 * std::erfc(-z / std::numbers::sqrt2);
 }
 
-constexpr std::uint64_t draws = 200'000;
-constexpr double kolmogorovLimit = 0.0044; // 1.95/√draws: the 0.1 % point
+constexpr std::uint64_t variateCount = 200'000;
+constexpr double kolmogorovLimit = 0.0044; // 1.95/√variateCount: the 0.1 % point
 
 class MathTest : public QObject {
     Q_OBJECT
@@ -66,7 +66,7 @@ private Q_SLOTS:
         std::vector<double> first;
         std::vector<double> second;
         double product = 0;
-        for (std::uint64_t item = 0; item < draws; ++item) {
+        for (std::uint64_t item = 0; item < variateCount; ++item) {
             const RandomWords<float> bits = RandomItems<float>{7, item}.words(0, 0);
             const NormalPair<float> pair = normalPair<float>(bits.word[0], bits.word[1]);
             first.push_back(pair.first);
@@ -75,7 +75,7 @@ private Q_SLOTS:
         }
         VERIFY_NEAR(distanceFrom(first, normalCdf), 0, kolmogorovLimit);
         VERIFY_NEAR(distanceFrom(second, normalCdf), 0, kolmogorovLimit);
-        VERIFY_NEAR(product / std::sqrt(draws), 0, 4);
+        VERIFY_NEAR(product / std::sqrt(variateCount), 0, 4);
     }
 
     void chiSquaredDrawsFollowTheirLaw()
@@ -91,8 +91,8 @@ private Q_SLOTS:
             {1'000'000, wilsonHilferty(1e6)}};
         for (const auto& [degrees, cdf] : laws) {
             std::vector<double> values;
-            values.reserve(draws);
-            for (std::uint64_t item = 0; item < draws; ++item)
+            values.reserve(variateCount);
+            for (std::uint64_t item = 0; item < variateCount; ++item)
                 values.push_back(chiSquared(RandomItems<float>{3, item}, 1, static_cast<float>(degrees)));
             VERIFY_NEAR(distanceFrom(values, cdf), 0, kolmogorovLimit);
         }
