@@ -16,7 +16,9 @@ function(warpfit_tests name folder)
     foreach(test IN LISTS tests)
         cmake_path(GET test STEM stem)
         add_test(NAME ${name}/${stem} COMMAND warpfit-test-${name} ${stem})
-        set_tests_properties(${name}/${stem} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${arg_LABEL}" TIMEOUT 600)
+        # Both limits are only for a hang. Qt Test's own five minutes are too few on a busy machine.
+        set_tests_properties(${name}/${stem} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${arg_LABEL}" TIMEOUT 1000
+            ENVIRONMENT QTEST_FUNCTION_TIMEOUT=900000)
     endforeach()
 endfunction()
 
