@@ -4,6 +4,7 @@
 
 #include <QRandomGenerator>
 #include <csignal>
+#include <map>
 
 #define NEED_MPI()                                                                                                     \
     if (!QFile::exists(program("warpfit-mpi")))                                                                        \
@@ -42,17 +43,6 @@ void addJobs()
                              "cmc.shards=2 --set mcmc.max_tree_depth=2";
 }
 
-/// Runs the row's job into "whole", and returns the words that run it into "out".
-QString runWhole(const Workspace& space)
-{
-    QFETCH(QString, example);
-    QFETCH(QString, changes);
-    cli(space, "example " + example + " --output-dir .");
-    if (const Ended ended = cli(space, "run job.yaml --output-dir whole " + changes); ended.status != 0)
-        throw std::runtime_error(ended.err);
-    return " run job.yaml --output-dir out " + changes;
-}
-
 Json summaryIn(const Workspace& space, const std::string& folder)
 {
     return Json::parse(space.read(folder + "/summary.json"));
@@ -73,6 +63,23 @@ Ended interrupt(const Workspace& space, const QString& command, int signal, doub
 
 class ClusterTest : public QObject {
     Q_OBJECT
+
+    std::map<QString, Workspace> m_wholeRuns; ///< by example
+
+    /// Gives a space the row's job with its result in "whole", and returns the words that run it into "out".
+    QString runWhole(const Workspace& space)
+    {
+        QFETCH(QString, example);
+        QFETCH(QString, changes);
+        const Workspace& kept = m_wholeRuns[example];
+        if (!fs::exists(kept.path("whole/summary.json"))) {
+            cli(kept, "example " + example + " --output-dir .");
+            if (const Ended ended = cli(kept, "run job.yaml --output-dir whole " + changes); ended.status != 0)
+                throw std::runtime_error(ended.err);
+        }
+        fs::copy(kept.path(""), space.path(""), fs::copy_options::recursive);
+        return " run job.yaml --output-dir out " + changes;
+    }
 
 private Q_SLOTS:
     void threeRanksGiveTheSameTable_data() { addJobs(); }

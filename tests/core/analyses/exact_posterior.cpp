@@ -286,10 +286,11 @@ double exactLinearProbability(const StudentT& likelihood, const StudentT& prior,
     for (const StudentT& factor : {likelihood, prior}) {
         constexpr double step = 0.004;
         const int count = static_cast<int>(std::asinh(1e7 / factor.scale) / step) + 1;
+        const auto before = std::ssize(points);
         for (int i = -count; i <= count; ++i)
             points.push_back(factor.location + factor.scale * std::sinh(i * step));
+        std::ranges::inplace_merge(points, points.begin() + before);
     }
-    std::ranges::sort(points);
     std::array<LogSum, 2> mass;
     for (std::size_t i = 0; i + 1 < points.size(); ++i) {
         const double x = (points[i] + points[i + 1]) / 2;
