@@ -1,6 +1,5 @@
-warpfit_library(workbench SOURCES workbench.cpp PUBLIC warpfit_benchmark PRIVATE warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs)
+warpfit_library(workbench SOURCES gpu_module.cpp workbench.cpp PUBLIC warpfit_benchmark PRIVATE warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs)
 if(WARPFIT_HAS_CUDA)
-    target_link_libraries(warpfit_workbench PRIVATE warpfit_gpu)
     target_compile_definitions(warpfit_workbench PRIVATE WARPFIT_HAS_CUDA)
 endif()
 
@@ -17,3 +16,9 @@ if(WARPFIT_DESKTOP)
     add_executable(warpfit desktop_main.cpp)
     target_link_libraries(warpfit PRIVATE warpfit_workbench warpfit_pages)
 endif()
+
+foreach(program warpfit warpfit-cli warpfit-mpi)
+    if(TARGET ${program} AND WARPFIT_HAS_CUDA)
+        add_dependencies(${program} warpfit-gpu)
+    endif()
+endforeach()

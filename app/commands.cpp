@@ -70,10 +70,18 @@ void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, c
     Measurements others;
     for (const std::string& file : overlays)
         others = overlaid(others, readOverlay(file));
-    BenchmarkMonitor monitor;
-    watch([&](Progress& progress, const std::stop_token& stop) {
-        runBenchmark(options, workbench, monitor, progress, stop);
+    BenchmarkMonitor monitor([&folder](const Measurements& soFar) {
+        if (!folder.empty())
+            writeTimings(soFar, folder / "bench");
     });
+    std::exception_ptr deviceFailure;
+    try {
+        watch([&](Progress& progress, const std::stop_token& stop) {
+            runBenchmark(options, workbench, monitor, progress, stop);
+        });
+    } catch (const DeviceError&) {
+        deviceFailure = std::current_exception();
+    }
     const Measurements own = monitor.poll();
     const Measurements measurements = overlaid(own, others);
     if (asJson) {
@@ -87,6 +95,8 @@ void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, c
         writeTextFile(folder / "report.html", benchmarkHtml(measurements));
         writeTimings(own, folder / "bench");
     }
+    if (deviceFailure)
+        std::rethrow_exception(deviceFailure);
 }
 
 void exampleCommand(const Workbench& workbench, const std::string& name, const std::filesystem::path& folder)

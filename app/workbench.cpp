@@ -6,30 +6,23 @@
 #include "core/analyses/transform/transform_analysis.h"
 #include "core/analyses/xpcs/xpcs_analysis.h"
 
-#ifdef WARPFIT_HAS_CUDA
-#include "gpu/gpu.h"
-#endif
-
 namespace warpfit {
 
-Workbench makeWorkbench()
+Workbench makeWorkbench(const std::filesystem::path& gpuModule)
 {
+    using gpu::Module;
+    auto gpus = std::make_unique<ModuleRuntime>(gpuModule);
     Workbench workbench;
-#ifdef WARPFIT_HAS_CUDA
-    workbench.gpus = gpu::makeCudaRuntime();
-    workbench.analyses.push_back(localize::makeLocalizeAnalysis(gpu::makeSpotKernels));
-    workbench.analyses.push_back(power::makePowerAnalysis(gpu::makeTrialKernels));
-    workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis(gpu::makeCurveKernels));
-    workbench.analyses.push_back(transform::makeTransformAnalysis(gpu::makeSignalKernels));
-    workbench.analyses.push_back(xpcs::makeXpcsAnalysis(gpu::makeMapKernels));
-#else
-    workbench.gpus = makeAbsentGpuRuntime();
-    workbench.analyses.push_back(localize::makeLocalizeAnalysis({}));
-    workbench.analyses.push_back(power::makePowerAnalysis({}));
-    workbench.analyses.push_back(curve_fit::makeCurveFitAnalysis({}));
-    workbench.analyses.push_back(transform::makeTransformAnalysis({}));
-    workbench.analyses.push_back(xpcs::makeXpcsAnalysis({}));
-#endif
+    auto& analyses = workbench.analyses;
+    analyses.push_back(
+        localize::makeLocalizeAnalysis(gpus->kernels(&Module::makeSpotKernels, localize::cpuSpotKernels)));
+    analyses.push_back(power::makePowerAnalysis(gpus->kernels(&Module::makeTrialKernels, power::cpuTrialKernels)));
+    analyses.push_back(
+        curve_fit::makeCurveFitAnalysis(gpus->kernels(&Module::makeCurveKernels, curve_fit::cpuCurveKernels)));
+    analyses.push_back(
+        transform::makeTransformAnalysis(gpus->kernels(&Module::makeSignalKernels, dsp::cpuSignalKernels)));
+    analyses.push_back(xpcs::makeXpcsAnalysis(gpus->kernels(&Module::makeMapKernels, xpcs::cpuMapKernels)));
+    workbench.gpus = std::move(gpus);
     return workbench;
 }
 

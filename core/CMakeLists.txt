@@ -13,7 +13,7 @@ function(warpfit_folder name folder)
     endif()
 endfunction()
 
-warpfit_folder(base base PUBLIC Threads::Threads PRIVATE PkgConfig::xxhash)
+warpfit_folder(base base PUBLIC Threads::Threads PRIVATE PkgConfig::xxhash ${CMAKE_DL_LIBS})
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS WARPFIT_VERSION="${PROJECT_VERSION}")
 warpfit_folder(engine engine PUBLIC warpfit_base PRIVATE TBB::tbb)
 warpfit_folder(formula formula PUBLIC warpfit_engine PRIVATE PkgConfig::re2)

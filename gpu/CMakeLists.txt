@@ -1,8 +1,19 @@
-set(sources cuda_engine.cpp cuda_runtime.cpp cuda_slot.cpp cufft.cpp nvml.cpp curve_fit.cu learning.cu localize.cu power.cu probe.cu signal.cu xpcs.cu)
-list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set(WARPFIT_GPU_SOURCES ${sources} PARENT_SCOPE)
-
-# The runtime is linked statically and NVML is loaded by name, so the programs start where there is no driver.
-warpfit_library(gpu SOURCES ${sources} PUBLIC warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+add_library(warpfit_gpu_objects OBJECT ${sources})
+target_link_libraries(warpfit_gpu_objects PUBLIC warpfit_engine ${CMAKE_DL_LIBS} PRIVATE CUDA::toolkit)
 string(REPLACE ";" " " architectures "${CMAKE_CUDA_ARCHITECTURES}")
 set_source_files_properties(cuda_runtime.cpp PROPERTIES COMPILE_DEFINITIONS WARPFIT_CUDA_ARCHITECTURES="${architectures}")
+set_source_files_properties(module.cpp PROPERTIES COMPILE_DEFINITIONS WARPFIT_VERSION="${PROJECT_VERSION}")
+
+# warpfit_gpu_module(<name> <runtime>) links the device code against a CUDA runtime, as lib/warpfit/<name>.so.
+function(warpfit_gpu_module name runtime)
+    set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/module.map)
+    add_library(warpfit-${name} MODULE)
+    target_link_libraries(warpfit-${name} PRIVATE warpfit_gpu_objects ${runtime})
+    target_link_options(warpfit-${name} PRIVATE LINKER:--no-undefined,--version-script=${exports})
+    set_target_properties(warpfit-${name} PROPERTIES OUTPUT_NAME ${name} PREFIX "" LINKER_LANGUAGE CXX
+        LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpfit)
+endfunction()
+
+# The runtime is linked statically and NVML is loaded by name, so the module loads where there is no driver.
+warpfit_gpu_module(gpu CUDA::cudart_static)

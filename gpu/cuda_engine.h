@@ -4,10 +4,10 @@
 
 namespace warpfit::gpu {
 
-/// Starts the card. Throws DeviceError if it cannot run our code.
-[[nodiscard]] std::unique_ptr<Engine> makeCudaEngine(Card card, int slotCount);
+/// Starts the card. Throws DeviceError if it cannot run our code. `context` must outlive the engine.
+[[nodiscard]] std::unique_ptr<Engine> makeCudaEngine(int index, CardContext& context, int slotCount);
 
-/// Launches a trivial kernel and checks what it did.
-[[nodiscard]] bool runsOurCode(CudaSlot& slot);
+/// Has the card do a little arithmetic. Throws DeviceError unless it gets what the CPU does.
+void probe(CudaSlot& slot);
 
 } // namespace warpfit::gpu

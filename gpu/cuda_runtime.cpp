@@ -1,7 +1,7 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "gpu/cuda_engine.h"
-#include "gpu/gpu.h"
+#include "gpu/kernels.h"
 #include "gpu/nvml.h"
 
 #include <algorithm>
@@ -23,18 +23,49 @@ std::string uuidText(const cudaUUID_t& uuid)
     return text;
 }
 
-/// Machine code runs on later cards of its generation. PTX runs on any later card, if the driver is new enough to read
-/// it.
-bool hasCodeFor(int capability, int driverCuda)
+enum class Code : std::uint8_t { None, Ptx, Machine };
+
+/// The best that this build has for a card. Machine code runs on later cards of its generation. PTX runs on any later
+/// card, if the driver is new enough to read it.
+Code codeFor(int capability, int driverCuda)
 {
-    return std::ranges::any_of(split(WARPFIT_CUDA_ARCHITECTURES, ' '), [&](const std::string& architecture) {
+    Code best = Code::None;
+    for (const std::string& architecture : split(WARPFIT_CUDA_ARCHITECTURES, ' ')) {
         const auto built = parseInteger(architecture.substr(0, architecture.find_first_not_of("0123456789")));
         if (!built) // "all" or "native": starting the card will tell
-            return true;
-        const bool asMachineCode = !architecture.ends_with("-virtual") && *built / 10 == capability / 10;
-        const bool asPtx = !architecture.ends_with("-real") && driverCuda >= CUDART_VERSION;
-        return *built <= capability && (asMachineCode || asPtx);
-    });
+            return Code::Machine;
+        if (*built <= capability && !architecture.ends_with("-virtual") && *built / 10 == capability / 10)
+            return Code::Machine;
+        if (*built <= capability && !architecture.ends_with("-real") && driverCuda >= CUDART_VERSION)
+            best = Code::Ptx;
+    }
+    return best;
+}
+
+/// Of a card that answers, with the defaults for what it does not say.
+CardSpeed speedOf(int index, const cudaDeviceProp& properties)
+{
+    CardSpeed speed{.multiprocessors = properties.multiProcessorCount};
+    if (int kilohertz = 0;
+        cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, index) == cudaSuccess && kilohertz > 0)
+        speed.clockHz = 1e3 * kilohertz;
+    cudaDeviceGetAttribute(&speed.singleToDoubleRatio, cudaDevAttrSingleToDoublePrecisionPerfRatio, index);
+    return speed;
+}
+
+/// Adds NVML's readings to what CUDA said of a card.
+GpuInfo withReadings(const GpuInfo& known, GpuInfo reading)
+{
+    const double linkBytesPerSecond = reading.speed.linkBytesPerSecond;
+    reading.index = known.index;
+    reading.state = known.state;
+    reading.computeCapability = known.computeCapability;
+    reading.memoryTotalBytes = reading.memoryTotalBytes ? reading.memoryTotalBytes : known.memoryTotalBytes;
+    reading.speed = known.speed;
+    reading.speed.linkBytesPerSecond = linkBytesPerSecond;
+    reading.needsCompiling = known.needsCompiling;
+    reading.identity = known.identity;
+    return reading;
 }
 
 DriverState driverState(cudaError_t status, int driverCuda, DriverState byNvml)
@@ -59,25 +90,27 @@ DriverState driverState(cudaError_t status, int driverCuda, DriverState byNvml)
 
 class CudaRuntime final : public GpuRuntime {
 public:
+    bool isSlowToSurvey() override
+    {
+        int driverCuda = 0;
+        cudaDriverGetVersion(&driverCuda);
+        return driverCuda > 0 && hasNvidiaCard();
+    }
+
     GpuSurvey survey() override
     {
         std::call_once(m_discovered, [this] { discover(); });
         GpuSurvey survey = m_found;
         for (GpuInfo& reading : m_nvml->cards()) {
             const auto known = std::ranges::find(survey.gpus, reading.uuid, &GpuInfo::uuid);
-            reading.index = known == survey.gpus.end() ? std::nullopt : known->index;
-            reading.state = known == survey.gpus.end() ? CardState::Unreachable : known->state;
-            if (known == survey.gpus.end()) {
+            reading.state = CardState::Unreachable;
+            if (known == survey.gpus.end())
                 survey.gpus.push_back(reading);
-            } else {
-                reading.computeCapability = known->computeCapability;
-                reading.memoryTotalBytes =
-                    reading.memoryTotalBytes ? reading.memoryTotalBytes : known->memoryTotalBytes;
-                *known = reading;
-            }
+            else
+                *known = withReadings(*known, reading);
         }
         for (GpuInfo& gpu : survey.gpus) {
-            if (gpu.isUsable() && hasFailed(gpu.device().index))
+            if (gpu.isUsable() && contextOf(gpu.device().index).hasFailed)
                 gpu.state = CardState::Failed;
         }
         return survey;
@@ -85,7 +118,7 @@ public:
 
     std::unique_ptr<Engine> open(int index, int slotCount) override
     {
-        return makeCudaEngine({index, &hasFailed(index)}, slotCount);
+        return makeCudaEngine(index, contextOf(index), slotCount);
     }
 
 private:
@@ -114,25 +147,31 @@ private:
                         .uuid = uuidText(properties.uuid),
                         .computeCapability = concat(properties.major, ".", properties.minor),
                         .memoryTotalBytes = properties.totalGlobalMem};
+            const Code code = codeFor(10 * properties.major + properties.minor, driverCuda);
             if (!answers || mode == cudaComputeModeProhibited)
                 gpu.state = CardState::Busy;
-            else if (!hasCodeFor(10 * properties.major + properties.minor, driverCuda))
+            else if (code == Code::None && !gpu.isInterpreted())
                 gpu.state = CardState::NoCode;
+            if (answers)
+                gpu.speed = speedOf(index, properties);
+            gpu.needsCompiling = code == Code::Ptx && !gpu.isInterpreted();
+            gpu.identity = concat(gpu.name, " ", gpu.uuid, "; driver ", m_found.driverVersion.value_or("unknown"),
+                                  " for CUDA ", cudaVersionText(driverCuda));
             m_found.gpus.push_back(gpu);
         }
     }
 
-    std::atomic<bool>& hasFailed(int index)
+    CardContext& contextOf(int index)
     {
         const std::scoped_lock lock(m_mutex);
-        return m_failed[index];
+        return m_contexts[index];
     }
 
     std::once_flag m_discovered;
     std::unique_ptr<Nvml> m_nvml;
     GpuSurvey m_found;
     std::mutex m_mutex;
-    std::map<int, std::atomic<bool>> m_failed;
+    std::map<int, CardContext> m_contexts;
 };
 
 } // namespace

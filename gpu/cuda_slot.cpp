@@ -1,29 +1,9 @@
 #include "gpu/cuda_slot.h"
 
-#include "core/base/errors.h"
-#include "core/base/text.h"
-
+#include <cstring>
 #include <utility>
 
 namespace warpfit::gpu {
-
-void Card::check(cudaError_t status) const
-{
-    if (status == cudaSuccess)
-        return;
-    cudaGetLastError(); // else the next launch would be blamed for it
-    if (status == cudaErrorMemoryAllocation)
-        throw OutOfDeviceMemory("out of memory");
-    // A running kernel's faults spoil the context until the process ends, as does a suspend (which is "unknown").
-    const bool kernelFault = status == cudaErrorIllegalAddress || status == cudaErrorLaunchTimeout ||
-                             status == cudaErrorAssert ||
-                             (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
-    if (kernelFault || status == cudaErrorECCUncorrectable || status == cudaErrorUnknown)
-        *failed = true;
-    if (status == cudaErrorDevicesUnavailable)
-        throw DeviceError("the card is busy, or you have no permission to use it; free the card, or ask for access");
-    throw DeviceError(concat(cudaGetErrorString(status), " (CUDA error ", static_cast<int>(status), ")"));
-}
 
 void* Buffer::reserve(std::size_t bytes, const Card& card)
 {
@@ -31,6 +11,7 @@ void* Buffer::reserve(std::size_t bytes, const Card& card)
         // What grows once tends to go on growing, as the rows of a movie's blocks do.
         bytes += m_bytes > 0 ? bytes / 4 : 0;
         release();
+        card.select();
         void* memory = nullptr;
         card.check(m_pinned ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes));
         m_memory = memory;
@@ -46,8 +27,14 @@ void Buffer::release()
         m_pinned ? cudaFreeHost(memory) : cudaFree(memory);
 }
 
-CudaSlot::CudaSlot(Card card) : m_card(card)
+bool Buffer::holds(const void* address) const
 {
+    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(m_memory) < m_bytes;
+}
+
+CudaSlot::CudaSlot(Card& card) : m_card(card)
+{
+    m_card.select();
     m_card.check(cudaStreamCreateWithFlags(&m_stream, cudaStreamNonBlocking));
 }
 
@@ -59,15 +46,46 @@ CudaSlot::~CudaSlot()
 
 std::span<std::byte> CudaSlot::lendInput(std::size_t bytes)
 {
-    m_card.select(); // each batch starts here, on whichever thread has the slot now
     return {static_cast<std::byte*>(m_input.reserve(bytes, m_card)), bytes};
+}
+
+cudaStream_t CudaSlot::stream() const
+{
+    m_card.select();
+    return m_stream;
+}
+
+void CudaSlot::copyToCard(void* onCard, std::span<const std::byte> bytes)
+{
+    constexpr std::size_t stagingBytes = 1 << 18;
+    const bool isLent = m_input.holds(bytes.data());
+    const bool isStaged = !isLent && bytes.size() <= stagingBytes;
+    const void* source = bytes.data();
+    if (isStaged) {
+        if (m_stagedBytes + bytes.size() > stagingBytes)
+            wait();
+        auto* staging = static_cast<std::byte*>(m_staging.reserve(stagingBytes, m_card));
+        source = std::memcpy(staging + m_stagedBytes, bytes.data(), bytes.size());
+        m_stagedBytes += bytes.size();
+    }
+    m_card.check(cudaMemcpyAsync(onCard, source, bytes.size(), cudaMemcpyHostToDevice, stream()));
+    if (!isLent && !isStaged)
+        wait();
+}
+
+void CudaSlot::wait()
+{
+    m_card.check(cudaStreamSynchronize(stream()));
+    m_stagedBytes = 0;
 }
 
 void CudaSlot::release()
 {
-    cudaSetDevice(m_card.index);
+    cudaSetDevice(m_card.device().index);
     cudaStreamSynchronize(m_stream); // a batch that threw may have left a copy under way
     m_input.release();
+    m_staging.release();
+    m_stagedBytes = 0;
     for (Buffer& buffer : m_outputs)
         buffer.release();
     for (Buffer& buffer : m_onCard)

@@ -1,24 +1,10 @@
 #pragma once
 
-#include "core/engine/engine.h"
-
-#include <cuda_runtime_api.h>
+#include "gpu/card.h"
 
 #include <array>
-#include <atomic>
 
 namespace warpfit::gpu {
-
-/// A card, as all that uses it needs it.
-struct Card {
-    int index = 0;
-    std::atomic<bool>* failed = nullptr; ///< in a way that lasts until the process ends
-
-    /// Throws OutOfDeviceMemory or DeviceError unless all is well, and notes a failure that will last.
-    void check(cudaError_t status) const;
-    /// Makes it the calling thread's current card.
-    void select() const { check(cudaSetDevice(index)); }
-};
 
 /// Memory on the card, or pinned on the host, that grows when it must and is otherwise reused: both are slow to get.
 class Buffer {
@@ -32,6 +18,7 @@ public:
     /// Growing loses the contents.
     [[nodiscard]] void* reserve(std::size_t bytes, const Card& card);
     void release();
+    [[nodiscard]] bool holds(const void* address) const;
 
 private:
     bool m_pinned = false;
@@ -39,10 +26,16 @@ private:
     std::size_t m_bytes = 0;
 };
 
-/// A stream with its buffers. Kernels number the buffers as they like, and must not count on what another left in them.
+/// A stream with its buffers. Kernels number the buffers as they like, up to those that are named here, and must not
+/// count on what another left in them.
 class CudaSlot final : public Slot {
 public:
-    explicit CudaSlot(Card card);
+    // These belong to launchBounded.
+    enum ReservedBuffer : std::uint8_t { ItemStates = 16, UnfinishedItems, ChosenItems, BufferCount };
+    enum ReservedOutput : std::uint8_t { ItemOutput = 2, OutputCount };
+
+    /// `card` must outlive this.
+    explicit CudaSlot(Card& card);
     ~CudaSlot() override;
     CudaSlot(const CudaSlot&) = delete;
     CudaSlot& operator=(const CudaSlot&) = delete;
@@ -51,8 +44,9 @@ public:
     [[nodiscard]] std::span<std::byte> lendInput(std::size_t bytes) override;
     void release() override;
 
-    [[nodiscard]] const Card& card() const { return m_card; }
-    [[nodiscard]] cudaStream_t stream() const { return m_stream; }
+    [[nodiscard]] Card& card() const { return m_card; }
+    /// It also makes the card current, since any thread may have the slot.
+    [[nodiscard]] cudaStream_t stream() const;
 
     /// Room on the card for `count` values.
     template <class T>
@@ -66,20 +60,29 @@ public:
     [[nodiscard]] T* zeros(int buffer, std::size_t count)
     {
         T* values = allocate<T>(buffer, count);
-        m_card.check(cudaMemsetAsync(values, 0, count * sizeof(T), m_stream));
+        clear(values, count);
         return values;
     }
 
-    /// Starts copying to the card. Gives null for no values.
+    template <class T>
+    void clear(T* onCard, std::size_t count)
+    {
+        m_card.check(cudaMemsetAsync(onCard, 0, count * sizeof(T), stream()));
+    }
+
+    /// As `copyToCard`, into one of the buffers. Gives null for no values.
     template <class T>
     [[nodiscard]] T* upload(int buffer, std::span<const T> values)
     {
         if (values.empty())
             return nullptr;
         T* onCard = allocate<T>(buffer, values.size());
-        m_card.check(cudaMemcpyAsync(onCard, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, m_stream));
+        copyToCard(onCard, std::as_bytes(values));
         return onCard;
     }
+
+    /// Starts a copy. Bytes that are not in the lent input may be changed or freed as soon as this returns.
+    void copyToCard(void* onCard, std::span<const std::byte> bytes);
 
     /// Waits for the stream and fetches values into one of two pinned buffers.
     template <class T>
@@ -87,19 +90,21 @@ public:
     {
         T* values = static_cast<T*>(m_outputs.at(buffer).reserve(count * sizeof(T), m_card));
         if (count > 0)
-            m_card.check(cudaMemcpyAsync(values, onCard, count * sizeof(T), cudaMemcpyDeviceToHost, m_stream));
+            m_card.check(cudaMemcpyAsync(values, onCard, count * sizeof(T), cudaMemcpyDeviceToHost, stream()));
         wait();
         return {values, count};
     }
 
-    void wait() const { m_card.check(cudaStreamSynchronize(m_stream)); }
+    void wait();
 
 private:
-    Card m_card;
+    Card& m_card;
     cudaStream_t m_stream = nullptr;
     Buffer m_input{true};
-    std::array<Buffer, 2> m_outputs{Buffer(true), Buffer(true)};
-    std::array<Buffer, 16> m_onCard;
+    Buffer m_staging{true}; ///< holds small uploads until the next wait
+    std::size_t m_stagedBytes = 0;
+    std::array<Buffer, OutputCount> m_outputs{Buffer(true), Buffer(true), Buffer(true)};
+    std::array<Buffer, BufferCount> m_onCard;
 };
 
 } // namespace warpfit::gpu

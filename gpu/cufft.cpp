@@ -23,7 +23,8 @@ bool call(const char* name, Arguments... arguments)
 bool fourierByCufft(CudaSlot& slot, const double* values, int length, std::complex<double>* terms)
 {
     Plan plan = 0;
-    if (!call("cufftPlan1d", &plan, length, doubleToComplex, 1))
+    slot.card().select();
+    if (slot.card().device().isInterpreted() || !call("cufftPlan1d", &plan, length, doubleToComplex, 1))
         return false;
     const bool started = call("cufftSetStream", plan, slot.stream()) && call("cufftExecD2Z", plan, values, terms);
     const cudaError_t status = cudaStreamSynchronize(slot.stream());

@@ -1,8 +1,8 @@
 #include "core/analyses/curve_fit/curve_kernel.h"
-#include "core/engine/progress.h"
 #include "core/formula/tape_kernel.h"
-#include "gpu/gpu.h"
-#include "gpu/launch.cuh"
+#include "gpu/bounded_launch.cuh"
+#include "gpu/kernels.h"
+#include "gpu/tape_cost.h"
 
 #include <algorithm>
 #include <new>
@@ -20,6 +20,7 @@ struct Batch {
     const Piece* pieces;
     double* scratch; ///< interleaved
     std::ptrdiff_t threads;
+    float instructionsPerPoint;
 };
 
 /// One thread's sums over a piece. It is kept out of line, so that all the solvers share one interpreter.
@@ -28,8 +29,10 @@ struct Sum {
     std::int64_t thread;
     const Piece& piece;
 
-    WARPFIT_OUT_OF_LINE WARPFIT_KERNEL void operator()(const double* parameters, int rows, double* sums) const
+    WARPFIT_APART void operator()(const double* parameters, int rows, double* sums) const
     {
+        spend(piece.count + gpuTile,
+              batch.instructionsPerPoint + instructionsPerProduct * batch.model.tape.productCount(rows));
         formula::Interpreter<double, gpuTile>(batch.model.tape, parameters, {batch.scratch + thread, batch.threads})
             .sumProducts({batch.values, batch.starts, piece.first, piece.count}, rows, sums);
     }
@@ -42,12 +45,23 @@ struct FitPieces {
     FitOutcome* outcomes;
     double* points;
     double* inverses;
+    LevenbergMarquardt<capacity>* paused;
 
-    WARPFIT_DEVICE void operator()(std::int64_t i) const
+    __device__ bool operator()(std::int64_t i, bool isNew) const
     {
         const int size = batch.model.size;
-        outcomes[i] = fitCurve<capacity>(batch.model, batch.pieces[i], Sum{batch, i, batch.pieces[i]},
-                                         starts + i * size, points + i * size, inverses + i * size * size);
+        const Piece& piece = batch.pieces[i];
+        if (piece.count <= size) {
+            outcomes[i] = {};
+            return true;
+        }
+        auto solver = isNew ? startFit<capacity>(batch.model, piece, starts + i * size) : paused[i];
+        if (!advanceFit(solver, size, Sum{batch, i, piece})) {
+            new (paused + i) LevenbergMarquardt<capacity>(solver);
+            return false;
+        }
+        outcomes[i] = report(solver, size, points + i * size, inverses + i * size * size);
+        return true;
     }
 };
 
@@ -56,14 +70,14 @@ struct SumPieces {
     const double* parameters;
     double* sums;
 
-    WARPFIT_DEVICE void operator()(std::int64_t i) const
+    __device__ bool operator()(std::int64_t i, bool /*isNew*/) const
     {
         Sum{batch, i, batch.pieces[i]}(parameters + i * batch.model.size, batch.model.size + 1,
                                        sums + i * batch.model.sumCount());
+        return true;
     }
 };
 
-/// A chain's state waits in `states` from one launch to the next.
 template <int capacity>
 struct AdvanceChains {
     Batch batch;
@@ -72,56 +86,65 @@ struct AdvanceChains {
     const ChainTask* tasks;
     const BoundedPrior* priors;
     const double* approximations;
-    Nuts<capacity>* states;
+    Nuts<capacity>* paused;
     double* draws;
     int* divergences;
-    unsigned* unfinished = nullptr;
-    bool isFirst = true;
 
-    WARPFIT_DEVICE void operator()(std::int64_t i) const
+    __device__ bool operator()(std::int64_t i, bool isNew) const
     {
-        if (!isFirst && states[i].isDone())
-            return;
         const int unknowns = batch.model.unknowns();
         const ChainTask task = tasks[i];
         const Piece& piece = batch.pieces[task.piece];
         Nuts<capacity> chain =
-            isFirst ? startChain<capacity>(unknowns, approximations + task.piece * approximationLength(unknowns),
-                                           options, seed, task)
-                    : states[i];
+            isNew ? startChain<capacity>(unknowns, approximations + task.piece * approximationLength(unknowns), options,
+                                         seed, task)
+                  : paused[i];
         const Posterior posterior{batch.model, priors + task.piece * unknowns, static_cast<double>(piece.count)};
         Posterior::Evaluation<capacity> at{};
-        // Few enough steps for cancellation and a display's watchdog.
-        for (std::int64_t steps = 1 + (1 << 16) / (piece.count + 16); steps > 0 && !chain.isDone(); --steps) {
+        do {
             posterior.evaluate(chain.point(), Sum{batch, i, piece}, at);
             if (chain.take(at.logDensity, at.gradient))
                 posterior.keepDraw(chain, draws + i * unknowns * options.draws, options.draws);
-        }
-        new (states + i) Nuts<capacity>(chain);
-        divergences[i] = chain.divergences();
+        } while (!chain.isDone() && !shouldPause());
         if (!chain.isDone())
-            takeNext(unfinished);
+            new (paused + i) Nuts<capacity>(chain);
+        divergences[i] = chain.divergences();
+        return chain.isDone();
     }
 };
 
+PackedPoints pieceOf(const PackedPoints& points, std::int64_t piece)
+{
+    return {points.values, points.starts, {points.pieces[piece]}};
+}
+
 class CudaCurveKernels final : public CurveKernels {
 public:
-    explicit CudaCurveKernels(CudaSlot& slot) : m_slot(slot) {}
+    CudaCurveKernels(CudaSlot& slot, std::unique_ptr<CurveKernels> onCpu) : m_slot(slot), m_onCpu(std::move(onCpu)) {}
 
     Fits fit(const ModelView& model, const PackedPoints& points, std::span<const double> starts) override
     {
-        Fits fits(model.size, points.pieces.size());
+        const int size = model.size;
+        Fits fits(size, points.pieces.size());
         const Batch batch = upload(model, points, points.pieces.size());
         const double* startsOnCard = m_slot.upload(Parameters, starts);
         auto* outcomes = m_slot.allocate<FitOutcome>(Counts, fits.outcomes.size());
-        auto* values = m_slot.zeros<double>(Results, fits.points.size() + fits.inverses.size() + 1);
-        withCapacity(model.size, [&]<int capacity>() {
-            launch(m_slot, batch.threads,
-                   FitPieces<capacity>{batch, startsOnCard, outcomes, values, values + fits.points.size()});
+        auto* values = m_slot.allocate<double>(Results, fits.points.size() + fits.inverses.size() + 1);
+        const std::vector<std::int64_t> tooLong = withCapacity(size, [&]<int capacity>() {
+            return launchBounded(
+                m_slot, batch.threads,
+                FitPieces<capacity>{batch, startsOnCard, outcomes, values, values + fits.points.size(),
+                                    m_slot.allocate<LevenbergMarquardt<capacity>>(States, batch.threads)});
         });
         fetch(outcomes, fits.outcomes);
         fetch(values, fits.points);
         fetch(values + fits.points.size(), fits.inverses);
+        for (const std::int64_t i : tooLong)
+            fits.assign(i, m_onCpu->fit(model, pieceOf(points, i), starts.subspan(i * size, size)));
+        for (std::size_t i = 0; i < fits.outcomes.size(); ++i) {
+            if (fits.outcomes[i].state == SolverState::BadStart) // for which the card writes nothing more
+                fits.assign(i, Fits(size, 1));
+        }
         return fits;
     }
 
@@ -131,8 +154,12 @@ public:
         std::vector<double> sums(points.pieces.size() * model.sumCount());
         const SumPieces work{upload(model, points, points.pieces.size()), m_slot.upload(Parameters, parameters),
                              m_slot.allocate<double>(Results, sums.size())};
-        launch(m_slot, work.batch.threads, work);
+        const std::vector<std::int64_t> tooLong = launchBounded(m_slot, work.batch.threads, work);
         fetch(work.sums, sums);
+        for (const std::int64_t i : tooLong) {
+            std::ranges::copy(m_onCpu->sum(model, pieceOf(points, i), parameters.subspan(i * model.size, model.size)),
+                              &sums[i * model.sumCount()]);
+        }
         return sums;
     }
 
@@ -156,8 +183,7 @@ private:
         Counts,
         Tasks,
         Priors,
-        States,
-        Unfinished
+        States
     };
 
     template <int capacity>
@@ -165,29 +191,36 @@ private:
     {
         const std::size_t count = batch.tasks.size();
         Chains chains{std::vector<double>(count * model.unknowns() * batch.options.draws), std::vector<int>(count)};
-        AdvanceChains<capacity> work{upload(model, points, count),
-                                     batch.options,
-                                     batch.seed,
-                                     m_slot.upload<ChainTask>(Tasks, batch.tasks),
-                                     m_slot.upload(Priors, batch.priors),
-                                     m_slot.upload(Parameters, batch.approximations),
-                                     m_slot.allocate<Nuts<capacity>>(States, count),
-                                     m_slot.allocate<double>(Results, chains.draws.size()),
-                                     m_slot.allocate<int>(Counts, count)};
-        do {
-            work.unfinished = m_slot.zeros<unsigned>(Unfinished, 1);
-            launch(m_slot, work.batch.threads, work);
-            work.isFirst = false;
-        } while (m_slot.download(work.unfinished, 1).front() > 0 && !batch.stop.stop_requested());
-        throwIfStopped(batch.stop);
+        const AdvanceChains<capacity> work{upload(model, points, count),
+                                           batch.options,
+                                           batch.seed,
+                                           m_slot.upload<ChainTask>(Tasks, batch.tasks),
+                                           m_slot.upload(Priors, batch.priors),
+                                           m_slot.upload(Parameters, batch.approximations),
+                                           m_slot.allocate<Nuts<capacity>>(States, count),
+                                           m_slot.allocate<double>(Results, chains.draws.size()),
+                                           m_slot.allocate<int>(Counts, count)};
+        const std::vector<std::int64_t> tooLong = launchBounded(m_slot, work.batch.threads, work, batch.stop);
         fetch(work.draws, chains.draws);
         fetch(work.divergences, chains.divergences);
+
+        ChainBatch rest = batch;
+        rest.tasks.clear();
+        for (const std::int64_t i : tooLong)
+            rest.tasks.push_back(batch.tasks[i]);
+        const Chains fromCpu = m_onCpu->sample(model, points, rest);
+        const std::size_t length = chains.draws.size() / count;
+        for (std::size_t i = 0; i < tooLong.size(); ++i) {
+            std::copy_n(&fromCpu.draws[i * length], length, &chains.draws[tooLong[i] * length]);
+            chains.divergences[tooLong[i]] = fromCpu.divergences[i];
+        }
         return chains;
     }
 
     Batch upload(ModelView model, const PackedPoints& points, std::size_t threads)
     {
         formula::TapeView& tape = model.tape;
+        const float instructions = instructionsPerPoint(tape);
         tape.instructions = m_slot.upload(Instructions, std::span(tape.instructions, tape.instructionCount));
         tape.constants = m_slot.upload(Constants, std::span(tape.constants, tape.constantCount));
         tape.outputs = m_slot.upload(Outputs, std::span(tape.outputs, tape.outputCount));
@@ -196,7 +229,8 @@ private:
                 m_slot.upload<std::int64_t>(Starts, points.starts),
                 m_slot.upload<Piece>(Pieces, points.pieces),
                 m_slot.allocate<double>(Scratch, threads * tape.scratchLength(gpuTile)),
-                static_cast<std::ptrdiff_t>(threads)};
+                static_cast<std::ptrdiff_t>(threads),
+                instructions};
     }
 
     template <class T>
@@ -206,13 +240,14 @@ private:
     }
 
     CudaSlot& m_slot;
+    std::unique_ptr<CurveKernels> m_onCpu;
 };
 
 } // namespace
 
-std::unique_ptr<CurveKernels> makeCurveKernels(Slot& slot)
+std::unique_ptr<CurveKernels> makeCurveKernels(Slot& slot, std::unique_ptr<CurveKernels> onCpu)
 {
-    return std::make_unique<CudaCurveKernels>(dynamic_cast<CudaSlot&>(slot));
+    return std::make_unique<CudaCurveKernels>(dynamic_cast<CudaSlot&>(slot), std::move(onCpu));
 }
 
 } // namespace warpfit::gpu

@@ -12,7 +12,7 @@ struct InEachShard {
     Work work;
     int count;
 
-    WARPFIT_DEVICE void operator()(std::int64_t thread) const
+    __device__ void operator()(std::int64_t thread) const
     {
         work.template at<float>(static_cast<int>(thread) / count, static_cast<int>(thread) % count);
     }
@@ -26,7 +26,7 @@ struct Multiply {
     Matrix product;
 
     template <class V>
-    WARPFIT_DEVICE void at(int shard, int i) const
+    __device__ void at(int shard, int i) const
     {
         const int row = i / product.columns;
         const int column = i % product.columns;

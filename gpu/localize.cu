@@ -1,6 +1,6 @@
 #include "core/analyses/localize/fit_kernel.h"
-#include "gpu/gpu.h"
-#include "gpu/launch.cuh"
+#include "gpu/bounded_launch.cuh"
+#include "gpu/kernels.h"
 
 namespace warpfit::gpu {
 namespace {
@@ -14,9 +14,10 @@ struct FitOne {
     float* scratch;
     std::ptrdiff_t stride;
 
-    WARPFIT_DEVICE void operator()(std::int64_t index) const
+    __device__ bool operator()(std::int64_t index, bool /*isNew*/) const
     {
         fitRegions<model>(task, static_cast<int>(index), Strided<float>{scratch + index, stride});
+        return true;
     }
 };
 
@@ -24,7 +25,7 @@ template <DetectPass pass>
 struct DetectAtPixel {
     DetectTask task;
 
-    WARPFIT_DEVICE void operator()(std::int64_t index) const
+    __device__ void operator()(std::int64_t index) const
     {
         const auto pixel = static_cast<int>(index);
         runDetectPass<pass, float>(task, pixel % task.frames.width, pixel / task.frames.width);
@@ -36,7 +37,7 @@ struct ListSpotAtPixel {
     Site* sites;
     unsigned* count;
 
-    WARPFIT_DEVICE void operator()(std::int64_t index) const
+    __device__ void operator()(std::int64_t index) const
     {
         const auto pixel = static_cast<int>(index);
         findSpots<float>(task, pixel % task.frames.width, pixel / task.frames.width,
@@ -46,11 +47,11 @@ struct ListSpotAtPixel {
 
 class CudaSpotKernels final : public SpotKernels {
 public:
-    explicit CudaSpotKernels(CudaSlot& slot) : m_slot(slot) {}
+    CudaSpotKernels(CudaSlot& slot, std::unique_ptr<SpotKernels> onCpu) : m_slot(slot), m_onCpu(std::move(onCpu)) {}
 
     void prepare(const SpotSetup& setup) override
     {
-        m_slot.card().select();
+        m_onCpu->prepare(setup);
         CameraView camera = setup.camera.numbers;
         camera.offsetAdu.map = m_slot.upload(OffsetMap, std::span(setup.camera.offsetMap));
         camera.photonsPerAdu.map = m_slot.upload(GainMap, std::span(setup.camera.gainMap));
@@ -61,14 +62,22 @@ public:
 
     std::span<const SpotRow> fitRegions(const ImageBatch& regions, std::span<const Site> sites) override
     {
-        return fit(uploaded(regions), false, m_slot.upload(Sites, sites), regions.count);
+        const std::vector<std::int64_t> tooLong =
+            fit(uploaded(regions), false, m_slot.upload(Sites, sites), regions.count);
+        const std::span<const SpotRow> rows = m_slot.download(m_fit.rows, regions.count);
+        if (tooLong.empty())
+            return rows;
+        m_mixedRows.assign(rows.begin(), rows.end());
+        ImageBatch one = regions;
+        one.count = 1;
+        for (const std::int64_t i : tooLong) {
+            one.pixels = static_cast<const std::byte*>(regions.pixels) + i * one.bytes();
+            m_mixedRows[i] = m_onCpu->fitRegions(one, sites.empty() ? sites : sites.subspan(i, 1)).front();
+        }
+        return m_mixedRows;
     }
 
-    void refit() override
-    {
-        launchFits();
-        m_slot.wait();
-    }
+    void refit() override { static_cast<void>(launchFits()); }
 
     FoundSpots fitFrames(const ImageBatch& frames, std::span<const float> thresholds) override
     {
@@ -85,8 +94,9 @@ public:
             launch(m_slot, pixels, ListSpotAtPixel{m_detect, sites, found});
         }
         const unsigned count = m_slot.download(found, 1).front();
-        const std::span<const SpotRow> rows = fit(m_detect.frames, true, sites, static_cast<int>(count));
-        return {m_slot.download(sites, count, 1), rows};
+        if (!fit(m_detect.frames, true, sites, static_cast<int>(count)).empty())
+            return m_onCpu->fitFrames(frames, thresholds);
+        return {m_slot.download(sites, count, 1), m_slot.download(m_fit.rows, count)};
     }
 
 private:
@@ -109,37 +119,41 @@ private:
         return images;
     }
 
-    std::span<const SpotRow> fit(const ImageBatch& images, bool cutFromFrames, const Site* sites, int count)
+    /// These two return the fits that are too long for the card.
+    std::vector<std::int64_t> fit(const ImageBatch& images, bool cutFromFrames, const Site* sites, int count)
     {
         m_fit.images = images;
         m_fit.cutFromFrames = cutFromFrames;
         m_fit.sites = sites;
         m_fit.count = count;
         m_fit.rows = m_slot.allocate<SpotRow>(Rows, count);
-        launchFits();
-        return m_slot.download(m_fit.rows, count);
+        return launchFits();
     }
 
-    void launchFits()
+    std::vector<std::int64_t> launchFits()
     {
         const int warps = (m_fit.count + threadsPerWarp - 1) / threadsPerWarp;
         const std::ptrdiff_t stride = std::ptrdiff_t{warps} * threadsPerWarp;
         auto* scratch = m_slot.allocate<float>(Scratch, stride * m_fit.scratchLength());
+        std::vector<std::int64_t> tooLong;
         withModel(m_fit.options.psf.model, [&]<PsfModel model>() {
-            launch(m_slot, m_fit.count, FitOne<model>{m_fit, scratch, stride});
+            tooLong = launchBounded(m_slot, m_fit.count, FitOne<model>{m_fit, scratch, stride});
         });
+        return tooLong;
     }
 
     CudaSlot& m_slot;
+    std::unique_ptr<SpotKernels> m_onCpu;
+    std::vector<SpotRow> m_mixedRows;
     FitTask m_fit;
     DetectTask m_detect;
 };
 
 } // namespace
 
-std::unique_ptr<SpotKernels> makeSpotKernels(Slot& slot)
+std::unique_ptr<SpotKernels> makeSpotKernels(Slot& slot, std::unique_ptr<SpotKernels> onCpu)
 {
-    return std::make_unique<CudaSpotKernels>(dynamic_cast<CudaSlot&>(slot));
+    return std::make_unique<CudaSpotKernels>(dynamic_cast<CudaSlot&>(slot), std::move(onCpu));
 }
 
 } // namespace warpfit::gpu

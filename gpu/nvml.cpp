@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 
 #include <array>
+#include <cmath>
 
 #include <dlfcn.h>
 
@@ -96,8 +97,12 @@ GpuInfo Nvml::read(void* card) const
     if (unsigned milliwatts = 0; call("nvmlDeviceGetPowerUsage", card, &milliwatts) == Success)
         gpu.powerW = milliwatts / 1000.0;
     if (unsigned generation = 0, lanes = 0; call("nvmlDeviceGetMaxPcieLinkGeneration", card, &generation) == Success &&
-                                            call("nvmlDeviceGetMaxPcieLinkWidth", card, &lanes) == Success)
+                                            call("nvmlDeviceGetMaxPcieLinkWidth", card, &lanes) == Success &&
+                                            generation > 0 && lanes > 0) {
         gpu.pcieLink = concat("PCIe ", generation, ".0 ×", lanes);
+        // A lane of PCIe 3.0 carries 0.985 GB/s and each generation doubles that. Copies reach about four fifths of it.
+        gpu.speed.linkBytesPerSecond = std::ldexp(0.8 * 0.985e9 * lanes, static_cast<int>(generation) - 3);
+    }
     return gpu;
 }
 

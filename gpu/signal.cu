@@ -1,8 +1,9 @@
 #include "core/formula/tape_kernel.h"
 #include "core/signal/pass_kernel.h"
 #include "gpu/cufft.h"
-#include "gpu/gpu.h"
+#include "gpu/kernels.h"
 #include "gpu/launch.cuh"
+#include "gpu/tape_cost.h"
 
 #include <algorithm>
 #include <climits>
@@ -35,7 +36,7 @@ struct Batch {
     const double* sigma;
     std::uint64_t seed;
 
-    [[nodiscard]] WARPFIT_DEVICE int segmentWith(std::int64_t value, std::int64_t Placed::*start) const
+    [[nodiscard]] __device__ int segmentWith(std::int64_t value, std::int64_t Placed::*start) const
     {
         int low = 0;
         for (int count = segmentCount; count > 1; count -= count / 2)
@@ -45,7 +46,7 @@ struct Batch {
 
     [[nodiscard]] WARPFIT_KERNEL double* yBefore(int step) const { return work + (2 + step % 2) * length; }
 
-    [[nodiscard]] WARPFIT_DEVICE Window window(int segment, int step) const
+    [[nodiscard]] __device__ Window window(int segment, int step) const
     {
         const Placed& placed = segments[segment];
         return {placed.segment,
@@ -63,7 +64,7 @@ struct Load {
     bool isSingle;
     const double* x;
 
-    WARPFIT_DEVICE void operator()(std::int64_t i) const
+    __device__ void operator()(std::int64_t i) const
     {
         batch.yBefore(0)[i] = isSingle ? reinterpret_cast<const float*>(y)[i] : reinterpret_cast<const double*>(y)[i];
         if (x)
@@ -81,7 +82,7 @@ struct Apply {
     Mode mode;
     double* scratch = nullptr; ///< for a formula, interleaved
 
-    WARPFIT_DEVICE void operator()(std::int64_t thread) const
+    __device__ void operator()(std::int64_t thread) const
     {
         const std::int64_t index = mode == Runs ? thread * runPoints : thread;
         const int segment = batch.segmentWith(index, &Placed::at);
@@ -114,7 +115,7 @@ struct Reduce {
     Operation operation;
     double* tiles;
 
-    WARPFIT_DEVICE void operator()(std::int64_t tile) const
+    __device__ void operator()(std::int64_t tile) const
     {
         const int segment = batch.segmentWith(tile, &Placed::firstTile);
         reduceTile<double>(operation, batch.window(segment, batch.stepCount - 1),
@@ -124,18 +125,47 @@ struct Reduce {
 };
 
 struct Narrow {
-    const double* from;
+    Batch batch;
     float* to;
 
-    WARPFIT_DEVICE void operator()(std::int64_t i) const { to[i] = static_cast<float>(from[i]); }
+    __device__ void operator()(std::int64_t i) const
+    {
+        const Placed& placed = batch.segments[batch.segmentWith(i, &Placed::at)];
+        if (i - placed.at >= placed.segment.from(0) && i - placed.at < placed.segment.to(0))
+            to[i] = static_cast<float>(batch.yBefore(batch.stepCount - 1)[i]);
+    }
 };
+
+/// At least the instructions that a thread executes for an operation, whose tape is on the host.
+double instructionsFor(const Operation& operation)
+{
+    const double width = 2.0 * operation.radius + 1;
+    const double inRegions = 20.0 * operation.regionCount;
+    switch (operation.action) {
+    case Action::Convolve:
+        return 1000 + inRegions +
+               width * (operation.edges == Edges::Polynomial ? 15.0 * (operation.order + 1) + 40 : 60);
+    case Action::Median:
+        return 1000 + inRegions + width * 60 * maxMedianPasses;
+    case Action::Formula:
+        return 1000 + inRegions + runPoints * 2 * instructionsPerPoint(operation.tape);
+    default:
+        return tilePoints * (100 + inRegions + 50.0 * operation.order);
+    }
+}
 
 class CudaSignalKernels final : public SignalKernels {
 public:
-    explicit CudaSignalKernels(CudaSlot& slot) : m_slot(slot) {}
+    CudaSignalKernels(CudaSlot& slot, std::unique_ptr<SignalKernels> onCpu) : m_slot(slot), m_onCpu(std::move(onCpu)) {}
 
     void run(const PassBatch& pass) override
     {
+        if (std::ranges::any_of(pass.steps, [](const PassStep& step) {
+                return instructionsFor(step.operation) > maxStepInstructions;
+            })) {
+            m_slot.card().noteHandoverToCpu();
+            return m_onCpu->run(pass);
+        }
         place(pass);
         uploadPoints(pass);
         compute(pass);
@@ -160,10 +190,8 @@ public:
 
     std::vector<std::complex<double>> fourier(std::span<const double> values) override
     {
-        constexpr std::size_t worthAPlan = 1 << 15;
-        if (!isOnCard || values.size() < worthAPlan || values.size() > INT_MAX)
+        if (std::ssize(values) < shortestGpuSpectrum || values.size() > INT_MAX)
             return {};
-        m_slot.card().select();
         const std::size_t count = values.size() / 2 + 1;
         auto* terms = m_slot.allocate<std::complex<double>>(Work, count);
         if (!fourierByCufft(m_slot, m_slot.upload(Input, values), static_cast<int>(values.size()), terms))
@@ -279,14 +307,14 @@ private:
             const bool isFormula = operations[step].action == Action::Formula;
             Apply apply{m_batch, operations[step], step, pass.haloAfter(step), isFormula ? Apply::Runs : Apply::Points,
                         scratch};
-            launch(m_slot, isFormula ? length / runPoints : length, apply);
+            launch(m_slot, isFormula ? length / runPoints : length, apply, instructionsFor(pass.steps[step].operation));
             apply.mode = Apply::Restore;
             launch(m_slot, operations[step].regionCount > 0 ? length : 0, apply);
         }
-        launch(m_slot, m_tileCount, Reduce{m_batch, operations.back(), m_tiles});
+        launch(m_slot, m_tileCount, Reduce{m_batch, operations.back(), m_tiles}, instructionsFor(operations.back()));
         if (pass.data.front().newY && pass.newYIsSingle) {
             m_singles = m_slot.allocate<float>(Singles, length);
-            launch(m_slot, length, Narrow{m_batch.yBefore(m_batch.stepCount - 1), m_singles});
+            launch(m_slot, length, Narrow{m_batch, m_singles});
         }
     }
 
@@ -300,6 +328,7 @@ private:
     }
 
     CudaSlot& m_slot;
+    std::unique_ptr<SignalKernels> m_onCpu;
     std::vector<Placed> m_placed;
     Batch m_batch{};
     std::int64_t m_tileCount = 0;
@@ -311,9 +340,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<SignalKernels> makeSignalKernels(Slot& slot)
+std::unique_ptr<SignalKernels> makeSignalKernels(Slot& slot, std::unique_ptr<SignalKernels> onCpu)
 {
-    return std::make_unique<CudaSignalKernels>(dynamic_cast<CudaSlot&>(slot));
+    return std::make_unique<CudaSignalKernels>(dynamic_cast<CudaSlot&>(slot), std::move(onCpu));
 }
 
 } // namespace warpfit::gpu

@@ -1,5 +1,5 @@
 #include "core/analyses/xpcs/map_kernels.h"
-#include "gpu/gpu.h"
+#include "gpu/kernels.h"
 #include "gpu/launch.cuh"
 
 namespace warpfit::gpu {
@@ -24,7 +24,7 @@ template <bool isFlow, bool wantsCurvature, class Stored>
 struct SumStrips {
     Strips strips;
 
-    WARPFIT_DEVICE void operator()(std::int64_t thread) const
+    __device__ void operator()(std::int64_t thread) const
     {
         const std::int64_t warp = thread / stripColumns;
         const std::int64_t task = warp / strips.perBand;
@@ -37,8 +37,10 @@ struct SumStrips {
                    static_cast<const Stored*>(strips.values) + (band.firstValue - strips.bands[0].firstValue), column,
                    own);
         WARPFIT_UNROLL
-        for (int i = 0; i < sumCount; ++i)
-            sumOverWarp(strips.sums + warp * sumCount + i, own.sums[i]);
+        for (int i = 0; i < sumCount; ++i) {
+            if (const double sum = sumOverWarp(own.sums[i]); isFirstOfWarp())
+                strips.sums[warp * sumCount + i] = sum;
+        }
     }
 };
 
@@ -46,7 +48,7 @@ struct AddStrips {
     Strips strips;
     double* totals;
 
-    WARPFIT_DEVICE void operator()(std::int64_t thread) const
+    __device__ void operator()(std::int64_t thread) const
     {
         double total = 0;
         for (int strip = 0; strip < strips.perBand; ++strip)
@@ -89,7 +91,7 @@ private:
         template <bool isFlow, bool wantsCurvature, class Stored>
         void operator()() const
         {
-            launch(slot, threads, SumStrips<isFlow, wantsCurvature, Stored>{strips});
+            launch(slot, threads, SumStrips<isFlow, wantsCurvature, Stored>{strips}, bandRows * 1000);
         }
     };
 
@@ -100,8 +102,7 @@ private:
         m_copied = {};
         void* onCard = m_values.reserve(batch.values.size(), m_slot.card());
         if (!areThere)
-            m_slot.card().check(cudaMemcpyAsync(onCard, batch.values.data(), batch.values.size(),
-                                                cudaMemcpyHostToDevice, m_slot.stream()));
+            m_slot.copyToCard(onCard, batch.values);
         if (batch.valuesStay)
             m_copied = batch.values;
         return onCard;
@@ -114,7 +115,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<MapKernels> makeMapKernels(Slot& slot)
+std::unique_ptr<MapKernels> makeMapKernels(Slot& slot, std::unique_ptr<MapKernels> /*onCpu*/)
 {
     return std::make_unique<CudaMapKernels>(dynamic_cast<CudaSlot&>(slot));
 }

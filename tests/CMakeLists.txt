@@ -5,6 +5,19 @@ warpfit_library(test_support SOURCES ${sources} PUBLIC warpfit_benchmark warpfit
 set(common_headers <QtTest/QTest> <QTemporaryDir> <nlohmann/json.hpp> <random> <stop_token>)
 target_precompile_headers(warpfit_test_support PRIVATE ${common_headers})
 
+# warpfit_add_tests(<prefix> <name> <folder> <label> [<VARIABLE=value>...]) makes a CTest test of each of the folder's
+# *_test.cpp, which warpfit-test-<name> runs.
+function(warpfit_add_tests prefix name folder label)
+    file(GLOB_RECURSE tests CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+    foreach(test IN LISTS tests)
+        cmake_path(GET test STEM stem)
+        add_test(NAME ${prefix}/${stem} COMMAND warpfit-test-${name} ${stem})
+        # Both limits are only for a hang. Qt Test's own five minutes are too few on a busy machine.
+        set_tests_properties(${prefix}/${stem} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${label}" TIMEOUT 1000
+            ENVIRONMENT "QTEST_FUNCTION_TIMEOUT=900000;${ARGN}")
+    endforeach()
+endfunction()
+
 # warpfit_tests(<name> <folder> [LABEL <label>] [SOURCES ...] [LIBRARIES ...]) makes the program
 # warpfit-test-<name> of the folder's *_test.cpp, and a CTest test of each.
 function(warpfit_tests name folder)
@@ -13,13 +26,7 @@ function(warpfit_tests name folder)
     add_executable(warpfit-test-${name} ${tests} ${arg_SOURCES})
     target_link_libraries(warpfit-test-${name} PRIVATE warpfit_test_support ${arg_LIBRARIES})
     target_compile_options(warpfit-test-${name} PRIVATE -O1)
-    foreach(test IN LISTS tests)
-        cmake_path(GET test STEM stem)
-        add_test(NAME ${name}/${stem} COMMAND warpfit-test-${name} ${stem})
-        # Both limits are only for a hang. Qt Test's own five minutes are too few on a busy machine.
-        set_tests_properties(${name}/${stem} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${arg_LABEL}" TIMEOUT 1000
-            ENVIRONMENT QTEST_FUNCTION_TIMEOUT=900000)
-    endforeach()
+    warpfit_add_tests(${name} ${name} ${folder} "${arg_LABEL}")
 endfunction()
 
 warpfit_tests(core core SOURCES main.cpp core/analyses/exact_spot.cpp core/analyses/exact_posterior.cpp LIBRARIES HDF5::HDF5 TIFF::TIFF)
@@ -33,7 +40,7 @@ if(TARGET warpfit-mpi)
 endif()
 
 if(WARPFIT_DESKTOP)
-    warpfit_tests(ui ui SOURCES ui/main.cpp ui/window_benchmark.cpp ui/window_driver.cpp LIBRARIES warpfit_pages)
+    warpfit_tests(ui ui SOURCES ui/main.cpp ui/window_benchmark.cpp ui/window_driver.cpp LIBRARIES warpfit_pages warpfit_workbench)
     target_precompile_headers(warpfit-test-ui PRIVATE ${common_headers} <QtWidgets>)
     set_target_properties(warpfit-test-ui PROPERTIES UNITY_BUILD ON)
     set_tests_properties(ui/mishaps_test PROPERTIES COST 1)
@@ -42,17 +49,26 @@ endif()
 
 set(plain_tests warpfit-test-core warpfit-test-cli)
 if(WARPFIT_HAS_CUDA)
-    list(APPEND plain_tests warpfit-test-gpu warpfit-test-gpu-on-host)
-    warpfit_tests(gpu gpu LABEL gpu SOURCES main.cpp LIBRARIES warpfit_gpu)
+    add_subdirectory(gpu/ptx)
+    add_dependencies(warpfit-test-cli warpfit-gpu-ptx)
+    if(WARPFIT_DESKTOP)
+        add_dependencies(warpfit-test-ui warpfit-gpu-ptx)
+    endif()
 
-    # The same tests with gpu/ compiled as C++ over a stand-in for the CUDA runtime. They check its bookkeeping on
-    # machines with no card, and say nothing of how it runs on one.
-    set_source_files_properties(${WARPFIT_GPU_SOURCES} PROPERTIES LANGUAGE CXX SKIP_PRECOMPILE_HEADERS ON SKIP_AUTOMOC ON)
-    warpfit_tests(gpu-on-host gpu SOURCES main.cpp gpu/host/cuda_stand_in.cpp ${WARPFIT_GPU_SOURCES} LIBRARIES ${CMAKE_DL_LIBS})
-    target_include_directories(warpfit-test-gpu-on-host BEFORE PRIVATE gpu/host)
-    target_include_directories(warpfit-test-gpu-on-host SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-    target_compile_definitions(warpfit-test-gpu-on-host PRIVATE WARPFIT_CUDA_ARCHITECTURES="90-real")
-    set_tests_properties(gpu-on-host/cuda_test PROPERTIES COST 1)
+    # These run on a card, where there is one, and again on the interpreter.
+    list(APPEND plain_tests warpfit-test-gpu)
+    warpfit_tests(gpu gpu/kernels LABEL gpu SOURCES main.cpp gpu/kernels/gpu_test_base.cpp LIBRARIES warpfit_workbench)
+    warpfit_add_tests(gpu-ptx gpu gpu/kernels gpu WARPFIT_GPU_MODULE=$<TARGET_FILE:warpfit-gpu-ptx>)
+    add_dependencies(warpfit-test-gpu warpfit-gpu warpfit-gpu-ptx)
+    set_target_properties(warpfit-test-gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+    set_tests_properties(gpu-ptx/trials_test gpu-ptx/curves_test cli/launch_bound_test PROPERTIES COST 1)
+
+    # The interpreter's own tests, in each instruction set.
+    add_executable(warpfit-test-ptx main.cpp gpu/planted/interpreter_test.cpp gpu/planted/planted_kernels.cu)
+    target_link_libraries(warpfit-test-ptx PRIVATE warpfit_test_support warpfit_ptx)
+    foreach(set sse2 avx2 avx512)
+        warpfit_add_tests(ptx-${set} ptx gpu/planted gpu WARPFIT_SIMD=${set} WARPFIT_PTX_CARDS=2)
+    endforeach()
 endif()
 warpfit_share_headers(HEADERS ${common_headers} TARGETS ${plain_tests})
 

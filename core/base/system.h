@@ -16,6 +16,12 @@ namespace warpfit {
 /// The variable's value; nothing if it is not set.
 [[nodiscard]] std::optional<std::string> environmentVariable(const char* name);
 
+/// Warpfit's folder under the one that an XDG variable names, or else under `usual` in the home folder.
+[[nodiscard]] std::filesystem::path userFolder(const char* variable, const char* usual);
+
+/// The address of a symbol in a shared library, which stays loaded. Throws DeviceError with the loader's words.
+[[nodiscard]] void* loadSymbol(const std::filesystem::path& library, const char* symbol);
+
 /// On a system with no fonts, chooses those of the archive that this program came in. Call it before threads start.
 void fallBackOnArchiveFonts();
 

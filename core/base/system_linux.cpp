@@ -10,6 +10,7 @@
 #include <fstream>
 #include <thread>
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <memory>
@@ -69,6 +70,21 @@ std::optional<std::string> environmentVariable(const char* name)
 {
     const char* value = std::getenv(name);
     return value ? std::optional<std::string>(value) : std::nullopt;
+}
+
+fs::path userFolder(const char* variable, const char* usual)
+{
+    const fs::path named = environmentVariable(variable).value_or("");
+    return (named.empty() ? fs::path(environmentVariable("HOME").value_or("/")) / usual : named) / "warpfit";
+}
+
+void* loadSymbol(const fs::path& library, const char* symbol)
+{
+    void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* address = handle ? dlsym(handle, symbol) : nullptr;
+    if (!address)
+        throw DeviceError(dlerror());
+    return address;
 }
 
 void fallBackOnArchiveFonts()

@@ -15,6 +15,7 @@ namespace {
 struct Runner {
     Contender contender;
     std::unique_ptr<Dispatcher> dispatcher;
+    bool hasFailed = false;
 
     [[nodiscard]] bool isGpu() const { return contender.device != "cpu"; }
 };
@@ -27,11 +28,12 @@ Runner makeRunner(std::optional<int> gpu, int threads, GpuRuntime& gpus, Progres
     performance.device =
         gpu ? DeviceRequest{DeviceRequest::Kind::Gpu, {*gpu}} : DeviceRequest{DeviceRequest::Kind::Cpu};
     Runner runner{.dispatcher = std::make_unique<Dispatcher>(performance, gpus, progress, stop, Place{"benchmark"})};
-    runner.contender = {runner.dispatcher->engineFor({}).device().id(), threads};
+    const Device device = runner.dispatcher->engineFor({}).device();
+    runner.contender = {.device = device.id(), .threads = threads, .isInterpreted = device.isInterpreted()};
     return runner;
 }
 
-std::vector<int> chosenGpus(const BenchmarkOptions& options, GpuRuntime& gpus)
+std::vector<int> chosenGpus(const BenchmarkOptions& options, GpuRuntime& gpus, BenchmarkMonitor& monitor)
 {
     std::vector<int> chosen;
     for (const DeviceRequest& request : options.devices.empty() ? std::vector{DeviceRequest{}} : options.devices) {
@@ -40,7 +42,7 @@ std::vector<int> chosenGpus(const BenchmarkOptions& options, GpuRuntime& gpus)
             continue;
         const GpuSurvey survey = gpus.survey();
         if (const auto problem = diagnosis(survey); problem && request.kind == DeviceRequest::Kind::Gpu)
-            throw DeviceError(concat("A GPU was asked for, but cannot be used. ", *problem));
+            monitor.addFailure(concat("A GPU was asked for, but cannot be used. ", *problem));
         for (const GpuInfo& gpu : survey.gpus) {
             if (gpu.isUsable())
                 chosen.push_back(gpu.device().index);
@@ -110,30 +112,50 @@ public:
     {
     }
 
-    void run(const std::vector<Runner>& runners, const std::function<void(const Runner&)>& beforeEach)
+    /// Removes the runners that fail.
+    void run(std::vector<Runner>& runners, const std::function<void(const Runner&)>& beforeEach)
     {
         std::vector<std::int64_t> sizes = sweepSizes(m_workload, m_full);
         std::erase_if(sizes, [this](std::int64_t items) { return !fits(items); });
-        std::int64_t most = sizes.empty() ? 1 : sizes.back();
-        for (const Runner& runner : runners)
-            most = std::max(most, fits(fixedHeadline(runner)) ? fixedHeadline(runner) : 0);
+        std::int64_t most = m_workload.smallestItems;
+        for (const Runner& runner : runners) {
+            if (!runner.contender.isInterpreted)
+                most = std::max(
+                    {most, sizes.empty() ? 1 : sizes.back(), fits(fixedHeadline(runner)) ? fixedHeadline(runner) : 0});
+        }
         m_problem = m_workload.prepare(most, m_stop);
 
-        for (const Runner& runner : runners) {
+        for (Runner& runner : runners) {
             beforeEach(runner);
-            for (const std::int64_t items : sizes)
-                measure(runner, items, false);
-            if (const std::int64_t items = fixedHeadline(runner); items <= most)
-                measure(runner, items > 0 ? items : itemsForAMoment(runner), true);
-            if (runner.isGpu())
-                measureResident(runner, sizes, most);
+            try {
+                if (runner.contender.isInterpreted)
+                    measureAll(runner, {}, m_workload.smallestItems, m_workload.smallestItems);
+                else
+                    measureAll(runner, sizes, fixedHeadline(runner), most);
+            } catch (const DeviceError& error) {
+                m_monitor.addFailure(concat(m_workload.title(), ": ", error.what()));
+                runner.hasFailed = true;
+            }
         }
+        m_problem.reset(); // it may hold memory of their cards
+        std::erase_if(runners, std::mem_fn(&Runner::hasFailed));
     }
 
 private:
     [[nodiscard]] std::int64_t fixedHeadline(const Runner& runner) const
     {
         return runner.isGpu() ? m_workload.gpuItems : m_workload.cpuItems;
+    }
+
+    void measureAll(const Runner& runner, const std::vector<std::int64_t>& sizes, std::int64_t headline,
+                    std::int64_t most)
+    {
+        for (const std::int64_t items : sizes)
+            measure(runner, items, false);
+        if (headline <= most)
+            measure(runner, headline > 0 ? headline : itemsForAMoment(runner), true);
+        if (runner.isGpu())
+            measureResident(runner, sizes, most);
     }
 
     bool fits(std::int64_t items)
@@ -169,11 +191,14 @@ private:
         const std::int64_t headline = std::min(most, m_workload.residentItems);
         std::erase_if(sizes, [headline](std::int64_t items) { return items >= headline; });
         sizes.push_back(headline);
-        Slot& slot = runner.dispatcher->engineFor({}).slot(0);
+        Engine& engine = runner.dispatcher->engineFor({});
+        engine.limitLocalBytes(SIZE_MAX);
+        const Contender resident{
+            .device = runner.contender.device, .resident = true, .isInterpreted = runner.contender.isInterpreted};
         for (const std::int64_t items : sizes) {
             try {
                 if (const std::function<void()> again = m_problem->makeResident(items, *runner.dispatcher)) {
-                    record({{runner.contender.device, 1, true}, items, items == headline}, [&again] {
+                    record({resident, items, items == headline}, [&again] {
                         const Stopwatch clock;
                         again();
                         return clock.seconds();
@@ -184,20 +209,22 @@ private:
                             " at once, and were skipped."));
             }
         }
-        slot.release();
+        engine.slot(0).release();
     }
 
-    /// A warm-up, then the timings.
+    /// A warm-up, then the timings. An interpreter is slow and its time matters to no one, so its warm-up is its
+    /// timing.
     void record(BenchmarkPoint point, const std::function<double()>& time)
     {
         m_monitor.setRunning(m_workload.yieldUnit.empty() ? std::optional(point.contender) : std::nullopt);
-        time();
+        const double warmUpSeconds = time();
         if (!m_workload.yieldUnit.empty())
             point.yieldPerItem = m_problem->answer().yieldPerItem;
         m_monitor.setRunning(point.contender, point.yieldPerItem);
-        for (int run = 0; run < (m_full ? 7 : 5); ++run) {
+        const bool isInterpreted = point.contender.isInterpreted;
+        for (int run = 0; run < (isInterpreted ? 1 : (m_full ? 7 : 5)); ++run) {
             throwIfStopped(m_stop);
-            point.seconds.push_back(time());
+            point.seconds.push_back(isInterpreted ? warmUpSeconds : time());
             m_monitor.addSample(static_cast<double>(point.items) / point.seconds.back());
         }
         m_monitor.setRunning(std::nullopt);
@@ -206,7 +233,7 @@ private:
         point.note = answer.note;
         if (const auto [first, isFirst] = m_firstAnswers.try_emplace(point.items, answer.values); !isFirst)
             point.difference = largestDifference(first->second, answer.values);
-        m_monitor.update([&point](Measurements& all) { all.workloads.back().points.push_back(point); });
+        m_monitor.addPoint(point);
     }
 
     const Workload& m_workload;
@@ -218,29 +245,46 @@ private:
     std::map<std::int64_t, std::vector<double>> m_firstAnswers; ///< by size
 };
 
-std::vector<Runner> runnersFor(const BenchmarkOptions& options, GpuRuntime& gpus, Progress& progress,
+std::vector<Runner> runnersFor(const BenchmarkOptions& options, GpuRuntime& gpus, BenchmarkMonitor& monitor,
                                const std::stop_token& stop)
 {
+    Progress& progress = monitor.timingProgress();
     const int threads = options.threads.value_or(availableThreads());
-    const std::vector<int> cards = chosenGpus(options, gpus);
+    const std::vector<int> cards = chosenGpus(options, gpus, monitor);
     const bool withCpu =
         options.devices.empty() || std::ranges::any_of(options.devices, [](const DeviceRequest& request) {
             return request.kind != DeviceRequest::Kind::Gpu;
         });
     std::vector<Runner> runners;
-    if (cards.empty() && !options.threads && threads > 1)
+    if (withCpu && cards.empty() && !options.threads && threads > 1)
         runners.push_back(makeRunner(std::nullopt, 1, gpus, progress, stop));
     if (withCpu)
         runners.push_back(makeRunner(std::nullopt, threads, gpus, progress, stop));
-    for (const int card : cards)
-        runners.push_back(makeRunner(card, threads, gpus, progress, stop));
+    for (const int card : cards) {
+        try {
+            runners.push_back(makeRunner(card, threads, gpus, progress, stop));
+        } catch (const DeviceError& error) {
+            monitor.addFailure(error.what());
+        }
+    }
     return runners;
 }
 
-} // namespace
+void noteContenders(const std::vector<Runner>& runners, Measurements& all)
+{
+    for (const Runner& runner : runners) {
+        const Contender& contender = all.contenders.emplace_back(runner.contender);
+        if (contender.isInterpreted) {
+            all.notes.push_back(concat(contender.device, " is interpreted on the CPU. It gets only the smallest sizes, "
+                                                         "and its timings say nothing of a GPU's."));
+        } else if (runner.isGpu()) {
+            all.startupSeconds.emplace_back(contender.device, runner.dispatcher->record().startupSeconds);
+        }
+    }
+}
 
-void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, BenchmarkMonitor& monitor,
-                  Progress& progress, const std::stop_token& stop)
+void timeWorkloads(const BenchmarkOptions& options, const Workbench& workbench, std::vector<Runner>& runners,
+                   BenchmarkMonitor& monitor, Progress& progress, const std::stop_token& stop)
 {
     std::vector<Workload> workloads = workbench.workloads();
     std::erase_if(workloads, [&options](const Workload& workload) {
@@ -248,26 +292,11 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
             return true;
         return !options.workloads.empty() && std::ranges::count(options.workloads, workload.name) == 0;
     });
-    if (options.job)
-        static_cast<void>(checkJob(*options.job, workbench));
-    const Json hardware = devicesJson(surveyDevices(workbench));
-    const std::vector<Runner> runners = runnersFor(options, *workbench.gpus, monitor.timingProgress(), stop);
-    monitor.update([&](Measurements& all) {
-        all = {.date = timestamp(), .full = options.full, .hardware = hardware};
-        for (const Runner& runner : runners) {
-            all.contenders.push_back(runner.contender);
-            if (runner.isGpu())
-                all.startupSeconds.emplace_back(runner.contender.device, runner.dispatcher->record().startupSeconds);
-        }
-    });
-
-    if (options.job) {
-        timeJob(*options.job, workbench, monitor, progress, stop);
-        return;
-    }
     progress.begin("Benchmark", "", std::ssize(workloads) * std::ssize(runners));
     std::int64_t started = 0;
     for (const Workload& workload : workloads) {
+        if (runners.empty())
+            break;
         throwIfStopped(stop);
         progress.announce(concat("Preparing ", workload.title()));
         progress.setDone(started);
@@ -284,6 +313,26 @@ void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, B
         });
     }
     progress.setDone(started);
+}
+
+} // namespace
+
+void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, BenchmarkMonitor& monitor,
+                  Progress& progress, const std::stop_token& stop)
+{
+    if (options.job)
+        static_cast<void>(checkJob(*options.job, workbench));
+    const Json hardware = devicesJson(surveyDevices(workbench));
+    monitor.update([&](Measurements& all) { all = {.date = timestamp(), .full = options.full, .hardware = hardware}; });
+    std::vector<Runner> runners = runnersFor(options, *workbench.gpus, monitor, stop);
+    monitor.update([&runners](Measurements& all) { noteContenders(runners, all); });
+
+    if (options.job)
+        timeJob(*options.job, workbench, monitor, progress, stop);
+    else
+        timeWorkloads(options, workbench, runners, monitor, progress, stop);
+    if (const std::vector<std::string> failures = monitor.poll().failures; !failures.empty())
+        throw DeviceError(join(failures, " "));
 }
 
 std::string testGpu(int index, const Workbench& workbench)

@@ -15,7 +15,7 @@ struct BenchmarkOptions {
 };
 
 /// Times each workload on each device. What was finished stays in `monitor`, however this ends.
-/// Throws DeviceError if a GPU that was asked for cannot be used, or Cancelled.
+/// A device that fails is left out from then on, and the DeviceError is thrown at the end. Throws Cancelled.
 void runBenchmark(const BenchmarkOptions& options, const Workbench& workbench, BenchmarkMonitor& monitor,
                   Progress& progress, const std::stop_token& stop);
 

@@ -83,7 +83,9 @@ std::vector<Comparison> compare(const WorkloadResults& workload)
         }
         row.agrees = row.difference.value_or(0) <= workload.tolerance;
         const std::optional<double> reference = rows.front().headlinePerSecond;
-        if (row.agrees && row.correct && row.headlinePerSecond && reference)
+        if (contender.isInterpreted || rows.front().contender.isInterpreted)
+            row.crossover.reset();
+        else if (row.agrees && row.correct && row.headlinePerSecond && reference)
             row.speedUp = *row.headlinePerSecond / *reference;
     }
     return rows;
@@ -101,10 +103,12 @@ std::vector<std::vector<std::string>> comparisonTable(const Measurements& measur
         for (const Comparison& row : rows) {
             std::string crossover;
             std::string agreement = workload.isJob && &row != &rows.front() ? "not compared" : "";
-            if (row.difference) {
+            if (row.difference && !row.contender.isInterpreted) {
                 crossover = row.crossover
                                 ? counted(*row.crossover, workload.itemUnit.substr(0, workload.itemUnit.rfind('s')))
                                 : "none in this range";
+            }
+            if (row.difference) {
                 agreement = concat(roundedNumber(*row.difference, 2), row.agrees ? " ≤ " : " > ", workload.tolerance,
                                    " ", workload.differenceUnit);
             }

@@ -15,7 +15,7 @@ struct Comparison {
     bool correct = true;
     std::optional<double> difference; ///< at the largest size that both ran; nothing for the first contender
     bool agrees = true;
-    std::optional<double> speedUp;         ///< of the headline figures; nothing if the answers disagree
+    std::optional<double> speedUp; ///< of the headline figures; nothing if the answers disagree, or one is interpreted
     std::optional<std::int64_t> crossover; ///< the smallest size from which it stays ahead
 };
 

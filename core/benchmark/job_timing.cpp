@@ -48,13 +48,45 @@ std::size_t hashOf(const fs::path& path)
     return hash;
 }
 
+constexpr int timings = 5;
+
+BenchmarkPoint timeOn(const Contender& contender, JobText job, const Workbench& workbench, const fs::path& folder,
+                      BenchmarkMonitor& monitor, Progress& progress, const std::stop_token& stop)
+{
+    // Beside a long run warming up is nothing, and an interpreter's time matters to no one.
+    const double longSeconds = contender.isInterpreted ? 0 : 30;
+    job.overrides.insert(job.overrides.end(), {{deviceKey, Node::plain(contender.device)},
+                                               {threadsKey, Node::plain(concat(contender.threads))},
+                                               {"performance.device.allow_fallback", Node::plain("false")}});
+    BenchmarkPoint point{
+        .contender = contender, .isHeadline = true, .correct = true, .note = "whether each run gave the same table"};
+    const std::int64_t earlierRuns = progress.state().done;
+    std::optional<std::size_t> table;
+    for (int run = 0; run <= timings && (point.seconds.empty() || point.seconds.back() < longSeconds); ++run) {
+        progress.setDone(earlierRuns + run);
+        Progress unseen;
+        const Stopwatch clock;
+        const Result result = runJob(checkJob(job, workbench), {folder, true}, *workbench.gpus, unseen, stop);
+        const double seconds = clock.seconds();
+        progress.warn(unseen.state().warnings);
+        const std::size_t hash = hashOf(folder / "table.csv");
+        point.correct = point.correct && std::exchange(table, hash).value_or(hash) == hash;
+        point.items = std::max(result.summary.at("items").get<std::int64_t>(), std::int64_t{1});
+        if (run == 0 && seconds < longSeconds)
+            continue;
+        point.seconds.push_back(seconds);
+        monitor.setRunning(contender);
+        monitor.addSample(static_cast<double>(point.items) / seconds);
+        monitor.setRunning(std::nullopt);
+    }
+    return point;
+}
+
 } // namespace
 
 void timeJob(const JobText& job, const Workbench& workbench, BenchmarkMonitor& monitor, Progress& progress,
              const std::stop_token& stop)
 {
-    constexpr int timings = 5;
-    constexpr double longSeconds = 30; // beside which warming up is nothing
     const std::vector<Contender> contenders = monitor.poll().contenders;
     const TemporaryFolder folder;
     monitor.update([&job](Measurements& all) {
@@ -67,36 +99,13 @@ void timeJob(const JobText& job, const Workbench& workbench, BenchmarkMonitor& m
     });
     progress.begin("Benchmark", "", std::ssize(contenders) * (timings + 1));
     for (std::int64_t number = 0; const Contender& contender : contenders) {
-        JobText text = job;
-        text.overrides.insert(text.overrides.end(), {{deviceKey, Node::plain(contender.device)},
-                                                     {threadsKey, Node::plain(concat(contender.threads))},
-                                                     {"performance.device.allow_fallback", Node::plain("false")}});
         progress.setDevice(contender.device, "");
         progress.announce("The job on " + contender.label());
-        BenchmarkPoint point{.contender = contender,
-                             .isHeadline = true,
-                             .correct = true,
-                             .note = "whether each run gave the same table"};
-        std::optional<std::size_t> table;
-        for (int run = 0; run <= timings && (point.seconds.empty() || point.seconds.back() < longSeconds); ++run) {
-            progress.setDone(number * (timings + 1) + run);
-            Progress unseen;
-            const Stopwatch clock;
-            const Result result =
-                runJob(checkJob(text, workbench), {folder.path(), true}, *workbench.gpus, unseen, stop);
-            const double seconds = clock.seconds();
-            progress.warn(unseen.state().warnings);
-            const std::size_t hash = hashOf(folder.path() / "table.csv");
-            point.correct = point.correct && std::exchange(table, hash).value_or(hash) == hash;
-            point.items = std::max(result.summary.at("items").get<std::int64_t>(), std::int64_t{1});
-            if (run == 0 && seconds < longSeconds)
-                continue;
-            point.seconds.push_back(seconds);
-            monitor.setRunning(contender);
-            monitor.addSample(static_cast<double>(point.items) / seconds);
-            monitor.setRunning(std::nullopt);
+        try {
+            monitor.addPoint(timeOn(contender, job, workbench, folder.path(), monitor, progress, stop));
+        } catch (const DeviceError& error) {
+            monitor.addFailure(error.what());
         }
-        monitor.update([&point](Measurements& all) { all.workloads.back().points.push_back(point); });
         progress.setDone(++number * (timings + 1));
     }
 }

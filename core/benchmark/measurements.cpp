@@ -7,14 +7,37 @@ namespace warpfit {
 
 std::string Contender::label() const
 {
-    const std::string own = device == "cpu" ? concat("cpu, ", counted(threads, "thread"))
-                                            : concat(device, resident ? ", data on the card" : "");
+    const std::string own =
+        device == "cpu" ? concat("cpu, ", counted(threads, "thread"))
+                        : concat(device, isInterpreted ? " (interpreted)" : "", resident ? ", data on the card" : "");
     return machine.empty() ? own : concat(machine, ": ", own);
 }
 
 double BenchmarkPoint::perSecond() const
 {
     return yield() / median(seconds);
+}
+
+void BenchmarkMonitor::addPoint(const BenchmarkPoint& point)
+{
+    update([&point](Measurements& all) { all.workloads.back().points.push_back(point); });
+    save();
+}
+
+void BenchmarkMonitor::addFailure(const std::string& failure)
+{
+    setRunning(std::nullopt);
+    update([&failure](Measurements& all) {
+        all.failures.push_back(failure);
+        all.notes.push_back(failure);
+    });
+    save();
+}
+
+void BenchmarkMonitor::save()
+{
+    if (m_save)
+        m_save(poll());
 }
 
 void BenchmarkMonitor::update(const std::function<void(Measurements&)>& change)

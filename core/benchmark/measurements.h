@@ -9,8 +9,9 @@ namespace warpfit {
 struct Contender {
     std::string device; ///< "cpu", "gpu:0"
     int threads = 1;
-    bool resident = false; ///< with the data already on the card
-    std::string machine;   ///< empty for this one
+    bool resident = false;      ///< with the data already on the card
+    std::string machine;        ///< empty for this one
+    bool isInterpreted = false; ///< so that its timings say nothing of a GPU's
 
     /// "cpu, 16 threads", "gpu:0, data on the card"
     [[nodiscard]] std::string label() const;
@@ -65,11 +66,20 @@ struct Measurements {
     std::vector<WorkloadResults> workloads;
     std::vector<std::pair<std::string, double>> startupSeconds; ///< of each GPU
     std::vector<std::string> notes;
+    std::vector<std::string> failures; ///< of devices; the notes have them too
 };
 
 /// A benchmark's results so far. The benchmark writes them, and whoever shows them polls.
 class BenchmarkMonitor {
 public:
+    using Saver = std::function<void(const Measurements&)>;
+
+    /// `save` is called after each point and each failure, on the benchmark's thread.
+    explicit BenchmarkMonitor(Saver save = {}) : m_save(std::move(save)) {}
+
+    /// To the last workload.
+    void addPoint(const BenchmarkPoint& point);
+    void addFailure(const std::string& failure);
     /// Calls `change` with the measurements, which no one else sees meanwhile.
     void update(const std::function<void(Measurements&)>& change);
     /// Says who is running the last workload now, or that no one is.
@@ -83,6 +93,9 @@ public:
     [[nodiscard]] Progress& timingProgress() { return m_timing; }
 
 private:
+    void save();
+
+    Saver m_save;
     std::mutex m_mutex;
     Measurements m_measurements;
     std::optional<Contender> m_running;

@@ -31,7 +31,8 @@ void addPoint(Measurements& all, const Json& entry, const std::string& machine, 
     workload.title = workload.isJob
                          ? std::filesystem::path(workload.variant).filename().string()
                          : concat(workload.name, workload.variant.empty() ? "" : concat(" (", workload.variant, ")"));
-    BenchmarkPoint point{.contender = {entry.at("device"), entry.at("threads"), entry.at("resident"), machine},
+    BenchmarkPoint point{.contender = {entry.at("device"), entry.at("threads"), entry.at("resident"), machine,
+                                       entry.value("interpreted", false)},
                          .items = entry.at("size"),
                          .isHeadline = isHeadline,
                          .seconds = entry.at("runs_s"),

@@ -30,6 +30,7 @@ Json pointJson(const WorkloadResults& workload, const BenchmarkPoint& point)
             {"device", point.contender.device},
             {"threads", point.contender.threads},
             {"resident", point.contender.resident},
+            {"interpreted", point.contender.isInterpreted},
             {"items", std::llround(point.yield())},
             {"unit", workload.unit},
             {"per_s", point.perSecond()},
@@ -44,6 +45,7 @@ Json comparisonJson(const WorkloadResults& workload, const Comparison& row)
     return {{"workload", workload.name},
             {"variant", workload.variant.empty() ? Json() : Json(workload.variant)},
             {"series", row.contender.label()},
+            {"interpreted", row.contender.isInterpreted},
             {"peak_per_s", row.peakPerSecond},
             {"speed_up", orNull(row.speedUp)},
             {"crossover_items", orNull(row.crossover)},
@@ -125,16 +127,17 @@ std::string benchmarkHtml(const Measurements& measurements, const std::function<
 
 void writeTimings(const Measurements& measurements, const std::filesystem::path& stem)
 {
-    std::string csv = "workload,variant,device,threads,resident,headline,items,unit,run,seconds,per_s,correct\n";
+    std::string csv =
+        "workload,variant,device,threads,resident,headline,items,unit,run,seconds,per_s,correct,interpreted\n";
     const auto truth = [](bool value) { return value ? "true" : "false"; };
     for (const WorkloadResults& workload : measurements.workloads) {
         for (const BenchmarkPoint& point : workload.points) {
             for (std::size_t run = 0; run < point.seconds.size(); ++run) {
-                csv +=
-                    concat(csvCell(workload.name), ",", csvCell(workload.variant), ",", point.contender.device, ",",
-                           point.contender.threads, ",", truth(point.contender.resident), ",", truth(point.isHeadline),
-                           ",", std::llround(point.yield()), ",", workload.unit, ",", run + 1, ",", point.seconds[run],
-                           ",", point.yield() / point.seconds[run], ",", truth(point.correct), "\n");
+                csv += concat(csvCell(workload.name), ",", csvCell(workload.variant), ",", point.contender.device, ",",
+                              point.contender.threads, ",", truth(point.contender.resident), ",",
+                              truth(point.isHeadline), ",", std::llround(point.yield()), ",", workload.unit, ",",
+                              run + 1, ",", point.seconds[run], ",", point.yield() / point.seconds[run], ",",
+                              truth(point.correct), ",", truth(point.contender.isInterpreted), "\n");
             }
         }
     }

@@ -1,5 +1,7 @@
 #include "core/engine/batching.h"
 
+#include "core/engine/time_estimates.h"
+
 #include <algorithm>
 
 namespace warpfit {
@@ -35,13 +37,14 @@ std::int64_t evenBatchItems(std::int64_t most, std::int64_t items, int threads)
 }
 
 Batching planBatching(const StagePlan& plan, const Performance& performance, DeviceKind kind, int slotCount,
-                      std::size_t freeGpuBytes)
+                      std::size_t gpuBudgetBytes)
 {
     const bool onGpu = kind == DeviceKind::Gpu;
     std::int64_t items = performance.batchItems.value_or(onGpu ? plan.gpuBatchItems : plan.cpuBatchItems);
     // Cancelling waits for the batches under way, so none may take long.
     constexpr double longestBatchSeconds = 0.25;
-    if (const double each = onGpu ? plan.gpuSecondsPerItem : plan.cpuSecondsPerItem; each > 0 && !plan.stopsWithinBatch)
+    const double each = onGpu ? gpuSecondsPerItem(plan, {}, 1) : plan.cpuSecondsPerItem;
+    if (each > 0 && !plan.stopsWithinBatch)
         items = std::min(items, static_cast<std::int64_t>(longestBatchSeconds / each));
 
     Batching batching{
@@ -51,11 +54,7 @@ Batching planBatching(const StagePlan& plan, const Performance& performance, Dev
     const std::size_t hostBudget =
         performance.hostBudgetBytes - std::min(performance.hostBudgetBytes, plan.resultBytes);
     batching = within(batching, plan.host, plan.itemsPerBlock, hostBudget);
-    if (onGpu) {
-        const auto budget = static_cast<std::size_t>(performance.gpuMemoryFraction * static_cast<double>(freeGpuBytes));
-        batching = within(batching, plan.gpu, plan.itemsPerBlock, budget);
-    }
-    return batching;
+    return onGpu ? within(batching, plan.gpu, plan.itemsPerBlock, gpuBudgetBytes) : batching;
 }
 
 std::optional<Batching> halved(Batching batching)
@@ -77,7 +76,7 @@ std::int64_t turnBlocks(const StagePlan& plan, DeviceKind kind, int threads, int
     // Short turns even out the work, and long ones save messages.
     const bool onGpu = kind == DeviceKind::Gpu;
     const double itemsInTime =
-        0.25 / std::max(onGpu ? plan.gpuSecondsPerItem : plan.cpuSecondsPerItem / threads, 1e-12);
+        0.25 / std::max(onGpu ? gpuSecondsPerItem(plan, {}, threads) : plan.cpuSecondsPerItem / threads, 1e-12);
     const auto inTime = static_cast<std::int64_t>(itemsInTime) / plan.itemsPerBlock;
     const std::int64_t filling = plan.gpuBatchItems / plan.itemsPerBlock;
     const std::int64_t least = onGpu ? (plan.stopsWithinBatch ? filling : std::min(filling, inTime)) : threads;

@@ -17,10 +17,9 @@ struct Batching {
 /// The largest batch, up to `most`, by which no thread gets noticeably more of `items` than it would one by one.
 [[nodiscard]] std::int64_t evenBatchItems(std::int64_t most, std::int64_t items, int threads);
 
-/// Fits batches into the host's budget and, on a GPU, into the allowed share of `freeGpuBytes`. That is free memory,
-/// not total, because the display often shares the card. At least one slot gets one block.
+/// Fits batches into the host's budget and, on a GPU, into `gpuBudgetBytes`. At least one slot gets one block.
 [[nodiscard]] Batching planBatching(const StagePlan& plan, const Performance& performance, DeviceKind kind,
-                                    int slotCount, std::size_t freeGpuBytes);
+                                    int slotCount, std::size_t gpuBudgetBytes);
 
 /// The next thing to try after running out of memory: half the batch, then half the slots.
 [[nodiscard]] std::optional<Batching> halved(Batching batching);

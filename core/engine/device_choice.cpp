@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/engine/time_estimates.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,63 +10,122 @@
 namespace warpfit {
 namespace {
 
-/// About what it takes to load the driver, start a context and pin the first buffers.
-constexpr double gpuStartSeconds = 0.4;
+/// What a device is expected to take over this rank's share of a stage.
+struct Forecast {
+    double startSeconds = 0;
+    double seconds = 0;
+    bool isMeasured = false;
+};
 
-std::vector<int> dealt(const std::vector<int>& cards, const Seat& seat)
-{
-    std::vector<int> own;
-    for (std::size_t i = seat.localRank % cards.size(); i < cards.size(); i += seat.localRanks)
-        own.push_back(cards[i]);
-    return own;
-}
-
-/// As many as save more time than they take to start. They are of one model, so that the results repeat exactly.
-std::vector<int> cardsWorthStarting(const StagePlan& plan, const GpuSurvey& survey, const Seat& seat)
-{
-    const auto first = std::ranges::find_if(survey.gpus, &GpuInfo::isUsable);
-    std::vector<int> cards;
-    for (const GpuInfo& gpu : survey.gpus) {
-        if (gpu.isUsable() && gpu.name == first->name)
-            cards.push_back(gpu.device().index);
+class DeviceChooser {
+public:
+    DeviceChooser(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus, const Seat& seat)
+        : m_plan(plan), m_performance(performance), m_gpus(gpus), m_seat(seat)
+    {
     }
-    cards = dealt(cards, seat);
-    const double seconds = static_cast<double>(plan.items) * plan.gpuSecondsPerItem / seat.ranks;
-    const double wanted = std::min(std::sqrt(seconds / gpuStartSeconds), static_cast<double>(plan.blocks));
-    cards.resize(static_cast<std::size_t>(std::clamp(std::round(wanted), 1.0, static_cast<double>(cards.size()))));
-    return cards;
-}
 
-/// Why the request cannot be met, if it cannot.
-std::optional<std::string> obstacle(const DeviceRequest& request, const GpuSurvey& survey)
-{
-    if (auto none = diagnosis(survey))
-        return none;
-    for (const int index : request.gpuIndices) {
-        const auto gpu = std::ranges::find(survey.gpus, index, &GpuInfo::index);
-        if (gpu == survey.gpus.end())
-            return concat("There is no gpu:", index, ". `warpfit-cli devices` lists the cards.");
-        if (!gpu->isUsable())
-            return cardProblem(survey, *gpu);
-    }
-    return std::nullopt;
-}
-
-DeviceChoice demandedGpu(const StagePlan& plan, const Performance& performance, const GpuSurvey& survey,
-                         const Seat& seat)
-{
-    const std::vector<int>& indices = performance.device.gpuIndices;
-    if (const auto why = obstacle(performance.device, survey)) {
-        const std::string problem = concat("A GPU was asked for, but cannot be used. ", *why);
-        if (!performance.allowFallback) {
-            throw DeviceError(concat(problem, " To run on the CPU instead, choose the device auto, or set "
-                                              "performance.device.allow_fallback."));
+    [[nodiscard]] DeviceChoice demandedGpu() const
+    {
+        const GpuSurvey survey = m_gpus.survey();
+        if (const auto why = obstacle(survey)) {
+            const std::string problem = concat("A GPU was asked for, but cannot be used. ", *why);
+            if (!m_performance.allowFallback) {
+                throw DeviceError(concat(problem, " To run on the CPU instead, choose the device auto, or set "
+                                                  "performance.device.allow_fallback."));
+            }
+            return {.reason = problem, .warnings = {concat(problem, " The run falls back to the CPU.")}};
         }
-        return {.reason = problem, .warnings = {concat(problem, " The run falls back to the CPU.")}};
+        std::vector<GpuInfo> named;
+        for (const int index : m_performance.device.gpuIndices)
+            named.push_back(*std::ranges::find(survey.gpus, index, &GpuInfo::index));
+        return {named.empty() ? cardsWorthStarting(survey) : dealt(named),
+                named.size() > 1 ? "These GPUs were asked for." : "This GPU was asked for."};
     }
-    return {indices.empty() ? cardsWorthStarting(plan, survey, seat) : dealt(indices, seat),
-            indices.size() > 1 ? "These GPUs were asked for." : "This GPU was asked for."};
-}
+
+    [[nodiscard]] DeviceChoice quickest() const
+    {
+        const Forecast cpu = onCpu();
+        if (cpu.seconds <= usualGpuStartSeconds && m_gpus.isSlowToSurvey())
+            return {.reason = "The CPU is expected to finish this job sooner than a GPU could start."};
+        const GpuSurvey survey = m_gpus.survey();
+        if (const auto problem = diagnosis(survey))
+            return {.reason = concat("No GPU can be used. ", *problem)};
+        std::vector<GpuInfo> cards = cardsWorthStarting(survey);
+        if (cards.front().isInterpreted())
+            return {.reason = "The only GPUs are interpreted ones, which are used only when they are asked for."};
+
+        const Forecast gpu = onCard(cards.front());
+        const auto count = static_cast<double>(cards.size());
+        const double gpuSeconds = gpu.startSeconds * count + gpu.seconds / count;
+        const std::string gpuTime = concat(duration(gpuSeconds), " on ", cards.front().device().id(),
+                                           count > 1 ? " and the others" : "", ", start-up included");
+        const std::string cpuTime = concat(duration(cpu.seconds), " on the CPU");
+        const char* basis = gpu.isMeasured ? "By measured rates" : "By an estimate from the card's properties";
+        if (cpu.seconds <= gpuSeconds)
+            return {.reason =
+                        concat(basis, ", the CPU is expected to finish sooner: ", cpuTime, ", against ", gpuTime, ".")};
+        return {std::move(cards),
+                concat(basis, ", the GPU is expected to finish sooner: ", gpuTime, ", against ", cpuTime, ".")};
+    }
+
+private:
+    [[nodiscard]] Forecast onCpu() const
+    {
+        return {.seconds = corrected(estimatedCpuSeconds(m_plan, m_performance.threads, m_seat.ranks),
+                                     m_gpus.history().timing(cpuIdentity(), m_plan.work))};
+    }
+
+    [[nodiscard]] Forecast onCard(const GpuInfo& card) const
+    {
+        const std::optional<Timing> start = m_gpus.history().timing(card.identity, gpuStartWork);
+        const std::optional<Timing> earlier = m_gpus.history().timing(card.identity, m_plan.work);
+        return {corrected(usualGpuStartSeconds, start) + (card.needsCompiling && !earlier ? compilingSeconds : 0),
+                corrected(estimatedGpuSeconds(m_plan, card.speed, m_performance.threads, m_seat.ranks), earlier),
+                earlier.has_value()};
+    }
+
+    [[nodiscard]] std::vector<GpuInfo> dealt(const std::vector<GpuInfo>& cards) const
+    {
+        std::vector<GpuInfo> own;
+        for (std::size_t i = m_seat.localRank % cards.size(); i < cards.size(); i += m_seat.localRanks)
+            own.push_back(cards[i]);
+        return own;
+    }
+
+    /// As many as save more time than they take to start. They are of one model, so that the results repeat exactly.
+    [[nodiscard]] std::vector<GpuInfo> cardsWorthStarting(const GpuSurvey& survey) const
+    {
+        const auto first = std::ranges::find_if(survey.gpus, &GpuInfo::isUsable);
+        std::vector<GpuInfo> cards = survey.gpus;
+        std::erase_if(cards, [&first](const GpuInfo& gpu) { return !gpu.isUsable() || gpu.name != first->name; });
+        cards = dealt(cards);
+        const Forecast alone = onCard(cards.front());
+        const double wanted =
+            std::min(std::sqrt(alone.seconds / alone.startSeconds), static_cast<double>(m_plan.blocks));
+        cards.resize(static_cast<std::size_t>(std::clamp(std::round(wanted), 1.0, static_cast<double>(cards.size()))));
+        return cards;
+    }
+
+    /// Why the request cannot be met, if it cannot.
+    [[nodiscard]] std::optional<std::string> obstacle(const GpuSurvey& survey) const
+    {
+        if (auto none = diagnosis(survey))
+            return none;
+        for (const int index : m_performance.device.gpuIndices) {
+            const auto gpu = std::ranges::find(survey.gpus, index, &GpuInfo::index);
+            if (gpu == survey.gpus.end())
+                return concat("There is no gpu:", index, ". `warpfit-cli devices` lists the cards.");
+            if (!gpu->isUsable())
+                return cardProblem(survey, *gpu);
+        }
+        return std::nullopt;
+    }
+
+    const StagePlan& m_plan;
+    const Performance& m_performance;
+    GpuRuntime& m_gpus;
+    const Seat& m_seat;
+};
 
 } // namespace
 
@@ -73,18 +133,8 @@ DeviceChoice chooseDevice(const StagePlan& plan, const Performance& performance,
 {
     if (performance.device.kind == DeviceRequest::Kind::Cpu)
         return {.reason = "The CPU was asked for."};
-    if (performance.device.kind == DeviceRequest::Kind::Gpu)
-        return demandedGpu(plan, performance, gpus.survey(), seat);
-
-    const double items = static_cast<double>(plan.items) / seat.ranks;
-    const auto threads = static_cast<double>(std::clamp<std::int64_t>(plan.blocks, 1, performance.threads));
-    // Even asking the driver takes a while, so a short job does not.
-    if (items * plan.cpuSecondsPerItem / threads <= gpuStartSeconds + items * plan.gpuSecondsPerItem)
-        return {.reason = "The CPU is expected to finish this job sooner than a GPU could start and do it."};
-    const GpuSurvey survey = gpus.survey();
-    if (std::ranges::any_of(survey.gpus, &GpuInfo::isUsable))
-        return {cardsWorthStarting(plan, survey, seat), "The GPU is expected to finish first, its start-up included."};
-    return {.reason = concat("No GPU can be used. ", diagnosis(survey).value_or(""))};
+    const DeviceChooser chooser(plan, performance, gpus, seat);
+    return performance.device.kind == DeviceRequest::Kind::Gpu ? chooser.demandedGpu() : chooser.quickest();
 }
 
 } // namespace warpfit

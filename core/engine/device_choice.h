@@ -8,7 +8,7 @@
 namespace warpfit {
 
 struct DeviceChoice {
-    std::vector<int> gpuIndices; ///< none for the CPU
+    std::vector<GpuInfo> cards; ///< none for the CPU
     std::string reason;
     std::vector<std::string> warnings;
 };

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/engine/card_proof.h"
 #include "core/engine/cpu_engine.h"
 #include "core/engine/device_choice.h"
-#include "core/engine/pipeline.h"
 #include "core/engine/simd.h"
 
 namespace warpfit {
@@ -16,11 +16,19 @@ void releaseSlots(Engine& engine)
         engine.slot(slot).release();
 }
 
+/// What the progress says while a card is made ready.
+std::string withCompiling(std::string step, const GpuInfo& card)
+{
+    if (card.needsCompiling)
+        step += concat(" (the driver first compiles for this card, once, in about ", compilingSeconds, " s)");
+    return step;
+}
+
 } // namespace
 
 Dispatcher::Dispatcher(Performance performance, GpuRuntime& gpus, Progress& progress, std::stop_token stop, Place job)
     : m_performance(std::move(performance)), m_gpus(gpus), m_progress(progress), m_stop(std::move(stop)),
-      m_job(std::move(job))
+      m_job(std::move(job)), m_timings(gpus.history())
 {
 }
 
@@ -54,41 +62,45 @@ void Dispatcher::run(Stage& stage, bool isLast)
         m_progress.begin(plan.name, plan.unit, plan.items);
 
     const Stopwatch clock;
+    const double startupBefore = m_record.startupSeconds;
     Exchange exchange(stage, m_stagesBegun++, isLast, m_company, m_progress, m_stop);
     exchange.open(turnBlocks(plan, kind, m_performance.threads, peers() ? peers()->seat().ranks : 1));
     if (exchange.ownBlocksFrom(exchange.cursor()).count > 0)
         computeShare(stage, exchange);
     exchange.close();
-    m_record.stageSeconds += clock.seconds();
+    m_record.stageSeconds += clock.seconds() - (m_record.startupSeconds - startupBefore);
 }
 
 Engine& Dispatcher::engineFor(const StagePlan& plan)
 {
-    if (!m_engines.empty())
-        return *m_engines.front();
+    if (!m_devices.empty())
+        return *m_devices.front().engine;
     const Stopwatch clock;
     const DeviceChoice choice = chooseDevice(plan, m_performance, m_gpus, peers() ? peers()->seat() : Seat());
     for (const std::string& warning : choice.warnings)
         warn(warning);
     m_record.reason = choice.reason;
-    if (choice.gpuIndices.empty())
+    if (choice.cards.empty())
         useCpu(choice.reason);
     else
-        startCards(choice.gpuIndices);
+        startCards(choice.cards);
     m_record.startupSeconds = clock.seconds();
-    return *m_engines.front();
+    return *m_devices.front().engine;
 }
 
-void Dispatcher::startCards(const std::vector<int>& indices)
+void Dispatcher::startCards(const std::vector<GpuInfo>& cards)
 {
-    m_progress.announce("Starting the GPU");
-    const int slots = gpuSlotCount(m_performance.threads / static_cast<int>(indices.size()));
+    const int slots = gpuSlotCount(m_performance.threads / static_cast<int>(cards.size()));
     std::vector<std::pair<std::string, std::string>> failures;
-    for (const int index : indices) {
+    for (const GpuInfo& card : cards) {
+        m_progress.announce(withCompiling("Starting the GPU", card));
         try {
-            m_engines.push_back(m_gpus.open(index, slots));
+            const Stopwatch clock;
+            m_devices.push_back({m_gpus.open(card.device().index, slots), card});
+            if (!card.isInterpreted())
+                m_timings.add(card.identity, gpuStartWork, {usualGpuStartSeconds, clock.seconds()});
         } catch (const DeviceError& error) {
-            failures.emplace_back(Device{DeviceKind::Gpu, index}.id(), error.what());
+            failures.emplace_back(card.device().id(), error.what());
         }
     }
     for (const auto& [gpu, cause] : failures)
@@ -110,44 +122,85 @@ void Dispatcher::requireMemory(double bytes, std::string_view purpose) const
 
 void Dispatcher::useCpu(std::string reason)
 {
-    m_engines.clear();
-    m_engines.push_back(makeCpuEngine(m_performance.threads));
+    m_devices.clear();
+    m_devices.push_back({makeCpuEngine(m_performance.threads)});
     m_record.reason = std::move(reason);
     noteEngines();
 }
 
 void Dispatcher::noteEngines()
 {
-    m_record.device = m_engines.front()->device();
+    m_record.device = m_devices.front().engine->device();
     m_record.id = m_record.device.id();
-    for (const auto& engine : std::span(m_engines).subspan(1)) {
-        m_record.id += concat(",", engine->device().index);
-        if (engine->device().name != m_record.device.name)
+    for (const StartedDevice& other : std::span(m_devices).subspan(1)) {
+        m_record.id += concat(",", other.card.device().index);
+        if (other.card.name != m_record.device.name)
             warn("The cards are of different models, so the last digits of the results may differ from run to run.");
     }
-    const bool onGpu = m_record.device.kind == DeviceKind::Gpu;
-    m_company.processor = concat(onGpu ? m_record.device.name : concat("a CPU with ", simdName(chosenSimdSet())),
+    m_company.processor = concat(isOnGpu() ? m_record.device.name : concat("a CPU with ", simdName(chosenSimdSet())),
                                  " under Warpfit ", version());
-    m_progress.setDevice(m_record.id, m_record.reason);
+    m_progress.setDevice(m_record.id, m_record.reason, m_record.device.isInterpreted());
 }
 
-Batching Dispatcher::batchingFor(const StagePlan& plan) const
+std::size_t Dispatcher::batchBudget(StartedDevice& device) const
 {
-    const int slots = m_engines.front()->slotCount();
-    if (m_record.device.kind == DeviceKind::Cpu)
+    device.localBytes = device.engine->localBytes();
+    const double budget = m_performance.gpuMemoryFraction * static_cast<double>(device.engine->freeBytes());
+    const auto local = static_cast<double>(device.localBytes);
+    if (local > budget) {
+        throw DeviceError(concat("this job's kernels need ", byteSize(local),
+                                 " of local memory on it, but "
+                                 "performance.device.gpu_memory_fraction allows only ",
+                                 byteSize(budget)));
+    }
+    return static_cast<std::size_t>(budget - local);
+}
+
+void Dispatcher::proveCards(const Stage& stage)
+{
+    const std::vector<KernelSample> samples = stage.samples();
+    for (std::size_t card = 0; card < m_devices.size(); ++card) {
+        StartedDevice& device = m_devices[card];
+        for (const KernelSample& sample : samples) {
+            if (m_gpus.history().hasPassed(device.card.identity, sample.kernel))
+                continue;
+            const Interlude interlude(m_progress, withCompiling("Checking the GPU against the CPU", device.card));
+            const Stopwatch clock;
+            try {
+                const std::size_t spare = batchBudget(device);
+                device.engine->limitLocalBytes(device.localBytes + spare);
+                proveKernel(sample, stage.plan(), *device.engine, device.card, m_gpus.history(), m_stop);
+            } catch (const DeviceError& error) {
+                throw SlotFailure(error, card);
+            }
+            m_record.startupSeconds += clock.seconds();
+        }
+    }
+}
+
+Batching Dispatcher::batchingFor(const StagePlan& plan)
+{
+    const int slots = m_devices.front().engine->slotCount();
+    if (!isOnGpu())
         return planBatching(plan, m_performance, DeviceKind::Cpu, slots, 0);
-    std::size_t leastFree = SIZE_MAX;
-    for (std::size_t card = 0; card < m_engines.size(); ++card) {
+    std::size_t budget = SIZE_MAX;
+    for (std::size_t card = 0; card < m_devices.size(); ++card) {
         try {
-            leastFree = std::min(leastFree, m_engines[card]->freeBytes());
+            budget = std::min(budget, batchBudget(m_devices[card]));
         } catch (const DeviceError& error) {
             throw SlotFailure(error, card);
         }
     }
-    const auto cards = static_cast<int>(std::min(std::ssize(m_engines), plan.blocks));
-    Batching batching = planBatching(plan, m_performance, DeviceKind::Gpu, slots * cards, leastFree * cards);
+    const auto cards = static_cast<int>(std::min(std::ssize(m_devices), plan.blocks));
+    Batching batching = planBatching(plan, m_performance, DeviceKind::Gpu, slots * cards, budget * cards);
     const int sharers = cards * (peers() && plan.keeping != Keeping::Nothing ? peers()->seat().ranks : 1);
     batching.blocksPerBatch = std::min(batching.blocksPerBatch, (plan.blocks + sharers - 1) / sharers);
+
+    // A kernel's local memory is known only once it is asked for. If what the batches leave is too little for it, it
+    // is refused, and they are planned again.
+    const std::size_t taken = plan.gpu.bytes(batching.blocksPerBatch * plan.itemsPerBlock) * batching.slotCount / cards;
+    for (const StartedDevice& device : m_devices)
+        device.engine->limitLocalBytes(device.localBytes + budget - std::min(taken, budget));
     return batching;
 }
 
@@ -157,39 +210,72 @@ void Dispatcher::computeShare(const Stage& stage, Exchange& exchange)
     plan.cpuBatchItems =
         evenBatchItems(plan.cpuBatchItems, exchange.ownBlocksFrom(exchange.cursor()).count * plan.itemsPerBlock,
                        m_performance.threads);
-    std::optional<Batching> batching;
-    for (;;) {
+    for (std::optional<Batching> batching;;) {
         try {
+            if (!batching && isOnGpu())
+                proveCards(stage);
             const Batching now = batching ? *batching : batching.emplace(batchingFor(plan));
             m_record.batchItems = now.blocksPerBatch * plan.itemsPerBlock;
-            std::vector<Slot*> slots(now.slotCount);
-            for (std::size_t i = 0; i < slots.size(); ++i)
-                slots[i] = &m_engines[i % m_engines.size()]->slot(static_cast<int>(i / m_engines.size()));
-            pumpBlocks(stage, exchange, slots, now.blocksPerBatch, m_stop);
-            return;
+            return computeInBatches(stage, exchange, now);
         } catch (const SlotFailure& failure) {
-            const auto card = m_engines.begin() + static_cast<std::ptrdiff_t>(failure.slot % m_engines.size());
-            const std::string gpu = (*card)->device().id();
-            for (const auto& engine : m_engines)
-                releaseSlots(*engine);
-            batching = failure.isOutOfMemory && batching ? halved(*batching) : std::nullopt;
-            if (batching) {
-                warn(concat(gpu, " ran out of memory, so the batch was halved."));
-                continue;
-            }
-            if (m_record.device.kind == DeviceKind::Cpu)
-                throw;
-            m_failed.push_back(std::move(*card));
-            m_engines.erase(card);
-            goOnWithout(gpu, failure.isOutOfMemory ? "out of memory, even for the smallest batch" : failure.what());
+            batching = recover(failure, batching);
         }
     }
+}
+
+void Dispatcher::computeInBatches(const Stage& stage, Exchange& exchange, Batching batching)
+{
+    std::vector<Slot*> slots(batching.slotCount);
+    for (std::size_t i = 0; i < slots.size(); ++i)
+        slots[i] = &m_devices[i % m_devices.size()].engine->slot(static_cast<int>(i / m_devices.size()));
+    const auto handovers = [this] {
+        std::int64_t sum = 0;
+        for (const StartedDevice& device : m_devices)
+            sum += device.engine->handoversToCpu();
+        return sum;
+    };
+    const std::int64_t handoversBefore = handovers();
+    const bool isWhole = !peers() && m_devices.size() == 1 && exchange.cursor() == 0;
+    const Stopwatch clock;
+    pumpBlocks(stage, exchange, slots, batching.blocksPerBatch, m_stop);
+
+    const StagePlan plan = stage.plan();
+    if (handovers() > handoversBefore) {
+        warn(concat("Some of the ", plan.unit, " would have kept one thread of ", m_record.id,
+                    " busy for too long, so the CPU computed those."));
+    }
+    if (const GpuInfo& card = m_devices.front().card; isWhole && !card.isInterpreted()) {
+        const int threads = m_performance.threads;
+        m_timings.add(card.identity, plan.work,
+                      {isOnGpu() ? estimatedGpuSeconds(plan, card.speed, threads) : estimatedCpuSeconds(plan, threads),
+                       clock.seconds()});
+    }
+}
+
+std::optional<Batching> Dispatcher::recover(const SlotFailure& failure, std::optional<Batching> batching)
+{
+    if (!isOnGpu())
+        throw DeviceError(failure.what());
+    for (const StartedDevice& device : m_devices)
+        releaseSlots(*device.engine);
+    const auto device = m_devices.begin() + static_cast<std::ptrdiff_t>(failure.slot % m_devices.size());
+    const std::string gpu = device->card.device().id();
+    if (failure.isOutOfMemory && device->engine->localBytes() > device->localBytes)
+        return std::nullopt;
+    if (const std::optional<Batching> half = failure.isOutOfMemory && batching ? halved(*batching) : std::nullopt) {
+        warn(concat(gpu, " ran out of memory, so the batch was halved."));
+        return half;
+    }
+    m_failed.push_back(std::move(device->engine));
+    m_devices.erase(device);
+    goOnWithout(gpu, failure.isOutOfMemory ? "out of memory, even for the smallest batch" : failure.what());
+    return std::nullopt;
 }
 
 void Dispatcher::goOnWithout(const std::string& gpu, const std::string& cause)
 {
     const std::string problem = concat(gpu, " failed: ", cause, ".");
-    if (!m_engines.empty()) {
+    if (!m_devices.empty()) {
         noteEngines();
         warn(concat(problem, " Its work goes to ", m_record.id, "."));
         return;

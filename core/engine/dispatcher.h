@@ -2,8 +2,8 @@
 
 #include "core/base/errors.h"
 #include "core/engine/batching.h"
-#include "core/engine/exchange.h"
-#include "core/engine/hardware.h"
+#include "core/engine/pipeline.h"
+#include "core/engine/time_estimates.h"
 
 #include <filesystem>
 
@@ -15,15 +15,15 @@ struct DeviceRecord {
     std::string id; ///< of them all: "gpu:0,1"
     std::string reason;
     std::int64_t batchItems = 0;
-    double startupSeconds = 0;
-    double stageSeconds = 0; ///< without start-up
+    double startupSeconds = 0; ///< with the time that cards took to prove their kernels
+    double stageSeconds = 0;   ///< without start-up
 };
 
 /// Ends the work of a rank other than the first, once it has none left.
 struct ShareDone : std::exception {};
 
-/// Runs the stages of one job. It chooses devices for the first, sizes batches, halves them when a GPU's memory runs
-/// out, and gives a failed card's work to the others, or to the CPU if the job allows it.
+/// Runs the stages of one job. It chooses devices for the first, has cards prove their kernels, sizes batches, halves
+/// them when a GPU's memory runs out, and gives a failed card's work to the others, or to the CPU if the job allows it.
 class Dispatcher {
 public:
     /// `job` is blamed when a stage cannot fit in the memory budget.
@@ -57,12 +57,26 @@ public:
     [[nodiscard]] const std::stop_token& stopToken() const { return m_stop; }
 
 private:
+    struct StartedDevice {
+        std::unique_ptr<Engine> engine;
+        GpuInfo card;               ///< blank for the CPU
+        std::size_t localBytes = 0; ///< that the batches were planned around
+    };
+
     void run(Stage& stage, bool isLast);
-    void startCards(const std::vector<int>& indices);
+    void startCards(const std::vector<GpuInfo>& cards);
     void useCpu(std::string reason);
     void noteEngines();
-    [[nodiscard]] Batching batchingFor(const StagePlan& plan) const;
+    [[nodiscard]] bool isOnGpu() const { return m_record.device.kind == DeviceKind::Gpu; }
+    /// The share of a card's memory that is left for batches. Throws DeviceError if its local memory leaves none.
+    [[nodiscard]] std::size_t batchBudget(StartedDevice& device) const;
+    /// These two throw SlotFailure.
+    void proveCards(const Stage& stage);
+    [[nodiscard]] Batching batchingFor(const StagePlan& plan);
     void computeShare(const Stage& stage, Exchange& exchange);
+    void computeInBatches(const Stage& stage, Exchange& exchange, Batching batching);
+    /// Returns the batching to try next, or nothing if that must be planned anew.
+    [[nodiscard]] std::optional<Batching> recover(const SlotFailure& failure, std::optional<Batching> batching);
     void goOnWithout(const std::string& gpu, const std::string& cause);
     void warn(const std::string& warning);
 
@@ -72,8 +86,9 @@ private:
     std::stop_token m_stop;
     Place m_job;
     std::filesystem::path m_scratchFolder;
-    std::vector<std::unique_ptr<Engine>> m_engines; ///< the CPU's, or one for each card
-    std::vector<std::unique_ptr<Engine>> m_failed;  ///< whose slots a stage's kernels may still refer to
+    std::vector<StartedDevice> m_devices;          ///< the CPU, or the cards
+    std::vector<std::unique_ptr<Engine>> m_failed; ///< whose slots a stage's kernels may still refer to
+    RunTimings m_timings;
     DeviceRecord m_record;
     Company m_company;
     std::int64_t m_stagesBegun = 0;

@@ -18,6 +18,8 @@ struct Device {
 
     /// "cpu" or "gpu:0"
     [[nodiscard]] std::string id() const { return kind == DeviceKind::Cpu ? "cpu" : "gpu:" + std::to_string(index); }
+    /// Whether it is the tests' interpreter, whose timings say nothing of a GPU's.
+    [[nodiscard]] bool isInterpreted() const { return name.starts_with("PTX interpreter"); }
 };
 
 /// What one thread needs to put a batch through a device. A GPU's slots are its ring of pinned buffers, each with its
@@ -42,12 +44,21 @@ public:
     /// How many batches can be under way at once.
     [[nodiscard]] virtual int slotCount() const = 0;
     [[nodiscard]] virtual Slot& slot(int index) = 0;
-    /// The device memory that batches could use. Only GPUs are asked.
+
+    // Only GPUs are asked the rest.
+
+    /// The device memory that batches and local memory could use.
     [[nodiscard]] virtual std::size_t freeBytes() const = 0;
+    /// What the driver sets aside for the stacks of all the threads that the card can hold, for the kernels that have
+    /// been asked for so far.
+    [[nodiscard]] virtual std::size_t localBytes() const { return 0; }
+    /// A kernel that needs more throws OutOfDeviceMemory in the place of its launch.
+    virtual void limitLocalBytes(std::size_t /*bytes*/) {}
+    /// How often its kernels have left work to the CPU, because one thread's part would not fit in a launch.
+    [[nodiscard]] virtual std::int64_t handoversToCpu() const { return 0; }
 };
 
-/// Makes an analysis's kernels for a slot of either kind. `gpu` is empty in a build without CUDA, which has no GPU
-/// slot.
+/// Makes an analysis's kernels for a slot of either kind. `gpu` may be empty where there is no GPU slot.
 template <class Kernels>
 struct KernelFactories {
     using Factory = std::function<std::unique_ptr<Kernels>(Slot&)>;

@@ -23,6 +23,8 @@ public:
 /// What stands between us and every card, if anything does.
 std::optional<std::string> driverProblem(const GpuSurvey& survey)
 {
+    if (!survey.moduleProblem.empty())
+        return survey.moduleProblem;
     if (!survey.builtWithCuda)
         return "This Warpfit was built without CUDA. To use an NVIDIA card, install the CUDA build.";
     const bool cuda13 = *survey.builtWithCuda >= 13000;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/engine/device_history.h"
 #include "core/engine/engine.h"
 
 #include <optional>
@@ -25,6 +26,14 @@ enum class CardState : std::uint8_t {
     Failed, ///< in a way that lasts until the process ends
 };
 
+/// What a card's speed is estimated from. The defaults are an H100's, but for the link, which is PCIe 3.0 ×16.
+struct CardSpeed {
+    int multiprocessors = 132;
+    double clockHz = 1.98e9;
+    int singleToDoubleRatio = 2;
+    double linkBytesPerSecond = 12e9;
+};
+
 /// A card, with the readings that could be had.
 struct GpuInfo {
     std::optional<int> index; ///< CUDA's
@@ -38,8 +47,12 @@ struct GpuInfo {
     std::optional<double> temperatureC;
     std::optional<double> powerW;
     std::optional<std::string> pcieLink; ///< the best that card and slot can do: "PCIe 4.0 ×16"
+    CardSpeed speed;
+    bool needsCompiling = false; ///< by the driver, since the build has only PTX for it
+    std::string identity;        ///< of the card, its driver and our build together
 
     [[nodiscard]] bool isUsable() const { return state == CardState::Usable; }
+    [[nodiscard]] bool isInterpreted() const { return device().isInterpreted(); }
     [[nodiscard]] Device device() const { return {DeviceKind::Gpu, index.value_or(0), name}; }
 };
 
@@ -48,6 +61,7 @@ enum class DriverState : std::uint8_t { Missing, TooOld, Mismatched, Denied, Bro
 /// What is known of this machine's GPUs and their driver. CUDA versions are numbered as CUDA does: 12090 is 12.9.
 struct GpuSurvey {
     std::optional<int> builtWithCuda;
+    std::string moduleProblem; ///< why the module with the device code did not load, if it did not
     DriverState driver = DriverState::Missing;
     std::optional<std::string> driverVersion;
     std::optional<int> driverCuda; ///< the newest CUDA that the driver supports
@@ -69,10 +83,20 @@ class GpuRuntime {
 public:
     virtual ~GpuRuntime() = default;
 
+    /// Whether a survey may have to wake a driver, which takes longer than a short job does.
+    [[nodiscard]] virtual bool isSlowToSurvey() { return false; }
     /// Takes fresh readings. Allocates nothing on any card.
     [[nodiscard]] virtual GpuSurvey survey() = 0;
     /// Starts a card and proves that it runs our code. Throws DeviceError.
     [[nodiscard]] virtual std::unique_ptr<Engine> open(int index, int slotCount) = 0;
+
+    [[nodiscard]] DeviceHistory& history() { return m_history; }
+
+protected:
+    explicit GpuRuntime(std::filesystem::path cacheFolder = {}) : m_history(std::move(cacheFolder)) {}
+
+private:
+    DeviceHistory m_history;
 };
 
 /// The runtime of a build without CUDA.

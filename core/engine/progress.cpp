@@ -31,7 +31,7 @@ std::string ProgressState::paceText() const
 {
     std::vector<std::string> parts;
     if (const auto rate = itemsPerSecond())
-        parts.push_back(concat(scaledNumber(*rate), " ", unit, "/s"));
+        parts.push_back(concat(scaledNumber(*rate), " ", unit, isInterpreted ? "/s (interpreted)" : "/s"));
     if (const auto left = secondsLeft())
         parts.push_back(concat(duration(std::ceil(*left)), " left"));
     return join(parts, ", ");
@@ -78,11 +78,12 @@ void Progress::restartPace()
     m_clock = {};
 }
 
-void Progress::setDevice(std::string device, std::string reason)
+void Progress::setDevice(std::string device, std::string reason, bool isInterpreted)
 {
     const std::scoped_lock lock(m_mutex);
     m_state.device = std::move(device);
     m_state.deviceReason = std::move(reason);
+    m_state.isInterpreted = isInterpreted;
 }
 
 void Progress::beginTrace(std::string xLabel, std::string yLabel)
@@ -121,6 +122,17 @@ ProgressState Progress::state() const
 {
     const std::scoped_lock lock(m_mutex);
     return m_state;
+}
+
+Interlude::Interlude(Progress& progress, std::string step) : m_progress(progress), m_stage(progress.state().stage)
+{
+    m_progress.announce(std::move(step));
+}
+
+Interlude::~Interlude()
+{
+    m_progress.announce(std::move(m_stage));
+    m_progress.restartPace();
 }
 
 void throwIfStopped(const std::stop_token& stop)

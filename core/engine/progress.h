@@ -37,6 +37,7 @@ struct ProgressState {
     double seconds = 0;           ///< spent on the rest
     std::string device;           ///< "gpu:0"
     std::string deviceReason;
+    bool isInterpreted = false; ///< so that its pace says nothing of a GPU's
     std::vector<std::string> warnings;
     LiveCurve trace;
     std::shared_ptr<const LiveImage> image; ///< null if the run has none
@@ -61,7 +62,7 @@ public:
     void setDone(std::int64_t items);
     /// What is done so far came from a checkpoint, and says nothing of the pace.
     void restartPace();
-    void setDevice(std::string device, std::string reason);
+    void setDevice(std::string device, std::string reason, bool isInterpreted = false);
     void beginTrace(std::string xLabel, std::string yLabel);
     void extendTrace(double x, double y);
     void setImage(std::shared_ptr<const LiveImage> image);
@@ -76,6 +77,19 @@ private:
     ProgressState m_state;
     std::int64_t m_doneBefore = 0;
     Stopwatch m_clock;
+};
+
+/// Shows a step that interrupts a stage for as long as it lives. The stage's pace is measured afresh after it.
+class Interlude {
+public:
+    Interlude(Progress& progress, std::string step);
+    ~Interlude();
+    Interlude(const Interlude&) = delete;
+    Interlude& operator=(const Interlude&) = delete;
+
+private:
+    Progress& m_progress;
+    std::string m_stage;
 };
 
 /// Throws Cancelled if a stop has been requested.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine/block_output.h"
-#include "core/engine/engine.h"
+#include "core/engine/kernel_sample.h"
 
 #include <memory>
 #include <string>
@@ -35,10 +35,23 @@ enum class Keeping : std::uint8_t {
     Nothing, ///< it is quicker to compute than to store or send, so each rank does all of it
 };
 
+/// A guess at what a stage costs on an H100, from which other cards' times are estimated until they have been measured.
+struct GpuCost {
+    double secondsPerItem = 0; ///< of its kernels, when there are enough items to fill the card
+    double serialSeconds = 0;  ///< of the work that one thread does, however few items there are
+    double linkBytesPerItem = 0;
+    double hostSecondsPerItem = 0; ///< of one core, for what stays on the host
+    bool needsDouble = false;
+};
+
+/// How many times longer a lone GPU thread takes than a core with its lanes.
+constexpr double gpuThreadSlowdown = 100;
+
 /// The size and cost of a stage, from which its device and batch size are chosen.
 struct StagePlan {
     std::string name; ///< "Fitting"
     std::string unit; ///< of its items: "fits"
+    std::string work; ///< the kind of work, under which devices' timings are kept: "spot fits"
     std::int64_t items = 0;
     std::int64_t blocks = 0;
     std::int64_t itemsPerBlock = 1; ///< at most
@@ -51,7 +64,8 @@ struct StagePlan {
     std::int64_t gpuBatchItems = 1; ///< enough to keep a card busy; more would only lengthen the pipeline's filling
     bool stopsWithinBatch = false;  ///< whether its workers watch for cancellation, so that a batch may take long
     double cpuSecondsPerItem = 0;   ///< roughly, on one core
-    double gpuSecondsPerItem = 0;   ///< a guess, transfers included
+    GpuCost gpuCost;
+    double repeats = 1; ///< where a device is chosen for many stages like this one
     Keeping keeping = Keeping::Blocks;
     bool isRepeated = false;       ///< over the same data, so that each rank should keep one consecutive share
     std::uint64_t fingerprint = 0; ///< of what it starts from, where rounding in earlier work could change that
@@ -77,6 +91,8 @@ public:
     /// Called by several threads at once.
     [[nodiscard]] virtual std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const = 0;
     virtual void collect(std::int64_t block, BlockOutput output) = 0;
+    /// One for each kernel that its workers use on a card.
+    [[nodiscard]] virtual std::vector<KernelSample> samples() const { return {}; }
 
     /// Under Keeping::Outcome: what all the blocks came to, and the taking of that in their place.
     [[nodiscard]] virtual BlockOutput outcome() const { return {}; }

@@ -110,6 +110,8 @@ void Checkpoint::keepWriting()
         if (m_state == State::Abandoned)
             return;
         const bool isLast = m_state == State::Closing;
+        if (isLast && m_waiting.empty() && !m_stop.stop_requested()) // it failed with nothing more to keep
+            return;
         const std::vector<BlockOutput> records = std::exchange(m_waiting, {});
         m_waitingBytes = 0;
         m_changed.notify_all();

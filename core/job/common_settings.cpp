@@ -147,10 +147,7 @@ const Schema& commonSchema()
 
 std::filesystem::path preferencesPath()
 {
-    std::filesystem::path folder = environmentVariable("XDG_CONFIG_HOME").value_or("");
-    if (folder.empty())
-        folder = std::filesystem::path(environmentVariable("HOME").value_or("/")) / ".config";
-    return folder / "warpfit" / "preferences.yaml";
+    return userFolder("XDG_CONFIG_HOME", ".config") / "preferences.yaml";
 }
 
 void addAmbientPerformance(Node& job, std::vector<std::string>& warnings)

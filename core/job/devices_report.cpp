@@ -12,11 +12,12 @@ std::vector<BatchAdvice> adviceFor(const Workbench& workbench, DeviceKind kind, 
 {
     const Performance performance = ambientPerformance();
     const int slotCount = kind == DeviceKind::Gpu ? gpuSlotCount(performance.threads) : performance.threads;
+    const auto budget = static_cast<std::size_t>(performance.gpuMemoryFraction * static_cast<double>(freeGpuBytes));
     std::vector<BatchAdvice> advice;
     for (const auto& analysis : workbench.analyses) {
         const Workload typical = analysis->workloads().front();
         const StagePlan plan = typical.plan(typical.largestItems);
-        const Batching batching = planBatching(plan, performance, kind, slotCount, freeGpuBytes);
+        const Batching batching = planBatching(plan, performance, kind, slotCount, budget);
         advice.push_back({analysis->identity().name, analysis->identity().title,
                           batching.blocksPerBatch * plan.itemsPerBlock, plan.unit});
     }
@@ -71,6 +72,7 @@ Json devicesJson(const DevicesReport& report)
                         {"power_w", orNull(gpu.powerW)},
                         {"pcie_link", orNull(gpu.pcieLink)},
                         {"usable", gpu.isUsable()},
+                        {"interpreted", gpu.isInterpreted()},
                         {"recommended_batch_size", batches}});
     }
     const CpuInfo& cpu = report.cpu;
@@ -97,7 +99,9 @@ Facts gpuFacts(const DevicesReport& report, std::size_t card)
 {
     const GpuSurvey& survey = report.survey;
     const GpuInfo& gpu = survey.gpus.at(card);
-    Facts facts{{"State", gpu.isUsable() ? "ready" : cardProblem(survey, gpu)},
+    const char* ready =
+        gpu.isInterpreted() ? "ready; it is interpreted on the CPU, and auto never chooses it" : "ready";
+    Facts facts{{"State", gpu.isUsable() ? ready : cardProblem(survey, gpu)},
                 {"UUID", gpu.uuid.empty() ? missing : gpu.uuid},
                 {"Compute capability", gpu.computeCapability.value_or(missing)},
                 {"Memory", memoryText(gpu)},
@@ -122,8 +126,9 @@ std::string memoryText(const GpuInfo& gpu)
     if (!gpu.memoryTotalBytes)
         return missing;
     const auto total = static_cast<double>(*gpu.memoryTotalBytes);
-    return concat(gpu.memoryFreeBytes ? byteSize(total - static_cast<double>(*gpu.memoryFreeBytes)) : missing, " of ",
-                  byteSize(total), " used");
+    if (!gpu.memoryFreeBytes)
+        return byteSize(total);
+    return concat(byteSize(total - static_cast<double>(*gpu.memoryFreeBytes)), " of ", byteSize(total), " used");
 }
 
 } // namespace warpfit

@@ -14,10 +14,10 @@ namespace {
 Json deviceJson(const DeviceRecord& record, const Performance& performance)
 {
     const bool onCpu = record.device.kind == DeviceKind::Cpu;
-    return {{"kind", onCpu ? "cpu" : "gpu"},  {"name", record.device.name},
-            {"reason", record.reason},        {"id", record.id},
-            {"threads", performance.threads}, {"simd", onCpu ? Json(simdName(chosenSimdSet())) : Json()},
-            {"batch_size", record.batchItems}};
+    return {{"kind", onCpu ? "cpu" : "gpu"},   {"name", record.device.name},
+            {"reason", record.reason},         {"id", record.id},
+            {"threads", performance.threads},  {"simd", onCpu ? Json(simdName(chosenSimdSet())) : Json()},
+            {"batch_size", record.batchItems}, {"interpreted", record.device.isInterpreted()}};
 }
 
 Performance performanceFor(const Settings& settings, const Peers* peers)
@@ -175,7 +175,8 @@ Facts runFacts(const Result& result)
         {"Why", text("reason")},
         {"Time", concat(time("total_s"), ": reading ", time("read_s"), onGpu ? ", start-up " + time("startup_s") : "",
                         ", computing ", time("compute_s"), ", writing ", time("write_s"),
-                        result.summary.value("resumed", false) ? ", after resuming" : "")},
+                        result.summary.value("resumed", false) ? ", after resuming" : "",
+                        device.value("interpreted", false) ? " (interpreted, so not a GPU's time)" : "")},
         {"Seed", result.summary.at("seed").dump()},
     };
 }

@@ -5,6 +5,8 @@
 #include "core/signal/pass_types.h"
 #include "core/solvers/random_stream.h"
 
+#include <cstring>
+
 namespace warpfit::dsp {
 
 WARPFIT_KERNEL bool isInRegions(const Operation& operation, double x)
@@ -76,29 +78,51 @@ WARPFIT_KERNEL double polynomialEnd(const Operation& operation, const Window& wi
     return sum;
 }
 
-/// By narrowing the range that holds it, which needs no memory.
+/// The double that has as many others between it and `low` as between it and `high`, or one fewer.
+WARPFIT_KERNEL double halfwayInOrder(double low, double high)
+{
+    // A negative double's bits count the wrong way. Mirroring them is its own inverse.
+    const auto mirrored = [](std::int64_t bits) { return bits < 0 ? INT64_MIN - bits : bits; };
+    std::int64_t ends[2];
+    ::memcpy(&ends[0], &low, sizeof low);
+    ::memcpy(&ends[1], &high, sizeof high);
+    const std::int64_t first = mirrored(ends[0]);
+    const std::uint64_t distance = static_cast<std::uint64_t>(mirrored(ends[1])) - static_cast<std::uint64_t>(first);
+    const std::int64_t middle = mirrored(first + static_cast<std::int64_t>(distance / 2));
+    ::memcpy(&low, &middle, sizeof low);
+    return low;
+}
+
+/// The most passes that `medianAt` makes over a window: one for its range, and one for each bit of a double.
+constexpr int maxMedianPasses = 65;
+
+/// By halving the range that holds it, which needs no memory.
 WARPFIT_KERNEL double medianAt(const Operation& operation, const Window& window, int i)
 {
-    const int width = 2 * operation.radius + 1;
-    double low = -unbounded;
-    double high = unbounded;
-    double pivot = window.y[i];
-    for (std::uint32_t round = 1;; ++round) {
-        int counts[2] = {};              // below the pivot, and above it
-        double next[2] = {pivot, pivot}; // a value on each side that is still in the range
-        const auto shift = static_cast<int>(round * 2654435761U % width);
-        for (int k = 0; k < width; ++k) {
-            const double value = extended(window, operation.edges, i - operation.radius + (k + shift) % width);
-            const int side = value > pivot ? 1 : 0;
-            counts[side] += value == pivot ? 0 : 1;
-            next[side] = value != pivot && value > low && value < high ? value : next[side];
-        }
-        const int side = counts[1] > operation.radius ? 1 : 0;
-        if (counts[side] <= operation.radius || next[side] == pivot)
-            return pivot + 0.0;
-        (side == 1 ? low : high) = pivot;
-        pivot = next[side];
+    const auto forEachValue = [&](const auto& visit) {
+        for (int k = i - operation.radius; k <= i + operation.radius; ++k)
+            visit(extended(window, operation.edges, k));
+    };
+    double low = window.y[i];
+    double high = low;
+    forEachValue([&](double value) {
+        low = value < low ? value : low;
+        high = value > high ? value : high;
+    });
+    while (low < high) {
+        const double cut = halfwayInOrder(low, high);
+        int through = 0;
+        double justBelow = low;
+        double justAbove = high;
+        forEachValue([&](double value) {
+            through += value <= cut ? 1 : 0;
+            justBelow = value <= cut && value > justBelow ? value : justBelow;
+            justAbove = value > cut && value < justAbove ? value : justAbove;
+        });
+        low = through > operation.radius ? low : justAbove;
+        high = through > operation.radius ? justBelow : high;
     }
+    return low + 0.0;
 }
 
 /// From index i to the next.

@@ -1,6 +1,7 @@
 #include "core/signal/pass_stage.h"
 
 #include "core/math/statistics.h"
+#include "core/signal/pass_sample.h"
 
 #include <deque>
 
@@ -55,15 +56,11 @@ public:
     std::vector<BlockOutput> compute(IndexRange blocks) override
     {
         const std::span<const Piece> pieces = m_stage.piecesIn(blocks);
-        m_batch.segments.clear();
-        m_batch.data.clear();
-        m_batch.own.clear();
-        m_buffersUsed = 0;
         const IndexRange stored{pieces.front().stored,
                                 pieces.back().stored + pieces.back().points.count - pieces.front().stored};
         const bool writesFile = m_pass.store && !m_pass.store->isInMemory() && !m_stage.sendsStored();
+        beginBatch(pieces);
         auto* newY = writesFile ? reinterpret_cast<std::byte*>(buffer(stored.count)) : nullptr;
-        readAhead(pieces);
         for (const Piece& piece : pieces)
             add(piece, writesFile ? newY + (piece.stored - stored.first) * m_pass.store->valueBytes() : nullptr);
         m_kernels->run(m_batch);
@@ -93,7 +90,26 @@ public:
 
     void repeat() { m_kernels->runResident(m_batch); }
 
+    /// Computes a block without writing to the pass's store.
+    std::vector<SampleItem> sample(std::int64_t block, DeviceKind kind)
+    {
+        const std::span<const Piece> pieces = m_stage.piecesIn({block, 1});
+        beginBatch(pieces);
+        for (const Piece& piece : pieces)
+            add(piece, reinterpret_cast<std::byte*>(buffer(1)));
+        return samplePass(m_batch, *m_kernels, kind == DeviceKind::Cpu);
+    }
+
 private:
+    void beginBatch(std::span<const Piece> pieces)
+    {
+        m_batch.segments.clear();
+        m_batch.data.clear();
+        m_batch.own.clear();
+        m_buffersUsed = 0;
+        readAhead(pieces);
+    }
+
     [[nodiscard]] std::size_t tileValues(const Segment& segment) const
     {
         return std::size_t{1} * segment.tiles() * m_batch.steps.back().operation.tileValues();
@@ -235,10 +251,9 @@ PassStage::PassStage(const Signals& series, const Pass& pass, const SignalFactor
 
 StagePlan PassStage::planFor(std::int64_t points, double cpuSecondsPerPoint)
 {
-    // Copying to pinned memory and over the bus bounds a GPU, at about what a simple step takes a core.
-    constexpr double transferSeconds = 1.5e-9;
     return {.name = "Transforming",
             .unit = "points",
+            .work = "signal steps",
             .items = points,
             .blocks = divideUp(points, Chunking().points),
             .itemsPerBlock = Chunking().points,
@@ -246,7 +261,11 @@ StagePlan PassStage::planFor(std::int64_t points, double cpuSecondsPerPoint)
             .gpu = {.bytesPerItem = 6 * sizeof(double)},
             .gpuBatchItems = 1 << 19,
             .cpuSecondsPerItem = cpuSecondsPerPoint,
-            .gpuSecondsPerItem = transferSeconds + cpuSecondsPerPoint / 100};
+            // Copying to pinned memory and back takes a core about as long as a simple step does.
+            .gpuCost = {.secondsPerItem = cpuSecondsPerPoint / 100,
+                        .linkBytesPerItem = 2 * sizeof(double),
+                        .hostSecondsPerItem = 1.5e-9,
+                        .needsDouble = true}};
 }
 
 std::int64_t PassStage::itemsIn(std::int64_t block) const
@@ -276,6 +295,17 @@ void PassStage::collect(std::int64_t block, BlockOutput output)
             m_pass.takePoints(curve, points, take(makesX() ? points.count : 0), y);
         }
     }
+}
+
+std::vector<KernelSample> PassStage::samples() const
+{
+    std::vector<Action> actions;
+    for (const PlannedOperation* planned : m_pass.operations)
+        actions.push_back(planned->operation.action);
+    return {
+        {.kernel = passKernelName(actions),
+         .parts = std::min<std::int64_t>(m_plan.blocks, 64),
+         .compute = [this](Slot& slot, std::int64_t block) { return Worker(*this, slot).sample(block, slot.kind()); }}};
 }
 
 std::function<void()> PassStage::runResident(Slot& slot)

@@ -51,6 +51,7 @@ public:
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override;
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
     void collect(std::int64_t block, BlockOutput output) override;
+    [[nodiscard]] std::vector<KernelSample> samples() const override;
 
     /// Runs the whole pass in one batch, and returns what repeats it with no transfer.
     [[nodiscard]] std::function<void()> runResident(Slot& slot);

@@ -44,6 +44,9 @@ struct PassBatch {
     }
 };
 
+/// A shorter curve's spectrum is not worth a plan on a GPU.
+constexpr std::int64_t shortestGpuSpectrum = 1 << 15;
+
 /// Passes over curves, on one slot of a device.
 class SignalKernels {
 public:

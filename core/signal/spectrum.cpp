@@ -50,6 +50,8 @@ Complexes fourierByChirp(const Numbers& y)
     return terms;
 }
 
+} // namespace
+
 Complexes fourierOnCpu(const Numbers& y)
 {
     if (!hasOnlySmallFactors(y.size()))
@@ -62,8 +64,6 @@ Complexes fourierOnCpu(const Numbers& y)
     fft.fwd(terms, y);
     return terms;
 }
-
-} // namespace
 
 Numbers spectrumOf(Numbers y, double spacing, const Spectrum& options, SignalKernels& kernels)
 {

@@ -285,7 +285,7 @@ void StepPipeline::apply(const Spectrum& spectrum)
         writer.begin(curve);
         writer.add(series.xOf(curve, {0, std::ssize(y)}), y);
     };
-    runOnWholeCurves(m_machinery, series, {m_step->title(), 8 * sizeof(double), transform, take});
+    runOnWholeCurves(m_machinery, series, {m_step->title(), 8 * sizeof(double), transform, take, true});
     m_runner.replace(std::move(writer).finish());
 }
 

@@ -1,5 +1,7 @@
 #include "core/signal/whole_curves.h"
 
+#include "core/signal/spectrum.h"
+
 namespace warpfit::dsp {
 namespace {
 
@@ -12,13 +14,14 @@ public:
         const std::int64_t perBlock = std::max<std::int64_t>(Chunking().points / longest, 1);
         m_plan = {.name = work.name,
                   .unit = "curves",
+                  .work = "whole curves",
                   .items = std::ssize(series.curves),
                   .blocks = (std::ssize(series.curves) + perBlock - 1) / perBlock,
                   .itemsPerBlock = perBlock,
                   .host = {.bytesPerItem = longest * work.bytesPerPoint},
                   .gpu = {.fixedBytes = longest * work.bytesPerPoint},
                   .cpuSecondsPerItem = 5e-8 * static_cast<double>(longest),
-                  .gpuSecondsPerItem = 3e-8 * static_cast<double>(longest)};
+                  .gpuCost = {.hostSecondsPerItem = 3e-8 * static_cast<double>(longest)}};
     }
 
     [[nodiscard]] StagePlan plan() const override { return m_plan; }
@@ -36,6 +39,27 @@ public:
         BlockReader reader(output);
         for (std::int64_t i = 0; i < itemsIn(block); ++i)
             m_work.take(block * m_plan.itemsPerBlock + i, reader.array<double>());
+    }
+
+    [[nodiscard]] std::vector<KernelSample> samples() const override
+    {
+        if (!m_work.usesFourier || m_signals.longest() < shortestGpuSpectrum)
+            return {};
+        const auto compute = [this](Slot& slot, std::int64_t /*part*/) {
+            const Signal& curve = *std::ranges::max_element(m_signals.curves, {}, &Signal::count);
+            const Numbers y = m_signals.yOf(curve, {0, shortestGpuSpectrum});
+            std::vector<std::complex<double>> terms = m_kernels.make(slot)->fourier(y);
+            // A card without cuFFT leaves the transform to the CPU, which proves nothing.
+            SampleItem item{.isTelling = slot.kind() == DeviceKind::Cpu || !terms.empty()};
+            double largest = 0;
+            for (const std::complex<double> term : terms.empty() ? fourierOnCpu(y) : terms) {
+                item.values.insert(item.values.end(), {term.real(), term.imag()});
+                largest = std::max(largest, std::abs(term));
+            }
+            item.tolerances.assign(item.values.size(), 1e-4 * largest);
+            return std::vector{item};
+        };
+        return {{.kernel = "spectra", .compute = compute}};
     }
 
 private:

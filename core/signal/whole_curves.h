@@ -12,6 +12,7 @@ struct WholeCurveWork {
     std::function<Numbers(const Signal& curve, Numbers y, SignalKernels& kernels)> compute;
     /// Called for every curve, in order.
     std::function<void(std::size_t curve, Numbers values)> take;
+    bool usesFourier = false; ///< of the kernels, which is all that a GPU does for such work
 };
 
 void runOnWholeCurves(const Machinery& machinery, const Signals& series, const WholeCurveWork& work);

@@ -3,6 +3,7 @@
 // Bounded least squares by the trust-region method of Moré (1978), as a state machine that either device can drive.
 // No rule depends on the scale of the data or of a parameter.
 
+#include "core/math/launch_budget.h"
 #include "core/solvers/triangular_system.h"
 
 namespace warpfit {
@@ -193,6 +194,7 @@ private:
         damped.assign(movable);
         double damping = 0;
         for (int round = 0;; ++round) { // Hebden's iteration, which rises to the damping that fits the radius
+            spend(m_size * m_size, 100 + 15.0F * m_size);
             damped.solve(step);
             m_stepLength = scaledLength(step);
             if (!(m_stepLength > 1.1 * m_radius) || round == 40)

@@ -69,7 +69,7 @@ enable_language(CUDA)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
-set(CMAKE_CUDA_RUNTIME_LIBRARY None) # gpu/ links it, so that tests can put a stand-in in its place
+set(CMAKE_CUDA_RUNTIME_LIBRARY None) # gpu/ links it, so that tests can put the interpreter in its place
 find_package(CUDAToolkit REQUIRED)
 set(WARPFIT_HAS_CUDA ON)
 message(STATUS "Warpfit: CUDA ${nvcc_version}, for ${CMAKE_CUDA_ARCHITECTURES}")

@@ -1,5 +1,7 @@
 #include "tests/app/programs.h"
 
+#include "tests/support/gpu_testing.h"
+
 #include <QCoreApplication>
 
 namespace warpfit::test {
@@ -44,6 +46,22 @@ Ended shell(const Workspace& space, const QString& command)
 Ended cli(const Workspace& space, const QString& words, const QString& before)
 {
     return shell(space, before + " '" + program() + "' " + words);
+}
+
+Ended interpreted(const Workspace& space, const QString& words, const QString& variables)
+{
+    return cli(space, words,
+               QString("WARPFIT_GPU_MODULE='%1' WARPFIT_PTX_STATS=counts.json XDG_CACHE_HOME=$PWD/cache %2")
+                   .arg(interpreterModule().c_str(), variables));
+}
+
+std::int64_t countOf(const Workspace& space, const char* name)
+{
+    const Json counts = Json::parse(space.read("counts.json"));
+    std::int64_t sum = 0;
+    for (const Json& kernel : counts.at("kernels"))
+        sum += kernel.at(name).get<std::int64_t>();
+    return sum;
 }
 
 } // namespace warpfit::test

@@ -30,4 +30,9 @@ Ended shell(const Workspace& space, const QString& command);
 /// Runs `warpfit-cli words` through a shell, which is given `before` first.
 Ended cli(const Workspace& space, const QString& words, const QString& before = {});
 
+/// The same with the interpreter's module, its counts in counts.json, and a cache in the workspace.
+Ended interpreted(const Workspace& space, const QString& words, const QString& variables = {});
+/// One of those counts, summed over the kernels.
+[[nodiscard]] std::int64_t countOf(const Workspace& space, const char* name);
+
 } // namespace warpfit::test

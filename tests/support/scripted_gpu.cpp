@@ -74,7 +74,8 @@ ScriptedGpu::ScriptedGpu()
                          .memoryTotalBytes = 8ULL << 30U,
                          .memoryFreeBytes = 6ULL << 30U,
                          .utilizationPercent = 12,
-                         .temperatureC = 41}}}
+                         .temperatureC = 41,
+                         .identity = "Scripted card 0"}}}
 {
 }
 
@@ -89,6 +90,7 @@ void ScriptedGpu::addSlowCard()
 {
     findings.gpus.push_back(findings.gpus.front());
     findings.gpus.back().index = 1;
+    findings.gpus.back().identity = "Scripted card 1";
 }
 
 Workbench testWorkbench(std::unique_ptr<GpuRuntime> gpus)

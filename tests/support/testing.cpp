@@ -3,8 +3,10 @@
 #include "core/base/errors.h"
 
 #include <QCoreApplication>
+#include <QMetaMethod>
 #include <QTemporaryDir>
 
+#include <iostream>
 #include <map>
 
 namespace warpfit::test {
@@ -19,6 +21,18 @@ Registry& registry()
 {
     static Registry all;
     return all;
+}
+
+void listTests()
+{
+    for (const auto& [name, make] : registry().classes) {
+        const QMetaObject* type = std::unique_ptr<QObject>(make())->metaObject();
+        for (int i = type->methodOffset(); i < type->methodCount(); ++i) {
+            if (const QByteArray function = type->method(i).name();
+                !function.endsWith("_data") && function != "initTestCase")
+                std::cout << name.toStdString() << ' ' << function.toStdString() << '\n';
+        }
+    }
 }
 
 } // namespace
@@ -37,10 +51,15 @@ int runTests()
 {
     const QTemporaryDir configuration;
     qputenv("XDG_CONFIG_HOME", configuration.path().toUtf8());
+    qputenv("XDG_CACHE_HOME", configuration.filePath("cache").toUtf8());
     qunsetenv("WARPFIT_DEVICE");
 
     QStringList arguments = QCoreApplication::arguments();
     const QString chosen = arguments.size() > 1 ? arguments.takeAt(1) : QString();
+    if (chosen == "--list") {
+        listTests();
+        return 0;
+    }
     int failures = chosen.isEmpty() || registry().classes.contains(chosen) ? 0 : 1;
     for (const auto& [name, make] : registry().classes) {
         if (chosen.isEmpty() ? name.endsWith("_test") : chosen == name)

@@ -13,6 +13,7 @@ bool enrol(const char* file, QObject* (*make)()) noexcept;
 
 /// Runs the class that the first argument names, passing it the others, or all of *_test files. They see none of the
 /// user's settings. Returns 77, which CTest shows as skipped, if nothing failed but something was skipped.
+/// With --list it prints each class's test functions, one to a line.
 int runTests();
 void noteSkip();
 

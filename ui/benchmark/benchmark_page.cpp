@@ -194,7 +194,8 @@ void BenchmarkPage::onTaskEnded(const Task& task)
     refreshButtons();
     if (task.state == Task::State::Failed) {
         setRole(m_remarks, TextRole::Error);
-        showText(m_remarks, task.message);
+        if (m_own.failures.empty()) // else the remarks have the cause, beside what they say of the other devices
+            showText(m_remarks, task.message);
     }
 }
 

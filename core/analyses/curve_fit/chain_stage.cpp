@@ -1,7 +1,9 @@
 #include "core/analyses/curve_fit/chain_stage.h"
 
 #include "core/analyses/curve_fit/approximation.h"
+#include "core/base/text.h"
 #include "core/engine/pipeline.h"
+#include "core/math/statistics.h"
 
 namespace warpfit::curve_fit {
 
@@ -95,6 +97,7 @@ StagePlan ChainStage::planFor(const CurveModel& model, const curves::CurveSet& c
     const std::size_t stateBytes = withCapacity(view.unknowns(), []<int capacity>() { return sizeof(Nuts<capacity>); });
     return {.name = "Sampling",
             .unit = "chains",
+            .work = "curve posteriors",
             .items = chains,
             .blocks = chains,
             .host = {.bytesPerItem = 3 * bytes},
@@ -103,12 +106,45 @@ StagePlan ChainStage::planFor(const CurveModel& model, const curves::CurveSet& c
             .gpuBatchItems = 8192,
             .stopsWithinBatch = true,
             .cpuSecondsPerItem = seconds,
-            .gpuSecondsPerItem = gpuSecondsEach(seconds, chains)};
+            .gpuCost = gpuCostOf(seconds, 0, bytes)};
 }
 
 std::unique_ptr<BlockWorker> ChainStage::makeWorker(Slot& slot) const
 {
     return std::make_unique<Worker>(*this, slot);
+}
+
+std::vector<KernelSample> ChainStage::samples() const
+{
+    // Rounding soon sends chains apart, so many are compared over their first few steps.
+    constexpr SamplerOptions brief{.chains = 32, .warmup = 0, .draws = 3, .maxDepth = 3};
+    const auto compute = [this, brief](Slot& slot, std::int64_t part) {
+        const ChainStage stage(m_work, m_posteriors, brief, 0, {});
+        std::vector<SampleItem> items;
+        for (const BlockOutput& output : stage.makeWorker(slot)->compute({part * brief.chains, brief.chains})) {
+            BlockReader reader(output);
+            static_cast<void>(reader.array<int>());
+            items.push_back({.key = std::ssize(items), .values = reader.array<double>(), .isTelling = true});
+        }
+        for (std::size_t i = 0; i < items.front().values.size(); ++i) {
+            Numbers ofChains;
+            for (const SampleItem& item : items)
+                ofChains.push_back(item.values[i]);
+            const double spread = quantile(ofChains, 0.75) - quantile(ofChains, 0.25);
+            for (SampleItem& item : items) {
+                item.tolerances.push_back(0.05 * spread + 1e-9 * std::abs(item.values[i]));
+                // The posterior of a model that fits exactly is as narrow as rounding.
+                item.isTelling = item.isTelling && spread > 1e-7 * std::abs(item.values[i]);
+            }
+        }
+        for (SampleItem& item : items)
+            item.tolerances.resize(item.isTelling ? item.tolerances.size() : 0);
+        return items;
+    };
+    return {{.kernel = concat("curve posteriors ", capacityText(m_work.model.view().unknowns())),
+             .parts = std::min<std::int64_t>(std::ssize(m_posteriors.curves), 8),
+             .strayShare = 0.4,
+             .compute = compute}};
 }
 
 void ChainStage::collect(std::int64_t block, BlockOutput output)

@@ -35,6 +35,7 @@ public:
     [[nodiscard]] std::int64_t itemsIn(std::int64_t /*block*/) const override { return 1; }
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
     void collect(std::int64_t block, BlockOutput output) override;
+    [[nodiscard]] std::vector<KernelSample> samples() const override;
 
     void flush() { m_sink(std::exchange(m_waiting, {})); }
 

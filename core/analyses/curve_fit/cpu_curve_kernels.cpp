@@ -23,8 +23,11 @@ public:
         Fits fits(model.size, points.pieces.size());
         withCapacity(model.size, [&]<int capacity>() {
             for (std::size_t i = 0; i < points.pieces.size(); ++i) {
-                fits.outcomes[i] = fitCurve<capacity>(model, points.pieces[i], sumOver(model, points.of(i)),
-                                                      starts.data() + i * model.size, fits.point(i), fits.inverse(i));
+                if (points.pieces[i].count <= model.size)
+                    continue;
+                auto solver = startFit<capacity>(model, points.pieces[i], starts.data() + i * model.size);
+                advanceFit(solver, model.size, sumOver(model, points.of(i)));
+                fits.outcomes[i] = report(solver, model.size, fits.point(i), fits.inverse(i));
             }
         });
         return fits;

@@ -24,21 +24,22 @@ WARPFIT_KERNEL FitOutcome report(const LevenbergMarquardt<capacity>& solver, int
     return {solver.state(), solver.iterations(), solver.rss(), ::sqrt(size * spread)};
 }
 
-template <int capacity, class Sum>
-WARPFIT_KERNEL FitOutcome fitCurve(const ModelView& model, const Piece& piece, const Sum& sum, const double* start,
-                                   double* point, double* inverse)
+template <int capacity>
+WARPFIT_KERNEL LevenbergMarquardt<capacity> startFit(const ModelView& model, const Piece& piece, const double* start)
 {
-    for (int i = 0; i < model.size; ++i)
-        point[i] = noNumber;
-    if (piece.count <= model.size)
-        return {};
-    LevenbergMarquardt<capacity> solver({model.size, model.lower, model.upper, piece.dataNorm}, start);
+    return {{model.size, model.lower, model.upper, piece.dataNorm}, start};
+}
+
+/// Returns false if it has paused, and is to be called again.
+template <int capacity, class Sum>
+WARPFIT_KERNEL bool advanceFit(LevenbergMarquardt<capacity>& solver, int size, const Sum& sum)
+{
     double sums[(capacity + 1) * (capacity + 2) / 2];
-    while (solver.state() == SolverState::Running) {
-        sum(solver.trial(), model.size + 1, sums);
+    do {
+        sum(solver.trial(), size + 1, sums);
         solver.take(sums);
-    }
-    return report(solver, model.size, point, inverse);
+    } while (solver.state() == SolverState::Running && !shouldPause());
+    return solver.state() != SolverState::Running;
 }
 
 /// A curve's posterior on the free scales of its parameters and then, if that is unknown, of its noise.

@@ -4,6 +4,7 @@
 #include "core/engine/engine.h"
 #include "core/engine/simd.h"
 
+#include <algorithm>
 #include <stop_token>
 #include <vector>
 
@@ -37,6 +38,14 @@ struct Fits {
     [[nodiscard]] const double* point(std::size_t fit) const { return points.data() + fit * size; }
     [[nodiscard]] double* inverse(std::size_t fit) { return inverses.data() + fit * size * size; }
     [[nodiscard]] const double* inverse(std::size_t fit) const { return inverses.data() + fit * size * size; }
+
+    /// Takes the only fit of `single`.
+    void assign(std::size_t fit, const Fits& single)
+    {
+        outcomes[fit] = single.outcomes.front();
+        std::ranges::copy(single.points, point(fit));
+        std::ranges::copy(single.inverses, inverse(fit));
+    }
 };
 
 /// How many chains a CPU thread runs together.

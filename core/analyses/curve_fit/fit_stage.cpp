@@ -1,6 +1,7 @@
 #include "core/analyses/curve_fit/fit_stage.h"
 
 #include "core/analyses/curve_fit/careful_fitter.h"
+#include "core/base/text.h"
 #include "core/math/statistics.h"
 
 #include <deque>
@@ -18,7 +19,7 @@ public:
     std::vector<BlockOutput> compute(IndexRange blocks) override
     {
         const IndexRange range = m_stage.curvesIn(blocks);
-        const Fits fits = fit(range);
+        const Fits fits = fit(range, true);
         std::vector<BlockOutput> outputs(blocks.count);
         for (std::int64_t block = 0; block < blocks.count; ++block) {
             const IndexRange own = m_stage.curvesIn({blocks.first + block, 1});
@@ -30,8 +31,33 @@ public:
         return outputs;
     }
 
+    /// A fit agrees if it is within the benchmark's 0.0001 standard errors, or within rounding if the model is exact.
+    /// One that is slow or ill-conditioned may end elsewhere on each device, and is not compared.
+    std::vector<SampleItem> sample(IndexRange range)
+    {
+        const int size = m_model.size();
+        const Fits fits = fit(range, false);
+        std::vector<SampleItem> items;
+        for (std::int64_t curve = 0; curve < range.count; ++curve) {
+            const FitOutcome& outcome = fits.outcomes[curve];
+            SampleItem& item =
+                items.emplace_back(SampleItem{.key = curve,
+                                              .values = {fits.point(curve), fits.point(curve + 1)},
+                                              .isTelling = !needsCare(outcome) && outcome.iterations <= 30});
+            if (!item.isTelling)
+                continue;
+            const CurvePart part = CurvePart::whole(m_stage.m_work.curves, range.first + curve);
+            const auto degrees = static_cast<double>(std::min(part.count, longestBatchCurve) - size);
+            const double slack = 1e-4 * std::sqrt(outcome.rss / degrees) + 1e-10 * m_model.dataNorm(part);
+            for (int i = 0; i < size; ++i)
+                item.tolerances.push_back(slack * std::sqrt(fits.inverse(curve)[i * size + i]) +
+                                          1e-10 * std::abs(item.values[i]));
+        }
+        return items;
+    }
+
 private:
-    Fits fit(IndexRange range)
+    Fits fit(IndexRange range, bool isReviewed)
     {
         const curves::CurveSet& all = m_stage.m_work.curves;
         std::deque<curves::CurveSet> thinned;
@@ -51,7 +77,7 @@ private:
             std::ranges::copy(starts.emplace_back(m_finder.starts(parts[i])).first, std::back_inserter(firsts));
         }
         Fits fits = m_kernels->fit(m_model.view(), packed, firsts);
-        for (std::size_t i = 0; i < parts.size(); ++i) {
+        for (std::size_t i = 0; isReviewed && i < parts.size(); ++i) {
             if (parts[i].count > m_model.size())
                 m_careful.review(parts[i], starts[i], m_finder, fits, i);
         }
@@ -81,20 +107,23 @@ StagePlan FitStage::planFor(const CurveModel& model, std::int64_t curves, std::i
     const std::int64_t perBlock = std::min<std::int64_t>(longestBatchCurve / points, 256);
     const std::size_t fitBytes = sizeof(FitOutcome) + model.size() * (model.size() + 1) * sizeof(double);
     const std::size_t bytes = points * model.residuals.bytesPerPoint() + 2 * fitBytes;
+    const std::size_t solverBytes =
+        withCapacity(model.size(), []<int capacity>() { return sizeof(LevenbergMarquardt<capacity>); });
     const double pass = model.secondsPerPass(std::min<double>(meanPoints, longestBatchCurve));
     // The host packs the points and finds the starts, whichever device fits them.
     const double hostSeconds = pass * (model.spec.builtin ? 15 : 0.5);
     return {.name = "Fitting",
             .unit = "fits",
+            .work = "curve fits",
             .items = curves,
             .blocks = divideUp(curves, perBlock),
             .itemsPerBlock = perBlock,
             .host = {.bytesPerItem = bytes},
-            .gpu = {.bytesPerItem = bytes + gpuScratchBytes(model.view())},
+            .gpu = {.bytesPerItem = bytes + solverBytes + gpuScratchBytes(model.view())},
             .resultBytes = curves * fitBytes,
             .gpuBatchItems = std::max<std::int64_t>((1 << 20) / points, 1024),
             .cpuSecondsPerItem = hostSeconds + 8 * pass,
-            .gpuSecondsPerItem = hostSeconds / 4 + gpuSecondsEach(8 * pass, curves)};
+            .gpuCost = gpuCostOf(8 * pass, hostSeconds, bytes)};
 }
 
 std::unique_ptr<BlockWorker> FitStage::makeWorker(Slot& slot) const
@@ -111,16 +140,37 @@ void FitStage::collect(std::int64_t block, BlockOutput output)
     std::ranges::copy(reader.array<double>(), m_fits.inverse(first));
 }
 
+std::vector<KernelSample> FitStage::samples() const
+{
+    const std::int64_t perPart = std::min<std::int64_t>(m_plan.itemsPerBlock, 32);
+    const auto compute = [this, perPart](Slot& slot, std::int64_t part) {
+        return Worker(*this, slot).sample({part * perPart, std::min(perPart, m_plan.items - part * perPart)});
+    };
+    return {{.kernel = concat("curve fits ", capacityText(m_work.model.size())),
+             .parts = std::min<std::int64_t>(divideUp(m_plan.items, perPart), 64),
+             .timedItems = std::min(perPart, m_plan.items),
+             .compute = compute}};
+}
+
 IndexRange FitStage::curvesIn(IndexRange blocks) const
 {
     const std::int64_t first = blocks.first * m_plan.itemsPerBlock;
     return {first, std::min(blocks.count * m_plan.itemsPerBlock, m_plan.items - first)};
 }
 
-double gpuSecondsEach(double cpuSeconds, std::int64_t items)
+GpuCost gpuCostOf(double cpuSeconds, double hostSeconds, std::size_t linkBytes)
 {
-    // A lone thread is about 100 times slower than a core with its lanes, and a full card 100 times faster.
-    return cpuSeconds * std::max(100 / static_cast<double>(std::max<std::int64_t>(items, 1)), 0.01);
+    constexpr double gpuInCores = 100;
+    return {.secondsPerItem = cpuSeconds / gpuInCores,
+            .serialSeconds = cpuSeconds * gpuThreadSlowdown,
+            .linkBytesPerItem = static_cast<double>(linkBytes),
+            .hostSecondsPerItem = hostSeconds,
+            .needsDouble = true};
+}
+
+std::string capacityText(int unknowns)
+{
+    return concat("of up to ", withCapacity(unknowns, []<int capacity>() { return capacity; }), " unknowns");
 }
 
 std::size_t gpuScratchBytes(const ModelView& model)

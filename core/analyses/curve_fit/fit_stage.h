@@ -25,6 +25,7 @@ public:
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override { return curvesIn({block, 1}).count; }
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
     void collect(std::int64_t block, BlockOutput output) override;
+    [[nodiscard]] std::vector<KernelSample> samples() const override;
 
     [[nodiscard]] Fits takeFits() { return std::move(m_fits); }
 
@@ -37,8 +38,10 @@ private:
     Fits m_fits;
 };
 
-/// A guess at how long each of `items` takes on a GPU, where each has a thread and takes a core `cpuSeconds`.
-[[nodiscard]] double gpuSecondsEach(double cpuSeconds, std::int64_t items);
+/// Of items that each have a thread of a GPU, and take a core `cpuSeconds` and the host `hostSeconds` beside that.
+[[nodiscard]] GpuCost gpuCostOf(double cpuSeconds, double hostSeconds, std::size_t linkBytes);
+/// Solvers are compiled for a few sizes. This names the one for so many unknowns: "of up to 4 unknowns".
+[[nodiscard]] std::string capacityText(int unknowns);
 /// The bytes of scratch memory that a GPU thread needs for the model's tape.
 [[nodiscard]] std::size_t gpuScratchBytes(const ModelView& model);
 

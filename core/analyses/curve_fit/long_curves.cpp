@@ -21,12 +21,14 @@ public:
     {
         m_plan = {.name = concat("Refining, step ", pass),
                   .unit = "points",
+                  .work = "long curves",
                   .itemsPerBlock = longestBatchCurve,
                   .host = {.bytesPerItem = work.model.residuals.bytesPerPoint()},
                   .gpu = {.bytesPerItem =
                               work.model.residuals.bytesPerPoint() + 1 + 2 * gpuScratchBytes(m_view) / piecePoints},
                   .gpuBatchItems = 1 << 22,
                   .cpuSecondsPerItem = work.model.secondsPerPass(1e6) / 1e6};
+        m_plan.gpuCost = gpuCostOf(m_plan.cpuSecondsPerItem, m_plan.cpuSecondsPerItem / 4, m_plan.host.bytesPerItem);
         for (LongFit& fit : fits) {
             const std::int64_t count = fit.solver.state() == SolverState::Running ? work.curves[fit.curve].count : 0;
             fit.sums.assign(m_view.sumCount(), 0);
@@ -48,6 +50,27 @@ public:
     {
         Numbers& sums = m_blocks[block].fit->sums;
         std::ranges::transform(sums, BlockReader(output).array<double>(), sums.begin(), std::plus{});
+    }
+
+    /// A sum of products agrees to a millionth of the most that it could be, by the sums of squares, or to within the
+    /// rounding of the residuals.
+    [[nodiscard]] std::vector<KernelSample> samples() const override
+    {
+        const auto compute = [this](Slot& slot, std::int64_t block) {
+            SampleItem item{.values = BlockReader(makeWorker(slot)->compute({block, 1}).front()).array<double>(),
+                            .isTelling = true};
+            const int rows = m_view.size + 1;
+            Numbers norms;
+            for (int row = 0; row < rows; ++row)
+                norms.push_back(std::sqrt(item.values[m_view.tape.productCount(row)]));
+            norms.front() += 1e-4 * m_work.model.dataNorm(CurvePart::whole(m_work.curves, m_blocks[block].fit->curve));
+            for (int row = 0; row < rows; ++row) {
+                for (int column = row; column < rows; ++column)
+                    item.tolerances.push_back(1e-6 * norms[row] * (norms[column] + 1e-6 * std::ranges::max(norms)));
+            }
+            return std::vector{item};
+        };
+        return {{.kernel = "the sums of long curves", .timedItems = itemsIn(0), .compute = compute}};
     }
 
 private:

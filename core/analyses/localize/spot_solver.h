@@ -3,6 +3,7 @@
 // Maximum likelihood by Fisher scoring with the full matrix, within bounds.
 
 #include "core/analyses/localize/spot_likelihood.h"
+#include "core/math/launch_budget.h"
 
 namespace warpfit::localize {
 
@@ -86,6 +87,7 @@ WARPFIT_KERNEL SpotFit<V, model> fitSpot(const Region<V>& region, Parameters<V, 
     MaskOf<V> active = wanted;
 
     for (int iteration = 1; iteration <= options.maxIterations && any(active); ++iteration) {
+        spend(region.width * region.height + 50, 100);
         const Score<V, count> score = scoreAt<model>(region, options.psf, theta);
         const Parameters<V, model> step = detail::boundedStep(score, theta, options);
         const V length = sqrt(max(dot(step, score.gradient), V(0.0F)) * V(1 / excessNoise));

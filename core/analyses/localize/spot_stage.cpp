@@ -3,6 +3,7 @@
 #include "core/analyses/localize/noise.h"
 #include "core/analyses/localize/spot_table.h"
 #include "core/base/stopwatch.h"
+#include "core/base/text.h"
 #include "core/math/statistics.h"
 
 #include <algorithm>
@@ -15,6 +16,20 @@ namespace {
 std::int64_t imagesPerBlock(bool isMovie)
 {
     return isMovie ? framesPerBlock : 1024;
+}
+
+/// A fit agrees if it is within the benchmark's 0.05 standard errors. One that was slow to converge lies on a ridge,
+/// along which rounding moves it further, so only its status counts.
+SampleItem sampleItemOf(const SpotRow& row, std::int64_t key, PsfModel model)
+{
+    SampleItem item{.key = key,
+                    .status = static_cast<int>(row.status),
+                    .isTelling = row.status == SpotStatus::Ok && row.iterations <= 10};
+    for (int i = 0; i < parameterCount(model); ++i) {
+        item.values.insert(item.values.end(), {row.value[i], row.error[i]});
+        item.tolerances.insert(item.tolerances.end(), item.isTelling ? 2 : 0, 0.05 * row.error[i]);
+    }
+    return item;
 }
 
 } // namespace
@@ -152,13 +167,15 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
 {
     const auto pixels = static_cast<double>(shape.pixels());
     const auto bytes = static_cast<double>(shape.imageBytes());
-    constexpr double busBytesPerSecond = 8e9;
+    constexpr double copySecondsPerByte = 1e-10; // on one core
+    constexpr double gpuInCores = 200;
     StagePlan plan{.name = "Fitting",
                    .unit = isMovie ? "frames" : "fits",
+                   .work = isMovie ? "movies" : "spot regions",
                    .items = shape.count,
                    .blocks = divideUp(shape.count, imagesPerBlock(isMovie)),
                    .itemsPerBlock = imagesPerBlock(isMovie),
-                   .gpuSecondsPerItem = bytes / busBytesPerSecond};
+                   .gpuCost = {.linkBytesPerItem = bytes, .hostSecondsPerItem = bytes * copySecondsPerByte}};
     const std::size_t maps = setup.camera.mapBytes();
     const std::size_t scratch = FitTask{setup.fit, setup.camera.view()}.scratchLength() * sizeof(float);
     if (isMovie) {
@@ -173,6 +190,7 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
         plan.gpu = {.fixedBytes =
                         maps + frames + planes + sites * plan.itemsPerBlock + spots * (sizeof(SpotRow) + scratch)};
         plan.cpuSecondsPerItem = 6e-9 * pixels;
+        plan.gpuCost.hostSecondsPerItem += 5e-10 * pixels; // the host measures the noise
     } else {
         const std::size_t moved = shape.imageBytes() + sizeof(SpotRow) + sizeof(Site);
         plan.host = {.bytesPerItem = moved + sizeof(SpotRow)};
@@ -181,6 +199,8 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
         plan.gpuBatchItems = static_cast<std::int64_t>(4e6 / bytes);
         plan.cpuSecondsPerItem = 0.7e-9 * pixels * parameterCount(setup.fit.psf.model);
     }
+    plan.gpuCost.secondsPerItem = plan.cpuSecondsPerItem / gpuInCores;
+    plan.cpuSecondsPerItem += plan.gpuCost.hostSecondsPerItem;
     return plan;
 }
 
@@ -212,6 +232,34 @@ void SpotStage::collect(std::int64_t /*block*/, BlockOutput output)
     if (m_watcher)
         m_watcher(SpotBlock::of(output));
     m_outputs.push_back(std::move(output));
+}
+
+std::vector<KernelSample> SpotStage::samples() const
+{
+    constexpr std::array modelNames{"fixed", "sigma", "sigma_xy", "astigmatic"};
+    const PsfModel model = m_setup.fit.psf.model;
+    const std::int64_t perPart = m_source.isMovie ? 2 : 256;
+    const auto compute = [this, model, perPart](Slot& slot, std::int64_t part) {
+        SpotSource some = m_source;
+        some.images.first += part * perPart;
+        some.images.count = std::min(perPart, m_source.images.end() - some.images.first);
+        some.checksummed = false;
+        const SpotStage stage(some, m_setup, m_kernels);
+        std::vector<SampleItem> items;
+        for (const BlockOutput& output : stage.makeWorker(slot)->compute({0, stage.plan().blocks})) {
+            const SpotBlock block = SpotBlock::of(output);
+            for (std::size_t i = 0; i < block.rows.size(); ++i) {
+                const Placement at = m_source.isMovie ? block.placements[i] : Placement{.frame = std::ssize(items)};
+                items.push_back(sampleItemOf(block.rows[i], (at.frame * 0x10000 + at.y) * 0x10000 + at.x, model));
+            }
+        }
+        return items;
+    };
+    return {{.kernel = concat(m_source.isMovie ? "the spots of a movie" : "spot fits", " with the ",
+                              modelNames.at(static_cast<int>(model)), " PSF"),
+             .parts = divideUp(m_source.images.count, perPart),
+             .timedItems = std::min(perPart, m_source.images.count),
+             .compute = compute}};
 }
 
 double SpotStage::readShare() const

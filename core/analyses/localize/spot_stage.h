@@ -42,6 +42,7 @@ public:
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override { return imagesIn({block, 1}).count; }
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
     void collect(std::int64_t block, BlockOutput output) override;
+    [[nodiscard]] std::vector<KernelSample> samples() const override;
 
     /// Calls `watcher` with each block as it is collected.
     void watch(std::function<void(const SpotBlock&)> watcher) { m_watcher = std::move(watcher); }

@@ -42,6 +42,24 @@ public:
         m_loss = std::accumulate(losses.begin(), losses.end(), 0.0) / m_lesson.steps;
     }
 
+    /// Each step's loss shows what the last did to the weights.
+    [[nodiscard]] std::vector<KernelSample> samples() const override
+    {
+        const auto compute = [this](Slot& slot, std::int64_t /*part*/) {
+            Lesson brief = m_lesson;
+            brief.steps = std::min(brief.steps, 2);
+            const LessonStage stage(brief, m_examples, m_learner, m_runner);
+            const BlockOutput output = stage.makeWorker(slot)->compute({0, 1}).front();
+            BlockReader reader(output);
+            static_cast<void>(reader.array<Learner>());
+            const std::vector<float> losses = reader.array<float>();
+            return std::vector{SampleItem{.values = {losses.begin(), losses.end()},
+                                          .tolerances = Numbers(losses.size(), 1e-3 * (std::abs(losses.front()) + 1)),
+                                          .isTelling = true}};
+        };
+        return {{.kernel = "a network's training", .compute = compute}};
+    }
+
     [[nodiscard]] Loss loss() const { return {m_lesson.firstStep + m_lesson.steps, m_loss}; }
 
 private:
@@ -104,12 +122,13 @@ StagePlan learningPlan(int steps, int inputs)
                          .bytesPerItem = sizeof(float) * batchTrials * (inputs + 1)};
     return {.name = "Training",
             .unit = "steps",
+            .work = "training",
             .items = steps,
             .blocks = shardCount,
             .host = need,
             .gpu = need,
             .cpuSecondsPerItem = 1e-3,
-            .gpuSecondsPerItem = 1.5e-4};
+            .gpuCost = {.serialSeconds = 1.5e-4 * steps}}; // a step is a few dozen short launches
 }
 
 std::vector<Loss> learn(Learner& learner, std::span<const float> examples, int inputs, int steps, TrialRunner& runner)

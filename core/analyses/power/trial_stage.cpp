@@ -1,5 +1,6 @@
 #include "core/analyses/power/trial_stage.h"
 
+#include "core/analyses/power/trial_samples.h"
 #include "core/engine/progress.h"
 #include "core/math/statistics.h"
 
@@ -61,9 +62,13 @@ void TrialStage::makePlan(std::string name)
     double keptBytes = 0;
     std::size_t scratchLength = 0;
     std::size_t valueBytes = 0;
+    std::size_t gpuBytes = 0;
+    Method costliest = Method::Student;
     for (const TrialCondition& condition : m_conditions) {
         const TrialTask task = taskFor(condition, m_options);
         meanSeconds += secondsFor(task) / count;
+        costliest = secondsFor(task) >= mostSeconds ? task.method : costliest;
+        gpuBytes = std::max(gpuBytes, gpuBytesFor(task));
         mostSeconds = std::max(mostSeconds, secondsFor(task));
         scratchLength = std::max<std::size_t>(scratchLength, task.scratch.length);
         const std::size_t bytes = condition.looks.size() * task.valuesPerLook() * sizeof(float);
@@ -80,21 +85,27 @@ void TrialStage::makePlan(std::string name)
     const auto perBlock = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
     m_blocksPerCondition = divideUp(m_options.trials, perBlock);
 
-    // A thread takes a whole trial, so the few long trials that fit in a batch leave most of a card idle.
     const auto gpuBatch =
-        static_cast<std::int64_t>(std::clamp(0x1p26 / static_cast<double>(scratchLength + 4), 256.0, 0x1p24));
-    const double gpuInCores = std::min(std::min(static_cast<double>(gpuBatch), count * trials) / 80, 200.0);
+        static_cast<std::int64_t>(std::clamp(0x1p28 / static_cast<double>(gpuBytes + 16), 256.0, 0x1p24));
+    // A thread takes a whole trial, so the few long trials that fit in a batch leave most of a card idle.
+    const double gpuInCores = std::min(static_cast<double>(gpuBatch) / gpuThreadSlowdown, 200.0);
+    const bool isSampled = m_options.engine == PosteriorEngine::Mcmc;
     m_plan = {.name = std::move(name),
-              .unit = m_options.engine == PosteriorEngine::Mcmc ? "MCMC trials" : "trials",
+              .unit = isSampled ? "MCMC trials" : "trials",
+              .work = nameOf(costliest),
               .items = m_options.trials * std::ssize(m_conditions),
               .blocks = m_blocksPerCondition * std::ssize(m_conditions),
               .itemsPerBlock = perBlock,
               .host = {.fixedBytes = scratchLength * sizeof(LaneStorage), .bytesPerItem = 3 * valueBytes},
-              .gpu = {.bytesPerItem = scratchLength * sizeof(float) * (m_options.trials < 32 ? 2 : 1) + valueBytes},
+              .gpu = {.bytesPerItem = gpuBytes + valueBytes},
               .resultBytes = static_cast<std::size_t>(std::min(keptBytes, 1e18)),
               .gpuBatchItems = isNeural ? std::numeric_limits<std::int64_t>::max() : gpuBatch,
+              .stopsWithinBatch = isSampled,
               .cpuSecondsPerItem = meanSeconds,
-              .gpuSecondsPerItem = meanSeconds / gpuInCores};
+              .gpuCost = {.secondsPerItem = meanSeconds / gpuInCores,
+                          .serialSeconds = mostSeconds * gpuThreadSlowdown,
+                          .linkBytesPerItem = keptBytes / (count * trials),
+                          .needsDouble = isSampled}};
 }
 
 std::int64_t TrialStage::itemsIn(std::int64_t block) const
@@ -118,6 +129,11 @@ void TrialStage::collect(std::int64_t block, BlockOutput output)
     m_tallies.back().add(itemsIn(block), sums, reader.array<float>());
     if ((block + 1) % m_blocksPerCondition == 0)
         m_tallies.back().finish(taskOf(block).histogram);
+}
+
+std::vector<KernelSample> TrialStage::samples() const
+{
+    return trialSamples(m_conditions, m_options, m_kernels, m_stop);
 }
 
 TrialTask TrialStage::taskOf(std::int64_t block) const

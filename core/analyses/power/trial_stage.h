@@ -18,6 +18,7 @@ public:
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override;
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
     void collect(std::int64_t block, BlockOutput output) override;
+    [[nodiscard]] std::vector<KernelSample> samples() const override;
 
     /// One for each condition.
     [[nodiscard]] std::vector<Tally> takeTallies() { return std::move(m_tallies); }

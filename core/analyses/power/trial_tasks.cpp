@@ -1,9 +1,8 @@
 #include "core/analyses/power/trial_tasks.h"
 
-#include "core/analyses/power/kernel/arm_tie.h"
-#include "core/analyses/power/kernel/roster.h"
+#include "core/analyses/power/kernel/trial.h"
 
-#include "core/analyses/power/kernel/sketch.h"
+#include <array>
 #include <bit>
 
 namespace warpfit::power {
@@ -132,6 +131,22 @@ double secondsFor(const TrialTask& task)
     const double drawing =
         (course.isFixed ? 0 : 2e-9 * patients) + (model.family == Family::Logistic ? 1e-9 * patients : 0);
     return course.looks * posterior + drawing;
+}
+
+std::size_t gpuBytesFor(const TrialTask& task)
+{
+    const std::size_t scratch = task.scratch.length * sizeof(float) + 1;
+    const std::size_t sums = task.sumCount() * sizeof(std::int64_t);
+    if (task.method == Method::General)
+        return scratch + sums + sizeof(PausedTrial<Method::General>);
+    return scratch + (task.method == Method::Sampled ? sums + sizeof(PausedTrial<Method::Sampled>) : 0);
+}
+
+std::string nameOf(Method method)
+{
+    constexpr std::array names{"trials with closed-form posteriors", "trials with general posteriors", "trials by MCMC",
+                               "trials by a network", "examples for a network"};
+    return names.at(static_cast<int>(method));
 }
 
 } // namespace warpfit::power

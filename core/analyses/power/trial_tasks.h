@@ -41,5 +41,9 @@ void planCourse(TrialCondition& condition);
 
 /// Roughly, for one trial on one core.
 [[nodiscard]] double secondsFor(const TrialTask& task);
+/// The memory that a GPU's thread needs for one trial, beside the values that it keeps.
+[[nodiscard]] std::size_t gpuBytesFor(const TrialTask& task);
+/// "trials by MCMC"
+[[nodiscard]] std::string nameOf(Method method);
 
 } // namespace warpfit::power

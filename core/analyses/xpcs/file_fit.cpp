@@ -119,10 +119,8 @@ private:
         const bool samples = m_spec.method != "nlsq";
         StagePlan plan =
             Passes::planFor(experiment, file.isDouble ? 8 : 4, isResident, samples ? m_spec.sampler.chains : 1);
-        const double passes =
+        plan.repeats =
             static_cast<double>(m_paths.size()) * (samples ? 5.0 * (m_spec.sampler.warmup + m_spec.sampler.draws) : 6);
-        plan.cpuSecondsPerItem *= passes;
-        plan.gpuSecondsPerItem = passes * (plan.gpuSecondsPerItem + 1e-4 / static_cast<double>(plan.items)) + 1e-9;
         static_cast<void>(m_dispatcher.engineFor(plan));
 
         const Stopwatch clock;

@@ -1,10 +1,33 @@
 #include "core/analyses/xpcs/passes.h"
 
 #include "core/base/checksum.h"
+#include "core/base/text.h"
 #include "core/engine/pipeline.h"
 #include <cstring>
 
 namespace warpfit::xpcs {
+namespace {
+
+/// One band's sums of products, each to a hundred-thousandth of its terms' sizes. Over 10 million points that moves an
+/// estimate by less than the benchmark's 0.05 standard errors.
+SampleItem sampleItemOf(std::span<const double> sums, std::size_t guess)
+{
+    const double points = sums[sumIndex(One, One)];
+    SampleItem item{
+        .key = static_cast<std::int64_t>(guess), .values = {sums.begin(), sums.end()}, .isTelling = points > 0};
+    // A slope's own square may not have been summed, so its size is bounded by its products with the first terms.
+    std::array<double, termCount> sizes{};
+    for (int i = 0; i < termCount; ++i) {
+        sizes[i] = std::sqrt(sums[sumIndex(i, i)]) + (i < FirstSlope ? 1e-6 * std::sqrt(points) : 0);
+        for (int j = 0; i >= FirstSlope && j < FirstSlope && points > 0; ++j)
+            sizes[i] = std::max(sizes[i], std::abs(sums[sumIndex(i, j)]) / sizes[j]);
+        for (int j = 0; j <= i; ++j)
+            item.tolerances.push_back(1e-5 * sizes[i] * sizes[j]);
+    }
+    return item;
+}
+
+} // namespace
 
 class Passes::PassStage final : public Stage {
 public:
@@ -31,7 +54,7 @@ public:
 
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override
     {
-        return std::make_unique<Worker>(*this, slot);
+        return std::make_unique<Worker>(*this, slot, m_passes.kernelsFor(slot));
     }
 
     void collect(std::int64_t block, BlockOutput output) override
@@ -57,12 +80,33 @@ public:
             sums = reader.array<double>();
     }
 
+    [[nodiscard]] std::vector<KernelSample> samples() const override
+    {
+        const auto compute = [this](Slot& slot, std::int64_t band) {
+            const std::unique_ptr<MapKernels> kernels = m_passes.m_factories.make(slot);
+            const Numbers sums = BlockReader(Worker(*this, slot, *kernels).compute({band, 1}).front()).array<double>();
+            std::vector<SampleItem> items;
+            for (std::size_t guess = 0; guess < m_sums.size(); ++guess)
+                items.push_back(sampleItemOf(std::span(sums).subspan(guess * sumCount, sumCount), guess));
+            return items;
+        };
+        return {
+            {.kernel = concat("XPCS passes", m_pass.isFlow ? " with flow" : "",
+                              m_pass.wantsCurvature ? "" : " for a sampler", m_pass.isDouble ? " over doubles" : ""),
+             .parts = std::min<std::int64_t>(std::ssize(m_store.bands()), 8),
+             .timedItems = itemsIn(0),
+             .compute = compute}};
+    }
+
     [[nodiscard]] const Numbers& sumsOf(std::size_t guess) const { return m_sums[guess]; }
 
 private:
     class Worker final : public BlockWorker {
     public:
-        Worker(const PassStage& stage, Slot& slot) : m_stage(stage), m_slot(slot), m_stream(stage.m_store) {}
+        Worker(const PassStage& stage, Slot& slot, MapKernels& kernels)
+            : m_stage(stage), m_slot(slot), m_kernels(kernels), m_stream(stage.m_store)
+        {
+        }
 
         std::vector<BlockOutput> compute(IndexRange blocks) override
         {
@@ -83,8 +127,8 @@ private:
             const std::byte* values =
                 isResident ? store.resident() + bands.front().firstValue * store.valueBytes() : buffer.data();
 
-            const std::span<const double> sums = m_stage.m_passes.kernelsFor(m_slot).sum(
-                {m_stage.m_pass, bands, {values, bytes}, isResident, m_stage.m_passes.m_tables});
+            const std::span<const double> sums =
+                m_kernels.sum({m_stage.m_pass, bands, {values, bytes}, isResident, m_stage.m_passes.m_tables});
             std::vector<BlockOutput> outputs(blocks.count);
             const std::size_t each = sums.size() / outputs.size();
             for (std::size_t i = 0; i < outputs.size(); ++i)
@@ -95,6 +139,7 @@ private:
     private:
         const PassStage& m_stage;
         Slot& m_slot;
+        MapKernels& m_kernels;
         MapStore::Stream m_stream;
     };
 
@@ -123,6 +168,7 @@ StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, 
     const auto work = static_cast<double>(guesses) * (pass.isFlow ? 3 : 1);
     return {.name = "Fitting",
             .unit = "points",
+            .work = "XPCS passes",
             .items = pass.maps * frames * frames / 2,
             .blocks = blocks,
             .itemsPerBlock = perBlock,
@@ -132,7 +178,10 @@ StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, 
             .resultBytes = tableBytes,
             .gpuBatchItems = isResident ? blocks * perBlock : 1 << 22,
             .cpuSecondsPerItem = 1.3e-9 * work + (isResident ? 0 : 5e-9),
-            .gpuSecondsPerItem = 2e-11 * work + (isResident ? 0 : 3e-9),
+            .gpuCost = {.secondsPerItem = 2e-11 * work,
+                        .linkBytesPerItem = isResident ? 0 : static_cast<double>(valueBytes),
+                        .hostSecondsPerItem = isResident ? 0 : 5e-9,
+                        .needsDouble = true},
             .keeping = Keeping::Outcome,
             .isRepeated = true};
 }

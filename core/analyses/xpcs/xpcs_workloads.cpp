@@ -27,13 +27,15 @@ public:
     {
         if (!m_store || m_store->experiment().frames != frames)
             simulate(static_cast<int>(frames));
-        Passes passes(*m_store, m_spec, m_kernels, dispatcher);
+        // A fit copies the maps to a card once, so a whole fit includes that, and a pass leaves it to the warm-up.
+        if (m_isWholeFit || !m_passes || &m_passes->dispatcher() != &dispatcher)
+            m_passes.emplace(*m_store, m_spec, m_kernels, dispatcher);
         if (m_isWholeFit) {
-            m_fit = fitLeastSquares(passes, m_spec);
+            m_fit = fitLeastSquares(*m_passes, m_spec);
             return;
         }
         m_fit.best = {m_simulated.truth, std::vector(maps, m_simulated.scalings.front())};
-        m_fit.at = passes.withCurvature(m_fit.best, Loss::Linear);
+        m_fit.at = m_passes->withCurvature(m_fit.best, Loss::Linear);
         m_fit.variance = m_fit.at.rss / m_fit.at.degrees();
     }
 
@@ -58,6 +60,7 @@ public:
 private:
     void simulate(int frames)
     {
+        m_passes.reset();
         m_store.reset();
         m_simulated = SimulatedMaps::ring(maps, frames);
         Selection all{m_simulated.experiment, std::vector<int>(maps), 0, std::vector<bool>(frames)};
@@ -72,6 +75,7 @@ private:
     FitSpec m_spec;
     SimulatedMaps m_simulated;
     std::unique_ptr<MapStore> m_store;
+    std::optional<Passes> m_passes;
     LeastSquares m_fit;
 };
 

@@ -1,3 +1,4 @@
+#include "core/analyses/xpcs/xpcs_workloads.h"
 #include "core/base/text.h"
 #include "tests/support/map_jobs.h"
 #include "tests/support/testing.h"
@@ -32,6 +33,23 @@ class XpcsTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    /// A GPU's copy of the maps lasts as long as its kernels do.
+    void theBenchmarksPassesKeepTheirKernels()
+    {
+        std::atomic<int> made = 0;
+        const xpcs::MapFactories counting{[&made](Slot& slot) {
+            ++made;
+            return xpcs::cpuMapKernels(slot);
+        }};
+        ScriptedGpu gpus;
+        Progress progress;
+        Dispatcher dispatcher({.device = {DeviceRequest::Kind::Cpu}, .hostBudgetBytes = 1 << 30}, gpus, progress, {});
+        const std::unique_ptr<Problem> problem = xpcs::xpcsWorkloads(counting).front().prepare(100, {});
+        for (int timing = 0; timing < 3; ++timing)
+            problem->run(100, dispatcher);
+        QCOMPARE(made.load(), 1);
+    }
+
     void theModelHasItsReferenceValues()
     {
         struct Row {

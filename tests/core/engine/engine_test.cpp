@@ -1,9 +1,12 @@
+#include "core/analyses/localize/spot_stage.h"
 #include "core/engine/collector.h"
 #include "core/engine/cpu_engine.h"
 #include "core/engine/device_choice.h"
 #include "core/engine/dispatcher.h"
 #include "tests/support/scripted_gpu.h"
 #include "tests/support/testing.h"
+
+#include <QTemporaryDir>
 
 #include <numeric>
 #include <random>
@@ -123,9 +126,80 @@ private Q_SLOTS:
         QCOMPARE(quick.gpu.batches.load(), 0);
     }
 
+    void autoEstimatesFromTheCardsProperties()
+    {
+        ScriptedGpu gpu;
+        const auto takesGpu = [&gpu](const StagePlan& plan, int threads) {
+            return !chooseDevice(plan, {.threads = threads}, gpu, {}).cards.empty();
+        };
+        CardSpeed& speed = gpu.findings.gpus.front().speed;
+        const localize::SpotSetup setup{.fit = {.width = 11, .height = 11}};
+        const StagePlan regions = localize::SpotStage::planFor({200'000'000, 11, 11, SampleType::F32}, false, setup);
+        speed.linkBytesPerSecond = 50e9;
+        QVERIFY(takesGpu(regions, 16));
+        speed.linkBytesPerSecond = 3e9;
+        QVERIFY(!takesGpu(regions, 16));
+
+        const StagePlan inDouble{.items = 100,
+                                 .blocks = 100,
+                                 .cpuSecondsPerItem = 1,
+                                 .gpuCost = {.secondsPerItem = 0.01, .needsDouble = true}};
+        speed.multiprocessors = 40;
+        QVERIFY(takesGpu(inDouble, 8));
+        speed.singleToDoubleRatio = 64;
+        QVERIFY(!takesGpu(inDouble, 8));
+    }
+
+    void autoChoosesByMeasuredRatesOnceThereAreSome()
+    {
+        ScriptedGpu gpu;
+        const StagePlan plan{.work = "sums", .items = 100, .blocks = 100, .cpuSecondsPerItem = 1, .gpuCost = {0.01}};
+        VERIFY_CONTAINS(chooseDevice(plan, {}, gpu, {}).reason, "By an estimate from the card's properties, the GPU");
+        gpu.history().addTiming(gpu.findings.gpus.front().identity, "sums",
+                                {.estimatedSeconds = 1, .measuredSeconds = 300});
+        VERIFY_CONTAINS(chooseDevice(plan, {}, gpu, {}).reason, "By measured rates, the CPU");
+        gpu.history().addTiming(cpuIdentity(), "sums", {.estimatedSeconds = 1, .measuredSeconds = 5});
+        VERIFY_CONTAINS(chooseDevice(plan, {}, gpu, {}).reason, "By measured rates, the GPU");
+    }
+
+    void aFinishedRunLeavesItsTimingForTheNextProcess()
+    {
+        Rig rig;
+        rig.run("cpu");
+        // Its 2,000 items of 10 ms each are shared by four threads.
+        QCOMPARE(rig.gpu.history().timing(cpuIdentity(), "").value_or(Timing()).estimatedSeconds, 5.0);
+
+        const QTemporaryDir folder;
+        const std::filesystem::path cache = folder.path().toStdString();
+        DeviceHistory(cache).addTiming("card", "sums", {2, 3});
+        DeviceHistory(cache).addTiming("card", "sums", {2, 4});
+        QCOMPARE(DeviceHistory(cache).timing("card", "sums").value_or(Timing()).measuredSeconds, 7.0);
+        QVERIFY(!DeviceHistory(cache).timing("another card", "sums"));
+    }
+
+    void aFewStraysDoNotFailACardButManyDo()
+    {
+        const auto verdict = [](int items, int strays, bool areTelling) {
+            std::vector<SampleItem> onCpu;
+            for (int i = 0; i < items; ++i)
+                onCpu.push_back({.key = i, .values = {1}, .tolerances = {0.05}, .isTelling = areTelling});
+            std::vector<SampleItem> onCard = onCpu;
+            for (int i = 0; i < items; ++i)
+                onCard[i].values = {i < strays ? 1.06 : 1.04};
+            SampleComparison comparison;
+            comparison.add(onCpu, onCard);
+            return comparison.disagreement({.kernel = "sums"}).value_or("");
+        };
+        QCOMPARE(verdict(2100, 10, true), "");
+        QCOMPARE(verdict(1, 1, false), "");
+        VERIFY_CONTAINS(verdict(256, 40, false), "disagrees with the CPU on sums, in 40 of 256");
+        VERIFY_CONTAINS(verdict(1, 1, true), "disagrees");
+    }
+
     void withNoDriverAutoUsesTheCpuAndSaysWhy()
     {
         Rig rig;
+        rig.stage.cpuSecondsPerItem = 1e-9; // however short the job
         rig.removeDriver();
         VERIFY_CONTAINS(rig.run("auto").reason, "no driver");
         QVERIFY(rig.stage.hasEachItemOnceInOrder());
@@ -219,9 +293,11 @@ private Q_SLOTS:
         for (int index = 1; index < 4; ++index)
             gpu.findings.gpus.push_back({.index = index, .name = "Scripted card"});
         const auto chosen = [&](double seconds, Seat seat) {
-            const StagePlan plan{
-                .items = 100, .blocks = 100, .cpuSecondsPerItem = seconds, .gpuSecondsPerItem = seconds / 100};
-            return chooseDevice(plan, {}, gpu, seat).gpuIndices;
+            const StagePlan plan{.items = 100, .blocks = 100, .cpuSecondsPerItem = seconds, .gpuCost = {seconds / 100}};
+            std::vector<int> indices;
+            for (const GpuInfo& card : chooseDevice(plan, {}, gpu, seat).cards)
+                indices.push_back(card.device().index);
+            return indices;
         };
         QCOMPARE(chosen(0.1, {}), std::vector({0}));
         QCOMPARE(chosen(100, {}), std::vector({0, 1, 2, 3}));
@@ -254,8 +330,7 @@ private Q_SLOTS:
         QFETCH(int, freeBytes);
         const StagePlan plan{
             .items = 10000, .blocks = 1000, .itemsPerBlock = 10, .gpu = {100, 10}, .gpuBatchItems = 500};
-        const Batching batching =
-            planBatching(plan, {.gpuMemoryFraction = 0.5, .hostBudgetBytes = 1000}, DeviceKind::Gpu, 2, freeBytes);
+        const Batching batching = planBatching(plan, {.hostBudgetBytes = 1000}, DeviceKind::Gpu, 2, freeBytes / 2);
         QTEST(batching.slotCount, "slotCount");
         QTEST(static_cast<int>(batching.blocksPerBatch), "blocks");
     }

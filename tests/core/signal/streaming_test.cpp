@@ -97,7 +97,7 @@ private Q_SLOTS:
         const std::string job = concat("{analysis: transform, ", writeDecays(space, 100, 10'000, 1),
                                        ", steps: [gaussian: {sigma: 2}, derivative, normalize]}");
         VERIFY_CONTAINS(space.run(job).summary.at("device").at("reason").get<std::string>(),
-                        "The CPU is expected to finish");
+                        "the CPU is expected to finish");
     }
 };
 

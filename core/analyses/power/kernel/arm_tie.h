@@ -36,10 +36,12 @@ public:
         };
         const V centre = controlLevel - m_density.level(m_peak, 0) + m_peak[Intercept];
         const V atPeak = logPriorAt(m_peak[Intercept]);
+        spend(cells, 150);
         for (int cell = 0; cell < cells; ++cell)
             row(PriorRow)[cell] = massOf(logPriorAt(fma(V(static_cast<float>(cell - reach)), m_step, centre)) - atPeak);
         for (int effect = 0; effect < m_density.model().effects(); ++effect) {
             const Strided<V> masses = row(FirstArmRow + effect);
+            spend(tables[effect].rows, 500); // here and in `weigh`
             for (int cell = 0; cell < cells; ++cell)
                 masses[cell] = V(0.0F);
             for (int i = 0; i < tables[effect].rows; ++i) {
@@ -95,6 +97,7 @@ private:
             const V mass = masses[reach + shift];
             if (!any(mass > V(0.0F)))
                 continue;
+            spend(cells, 14);
             for (int cell = shift < 0 ? -shift : 0; cell < cells && cell + shift < cells; ++cell)
                 sums[cell] = fma(mass, weights[cell + shift], sums[cell]);
         }

@@ -3,7 +3,7 @@
 // One condition of a trial, as plain structs that kernels can read. A linear model's outcome is in a unit near its
 // sigma, and time is in mean gaps between patients, so that float suits both.
 
-#include "core/math/lanes.h"
+#include "core/math/launch_budget.h"
 
 namespace warpfit::power {
 

@@ -50,6 +50,7 @@ WARPFIT_KERNEL Evidence<V> givenEvidence(const Model& model, const Evidence<floa
         const ArmData<float>& arm = given.arms[index];
         evidence.arms[index] = {V(arm.patients),      V(arm.events),          V(arm.exposure), V(arm.meanOutcome),
                                 V(arm.meanCovariate), V(arm.eventCovariates), scratch,         arm.rows};
+        spend(arm.rows, 10);
         for (int row = 0; row < arm.rows; ++row)
             scratch[row] = V(*covariates++);
         scratch = scratch.from(arm.rows);

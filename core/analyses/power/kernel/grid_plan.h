@@ -192,6 +192,7 @@ private:
         const auto logPriorAt = [&](V outward) { return logPrior(prior, origin - V(prior.location) + sign * outward); };
         V x = sign * (main().beta[i] - origin);
         for (int node = 0; node < 1000 && any(lanes); ++node) {
+            spend(500);
             const V spacing = nodes.spacing(sign * x);
             const V priorFall = prior.isNormal() ? -logPrior(prior, max(x - modes, V(0.0F)))
                                                  : max(logPriorAt(peaks) - logPriorAt(max(x, peaks)), V(0.0F));

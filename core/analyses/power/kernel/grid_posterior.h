@@ -27,6 +27,7 @@ public:
     {
         for (int effect = 0; effect < m_model.effects(); ++effect)
             m_plan.layOut(effect, lanes, m_tables[effect]);
+        spend(m_model.effects(), 300e3F); // for laying out the tables and finishing them
         Walk<V> outermost;
         sumOver(LogSigma, outermost, lanes,
                 [this](V logSigma, V logWeight, MaskOf<V> active) { return sumAtSigma(logSigma, logWeight, active); });
@@ -131,6 +132,7 @@ private:
         };
         const bool moves[] = {any(lanes && m_pivot != V(0.0F)), any(lanes && m_pivot != V(1.0F))};
         const V inverseScale = V(1.0F) / max(V(m_model.intercept.scale), leastInterceptScale());
+        spend(table.rows, 300);
         V arms[2];
         V highest(-infinity);
         for (int i = 0; i < table.rows; ++i) {
@@ -181,6 +183,7 @@ private:
     {
         const Marginal<V>& table = m_tables[effect];
         const V level = controlLevel + table.origin;
+        spend(table.rows, 250);
         V highest(-infinity);
         for (int i = 0; i < table.rows; ++i) {
             table.spare[i] = armLog(effect + 1, level + table.nodes[i]) + table.logPriors[i];

@@ -3,7 +3,7 @@
 // Nodes for the trapezoid rule whose spacing changes smoothly, so that the rule keeps its exponential accuracy over
 // narrow peaks and heavy tails alike.
 
-#include "core/math/lanes.h"
+#include "core/math/launch_budget.h"
 
 namespace warpfit::power {
 
@@ -72,6 +72,7 @@ public:
         float direction = 1;
         MaskOf<V> active = lanes;
         for (int node = 0; node < mostNodes; ++node) {
+            spend(300.0F * bandCount + 500);
             V weight = lattice.spacing(x);
             const V mass = select(active, visit(x, weight, active), V(0.0F));
             total += mass;

@@ -40,6 +40,7 @@ public:
         ArmCurvature<V> sums{zero, zero, zero, zero, zero};
         const V gain = fma(m_rate, line.level, m_meanProduct * line.slope);
         V number = zero;
+        spend(m_arm.rows, 70);
         for (int first = 0; first < m_arm.rows; first += rowsPerLog) {
             // Two short loops keep a CPU busier than one long chain for each patient would.
             constexpr bool isSplit = Lanes<V>::width > 1;
@@ -79,6 +80,7 @@ public:
         const V gain = fma(m_rate, to.level - from.level, m_meanProduct * (to.slope - from.slope));
         V sum = zero;
         V number = zero;
+        spend(m_arm.rows, 80);
         for (int first = 0; first < m_arm.rows; first += rowsPerLog) {
             // ln(1 + e^η) = max(η, 0) + ln(1 + e^−|η|)
             V linear = zero;
@@ -102,6 +104,7 @@ public:
     WARPFIT_KERNEL MaskOf<V> tabulateOdds(V slope, Strided<V> odds) const
     {
         V steepest(0.0F);
+        spend(m_arm.rows, 50);
         for (int row = 0; row < m_arm.rows; ++row) {
             const MaskOf<V> isIn = V(static_cast<float>(row)) < m_arm.patients;
             const V logOdds = select(isIn, slope * (m_arm.covariates[row] - m_centre), V(0.0F));
@@ -118,6 +121,7 @@ public:
         const V base = exp(max(level, V(-60.0F)));
         V product(1.0F);
         V twos = -m_arm.patients;
+        spend(m_arm.rows, 25);
         for (int row = 0; row < m_arm.rows; row += 2) {
             const V second = row + 1 < m_arm.rows ? fma(base, odds[row + 1], V(1.0F)) : V(1.0F);
             product *= fma(base, odds[row], V(1.0F)) * second;

@@ -23,6 +23,7 @@ WARPFIT_APART Mode<V> findMode(const Density<V>& density, const Coefficients<V>&
     mode.beta = start;
     Coefficients<V> point = start; // which stays put in a finished lane, so that its curvature does too
     for (int iteration = 0; iteration < 60; ++iteration) {
+        spend(5000);
         density.findCurvature(point, mode.at);
         Coefficients<V> gradient = mode.at.gradient;
         Hessian<V> hessian = mode.at.steering;

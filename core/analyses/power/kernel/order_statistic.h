@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/math/lanes.h"
+#include "core/math/launch_budget.h"
 
 namespace warpfit::power {
 
@@ -14,6 +14,7 @@ WARPFIT_APART V orderStatistic(Strided<V> values, int count, V rank, MaskOf<V> l
     V high(-infinity);
     V beforeLow(0.0F);
     V throughHigh(0.0F);
+    spend(count, 16);
     for (int i = 0; i < count; ++i) {
         const MaskOf<V> finite = values[i] < V(infinity);
         low = min(low, values[i]);
@@ -31,6 +32,7 @@ WARPFIT_APART V orderStatistic(Strided<V> values, int count, V rank, MaskOf<V> l
         V through(0.0F);
         V justBelow = low;
         V justAbove = high;
+        spend(count, 20);
         for (int i = 0; i < count; ++i) {
             const MaskOf<V> below = values[i] <= cut;
             through += oneWhere<V>(below);

@@ -117,7 +117,9 @@ WARPFIT_APART void addBinaryOutcomes(int index, V before, bool hasCovariate, con
             arm.covariates[row] = x;
         }
     };
-    for (int draw = static_cast<int>(-greatestLane(-before)) / rowsPerDraw; draw * rowsPerDraw < rows; ++draw) {
+    const auto firstRow = static_cast<int>(-greatestLane(-before));
+    spend(rows - firstRow, hasCovariate ? 160 : 45);
+    for (int draw = firstRow / rowsPerDraw; draw * rowsPerDraw < rows; ++draw) {
         const RandomWords<V> bits = random.words(sequenceOf(Purpose::Outcomes, index), draw);
         if (hasCovariate) {
             const NormalPair<V> xs = normalPair<V>(bits.word[0], bits.word[1]);

@@ -96,6 +96,7 @@ WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Summit<V>& mode, V direc
     V start(0.0F);
     active = active && end > V(0.0F);
     while (any(active)) {
+        spend(1500);
         const MaskOf<V> beforeMargin = start < cut;
         const V stop = min(min(start + V(1.0F), end), select(beforeMargin, cut, end));
         V panel(0.0F);

@@ -8,6 +8,13 @@
 
 namespace warpfit::power {
 
+/// Where a GPU thread keeps a trial's sampler from one launch to the next.
+struct PausedChain {
+    int chain;
+    int divergences;
+    alignas(double) std::byte sampler[sizeof(Nuts<coefficientCount>)];
+};
+
 /// What a posterior is made from.
 template <class V>
 struct Inquiry {
@@ -18,6 +25,8 @@ struct Inquiry {
     MaskOf<V> lanes;
     std::uint64_t firstTrial;
     int look;
+    PausedChain* paused;
+    bool resumes; ///< from `paused`
 };
 
 template <class V>

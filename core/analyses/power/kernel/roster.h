@@ -51,6 +51,7 @@ public:
 
     WARPFIT_APART void enrol(const TrueValues<V>& truth, const RandomItems<V>& random)
     {
+        spend(m_course.patients, 300 + 15.0F * m_arms);
         drawEntries(random);
         drawArms(random);
         drawLosses(random);
@@ -61,6 +62,7 @@ public:
     /// Sets each arm's patients, and for survival its events and exposure.
     WARPFIT_APART Census<V> lookAt(float target, bool isFinal, Evidence<V>& evidence) const
     {
+        spend(m_course.patients, 50 + 35.0F * m_arms);
         V patients[mostArms];
         for (V& count : patients)
             count = V(0.0F);

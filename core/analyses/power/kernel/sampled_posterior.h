@@ -21,9 +21,16 @@ public:
             if (m_density.has(i))
                 m_free[m_size++] = i;
         }
-        for (int chain = 0; chain < inquiry.task.sampler.chains; ++chain)
-            m_size <= ofTwoArms ? runChain<Nuts<ofTwoArms>>(chain) : runChain<Nuts<coefficientCount>>(chain);
+        bool resumes = inquiry.resumes;
+        m_divergences = resumes ? inquiry.paused->divergences : 0;
+        for (int chain = resumes ? inquiry.paused->chain : 0; chain < inquiry.task.sampler.chains && !m_isPaused;
+             ++chain, resumes = false)
+            m_size <= ofTwoArms ? runChain<Nuts<ofTwoArms>>(chain, resumes)
+                                : runChain<Nuts<coefficientCount>>(chain, resumes);
     }
+
+    /// Whether the sampling is to go on in the next launch. There is no posterior until it is over.
+    [[nodiscard]] WARPFIT_KERNEL bool isPaused() const { return m_isPaused; }
 
     /// Chain by chain.
     [[nodiscard]] WARPFIT_KERNEL Strided<V> draws(int effect) const
@@ -38,6 +45,7 @@ public:
     {
         const V count(static_cast<float>(m_count));
         V above(0.0F);
+        spend(m_count, 15);
         for (int i = 0; i < m_count; ++i)
             above += oneWhere<V>(draws(effect)[i] > V(margin));
         return {(count - above) / count, above / count};
@@ -49,6 +57,7 @@ public:
         const V centre = m_top.beta[FirstEffect + effect];
         V sum(0.0F);
         V squares(0.0F);
+        spend(m_count, 15);
         for (int i = 0; i < m_count; ++i) {
             sum += draws(effect)[i] - centre;
             squares += square(draws(effect)[i] - centre);
@@ -127,12 +136,23 @@ private:
     }
 
     template <class Sampler>
-    WARPFIT_APART void runChain(int chain)
+    WARPFIT_KERNEL void pause(const Sampler& sampler, int chain)
+    {
+        m_isPaused = true;
+        m_inquiry.paused->chain = chain;
+        m_inquiry.paused->divergences = m_divergences;
+        new (m_inquiry.paused->sampler) Sampler(sampler);
+    }
+
+    template <class Sampler>
+    WARPFIT_APART void runChain(int chain, bool resumes)
     {
         Seat<Sampler> seats[width];
         LaneValues<V> isRunning(oneWhere<V>(m_inquiry.lanes));
-        for (int lane = 0; lane < width; ++lane)
+        for (int lane = 0; lane < width && !resumes; ++lane)
             seat(seats[lane], chain, lane);
+        if (width == 1 && resumes)
+            new (&seats[0].sampler) Sampler(*reinterpret_cast<const Sampler*>(m_inquiry.paused->sampler));
         const TrialArrays& arrays = m_inquiry.arrays;
         Coefficients<V> point = m_top.beta;
         Coefficients<V> gradient;
@@ -150,6 +170,8 @@ private:
                 if (isRunning.lane[lane] > 0 && !advance(seats[lane].sampler, chain, lane))
                     isRunning.lane[lane] = 0;
             }
+            if (isRunning.lane[0] > 0 && shouldPause())
+                return pause(seats[0].sampler, chain);
         }
     }
 
@@ -160,6 +182,7 @@ private:
     int m_free[coefficientCount] = {}; ///< the coefficients that the model has
     int m_size = 0;
     int m_divergences = 0;
+    bool m_isPaused = false;
 };
 
 } // namespace warpfit::power

@@ -132,6 +132,15 @@ struct TrialTask {
     {
         return std::int64_t{count} * design.course.looks * valuesPerLook();
     }
+    /// Some of its trials, with the same sums and their own places among its values.
+    [[nodiscard]] TrialTask part(int first, int trials) const
+    {
+        TrialTask some = *this;
+        some.count = trials;
+        some.firstTrial += first;
+        some.firstValue += std::int64_t{first} * design.course.looks * valuesPerLook();
+        return some;
+    }
     /// What it keeps of a trial at a look: the record, and then each effect's draws, chain by chain.
     [[nodiscard]] WARPFIT_KERNEL int valuesPerLook() const
     {
@@ -158,6 +167,7 @@ WARPFIT_APART void keepValues(const TrialTask& task, const TrialArrays& arrays, 
                               int offset)
 {
     const std::int64_t perTrial = std::int64_t{task.design.course.looks} * task.valuesPerLook();
+    spend(count, 30);
     for (int i = 0; i < count; ++i) {
         const LaneValues<V> each(values[i]);
         for (int lane = 0; lane < Lanes<V>::width && first + lane < task.count; ++lane)

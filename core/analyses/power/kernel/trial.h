@@ -12,7 +12,11 @@
 
 namespace warpfit::power {
 
-/// The trials of one task from number `first` on, one to a lane.
+/// Whether a GPU thread may stop in the middle of such a trial. The others are short for each look.
+template <Method method>
+constexpr bool canPause = method == Method::General || method == Method::Sampled;
+
+/// The trials of one task from number `first` on, one to a lane. It points to nothing of its own, so it can be copied.
 template <Method method, class V, class Weight>
 class TrialRun {
 public:
@@ -25,25 +29,32 @@ public:
     {
     }
 
-    /// Calls `addToBin(bin)` for each trial, if the task has a histogram.
+    /// Calls `addToBin(bin)` for each trial, if the task has a histogram. Returns false if it has paused, and is to be
+    /// called again with the same `paused`.
     template <class AddToBin>
-    WARPFIT_KERNEL void run(const AddToBin& addToBin)
+    WARPFIT_KERNEL bool run(const AddToBin& addToBin, PausedChain* paused = nullptr)
     {
         const Course& course = m_task.design.course;
-        for (int arm = 0; arm < m_model.arms; ++arm)
-            m_evidence.arms[arm].covariates = m_scratch.from(m_task.scratch.covariates[arm]);
-        if (!course.isFixed)
-            m_roster.enrol(m_truth, m_random);
-        for (int number = 0; number < course.looks; ++number) {
+        if (m_look == 0 && !m_isSampling)
+            begin();
+        while (m_look < course.looks) {
+            const int number = m_look;
             const Look& look = m_arrays.looks[m_task.firstLook + number];
             const bool isFinal = number + 1 == course.looks;
-            observe(number, look, isFinal);
-            decide(number, look, isFinal);
+            if (!m_isSampling)
+                observe(number, look, isFinal);
+            decide(number, look, isFinal, paused);
+            if (m_isSampling)
+                return false;
             m_settling.count(number, look, m_record);
             if (m_task.keepsRecords)
                 keep({m_record}, m_task.record.length(), number, 0);
+            ++m_look;
+            if (canPause<method> && !isFinal && shouldPause())
+                return false;
         }
         m_settling.bin(addToBin);
+        return true;
     }
 
 private:
@@ -52,6 +63,14 @@ private:
                            std::conditional_t<method == Method::General, GeneralPosterior<V>,
                                               std::conditional_t<method == Method::Sampled, SampledPosterior<V>,
                                                                  NeuralPosterior<V, Weight>>>>;
+
+    WARPFIT_KERNEL void begin()
+    {
+        for (int arm = 0; arm < m_model.arms; ++arm)
+            m_evidence.arms[arm].covariates = m_scratch.from(m_task.scratch.covariates[arm]);
+        if (!m_task.design.course.isFixed)
+            m_roster.enrol(m_truth, m_random);
+    }
 
     /// Brings the evidence up to a look, and starts its record.
     WARPFIT_KERNEL void observe(int number, const Look& look, bool isFinal)
@@ -96,7 +115,7 @@ private:
         return needed;
     }
 
-    WARPFIT_KERNEL void decide(int number, const Look& look, bool isFinal)
+    WARPFIT_KERNEL void decide(int number, const Look& look, bool isFinal, PausedChain* paused)
     {
         const MaskOf<V> lanes = m_record[State] == V(lookAnalysed) &&
                                 (m_task.keepsRecords ? m_settling.counts() : m_settling.needsPosterior());
@@ -104,8 +123,14 @@ private:
             m_settling.judge(look, isFinal, m_record);
             return;
         }
-        const Inquiry<V> inquiry{m_task, m_arrays, m_evidence, m_scratch, lanes, m_random.firstItem, number};
+        const Inquiry<V> inquiry{m_task, m_arrays, m_evidence,  m_scratch, lanes, m_random.firstItem,
+                                 number, paused,   m_isSampling};
         Posterior posterior(inquiry);
+        if constexpr (method == Method::Sampled) {
+            m_isSampling = posterior.isPaused();
+            if (m_isSampling)
+                return;
+        }
         const RecordLayout& layout = m_task.record;
         for (int margin = 0; margin < layout.margins; ++margin) {
             for (int effect = 0; effect < layout.effects && isNeeded(margin, look); ++effect) {
@@ -154,10 +179,24 @@ private:
     Evidence<V> m_evidence;
     Settling<V> m_settling;
     V m_record[RecordLayout::longest];
+    int m_look = 0;
+    bool m_isSampling = false; ///< so that it has paused within that look
 };
 
 /// What runs a task of this method. `Weight` is that of its network.
 template <Method method, class V, class Weight = float>
 using RunOf = std::conditional_t<method == Method::Example, ExampleRun<V>, TrialRun<method, V, Weight>>;
+
+/// What a GPU thread keeps of a trial from one launch to the next, beside its sums and its scratch.
+template <Method method>
+struct PausedTrial {
+    TrialRun<method, float, float> run;
+};
+
+template <>
+struct PausedTrial<Method::Sampled> {
+    TrialRun<Method::Sampled, float, float> run;
+    PausedChain chain;
+};
 
 } // namespace warpfit::power

@@ -1,0 +1,51 @@
+#include "core/engine/card_proof.h"
+
+#include "core/base/errors.h"
+#include "core/engine/cpu_engine.h"
+#include "core/engine/progress.h"
+#include "core/engine/time_estimates.h"
+
+namespace warpfit {
+namespace {
+
+constexpr int enoughEvidence = 8;
+
+/// The first part is computed again for this, since the first time included loading the kernel.
+void timeSample(const KernelSample& sample, StagePlan plan, Slot& onCpu, Slot& onCard, const GpuInfo& card,
+                DeviceHistory& history)
+{
+    const auto secondsIn = [&sample](Slot& slot) {
+        const Stopwatch clock;
+        sample.compute(slot, 0);
+        return clock.seconds();
+    };
+    plan.items = sample.timedItems;
+    history.addTiming(cpuIdentity(), plan.work, {estimatedCpuSeconds(plan, 1), secondsIn(onCpu)});
+    history.addTiming(card.identity, plan.work, {estimatedGpuSeconds(plan, card.speed, 1), secondsIn(onCard)});
+}
+
+} // namespace
+
+void proveKernel(const KernelSample& sample, const StagePlan& plan, Engine& engine, const GpuInfo& card,
+                 DeviceHistory& history, const std::stop_token& stop)
+{
+    const std::unique_ptr<Engine> cpu = makeCpuEngine(1);
+    const std::int64_t handovers = engine.handoversToCpu();
+    SampleComparison comparison;
+    for (std::int64_t part = 0; part < sample.parts && comparison.evidence() < enoughEvidence; ++part) {
+        throwIfStopped(stop);
+        const std::vector<SampleItem> expected = sample.compute(cpu->slot(0), part);
+        comparison.add(expected, sample.compute(engine.slot(0), part));
+        if (comparison.disagreement(sample) && part + 1 >= enoughEvidence)
+            break;
+    }
+    if (const std::optional<std::string> how = comparison.disagreement(sample))
+        throw DeviceError(*how);
+    if (comparison.evidence() == 0 || engine.handoversToCpu() > handovers)
+        return;
+    history.notePass(card.identity, sample.kernel);
+    if (sample.timedItems > 0 && !card.isInterpreted())
+        timeSample(sample, plan, cpu->slot(0), engine.slot(0), card, history);
+}
+
+} // namespace warpfit

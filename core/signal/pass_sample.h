@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/engine/kernel_sample.h"
+#include "core/signal/signal_kernels.h"
+
+namespace warpfit::dsp {
+
+/// Runs a batch into memory of its own, and gives an item for each tile of its points.
+[[nodiscard]] std::vector<SampleItem> samplePass(const PassBatch& batch, SignalKernels& kernels, bool withTolerances);
+
+/// "signal steps (convolve, slope, extremes)"
+[[nodiscard]] std::string passKernelName(std::vector<Action> actions);
+
+} // namespace warpfit::dsp
