@@ -20,10 +20,13 @@ public:
 
     std::span<std::byte> lendInput(std::size_t bytes) override
     {
+        if (m_script.waitsForSlowCard && !m_isSlow)
+            m_script.slowBatches.wait(0);
         if (m_script.findings.gpus.size() > 1)
             std::this_thread::sleep_for(std::chrono::milliseconds(m_isSlow ? 30 : 3));
         if (m_isSlow) {
             ++m_script.slowBatches;
+            m_script.slowBatches.notify_all();
         } else if (bytes > m_script.mostBatchBytes) {
             throw OutOfDeviceMemory("out of memory");
         } else if (m_script.batches++ >= m_script.batchesBeforeFailure) {

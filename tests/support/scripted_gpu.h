@@ -25,6 +25,8 @@ public:
     /// fails.
     void addSlowCard();
     std::atomic<int> slowBatches = 0;
+    /// Holds gpu:0 until gpu:1 has a batch. On a busy machine, oneTBB's threads can be late enough to miss a stage.
+    bool waitsForSlowCard = false;
 };
 
 /// Every analysis, on `gpus` if given, whose slots then run the CPU's kernels.

@@ -265,6 +265,7 @@ private Q_SLOTS:
     {
         Rig rig;
         rig.gpu.addSlowCard();
+        rig.gpu.waitsForSlowCard = true;
         rig.performance.batchItems = 10;
         QCOMPARE(rig.run("gpu:0,1").id, "gpu:0,1");
         QVERIFY(rig.stage.hasEachItemOnceInOrder());
