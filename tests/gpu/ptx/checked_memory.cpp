@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <span>
+#include <utility>
 
 namespace warpfit::ptx {
 namespace {
@@ -58,6 +59,31 @@ std::byte* CheckedMemory::access(std::uint64_t offset, int bytes, Access access,
     for (Cell& cell : std::span(&m_cells[offset >> m_cellShift], bytes >> m_cellShift))
         check(cell, access, stamp, time);
     return &m_bytes[offset];
+}
+
+std::byte* CheckedMemory::accessAll(const std::uint64_t* offsets, std::uint32_t lanes, int bytes, Access access,
+                                    const Timeline& time, int& lane)
+{
+    const Stamp firstOfLaunch = time.launch << spanShift;
+    if (bytes >> m_cellShift == 0)
+        refine(bytes);
+    const bool isOneCell = !m_isShared && bytes == 1 << m_cellShift && std::cmp_less_equal(bytes, m_size);
+    for (; lanes != 0; lanes &= lanes - 1) {
+        const int one = std::countr_zero(lanes);
+        const Stamp stamp = time.now << spanShift | one;
+        // Most accesses are to a thread's own memory, or to memory that nothing in this launch has touched.
+        if (isOneCell && offsets[one] <= m_size - bytes) {
+            Cell& cell = m_cells[offsets[one] >> m_cellShift];
+            const auto isHarmless = [=](Stamp earlier) { return earlier == stamp || earlier < firstOfLaunch; };
+            if (isHarmless(cell.writer) && isHarmless(cell.reader) && (cell.writer != 0 || access == Access::Write)) {
+                (access == Access::Write ? cell.writer : cell.reader) = stamp;
+                continue;
+            }
+        }
+        lane = one;
+        static_cast<void>(this->access(offsets[one], bytes, access, one, time));
+    }
+    return m_bytes.get();
 }
 
 void CheckedMemory::check(Cell& cell, Access access, Stamp stamp, const Timeline& time) const

@@ -39,6 +39,10 @@ public:
 
     /// Checks and notes an aligned access by a lane of the running warp, and returns its bytes. Throws Fault.
     [[nodiscard]] std::byte* access(std::uint64_t offset, int bytes, Access access, int lane, const Timeline& time);
+    /// The same for each of `lanes`, at `offsets[lane]`. Returns the memory's first byte. `lane` says whose fault it
+    /// throws.
+    [[nodiscard]] std::byte* accessAll(const std::uint64_t* offsets, std::uint32_t lanes, int bytes, Access access,
+                                       const Timeline& time, int& lane);
     /// The bytes for a copy, which may read what was never written: the padding of a struct, say. Throws Fault.
     [[nodiscard]] std::byte* forHost(std::uint64_t offset, std::size_t bytes, Access access);
 

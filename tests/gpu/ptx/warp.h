@@ -79,6 +79,10 @@ private:
     [[nodiscard]] std::uint32_t localOffset(const Instruction& instruction, std::uint64_t address) const;
     /// The checked bytes at an address of shared or global memory.
     [[nodiscard]] std::byte* bytesAt(const Instruction& instruction, std::uint64_t address, Access access, int lane);
+    /// Checks the usual access of many addresses, which is of one value in one allocation, and gives each lane's offset
+    /// from the byte that it returns. Returns null for any other.
+    [[nodiscard]] std::byte* inOneAllocation(const Instruction& instruction, Mask lanes, Access access,
+                                             std::uint64_t* offsets);
     [[nodiscard]] const std::byte* readable(const Instruction& instruction, std::uint64_t address, int lane);
     [[nodiscard]] std::byte* localBytes(std::uint32_t offset, int lane);
 

@@ -134,6 +134,22 @@ std::byte* Warp::bytesAt(const Instruction& instruction, std::uint64_t address, 
     return memory.access(offset, bytesOf(instruction), access, lane, m_context->time);
 }
 
+std::byte* Warp::inOneAllocation(const Instruction& instruction, Mask lanes, Access access, std::uint64_t* offsets)
+{
+    const std::uint64_t first = addressIn(instruction, std::countr_zero(lanes));
+    const bool mayBeGlobal = instruction.space == Space::Global || instruction.space == Space::Generic;
+    if (instruction.count > 1 || !mayBeGlobal || !GlobalMemory::cardOf(first))
+        return nullptr;
+    const auto [memory, offset] = m_context->global.locate(first);
+    const std::uint64_t start = first - offset - instruction.offset;
+    const Register& addresses = operand(instruction, Instruction::address);
+    std::uint64_t bits = 0;
+    forEachLane(lanes, [&](int lane) { bits |= offsets[lane] = addresses.wide[lane] - start; });
+    if (bits >> 32U != 0 || bits % instruction.type.bytes != 0)
+        return nullptr;
+    return memory.accessAll(offsets, lanes, instruction.type.bytes, access, m_context->time, m_lastLane);
+}
+
 const std::byte* Warp::readable(const Instruction& instruction, std::uint64_t address, int lane)
 {
     if (!isIn(parameterWindow, address) ||
@@ -160,6 +176,12 @@ void Warp::load(const Instruction& instruction, Mask lanes)
         for (int i = 0; i < instruction.count; ++i, bytes += type.bytes)
             m_lanes.broadcast(operand(instruction, i), type.isInWideRegister, read(bytes, type), lanes);
         return;
+    }
+    std::uint64_t offsets[warpLanes];
+    if (const std::byte* bytes = inOneAllocation(instruction, lanes, Access::Read, offsets)) {
+        Register& to = operand(instruction, 0);
+        return forEachLane(
+            lanes, [&](int lane) { setValue(to, type.isInWideRegister, lane, read(bytes + offsets[lane], type)); });
     }
     forEachLane(lanes, [&](int lane) {
         const std::uint64_t address = addressIn(instruction, lane);
@@ -188,6 +210,13 @@ void Warp::store(const Instruction& instruction, Mask lanes)
         for (int i = 0; i < instruction.count; ++i)
             m_lanes.storeLocal(operand(instruction, i), type, m_local.get(), offset + i * type.bytes, lanes);
         return;
+    }
+    std::uint64_t offsets[warpLanes];
+    if (std::byte* bytes = inOneAllocation(instruction, lanes, Access::Write, offsets)) {
+        const Register& from = operand(instruction, 0);
+        return forEachLane(lanes, [&](int lane) {
+            write(bytes + offsets[lane], type.bytes, valueIn(from, type.isInWideRegister, lane));
+        });
     }
     forEachLane(lanes, [&](int lane) {
         const std::uint64_t address = addressIn(instruction, lane);
