@@ -195,6 +195,7 @@ private:
     TrialOutput completedOnCpu(const TrialBatch& batch, const TrialOutput& fromCard, const std::stop_token& stop)
     {
         std::vector<TrialTask> tasks;
+        tasks.reserve(m_tooLong.size());
         for (const TrialRange& range : m_tooLong)
             tasks.push_back(batch.tasks[range.task].part(range.first, range.count));
         TrialBatch rest = batch;

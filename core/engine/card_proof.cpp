@@ -8,6 +8,8 @@
 namespace warpfit {
 namespace {
 
+/// After so many parts, so many telling items are enough.
+constexpr int enoughParts = 16;
 constexpr int enoughEvidence = 8;
 
 /// The first part is computed again for this, since the first time included loading the kernel.
@@ -26,13 +28,15 @@ void timeSample(const KernelSample& sample, StagePlan plan, Slot& onCpu, Slot& o
 
 } // namespace
 
-void proveKernel(const KernelSample& sample, const StagePlan& plan, Engine& engine, const GpuInfo& card,
+bool proveKernel(const KernelSample& sample, const StagePlan& plan, Engine& engine, const GpuInfo& card,
                  DeviceHistory& history, const std::stop_token& stop)
 {
     const std::unique_ptr<Engine> cpu = makeCpuEngine(1);
     const std::int64_t handovers = engine.handoversToCpu();
     SampleComparison comparison;
-    for (std::int64_t part = 0; part < sample.parts && comparison.evidence() < enoughEvidence; ++part) {
+    for (std::int64_t part = 0;
+         part < sample.parts && comparison.evidence() < (part < enoughParts ? sample.wantedEvidence : enoughEvidence);
+         ++part) {
         throwIfStopped(stop);
         const std::vector<SampleItem> expected = sample.compute(cpu->slot(0), part);
         comparison.add(expected, sample.compute(engine.slot(0), part));
@@ -42,10 +46,11 @@ void proveKernel(const KernelSample& sample, const StagePlan& plan, Engine& engi
     if (const std::optional<std::string> how = comparison.disagreement(sample))
         throw DeviceError(*how);
     if (comparison.evidence() == 0 || engine.handoversToCpu() > handovers)
-        return;
+        return comparison.evidence() > 0;
     history.notePass(card.identity, sample.kernel);
     if (sample.timedItems > 0 && !card.isInterpreted())
         timeSample(sample, plan, cpu->slot(0), engine.slot(0), card, history);
+    return true;
 }
 
 } // namespace warpfit

@@ -36,6 +36,7 @@ public:
             return {.reason = problem, .warnings = {concat(problem, " The run falls back to the CPU.")}};
         }
         std::vector<GpuInfo> named;
+        named.reserve(m_performance.device.gpuIndices.size());
         for (const int index : m_performance.device.gpuIndices)
             named.push_back(*std::ranges::find(survey.gpus, index, &GpuInfo::index));
         return {named.empty() ? cardsWorthStarting(survey) : dealt(named),

@@ -156,8 +156,9 @@ std::size_t Dispatcher::batchBudget(StartedDevice& device) const
     return static_cast<std::size_t>(budget - local);
 }
 
-void Dispatcher::proveCards(const Stage& stage)
+bool Dispatcher::proveCards(const Stage& stage)
 {
+    bool areProven = true;
     const std::vector<KernelSample> samples = stage.samples();
     for (std::size_t card = 0; card < m_devices.size(); ++card) {
         StartedDevice& device = m_devices[card];
@@ -169,13 +170,15 @@ void Dispatcher::proveCards(const Stage& stage)
             try {
                 const std::size_t spare = batchBudget(device);
                 device.engine->limitLocalBytes(device.localBytes + spare);
-                proveKernel(sample, stage.plan(), *device.engine, device.card, m_gpus.history(), m_stop);
+                if (!proveKernel(sample, stage.plan(), *device.engine, device.card, m_gpus.history(), m_stop))
+                    areProven = false;
             } catch (const DeviceError& error) {
                 throw SlotFailure(error, card);
             }
             m_record.startupSeconds += clock.seconds();
         }
     }
+    return areProven;
 }
 
 Batching Dispatcher::batchingFor(const StagePlan& plan)
@@ -212,8 +215,8 @@ void Dispatcher::computeShare(const Stage& stage, Exchange& exchange)
                        m_performance.threads);
     for (std::optional<Batching> batching;;) {
         try {
-            if (!batching && isOnGpu())
-                proveCards(stage);
+            if (!batching && isOnGpu() && !proveCards(stage))
+                break;
             const Batching now = batching ? *batching : batching.emplace(batchingFor(plan));
             m_record.batchItems = now.blocksPerBatch * plan.itemsPerBlock;
             return computeInBatches(stage, exchange, now);
@@ -221,6 +224,20 @@ void Dispatcher::computeShare(const Stage& stage, Exchange& exchange)
             batching = recover(failure, batching);
         }
     }
+    computeOnStandIn(stage, plan, exchange);
+}
+
+void Dispatcher::computeOnStandIn(const Stage& stage, const StagePlan& plan, Exchange& exchange)
+{
+    warn(concat("The CPU computed the ", plan.unit, ", since ", m_record.id,
+                " has not yet been checked on such work, and this job's data are too degenerate to check it on."));
+    if (!m_standIn)
+        m_standIn = makeCpuEngine(m_performance.threads);
+    const Batching batching = planBatching(plan, m_performance, DeviceKind::Cpu, m_standIn->slotCount(), 0);
+    std::vector<Slot*> slots(batching.slotCount);
+    for (int i = 0; i < batching.slotCount; ++i)
+        slots[i] = &m_standIn->slot(i);
+    pumpBlocks(stage, exchange, slots, batching.blocksPerBatch, m_stop);
 }
 
 void Dispatcher::computeInBatches(const Stage& stage, Exchange& exchange, Batching batching)

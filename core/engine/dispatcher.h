@@ -70,10 +70,11 @@ private:
     [[nodiscard]] bool isOnGpu() const { return m_record.device.kind == DeviceKind::Gpu; }
     /// The share of a card's memory that is left for batches. Throws DeviceError if its local memory leaves none.
     [[nodiscard]] std::size_t batchBudget(StartedDevice& device) const;
-    /// These two throw SlotFailure.
-    void proveCards(const Stage& stage);
+    /// These two throw SlotFailure. The first returns false if the stage's data cannot show whether a card is right.
+    [[nodiscard]] bool proveCards(const Stage& stage);
     [[nodiscard]] Batching batchingFor(const StagePlan& plan);
     void computeShare(const Stage& stage, Exchange& exchange);
+    void computeOnStandIn(const Stage& stage, const StagePlan& plan, Exchange& exchange);
     void computeInBatches(const Stage& stage, Exchange& exchange, Batching batching);
     /// Returns the batching to try next, or nothing if that must be planned anew.
     [[nodiscard]] std::optional<Batching> recover(const SlotFailure& failure, std::optional<Batching> batching);
@@ -88,6 +89,7 @@ private:
     std::filesystem::path m_scratchFolder;
     std::vector<StartedDevice> m_devices;          ///< the CPU, or the cards
     std::vector<std::unique_ptr<Engine>> m_failed; ///< whose slots a stage's kernels may still refer to
+    std::unique_ptr<Engine> m_standIn;             ///< the CPU, for stages on which the cards cannot be checked
     RunTimings m_timings;
     DeviceRecord m_record;
     Company m_company;

@@ -32,21 +32,24 @@ void SampleComparison::add(const std::vector<SampleItem>& onCpu, const std::vect
     for (const SampleItem& item : onCpu) {
         const auto partner = unpaired.extract(item.key);
         const bool isStray = !partner || !agree(item, *partner.mapped());
-        m_strays += isStray ? 1 : 0;
+        m_unpaired += partner ? 0 : 1;
         m_telling += item.isTelling ? 1 : 0;
-        m_tellingStrays += item.isTelling && isStray ? 1 : 0;
+        m_strays += item.isTelling && isStray ? 1 : 0;
         m_evidence += item.isTelling && !isStray && partner.mapped()->isTelling ? 1 : 0;
     }
     m_items += static_cast<int>(onCpu.size() + unpaired.size());
-    m_strays += static_cast<int>(unpaired.size());
+    m_unpaired += static_cast<int>(unpaired.size());
 }
 
 std::optional<std::string> SampleComparison::disagreement(const KernelSample& sample) const
 {
-    if (m_strays <= 2 + sample.strayShare * m_items && 2 * m_tellingStrays <= m_telling)
+    // A spot is found by one device alone only if its peak is within rounding of the threshold.
+    const bool areSameItems = m_unpaired <= 1 + m_items / 200;
+    if (areSameItems && m_strays <= 2 + sample.strayShare * m_telling && 2 * m_strays <= m_telling)
         return std::nullopt;
-    return concat("it disagrees with the CPU on ", sample.kernel, ", in ", groupedNumber(m_strays), " of ",
-                  counted(m_items, "result"), " that both computed as a check");
+    return concat("it disagrees with the CPU on ", sample.kernel, ", in ",
+                  groupedNumber(areSameItems ? m_strays : m_unpaired), " of ",
+                  counted(areSameItems ? m_telling : m_items, "result"), " that both computed as a check");
 }
 
 } // namespace warpfit

@@ -24,8 +24,10 @@ struct KernelSample {
     std::int64_t parts = 1; ///< which are taken in turn, until they have enough telling items
     /// The stage's items that the first part amounts to; 0 if its time says nothing of the stage's.
     std::int64_t timedItems = 0;
-    /// The share of items that may differ on a sound card, beside two.
+    /// The share of telling items that may differ on a sound card, beside two.
     double strayShare = 1.0 / 16;
+    /// The telling items to compare, if the first few parts have them.
+    int wantedEvidence = 8;
     /// It must leave the stage as it is.
     std::function<std::vector<SampleItem>(Slot& slot, std::int64_t part)> compute;
 };
@@ -42,9 +44,9 @@ public:
 
 private:
     int m_items = 0;
-    int m_strays = 0;
+    int m_unpaired = 0; ///< that only one device found
     int m_telling = 0;
-    int m_tellingStrays = 0;
+    int m_strays = 0; ///< among the telling
     int m_evidence = 0;
 };
 

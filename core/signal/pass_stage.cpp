@@ -300,6 +300,7 @@ void PassStage::collect(std::int64_t block, BlockOutput output)
 std::vector<KernelSample> PassStage::samples() const
 {
     std::vector<Action> actions;
+    actions.reserve(m_pass.operations.size());
     for (const PlannedOperation* planned : m_pass.operations)
         actions.push_back(planned->operation.action);
     return {

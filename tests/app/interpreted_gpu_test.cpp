@@ -83,6 +83,33 @@ private Q_SLOTS:
         QVERIFY(space.read("gpu/table.csv") == space.tableOf(space.read("job.yaml")));
     }
 
+    void whereACardCannotBeCheckedTheCpuComputes_data()
+    {
+        QTest::addColumn<QString>("job");
+        QTest::addColumn<QString>("setting");
+        QTest::addColumn<QString>("kernel");
+        QTest::newRow("every fit is flagged") << "regions"
+                                              << "fit.max_iterations=1"
+                                              << "FitOne";
+        QTest::newRow("every probability is 1") << "continuous"
+                                                << "truth.effect=5"
+                                                << "RunTrials";
+    }
+
+    void whereACardCannotBeCheckedTheCpuComputes()
+    {
+        QFETCH(QString, job);
+        QFETCH(QString, setting);
+        QFETCH(QString, kernel);
+        const Workspace space;
+        space.write("job.yaml", smallJob(space, job.toStdString()));
+        const Ended run = interpreted(space, "run job.yaml --device gpu --output-dir gpu --set " + setting,
+                                      "WARPFIT_PTX_FAULT=wrong:" + kernel);
+        QVERIFY2(run.status == 0, run.err.c_str());
+        VERIFY_CONTAINS(run.err, "The CPU computed");
+        QVERIFY(space.read("gpu/table.csv") == space.tableOf(space.read("job.yaml"), {setting.toStdString()}));
+    }
+
     void aLaterKernelMustProveItselfToo_data()
     {
         QTest::addColumn<QString>("job");

@@ -19,7 +19,7 @@ std::int64_t imagesPerBlock(bool isMovie)
 }
 
 /// A fit agrees if it is within the benchmark's 0.05 standard errors. One that was slow to converge lies on a ridge,
-/// along which rounding moves it further, so only its status counts.
+/// along which rounding moves it further, so it does not count.
 SampleItem sampleItemOf(const SpotRow& row, std::int64_t key, PsfModel model)
 {
     SampleItem item{.key = key,
@@ -259,6 +259,7 @@ std::vector<KernelSample> SpotStage::samples() const
                               modelNames.at(static_cast<int>(model)), " PSF"),
              .parts = divideUp(m_source.images.count, perPart),
              .timedItems = std::min(perPart, m_source.images.count),
+             .wantedEvidence = m_source.isMovie ? 100 : 8, // a fault in detection may change few spots
              .compute = compute}};
 }
 

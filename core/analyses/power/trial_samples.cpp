@@ -73,6 +73,7 @@ std::vector<SampleItem> computeSample(const TrialCondition& condition, RunOption
 
     std::vector<SampleItem> items;
     const std::size_t length = output.values.size() / task.count;
+    items.reserve(task.count);
     for (int trial = 0; trial < task.count; ++trial)
         items.push_back(trialItem(trial, output.values.subspan(trial * length, length), task, options.mixedPrecision));
     return items;

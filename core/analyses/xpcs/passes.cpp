@@ -86,6 +86,7 @@ public:
             const std::unique_ptr<MapKernels> kernels = m_passes.m_factories.make(slot);
             const Numbers sums = BlockReader(Worker(*this, slot, *kernels).compute({band, 1}).front()).array<double>();
             std::vector<SampleItem> items;
+            items.reserve(m_sums.size());
             for (std::size_t guess = 0; guess < m_sums.size(); ++guess)
                 items.push_back(sampleItemOf(std::span(sums).subspan(guess * sumCount, sumCount), guess));
             return items;

@@ -181,6 +181,7 @@ private Q_SLOTS:
     {
         const auto verdict = [](int items, int strays, bool areTelling) {
             std::vector<SampleItem> onCpu;
+            onCpu.reserve(items);
             for (int i = 0; i < items; ++i)
                 onCpu.push_back({.key = i, .values = {1}, .tolerances = {0.05}, .isTelling = areTelling});
             std::vector<SampleItem> onCard = onCpu;
@@ -192,7 +193,8 @@ private Q_SLOTS:
         };
         QCOMPARE(verdict(2100, 10, true), "");
         QCOMPARE(verdict(1, 1, false), "");
-        VERIFY_CONTAINS(verdict(256, 40, false), "disagrees with the CPU on sums, in 40 of 256");
+        QCOMPARE(verdict(256, 40, false), "");
+        VERIFY_CONTAINS(verdict(256, 40, true), "disagrees with the CPU on sums, in 40 of 256");
         VERIFY_CONTAINS(verdict(1, 1, true), "disagrees");
     }
 

@@ -391,15 +391,18 @@ Operation integerArithmetic(Name name)
 {
     using U = std::make_unsigned_t<T>;
     using Wide = std::conditional_t<sizeof(T) == 8, T, Twice>;
-    constexpr T minusOne = std::is_signed_v<T> ? -1 : 0; // which the host cannot divide the least number by
+    // The host cannot divide the least number by -1.
+    static constexpr auto traps = [](T divisor) {
+        return divisor == 0 || (std::is_signed_v<T> && divisor == static_cast<T>(-1));
+    };
     return lookUp(
         name,
         {{"min", lanewise([](T a, T b) { return a < b ? a : b; })},
          {"max", lanewise([](T a, T b) { return a > b ? a : b; })},
          {"abs", lanewise([](T a) -> U { return a > 0 ? a : U{0} - static_cast<U>(a); })},
          {"shr", lanewise([](T a, uint32_t b) { return shiftedRight(a, b); })},
-         {"div", laneByLane([](T a, T b) -> U { return b == 0 || b == minusOne ? U{0} - static_cast<U>(a) : a / b; })},
-         {"rem", laneByLane([](T a, T b) -> T { return b == 0 || b == minusOne ? 0 : a % b; })},
+         {"div", laneByLane([](T a, T b) -> U { return traps(b) ? U{0} - static_cast<U>(a) : a / b; })},
+         {"rem", laneByLane([](T a, T b) -> T { return traps(b) ? 0 : a % b; })},
          {"bfe", laneByLane([](T a, uint32_t position, uint32_t length) {
               const auto field = fieldOf<Bits<T>>(position, length);
               const int above = field == 0 ? 0 : __builtin_clzll(field) - (64 - 8 * static_cast<int>(sizeof(T)));

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <iostream>
 
 #include <cxxabi.h>
 
@@ -61,6 +62,8 @@ Machine::Machine()
         m_wrongKernels = fault[1];
     else if (fault[0] == "launch")
         m_failingLaunch = parseInteger(fault[1]).value_or(0);
+    else if (!fault[0].empty() && fault[0] != "none")
+        std::cerr << "WARPFIT_PTX_FAULT is ignored: it must be wrong, wrong:TEXT or launch:N.\n";
 }
 
 Machine::~Machine()

@@ -6,6 +6,7 @@
 #include "tests/gpu/ptx/post_dominators.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 namespace warpfit::ptx {
@@ -250,12 +251,12 @@ private:
         if (isLiteral(name) || name == "WARP_SZ")
             return constant(name == "WARP_SZ" ? warpLanes : literalBits(name), isWide);
         const std::string_view family = name.substr(0, name.find_last_not_of("0123456789") + 1);
-        for (auto scope = m_scopes.rbegin(); scope != m_scopes.rend(); ++scope) {
-            if (const auto known = scope->registers.find(name); known != scope->registers.end())
+        for (auto& scope : std::views::reverse(m_scopes)) {
+            if (const auto known = scope.registers.find(name); known != scope.registers.end())
                 return known->second;
-            if (const auto kind = scope->families.find(family); kind != scope->families.end())
-                return scope->registers[name] = {m_program.registerCount++, kind->second};
-            if (const auto variable = scope->variables.find(name); variable != scope->variables.end())
+            if (const auto kind = scope.families.find(family); kind != scope.families.end())
+                return scope.registers[name] = {m_program.registerCount++, kind->second};
+            if (const auto variable = scope.variables.find(name); variable != scope.variables.end())
                 return constant(variable->second.offset, isWide);
         }
         if (const Declaration* variable = m_module.variable(name)) {
