@@ -1,11 +1,13 @@
 #include "app/command_line.h"
 #include "app/console.h"
 #include "core/base/system.h"
+#include "core/io/hdf5_trial.h"
 
 #include <iostream>
 
 int main(int argc, char** argv) // NOLINT(bugprone-exception-escape): only a slip in declaring the commands could
 {
+    warpfit::h5::serveTrialsIfAsked(argc, argv);
     warpfit::fallBackOnArchiveFonts();
     warpfit::handleSignals();
     const warpfit::Ending ending = warpfit::runCommandLine(argc, argv);

@@ -32,6 +32,7 @@ int exitStatus(Outcome::Status status)
         return interruptedStatus;
     case Outcome::Status::DeviceFailed:
     case Outcome::Status::CannotWrite:
+    case Outcome::Status::InTheWay:
         break;
     }
     return 3;
@@ -122,6 +123,7 @@ public:
         std::error_code ignored;
         const bool canResume =
             m_app.got_subcommand("run") && outcome.status != Outcome::Status::BadInput &&
+            outcome.status != Outcome::Status::InTheWay &&
             std::filesystem::exists(std::filesystem::path(m_given.folder) / checkpointFileName, ignored);
         return canResume ? " The finished work is kept: go on with --resume." : "";
     }
@@ -167,8 +169,8 @@ void Commands::declareRun(Peers* peers)
     });
     addJobOptions(run);
     addEngineOptions(run);
-    run->add_flag("--resume", m_given.resume, "Go on from the checkpoint of an interrupted run");
-    run->add_flag("--overwrite", m_given.overwrite, "Replace an earlier result");
+    run->add_flag("--resume", m_given.resume, "Finish this job in DIR, or do nothing if its result is there");
+    run->add_flag("--overwrite", m_given.overwrite, "Replace an earlier result, or another job's checkpoint");
 }
 
 void Commands::declareSlurm()
@@ -183,6 +185,12 @@ void Commands::declareSlurm()
             ->capture_default_str()
             ->check([&field](const std::string& text) { return field.problem(text); });
     }
+    slurm
+        ->add_option("--sbatch", m_given.cluster.others,
+                     "Any other option, as in --sbatch=--constraint=a100; may be repeated")
+        ->type_name("OPTION")
+        ->allow_extra_args(false)
+        ->check(ClusterOptions::problemOfOther);
     slurm->add_flag("--array", m_given.cluster.array, "A task for each input file, each with a folder in DIR");
 }
 

@@ -1,12 +1,10 @@
 #include "app/commands.h"
 
 #include "app/console.h"
-#include "core/base/system.h"
-#include "core/base/text.h"
+#include "core/benchmark/benchmark_folder.h"
 #include "core/benchmark/comparison.h"
 #include "core/benchmark/overlay.h"
 #include "core/benchmark/report.h"
-#include "core/io/pending_file.h"
 #include "core/job/devices_report.h"
 #include "core/job/inspect.h"
 
@@ -16,18 +14,18 @@ namespace warpfit {
 
 void runCommand(const Workbench& workbench, const Job& job, const Destination& destination, Peers* peers)
 {
-    const bool isFirst = !peers || peers->seat().isFirst();
-    if (isFirst && destination.resume && isFinished(job, destination)) {
+    Result result;
+    try {
+        watch(
+            [&](Progress& progress, const std::stop_token& stop) {
+                result = runJob(job, destination, *workbench.gpus, progress, stop, peers);
+            },
+            peers);
+    } catch (const AlreadyFinished&) {
         std::cout << destination.folder.string() << " already holds this job's result.\n";
         return;
     }
-    Result result;
-    watch(
-        [&](Progress& progress, const std::stop_token& stop) {
-            result = runJob(job, destination, *workbench.gpus, progress, stop, peers);
-        },
-        peers);
-    if (!isFirst)
+    if (peers && !peers->seat().isFirst())
         return;
 
     Facts facts = job.analysis->headline(result);
@@ -65,18 +63,21 @@ void inspectCommand(const Workbench& workbench, const std::filesystem::path& fil
 void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, const std::vector<std::string>& overlays,
                   const std::filesystem::path& folder, bool asJson)
 {
-    if (!folder.empty())
-        makeOutputFolder(folder);
     Measurements others;
     for (const std::string& file : overlays)
         others = overlaid(others, readOverlay(file));
-    BenchmarkMonitor monitor([&folder](const Measurements& soFar) {
-        if (!folder.empty())
-            writeTimings(soFar, folder / "bench");
+    std::optional<BenchmarkFolder> output;
+    if (!folder.empty())
+        output.emplace(folder);
+    BenchmarkMonitor monitor([&output](const Measurements& soFar) {
+        if (output)
+            output->store(soFar);
     });
     std::exception_ptr deviceFailure;
     try {
         watch([&](Progress& progress, const std::stop_token& stop) {
+            if (output)
+                progress.warn(output->warnings());
             runBenchmark(options, workbench, monitor, progress, stop);
         });
     } catch (const DeviceError&) {
@@ -91,10 +92,8 @@ void benchCommand(const Workbench& workbench, const BenchmarkOptions& options, c
         for (const std::string& remark : remarks(measurements))
             std::cout << remark << '\n';
     }
-    if (!folder.empty()) {
-        writeTextFile(folder / "report.html", benchmarkHtml(measurements));
-        writeTimings(own, folder / "bench");
-    }
+    if (output)
+        output->store(own, benchmarkHtml(measurements));
     if (deviceFailure)
         std::rethrow_exception(deviceFailure);
 }
@@ -106,11 +105,8 @@ void exampleCommand(const Workbench& workbench, const std::string& name, const s
         list.push_back({example.name, example.description});
         if (example.name != name)
             continue;
-        const std::filesystem::path job = folder / "job.yaml";
-        if (std::error_code ignored;
-            std::filesystem::exists(job, ignored) && InputFile(job).head(example.job.size() + 1) != example.job)
-            throw OutputError(concat(job.string(), " already holds another job. Choose another folder."));
-        std::cout << "Wrote " << writeExample(example, folder).string() << ". Run it with `warpfit-cli run`.\n";
+        const std::filesystem::path job = writeExample(example, folder);
+        std::cout << "Wrote " << job.string() << ". Run it with `warpfit-cli run`.\n";
         return;
     }
     printFacts(list);

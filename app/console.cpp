@@ -126,6 +126,7 @@ void handleSignals()
 {
     std::signal(SIGINT, onInterrupt);
     std::signal(SIGTERM, onInterrupt);
+    std::signal(SIGUSR1, onInterrupt); // which mpirun and srun pass on to their ranks
     std::signal(SIGXFSZ, SIG_IGN);
 }
 

@@ -1,6 +1,7 @@
 #include "app/workbench.h"
 #include "core/base/system.h"
 #include "core/base/version.h"
+#include "core/io/hdf5_trial.h"
 #include "ui/curves/fit_page.h"
 #include "ui/curves/transform_page.h"
 #include "ui/localize/localize_page.h"
@@ -15,6 +16,7 @@
 int main(int argc, char** argv)
 {
     using namespace warpfit;
+    h5::serveTrialsIfAsked(argc, argv);
     fallBackOnArchiveFonts();
     QApplication application(argc, argv);
     QApplication::setOrganizationName("warpfit");

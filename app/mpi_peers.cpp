@@ -35,10 +35,28 @@ bool isComplete(MPI_Request& request)
     return flag != 0;
 }
 
+/// For a process that MPI has joined to no other. Throws DeviceError if a launcher started several, since each would
+/// run the whole job.
+void requireLoneLaunch()
+{
+    for (const char* variable : {"PMI_SIZE", "SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"}) {
+        if (countIn(variable) > 1) {
+            throw DeviceError(concat(variable, " is ", countIn(variable),
+                                     ", but MPI cannot join this process to the others. "
+                                     "Start warpfit-mpi with the mpirun of the MPI that it was built with, or give "
+                                     "srun that MPI's --mpi option."));
+        }
+    }
+}
+
 } // namespace
 
 MpiPeers::MpiPeers(int& argc, char**& argv)
 {
+#ifdef OPEN_MPI // which joins its ranks through PMIx, and aborts under an srun that does not offer that
+    if (!environmentVariable("PMIX_RANK") && !environmentVariable("OMPI_COMM_WORLD_SIZE"))
+        requireLoneLaunch();
+#endif
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
     if (provided < MPI_THREAD_SERIALIZED) {
@@ -46,6 +64,14 @@ MpiPeers::MpiPeers(int& argc, char**& argv)
         MPI_Abort(MPI_COMM_WORLD, 3);
     }
     findSeat();
+    if (m_seat.ranks == 1) {
+        try {
+            requireLoneLaunch();
+        } catch (const DeviceError&) {
+            MPI_Finalize();
+            throw;
+        }
+    }
     m_inboxes.resize(m_seat.ranks);
     std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
     int length = 0;
@@ -59,17 +85,31 @@ void MpiPeers::findSeat()
     MPI_Comm_size(MPI_COMM_WORLD, &m_seat.ranks);
     MPI_Comm local = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local);
-    MPI_Comm_rank(local, &m_seat.localRank);
     MPI_Comm_size(local, &m_seat.localRanks);
+    int localRank = 0;
+    MPI_Comm_rank(local, &localRank);
+    const auto gathered = [&](const auto& values) {
+        const std::uint64_t own = checksumOf(std::as_bytes(std::span(values)));
+        std::vector<std::uint64_t> all(m_seat.localRanks);
+        MPI_Allgather(&own, 1, MPI_UINT64_T, all.data(), 1, MPI_UINT64_T, local);
+        return all;
+    };
 
     // Ranks that may run on the same processors divide them.
     const std::vector<int> processors = allowedProcessors();
-    const std::uint64_t own = checksumOf(std::as_bytes(std::span(processors)));
-    std::vector<std::uint64_t> all(m_seat.localRanks);
-    MPI_Allgather(&own, 1, MPI_UINT64_T, all.data(), 1, MPI_UINT64_T, local);
+    const std::vector<std::uint64_t> allProcessors = gathered(processors);
+    const auto share =
+        static_cast<int>(std::ssize(processors) / std::ranges::count(allProcessors, allProcessors[localRank]));
+    m_seat.threads = std::clamp(share, 1, availableThreads(m_seat.localRanks));
+
+    // So do those that see the same cards. Where srun gives each its own, it may number them all from 0.
+    const bool hasOwnCards =
+        environmentVariable("SLURM_GPUS_PER_TASK") && countIn("SLURM_STEP_NUM_TASKS") == m_seat.ranks;
+    const std::vector<std::uint64_t> allCards =
+        gathered(hasOwnCards ? concat("rank ", m_seat.rank) : environmentVariable("CUDA_VISIBLE_DEVICES").value_or(""));
+    m_seat.cardRanks = static_cast<int>(std::ranges::count(allCards, allCards[localRank]));
+    m_seat.cardRank = static_cast<int>(std::ranges::count(std::span(allCards).first(localRank), allCards[localRank]));
     MPI_Comm_free(&local);
-    const auto share = static_cast<int>(std::ssize(processors) / std::ranges::count(all, own));
-    m_seat.threads = std::clamp(share, 1, availableThreads());
 }
 
 void MpiPeers::send(int rank, std::shared_ptr<const BlockOutput> message)

@@ -13,6 +13,7 @@ namespace warpfit {
 /// waits still hears of another's failure.
 class MpiPeers final : public Peers {
 public:
+    /// Throws DeviceError under a launcher that this MPI cannot work with.
     MpiPeers(int& argc, char**& argv);
     ~MpiPeers() override;
     MpiPeers(const MpiPeers&) = delete;

@@ -1,7 +1,7 @@
 set(CMAKE_AUTOMOC ON)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
-warpfit_library(test_support SOURCES ${sources} PUBLIC warpfit_benchmark warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs warpfit_qt_options Qt6::Test PRIVATE Boost::headers)
+warpfit_library(test_support SOURCES ${sources} PUBLIC warpfit_benchmark warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs warpfit_qt_options Qt6::Test PRIVATE Boost::headers HDF5::HDF5)
 set(common_headers <QtTest/QTest> <QTemporaryDir> <nlohmann/json.hpp> <random> <stop_token>)
 target_precompile_headers(warpfit_test_support PRIVATE ${common_headers})
 
@@ -30,6 +30,7 @@ function(warpfit_tests name folder)
 endfunction()
 
 warpfit_tests(core core SOURCES main.cpp core/analyses/exact_spot.cpp core/analyses/exact_posterior.cpp LIBRARIES HDF5::HDF5 TIFF::TIFF)
+add_test(NAME core-sse2/released_test COMMAND ${CMAKE_COMMAND} -E env WARPFIT_SIMD=sse2 $<TARGET_FILE:warpfit-test-core> released_test)
 warpfit_tests(cli app SOURCES main.cpp app/programs.cpp)
 add_dependencies(warpfit-test-cli warpfit-cli)
 set_target_properties(warpfit_test_support warpfit-test-core warpfit-test-cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)

@@ -16,6 +16,9 @@ namespace warpfit {
 /// The variable's value; nothing if it is not set.
 [[nodiscard]] std::optional<std::string> environmentVariable(const char* name);
 
+/// The number in an environment variable; 0 if it holds none.
+[[nodiscard]] std::int64_t countIn(const char* variable);
+
 /// Warpfit's folder under the one that an XDG variable names, or else under `usual` in the home folder.
 [[nodiscard]] std::filesystem::path userFolder(const char* variable, const char* usual);
 
@@ -26,13 +29,13 @@ namespace warpfit {
 void fallBackOnArchiveFonts();
 
 [[nodiscard]] std::string processorName();
-/// The threads we may use, given CPU affinity, cgroup quotas and SLURM_CPUS_PER_TASK.
-[[nodiscard]] int availableThreads();
+/// The threads we may use, given CPU affinity, cgroup quotas and SLURM's allocation, which so many processes share.
+[[nodiscard]] int availableThreads(int sharers = 1);
 /// The numbers of the processors that CPU affinity allows.
 [[nodiscard]] std::vector<int> allowedProcessors();
 [[nodiscard]] std::filesystem::path programPath();
 [[nodiscard]] std::uint64_t physicalMemoryBytes();
-/// The least of physical memory, the cgroup's limit and the process's own limits.
+/// The least of physical memory, the cgroup's limits, SLURM's allocation and the process's own limits.
 [[nodiscard]] std::uint64_t availableMemoryBytes();
 /// Whether an NVIDIA display or compute card is on the PCI bus, with or without a driver.
 [[nodiscard]] bool hasNvidiaCard();

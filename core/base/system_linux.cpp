@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
@@ -72,6 +73,11 @@ std::optional<std::string> environmentVariable(const char* name)
     return value ? std::optional<std::string>(value) : std::nullopt;
 }
 
+std::int64_t countIn(const char* variable)
+{
+    return std::clamp<std::int64_t>(parseInteger(environmentVariable(variable).value_or("")).value_or(0), 0, INT_MAX);
+}
+
 fs::path userFolder(const char* variable, const char* usual)
 {
     const fs::path named = environmentVariable(variable).value_or("");
@@ -123,7 +129,7 @@ fs::path programPath()
     return fs::read_symlink("/proc/self/exe", ignored);
 }
 
-int availableThreads()
+int availableThreads(int sharers)
 {
     std::int64_t threads = std::ssize(allowedProcessors());
     const auto limitTo = [&threads](std::string_view quotaText, std::string_view periodText) {
@@ -138,6 +144,8 @@ int availableThreads()
         limitTo(firstLine(folder / "cpu.cfs_quota_us"), firstLine(folder / "cpu.cfs_period_us"));
     }
     limitTo(environmentVariable("SLURM_CPUS_PER_TASK").value_or(""), "1");
+    if (const std::int64_t onNode = countIn("SLURM_CPUS_ON_NODE"); onNode > 0)
+        threads = std::min(threads, onNode / sharers);
     return static_cast<int>(std::max<std::int64_t>(threads, 1));
 }
 
@@ -150,10 +158,15 @@ std::uint64_t availableMemoryBytes()
 {
     std::uint64_t bytes = physicalMemoryBytes();
     for (const fs::path& folder : cgroupFolders()) {
-        for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+        for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
             if (const std::int64_t limit = parseInteger(firstLine(folder / name)).value_or(0); limit > 0)
                 bytes = std::min(bytes, static_cast<std::uint64_t>(limit));
         }
+    }
+    for (const std::int64_t mebibytes :
+         {countIn("SLURM_MEM_PER_NODE"), countIn("SLURM_MEM_PER_CPU") * countIn("SLURM_CPUS_ON_NODE")}) {
+        if (mebibytes > 0) // 0 is all of it
+            bytes = std::min(bytes >> 20U, static_cast<std::uint64_t>(mebibytes)) << 20U;
     }
     for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
         if (rlimit limit{}; getrlimit(resource, &limit) == 0)

@@ -125,7 +125,7 @@ std::string benchmarkHtml(const Measurements& measurements, const std::function<
     return html + "</body></html>\n";
 }
 
-void writeTimings(const Measurements& measurements, const std::filesystem::path& stem)
+std::string benchmarkCsv(const Measurements& measurements)
 {
     std::string csv =
         "workload,variant,device,threads,resident,headline,items,unit,run,seconds,per_s,correct,interpreted\n";
@@ -141,8 +141,7 @@ void writeTimings(const Measurements& measurements, const std::filesystem::path&
             }
         }
     }
-    writeTextFile(stem.string() + ".csv", csv);
-    writeTextFile(stem.string() + ".json", jsonText(benchmarkJson(measurements)));
+    return csv;
 }
 
 } // namespace warpfit

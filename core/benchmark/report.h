@@ -14,7 +14,7 @@ namespace warpfit {
 [[nodiscard]] std::string benchmarkHtml(const Measurements& measurements,
                                         const std::function<std::string(const Chart&)>& drawChart = svgChart);
 
-/// Writes every timing as `stem`.json and `stem`.csv. Throws OutputError.
-void writeTimings(const Measurements& measurements, const std::filesystem::path& stem);
+/// Every timing, one a row.
+[[nodiscard]] std::string benchmarkCsv(const Measurements& measurements);
 
 } // namespace warpfit

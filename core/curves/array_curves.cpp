@@ -52,7 +52,7 @@ public:
     explicit ArrayFile(std::filesystem::path path) : m_path(std::move(path))
     {
         if (sniffFormat(m_path) == FileFormat::Npy) {
-            m_npy = openNpyArray(m_path);
+            m_npy = wholeCurves(m_path, openNpyArray(m_path));
             return;
         }
         m_datasets = listDatasets(m_path);
@@ -62,7 +62,7 @@ public:
     [[nodiscard]] RowSource open(const ColumnChoice& choice) const
     {
         if (!m_npy)
-            return {openHdf5Array(m_path, choice.node.text)};
+            return {wholeCurves(m_path, openHdf5Array(m_path, choice.node.text))};
         if (choice.number() < 1 || choice.number() > m_npy->info().rows) {
             choice.fail(concat(m_path.string(), " is an array of ", counted(m_npy->info().rows, "row"),
                                ", one for each curve. Give a row's number from 1, or for x {start, step}."));
@@ -82,7 +82,7 @@ public:
         }
         std::vector<std::string> names;
         for (const DatasetInfo& dataset : m_datasets) {
-            const RowSource source(openHdf5Array(m_path, dataset));
+            const RowSource source(wholeCurves(m_path, openHdf5Array(m_path, dataset)));
             if (std::ranges::none_of(
                     others, [&](const auto& other) { return other.second.info().name == source.info().name; })) {
                 left.push_back(source);

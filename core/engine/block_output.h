@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -20,14 +21,24 @@ void appendArray(BlockOutput& output, std::span<const T> values)
     static_assert(std::is_trivially_copyable_v<T>);
     const std::uint64_t length = values.size();
     const std::size_t start = output.size();
-    output.reserve(start + sizeof length + values.size_bytes());
+    if (const std::size_t size = start + sizeof length + values.size_bytes(); size > output.capacity())
+        output.reserve(std::max(size, 2 * start));
     output.resize(start + sizeof length);
     std::memcpy(&output[start], &length, sizeof length);
     const auto bytes = std::as_bytes(values);
     output.insert(output.end(), bytes.begin(), bytes.end());
 }
 
-/// Takes the arrays of a BlockOutput out again, in order.
+/// Appends one plain struct.
+template <class T>
+void appendValue(BlockOutput& output, const T& value)
+{
+    static_assert(std::is_trivially_copyable_v<T>);
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    output.insert(output.end(), bytes.begin(), bytes.end());
+}
+
+/// Takes the arrays and values of a BlockOutput out again, in order.
 class BlockReader {
 public:
     explicit BlockReader(std::span<const std::byte> output) : m_rest(output) {}
@@ -40,6 +51,12 @@ public:
         std::vector<T> values(std::min<std::uint64_t>(length, m_rest.size()));
         take(values.data(), length);
         return values;
+    }
+
+    template <class T>
+    void read(T& value)
+    {
+        take(&value, 1);
     }
 
 private:

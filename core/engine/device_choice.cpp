@@ -88,7 +88,7 @@ private:
     [[nodiscard]] std::vector<GpuInfo> dealt(const std::vector<GpuInfo>& cards) const
     {
         std::vector<GpuInfo> own;
-        for (std::size_t i = m_seat.localRank % cards.size(); i < cards.size(); i += m_seat.localRanks)
+        for (std::size_t i = m_seat.cardRank % cards.size(); i < cards.size(); i += m_seat.cardRanks)
             own.push_back(cards[i]);
         return own;
     }

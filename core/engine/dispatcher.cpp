@@ -44,6 +44,17 @@ void Dispatcher::addInput(const std::filesystem::path& path) const
         m_company.journal->addInput(path);
 }
 
+void Dispatcher::finishReading() const
+{
+    if (m_company.journal)
+        m_company.journal->finishReading();
+}
+
+SavedStates Dispatcher::statesOf(const StagePlan& series)
+{
+    return {StageMark::of(series, m_stagesBegun++), m_company, m_progress, m_stop};
+}
+
 void Dispatcher::runLast(Stage& stage)
 {
     run(stage, true);
@@ -63,7 +74,9 @@ void Dispatcher::run(Stage& stage, bool isLast)
 
     const Stopwatch clock;
     const double startupBefore = m_record.startupSeconds;
-    Exchange exchange(stage, m_stagesBegun++, isLast, m_company, m_progress, m_stop);
+    // A resumed series skips steps, so those must not count.
+    Exchange exchange(stage, plan.keeping == Keeping::States ? m_stagesBegun : m_stagesBegun++, isLast, m_company,
+                      m_progress, m_stop);
     exchange.open(turnBlocks(plan, kind, m_performance.threads, peers() ? peers()->seat().ranks : 1));
     if (exchange.ownBlocksFrom(exchange.cursor()).count > 0)
         computeShare(stage, exchange);

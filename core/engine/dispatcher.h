@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "core/engine/batching.h"
 #include "core/engine/pipeline.h"
+#include "core/engine/saved_states.h"
 #include "core/engine/time_estimates.h"
 
 #include <filesystem>
@@ -50,6 +51,11 @@ public:
     [[nodiscard]] Peers* peers() const { return m_company.peers; }
     /// Before the first stage: a file that the job reads without naming it, which a checkpoint must vouch for too.
     void addInput(const std::filesystem::path& path) const;
+    /// For an analysis that will not read its input again. Throws InputError if that changed while it was being read.
+    void finishReading() const;
+    /// For the series of stages under Keeping::States that begins now. Only the plan's work, layout and fingerprint
+    /// count.
+    [[nodiscard]] SavedStates statesOf(const StagePlan& series);
 
     [[nodiscard]] const Performance& performance() const { return m_performance; }
     [[nodiscard]] const DeviceRecord& record() const { return m_record; }

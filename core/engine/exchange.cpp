@@ -1,7 +1,5 @@
 #include "core/engine/exchange.h"
 
-#include "core/base/checksum.h"
-#include "core/base/errors.h"
 #include "core/base/text.h"
 
 #include <utility>
@@ -12,20 +10,14 @@ namespace {
 /// How many turns a rank may be ahead of the slowest, which bounds what waits in memory.
 constexpr int mostTurnsAhead = 8;
 
-std::uint64_t signatureOf(const StagePlan& plan, std::int64_t number)
-{
-    const std::string text = concat(number, " ", plan.items, " ", plan.blocks);
-    return checksumOf(std::as_bytes(std::span(text)), plan.fingerprint);
-}
-
 } // namespace
 
 Exchange::Exchange(Stage& stage, std::int64_t number, bool isLast, Company& company, Progress& progress,
                    std::stop_token stop)
-    : m_stage(stage), m_plan(stage.plan()), m_signature(signatureOf(m_plan, number)), m_isLast(isLast),
-      m_company(company), m_peers(m_plan.keeping == Keeping::Nothing ? nullptr : company.peers),
-      m_journal(m_plan.keeping == Keeping::Nothing ? nullptr : company.journal),
-      m_seat(m_peers ? m_peers->seat() : Seat()), m_progress(progress), m_stop(std::move(stop)), m_collector(stage)
+    : m_stage(stage), m_plan(stage.plan()), m_mark(StageMark::of(m_plan, number)), m_isLast(isLast), m_company(company),
+      m_peers(m_plan.keeping == Keeping::Nothing ? nullptr : company.peers),
+      m_journal(m_plan.isKept() ? company.journal : nullptr), m_seat(m_peers ? m_peers->seat() : Seat()),
+      m_progress(progress), m_stop(std::move(stop)), m_collector(stage)
 {
 }
 
@@ -47,19 +39,19 @@ void Exchange::replay()
 {
     while (m_journal && m_collected < m_plan.blocks) {
         throwIfStopped(m_stop);
-        std::optional<Record> record = m_journal->replay(m_signature);
+        std::optional<Record> record = m_journal->replay(m_mark);
         if (!record)
             break;
         publish(*record);
         collect(std::move(*record), false);
     }
-    publish({m_signature, Record::Kind::Start, {0, m_turnBlocks}});
+    publish({m_mark, Record::Kind::Start, {0, m_turnBlocks}});
 }
 
 void Exchange::followReplay()
 {
     for (;;) {
-        Record record = checked(m_peers->receive(0, m_stop), 0);
+        Record record = m_company.recordFrom(0, m_peers->receive(0, m_stop), m_mark);
         if (record.kind == Record::Kind::Start) {
             m_turnBlocks = record.blocks.count;
             return;
@@ -86,7 +78,7 @@ void Exchange::deliver(IndexRange blocks, std::vector<BlockOutput> outputs)
 {
     m_cursor = blocks.end();
     if (m_turn.outputs.empty())
-        m_turn = {.stage = m_signature, .blocks = {blocks.first, 0}, .processor = m_company.processor};
+        m_turn = {.stage = m_mark, .blocks = {blocks.first, 0}, .processor = m_company.processor};
     m_turn.blocks.count += blocks.count;
     std::ranges::move(outputs, std::back_inserter(m_turn.outputs));
     if (m_peers && blocks.end() < ownBlocksFrom(blocks.first).end())
@@ -103,19 +95,8 @@ void Exchange::close()
     collectUpTo(m_plan.blocks);
     if (m_journal && m_plan.keeping == Keeping::Outcome && m_plan.blocks > 0 && !m_hasKeptOutcome) {
         m_journal->add(
-            {m_signature, Record::Kind::Outcome, {0, m_plan.blocks}, m_company.processor, {}, {m_stage.outcome()}});
+            {m_mark, Record::Kind::Outcome, {0, m_plan.blocks}, m_company.processor, {}, {m_stage.outcome()}});
     }
-}
-
-Record Exchange::checked(const BlockOutput& message, int sender) const
-{
-    Record record = Record::decoded(message);
-    if (record.stage != m_signature) {
-        throw DeviceError(concat("Ranks ", sender, " and ", m_seat.rank,
-                                 " do not agree on the work. All must see the same files, and run one build on one "
-                                 "instruction set; WARPFIT_SIMD chooses that."));
-    }
-    return record;
 }
 
 void Exchange::publish(const Record& record)
@@ -144,7 +125,7 @@ void Exchange::collectUpTo(std::int64_t block)
             m_own.pop_front();
             collect(std::move(own), true);
         } else if (const auto message = m_collected < block ? m_peers->receive(owner, m_stop) : m_peers->poll(owner)) {
-            collect(checked(*message, owner), true);
+            collect(m_company.recordFrom(owner, *message, m_mark), true);
         } else {
             return;
         }
@@ -160,13 +141,7 @@ void Exchange::collect(Record record, bool isNew)
         if (!warning.empty())
             m_progress.warn(warning);
     }
-    if (m_company.firstProcessor.empty())
-        m_company.firstProcessor = record.processor;
-    if (record.processor != m_company.firstProcessor) {
-        m_progress.warn(concat("The results are a mix of those of ", m_company.firstProcessor, " and of ",
-                               record.processor,
-                               ", which agree within the analysis's accuracy but not to the last digit."));
-    }
+    m_company.noteProcessor(record, m_progress);
     if (record.kind == Record::Kind::Outcome) {
         m_stage.adopt(record.outputs.at(0));
         m_hasKeptOutcome = true;

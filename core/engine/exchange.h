@@ -1,22 +1,11 @@
 #pragma once
 
 #include "core/engine/collector.h"
-#include "core/engine/peers.h"
-#include "core/engine/progress.h"
-#include "core/engine/record.h"
+#include "core/engine/company.h"
 
 #include <deque>
 
 namespace warpfit {
-
-/// Who else has a part in a run, and what they are to be told.
-struct Company {
-    Peers* peers = nullptr;
-    Journal* journal = nullptr;
-    std::string processor;      ///< that this process computes on now
-    std::string firstProcessor; ///< of the first record that was collected
-    std::string unsentWarnings; ///< one a line
-};
 
 /// Gets one stage all its blocks, in order: from the checkpoint, from the other ranks, and from this process, which
 /// it tells what to compute. For one thread at a time, but for `ownBlocksFrom`.
@@ -40,7 +29,6 @@ public:
 private:
     [[nodiscard]] int ownerOf(std::int64_t block) const;
     [[nodiscard]] bool needsOutputs(int rank) const { return rank == 0 || !m_isLast; }
-    [[nodiscard]] Record checked(const BlockOutput& message, int sender) const;
     void replay();
     void followReplay();
     void publish(const Record& record);
@@ -50,7 +38,7 @@ private:
 
     Stage& m_stage;
     StagePlan m_plan;
-    std::uint64_t m_signature;
+    StageMark m_mark;
     bool m_isLast;
     Company& m_company;
     Peers* m_peers;     ///< null if the stage is not shared

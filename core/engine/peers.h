@@ -13,8 +13,9 @@ namespace warpfit {
 struct Seat {
     int rank = 0;
     int ranks = 1;
-    int localRank = 0; ///< among those on its machine
-    int localRanks = 1;
+    int localRanks = 1; ///< on its machine
+    int cardRank = 0;   ///< among those of them that see the same cards
+    int cardRanks = 1;
     int threads = 1; ///< its share of the cores
 
     /// The first rank alone keeps the checkpoint and writes the result.

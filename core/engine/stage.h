@@ -32,6 +32,7 @@ struct Footprint {
 enum class Keeping : std::uint8_t {
     Blocks,
     Outcome, ///< for one of many short stages, whose blocks add up to little
+    States,  ///< nothing, since the long series that it is a step of saves its own state
     Nothing, ///< it is quicker to compute than to store or send, so each rank does all of it
 };
 
@@ -52,6 +53,8 @@ struct StagePlan {
     std::string name; ///< "Fitting"
     std::string unit; ///< of its items: "fits"
     std::string work; ///< the kind of work, under which devices' timings are kept: "spot fits"
+    /// Raise it whenever the layout or the arithmetic of its blocks changes, so that older checkpoints are not used.
+    int layout = 1;
     std::int64_t items = 0;
     std::int64_t blocks = 0;
     std::int64_t itemsPerBlock = 1; ///< at most
@@ -69,6 +72,8 @@ struct StagePlan {
     Keeping keeping = Keeping::Blocks;
     bool isRepeated = false;       ///< over the same data, so that each rank should keep one consecutive share
     std::uint64_t fingerprint = 0; ///< of what it starts from, where rounding in earlier work could change that
+
+    [[nodiscard]] bool isKept() const { return keeping == Keeping::Blocks || keeping == Keeping::Outcome; }
 };
 
 /// Computes a stage's blocks in one slot.

@@ -5,6 +5,8 @@
 #include "core/base/text.h"
 #include "core/io/hdf5.h"
 
+#include <cmath>
+
 namespace warpfit {
 namespace {
 
@@ -12,7 +14,8 @@ namespace fs = std::filesystem;
 
 struct Frame {
     std::uint64_t length = 0;
-    std::uint64_t checksum = 0;
+    std::uint64_t jobDigest = 0;
+    std::uint64_t checksum = 0; ///< of the record, seeded with the digest
 };
 
 } // namespace
@@ -24,6 +27,7 @@ CheckpointFile::CheckpointFile(fs::path path, Header header) : m_path(std::move(
     h5::writeFile(file, [this](hid_t root) {
         h5::writeAttribute(root, "format_version", H5T_NATIVE_INT, &checkpointFormatVersion);
         h5::writeFixedText(root, "checkpoint_of", m_header.job);
+        h5::writeFixedText(root, "given", m_header.givenJob);
         h5::writeFixedText(root, "inputs", jsonText(m_header.inputs));
     });
     m_end = fs::file_size(file.path());
@@ -35,13 +39,16 @@ CheckpointFile::CheckpointFile(fs::path path) : m_path(std::move(path)), m_reade
     m_size = InputFile(m_path).size();
     h5::reading(m_path, "the checkpoint", [this] {
         const h5::Handle file = h5::openFile(m_path);
-        if (const double version = h5::readNumberAttribute(file, "format_version").value_or(0);
-            version != checkpointFormatVersion) {
-            throw InputError({m_path.string()}, concat("its format_version is ", version, ", but this Warpfit reads ",
-                                                       checkpointFormatVersion, "."));
-        }
-        m_header = {h5::readText(file, "checkpoint_of"), Json::parse(h5::readText(file, "inputs"), nullptr, false)};
-        if (!m_header.inputs.is_array())
+        const double version = h5::readNumberAttribute(file, "format_version").value_or(0);
+        m_header.formatVersion = static_cast<int>(std::fmin(std::fmax(version, 0), 1e6));
+        if (version > checkpointFormatVersion)
+            return;
+        m_header.job = h5::readText(file, "checkpoint_of");
+        m_header.givenJob = version > 1 ? h5::readText(file, "given") : "";
+        const std::string inputs = h5::readText(file, "inputs");
+        m_header.inputs = Json::parse(inputs, nullptr, false);
+        if (!inputs.ends_with('\n') || !m_header.inputs.is_array() ||
+            !std::ranges::all_of(m_header.inputs, &Json::is_object))
             throw h5::Error("its list of inputs is damaged");
         haddr_t end = 0;
         h5::checked(H5Fget_eoa(file, &end));
@@ -49,22 +56,38 @@ CheckpointFile::CheckpointFile(fs::path path) : m_path(std::move(path)), m_reade
     });
 }
 
-std::optional<BlockOutput> CheckpointFile::peek()
+bool CheckpointFile::isForeign(const fs::path& path)
+{
+    if (std::error_code ignored; !fs::is_regular_file(fs::symlink_status(path, ignored)))
+        return true;
+    constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
+    const std::string head = InputFile(path).head(signature.size());
+    if (!signature.starts_with(head.substr(0, head.find_last_not_of('\0') + 1)))
+        return true;
+    try {
+        return std::ranges::count(h5::members(h5::openFile(path), H5_INDEX_NAME), "checkpoint_of") == 0;
+    } catch (const h5::Error&) {
+        return false;
+    }
+}
+
+std::optional<CheckpointFile::Entry> CheckpointFile::peek()
 {
     Frame frame;
     if (m_reader.tellg() != static_cast<std::streamoff>(m_end))
         m_reader.seekg(static_cast<std::streamoff>(m_end));
-    if (!m_reader.read(reinterpret_cast<char*>(&frame), sizeof frame) || frame.length > m_size - m_end)
+    if (!m_reader.read(reinterpret_cast<char*>(&frame), sizeof frame) || frame.length == 0 ||
+        frame.length > m_size - m_end)
         return std::nullopt;
     BlockOutput record(frame.length);
     if (!m_reader.read(reinterpret_cast<char*>(record.data()), std::ssize(record)) ||
-        checksumOf(record) != frame.checksum)
+        checksumOf(record, frame.jobDigest) != frame.checksum)
         return std::nullopt;
     m_peekedEnd = m_end + sizeof frame + frame.length;
-    return record;
+    return Entry{frame.jobDigest, std::move(record)};
 }
 
-void CheckpointFile::append(const std::vector<BlockOutput>& records)
+void CheckpointFile::append(std::uint64_t jobDigest, const std::vector<BlockOutput>& records)
 {
     m_reader.close();
     std::error_code failure;
@@ -73,7 +96,7 @@ void CheckpointFile::append(const std::vector<BlockOutput>& records)
         throw OutputError(concat(m_path.string(), ": cannot be written: ", failure.message(), "."));
     std::ofstream out(m_path, std::ios::binary | std::ios::app);
     for (const BlockOutput& record : records) {
-        const Frame frame{record.size(), checksumOf(record)};
+        const Frame frame{record.size(), jobDigest, checksumOf(record, jobDigest)};
         out.write(reinterpret_cast<const char*>(&frame), sizeof frame);
         out.write(reinterpret_cast<const char*>(record.data()), std::ssize(record));
         m_end += sizeof frame + record.size();

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/io/hdf5_lzf.h"
+#include "core/io/hdf5_trial.h"
 
 #include <array>
 #include <cmath>
@@ -85,6 +86,12 @@ void Handle::close()
 
 Handle openFile(const std::filesystem::path& path)
 {
+    requireSound(path);
+    return openUntried(path);
+}
+
+Handle openUntried(const std::filesystem::path& path)
+{
     const Handle access = unlockedAccess();
     // Blocks are smaller than many files' chunks, and the default cache of 1 MiB would inflate those again and again.
     checked(H5Pset_cache(access, 0, 10007, std::size_t{64} << 20U, 1.0));
@@ -122,14 +129,14 @@ bool exists(hid_t parent, const std::string& name)
     return H5Lexists(parent, name.c_str(), H5P_DEFAULT) > 0;
 }
 
-std::vector<std::string> members(hid_t group)
+std::vector<std::string> members(hid_t group, H5_index_t order)
 {
     std::vector<std::string> names;
     const auto keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* kept) -> herr_t {
         static_cast<std::vector<std::string>*>(kept)->emplace_back(name);
         return 0;
     };
-    checked(H5Literate(group, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, keep, &names));
+    checked(H5Literate(group, order, H5_ITER_INC, nullptr, keep, &names));
     return names;
 }
 

@@ -64,15 +64,18 @@ private:
     hid_t m_id;
 };
 
+/// Opens it for reading, once a second process has survived doing so.
 [[nodiscard]] Handle openFile(const std::filesystem::path& path);
+/// For that process.
+[[nodiscard]] Handle openUntried(const std::filesystem::path& path);
 /// Makes `pending` an HDF5 file and lets `fill` write to its root. Throws OutputError.
 void writeFile(PendingFile& pending, const std::function<void(hid_t)>& fill);
 /// A group that remembers the order in which its members were made.
 [[nodiscard]] Handle createGroup(hid_t parent, const std::string& name);
 [[nodiscard]] Handle open(hid_t parent, const std::string& name);
 [[nodiscard]] bool exists(hid_t parent, const std::string& name);
-/// The names in a group from `createGroup`, in order.
-[[nodiscard]] std::vector<std::string> members(hid_t group);
+/// The names in a group. Only one from `createGroup` knows the order of their making.
+[[nodiscard]] std::vector<std::string> members(hid_t group, H5_index_t order = H5_INDEX_CRT_ORDER);
 
 [[nodiscard]] std::vector<hsize_t> shapeOf(hid_t dataset);
 /// Throws if the file does not hold all the values that the dataset's shape promises.

@@ -7,6 +7,7 @@
 #include "core/io/picasso_raw.h"
 #include "core/io/text_encoding.h"
 #include "core/io/tiff.h"
+#include "core/io/zero_tail.h"
 
 #include <algorithm>
 #include <array>
@@ -73,6 +74,30 @@ bool isRawMovie(const std::filesystem::path& path, FileFormat format)
            (format == FileFormat::Unknown || (format == FileFormat::Text && isDescribed()));
 }
 
+/// A file that ends in the zeros of a broken copy, with only the images before them.
+class WholeImages final : public ImageFile {
+public:
+    WholeImages(std::unique_ptr<ImageFile> file, std::int64_t count) : m_file(std::move(file)), m_info(m_file->info())
+    {
+        std::erase(m_info.warnings, cutShortWarning(m_info));
+        m_info.shape.count = count;
+        m_info.warnings.push_back(cutShortWarning(m_info));
+        std::vector<int>& channels = m_info.channels.ofEachImage;
+        channels.resize(std::min<std::size_t>(channels.size(), count));
+    }
+
+    [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
+    void read(IndexRange images, std::span<std::byte> out) const override { m_file->read(images, out); }
+    [[nodiscard]] std::vector<Placement> placements(IndexRange images) const override
+    {
+        return m_file->placements(images);
+    }
+
+private:
+    std::unique_ptr<ImageFile> m_file;
+    ImageFileInfo m_info;
+};
+
 } // namespace
 
 std::string cutShortWarning(const ImageFileInfo& info)
@@ -120,8 +145,10 @@ FileFormat sniffFormat(const std::filesystem::path& path)
         if (head.starts_with(magic))
             return FileFormat::Tiff;
     }
-    return !utf16Encoding(head).empty() || head.find('\0') == std::string::npos ? FileFormat::Text
-                                                                                : FileFormat::Unknown;
+    // Text may be padded with zeros, or cut short by them.
+    const std::size_t end = head.find_last_not_of('\0') + 1;
+    const bool hasNoZero = head.find('\0') >= end && (end > 0 || head.empty());
+    return hasNoZero || !utf16Encoding(head).empty() ? FileFormat::Text : FileFormat::Unknown;
 }
 
 bool isCameraFile(const std::filesystem::path& path)
@@ -154,6 +181,29 @@ std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, cons
     if (isRaw)
         return openPicassoRaw(path);
     return format == FileFormat::Npy ? openNpy(path) : openTiff(path);
+}
+
+std::unique_ptr<ImageFile> withoutZeroTail(std::unique_ptr<ImageFile> file, bool isMovie)
+{
+    const ImageFileInfo& info = file->info();
+    const auto read = [&](std::int64_t image, IndexRange /*part*/, double* out) {
+        std::vector<std::byte> samples(info.shape.imageBytes());
+        std::vector<float> pixels(info.shape.pixels());
+        file->read({image, 1}, samples);
+        convertSamples(samples, info.shape.type, std::as_writable_bytes(std::span(pixels)), SampleType::F32);
+        std::ranges::copy(pixels, out);
+    };
+    const auto pixels = static_cast<std::int64_t>(info.shape.pixels());
+    const std::optional<ZeroTail> tail = zeroTailOf(info.path, {info.shape.count, pixels, read, pixels});
+    if (!tail)
+        return file;
+    // Where the zeros took a TIFF's later pages, its reader has already left those out.
+    const bool hasLostImages = std::ranges::count(info.warnings, cutShortWarning(info)) > 0;
+    if (isMovie && (tail->fillsLastItem || hasLostImages))
+        return std::make_unique<WholeImages>(std::move(file), tail->wholeItems);
+    if (tail->cutsStack() || hasLostImages)
+        refuseAsCutShort(info.path, *tail, "image");
+    return file;
 }
 
 std::unique_ptr<ImageFile> imagesInMemory(ImageFileInfo info, std::vector<std::byte> samples)

@@ -83,6 +83,10 @@ enum class FileFormat : std::uint8_t { Npy, Hdf5, Tiff, Text, Unknown };
 [[nodiscard]] std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path,
                                                        const std::string& dataset = {});
 
+/// For a file that ends in the zeros of a broken copy, gives a movie's whole frames with a warning, and throws
+/// InputError for other images. Any other file is given back as it is.
+[[nodiscard]] std::unique_ptr<ImageFile> withoutZeroTail(std::unique_ptr<ImageFile> file, bool isMovie);
+
 /// Images that are already in memory. If there are fewer than `info` says, they repeat.
 [[nodiscard]] std::unique_ptr<ImageFile> imagesInMemory(ImageFileInfo info, std::vector<std::byte> samples);
 /// The same file, with `images` read now and served from memory. No others may be asked for.

@@ -50,12 +50,15 @@ ImageSeries::ImageSeries(std::unique_ptr<ImageFile> file)
 }
 
 ImageSeries ImageSeries::open(const std::vector<std::filesystem::path>& paths, const std::string& dataset,
-                              std::optional<int> channel)
+                              std::optional<int> channel, const std::function<bool(const ImageShape&)>& isMovie)
 {
     std::vector<std::unique_ptr<ImageFile>> files;
     files.reserve(paths.size());
-    for (const std::filesystem::path& path : paths)
-        files.push_back(openImageFile(path, dataset));
+    for (const std::filesystem::path& path : paths) {
+        std::unique_ptr<ImageFile> file = openImageFile(path, dataset);
+        const bool holdsFrames = isMovie && isMovie(file->info().shape);
+        files.push_back(withoutZeroTail(std::move(file), holdsFrames));
+    }
     return ImageSeries(oneChannelOf(std::move(files), channel));
 }
 

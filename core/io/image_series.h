@@ -2,6 +2,8 @@
 
 #include "core/io/image_file.h"
 
+#include <functional>
+
 namespace warpfit {
 
 /// One file's share of a read. A file's checksum is the sum of these, so it does not depend on how reads were split.
@@ -21,9 +23,10 @@ public:
     /// Throws InputError if the files' images differ in size or type.
     explicit ImageSeries(std::vector<std::unique_ptr<ImageFile>> files);
     explicit ImageSeries(std::unique_ptr<ImageFile> file);
-    /// Files with several channels need `channel`.
+    /// Files with several channels need `channel`. Only images that `isMovie` accepts may be cut short by zeros.
     [[nodiscard]] static ImageSeries open(const std::vector<std::filesystem::path>& paths, const std::string& dataset,
-                                          std::optional<int> channel = {});
+                                          std::optional<int> channel = {},
+                                          const std::function<bool(const ImageShape&)>& isMovie = {});
 
     /// As the files store them.
     [[nodiscard]] const ImageShape& storedShape() const { return m_stored; }

@@ -41,4 +41,8 @@ public:
 [[nodiscard]] std::unique_ptr<NumericArray> openHdf5Array(const std::filesystem::path& path,
                                                           const DatasetInfo& dataset);
 
+/// Passes on an array from the file, unless its curves end in the zeros of a broken copy. Throws InputError.
+[[nodiscard]] std::unique_ptr<NumericArray> wholeCurves(const std::filesystem::path& path,
+                                                        std::unique_ptr<NumericArray> array);
+
 } // namespace warpfit

@@ -43,6 +43,8 @@ void PendingFile::publish()
 {
     finish();
     std::error_code failure;
+    if (const fs::file_status earlier = fs::status(m_destination, failure); fs::is_regular_file(earlier))
+        fs::permissions(m_draft, earlier.permissions(), failure); // some file systems have no modes
     fs::rename(m_draft, m_destination, failure);
     if (failure)
         throw error();
@@ -61,12 +63,13 @@ void writeTextFile(const fs::path& path, std::string_view text)
     file.publish();
 }
 
-void removeDrafts(const fs::path& folder)
+void removeDrafts(const fs::path& folder, const std::vector<std::string>& names)
 {
-    const RE2 draft(R"(\..+\.\d+\.part)");
+    static const RE2 draft(R"(\.+(.+?)(?:\.\d+\.part)+)"); // a writer may make a draft of the draft
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-        if (RE2::FullMatch(entry.path().filename().string(), draft))
+        if (std::string name;
+            RE2::FullMatch(entry.path().filename().string(), draft, &name) && std::ranges::count(names, name) > 0)
             fs::remove(entry.path(), ignored);
     }
 }

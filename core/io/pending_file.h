@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string_view>
+#include <vector>
 
 namespace warpfit {
 
@@ -17,12 +18,13 @@ public:
     PendingFile(const PendingFile&) = delete;
     PendingFile& operator=(const PendingFile&) = delete;
 
+    [[nodiscard]] std::string name() const { return m_destination.filename(); }
     /// Where a library should write it.
     [[nodiscard]] const std::filesystem::path& path() const { return m_draft; }
     void append(std::string_view bytes);
     /// Waits until all of it is on disk.
     void finish();
-    /// Finishes it and gives it its name, replacing any file of that name.
+    /// Finishes it and gives it its name, replacing any file of that name and taking its mode.
     void publish();
 
     /// The error for this file, with the operating system's last complaint as its cause.
@@ -35,8 +37,8 @@ private:
 };
 
 void writeTextFile(const std::filesystem::path& path, std::string_view text);
-/// Removes what killed processes left of their pending files.
-void removeDrafts(const std::filesystem::path& folder);
+/// Removes what killed processes left of pending files with these names.
+void removeDrafts(const std::filesystem::path& folder, const std::vector<std::string>& names);
 
 /// Makes the folder and those above it, and proves that it takes files. Throws OutputError.
 void makeOutputFolder(const std::filesystem::path& folder);

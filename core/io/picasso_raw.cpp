@@ -2,6 +2,7 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/io/zero_tail.h"
 
 #include <bit>
 #include <yaml-cpp/yaml.h>
@@ -14,6 +15,7 @@ class RawHeader {
 public:
     explicit RawHeader(const std::filesystem::path& path) : m_name(path.string()), m_text(InputFile(path).head(1 << 24))
     {
+        removePadding(m_text, path);
         try {
             m_root = YAML::Load(m_text);
         } catch (const YAML::Exception& error) {

@@ -134,6 +134,32 @@ void writeExtras(hid_t file, const Result& result, const std::stop_token& stop)
              [&](const std::string& path, const LongArray& array) { writeLongArray(file, path, array, stop); });
 }
 
+/// What a result's last bytes hold. Numbers and texts have no checksums, so this is how a copy that stopped part-way
+/// and left zeros is known. It is too long for HDF5 to put it in a gap.
+std::vector<std::uint8_t> endMark()
+{
+    std::vector<std::uint8_t> mark(4096, 0xFF);
+    return mark;
+}
+
+void writeEndMark(hid_t file)
+{
+    const std::vector<std::uint8_t> mark = endMark();
+    const hsize_t length = mark.size();
+    const h5::Handle dataset(H5Dcreate2(file, "end_mark", H5T_NATIVE_UINT8,
+                                        h5::Handle(H5Screate_simple(1, &length, nullptr)), H5P_DEFAULT, H5P_DEFAULT,
+                                        H5P_DEFAULT));
+    h5::checked(H5Fflush(file, H5F_SCOPE_LOCAL)); // so that all else has its place
+    h5::checked(H5Dwrite(dataset, H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, mark.data()));
+}
+
+void requireWhole(hid_t file)
+{
+    if (h5::exists(file, "end_mark") &&
+        h5::readArray<std::uint8_t>(h5::open(file, "end_mark"), H5T_NATIVE_UINT8) != endMark())
+        throw h5::Error("it was cut short");
+}
+
 std::vector<std::string> listedIn(hid_t file, const char* attribute)
 {
     const std::string lines = h5::readTextAttribute(file, attribute);
@@ -187,6 +213,7 @@ Picture readPicture(hid_t dataset)
 
 Result readResult(hid_t file)
 {
+    requireWhole(file);
     Result result{.job = h5::readText(file, "job"),
                   .summary = Json::parse(h5::readText(file, "summary"), nullptr, false),
                   .table = readTable(file, "table")};
@@ -249,6 +276,7 @@ void writeResultFile(PendingFile& file, const Result& result, const std::functio
             h5::writeText(input, "checksum", result.inputs[i].checksum);
         }
         h5::writeText(root, "summary", jsonText(summary()));
+        writeEndMark(root);
     });
 }
 
@@ -281,6 +309,11 @@ Result readResultFile(const std::filesystem::path& path)
     } catch (const h5::Error& error) {
         throw InputError({path.string()}, concat("this result cannot be read: ", error.what(), "."));
     }
+}
+
+std::string readResultJob(const std::filesystem::path& path)
+{
+    return h5::reading(path, "this result", [&] { return h5::readText(h5::openFile(path), "job"); });
 }
 
 void exportHdf5(const std::filesystem::path& path, const TableRows& rows, const std::stop_token& stop)

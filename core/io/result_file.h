@@ -16,6 +16,8 @@ void writeResultFile(PendingFile& file, const Result& result, const std::functio
 [[nodiscard]] bool isResultFile(const std::filesystem::path& path);
 /// Throws InputError if it is damaged or from a newer format version.
 [[nodiscard]] Result readResultFile(const std::filesystem::path& path);
+/// Only its `job`. Throws InputError.
+[[nodiscard]] std::string readResultJob(const std::filesystem::path& path);
 
 /// Writes the rows as an HDF5 file with a dataset for each column under `/table`.
 void exportHdf5(const std::filesystem::path& path, const TableRows& rows, const std::stop_token& stop = {});

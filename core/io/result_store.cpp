@@ -6,7 +6,7 @@
 #include "core/io/csv_writer.h"
 #include "core/io/result_file.h"
 #include "core/io/tiff.h"
-#include <fstream>
+#include "core/io/vouched_files.h"
 #include <future>
 #include <utility>
 
@@ -15,69 +15,80 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* tableName = "table.csv";
-constexpr const char* summaryName = "summary.json";
-constexpr const char* renderName = "render.tif";
-constexpr const char* bandsName = "bands.csv";
-constexpr const char* pointsName = "points.csv";
 constexpr const char* looksName = "looks.csv";
 constexpr const char* driftName = "drift.csv";
-constexpr const char* reportName = "report.html";
-constexpr std::array resultNames{summaryName, resultFileName, tableName, renderName, bandsName, pointsName};
 
-/// Those that only some results have, and that would mislead beside a later one. What other jobs may name, such as a
-/// network or a camera's maps, is not among them.
-constexpr std::array occasionalNames{looksName,   reportName,         driftName,    "locs.hdf5",
-                                     "locs.yaml", "thunderstorm.csv", "figure.png", "figure.pdf"};
-
-/// Whether the folder's summary lists the file. Users have files of these names too, which must not be removed.
-bool wasWrittenEarlier(const fs::path& folder, const char* name)
-{
-    const Json summary = Json::parse(std::ifstream(folder / summaryName), nullptr, false);
-    const Json files = summary.is_object() ? summary.value("extra_files", Json()) : Json();
-    return std::find(files.begin(), files.end(), name) != files.end();
-}
+/// The files that only some results have, and that would mislead beside a later one. What other jobs may name, such as
+/// a network or a camera's maps, is not among them.
+constexpr std::array occasionalNames{renderFileName,     bandsFileName, pointsFileName, looksName,
+                                     reportFileName,     driftName,     "locs.hdf5",    "locs.yaml",
+                                     "thunderstorm.csv", "figure.png",  "figure.pdf"};
 
 } // namespace
 
-void prepareResultFolder(const fs::path& folder, bool overwrite, const std::vector<std::string>& extraFiles)
+std::optional<std::string> finishedJobIn(const OutputFolder& folder)
 {
-    std::vector<std::string> names(resultNames.begin(), resultNames.end());
-    names.insert(names.end(), extraFiles.begin(), extraFiles.end());
-    std::error_code ignored;
-    for (const std::string& name : names) {
-        if (!overwrite && fs::exists(folder / name, ignored)) {
-            throw OutputError(concat(folder.string(), " already holds a result (", name,
-                                     "). Choose another folder, or replace it with --overwrite."));
-        }
-    }
-    makeOutputFolder(folder);
+    if (!folder.owns(summaryFileName) || !folder.holds(resultFileName) || !folder.holds(tableFileName))
+        return std::nullopt;
+    Json summary = summaryIn(folder.path());
+    return summary["job_digest"].is_string() ? summary["job_digest"].get<std::string>() : "";
 }
 
-void storeResult(const fs::path& folder, Result& result, int threads, const std::stop_token& stop)
+ResultStore::ResultStore(OutputFolder& folder, const std::vector<std::string>& extraFiles, std::vector<fs::path> inputs)
+    : m_folder(folder), m_names{summaryFileName, resultFileName, tableFileName}, m_inputs(std::move(inputs))
 {
-    std::vector<const char*> names(resultNames.begin(), resultNames.end());
-    for (const auto& [name, isWritten] :
-         {std::pair(looksName, result.tables.contains("looks")), std::pair(driftName, result.tables.contains("drift")),
-          std::pair(reportName, !result.report.empty())}) {
-        if (isWritten)
-            result.summary["extra_files"].push_back(names.emplace_back(name));
-    }
-    for (const auto& [name, write] : result.files)
-        result.summary["extra_files"].push_back(names.emplace_back(name.c_str()));
-    for (const char* name : occasionalNames) {
-        if (std::ranges::count(names, std::string_view(name)) == 0 && wasWrittenEarlier(folder, name))
-            names.push_back(name);
-    }
-    for (const InputRecord& input : result.inputs) {
-        for (const char* name : names) {
-            if (std::error_code ignored; fs::equivalent(folder / name, input.path, ignored))
-                throw OutputError(
-                    concat(input.path, " is an input, and the result would replace it. Choose another folder."));
+    m_names.insert(m_names.end(), extraFiles.begin(), extraFiles.end());
+    for (const std::string& name : m_names)
+        requireNoInput(name);
+    folder.requireRoom(m_names);
+    std::vector<std::string> all = m_names;
+    all.insert(all.end(), occasionalNames.begin(), occasionalNames.end());
+    removeDrafts(folder.path(), all);
+}
+
+bool ResultStore::isInput(const std::string& name) const
+{
+    return m_folder.holds(name) &&
+           std::ranges::any_of(m_inputs, [file = m_folder.path() / name](const fs::path& input) {
+               std::error_code ignored;
+               return fs::equivalent(file, input, ignored);
+           });
+}
+
+void ResultStore::requireNoInput(const std::string& name) const
+{
+    if (isInput(name))
+        throw InTheWay(concat((m_folder.path() / name).string(),
+                              " is an input, and the result would replace it. Choose another folder."));
+}
+
+void ResultStore::requireNoEarlierResult()
+{
+    for (const std::string& name : m_names) {
+        if (m_folder.holds(name)) {
+            throw InTheWay(concat(m_folder.path().string(), " already holds a result (", name,
+                                  "). Choose another folder, or replace it with --overwrite."));
         }
     }
+    m_clearsEarlierResult = false;
+}
+
+void ResultStore::store(Result& result, int threads, const std::stop_token& stop,
+                        const std::function<void()>& lastCheck)
+{
+    const fs::path& folder = m_folder.path();
+    for (const InputRecord& input : result.inputs)
+        m_inputs.emplace_back(input.path);
+    for (const auto& [name, isWritten] :
+         {std::pair(looksName, result.tables.contains("looks")), std::pair(driftName, result.tables.contains("drift")),
+          std::pair(reportFileName, !result.report.empty())}) {
+        if (isWritten)
+            result.summary["extra_files"].push_back(name);
+    }
+    for (const auto& [name, write] : result.files)
+        result.summary["extra_files"].push_back(name);
     const Stopwatch clock;
-    PendingFile table(folder / tableName);
+    PendingFile table(folder / tableFileName);
     // Each of the two large files is made while the other waits for the disk.
     const TableRows kept = result.kept();
     if (threads == 1)
@@ -93,17 +104,17 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
         return extras.try_emplace(name, folder / name).first->second;
     };
     if (const auto& picture = result.render) {
-        writeTiff(extra(renderName), {1, picture->height, picture->width, SampleType::F32},
+        writeTiff(extra(renderFileName), {1, picture->height, picture->width, SampleType::F32},
                   std::as_bytes(std::span(picture->pixels)), picture->pixelNm);
     }
-    for (const char* name : {bandsName, looksName, driftName}) {
+    for (const char* name : {bandsFileName, looksName, driftName}) {
         if (const auto rows = result.tables.find(fs::path(name).stem()); rows != result.tables.end())
             writeCsv(extra(name), TableRows(rows->second), threads, stop);
     }
     if (const auto points = std::exchange(result.points, {}))
-        writeCsv(extra(pointsName), TableRows(*points), threads, stop);
+        writeCsv(extra(pointsFileName), TableRows(*points), threads, stop);
     if (!result.report.empty())
-        extra(reportName).append(result.report);
+        extra(reportFileName).append(result.report);
     for (const auto& [name, write] : result.files)
         write(extra(name.c_str()), result);
     for (auto& [name, file] : extras)
@@ -120,23 +131,31 @@ void storeResult(const fs::path& folder, Result& result, int threads, const std:
     };
     writeResultFile(whole, result, timedSummary, stop);
     whole.finish();
-    PendingFile summary(folder / summaryName);
+    PendingFile summary(folder / summaryFileName);
     summary.append(jsonText(result.summary));
     summary.finish();
     throwIfStopped(stop);
+    lastCheck();
 
+    std::vector<PendingFile*> files{&table, &whole};
+    for (auto& [name, file] : extras)
+        files.push_back(&file);
+    files.push_back(&summary);
+    publish(files);
+}
+
+void ResultStore::publish(const std::vector<PendingFile*>& files)
+{
+    for (const PendingFile* file : files)
+        requireNoInput(file->name());
+    m_folder.claim(files);
     // An earlier summary must not vouch for a mixture of old and new files.
-    std::error_code ignored;
-    fs::remove(folder / summaryName, ignored);
-    table.publish();
-    whole.publish();
-    for (const std::string_view name : names) {
-        if (const auto file = extras.find(std::string(name)); file != extras.end())
-            file->second.publish();
-        else if (name != tableName && name != resultFileName)
-            fs::remove(folder / name, ignored);
+    m_folder.remove(summaryFileName);
+    for (const char* name : occasionalNames) {
+        if (m_clearsEarlierResult && !isInput(name))
+            m_folder.remove(name);
     }
-    summary.publish();
+    std::ranges::for_each(files, &PendingFile::publish);
 }
 
 } // namespace warpfit

@@ -1,8 +1,11 @@
 #include "core/job/analysis.h"
 
-#include "core/io/pending_file.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/io/output_folder.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace warpfit {
 namespace {
@@ -37,11 +40,24 @@ std::vector<Workload> Workbench::workloads() const
 
 std::filesystem::path writeExample(const Example& example, const std::filesystem::path& folder)
 {
-    makeOutputFolder(folder);
-    if (example.writeData)
-        example.writeData(folder);
+    OutputFolder output(folder, OutputFolder::Command::Example);
     std::filesystem::path job = folder / "job.yaml";
-    writeTextFile(job, example.job);
+    if (output.holds("job.yaml") &&
+        (!is_regular_file(job) || InputFile(job).head(example.job.size() + 1) != example.job))
+        throw InTheWay(concat(job.string(), " already holds another job. Choose another folder."));
+    for (const Example::DataFile& file : example.data)
+        output.requireRoom({file.name});
+
+    std::vector<Example::DataFile> files = example.data;
+    files.push_back({"job.yaml", [&example](const std::filesystem::path& path) { writeTextFile(path, example.job); }});
+    std::deque<PendingFile> drafts;
+    std::vector<PendingFile*> missing;
+    for (const Example::DataFile& file : files) {
+        removeDrafts(folder, {file.name});
+        if (!output.holds(file.name))
+            file.write(missing.emplace_back(&drafts.emplace_back(folder / file.name))->path());
+    }
+    output.publish(missing);
     return job;
 }
 

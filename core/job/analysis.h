@@ -11,11 +11,16 @@ namespace warpfit {
 
 /// A built-in job, with simulated data if it needs any.
 struct Example {
+    struct DataFile {
+        std::string name;
+        std::function<void(const std::filesystem::path&)> write;
+    };
+
     std::string name;
     std::string title;
     std::string description;
     std::string job;
-    std::function<void(const std::filesystem::path& folder)> writeData;
+    std::vector<DataFile> data;
 };
 
 /// What an analysis hands back. The runner completes it and writes the files.
@@ -60,10 +65,12 @@ public:
     {
         return std::nullopt;
     }
+    /// After `--set` has given `key` a value: makes the rest of the job, where that would overrule it, agree.
+    virtual void followOverride(Node& /*job*/, const std::string& /*key*/) const {}
     /// Throws InputError for whatever is wrong with the job, as far as that shows without reading its data.
     virtual void check(const Settings& settings) const = 0;
     [[nodiscard]] virtual Findings run(const Settings& settings, Dispatcher& dispatcher) const = 0;
-    /// Those that the job writes beside the files of every result.
+    /// All that the job may write beside table.csv, result.h5 and summary.json.
     [[nodiscard]] virtual std::vector<std::string> extraFiles(const Settings& /*settings*/) const { return {}; }
     /// The answer, in a few lines.
     [[nodiscard]] virtual Facts headline(const Result& result) const = 0;
@@ -89,7 +96,8 @@ struct Workbench {
     [[nodiscard]] std::vector<Workload> workloads() const;
 };
 
-/// Writes the example's job and data into `folder`, and returns the job's path. Throws OutputError.
+/// Writes the example's job and data into `folder`, and returns the job's path. It replaces nothing, and leaves the
+/// files that it wrote there before. Throws OutputError.
 std::filesystem::path writeExample(const Example& example, const std::filesystem::path& folder);
 
 } // namespace warpfit

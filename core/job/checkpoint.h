@@ -1,10 +1,14 @@
 #pragma once
 
+#include "core/base/stopwatch.h"
 #include "core/engine/progress.h"
 #include "core/engine/record.h"
 #include "core/io/checkpoint_file.h"
+#include "core/io/output_folder.h"
 #include "core/job/identity.h"
+#include "core/job/run_job.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <thread>
 
@@ -14,44 +18,60 @@ namespace warpfit {
 /// once on `stop`, so that the run need not have noticed. A run that is over sooner writes nothing.
 class Checkpoint final : public Journal {
 public:
-    /// With `resume`, it continues the folder's checkpoint if there is one. Throws InputError if that is another job's.
-    Checkpoint(const std::filesystem::path& folder, const Settings& settings, bool resume, std::size_t budgetBytes,
+    /// Continues the folder's checkpoint, if that is this job's. Any other is replaced only under `overwrite`: else
+    /// this throws InputError under `resume`, and InTheWay without.
+    Checkpoint(OutputFolder& folder, const Settings& settings, Destination destination, std::size_t budgetBytes,
                Progress& progress, std::stop_token stop);
     /// Writes what waits, unless `abandon` was called.
     ~Checkpoint() override;
     Checkpoint(const Checkpoint&) = delete;
     Checkpoint& operator=(const Checkpoint&) = delete;
 
-    [[nodiscard]] bool isResumed() const { return m_isResumed; }
+    /// How many blocks were taken from the earlier run, by the kind of work.
+    [[nodiscard]] const std::map<std::string, std::int64_t>& reusedBlocks() const { return m_reusedBlocks; }
+    /// Throws InputError if an input has changed since the run began, and before `finishReading`.
+    void requireSteadyInput() const;
     /// Writes no more, and leaves the file as it is.
     void abandon();
     /// For a run whose result is stored.
     void remove();
 
     void addInput(const std::filesystem::path& path) override;
+    void finishReading() override;
     void begin(const StagePlan& plan) override;
-    [[nodiscard]] std::optional<Record> replay(std::uint64_t stage) override;
+    [[nodiscard]] std::optional<Record> replay(const StageMark& stage) override;
     void add(const Record& record) override;
+    [[nodiscard]] bool isStateDue() const override;
 
 private:
     enum class State : std::uint8_t { Open, Closing, Abandoned };
 
-    void requireSameJob(const Settings& settings) const;
-    [[noreturn]] void refuse(const std::string& change) const;
+    void openEarlier(const Settings& settings);
+    /// For a checkpoint that is not this job's, as `change` explains.
+    void setAside(const std::string& change);
+    /// Once all the inputs are known.
+    void decideOnEarlier();
+    [[nodiscard]] std::uint64_t digestFor(const CheckpointFile& file) const;
     void end(State state);
     void keepWriting();
     void write(const std::vector<BlockOutput>& records);
 
+    OutputFolder& m_folder;
+    Destination m_destination;
     std::filesystem::path m_path;
-    std::string m_job;
+    CheckpointFile::Header m_header; ///< but for its inputs
+    std::string m_decisiveSettings;
     InputStamps m_inputs;
+    std::atomic<bool> m_isReading = true;
     std::chrono::duration<double> m_interval;
     std::size_t m_budgetBytes;
     Progress& m_progress;
     std::stop_token m_stop;
     std::optional<CheckpointFile> m_file; ///< the run's while it replays, and then the writer's
-    bool m_isResumed = false;
+    std::uint64_t m_digest = 0;           ///< of the job and the inputs that the file names
     bool m_isReplaying = false;
+    std::map<std::string, std::int64_t> m_reusedBlocks;
+    Stopwatch m_sinceState;
 
     std::mutex m_mutex; ///< for those below
     std::condition_variable_any m_changed;
@@ -60,6 +80,8 @@ private:
     std::size_t m_waitingBytes = 0;
     std::size_t m_mostWaitingBytes = 0;
     bool m_writerIsIdle = false; ///< so that the next record is due at once
+    bool m_isWriteDue = false;
+    std::exception_ptr m_inputFailure; ///< that the writer found
     std::thread m_writer;
 };
 

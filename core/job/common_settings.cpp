@@ -57,7 +57,7 @@ Section performanceSection()
              .range = {1, mostThreads},
              .choices = {"auto"},
              .advanced = true,
-             .help = "auto respects CPU affinity, cgroup quotas and SLURM_CPUS_PER_TASK."},
+             .help = "auto respects CPU affinity, cgroup quotas and SLURM's allocation."},
             {.key = "performance.host_memory_mb",
              .label = "Memory budget",
              .type = Integer,
@@ -66,7 +66,8 @@ Section performanceSection()
              .range = {1, 1e9},
              .choices = {"auto"},
              .advanced = true,
-             .help = "auto is half the least of the machine's memory, the cgroup's limit and the process's limits."},
+             .help = "auto is half the least of the machine's memory, the cgroup's limits, SLURM's allocation and the "
+                     "process's limits."},
             {.key = "performance.strategy_override",
              .label = "Reading",
              .type = Choice,

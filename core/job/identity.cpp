@@ -45,12 +45,23 @@ void addValues(const Node& section, const std::string& prefix, const Schema& sch
     }
 }
 
-Values valuesOf(const Settings& settings)
+Values valuesOf(const Node& job, const Schema& schema)
 {
     Values values;
-    addValues(withPaths(settings.resolved(), settings.schema(), [](const fs::path& path) { return path.filename(); }),
-              "", settings.schema(), values);
+    addValues(withPaths(job, schema, [](const fs::path& path) { return path.filename(); }), "", schema, values);
     return values;
+}
+
+std::optional<std::string> firstDifferenceThat(const std::function<bool(const std::string&)>& counts,
+                                               const Node& earlier, const Settings& job)
+{
+    if (const Node* analysis = earlier.find("analysis"); !analysis || analysis->text != job.text("analysis"))
+        return "analysis";
+    std::vector<Values::value_type> differing;
+    std::ranges::set_symmetric_difference(valuesOf(earlier, job.schema()), valuesOf(job.resolved(), job.schema()),
+                                          std::back_inserter(differing));
+    const auto found = std::ranges::find_if(differing, counts, &Values::value_type::first);
+    return found == differing.end() ? std::nullopt : std::optional(found->first);
 }
 
 std::string contentChecksum(const fs::path& path)
@@ -68,18 +79,42 @@ std::string contentChecksum(const fs::path& path)
 
 } // namespace
 
-std::optional<std::string> firstDifference(const Settings& a, const Settings& b)
+std::optional<std::string> firstDifference(const Node& earlier, const Settings& job)
 {
-    std::vector<Values::value_type> differing;
-    std::ranges::set_symmetric_difference(valuesOf(a), valuesOf(b), std::back_inserter(differing));
-    return differing.empty() ? std::nullopt : std::optional(differing.front().first);
+    return firstDifferenceThat([](const std::string& /*key*/) { return true; }, earlier, job);
+}
+
+std::optional<std::string> firstChange(const Node& earlier, const std::optional<Node>& given, const Settings& job)
+{
+    const auto wasGiven = [&](const std::string& key) {
+        if (given)
+            return given->find(key) != nullptr;
+        const Setting* setting = job.schema().find(key);
+        return setting && setting->fallback.empty() && earlier.find(key);
+    };
+    // An optional section that one of them leaves out brings defaults to the other alone.
+    const auto isInOptionalSection = [&](const std::string& key) {
+        return std::ranges::any_of(job.schema().optional, [&](const std::string& section) {
+            return key.starts_with(section + ".") &&
+                   (earlier.entry(section) == nullptr) != (job.root().entry(section) == nullptr);
+        });
+    };
+    return firstDifferenceThat(
+        [&](const std::string& key) { return job.has(key) || wasGiven(key) || isInOptionalSection(key); }, earlier,
+        job);
+}
+
+std::string decisiveSettings(const Settings& settings)
+{
+    std::string text;
+    for (const auto& [key, value] : valuesOf(settings.resolved(), settings.schema()))
+        text += concat(key, "=", value, "\n");
+    return text;
 }
 
 std::string jobDigest(const Settings& settings)
 {
-    std::string text = InputStamps(settings).sizesAndTimes();
-    for (const auto& [key, value] : valuesOf(settings))
-        text += concat(key, "=", value, "\n");
+    const std::string text = InputStamps(settings).sizesAndTimes() + decisiveSettings(settings);
     return checksumText(checksumOf(std::as_bytes(std::span(text))));
 }
 
@@ -106,8 +141,8 @@ InputStamps::Stamp InputStamps::stampOf(const fs::path& path)
 
 void InputStamps::add(const fs::path& path)
 {
-    const fs::path whole = fs::absolute(path).lexically_normal();
-    m_stamps.try_emplace(whole, stampOf(whole));
+    // Where the path goes up from a link, only the original leads to the file.
+    m_stamps.try_emplace(fs::absolute(path).lexically_normal(), stampOf(fs::absolute(path)));
 }
 
 Json InputStamps::json() const
@@ -117,10 +152,10 @@ Json InputStamps::json() const
     for (const auto& [path, stamp] : m_stamps) {
         Json& one =
             all.emplace_back(Json{{"name", path.string()}, {"bytes", stamp.bytes}, {"modified_ns", stamp.modified}});
-        if (stamp.bytes > room || stampOf(path) != stamp)
+        if (stamp.bytes > room || stampOf(stamp.path) != stamp)
             continue;
         room -= stamp.bytes;
-        one["checksum"] = contentChecksum(path);
+        one["checksum"] = contentChecksum(stamp.path);
     }
     return all;
 }
@@ -132,7 +167,7 @@ std::optional<std::string> InputStamps::changeSince(const Json& earlier) const
     for (auto then = earlier.begin(); const auto& [path, stamp] : m_stamps) {
         const bool hasChecksum = then->contains("checksum");
         if (then->value("bytes", Json()) != stamp.bytes ||
-            (hasChecksum && then->at("checksum") != contentChecksum(path)))
+            (hasChecksum && then->at("checksum") != contentChecksum(stamp.path)))
             return concat("The input ", path.string(), " has changed");
         if (!hasChecksum && then->value("modified_ns", Json()) != stamp.modified)
             return concat("The modification time of the input ", path.string(), " has changed");
@@ -147,6 +182,24 @@ std::string InputStamps::sizesAndTimes() const
     for (const auto& [path, stamp] : m_stamps)
         text += concat(stamp.bytes, " ", stamp.modified, "\n");
     return text;
+}
+
+std::vector<fs::path> InputStamps::paths() const
+{
+    std::vector<fs::path> all;
+    all.reserve(m_stamps.size());
+    for (const auto& [path, stamp] : m_stamps)
+        all.push_back(stamp.path);
+    return all;
+}
+
+void InputStamps::requireUnchanged() const
+{
+    for (const auto& [path, stamp] : m_stamps) {
+        if (stampOf(stamp.path) != stamp)
+            throw InputError({path.string()},
+                             "it changed while it was being read. Run the job again once nothing is writing to it.");
+    }
 }
 
 } // namespace warpfit

@@ -7,10 +7,17 @@
 
 namespace warpfit {
 
-/// The first key at which two jobs differ in a way that could change the result. Files count by name, not by folder.
-[[nodiscard]] std::optional<std::string> firstDifference(const Settings& a, const Settings& b);
+/// The first key at which a job differs, in a way that could change the result, from an earlier one that is given with
+/// all its defaults. Files count by name, not by folder.
+[[nodiscard]] std::optional<std::string> firstDifference(const Node& earlier, const Settings& job);
+/// The same, but for defaults that have changed since. `given` is the earlier job without its defaults, if that is
+/// known.
+[[nodiscard]] std::optional<std::string> firstChange(const Node& earlier, const std::optional<Node>& given,
+                                                     const Settings& job);
 
-/// A checksum of what `firstDifference` compares, and of the sizes and times of the files that the job names.
+/// What `firstDifference` compares, as one text.
+[[nodiscard]] std::string decisiveSettings(const Settings& settings);
+/// A checksum of that, and of the sizes and times of the files that the job names.
 [[nodiscard]] std::string jobDigest(const Settings& settings);
 
 /// The files that a run reads, as they were when it began.
@@ -25,6 +32,9 @@ public:
     /// How they differ from an earlier `json`, if they do.
     [[nodiscard]] std::optional<std::string> changeSince(const Json& earlier) const;
     [[nodiscard]] std::string sizesAndTimes() const;
+    [[nodiscard]] std::vector<std::filesystem::path> paths() const;
+    /// Throws an InputError that names a file whose size or time is no longer what it was.
+    void requireUnchanged() const;
 
 private:
     struct Stamp {

@@ -17,6 +17,8 @@ void applyOverride(Node& job, const std::string& key, const Node& value, const W
         job.child(parent->key, value.origin).child(key.substr(dot + 1), value.origin) = value;
     else
         job.set(key, value);
+    if (const Node* name = job.find("analysis"); name && workbench.find(name->text))
+        workbench.find(name->text)->followOverride(job, key);
 }
 
 } // namespace

@@ -3,7 +3,6 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/engine/simd.h"
-#include "core/io/pending_file.h"
 #include "core/io/result_store.h"
 #include "core/job/checkpoint.h"
 #include "core/job/common_settings.h"
@@ -83,6 +82,26 @@ Result resultOf(const Job& job, Dispatcher& dispatcher, const Stopwatch& clock)
     return result;
 }
 
+/// Throws unless a run may begin in the folder, as far as results and other people's files go.
+ResultStore storeFor(const Job& job, const Destination& destination, OutputFolder& folder, const std::string& digest)
+{
+    const bool hasCheckpoint =
+        folder.holds(checkpointFileName) && !CheckpointFile::isForeign(folder.path() / checkpointFileName);
+    const std::optional<std::string> finished =
+        destination.resume && !hasCheckpoint ? finishedJobIn(folder) : std::nullopt;
+    if (finished == digest)
+        throw AlreadyFinished();
+    ResultStore store(folder, job.analysis->extraFiles(job.settings), InputStamps(job.settings).paths());
+    if (finished && !destination.overwrite) {
+        throw InputError({destination.folder.string()},
+                         "there is nothing to resume: it holds a finished result, and the job or its input has changed "
+                         "since. Choose another folder, or replace it with --overwrite.");
+    }
+    if (!destination.overwrite && !destination.resume)
+        store.requireNoEarlierResult();
+    return store;
+}
+
 } // namespace
 
 Outcome attempt(const std::function<void()>& work)
@@ -95,6 +114,8 @@ Outcome attempt(const std::function<void()>& work)
         return {Cancelled, "Cancelled."};
     } catch (const DeviceError& error) {
         return {DeviceFailed, error.what()};
+    } catch (const warpfit::InTheWay& error) {
+        return {InTheWay, error.what()};
     } catch (const OutputError& error) {
         return {CannotWrite, error.what()};
     } catch (const InputError& error) {
@@ -120,44 +141,29 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
         return {};
     }
 
-    prepareResultFolder(destination.folder, destination.overwrite || destination.resume,
-                        job.analysis->extraFiles(settings));
-    progress.warn(job.warnings);
+    OutputFolder folder(destination.folder, OutputFolder::Command::Run);
     const std::string digest = jobDigest(settings);
-    Checkpoint checkpoint(destination.folder, settings, destination.resume, dispatcher.performance().hostBudgetBytes,
-                          progress, stop);
-    if (destination.resume)
-        removeDrafts(destination.folder);
+    ResultStore store = storeFor(job, destination, folder, digest);
+    Checkpoint checkpoint(folder, settings, destination, dispatcher.performance().hostBudgetBytes, progress, stop);
+    progress.warn(folder.warnings());
+    progress.warn(job.warnings);
     dispatcher.setCompany(peers, &checkpoint);
     try {
         Result result = resultOf(job, dispatcher, clock);
-        result.summary["resumed"] = checkpoint.isResumed();
+        result.summary["resumed"] = !checkpoint.reusedBlocks().empty();
+        if (!checkpoint.reusedBlocks().empty())
+            result.summary["reused_blocks"] = checkpoint.reusedBlocks();
         result.summary["job_digest"] = digest;
         progress.announce("Writing");
         result.report = job.analysis->report(result);
-        storeResult(destination.folder, result, dispatcher.performance().threads, stop);
+        store.store(result, dispatcher.performance().threads, stop, [&] { checkpoint.requireSteadyInput(); });
         checkpoint.remove();
         return result;
     } catch (const InputError&) {
         checkpoint.abandon();
+        checkpoint.requireSteadyInput(); // which would be the true cause
         throw;
     }
-}
-
-bool isFinished(const Job& job, const Destination& destination)
-{
-    const std::filesystem::path file = destination.folder / "summary.json";
-    if (std::error_code ignored; !std::filesystem::exists(file, ignored) ||
-                                 std::filesystem::exists(destination.folder / checkpointFileName, ignored))
-        return false;
-    const Json summary = Json::parse(std::ifstream(file), nullptr, false);
-    if (summary.is_object() && summary.value("job_digest", Json()) == jobDigest(job.settings))
-        return true;
-    if (destination.overwrite)
-        return false;
-    throw InputError({destination.folder.string()},
-                     "there is nothing to resume: it holds a finished result, and the job or its input has changed "
-                     "since. Choose another folder, or replace it with --overwrite.");
 }
 
 Facts runFacts(const Result& result)

@@ -6,7 +6,7 @@ namespace warpfit {
 
 /// How some work ended.
 struct Outcome {
-    enum class Status : std::uint8_t { Done, BadInput, DeviceFailed, CannotWrite, Cancelled };
+    enum class Status : std::uint8_t { Done, BadInput, DeviceFailed, CannotWrite, InTheWay, Cancelled };
 
     Status status = Status::Done;
     std::string message;
@@ -19,18 +19,17 @@ struct Outcome {
 
 struct Destination {
     std::filesystem::path folder;
-    bool overwrite = false;
-    bool resume = false; ///< from the folder's checkpoint, if it has one; this implies `overwrite`
+    bool overwrite = false; ///< allows an earlier result, or another job's checkpoint, to be replaced
+    bool resume = false;    ///< a finished result of this job is enough, and one beside its checkpoint may be replaced
 };
 
-/// Runs a job and writes its result. The window and the command line both call this, inside `attempt`.
-/// With `peers`, every rank calls it, and all but the first get an empty result.
+/// Ends a run under `resume` whose folder already holds its result.
+struct AlreadyFinished : std::exception {};
+
+/// Runs a job, from its checkpoint if the folder has one, and writes its result. The window and the command line both
+/// call this, inside `attempt`. With `peers`, every rank calls it, and all but the first get an empty result.
 [[nodiscard]] Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, Progress& progress,
                             const std::stop_token& stop, Peers* peers = nullptr);
-
-/// Whether there is nothing to resume, since the folder holds this job's result. Throws InputError if it holds
-/// another's, which may not be overwritten.
-[[nodiscard]] bool isFinished(const Job& job, const Destination& destination);
 
 /// Device, timing and seed of a run, for people.
 [[nodiscard]] Facts runFacts(const Result& result);

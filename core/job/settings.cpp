@@ -35,15 +35,15 @@ std::string globEscaped(const std::string& text)
     return pattern;
 }
 
-std::vector<fs::path> filesNamed(const fs::path& folder, const fs::path& name)
+std::vector<fs::path> filesNamed(const fs::path& path)
 {
     std::error_code ignored;
-    if (fs::exists(folder / name, ignored))
-        return {folder / name};
+    if (fs::exists(path, ignored))
+        return {path};
     // Folders that exist are taken literally, even if their names hold brackets.
     fs::path literal;
     fs::path pattern;
-    for (const fs::path& part : folder / name) {
+    for (const fs::path& part : path) {
         if (pattern.empty() && fs::exists(literal / part, ignored))
             literal /= part;
         else
@@ -139,10 +139,10 @@ std::vector<fs::path> Settings::files(std::string_view key) const
     const Node given = value(key);
     std::vector<fs::path> paths;
     for (const Node& name : given.isList() ? given.items : std::vector{given}) {
-        const std::vector<fs::path> some = filesNamed(m_folder, name.text);
+        const fs::path path = pathFrom(m_folder, name.text);
+        const std::vector<fs::path> some = filesNamed(path);
         if (some.empty()) {
-            throw InputError(name.origin.place(),
-                             concat(key, " names ", (m_folder / name.text).string(), ", but there is no such file."),
+            throw InputError(name.origin.place(), concat(key, " names ", path.string(), ", but there is no such file."),
                              std::string(key));
         }
         paths.insert(paths.end(), some.begin(), some.end());
@@ -224,7 +224,8 @@ Node Settings::resolved() const
             takesDefault(m_root, setting->key, *m_schema))
             job.set(setting->key, value(setting->key));
     }
-    return withPaths(std::move(job), *m_schema, [this](const fs::path& path) { return fs::absolute(m_folder / path); });
+    return withPaths(std::move(job), *m_schema,
+                     [this](const fs::path& path) { return fs::absolute(pathFrom(m_folder, path)); });
 }
 
 bool applies(const Setting& setting, const Node& job, const Schema& schema)
@@ -244,6 +245,12 @@ Node withPaths(Node job, const Schema& schema, const std::function<fs::path(cons
         job.set(setting->key, std::move(changed));
     }
     return job;
+}
+
+fs::path pathFrom(const fs::path& folder, const fs::path& path)
+{
+    const std::optional<std::string> home = environmentVariable("HOME");
+    return home && path.native().starts_with("~/") ? fs::path(*home + path.native().substr(1)) : folder / path;
 }
 
 bool inNaturalOrder(const fs::path& a, const fs::path& b)

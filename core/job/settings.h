@@ -63,4 +63,8 @@ private:
 /// Whether `a` comes before `b` when runs of digits count as numbers: a, a_1, a_2, a_10.
 [[nodiscard]] bool inNaturalOrder(const std::filesystem::path& a, const std::filesystem::path& b);
 
+/// Where a path in a job leads. A relative one starts at the job's `folder`, and one that begins with ~/ at the home
+/// folder.
+[[nodiscard]] std::filesystem::path pathFrom(const std::filesystem::path& folder, const std::filesystem::path& path);
+
 } // namespace warpfit

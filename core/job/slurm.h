@@ -21,6 +21,7 @@ struct ClusterOptions {
 
     std::string partition;
     std::string account;
+    std::string qos;
     std::string ranks = "1";
     std::string threads;
     std::string gpus = "0";
@@ -28,7 +29,11 @@ struct ClusterOptions {
     std::string time = "4:00:00";
     std::string signalSeconds = "120";
     std::string programs;
-    bool array = false; ///< a task for each input file
+    bool array = false;              ///< a task for each input file
+    std::vector<std::string> others; ///< options for sbatch, as it takes them
+
+    /// What is wrong with `text` as one of `others`; empty if nothing is.
+    [[nodiscard]] static std::string problemOfOther(const std::string& text);
 
     [[nodiscard]] static const std::vector<Field>& fields();
 };

@@ -3,6 +3,7 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/io/text_encoding.h"
+#include "core/io/zero_tail.h"
 #include "core/job/document.h"
 
 #include <yaml-cpp/eventhandler.h>
@@ -184,6 +185,17 @@ std::string invisibleCause(std::string_view text, std::size_t lineIndex)
     return line.find("\u00A0") == std::string::npos ? "" : " The line has a no-break space; use a plain one.";
 }
 
+/// YAML takes a pattern such as *.csv for a reference to an anchor.
+std::string patternAdvice(std::string_view text, const YAML::Exception& error)
+{
+    const std::string_view rest = text.substr(std::min<std::size_t>(error.mark.pos, text.size()));
+    if (error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) && rest.starts_with('*'))
+        return concat(" If that is a pattern for files, quote it: \"", rest.substr(0, rest.find_first_of(" \t\r\n,]}")),
+                      "\".");
+    const bool isAlias = error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND || error.msg == YAML::ErrorMsg::CHAR_IN_ALIAS;
+    return isAlias ? " If that is a pattern for files, quote it, as in \"*.csv\"." : "";
+}
+
 Node parse(std::string_view text, const std::string& source, bool withPositions)
 {
     checkSize(text.size(), source);
@@ -195,7 +207,8 @@ Node parse(std::string_view text, const std::string& source, bool withPositions)
         }
     } catch (const YAML::Exception& error) {
         throw InputError(builder.originOf(error.mark).place(),
-                         concat("this is not valid YAML: ", error.msg, ".", invisibleCause(text, error.mark.line)));
+                         concat("this is not valid YAML: ", error.msg, ".", invisibleCause(text, error.mark.line),
+                                patternAdvice(text, error)));
     }
     return builder.root();
 }
@@ -221,9 +234,10 @@ std::string readJobText(const std::filesystem::path& path)
         text = decodeText(text, std::string(wide), {path.string()});
     if (text.starts_with("\xEF\xBB\xBF"))
         text.erase(0, 3);
-    if (const auto zero = text.find('\0'); zero != std::string::npos)
+    if (const auto zero = text.find('\0'); zero < text.find_last_not_of('\0') + 1)
         throw InputError({path.string()},
                          concat("byte ", zero, " is not text. A job is a YAML file that names its data as `input`."));
+    removePadding(text, path);
     if (text.find('\n') == std::string::npos)
         std::ranges::replace(text, '\r', '\n');
     return text;

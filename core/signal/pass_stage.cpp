@@ -254,6 +254,7 @@ StagePlan PassStage::planFor(std::int64_t points, double cpuSecondsPerPoint)
     return {.name = "Transforming",
             .unit = "points",
             .work = "signal steps",
+            .layout = 1,
             .items = points,
             .blocks = divideUp(points, Chunking().points),
             .itemsPerBlock = Chunking().points,

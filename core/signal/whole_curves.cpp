@@ -15,6 +15,7 @@ public:
         m_plan = {.name = work.name,
                   .unit = "curves",
                   .work = "whole curves",
+                  .layout = 1,
                   .items = std::ssize(series.curves),
                   .blocks = (std::ssize(series.curves) + perBlock - 1) / perBlock,
                   .itemsPerBlock = perBlock,

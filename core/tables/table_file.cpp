@@ -7,6 +7,7 @@
 #include "core/io/numeric_array.h"
 #include "core/io/result_file.h"
 #include "core/io/text_encoding.h"
+#include "core/io/zero_tail.h"
 #include "core/tables/delimited_rows.h"
 #include "core/tables/layouts.h"
 #include "core/tables/spelling.h"
@@ -73,12 +74,14 @@ TableFile readText(std::string bytes, const std::string& source, const ReadOptio
         file.options.encoding = guessEncoding(bytes);
     std::string whole = decodeText(std::move(bytes), file.options.encoding, {source});
     unifyLineEnds(whole);
-    whole.erase(isWhole ? whole.find_last_not_of('\0') + 1 : std::min(whole.rfind('\n'), whole.size()));
-    if (const std::size_t zero = whole.find('\0'); zero != std::string_view::npos) {
+    if (!isWhole)
+        whole.erase(std::min(whole.rfind('\n'), whole.size()));
+    if (const std::size_t zero = whole.find('\0'); zero < whole.find_last_not_of('\0') + 1) {
         throw InputError(
             {source, static_cast<int>(std::ranges::count(std::string_view(whole).substr(0, zero), '\n')) + 1, 1},
             "this is not text, .xlsx, .npy or HDF5. Export the table as one of those, or set read.encoding.");
     }
+    removePadding(whole, source);
     file.head = whole.substr(0, std::min<std::size_t>(afterLines(whole, 400), 1 << 18));
     file.options.skipRows = std::max(options.skipRows.value_or(0), takeHints(whole, file));
 
@@ -228,11 +231,12 @@ Json describeTables(const TableFile& file)
 Json describeArrays(const std::filesystem::path& path)
 {
     if (sniffFormat(path) == FileFormat::Npy)
-        return {{"format", "NumPy .npy"}, {"tables", Json::array({describeArray(openNpyArray(path)->info())})}};
+        return {{"format", "NumPy .npy"},
+                {"tables", Json::array({describeArray(wholeCurves(path, openNpyArray(path))->info())})}};
     Json tables = Json::array();
     for (const DatasetInfo& dataset : listDatasets(path)) {
         if (dataset.holdsCurves())
-            tables.push_back(describeArray(openHdf5Array(path, dataset)->info()));
+            tables.push_back(describeArray(wholeCurves(path, openHdf5Array(path, dataset))->info()));
     }
     if (tables.empty())
         throw InputError({path.string()}, "it holds no dataset of numbers in 1 or 2 dimensions.");

@@ -1,14 +1,11 @@
 #include "core/base/text.h"
+#include "core/io/checkpoint_file.h"
 #include "tests/app/programs.h"
 #include "tests/support/testing.h"
 
 #include <QRandomGenerator>
 #include <csignal>
 #include <map>
-
-#define NEED_MPI()                                                                                                     \
-    if (!QFile::exists(program("warpfit-mpi")))                                                                        \
-    SKIP_VISIBLY("warpfit-mpi was not built")
 
 namespace warpfit::test {
 namespace {
@@ -43,21 +40,14 @@ void addJobs()
                              "cmc.shards=2 --set mcmc.max_tree_depth=2";
 }
 
-Json summaryIn(const Workspace& space, const std::string& folder)
-{
-    return Json::parse(space.read(folder + "/summary.json"));
-}
-
 /// Signals a run some time after its checkpoint appears, unless it is over by then.
 Ended interrupt(const Workspace& space, const QString& command, int signal, double seconds)
 {
     QProcess process;
     start(process, space, "exec " + command + " --set checkpoint_s=0");
-    while (!fs::exists(space.path("out/checkpoint.h5")) && !process.waitForFinished(1) &&
-           process.state() != QProcess::NotRunning) {
-    }
-    if (process.state() != QProcess::NotRunning && !process.waitForFinished(static_cast<int>(1000 * seconds)))
-        kill(static_cast<pid_t>(process.processId()), signal);
+    if (runsUntil(process, [&] { return fs::exists(space.path("out/checkpoint.h5")); }) &&
+        !process.waitForFinished(static_cast<int>(1000 * seconds)))
+        sendSignal(process, signal);
     return finish(process);
 }
 
@@ -107,13 +97,14 @@ private Q_SLOTS:
             const double delay = QRandomGenerator::global()->bounded(seconds);
             const Ended killed = interrupt(space, "warpfit-cli" + words + " --threads 1", signal, delay);
             const bool hadCheckpoint = fs::exists(space.path("out/checkpoint.h5"));
+            const bool hadWork = hadCheckpoint && CheckpointFile(space.path("out/checkpoint.h5")).peek();
             QVERIFY(hadCheckpoint || fs::exists(space.path("out/summary.json")));
             QVERIFY(signal == SIGKILL || killed.status == 130 || !hadCheckpoint);
             const Ended ended = cli(space, words + " --resume --set performance.strategy_override=streaming");
             QVERIFY2(ended.status == 0, ended.err.c_str());
             QVERIFY2(space.read("out/table.csv") == space.read("whole/table.csv"), concat("killed at ", delay).c_str());
             QCOMPARE(space.list("out"), space.list("whole"));
-            QVERIFY(summaryIn(space, "out").at("resumed") == hadCheckpoint);
+            QVERIFY(summaryIn(space, "out").at("resumed") == hadWork);
             std::vector<std::string> warnings = summaryIn(space, "out").at("warnings");
             std::erase_if(warnings,
                           [](const std::string& one) { return one.find("cannot stream") != std::string::npos; });
@@ -185,26 +176,6 @@ private Q_SLOTS:
         QCOMPARE(space.read("brief/summary.json"), summary);
         QCOMPARE(cli(space, brief + "2000 --overwrite").status, 0);
         VERIFY_CONTAINS(space.read("brief/summary.json"), "\"items\": 2000");
-    }
-
-    void aScriptKeepsNamesAsTextAndGivesEachTaskItsFile()
-    {
-        const Workspace space;
-        const std::string name = "it's $(touch x) `y` \"z\": 2";
-        space.write("a; b/1.csv", "x,y\n1,1\n2,1\n3,1\n");
-        space.write("a; b/z" + name + ".csv", "x,y\n1,2\n2,2\n3,2\n");
-        space.write("a; b/my job.yaml", "{analysis: transform, input: '*.csv', steps: [integral]}");
-        const QString words = "slurm 'a; b/my job.yaml' --output-dir '$out' --array --partition short --memory 2G ";
-        const Ended script = cli(space, words + "--set seed=7");
-        VERIFY_CONTAINS(script.out, "#SBATCH --array=0-1\n");
-        VERIFY_CONTAINS(script.out, "#SBATCH --partition=short\n");
-        space.write("job.sbatch", script.out);
-        QCOMPARE(shell(space, "SLURM_ARRAY_TASK_ID=1 bash job.sbatch").status, 0);
-        QCOMPARE(space.list(""), "$out a; b job.sbatch");
-        QVERIFY(summaryIn(space, "$out/z" + name).at("seed") == 7);
-        VERIFY_CONTAINS(space.read("$out/z" + name + "/points.csv"), "3,2");
-        QCOMPARE(cli(space, words + "--account 'a\nb'").status, 2);
-        VERIFY_CONTAINS(cli(space, words + "--time 2").err, "no time to work");
     }
 };
 

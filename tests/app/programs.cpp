@@ -3,6 +3,9 @@
 #include "tests/support/gpu_testing.h"
 
 #include <QCoreApplication>
+#include <QFileInfo>
+
+#include <csignal>
 
 namespace warpfit::test {
 
@@ -32,8 +35,31 @@ void start(QProcess& process, const Workspace& space, const QString& command)
 Ended finish(QProcess& process)
 {
     process.waitForFinished(-1);
-    return {process.exitCode(), process.readAllStandardOutput().toStdString(),
-            process.readAllStandardError().toStdString()};
+    return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
+            process.readAllStandardOutput().toStdString(), process.readAllStandardError().toStdString()};
+}
+
+bool runsUntil(QProcess& process, const std::function<bool()>& condition)
+{
+    while (process.state() != QProcess::NotRunning && !condition())
+        process.waitForFinished(1);
+    return process.state() != QProcess::NotRunning;
+}
+
+void sendSignal(const QProcess& process, int number)
+{
+    if (process.processId() > 0)
+        kill(static_cast<pid_t>(process.processId()), number);
+}
+
+std::uintmax_t sizeOf(const Workspace& space, const std::string& name)
+{
+    return QFileInfo(space.path(name).c_str()).size();
+}
+
+Json summaryIn(const Workspace& space, const std::string& folder)
+{
+    return Json::parse(space.read(folder + "/summary.json"));
 }
 
 Ended shell(const Workspace& space, const QString& command)

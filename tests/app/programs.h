@@ -14,7 +14,7 @@ constexpr bool isSanitized = false;
 #endif
 
 struct Ended {
-    int status;
+    int status; ///< -1 if a signal ended it
     std::string out;
     std::string err;
 };
@@ -25,6 +25,9 @@ struct Ended {
 /// Starts a shell command in the workspace. No GPU is in its sight, and Open MPI may run as root and on few cores.
 void start(QProcess& process, const Workspace& space, const QString& command);
 Ended finish(QProcess& process);
+/// Waits until the condition holds or the process ends, and says whether it is still running.
+bool runsUntil(QProcess& process, const std::function<bool()>& condition);
+void sendSignal(const QProcess& process, int number);
 Ended shell(const Workspace& space, const QString& command);
 
 /// Runs `warpfit-cli words` through a shell, which is given `before` first.
@@ -34,5 +37,12 @@ Ended cli(const Workspace& space, const QString& words, const QString& before = 
 Ended interpreted(const Workspace& space, const QString& words, const QString& variables = {});
 /// One of those counts, summed over the kernels.
 [[nodiscard]] std::int64_t countOf(const Workspace& space, const char* name);
+/// 0 if there is no such file.
+[[nodiscard]] std::uintmax_t sizeOf(const Workspace& space, const std::string& name);
+[[nodiscard]] Json summaryIn(const Workspace& space, const std::string& folder);
 
 } // namespace warpfit::test
+
+#define NEED_MPI()                                                                                                     \
+    if (!QFile::exists(program("warpfit-mpi")))                                                                        \
+    SKIP_VISIBLY("warpfit-mpi was not built")

@@ -1,5 +1,7 @@
+#include "core/base/text.h"
 #include "tests/app/programs.h"
-#include "tests/support/testing.h"
+#include "tests/support/cases.h"
+#include "tests/support/gpu_testing.h"
 
 namespace warpfit::test {
 namespace {
@@ -7,7 +9,33 @@ namespace {
 class SlurmTest : public QObject {
     Q_OBJECT
 
+    static bool hasSlurm(const Workspace& space)
+    {
+        return shell(space, "timeout 5 sinfo --noheader --partition warpfit-test | grep -q .").status == 0;
+    }
+
 private Q_SLOTS:
+    void eachRankOnTwoNodesHasItsOwnCard()
+    {
+        const Workspace space;
+        NEED_CASE(space, "safety/slurm-gpus-second-node");
+        if (!hasSlurm(space) || !std::filesystem::exists(interpreterModule()))
+            SKIP_VISIBLY("needs the SLURM that packaging/local-slurm starts, and the interpreter");
+        // SLURM's cards are mocks, so each rank notes the one that it was given and computes on the interpreter.
+        space.write(
+            "bin/warpfit-mpi",
+            concat(
+                "#!/bin/sh\necho \"$SLURMD_NODENAME:$CUDA_VISIBLE_DEVICES\" >card-$SLURM_PROCID\nWARPFIT_GPU_MODULE='",
+                interpreterModule().string(), "' XDG_CACHE_HOME=$PWD/cache exec warpfit-mpi \"$@\"\n"));
+        space.write("job.sbatch", cli(space, "slurm job.yaml --output-dir out --ranks 4 --gpus mock:1 --threads 1 "
+                                             "--memory 1GB --time 0 --programs $PWD/bin")
+                                      .out);
+        QVERIFY2(shell(space, "chmod +x bin/*; timeout 200 sbatch --wait -o log job.sbatch").status == 0,
+                 space.read("log").c_str());
+        QCOMPARE(shell(space, "cat card-* | sort | xargs").out.c_str(), "node1:0 node1:1 node2:0 node2:1\n");
+        QVERIFY(summaryIn(space, "out").at("ranks") == 4 && summaryIn(space, "out").at("device").at("kind") == "gpu");
+    }
+
     void aScriptRunsToTheEndThroughARequeue_data()
     {
         QTest::addColumn<int>("ranks");
@@ -19,8 +47,8 @@ private Q_SLOTS:
     {
         QFETCH(int, ranks);
         const Workspace space;
-        if (shell(space, "timeout 5 sinfo --noheader --partition warpfit-test | grep -q .").status != 0)
-            SKIP_VISIBLY("needs the one-node SLURM that packaging/local-slurm starts");
+        if (!hasSlurm(space))
+            SKIP_VISIBLY("needs the SLURM that packaging/local-slurm starts");
         space.write("job.yaml", "{analysis: power, model: binary, n_sims: 6e6, checkpoint_s: 0.5, "
                                 "design: {n_total: 200}, truth: {control_rate: 0.3, effect: 0.5, covariate: 1}}");
         QCOMPARE(cli(space, "run job.yaml --output-dir whole").status, 0);

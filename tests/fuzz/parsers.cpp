@@ -10,6 +10,7 @@
 #include "core/formula/tape.h"
 #include "core/io/checkpoint_file.h"
 #include "core/io/hdf5.h"
+#include "core/io/hdf5_trial.h"
 #include "core/io/image_series.h"
 #include "core/io/numeric_array.h"
 #include "core/io/result_file.h"
@@ -116,7 +117,7 @@ void readCheckpoint(const std::string& bytes)
 {
     allowing<std::logic_error>([&] { return Record::decoded(std::as_bytes(std::span(bytes))); });
     const fs::path path = fileOf({});
-    CheckpointFile(path, {bytes.substr(0, 20), Json::array()}).append({BlockOutput(bytes.size() % 5)});
+    CheckpointFile(path, {bytes.substr(0, 20), {}, Json::array()}).append(0, {BlockOutput(bytes.size() % 5)});
     std::ofstream(path, std::ios::binary | std::ios::app) << bytes;
     for (CheckpointFile file(path); file.peek();)
         file.accept();
@@ -187,6 +188,13 @@ void parse(const std::string& bytes)
 
 } // namespace
 } // namespace warpfit::test
+
+// NOLINTNEXTLINE(readability-identifier-naming, readability-non-const-parameter): as libFuzzer declares it
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv)
+{
+    warpfit::h5::serveTrialsIfAsked(*argc, *argv);
+    return 0;
+}
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name for it
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size)

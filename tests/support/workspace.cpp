@@ -31,10 +31,10 @@ std::string Workspace::read(const std::string& name) const
 
 std::string Workspace::list(const std::string& folder) const
 {
-    return QDir(path(folder).c_str())
-        .entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot, QDir::Name)
-        .join(' ')
-        .toStdString();
+    QStringList names =
+        QDir(path(folder).c_str()).entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot, QDir::Name);
+    names.removeAll(".warpfit-files");
+    return names.join(' ').toStdString();
 }
 
 void Workspace::writeImages(const std::string& name, const localize::SimulatedImages& images) const

@@ -16,7 +16,7 @@ public:
     [[nodiscard]] std::filesystem::path path(const std::string& name) const;
     void write(const std::string& name, std::string_view bytes) const;
     [[nodiscard]] std::string read(const std::string& name) const;
-    /// The names in a folder, hidden ones too, in order.
+    /// The names in a folder, in order. Hidden ones are listed too, but for the list of what Warpfit wrote there.
     [[nodiscard]] std::string list(const std::string& folder) const;
 
     /// As .npy, or with the regions' placements as HDF5 if the name ends in .h5.

@@ -81,7 +81,7 @@ private Q_SLOTS:
         VERIFY_NEAR(user.space.run(smallTrial).summary.at("device").at("threads"), 1, 0);
         user.trigger("run");
         user.waitForTask(1, "done");
-        QCOMPARE(user.space.list("elsewhere/it's"), "run-2");
+        QCOMPARE(user.space.list("elsewhere/it's"), ".run-2 run-2");
 
         QSettings().setValue("export/width", 127);
         QSettings().setValue("export/dpi", 300);

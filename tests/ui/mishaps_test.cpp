@@ -106,7 +106,12 @@ private Q_SLOTS:
         WindowDriver::waitFor(
             "an autosave", [&] { return copiesIn(before.space.path("recovery")).find("many") != std::string::npos; });
         const Workspace after;
-        after.write("recovery/left.json", copiesIn(before.space.path("recovery")));
+        // The first window lives on and holds its folders, so the second gets copies.
+        fs::copy(before.space.path("results"), after.path("results"), fs::copy_options::recursive);
+        after.write("recovery/left.json",
+                    QString::fromStdString(copiesIn(before.space.path("recovery")))
+                        .replace(before.space.path("results").c_str(), after.path("results").c_str())
+                        .toStdString());
 
         WindowDriver user(testWorkbench(), after.path("recovery"));
         user.click("restore");
@@ -115,7 +120,7 @@ private Q_SLOTS:
         user.waitForTask(0, "running");
         user.trigger("cancel");
         user.waitForTask(1, "done");
-        VERIFY_CONTAINS(before.space.read("results/trial/run-3/summary.json"), "\"items\": 30000");
+        VERIFY_CONTAINS(after.read("results/trial/run-3/summary.json"), "\"items\": 30000");
         QCOMPARE(before.space.read("trial.yaml"), commentedTrial);
     }
 

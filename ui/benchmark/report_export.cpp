@@ -50,7 +50,9 @@ void exportReport(const Measurements& own, const Measurements& others, const std
 {
     const bool asPdf = qString(path.extension().string()).toLower() == ".pdf";
     const Measurements measurements = overlaid(own, others);
-    writeTimings(own, std::filesystem::path(path).replace_extension().concat("-timings"));
+    const std::string stem = std::filesystem::path(path).replace_extension();
+    writeTextFile(stem + "-timings.csv", benchmarkCsv(own));
+    writeTextFile(stem + "-timings.json", jsonText(benchmarkJson(own)));
     writeTextFile(path, asPdf ? pdfOf(measurements).toStdString() : benchmarkHtml(measurements));
 }
 

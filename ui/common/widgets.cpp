@@ -6,6 +6,7 @@
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QMessageBox>
+#include <QPushButton>
 #include <QScrollArea>
 #include <QStatusTipEvent>
 #include <QStyle>
@@ -174,6 +175,17 @@ void askWhatToOpen(QWidget* parent, const QString& title, const QString& folder,
     dialog->setFileMode(QFileDialog::ExistingFiles);
     QObject::connect(dialog, &QFileDialog::filesSelected, parent, chosen);
     dialog->open();
+}
+
+bool confirm(QWidget* parent, const QString& loss, const QString& button)
+{
+    QMessageBox box(QMessageBox::Question, parent->window()->windowTitle(), {}, QMessageBox::Cancel, parent);
+    box.setTextFormat(Qt::PlainText);
+    box.setText(loss);
+    QAbstractButton* agree = box.addButton(button, QMessageBox::DestructiveRole);
+    agree->setObjectName("agree");
+    box.exec();
+    return box.clickedButton() == agree;
 }
 
 void showError(QWidget* parent, const QString& title, const QString& message)

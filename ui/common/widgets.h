@@ -77,6 +77,8 @@ void askWhatToOpen(QWidget* parent, const QString& title, const QString& folder,
 
 /// A message box whose text can be copied.
 void showError(QWidget* parent, const QString& title, const QString& message);
+/// Asks whether to go on at the cost of `loss`, and waits for the answer.
+[[nodiscard]] bool confirm(QWidget* parent, const QString& loss, const QString& button);
 /// Says in the status bar that a file was written.
 void announceSaved(QWidget* from, const std::filesystem::path& path);
 

@@ -10,6 +10,7 @@
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QPlainTextEdit>
+#include <QProcess>
 #include <QPushButton>
 #include <QSettings>
 
@@ -28,12 +29,13 @@ fs::path jobBeside(const fs::path& script)
 
 ClusterDialog::ClusterDialog(Job job, fs::path suggestion, QWidget* parent)
     : QDialog(parent), m_job(std::move(job)), m_suggestion(std::move(suggestion)),
+      m_others(new QLineEdit(QSettings().value("cluster/sbatch").toString())),
       m_array(new QCheckBox(tr("A task for each input file"))), m_script(new QPlainTextEdit),
       m_problem(makeLabel({}, TextRole::Error))
 {
     setWindowTitle(tr("Export for Cluster"));
     setAttribute(Qt::WA_DeleteOnClose);
-    resize(1000, 500);
+    resize(1000, 560);
     auto* form = new QFormLayout;
     const ClusterOptions usual;
     for (const ClusterOptions::Field& field : ClusterOptions::fields()) {
@@ -48,6 +50,11 @@ ClusterDialog::ClusterDialog(Job job, fs::path suggestion, QWidget* parent)
         form->addRow(qString(field.label), line);
         connect(line, &QLineEdit::textChanged, this, &ClusterDialog::preview);
     }
+    m_others->setObjectName("sbatch");
+    m_others->setAccessibleName(tr("Other options"));
+    m_others->setPlaceholderText(tr("such as --constraint=a100"));
+    form->addRow(tr("Other options"), m_others);
+    connect(m_others, &QLineEdit::textChanged, this, &ClusterDialog::preview);
     m_array->setEnabled(m_job.settings.has("input"));
     form->addRow(m_array);
     form->addRow(makeLabel(tr("The job is saved beside the script. The nodes must see both, and the input, at the same "
@@ -86,6 +93,12 @@ std::string ClusterDialog::scriptAt(const fs::path& path) const
     ClusterOptions options{.array = m_array->isChecked()};
     for (std::size_t i = 0; i < m_lines.size(); ++i)
         options.*ClusterOptions::fields()[i].value = m_lines[i]->text().trimmed().toStdString();
+    for (const QString& word : QProcess::splitCommand(m_others->text())) {
+        if (word.startsWith('-') || options.others.empty())
+            options.others.push_back(word.toStdString());
+        else
+            options.others.back() += " " + word.toStdString(); // as in -C a100
+    }
     return slurmScript(m_job, jobBeside(path), {}, path.parent_path() / (path.stem().string() + "-result"), options);
 }
 
@@ -111,6 +124,7 @@ void ClusterDialog::save(const fs::path& path)
         return;
     for (const QLineEdit* line : m_lines)
         QSettings().setValue("cluster/" + line->objectName(), line->text());
+    QSettings().setValue("cluster/sbatch", m_others->text());
     announceSaved(parentWidget(), path);
     accept();
 }

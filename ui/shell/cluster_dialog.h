@@ -28,6 +28,7 @@ private:
     Job m_job;
     std::filesystem::path m_suggestion;
     std::vector<QLineEdit*> m_lines; ///< for each of the options' fields
+    QLineEdit* m_others;
     QCheckBox* m_array;
     QPlainTextEdit* m_script;
     QLabel* m_problem;

@@ -19,6 +19,7 @@ FileOpener::FileOpener(const Desktop& desktop, TaskQueue& queue, QWidget* window
 
 void FileOpener::open(const QStringList& paths)
 {
+    QStringList used;
     QStringList data;
     for (const QString& path : paths) {
         const fs::path file = path.toStdString();
@@ -27,7 +28,7 @@ void FileOpener::open(const QStringList& paths)
             showError(m_window, tr("Open"), qString(outcome.message));
             continue;
         }
-        Q_EMIT fileUsed(path);
+        used.push_back(path);
         if (role == FileRole::Data) {
             data.push_back(path);
             continue;
@@ -39,6 +40,7 @@ void FileOpener::open(const QStringList& paths)
             return Contents{file, {result->job, file.string(), file.parent_path()}, result};
         });
     }
+    Q_EMIT filesUsed(used);
     if (!data.isEmpty())
         importData(data);
 }
@@ -71,15 +73,22 @@ void FileOpener::restore(const Json& state)
 
 void FileOpener::load(std::function<Contents()> read)
 {
-    m_loads.emplace_back().start([read = std::move(read)](const std::stop_token& /*stop*/) { return read(); },
-                                 [this](const Contents& contents) {
-                                     JobPage* page =
-                                         makePage(contents.job, contents.result ? fs::path() : contents.file,
-                                                  jobNameFor(contents.file));
-                                     if (contents.result)
-                                         page->adoptResult(contents.result, contents.file);
-                                 },
-                                 [this](const QString& message) { showError(m_window, tr("Open"), message); });
+    m_loads.emplace_back().start(
+        [read = std::move(read), results = m_desktop.resultsFolder](const std::stop_token& /*stop*/) {
+            Contents contents = read();
+            if (!contents.result)
+                contents.runs = earlierRuns(results / jobNameFor(contents.file).toStdString(), contents.file);
+            return contents;
+        },
+        [this](const Contents& contents) {
+            JobPage* page =
+                makePage(contents.job, contents.result ? fs::path() : contents.file, jobNameFor(contents.file));
+            if (contents.result)
+                page->adoptResult(contents.result, contents.file);
+            else
+                page->adoptRuns(contents.runs);
+        },
+        [this](const QString& message) { showError(m_window, tr("Open"), message); });
 }
 
 void FileOpener::importData(const QStringList& paths)

@@ -3,6 +3,7 @@
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 #include "ui/common/task_queue.h"
+#include "ui/shell/earlier_runs.h"
 
 #include <deque>
 
@@ -27,7 +28,7 @@ public:
 
 Q_SIGNALS:
     void opened(warpfit::ui::JobPage* page);
-    void fileUsed(const QString& path);
+    void filesUsed(const QStringList& paths);
 
 private:
     /// What a job or result file holds.
@@ -35,6 +36,7 @@ private:
         std::filesystem::path file;
         JobText job;
         std::shared_ptr<Result> result;
+        std::vector<EarlierRun> runs;
     };
 
     void load(std::function<Contents()> read);

@@ -93,11 +93,12 @@ void HomePage::showDevices(const DevicesReport& report)
             : tr("Ready: %1, and %2.").arg(usable.join(", "), cpu));
 }
 
-void HomePage::remember(const QString& path)
+void HomePage::remember(const QStringList& paths)
 {
     QSettings settings;
     QStringList recent = settings.value(recentKey).toStringList();
-    recent.push_front(QFileInfo(path).absoluteFilePath());
+    for (const QString& path : paths)
+        recent.push_front(QFileInfo(path).absoluteFilePath());
     recent.removeDuplicates();
     settings.setValue(recentKey, recent.mid(0, mostRecent));
 }

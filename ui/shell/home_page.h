@@ -18,7 +18,7 @@ public:
 
     void showDevices(const DevicesReport& report);
     /// Puts the file first among the recent ones, which are kept between visits.
-    void remember(const QString& path);
+    void remember(const QStringList& paths);
 
 Q_SIGNALS:
     void openRequested();

@@ -144,7 +144,7 @@ void ImportDialog::offerAnyway()
     static_cast<void>(attempt([&] { format = sniffFormat(m_files.front().toStdString()); }));
     for (const auto& analysis : m_desktop.workbench.analyses) {
         if (format == FileFormat::Text && analysis->schema().knows("read") && m_analyses->count() == 0) {
-            m_analyses->addItem({}, qString(analysis->identity().name));
+            m_analyses->addItem(qString(analysis->identity().title), qString(analysis->identity().name));
             m_inspection = Json::object();
             chooseAnalysis();
         }

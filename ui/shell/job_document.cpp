@@ -23,7 +23,42 @@ JobDocument::JobDocument(const Workbench& workbench, const JobText& job, fs::pat
     m_text.setModified(false);
     connect(&m_text, &QTextDocument::contentsChanged, this, &JobDocument::reread);
     connect(&m_text, &QTextDocument::modificationChanged, this, &JobDocument::changed);
+    for (const auto signal : {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged}) {
+        connect(&m_watcher, signal, this, [this] {
+            watchFile();
+            Q_EMIT fileTouched();
+        });
+    }
+    watchFile();
     reread();
+}
+
+void JobDocument::watchFile()
+{
+    // Many editors put a new file in the old one's place, which only the folder's watcher sees.
+    const fs::path file = m_file.empty() ? m_file : fs::absolute(m_file);
+    for (const fs::path& path : {file, file.parent_path()}) {
+        if (std::error_code ignored; fs::exists(path, ignored))
+            m_watcher.addPath(qString(path.string()));
+    }
+}
+
+std::optional<std::string> JobDocument::changeOnDisk() const
+{
+    std::string yaml = m_savedYaml;
+    if (!m_file.empty())
+        static_cast<void>(attempt([&] { yaml = readJobText(m_file); })); // what cannot be read is no newer job
+    return yaml == m_savedYaml ? std::nullopt : std::optional(yaml);
+}
+
+void JobDocument::followFile()
+{
+    const std::optional<std::string> yaml = isModified() ? std::nullopt : changeOnDisk();
+    if (!yaml)
+        return;
+    m_savedYaml = *yaml;
+    replaceText(qString(*yaml).remove('\r').toStdString());
+    m_text.setModified(false);
 }
 
 JobText JobDocument::snapshot() const
@@ -51,21 +86,25 @@ void JobDocument::saveAs(const fs::path& file)
     std::string yaml = isModified() ? snapshot().yaml : m_savedYaml;
     if (m_root && m_analysis && (folder / "").lexically_normal() != (m_folder / "").lexically_normal()) {
         const Schema& schema = m_analysis->schema();
-        const Node moved =
-            withPaths(*m_root, schema, [&](const fs::path& path) { return fs::proximate(m_folder / path, folder); });
+        const Node moved = withPaths(*m_root, schema, [&](const fs::path& path) {
+            return path.native().starts_with("~/") ? path : fs::proximate(m_folder / path, folder);
+        });
         for (const Setting* setting : schema.settings()) {
             if (const Node* value = moved.find(setting->key);
                 value && !sameContent(*value, *m_root->find(setting->key)))
                 yaml = editedYaml(yaml, setting->key, *value);
         }
     }
-    writeTextFile(file, yaml);
+    std::error_code notLink;
+    const fs::path target = fs::is_symlink(file, notLink) ? fs::canonical(file, notLink) : file;
+    writeTextFile(notLink ? file : target, yaml);
     m_savedYaml = yaml;
     m_file = file;
     m_folder = folder;
     m_name = jobNameFor(file);
     replaceText(qString(yaml).remove('\r').toStdString());
     m_text.setModified(false);
+    watchFile();
     reread();
 }
 

@@ -3,6 +3,7 @@
 #include "core/job/job.h"
 #include "ui/common/background_task.h"
 
+#include <QFileSystemWatcher>
 #include <QTextDocument>
 
 namespace warpfit::ui {
@@ -32,6 +33,13 @@ public:
 
     /// Removes the key if there is no value. Throws InputError if the text does not allow it.
     void setValue(const std::string& key, const std::optional<Node>& value);
+    /// The text that the file had when it was last read or saved.
+    [[nodiscard]] const std::string& savedYaml() const { return m_savedYaml; }
+    void setSavedYaml(std::string yaml) { m_savedYaml = std::move(yaml); }
+    /// The file's text, if another program has changed that since.
+    [[nodiscard]] std::optional<std::string> changeOnDisk() const;
+    /// Takes up such a change, unless the job has edits of its own.
+    void followFile();
     /// Makes paths relative to the file, if that is in another folder. Throws OutputError.
     void saveAs(const std::filesystem::path& file);
 
@@ -39,9 +47,12 @@ Q_SIGNALS:
     void changed();
     /// Soon after each change.
     void checked();
+    /// Something happened to the file or beside it.
+    void fileTouched();
 
 private:
     void reread();
+    void watchFile();
     /// If the text is another program's file, replaces it by the job that it stands for.
     void adoptTranslation();
     void replaceText(const std::string& yaml);
@@ -57,6 +68,7 @@ private:
     const Analysis* m_analysis = nullptr;
     std::optional<Job> m_job;
     std::optional<InputError> m_problem;
+    QFileSystemWatcher m_watcher;
     BackgroundTask m_check;
 };
 

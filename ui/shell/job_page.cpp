@@ -6,6 +6,7 @@
 #include "core/io/result_file.h"
 #include "core/io/result_store.h"
 #include "core/job/common_settings.h"
+#include "core/job/identity.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/job_editor.h"
 #include "ui/shell/result_tabs.h"
@@ -13,6 +14,8 @@
 #include <QBoxLayout>
 #include <QSettings>
 #include <QSplitter>
+
+#include <ranges>
 
 namespace warpfit::ui {
 
@@ -82,6 +85,10 @@ JobPage::JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDo
             m_tabs->showJob(*job);
         showBanner();
     });
+    connect(m_document.get(), &JobDocument::fileTouched, this, [this] {
+        if (m_document->changeOnDisk()) // else a half-typed field is left alone
+            catchUp();
+    });
     connect(m_tabs, &ResultTabs::edited, this, [this](const std::string& key, const std::optional<Node>& value) {
         if (const Outcome outcome = attempt([&] { m_document->setValue(key, value); }); !outcome.isDone())
             showError(this, tr("Edit Job"), qString(outcome.message));
@@ -105,21 +112,28 @@ void JobPage::forgetLayout()
     QSettings().remove(layoutKey);
 }
 
-JobText JobPage::snapshot(const QString& device)
+void JobPage::catchUp()
 {
     m_editor->flush();
+    m_document->followFile(); // a network drive does not report changes
+}
+
+JobText JobPage::snapshot(const QString& device)
+{
+    catchUp();
     return onDevice(m_document->snapshot(), device);
 }
 
 QString JobPage::command(const QString& device)
 {
-    m_editor->flush();
+    catchUp();
     const fs::path folder = nextRunFolder();
     fs::path file = m_document->file();
     if (const std::optional<Node>& job = m_document->root(); job && (file.empty() || m_document->isModified())) {
         file = folder / "job.yaml";
-        writeTextFile(file, blockYaml(withPaths(*job, m_document->analysis()->schema(),
-                                                [this](const fs::path& path) { return m_document->folder() / path; })));
+        writeTextFile(file, blockYaml(withPaths(*job, m_document->analysis()->schema(), [this](const fs::path& path) {
+                          return pathFrom(m_document->folder(), path);
+                      })));
     }
     return qString(concat("warpfit-cli run ", shellWord(fs::absolute(file).string()), " --output-dir ",
                           shellWord(folder.string()),
@@ -135,7 +149,8 @@ Json JobPage::state() const
                             {"yaml", run.text.yaml},
                             {"job_folder", run.text.folder.string()},
                             {"device", run.device.toStdString()},
-                            {"cancelled", run.state == Task::State::Cancelled || run.hasCheckpoint}});
+                            {"cancelled", run.state == Task::State::Cancelled || run.hasCheckpoint},
+                            {"earlier", run.isEarlier}});
         }
     }
     return {{"name", m_document->name().toStdString()},
@@ -143,19 +158,23 @@ Json JobPage::state() const
             {"folder", m_document->folder().string()},
             {"yaml", m_document->snapshot().yaml},
             {"modified", m_document->isModified()},
+            {"saved_yaml", m_document->savedYaml()},
             {"runs", runs}};
 }
 
 void JobPage::restore(const Json& state)
 {
     m_document->text()->setModified(state.at("modified"));
+    m_document->setSavedYaml(state.value("saved_yaml", m_document->savedYaml()));
+    m_document->followFile();
     for (const Json& saved : state.at("runs")) {
         const fs::path folder = saved.at("folder").get<std::string>();
         Run run{.name = runNameOf(folder),
                 .folder = folder,
                 .taskId = -1,
                 .text = {saved.at("yaml"), state.at("name"), saved.at("job_folder").get<std::string>()},
-                .device = qString(saved.at("device"))};
+                .device = qString(saved.at("device")),
+                .isEarlier = saved.value("earlier", false)};
         static_cast<void>(attempt([&] { run.job = parseJob(run.text, m_desktop.workbench).job; }));
         if (std::error_code ignored; fs::exists(run.folder / "summary.json", ignored)) {
             run.state = Task::State::Done;
@@ -191,6 +210,19 @@ void JobPage::resume()
     Q_EMIT runsChanged();
 }
 
+bool JobPage::isRunning() const
+{
+    return std::ranges::count(m_runs, Task::State::Waiting, &Run::state) > 0;
+}
+
+void JobPage::cancelRuns()
+{
+    for (const Run& run : std::views::reverse(m_runs)) {
+        if (run.state == Task::State::Waiting)
+            m_queue.cancel(run.taskId);
+    }
+}
+
 void JobPage::enqueue(Run run)
 {
     start(m_runs.emplace_back(std::move(run)));
@@ -207,22 +239,39 @@ void JobPage::start(Run& run)
     run.fresh = std::make_shared<Result>();
     const auto work = [job, folder = run.folder, result = run.fresh,
                        &workbench = m_desktop.workbench](Progress& progress, const std::stop_token& stop) {
-        *result = runJob(checkJob(job, workbench), {.folder = folder, .resume = true}, *workbench.gpus, progress, stop);
+        try {
+            *result =
+                runJob(checkJob(job, workbench), {.folder = folder, .resume = true}, *workbench.gpus, progress, stop);
+        } catch (const AlreadyFinished&) { // by another window, or by warpfit-cli
+            *result = readResultFile(folder / resultFileName);
+        }
     };
     run.taskId = m_queue.add({tr("%1, %2").arg(m_document->name(), run.name), work});
 }
 
 fs::path JobPage::nextRunFolder() const
 {
-    // Making the folder claims its name, among queued runs and other windows alike. If that fails, the run says why.
-    const fs::path parent = m_desktop.resultsFolder / m_document->name().toStdString();
-    std::error_code failure;
-    fs::create_directories(parent, failure);
-    for (std::size_t number = m_runs.size() + 1;; ++number) {
-        fs::path folder = parent / concat("run-", number);
-        if (fs::create_directory(folder, failure) || failure)
-            return folder;
+    return makeRunFolder(m_desktop.resultsFolder / m_document->name().toStdString(), m_runs.size() + 1,
+                         m_document->file());
+}
+
+void JobPage::adoptRuns(const std::vector<EarlierRun>& runs)
+{
+    for (const EarlierRun& earlier : runs) {
+        Run run{.name = runNameOf(earlier.folder),
+                .folder = earlier.folder,
+                .taskId = -1,
+                .state = earlier.isDone ? Task::State::Done : Task::State::Cancelled,
+                .text = {earlier.yaml, m_document->snapshot().source, m_document->folder()},
+                .hasCheckpoint = !earlier.isDone,
+                .isEarlier = true};
+        static_cast<void>(attempt([&] {
+            const Node& job = run.job.emplace(parseJob(run.text, m_desktop.workbench).job);
+            if (&analysisOf(job, m_desktop.workbench) == m_document->analysis())
+                m_runs.push_back(std::move(run));
+        }));
     }
+    Q_EMIT runsChanged();
 }
 
 void JobPage::adoptResult(const std::shared_ptr<Result>& result, const fs::path& file)
@@ -296,13 +345,23 @@ void JobPage::showRun(int index)
     }
 }
 
+bool JobPage::isOutOfDate(const Run& run) const
+{
+    const std::optional<Node>& now = m_document->root();
+    if (!now || !run.job)
+        return true;
+    if (!run.isEarlier)
+        return !sameContent(*now, *run.job);
+    const std::optional<Job>& checked = m_document->job();
+    return checked ? firstDifference(*run.job, checked->settings).has_value() : m_document->problem().has_value();
+}
+
 void JobPage::showBanner()
 {
     if (m_shownRun < 0)
         return;
     const Run& run = m_runs[m_shownRun];
-    const std::optional<Node>& now = m_document->root();
-    const bool outOfDate = run.state == Task::State::Done && !(now && run.job && sameContent(*now, *run.job));
+    const bool outOfDate = run.state == Task::State::Done && isOutOfDate(run);
     setRole(m_banner, run.message.isEmpty() ? TextRole::Warning : TextRole::Error);
     const QString kept = run.hasCheckpoint ? tr("The finished work is kept: Resume goes on from there.") : QString();
     showText(m_banner, outOfDate ? tr("Out of date: the settings have changed since %1.").arg(run.name)
@@ -311,19 +370,21 @@ void JobPage::showBanner()
 
 void JobPage::save(bool askName)
 {
-    m_editor->flush();
+    catchUp();
     const auto saveTo = [this](const fs::path& file) {
         if (const Outcome outcome = attempt([&] { m_document->saveAs(file); }); outcome.isDone())
             announceSaved(this, file);
         else
             showError(this, tr("Save Job"), qString(outcome.message));
     };
-    if (!askName && !m_document->file().empty())
-        saveTo(m_document->file());
-    else
+    const QString loss = tr("%1 has been changed by another program. Saving replaces those changes with yours.");
+    if (askName || m_document->file().empty())
         askWhereToSave(this, tr("Save Job"),
                        qString((m_document->folder() / "").string()) + m_document->name() + ".yaml",
                        {tr("Job (*.yaml)")}, saveTo);
+    else if (!m_document->changeOnDisk() ||
+             confirm(this, loss.arg(qString(m_document->file().string())), tr("Save Anyway")))
+        saveTo(m_document->file());
 }
 
 } // namespace warpfit::ui

@@ -2,6 +2,7 @@
 
 #include "ui/common/page.h"
 #include "ui/common/task_queue.h"
+#include "ui/shell/earlier_runs.h"
 #include "ui/shell/job_document.h"
 
 class QLabel;
@@ -30,6 +31,7 @@ public:
         JobText text; ///< of a run that was queued here
         QString device;
         bool hasCheckpoint = false;
+        bool isEarlier = false; ///< found on disk, so that its job has every default filled in
     };
 
     JobPage(const Desktop& desktop, TaskQueue& queue, std::unique_ptr<JobDocument> document);
@@ -44,6 +46,11 @@ public:
     [[nodiscard]] bool canResume() const;
     /// Queues that run again, with the job that it had.
     void resume();
+    /// Whether a run is waiting or under way.
+    [[nodiscard]] bool isRunning() const;
+    void cancelRuns();
+    /// Lists those that are of this job's analysis.
+    void adoptRuns(const std::vector<EarlierRun>& runs);
     /// Lists a result that was opened from a file as the job's first run.
     void adoptResult(const std::shared_ptr<Result>& result, const std::filesystem::path& file);
     void showRun(int index);
@@ -54,7 +61,7 @@ public:
     [[nodiscard]] JobText snapshot(const QString& device);
     /// The line that runs it with warpfit-cli. Unsaved settings go to a file of their own first. Throws OutputError.
     [[nodiscard]] QString command(const QString& device);
-    /// Asks for a name if the job has none, or `askName` is set.
+    /// Asks for a name if the job has none, or `askName` is set. Asks too before it replaces another program's changes.
     void save(bool askName);
     void resetLayout();
     /// Pages start with their panes as the user last dragged them, until this is called.
@@ -71,6 +78,9 @@ private:
     void followTrace();
     void onTaskEnded(const Task& task);
     void showBanner();
+    [[nodiscard]] bool isOutOfDate(const Run& run) const;
+    /// Brings the document up to date with the form, and then with its file.
+    void catchUp();
     [[nodiscard]] std::filesystem::path nextRunFolder() const;
 
     const Desktop& m_desktop;

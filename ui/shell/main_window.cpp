@@ -104,7 +104,7 @@ void MainWindow::buildPages()
         statusBar()->showMessage(tr("Preparing the example…"));
         m_opener.openExample(name);
     });
-    connect(&m_opener, &FileOpener::fileUsed, home, &HomePage::remember);
+    connect(&m_opener, &FileOpener::filesUsed, home, &HomePage::remember);
     connect(&m_devices, &DeviceMonitor::surveyed, home, &HomePage::showDevices);
 
     m_across->addWidget(m_sidebar);
@@ -352,20 +352,15 @@ void MainWindow::offerRecovery()
 void MainWindow::closeJob()
 {
     JobPage* job = currentJob();
-    if (!job->document().isModified() ||
-        confirm(tr("%1 has changes that are not saved.").arg(job->document().name()), tr("Close Anyway")))
-        m_sidebar->removeJob(job);
-}
-
-bool MainWindow::confirm(const QString& loss, const QString& button)
-{
-    QMessageBox box(QMessageBox::Question, windowTitle(), {}, QMessageBox::Cancel, this);
-    box.setTextFormat(Qt::PlainText);
-    box.setText(loss);
-    QAbstractButton* agree = box.addButton(button, QMessageBox::DestructiveRole);
-    agree->setObjectName("agree");
-    box.exec();
-    return box.clickedButton() == agree;
+    QStringList losses;
+    if (job->isRunning())
+        losses.push_back(tr("%1 is running, and will be cancelled.").arg(job->document().name()));
+    if (job->document().isModified())
+        losses.push_back(tr("%1 has changes that are not saved.").arg(job->document().name()));
+    if (!losses.isEmpty() && !confirm(this, losses.join('\n'), tr("Close Anyway")))
+        return;
+    job->cancelRuns();
+    m_sidebar->removeJob(job);
 }
 
 JobPage* MainWindow::currentJob() const
@@ -387,11 +382,11 @@ void MainWindow::closeEvent(QCloseEvent* event)
             m_recovery.finish(!losses.isEmpty() || std::ranges::any_of(m_sidebar->jobs(), &JobPage::canResume));
         });
         return outcome.isDone() ||
-               confirm(tr("The work cannot be kept for next time. %1").arg(qString(outcome.message)),
+               confirm(this, tr("The work cannot be kept for next time. %1").arg(qString(outcome.message)),
                        tr("Quit Anyway"));
     };
     if ((!losses.isEmpty() &&
-         !confirm(losses.join('\n') + tr("\n\nThe next start will offer to restore this."), tr("Quit"))) ||
+         !confirm(this, losses.join('\n') + tr("\n\nThe next start will offer to restore this."), tr("Quit"))) ||
         !isKept()) {
         event->ignore();
         return;

@@ -49,8 +49,6 @@ private:
     void copyCommand();
     void exportForCluster();
     void offerRecovery();
-    /// Whether the user agrees to lose this.
-    [[nodiscard]] bool confirm(const QString& loss, const QString& button);
     [[nodiscard]] JobPage* currentJob() const;
 
     Desktop m_desktop;

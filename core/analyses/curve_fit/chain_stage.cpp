@@ -98,6 +98,7 @@ StagePlan ChainStage::planFor(const CurveModel& model, const curves::CurveSet& c
     return {.name = "Sampling",
             .unit = "chains",
             .work = "curve posteriors",
+            .layout = 1,
             .items = chains,
             .blocks = chains,
             .host = {.bytesPerItem = 3 * bytes},

@@ -11,6 +11,7 @@
 #include "core/analyses/curve_fit/long_curves.h"
 #include "core/base/text.h"
 #include "core/io/image_file.h"
+#include "core/io/result_store.h"
 #include "core/tables/table_file.h"
 
 namespace warpfit::curve_fit {
@@ -71,6 +72,7 @@ public:
         dispatcher.progress().announce("Reading");
         FitSpec spec = fitSpecOf(settings);
         const FitInput input = readFitInput(settings, spec, dispatcher.scratchFolder(), dispatcher.stopToken());
+        dispatcher.finishReading();
         spec.setUnitOfX(input.xUnit);
         dispatcher.progress().warn(input.warnings);
         dispatcher.progress().warn(doubtsAbout(spec, input));
@@ -90,6 +92,11 @@ public:
         findings.result.summary = std::move(summary);
         keepPoints(input.curves, findings.result, dispatcher);
         return findings;
+    }
+
+    [[nodiscard]] std::vector<std::string> extraFiles(const Settings& settings) const override
+    {
+        return settings.has("predict.x") ? std::vector<std::string>{bandsFileName} : std::vector<std::string>();
     }
 
     [[nodiscard]] Facts headline(const Result& result) const override { return fitHeadline(result); }

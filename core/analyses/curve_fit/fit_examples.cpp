@@ -22,7 +22,7 @@ std::string measured(double value, double error, RandomStream& random)
     return roundedNumber(value * std::exp(error * score), 5);
 }
 
-void writeFlowCurves(const std::filesystem::path& folder)
+void writeFlowCurves(const std::filesystem::path& path)
 {
     RandomStream random(1, 0, 0);
     std::string text = "Temperature (°C),Shear rate (1/s),Viscosity (Pa·s)\n";
@@ -33,28 +33,32 @@ void writeFlowCurves(const std::filesystem::path& folder)
             text += concat(celsius, ",", roundedNumber(rate, 5), ",", measured(viscosity, 0.03, random), "\n");
         }
     }
-    writeTextFile(folder / "flow_curves.csv", text);
+    writeTextFile(path, text);
 }
 
-void writeGel(const std::filesystem::path& folder)
+void writeGel(const std::filesystem::path& path)
 {
     RandomStream random(1, 1, 0);
     std::string text = "Shear rate (1/s),Stress (Pa)\n";
     for (const double rate : spaced(0.05, 200, 19, true))
         text += concat(roundedNumber(rate, 5), ",", measured(18 + 7 * std::pow(rate, 0.45), 0.06, random), "\n");
-    writeTextFile(folder / "gel.csv", text);
+    writeTextFile(path, text);
 }
 
 } // namespace
 
 std::vector<Example> fitExamples()
 {
-    return {{"flow_curves", "Flow curves at six temperatures",
-             "The Cross model by least squares, and the trend of its viscosity with temperature.", flowCurvesJob,
-             writeFlowCurves},
-            {"yield_stress", "A gel's yield stress",
-             "The Herschel-Bulkley model by Bayesian sampling, with bands and a derived value.", yieldStressJob,
-             writeGel}};
+    return {{"flow_curves",
+             "Flow curves at six temperatures",
+             "The Cross model by least squares, and the trend of its viscosity with temperature.",
+             flowCurvesJob,
+             {{"flow_curves.csv", writeFlowCurves}}},
+            {"yield_stress",
+             "A gel's yield stress",
+             "The Herschel-Bulkley model by Bayesian sampling, with bands and a derived value.",
+             yieldStressJob,
+             {{"gel.csv", writeGel}}}};
 }
 
 } // namespace warpfit::curve_fit

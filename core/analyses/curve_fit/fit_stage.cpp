@@ -115,6 +115,7 @@ StagePlan FitStage::planFor(const CurveModel& model, std::int64_t curves, std::i
     return {.name = "Fitting",
             .unit = "fits",
             .work = "curve fits",
+            .layout = 1,
             .items = curves,
             .blocks = divideUp(curves, perBlock),
             .itemsPerBlock = perBlock,

@@ -22,6 +22,7 @@ public:
         m_plan = {.name = concat("Refining, step ", pass),
                   .unit = "points",
                   .work = "long curves",
+                  .layout = 1,
                   .itemsPerBlock = longestBatchCurve,
                   .host = {.bytesPerItem = work.model.residuals.bytesPerPoint()},
                   .gpu = {.bytesPerItem =

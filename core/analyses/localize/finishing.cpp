@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/io/image_series.h"
 #include "core/io/result_file.h"
+#include "core/io/result_store.h"
 #include "core/math/lanes.h"
 
 #include <algorithm>
@@ -232,6 +233,8 @@ void checkPictures(const Settings& settings, std::array<double, 2> fieldNm, cons
 std::vector<std::string> finishingFiles(const Settings& settings)
 {
     std::vector<std::string> names;
+    if (settings.root().entry("render"))
+        names.emplace_back(renderFileName);
     for (const auto& [name, format] : figuresOf(settings))
         names.push_back(name);
     if (settings.text("drift.method") == "auto")

@@ -33,10 +33,12 @@ void checkAstigmatism(const Settings& settings)
 
 Inspection inspectImages(const std::filesystem::path& file, const Json& datasets)
 {
-    const ImageFileInfo info = openImageFile(file)->info();
+    std::unique_ptr<ImageFile> images = openImageFile(file);
+    const bool isMovie = looksLikeMovie(images->info().shape);
+    const ImageFileInfo info = withoutZeroTail(std::move(images), isMovie)->info();
     const int channels = std::max(info.channels.count, 1);
     Json facts{{"format", info.format},
-               {"read_as", looksLikeMovie(info.shape) ? "movie" : "rois"},
+               {"read_as", isMovie ? "movie" : "rois"},
                {"frames", info.channels.ofEachImage.empty()
                               ? info.shape.count / channels
                               : std::ranges::count(info.channels.ofEachImage, info.channels.ofEachImage.front())},

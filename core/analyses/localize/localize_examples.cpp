@@ -26,45 +26,61 @@ Optics opticsOf(const Settings& job)
                                    .variance = {square(number("camera.read_noise_e"))}}}};
 }
 
-void writeMovie(const std::filesystem::path& folder)
+void writeMovie(const std::filesystem::path& path)
 {
     const Settings job = localizeSettings(movieJob);
     constexpr int side = 64;
     const SimulatedImages movie =
         simulateMovie({3000, side, side, SampleType::U16}, opticsOf(job), blinkingFilaments(side, {6e-4, -3e-4}));
-    PendingFile file(folder / job.text("input"));
+    PendingFile file(path);
     writeTiff(file, movie.shape, movie.samples, pixelSizeNm(job));
     file.publish();
 }
 
-void writeRegions(const std::filesystem::path& folder)
+constexpr int sensorSide = 128;
+
+/// A few pixels are noisy, as on every sCMOS sensor.
+std::vector<float> readNoiseMap()
 {
-    const Settings job = localizeSettings(regionsJob);
-    constexpr int side = 128;
-    Optics optics = opticsOf(job);
-    optics.camera.numbers.mapWidth = side;
-    optics.camera.mapHeight = side;
-    std::vector<float> readNoise(static_cast<std::size_t>(side) * side);
-    for (std::size_t pixel = 0; pixel < readNoise.size(); ++pixel) {
-        readNoise[pixel] = pixel % 61 == 0 ? 6 : 1.2F; // a few noisy pixels, as every sCMOS sensor has
-        optics.camera.varianceMap.push_back(square(readNoise[pixel]));
-    }
-    writeNpy(folder / job.text("camera.read_noise_e"), {1, side, side}, std::as_bytes(std::span(readNoise)));
-    const SimulatedImages regions =
-        simulateRegions({20000, 13, 13, SampleType::U16}, optics, {.photons = 3000, .depthNm = 450, .fieldPx = side});
-    writeHdf5Regions(folder / job.text("input"), regions.shape, regions.samples, regions.placements);
+    std::vector<float> electrons(static_cast<std::size_t>(sensorSide) * sensorSide);
+    for (std::size_t pixel = 0; pixel < electrons.size(); ++pixel)
+        electrons[pixel] = pixel % 61 == 0 ? 6 : 1.2F;
+    return electrons;
+}
+
+void writeReadNoise(const std::filesystem::path& path)
+{
+    const std::vector<float> electrons = readNoiseMap();
+    writeNpy(path, {1, sensorSide, sensorSide}, std::as_bytes(std::span(electrons)));
+}
+
+void writeRegions(const std::filesystem::path& path)
+{
+    Optics optics = opticsOf(localizeSettings(regionsJob));
+    optics.camera.numbers.mapWidth = sensorSide;
+    optics.camera.mapHeight = sensorSide;
+    for (const float electrons : readNoiseMap())
+        optics.camera.varianceMap.push_back(square(electrons));
+    const SimulatedImages regions = simulateRegions({20000, 13, 13, SampleType::U16}, optics,
+                                                    {.photons = 3000, .depthNm = 450, .fieldPx = sensorSide});
+    writeHdf5Regions(path, regions.shape, regions.samples, regions.placements);
 }
 
 } // namespace
 
 std::vector<Example> localizeExamples()
 {
-    return {{"storm_movie", "A STORM movie",
-             "Find and fit blinking molecules in 3,000 simulated frames, and draw the super-resolved image.", movieJob,
-             writeMovie},
-            {"spots_3d", "Spots in 3-D",
-             "Fit 20,000 astigmatic spots from a simulated sCMOS camera with noisy pixels, z included.", regionsJob,
-             writeRegions}};
+    const Settings regions = localizeSettings(regionsJob);
+    return {{"storm_movie",
+             "A STORM movie",
+             "Find and fit blinking molecules in 3,000 simulated frames, and draw the super-resolved image.",
+             movieJob,
+             {{localizeSettings(movieJob).text("input"), writeMovie}}},
+            {"spots_3d",
+             "Spots in 3-D",
+             "Fit 20,000 astigmatic spots from a simulated sCMOS camera with noisy pixels, z included.",
+             regionsJob,
+             {{regions.text("input"), writeRegions}, {regions.text("camera.read_noise_e"), writeReadNoise}}}};
 }
 
 } // namespace warpfit::localize

@@ -32,6 +32,12 @@ void checkSize(const LocalizeInput& input)
     }
 }
 
+bool isMovie(const Settings& settings, const ImageShape& shape)
+{
+    const std::string kind = settings.text("data.kind");
+    return kind == "auto" ? looksLikeMovie(shape) : kind == "movie";
+}
+
 /// Only a movie can have been cut short by the end of an acquisition.
 void requireAllRegions(const ImageSeries& series)
 {
@@ -104,8 +110,7 @@ LocalizeInput openInput(const Settings& job)
         .settings = settings, .series = std::move(series), .otherFiles = otherFiles, .warnings = warnings};
     const ImageShape& shape = input.series.storedShape();
     input.images = chosenImages(settings, shape.count, input.warnings);
-    const std::string kind = settings.text("data.kind");
-    input.isMovie = kind == "auto" ? looksLikeMovie(shape) : kind == "movie";
+    input.isMovie = isMovie(settings, shape);
 
     SpotSetup& setup = input.setup;
     setup.detect = detectOptionsOf(settings);
@@ -127,10 +132,10 @@ LocalizeInput openInput(const Settings& job)
 ImageSeries openSeries(const Settings& settings, const std::vector<std::filesystem::path>& paths,
                        std::vector<std::string>& warnings)
 {
-    ImageSeries series = ImageSeries::open(paths, settings.text("data.dataset"),
-                                           settings.has("data.channel")
-                                               ? std::optional(static_cast<int>(settings.integer("data.channel")))
-                                               : std::nullopt);
+    ImageSeries series = ImageSeries::open(
+        paths, settings.text("data.dataset"),
+        settings.has("data.channel") ? std::optional(static_cast<int>(settings.integer("data.channel"))) : std::nullopt,
+        std::bind_front(isMovie, std::cref(settings)));
     for (const ImageFileInfo& file : series.files())
         warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
     return series;

@@ -171,13 +171,14 @@ Findings calibrateZ(const Settings& settings, const SpotFactories& kernels, Disp
     if (std::isnan(misfit) || misfit > 0.05)
         dispatcher.progress().warn(concat("The beads' widths miss the curves by ", roundedNumber(100 * misfit, 2),
                                           "%, so z will be poor. Try a smaller beads.range_nm."));
-    std::string text = concat(
-        "# An astigmatic calibration, for a job's psf.calibration.\nformat_version: ", calibrationFormatVersion, "\n");
+    std::string text = "# An astigmatic calibration, for a job's psf.calibration.\n";
     Json numbers;
     for (std::size_t i = 0; i < curves.size(); ++i) {
         numbers[defocusKeys[i]] = curves[i];
         text += concat(defocusKeys[i], ": ", curves[i], "\n");
     }
+    text +=
+        concat("format_version: ", calibrationFormatVersion, "\n"); // last, so that a copy that was cut short lacks it
     result.files[calibrationFileName] = [text](PendingFile& file, const Result& /*result*/) { file.append(text); };
     result.summary = {{"kind", "z_calibration"},
                       {"astigmatism", numbers},
@@ -212,12 +213,13 @@ Settings withCalibration(const Settings& settings, std::vector<InputRecord>& inp
     Node numbers = parseYaml(text, paths.front().string());
     const Node* version = numbers.find("format_version");
     if (!version || parseInteger(version->text) != calibrationFormatVersion) {
-        throw InputError((version ? *version : numbers).origin.place(),
-                         version ? concat("its format_version is ", inQuotes(version->text),
-                                          ", but this Warpfit reads ", calibrationFormatVersion, ".")
-                                 : concat("this is not the ", calibrationFileName,
-                                          " of a job with task calibrate_z: it has no format_version."),
-                         "psf.calibration");
+        throw InputError(
+            (version ? *version : numbers).origin.place(),
+            version ? concat("its format_version is ", inQuotes(version->text), ", but this Warpfit reads ",
+                             calibrationFormatVersion, ".")
+                    : concat("this is not the ", calibrationFileName,
+                             " of a job with task calibrate_z: it has no format_version. It may have been cut short."),
+            "psf.calibration");
     }
     for (const char* key : defocusKeys) {
         if (!numbers.find(key))

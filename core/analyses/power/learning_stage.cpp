@@ -123,6 +123,7 @@ StagePlan learningPlan(int steps, int inputs)
     return {.name = "Training",
             .unit = "steps",
             .work = "training",
+            .layout = 1,
             .items = steps,
             .blocks = shardCount,
             .host = need,

@@ -8,6 +8,7 @@
 #include "core/analyses/power/sheets.h"
 #include "core/analyses/power/simulation.h"
 #include "core/analyses/power/training.h"
+#include "core/analyses/power/variations.h"
 #include "core/base/text.h"
 
 namespace warpfit::power {
@@ -42,6 +43,8 @@ public:
 
     [[nodiscard]] Identity identity() const override { return {"power", "Trial power", starterJob}; }
     [[nodiscard]] const Schema& schema() const override { return powerSchema(); }
+
+    void followOverride(Node& job, const std::string& key) const override { overrideVariations(job, key); }
 
     void check(const Settings& settings) const override
     {

@@ -35,11 +35,6 @@ void warnOf(const TrialRunner& runner, std::size_t conditions, const std::functi
 void warnOfSettings(const Study& study, const TrialRunner& runner)
 {
     const Settings& settings = study.settings();
-    for (const std::string& key : study.variations().keys()) {
-        if (const Node* given = settings.root().find(key);
-            given && given->origin.line == 0 && settings.has("grid") && settings.root().find("grid")->entry(key))
-            runner.warn(concat("The grid varies ", key, ", so setting it had no effect. Set grid.", key, " instead."));
-    }
     if (const double trials = settings.number("n_sims"); trials < 10'000)
         runner.warn(concat("n_sims is ", trials, ", under 10,000, so a power may be off by ",
                            roundedNumber(0.98 / std::sqrt(trials), 2), " through chance alone."));

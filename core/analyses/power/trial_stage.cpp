@@ -93,6 +93,7 @@ void TrialStage::makePlan(std::string name)
     m_plan = {.name = std::move(name),
               .unit = isSampled ? "MCMC trials" : "trials",
               .work = nameOf(costliest),
+              .layout = 1,
               .items = m_options.trials * std::ssize(m_conditions),
               .blocks = m_blocksPerCondition * std::ssize(m_conditions),
               .itemsPerBlock = perBlock,

@@ -154,4 +154,39 @@ InputError Variations::blamed(const InputError& error, std::size_t condition) co
     return {error.place(), concat("in condition ", condition + 1, ", ", error.cause()), key};
 }
 
+void overrideVariations(Node& job, const std::string& key)
+{
+    const auto isSet = [&](const Entry& varied) {
+        return varied.key == key || (varied.key.starts_with(key + ".") && job.find(varied.key));
+    };
+    if (const Node* given = job.find("grid"); given && std::ranges::any_of(given->entries, isSet)) {
+        Node grid = *given;
+        for (Entry& axis : grid.entries) {
+            if (!isSet(axis) || !job.find(axis.key))
+                continue;
+            const Node value = *job.find(axis.key);
+            // Where each of the axis's values is a list, as an allocation is, a flat list is one more of those.
+            const bool isOneValue = !value.isList() || (std::ranges::any_of(axis.value.items, &Node::isList) &&
+                                                        std::ranges::none_of(value.items, &Node::isList));
+            axis.value = isOneValue ? Node::list({value}) : value;
+            axis.value.origin = value.origin;
+            job.remove(axis.key);
+        }
+        job.set("grid", std::move(grid));
+    }
+    if (const Node* given = job.find("scenarios"); given && given->isList()) {
+        Node scenarios = *given;
+        for (Node& scenario : scenarios.items) {
+            scenario.entries = dottedEntries(scenario);
+            for (Entry& varied : scenario.entries) {
+                if (const Node* value = isSet(varied) ? job.find(varied.key) : nullptr)
+                    varied.value = *value;
+            }
+        }
+        if (std::ranges::any_of(given->items,
+                                [&](const Node& one) { return std::ranges::any_of(dottedEntries(one), isSet); }))
+            job.set("scenarios", std::move(scenarios));
+    }
+}
+
 } // namespace warpfit::power

@@ -7,6 +7,7 @@
 #include "core/curves/conditions.h"
 #include "core/io/image_file.h"
 #include "core/io/pending_file.h"
+#include "core/io/result_store.h"
 #include "core/signal/signal_input.h"
 #include "core/solvers/random_stream.h"
 #include "core/tables/table_file.h"
@@ -21,7 +22,7 @@ constexpr const char* exampleJob =
     ;
 
 /// Three peaks on a glow, with noise and a few cosmic rays.
-void writeSpectra(const std::filesystem::path& folder)
+void writeSpectra(const std::filesystem::path& path)
 {
     RandomStream random(1, 0, 0);
     std::string text = "Raman shift (1/cm),fresh (counts),aged (counts),cured (counts)\n";
@@ -39,7 +40,7 @@ void writeSpectra(const std::filesystem::path& folder)
         }
         text += "\n";
     }
-    writeTextFile(folder / "spectra.csv", text);
+    writeTextFile(path, text);
 }
 
 /// 0 for none.
@@ -121,13 +122,20 @@ public:
                 std::ssize(input.series.curves), readSeconds, computeSeconds};
     }
 
+    [[nodiscard]] std::vector<std::string> extraFiles(const Settings& /*settings*/) const override
+    {
+        return {pointsFileName};
+    }
+
     [[nodiscard]] Facts headline(const Result& result) const override { return transformHeadline(result); }
 
     [[nodiscard]] std::vector<Example> examples() const override
     {
-        return {{"raman_spectra", "Cleaning up spectra",
-                 "Spikes, noise and a glowing background removed in steps, and a peak's area.", exampleJob,
-                 writeSpectra}};
+        return {{"raman_spectra",
+                 "Cleaning up spectra",
+                 "Spikes, noise and a glowing background removed in steps, and a peak's area.",
+                 exampleJob,
+                 {{"spectra.csv", writeSpectra}}}};
     }
 
     [[nodiscard]] std::vector<Workload> workloads() const override { return transformWorkloads(m_kernels); }

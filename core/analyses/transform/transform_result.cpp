@@ -1,13 +1,12 @@
 #include "core/analyses/transform/transform_result.h"
 
 #include "core/base/text.h"
+#include "core/io/result_store.h"
 
 namespace warpfit::transform {
 namespace {
 
 using namespace dsp;
-
-constexpr std::int64_t mostCsvPoints = 2'000'000;
 
 /// The start and step of x, if all the curves have the same.
 std::optional<std::array<double, 2>> commonGrid(const Signals& series)

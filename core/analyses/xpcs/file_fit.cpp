@@ -141,6 +141,8 @@ private:
         const Stopwatch clock;
         Passes passes(store, m_spec, m_kernels, m_dispatcher);
         const LeastSquares fit = fitLeastSquares(passes, m_spec);
+        if (store.resident() && m_file + 1 == m_paths.size())
+            m_dispatcher.finishReading();
         const Uncertainty uncertainty(fit, m_spec, experiment);
         std::optional<Posterior> sampled;
         if (m_spec.method != "nlsq")

@@ -115,7 +115,8 @@ private:
         }
         copy("analyzer_parameters.dt", "dt");
         copy("analyzer_parameters.scattering.wavevector_q", "q");
-        if (std::error_code ignored; fs::is_regular_file(m_folder / path, ignored) && isZipFile(m_folder / path))
+        if (std::error_code ignored;
+            fs::is_regular_file(pathFrom(m_folder, path), ignored) && isZipFile(pathFrom(m_folder, path)))
             return; // a cache is already cut
         const Node* first = use("analyzer_parameters.start_frame");
         const Node* last = use("analyzer_parameters.end_frame");

@@ -4,10 +4,38 @@
 #include "core/base/text.h"
 #include "core/io/hdf5_images.h"
 #include "core/io/npy.h"
+#include "core/io/zero_tail.h"
 #include "core/io/zip_archive.h"
 #include <algorithm>
 
 namespace warpfit::xpcs {
+namespace {
+
+/// Passes on the file, unless its maps end in the zeros of a broken copy.
+MapFile wholeMaps(MapFile file)
+{
+    const std::int64_t side = file.frames;
+    std::pair<std::int64_t, MapReader> open{-1, {}};
+    const auto read = [&](std::int64_t row, IndexRange part, double* out) {
+        if (open.first != row / side)
+            open = {row / side, file.open(static_cast<int>(row / side))};
+        open.second({row % side, 1}, part, out);
+        // A map may be stored as its upper half, so zeros before the rest of a row's values do not count.
+        if (double* upper = out + row % side + 1;
+            std::any_of(upper, out + side, [](double value) { return value != 0; }))
+            std::fill(out, upper, 1);
+    };
+    // A whole map may be blank, and so may the last row of an upper half.
+    const auto cutsMap = [side](const ZeroTail& tail) {
+        return tail.fillsLastItem && (tail.wholeItems + 1) % side > 1;
+    };
+    if (const auto tail = zeroTailOf(file.path, {std::ssize(file.bins) * side, side, read, side});
+        tail && cutsMap(*tail))
+        refuseAsCutShort(file.path, *tail, "row");
+    return file;
+}
+
+} // namespace
 
 MapFile openMapFile(const std::filesystem::path& path, const std::filesystem::path& scratchFolder)
 {
@@ -15,9 +43,9 @@ MapFile openMapFile(const std::filesystem::path& path, const std::filesystem::pa
         return openNpzMaps(path, scratchFolder);
     const FileFormat format = sniffFormat(path);
     if (format == FileFormat::Npy)
-        return openNpyMap(path);
+        return wholeMaps(openNpyMap(path));
     if (format == FileFormat::Hdf5)
-        return openApsFile(path);
+        return wholeMaps(openApsFile(path));
     throw InputError({path.string()},
                      InputFile(path).size() == 0
                          ? "the file is empty."

@@ -44,6 +44,7 @@ public:
         StagePlan plan =
             planFor(m_store.experiment(), m_store.valueBytes(), m_store.resident() != nullptr, std::ssize(m_sums));
         plan.fingerprint = m_fingerprint;
+        plan.keeping = m_pass.wantsCurvature ? Keeping::Outcome : Keeping::States;
         return plan;
     }
 
@@ -170,6 +171,7 @@ StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, 
     return {.name = "Fitting",
             .unit = "points",
             .work = "XPCS passes",
+            .layout = 1,
             .items = pass.maps * frames * frames / 2,
             .blocks = blocks,
             .itemsPerBlock = perBlock,
@@ -183,7 +185,6 @@ StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, 
                         .linkBytesPerItem = isResident ? 0 : static_cast<double>(valueBytes),
                         .hostSecondsPerItem = isResident ? 0 : 5e-9,
                         .needsDouble = true},
-            .keeping = Keeping::Outcome,
             .isRepeated = true};
 }
 

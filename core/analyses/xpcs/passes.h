@@ -22,10 +22,13 @@ public:
 
     /// With all that least squares needs.
     [[nodiscard]] Projection withCurvature(const Guess& guess, Loss loss);
-    /// One pass that serves all the guesses, each on its own shard. The projections have no curvature.
+    /// One pass that serves all the guesses, each on its own shard. The projections have no curvature. A checkpoint
+    /// does not keep it.
     [[nodiscard]] std::vector<Projection> withSlopes(const std::vector<Guess>& guesses);
 
     [[nodiscard]] std::int64_t count() const { return m_count; }
+    /// Counts those that an earlier run made, and that this one is spared.
+    void countAsMade(std::int64_t passes) { m_count += passes; }
     [[nodiscard]] const MapStore& store() const { return m_store; }
     [[nodiscard]] Dispatcher& dispatcher() const { return m_dispatcher; }
 

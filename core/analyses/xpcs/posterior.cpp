@@ -1,8 +1,8 @@
 #include "core/analyses/xpcs/posterior.h"
 
-#include "core/analyses/xpcs/sampling_space.h"
+#include "core/analyses/xpcs/chain.h"
+#include "core/base/checksum.h"
 #include "core/base/text.h"
-#include "core/solvers/quantiles.h"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
@@ -11,105 +11,6 @@
 
 namespace warpfit::xpcs {
 namespace {
-
-/// With the contrasts, the offsets and sigma integrated out.
-double logLikelihood(const Projection& at)
-{
-    return -(at.logDeterminant + at.degrees() * std::log(at.rss)) / 2;
-}
-
-/// By Marsaglia and Tsang's method.
-double chiSquaredDraw(double degrees, RandomStream& random)
-{
-    if (degrees < 2)
-        return square(normalQuantile(random.uniform()));
-    const double d = degrees / 2 - 1.0 / 3;
-    for (;;) {
-        const double z = normalQuantile(random.uniform());
-        const double v = std::pow(1 + z / std::sqrt(9 * d), 3);
-        if (v > 0 && std::log(random.uniform()) < z * z / 2 + d * (1 - v + std::log(v)))
-            return 2 * d * v;
-    }
-}
-
-class Chain {
-public:
-    Chain(const Approximation& guess, const FitSpec& spec, int shard, int number)
-        : m_sampler(guess, spec.sampler, RandomStream(spec.seed, shard, number)),
-          m_random(spec.seed, shard, 0x40000000U + number), m_size(guess.size), m_shards(spec.shards)
-    {
-    }
-
-    [[nodiscard]] const Nuts<slopeCount>& sampler() const { return m_sampler; }
-
-    /// `at` is null outside the bounds.
-    void take(const SamplingSpace::Site& site, const Projection* at)
-    {
-        double logDensity = -unbounded;
-        Vector gradient = Vector::Zero();
-        if (at) {
-            logDensity = logLikelihood(*at) + site.logPrior / m_shards;
-            gradient = site.toSlopes.transpose() * (at->degrees() / at->rss * at->pull - at->logDeterminantSlope / 2) +
-                       site.priorSlope / m_shards;
-            remember(*at);
-        }
-        const int before = m_sampler.drawsMade();
-        const bool isDraw = m_sampler.take(logDensity, gradient.data());
-        if (m_sampler.drawsMade() == before)
-            return;
-        Vector position = Vector::Zero();
-        m_sampler.draw(position.data());
-        // The draw is one of the points since the last, or that one again.
-        if (const auto visit = std::ranges::min_element(
-                m_visits, {}, [&](const Visit& one) { return (one.position - position).squaredNorm(); });
-            visit != m_visits.end())
-            m_visits = {*visit};
-        if (isDraw) {
-            positions.push_back(position);
-            scalings.push_back(drawScalings());
-        }
-    }
-
-    std::vector<Vector> positions;
-    std::vector<std::vector<Scaling>> scalings;
-
-private:
-    struct Visit {
-        Vector position = Vector::Zero();
-        double rss = 0;
-        double degrees = 0;
-        std::vector<std::pair<Scaling, Eigen::Matrix2d>> groups;
-    };
-
-    void remember(const Projection& at)
-    {
-        Visit& visit = m_visits.emplace_back(Visit{.rss = at.rss, .degrees = at.degrees()});
-        std::copy_n(m_sampler.point(), m_size, visit.position.data());
-        for (const Group& group : at.groups)
-            visit.groups.emplace_back(group.best, group.inverse);
-    }
-
-    /// From their law given the draw.
-    std::vector<Scaling> drawScalings()
-    {
-        const Visit& visit = m_visits.at(0);
-        const double sigma = std::sqrt(visit.rss / chiSquaredDraw(visit.degrees, m_random));
-        std::vector<Scaling> drawn;
-        for (const auto& [best, inverse] : visit.groups) {
-            Eigen::Vector2d noise;
-            m_random.fillNormal(noise.data(), 2);
-            noise = sigma * (inverse.llt().matrixL() * noise).eval();
-            drawn.push_back({best.offset + noise(0), best.contrast + noise(1)});
-        }
-        return drawn;
-    }
-
-    Nuts<slopeCount> m_sampler;
-    RandomStream m_random;
-    int m_size;
-    int m_shards;
-    std::vector<Visit> m_visits;
-};
 
 /// Shard by shard.
 std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const SamplingSpace& space, const Guess& best)
@@ -138,32 +39,71 @@ std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const Sampli
     return chains;
 }
 
-/// Every chain that is not done takes one step in each pass.
+/// Every chain that is not done takes one step, in one pass. If that throws, none has moved.
+void step(std::vector<Chain>& chains, Passes& passes, const FitSpec& spec, const SamplingSpace& space,
+          const Guess& best)
+{
+    std::vector<std::pair<Chain*, SamplingSpace::Site>> waiting;
+    std::vector<Guess> guesses;
+    for (Chain& chain : chains) {
+        if (chain.sampler().isDone())
+            continue;
+        if (const auto& site = waiting.emplace_back(&chain, space.at(chain.sampler().point())).second; site.isInside)
+            guesses.push_back(
+                {site.parameters, best.scalings, static_cast<int>(&chain - chains.data()) / spec.sampler.chains});
+    }
+    const std::vector<Projection> projections = passes.withSlopes(guesses);
+    for (const Projection* next = projections.data(); const auto& [chain, site] : waiting)
+        chain->take(site, site.isInside ? next++ : nullptr);
+}
+
+/// Runs the chains to their ends, from where the checkpoint left them.
 void runChains(std::vector<Chain>& chains, Passes& passes, const FitSpec& spec, const SamplingSpace& space,
                const Guess& best)
 {
     Progress& progress = passes.dispatcher().progress();
-    progress.begin("Sampling", "draws", std::ssize(chains) * (spec.sampler.warmup + spec.sampler.draws));
-    for (;;) {
-        std::vector<std::pair<Chain*, SamplingSpace::Site>> waiting;
-        std::vector<Guess> guesses;
+    const std::int64_t total = std::ssize(chains) * (spec.sampler.warmup + spec.sampler.draws);
+    progress.begin("Sampling", "draws", total);
+    const auto isDone = [&] {
         std::int64_t done = 0;
-        for (Chain& chain : chains) {
+        for (const Chain& chain : chains)
             done += chain.sampler().drawsMade() + spec.sampler.warmup;
-            if (chain.sampler().isDone())
-                continue;
-            if (const auto& site = waiting.emplace_back(&chain, space.at(chain.sampler().point())).second;
-                site.isInside)
-                guesses.push_back(
-                    {site.parameters, best.scalings, static_cast<int>(&chain - chains.data()) / spec.sampler.chains});
-        }
         progress.setDone(std::max<std::int64_t>(done, 0));
-        if (waiting.empty())
-            return;
-        const std::vector<Projection> projections = passes.withSlopes(guesses);
-        for (const Projection* next = projections.data(); const auto& [chain, site] : waiting)
-            chain->take(site, site.isInside ? next++ : nullptr);
+        return done == total;
+    };
+
+    SavedStates states = passes.dispatcher().statesOf(
+        {.work = "XPCS chains", .layout = 1, .fingerprint = checksumOf(std::as_bytes(std::span(best.parameters)))});
+    for (std::optional<BlockOutput> state; !isDone() && (state = states.recall());) {
+        BlockReader reader(*state);
+        for (Chain& chain : chains)
+            chain.restore(reader);
     }
+    progress.restartPace();
+    const std::int64_t earlierPasses = passes.count();
+    passes.countAsMade(states.steps());
+    const auto save = [&] {
+        states.save(passes.count() - earlierPasses, [&chains] {
+            BlockOutput state;
+            for (Chain& chain : chains)
+                chain.save(state);
+            return state;
+        });
+    };
+    try {
+        while (!isDone()) {
+            step(chains, passes, spec, space, best);
+            if (states.isDue())
+                save();
+        }
+    } catch (const Cancelled&) {
+        save();
+        throw;
+    } catch (const DeviceError&) {
+        save();
+        throw;
+    }
+    save();
 }
 
 /// Averages the shards draw by draw, each weighted by its inverse covariance (Scott et al. 2016). A shard has a column

@@ -16,13 +16,13 @@ constexpr const char* flowJob =
 #include "examples/xpcs_shear.inc"
     ;
 
-void writeShearedRing(const std::filesystem::path& folder)
+void writeShearedRing(const std::filesystem::path& path)
 {
     SimulatedMaps maps = SimulatedMaps::ring(12, 400, 30);
     maps.experiment.isHomodyneForm = false;
     maps.truth = {4000, -0.4, 300, 2e-4, -0.5, 1e-5, 4};
     maps.scalings = {{1, 0.22}, {1.002, 0.25}, {0.999, 0.27}};
-    writeApsFile(folder / "maps.hdf", maps.file());
+    writeApsFile(path, maps.file());
 }
 
 class XpcsAnalysis final : public Analysis {
@@ -61,8 +61,11 @@ public:
 
     [[nodiscard]] std::vector<Example> examples() const override
     {
-        return {{"xpcs_shear", "Speckle from a sheared suspension",
-                 "How diffusion and shear slow down, from a ring of twelve two-time maps.", flowJob, writeShearedRing}};
+        return {{"xpcs_shear",
+                 "Speckle from a sheared suspension",
+                 "How diffusion and shear slow down, from a ring of twelve two-time maps.",
+                 flowJob,
+                 {{"maps.hdf", writeShearedRing}}}};
     }
 
     [[nodiscard]] std::vector<Workload> workloads() const override { return xpcsWorkloads(m_kernels); }

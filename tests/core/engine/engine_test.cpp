@@ -304,8 +304,8 @@ private Q_SLOTS:
         };
         QCOMPARE(chosen(0.1, {}), std::vector({0}));
         QCOMPARE(chosen(100, {}), std::vector({0, 1, 2, 3}));
-        QCOMPARE(chosen(100, {5, 8, 1, 2}), std::vector({1, 3}));
-        QCOMPARE(chosen(100, {6, 8, 6, 8}), std::vector({2}));
+        QCOMPARE(chosen(100, {.rank = 5, .ranks = 8, .cardRank = 1, .cardRanks = 2}), std::vector({1, 3}));
+        QCOMPARE(chosen(100, {.rank = 6, .ranks = 8, .cardRank = 6, .cardRanks = 8}), std::vector({2}));
     }
 
     void cancellingStopsTheStage()

@@ -21,6 +21,12 @@ Result smallResult()
             .inputs = {{"/data/µ.tif", "xxh3-sum:00"}}};
 }
 
+void store(const Workspace& space, Result& result, const std::stop_token& stop = {})
+{
+    OutputFolder folder(space.path(""), OutputFolder::Command::Run);
+    ResultStore(folder, {}, {}).store(result, 1, stop);
+}
+
 class ResultFilesTest : public QObject {
     Q_OBJECT
 
@@ -52,7 +58,7 @@ private Q_SLOTS:
         Result stored = smallResult();
         stored.keptRows = {0, 2};
         stored.render = {2, 1, 12.5, {1, 2}};
-        storeResult(space.path(""), stored, 1, {});
+        store(space, stored);
         QCOMPARE(space.list(""), "render.tif result.h5 summary.json table.csv");
         QCOMPARE(space.read("table.csv"), "id,x_nm,note\n0,0.1,'=1+1\n2,100000,-2.5\n");
 
@@ -70,14 +76,13 @@ private Q_SLOTS:
     {
         const Workspace space;
         Result result = smallResult();
-        storeResult(space.path(""), result, 1, {});
+        store(space, result);
         const std::string before = space.read("table.csv");
-        VERIFY_CONTAINS(errorOf([&] { prepareResultFolder(space.path(""), false); }), "--overwrite");
 
         result.keptRows = Integers{};
         std::stop_source stop;
         stop.request_stop();
-        QVERIFY_THROWS_EXCEPTION(Cancelled, storeResult(space.path(""), result, 1, stop.get_token()));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, store(space, result, stop.get_token()));
         QCOMPARE(space.list(""), "result.h5 summary.json table.csv");
         QCOMPARE(space.read("table.csv"), before);
     }
@@ -87,8 +92,9 @@ private Q_SLOTS:
         const Workspace space;
         space.write("render.tif", "a movie");
         Result result = smallResult();
+        result.render = {2, 1, 12.5, {1, 2}};
         result.inputs.push_back({space.path("render.tif")});
-        VERIFY_CONTAINS(errorOf([&] { storeResult(space.path(""), result, 1, {}); }), "is an input");
+        VERIFY_CONTAINS(errorOf([&] { store(space, result); }), "is an input");
         QCOMPARE(space.read("render.tif"), "a movie");
     }
 
@@ -96,7 +102,7 @@ private Q_SLOTS:
     {
         const Workspace space;
         Result result = smallResult();
-        storeResult(space.path(""), result, 1, {});
+        store(space, result);
         std::string bytes = space.read("result.h5");
         bytes.at(bytes.find("kept_rows") + 8) = 'z';
         space.write("result.h5", bytes);

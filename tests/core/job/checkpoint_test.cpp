@@ -110,11 +110,12 @@ private Q_SLOTS:
         Interrupted run;
         PendingFile file(run.space.path("out/checkpoint.h5"));
         h5::writeFile(file, [](hid_t root) {
-            constexpr int version = 2;
+            constexpr int version = 99;
+            h5::writeText(root, "checkpoint_of", "");
             h5::writeAttribute(root, "format_version", H5T_NATIVE_INT, &version);
         });
         file.publish();
-        VERIFY_CONTAINS(errorOf([&] { run.resume(); }), "format_version is 2");
+        VERIFY_CONTAINS(errorOf([&] { run.resume(); }), "format_version is 99");
     }
 };
 

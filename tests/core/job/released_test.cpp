@@ -68,9 +68,32 @@ private Q_SLOTS:
             Progress progress;
             const Result now =
                 runJob(job, {.folder = space.path(out), .resume = true}, *space.workbench.gpus, progress, {});
-            QVERIFY(now.summary.at("resumed") == (out == "resumed"));
+            QVERIFY(now.summary.at("resumed") == false); // since format 1 does not say how its blocks are laid out
+            QCOMPARE(warningsOf(now).find("computed again") != std::string::npos, out == "resumed");
             compareTables(now.table, then.table, 0.005);
         }
+        QVERIFY(space.read("resumed/table.csv") == space.read("fresh/table.csv"));
+    }
+
+    void aCheckpointOfFormatTwoIsUsedOrComputedAgain_data() { aResultOpensAndItsJobAndCheckpointGiveItAgain_data(); }
+
+    /// If this fails, a stage's blocks have changed and its `layout` has not been raised.
+    void aCheckpointOfFormatTwoIsUsedOrComputedAgain()
+    {
+        QFETCH(QString, name);
+        const Workspace space;
+        const Job job = checkJob(readJob(released() / name.toStdString() / "job.yaml"), space.workbench);
+        const fs::path checkpoint = released() / "../checkpoint-2" / (name.toStdString() + ".h5");
+        space.write("resumed/checkpoint.h5", InputFile(checkpoint).head(SIZE_MAX));
+        Progress progress;
+        const Result fresh = runJob(job, {space.path("fresh")}, *space.workbench.gpus, progress, {});
+        const Result resumed = runJob(job, {space.path("resumed")}, *space.workbench.gpus, progress, {});
+        const std::string warnings = warningsOf(resumed);
+        QVERIFY(resumed.summary.at("resumed") == true || warnings.find("computed again") != std::string::npos);
+        // They were written with SSE2, which ctest chooses for this test.
+        if (environmentVariable("WARPFIT_SIMD") == "sse2")
+            QVERIFY(space.read("resumed/table.csv") == space.read("fresh/table.csv"));
+        compareTables(resumed.table, fresh.table, 0.005);
     }
 
     void aNetworkOpens()

@@ -1,0 +1,16 @@
+#pragma once
+
+// HDF5 trusts a file's structure, and a damaged one can crash it or send it round in circles. So a second process walks
+// through each file before this one opens it.
+
+#include <filesystem>
+
+namespace warpfit::h5 {
+
+/// Throws h5::Error unless the second process can walk through the file. It walks each version of a file once.
+void requireSound(const std::filesystem::path& path);
+
+/// Every `main` calls this first. In the second process it does not return.
+void serveTrialsIfAsked(int argc, char** argv);
+
+} // namespace warpfit::h5
