@@ -35,7 +35,7 @@ warpfit_tests(cli app SOURCES main.cpp app/programs.cpp)
 add_dependencies(warpfit-test-cli warpfit-cli)
 set_target_properties(warpfit_test_support warpfit-test-core warpfit-test-cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
 # The longest start first.
-set_tests_properties(core/posterior_test core/power_tasks_test cli/cluster_test PROPERTIES COST 1)
+set_tests_properties(core/posterior_test core/power_tasks_test cli/cluster_test cli/damaged_files_test PROPERTIES COST 1)
 if(TARGET warpfit-mpi)
     add_dependencies(warpfit-test-cli warpfit-mpi)
 endif()

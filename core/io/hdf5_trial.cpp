@@ -24,6 +24,8 @@ public:
     /// Throws if a group cannot be listed. An object that merely cannot be read may be one that nobody asks for.
     explicit Walk(const std::filesystem::path& path)
     {
+        if (std::error_code gone; std::filesystem::is_regular_file(path, gone))
+            m_stepSeconds += static_cast<int>(std::filesystem::file_size(path, gone) >> 26U);
         allowOneStep();
         Handle file = openUntried(path);
         for (m_waiting = {"/"}; !m_waiting.empty();) {
@@ -43,8 +45,9 @@ public:
     [[nodiscard]] bool metErrors() const { return m_metErrors; }
 
 private:
-    /// A step takes microseconds, but a file on tape or on a busy server may take long to come.
-    static void allowOneStep() { SecondProcess::allow(3, 120); }
+    /// Most steps take microseconds. But a large file may have millions of chunks, and one on a busy server is slow to
+    /// come.
+    void allowOneStep() const { SecondProcess::allow(m_stepSeconds, 120 + 10 * m_stepSeconds); }
 
     void visit(hid_t object, const std::string& name)
     {
@@ -110,6 +113,7 @@ private:
 
     std::vector<std::string> m_waiting;
     std::set<std::pair<std::string, haddr_t>> m_seen;
+    int m_stepSeconds = 3; ///< of processor time, and one more for each 64 MiB
     bool m_metErrors = false;
 };
 

@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* lockName = ".warpfit-lock";
 constexpr const char* claimsName = ".warpfit-files";
+constexpr const char* lastLine = "end"; ///< of that list, which is not trusted without it
 constexpr const char* anyContent = "any";
 
 fs::path lockIn(const fs::path& folder)
@@ -50,8 +51,11 @@ OutputFolder::OutputFolder(fs::path path, Command command)
         throw InTheWay(
             concat(m_path.string(), " is in use by another run. Wait for that to end, or choose another folder."));
     std::ifstream list(m_path / claimsName);
-    for (Claim claim; list >> claim.command >> claim.name >> claim.fingerprint;)
+    Claim claim;
+    while (list >> claim.command && claim.command != lastLine && list >> claim.name >> claim.fingerprint)
         m_claims.insert(claim);
+    if (claim.command != lastLine)
+        m_claims.clear();
     removeDrafts(m_path, {"warpfit-files", "probe"});
 
     // The list may be missing: version 0.1 kept none, and a copy of the visible files has none.
@@ -147,7 +151,7 @@ void OutputFolder::writeClaims() const
     std::string text;
     for (const Claim& claim : m_claims)
         text += concat(claim.command, " ", claim.name, " ", claim.fingerprint, "\n");
-    writeTextFile(m_path / claimsName, text);
+    writeTextFile(m_path / claimsName, concat(text, lastLine, "\n"));
 }
 
 } // namespace warpfit

@@ -63,7 +63,8 @@ class DamagedFilesTest : public QObject {
 
     static void tryCopies(const QString& command, int places)
     {
-        const std::string kind = QTest::currentDataTag();
+        QFETCH(QString, name);
+        const std::string kind = name.toStdString();
         const Workspace space;
         const DamagedCopies file(space, kind);
         // The checkpoint's work was done with SSE2.
@@ -109,12 +110,48 @@ class DamagedFilesTest : public QObject {
 private Q_SLOTS:
     void onTheCommandLine_data()
     {
-        QTest::addColumn<bool>("unused");
+        QTest::addColumn<QString>("name");
         for (const std::string& kind : DamagedCopies::kinds())
-            QTest::newRow(kind.c_str()) << true;
+            QTest::newRow(kind.c_str()) << kind.c_str();
     }
 
     void onTheCommandLine() { tryCopies("warpfit-cli", 50); }
+
+    void filesThatAreNoInput_data()
+    {
+        QTest::addColumn<QString>("words");
+        QTest::addColumn<int>("refusal");
+        const QString again = "run job.yaml --output-dir out --overwrite";
+        QTest::newRow("out/summary.json") << again << 3;
+        QTest::newRow("out/.warpfit-files") << again << 0;
+        QTest::newRow("warpfit/preferences.yaml") << again << 1;
+        QTest::newRow("timings/bench.json") << "bench --job job.yaml --threads 1 --overlay timings/bench.json" << 1;
+    }
+
+    void filesThatAreNoInput()
+    {
+        QFETCH(QString, words);
+        QFETCH(int, refusal);
+        const std::string name = QTest::currentDataTag();
+        const Workspace space;
+        space.write("job.yaml", "{analysis: power, n_sims: 100, design: {n_total: 100}, truth: {effect: 0.4}}");
+        space.write("warpfit/preferences.yaml",
+                    "performance:\n  threads: 1\n  device:\n    gpu_memory_fraction: 0.5\n");
+        QCOMPARE(
+            cli(space,
+                "run job.yaml --output-dir whole && warpfit-cli bench --job job.yaml --threads 1 --output-dir timings")
+                .status,
+            0);
+        std::filesystem::copy(space.path("whole"), space.path("out"));
+        for (const Copy& copy : DamagedCopies::of(space.read(name), 50)) {
+            std::filesystem::remove_all(space.path("out"));
+            std::filesystem::copy(space.path("whole"), space.path("out"));
+            space.write(name, copy.bytes);
+            const Ended ended = cli(space, words, "XDG_CONFIG_HOME=$PWD");
+            QVERIFY2(ended.status == 0 || (ended.status == refusal && says(ended, name)),
+                     concat(copy.description(), ": ", ended.err).c_str());
+        }
+    }
 
     void underMpi_data() { onTheCommandLine_data(); }
 

@@ -154,13 +154,13 @@ DamagedCopies::DamagedCopies(const Workspace& space, const std::string& kind)
     m_whole = space.read(kind);
 }
 
-std::vector<DamagedCopies::Copy> DamagedCopies::copies(int places) const
+std::vector<DamagedCopies::Copy> DamagedCopies::of(const std::string& whole, int places)
 {
     std::vector<Copy> all;
     for (int place = 1; place <= places; ++place) {
-        const std::size_t kept = (m_whole.size() - 1) * place / places;
-        all.push_back({kept, false, m_whole.substr(0, kept)});
-        if (std::string filled = m_whole.substr(0, kept) + std::string(m_whole.size() - kept, '\0'); filled != m_whole)
+        const std::size_t kept = (whole.size() - 1) * place / places;
+        all.push_back({kept, false, whole.substr(0, kept)});
+        if (std::string filled = whole.substr(0, kept) + std::string(whole.size() - kept, '\0'); filled != whole)
             all.push_back({kept, true, std::move(filled)});
     }
     return all;

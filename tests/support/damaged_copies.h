@@ -23,7 +23,8 @@ public:
 
     [[nodiscard]] const std::string& whole() const { return m_whole; }
     /// Cut at so many places, the last a byte before the end, in both ways. None equals the whole.
-    [[nodiscard]] std::vector<Copy> copies(int places) const;
+    [[nodiscard]] std::vector<Copy> copies(int places) const { return of(m_whole, places); }
+    [[nodiscard]] static std::vector<Copy> of(const std::string& whole, int places);
 
 private:
     std::string m_whole;

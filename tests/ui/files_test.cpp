@@ -111,7 +111,7 @@ private Q_SLOTS:
         QFETCH(QString, kind);
         WindowDriver user;
         const DamagedCopies file(user.space, kind.toStdString());
-        for (const DamagedCopies::Copy& copy : file.copies(repeats() > 1 || kind == "result.h5" ? 50 : 3)) {
+        for (const DamagedCopies::Copy& copy : file.copies(50)) {
             user.space.write(kind.toStdString(), copy.bytes);
             user.window.open({user.space.path(kind.toStdString()).c_str()});
             WindowDriver::waitFor(copy.description().c_str(), [&] {

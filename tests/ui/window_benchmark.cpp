@@ -10,6 +10,7 @@
 
 #include <QtWidgets>
 #include <algorithm>
+#include <fstream>
 #include <random>
 #include <utility>
 
@@ -114,6 +115,21 @@ private Q_SLOTS:
             user.trigger("export");
             measure(name, [&] { user.saveAs(name); });
         }
+    }
+
+    void manyFiles()
+    {
+        WindowDriver user;
+        QStringList paths;
+        for (int file = 0; file < 2000; ++file) {
+            const std::filesystem::path path = user.space.path(concat(file, ".csv"));
+            std::ofstream(path) << "x,y\n0,4\n1,2.5\n2,1.8\n3,1.4\n4,1.2\n";
+            paths.push_back(path.c_str());
+        }
+        measure("opening 2,000 tables", [&] {
+            user.window.open(paths);
+            WindowDriver::waitFor("a plot", [&] { return !user.find<ui::PlotWidget>().chart().series.empty(); });
+        });
     }
 
     void aDesignsPreview()

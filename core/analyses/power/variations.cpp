@@ -170,7 +170,7 @@ void overrideVariations(Node& job, const std::string& key)
                                                         std::ranges::none_of(value.items, &Node::isList));
             axis.value = isOneValue ? Node::list({value}) : value;
             axis.value.origin = value.origin;
-            job.remove(axis.key);
+            job.set(axis.key, axis.value.items.empty() ? Node() : axis.value.items.front());
         }
         job.set("grid", std::move(grid));
     }

@@ -165,6 +165,21 @@ private Q_SLOTS:
         VERIFY_NEAR(result.table.column("threshold").number(3), 0.95, 1e-7);
     }
 
+    void aKeyThatIsSetReplacesItsAxis()
+    {
+        const auto columnWith = [](const char* column, const std::string& setting) {
+            const std::string job =
+                "{analysis: power, n_sims: 100, type_one_error: false, scenarios: [truth: {sigma: 2}], "
+                "grid: {design.n_total: [20, 40], truth.effect: [0.1, 0.2], design.allocation: [[1, 1]]}}";
+            return Workspace().run(job, {setting}).kept().numbers(column);
+        };
+        QCOMPARE(columnWith("n_total", "design.n_total=30"), (Numbers{30, 30}));
+        QCOMPARE(columnWith("truth.effect", "truth.effect=[0.3, 0.4, 0.5]"), (Numbers{0.3, 0.4, 0.5, 0.3, 0.4, 0.5}));
+        QCOMPARE(columnWith("truth.effect", "truth={effect: 0.7}"), (Numbers{0.7, 0.7}));
+        QCOMPARE(columnWith("n_total", "design.allocation=[1, 3]"), (Numbers{20, 20, 40, 40}));
+        QCOMPARE(columnWith("truth.sigma", "truth.sigma=3"), (Numbers{3, 3, 3, 3}));
+    }
+
     void summariesAreThoseOfTheT()
     {
         // With n = 20, E s = 0.986214 and t(18) = 2.100922.
