@@ -131,7 +131,10 @@ public:
 private:
     CLI::App* add(const char* name, const char* description, const std::function<void()>& action)
     {
-        return m_app.add_subcommand(name, description)->callback([this, action] { m_chosen = action; });
+        return m_app.add_subcommand(name, description)->callback([this, action] {
+            m_given.folder = pathFrom({}, m_given.folder); // a shell leaves the tilde in --output-dir=~/out
+            m_chosen = action;
+        });
     }
 
     void addJobOptions(CLI::App* to)

@@ -1,7 +1,7 @@
 set(CMAKE_AUTOMOC ON)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
-warpfit_library(test_support SOURCES ${sources} PUBLIC warpfit_benchmark warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs warpfit_qt_options Qt6::Test PRIVATE Boost::headers HDF5::HDF5)
+warpfit_library(test_support SOURCES ${sources} PUBLIC warpfit_benchmark warpfit_curve_fit warpfit_localize warpfit_power warpfit_transform warpfit_xpcs warpfit_qt_options Qt6::Test PRIVATE Boost::headers HDF5::HDF5 TIFF::TIFF)
 set(common_headers <QtTest/QTest> <QTemporaryDir> <nlohmann/json.hpp> <random> <stop_token>)
 target_precompile_headers(warpfit_test_support PRIVATE ${common_headers})
 

@@ -34,9 +34,13 @@ bool proveKernel(const KernelSample& sample, const StagePlan& plan, Engine& engi
     const std::unique_ptr<Engine> cpu = makeCpuEngine(1);
     const std::int64_t handovers = engine.handoversToCpu();
     SampleComparison comparison;
-    for (std::int64_t part = 0;
-         part < sample.parts && comparison.evidence() < (part < enoughParts ? sample.wantedEvidence : enoughEvidence);
-         ++part) {
+    // What the card handed over agrees with the CPU whatever the card does, so then more parts are taken.
+    const auto wantsMore = [&](std::int64_t part) {
+        if (part >= enoughParts)
+            return comparison.evidence() < enoughEvidence;
+        return comparison.evidence() < sample.wantedEvidence || engine.handoversToCpu() > handovers;
+    };
+    for (std::int64_t part = 0; part < sample.parts && wantsMore(part); ++part) {
         throwIfStopped(stop);
         const std::vector<SampleItem> expected = sample.compute(cpu->slot(0), part);
         comparison.add(expected, sample.compute(engine.slot(0), part));

@@ -162,6 +162,13 @@ void requireStored(hid_t dataset)
     if (layout == H5D_CHUNKED) {
         checked(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
         checked(H5Dget_num_chunks(dataset, Handle(H5Dget_space(dataset)), &stored));
+        // An old file's index of chunks has no checksum, and HDF5 takes an entry of zeros for a blank chunk.
+        hsize_t lastBytes = 1;
+        if (stored > 0)
+            checked(H5Dget_chunk_info(dataset, Handle(H5Dget_space(dataset)), stored - 1, nullptr, nullptr, nullptr,
+                                      &lastBytes));
+        if (lastBytes == 0)
+            throw Error("its index of chunks ends in zeros, so the file was cut short");
     }
     double promised = 1;
     for (std::size_t i = 0; i < shape.size(); ++i)

@@ -131,7 +131,8 @@ std::string faultOf(const std::string& path)
 std::string versionOf(const std::filesystem::path& path)
 {
     struct stat facts {};
-    stat(path.c_str(), &facts);
+    if (stat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode))
+        throw Error("it is not a plain file");
     return concat(facts.st_ino, " ", facts.st_size, " ", facts.st_ctim.tv_sec, " ", facts.st_ctim.tv_nsec);
 }
 

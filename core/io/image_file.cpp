@@ -106,6 +106,12 @@ std::string cutShortWarning(const ImageFileInfo& info)
                   " will be used.");
 }
 
+bool ImageFileInfo::isCutShort() const
+{
+    return std::ranges::any_of(
+        warnings, [this](const std::string& one) { return one.starts_with(path.string() + " was cut short."); });
+}
+
 std::string ImageShape::sizeText() const
 {
     return concat(width, " × ", height);
@@ -198,10 +204,10 @@ std::unique_ptr<ImageFile> withoutZeroTail(std::unique_ptr<ImageFile> file, bool
     if (!tail)
         return file;
     // Where the zeros took a TIFF's later pages, its reader has already left those out.
-    const bool hasLostImages = std::ranges::count(info.warnings, cutShortWarning(info)) > 0;
-    if (isMovie && (tail->fillsLastItem || hasLostImages))
+    const bool hasLostImages = info.isCutShort();
+    if (isMovie && tail->wholeItems > 0 && (tail->fillsLastItem || hasLostImages))
         return std::make_unique<WholeImages>(std::move(file), tail->wholeItems);
-    if (tail->cutsStack() || hasLostImages)
+    if (isMovie ? tail->wholeItems == 0 : tail->cutsStack())
         refuseAsCutShort(info.path, *tail, "image");
     return file;
 }

@@ -52,6 +52,9 @@ struct ImageFileInfo {
     std::optional<double> pixelNm; ///< from its metadata
     ChannelLayout channels;
     std::vector<std::string> warnings;
+
+    /// Whether one of those is the `cutShortWarning`.
+    [[nodiscard]] bool isCutShort() const;
 };
 
 /// For a movie whose `shape` counts only its complete frames.

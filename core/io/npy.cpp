@@ -3,6 +3,7 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/io/pending_file.h"
+#include "core/io/zero_tail.h"
 
 #include <bit>
 
@@ -58,8 +59,10 @@ public:
     {
         const std::uint64_t fileBytes = InputFile(path).size();
         const std::uint64_t held = (fileBytes - m_header.dataOffset) / m_info.shape.imageBytes();
-        if (held >= static_cast<std::uint64_t>(m_info.shape.count))
+        if (held >= static_cast<std::uint64_t>(m_info.shape.count)) {
+            requireWholeColumns(path, m_header);
             return;
+        }
         if (held == 0 || m_header.fortranOrder) {
             throw InputError({path.string()},
                              concat("the header promises ", counted(m_info.shape.count, "image"), " of ",
@@ -112,6 +115,30 @@ private:
 };
 
 } // namespace
+
+void requireWholeColumns(const std::filesystem::path& path, const NpyHeader& header)
+{
+    if (!header.fortranOrder || header.dimensions.size() < 2 || header.dimensions.front() < 2 ||
+        header.dimensions.back() == 0)
+        return;
+    std::int64_t length = 1;
+    for (const std::uint64_t side : std::span(header.dimensions).first(header.dimensions.size() - 1))
+        length *= static_cast<std::int64_t>(side);
+    const InputFile file(path);
+    const auto read = [&](std::int64_t column, IndexRange part, double* out) {
+        std::string bytes(part.count * header.elementBytes, '\0');
+        file.read(header.dataOffset + (column * length + part.first) * header.elementBytes,
+                  std::as_writable_bytes(std::span(bytes)));
+        for (std::size_t at = 0; at < bytes.size(); at += header.elementBytes)
+            *out++ =
+                std::string_view(bytes).substr(at, header.elementBytes).find_first_not_of('\0') == std::string::npos
+                    ? 0
+                    : 1;
+    };
+    if (const auto tail = zeroTailOf(path, {static_cast<std::int64_t>(header.dimensions.back()), length, read});
+        tail && tail->cutsStack())
+        refuseAsCutShort(path, *tail, "column");
+}
 
 NpyHeader readNpyHeader(const std::filesystem::path& path)
 {

@@ -79,6 +79,7 @@ public:
             throw InputError(file,
                              concat("the header promises ", promised, " values, but the file's size limits it to ",
                                     held, ". It may have been cut short."));
+        requireWholeColumns(path, m_header);
     }
 
     [[nodiscard]] const Info& info() const override { return m_info; }

@@ -59,10 +59,14 @@ OutputFolder::OutputFolder(fs::path path, Command command)
     removeDrafts(m_path, {"warpfit-files", "probe"});
 
     // The list may be missing: version 0.1 kept none, and a copy of the visible files has none.
+    const auto isListed = [this](const char* name) {
+        return std::ranges::any_of(m_claims,
+                                   [&](const Claim& one) { return one.command == m_command && one.name == name; });
+    };
     std::vector<std::string> vouched;
-    if (command == Command::Run && !owns(summaryFileName))
+    if (command == Command::Run && !isListed(summaryFileName))
         vouched = filesOfSummary(m_path);
-    if (command == Command::Bench && !owns(timingsFileName))
+    if (command == Command::Bench && !isListed(timingsFileName))
         vouched = filesOfTimings(m_path);
     for (const std::string& name : vouched) {
         if (std::string fingerprint = fingerprintOf(m_path / name); !fingerprint.empty())

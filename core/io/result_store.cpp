@@ -24,11 +24,23 @@ constexpr std::array occasionalNames{renderFileName,     bandsFileName, pointsFi
                                      reportFileName,     driftName,     "locs.hdf5",    "locs.yaml",
                                      "thunderstorm.csv", "figure.png",  "figure.pdf"};
 
+bool opens(const fs::path& result)
+{
+    try {
+        static_cast<void>(readResultFile(result));
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
 } // namespace
 
 std::optional<std::string> finishedJobIn(const OutputFolder& folder)
 {
-    if (!folder.owns(summaryFileName) || !folder.holds(resultFileName) || !folder.holds(tableFileName))
+    // A result.h5 to which its user has added is still whole.
+    if (!folder.owns(summaryFileName) || !folder.owns(tableFileName) ||
+        (!folder.owns(resultFileName) && !opens(folder.path() / resultFileName)))
         return std::nullopt;
     Json summary = summaryIn(folder.path());
     return summary["job_digest"].is_string() ? summary["job_digest"].get<std::string>() : "";

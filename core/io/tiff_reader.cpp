@@ -4,6 +4,7 @@
 #include "core/io/tiff.h"
 #include "core/io/tiff_description.h"
 #include "core/io/tiff_handle.h"
+#include "core/io/zero_tail.h"
 
 #include <mutex>
 
@@ -45,16 +46,20 @@ ImageShape pageShape(const TiffHandle& tiff, const Place& file, std::size_t page
         file, {tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH), tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH)}, *type);
 }
 
-/// Whether all of the current page's strips or tiles are in the file.
-bool isComplete(const TiffHandle& tiff, const ImageShape& shape, std::uint64_t fileBytes)
+/// Whether all of the current page's strips or tiles are in the file, which holds only zeros from `zerosFrom` on.
+bool isComplete(const TiffHandle& tiff, const ImageShape& shape, std::uint64_t fileBytes, std::uint64_t zerosFrom)
 {
     TIFF* const page = tiff.get();
-    const bool raw = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+    const auto compression = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION);
+    const bool raw = compression == COMPRESSION_NONE;
+    // libtiff decodes the zeros of a broken copy into noise. Only codecs that may end with literal pixels end in many.
+    const std::uint64_t mostZeros = compression == COMPRESSION_PACKBITS || compression == COMPRESSION_ZSTD ? 256 : 4;
+    const std::uint64_t end = raw ? fileBytes : std::min(fileBytes, zerosFrom + mostZeros);
     std::uint64_t stored = 0;
     for (std::uint32_t i = 0; i < (TIFFIsTiled(page) ? TIFFNumberOfTiles(page) : TIFFNumberOfStrips(page)); ++i) {
         const std::uint64_t offset = TIFFGetStrileOffset(page, i);
         const std::uint64_t bytes = TIFFGetStrileByteCount(page, i);
-        if (bytes == 0 || offset > fileBytes || bytes > fileBytes - offset)
+        if (bytes == 0 || offset == 0 || offset > end || bytes > end - offset)
             return false;
         stored += bytes;
     }
@@ -136,8 +141,9 @@ public:
         m_info.channels = std::move(described.channels);
         m_info.warnings = std::move(described.warnings);
         if (m_info.shape.count == 0) {
-            throw InputError(place(), concat("page 0 promises ", m_info.shape.sizeText(), " pixels, but the file's ",
-                                             InputFile(path).size(), " bytes limit it to less."));
+            throw InputError(place(),
+                             concat("page 0 promises ", m_info.shape.sizeText(), " pixels, but the file's ",
+                                    InputFile(path).size(), " bytes limit it to less. It may have been cut short."));
         }
         if (!endsWell || m_info.shape.count < described.images)
             m_info.warnings.push_back(cutShortWarning(m_info));
@@ -206,6 +212,7 @@ private:
     bool indexPages(TiffHandle& tiff)
     {
         const std::uint64_t fileBytes = InputFile(m_info.path).size();
+        const std::uint64_t zerosFrom = startOfLastZeros(m_info.path);
         for (;;) {
             const bool thumbnail = (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
             if (!thumbnail || m_pages.empty()) {
@@ -216,7 +223,7 @@ private:
                                                      sampleName(shape.type), ", but page 0 is ", first.sizeText(), " ",
                                                      sampleName(first.type), "."));
                 }
-                if (!isComplete(tiff, shape, fileBytes))
+                if (!isComplete(tiff, shape, fileBytes, zerosFrom))
                     return false;
                 m_pages.push_back({TIFFCurrentDirOffset(tiff.get()), rawPixelsOf(tiff, shape).value_or(0)});
             }

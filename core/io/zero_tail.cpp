@@ -56,6 +56,19 @@ void removePadding(std::string& text, const std::filesystem::path& file)
     }
 }
 
+std::uint64_t startOfLastZeros(const std::filesystem::path& file)
+{
+    const InputFile input(file);
+    std::string part;
+    for (std::uint64_t end = input.size(); end > 0; end -= part.size()) {
+        part.resize(std::min<std::uint64_t>(end, 1 << 14));
+        input.read(end - part.size(), std::as_writable_bytes(std::span(part)));
+        if (const std::size_t last = part.find_last_not_of('\0'); last != std::string::npos)
+            return end - part.size() + last + 1;
+    }
+    return 0;
+}
+
 std::optional<ZeroTail> zeroTailOf(const std::filesystem::path& file, const Stack& stack)
 {
     if (stack.items < 2 || !endsInZeros(file))
@@ -65,17 +78,22 @@ std::optional<ZeroTail> zeroTailOf(const std::filesystem::path& file, const Stac
     while (zeros.all == stack.length && last > 0)
         zeros = zerosIn(stack, --last);
     const ZeroTail tail{zeros.atEnd > 0 ? last : last + 1, last + 1 < stack.items, zeros.atEnd >= 8};
-    if (tail.wholeItems == 0 || tail.wholeItems == stack.items ||
-        100 * zerosIn(stack, tail.wholeItems - 1).all >= stack.length)
-        return std::nullopt;
-    return tail;
+    if (tail.wholeItems == 0) // one padded signal may be followed by a blank one, but hardly by many
+        return stack.items > 2 && zeros.all == zeros.atEnd && zeros.atEnd + 8 <= stack.length ? std::optional(tail)
+                                                                                              : std::nullopt;
+    const bool isTelling =
+        tail.wholeItems < stack.items && 100 * zerosIn(stack, tail.wholeItems - 1).all < stack.length;
+    return isTelling ? std::optional(tail) : std::nullopt;
 }
 
 void refuseAsCutShort(const std::filesystem::path& file, const ZeroTail& tail, std::string_view item)
 {
-    throw InputError({file.string()},
-                     concat("the file was cut short: after ", counted(tail.wholeItems, concat("whole ", item)),
-                            " it turns to zeros, as a broken copy does. Copy it again."));
+    throw InputError(
+        {file.string()},
+        concat(
+            "the file was cut short: after ", counted(tail.wholeItems, concat("whole ", item)),
+            " it turns to zeros, as a broken copy does. Copy it again; or if the zeros are real, leave out the blank ",
+            item, "s at the end."));
 }
 
 } // namespace warpfit

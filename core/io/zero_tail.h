@@ -15,6 +15,9 @@ namespace warpfit {
 /// unfinished line.
 void removePadding(std::string& text, const std::filesystem::path& file);
 
+/// The offset from which the file holds only zeros.
+[[nodiscard]] std::uint64_t startOfLastZeros(const std::filesystem::path& file);
+
 /// A file's frames, regions or curves.
 struct Stack {
     std::int64_t items = 0;
@@ -33,7 +36,8 @@ struct ZeroTail {
 };
 
 /// Nothing unless the file ends in 4 kB of zeros, the stack ends in zeros too, and under 1% of the values are zero in
-/// the last item that they leave whole. Most files cost it one small read.
+/// the last item that they leave whole. If they leave none whole, the values before them must all be others. Most files
+/// cost it one small read.
 [[nodiscard]] std::optional<ZeroTail> zeroTailOf(const std::filesystem::path& file, const Stack& stack);
 
 /// `item` is what the stack is made of: "curve".

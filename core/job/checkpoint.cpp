@@ -135,15 +135,19 @@ std::optional<Record> Checkpoint::replay(const StageMark& stage)
 bool Checkpoint::isStateDue() const
 {
     // A state is as large however little has happened since the last, so the file would swell if they came too often.
-    return m_sinceState.seconds() > std::max(m_interval.count(), 0.2);
+    constexpr double mostBytesPerSecond = 5e4;
+    return m_sinceState.seconds() >
+           std::max(m_interval.count(), static_cast<double>(m_stateBytes) / mostBytesPerSecond);
 }
 
 void Checkpoint::add(const Record& record)
 {
     const bool isDueState = record.kind == Record::Kind::State && isStateDue();
-    if (isDueState)
-        m_sinceState = {};
     BlockOutput bytes = record.encoded();
+    if (isDueState) {
+        m_sinceState = {};
+        m_stateBytes = bytes.size();
+    }
     std::unique_lock lock(m_mutex);
     m_changed.wait(lock, [this] { return m_waitingBytes <= m_mostWaitingBytes || m_state != State::Open; });
     if (m_inputFailure)

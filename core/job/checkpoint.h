@@ -72,6 +72,7 @@ private:
     bool m_isReplaying = false;
     std::map<std::string, std::int64_t> m_reusedBlocks;
     Stopwatch m_sinceState;
+    std::size_t m_stateBytes = 0; ///< of the last one
 
     std::mutex m_mutex; ///< for those below
     std::condition_variable_any m_changed;

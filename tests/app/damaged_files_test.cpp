@@ -40,6 +40,8 @@ Due dueOf(const std::string& kind, const Copy& copy, const std::string& whole)
         std::memcpy(&headerBytes, &whole.at(28), sizeof headerBytes);
         return copy.bytes.starts_with(whole.substr(0, headerBytes)) ? Due::WholeTable : Due::Refusal;
     }
+    if (kind == "movie_deflated.tif") // of which the last four bytes are a checksum
+        return copy.keptBytes > whole.size() / 4 && copy.keptBytes + 4 < whole.size() ? Due::FirstFrames : Due::NoCrash;
     if (kind.starts_with("movie") && (copy.isZeroFilled || kind != "movie.h5")) {
         constexpr std::size_t frameBytes = std::size_t{48} * 48 * 2;
         const bool isInside = copy.keptBytes > 2 * frameBytes && copy.keptBytes + frameBytes + 300 < whole.size();
@@ -49,7 +51,7 @@ Due dueOf(const std::string& kind, const Copy& copy, const std::string& whole)
         return Due::Refusal;
     const bool isTelling = (kind == "regions.npy" && areZerosTelling(copy, 300, 49, 4)) ||
                            (kind == "maps.npy" && areZerosTelling(copy, 60, 60, 8)) ||
-                           ((kind == "curves.npy" || kind == "curves.h5") && areZerosTelling(copy, 20, 300, 8));
+                           ((kind.starts_with("curves") && kind != "curves.xlsx") && areZerosTelling(copy, 20, 300, 8));
     return isTelling ? Due::CutShort : Due::NoCrash;
 }
 

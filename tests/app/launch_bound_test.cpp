@@ -30,7 +30,9 @@ private Q_SLOTS:
             << 0 << false;
         QTest::newRow("quadrature over four arms")
             << binary + "n_sims: 2, design: {n_total: 16, allocation: [1, 1, 1, 1]}" << 0 << true;
-        QTest::newRow("a huge trial") << binary + "n_sims: 2, design: {n_total: 300000}" << 0 << true;
+        QTest::newRow("a huge trial") << trials + "model: binary, truth: {control_rate: 0.3, effect: 0.01, covariate: "
+                                                  "0.5}, n_sims: 2, design: {n_total: 300000}"
+                                      << 0 << true;
         QTest::newRow("a huge roster") << trials + "n_sims: 2, truth: {effect: 0.01}, design: {n_total: 200000, "
                                                    "follow_up: 1, dropout: {proportion: 0.1}}"
                                        << 0 << true;

@@ -1,4 +1,4 @@
-// The cases in shared/cases/safety. Each one's expected.md gives the right answer. The window's is in mishaps_test, and
+// The cases in shared/cases/safety. Each one's expected.md gives the right answer. The window's is in files_test, and
 // that of two nodes in slurm_test.
 
 #include "core/base/text.h"
@@ -94,7 +94,7 @@ private Q_SLOTS:
         QProcess fresh;
         start(fresh, space, "exec warpfit-cli run job.yaml --output-dir fresh --threads 1");
         QProcess run;
-        QVERIFY(startUntilKept(run, space, "--set checkpoint_s=0", 200'000));
+        QVERIFY(startUntilKept(run, space, "--set checkpoint_s=0", 100'000));
         sendSignal(run, SIGKILL);
         finish(run);
         std::uintmax_t largest = 0;

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/io/hdf5.h"
 #include "core/io/tiff.h"
+#include "core/io/tiff_handle.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/npy_bytes.h"
 #include "tests/support/small_jobs.h"
@@ -28,6 +29,35 @@ std::string textOf(std::span<const std::byte> bytes)
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+/// With the pages' directories before their pixels, so that a cut takes the pixels alone.
+void writeDeflated(const fs::path& path, const localize::SimulatedImages& images)
+{
+    const TiffHandle tiff(path, "w");
+    std::vector<std::byte> samples = images.samples;
+    for (std::int64_t page = 0; page < images.shape.count; ++page) {
+        for (const auto& [tag, value] : {std::pair(TIFFTAG_IMAGEWIDTH, images.shape.width),
+                                         {TIFFTAG_IMAGELENGTH, images.shape.height},
+                                         {TIFFTAG_ROWSPERSTRIP, images.shape.height},
+                                         {TIFFTAG_BITSPERSAMPLE, 16},
+                                         {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK},
+                                         {TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE}})
+            TIFFSetField(tiff.get(), tag, value);
+        TIFFDeferStrileArrayWriting(tiff.get());
+        TIFFWriteCheck(tiff.get(), 0, "test");
+        TIFFWriteDirectory(tiff.get());
+    }
+    const auto bytes = static_cast<tmsize_t>(images.shape.imageBytes());
+    for (tdir_t page = 0; page < images.shape.count; ++page) {
+        TIFFSetDirectory(tiff.get(), page);
+        TIFFForceStrileArrayWriting(tiff.get());
+    }
+    for (tdir_t page = 0; page < images.shape.count; ++page) {
+        TIFFSetDirectory(tiff.get(), page);
+        TIFFWriteEncodedStrip(tiff.get(), 0, &samples[page * bytes], bytes);
+        TIFFFlush(tiff.get());
+    }
+}
+
 std::string writeImages(const Workspace& space, const std::string& kind)
 {
     using namespace localize;
@@ -38,6 +68,8 @@ std::string writeImages(const Workspace& space, const std::string& kind)
         PendingFile file(space.path(kind));
         writeTiff(file, images.shape, images.samples, 100);
         file.publish();
+    } else if (kind == "movie_deflated.tif") {
+        writeDeflated(space.path(kind), images);
     } else if (kind == "movie.raw") {
         space.write(kind, textOf(images.samples));
         space.write("movie.yaml", "Byte Order: <\nData Type: uint16\nFrames: 12\nHeight: 48\nWidth: 48\n");
@@ -73,7 +105,8 @@ std::string writeCurves(const Workspace& space, const std::string& kind)
     } else {
         space.write(kind, kind == "curves.csv"
                               ? csv
-                              : npyFile("<f8", false, "20, 300", textOf(std::as_bytes(std::span(values)))));
+                              : npyFile("<f8", kind != "curves.npy", kind == "curves.npy" ? "20, 300" : "300, 20",
+                                        textOf(std::as_bytes(std::span(values)))));
     }
     return concat("{analysis: transform, input: ", kind, "}");
 }
@@ -135,9 +168,10 @@ std::string DamagedCopies::Copy::description() const
 const std::vector<std::string>& DamagedCopies::kinds()
 {
     static const std::vector<std::string> all{
-        "result.h5",  "released.h5", "network.h5", "checkpoint.h5", "astigmatism.yaml", "job.yaml",   "movie.tif",
-        "movie.npy",  "movie.raw",   "movie.h5",   "regions.npy",   "regions.h5",       "curves.csv", "curves.xlsx",
-        "curves.npy", "curves.h5",   "maps.hdf",   "maps.npy",      "maps.npz"};
+        "result.h5",  "released.h5",        "network.h5",  "checkpoint.h5", "astigmatism.yaml",   "job.yaml",
+        "movie.tif",  "movie_deflated.tif", "movie.npy",   "movie.raw",     "movie.h5",           "regions.npy",
+        "regions.h5", "curves.csv",         "curves.xlsx", "curves.npy",    "curves_fortran.npy", "curves.h5",
+        "maps.hdf",   "maps.npy",           "maps.npz"};
     return all;
 }
 

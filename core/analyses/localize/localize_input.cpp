@@ -48,6 +48,9 @@ void requireAllRegions(const ImageSeries& series)
                                     ", but the file's size would limit it to ", file.shape.count,
                                     ". It may have been cut short."));
         }
+        if (file.isCutShort())
+            throw InputError({file.path.string()}, concat("the file was cut short after ",
+                                                          counted(file.shape.count, "region"), ". Copy it again."));
     }
 }
 

@@ -159,10 +159,12 @@ void overrideVariations(Node& job, const std::string& key)
     const auto isSet = [&](const Entry& varied) {
         return varied.key == key || (varied.key.starts_with(key + ".") && job.find(varied.key));
     };
+    const auto isUnset = [&](const Entry& varied) { return varied.key == key && !job.find(key); };
     if (const Node* given = job.find("grid"); given && std::ranges::any_of(given->entries, isSet)) {
         Node grid = *given;
+        std::erase_if(grid.entries, isUnset);
         for (Entry& axis : grid.entries) {
-            if (!isSet(axis) || !job.find(axis.key))
+            if (!isSet(axis))
                 continue;
             const Node value = *job.find(axis.key);
             // Where each of the axis's values is a list, as an allocation is, a flat list is one more of those.
@@ -178,6 +180,7 @@ void overrideVariations(Node& job, const std::string& key)
         Node scenarios = *given;
         for (Node& scenario : scenarios.items) {
             scenario.entries = dottedEntries(scenario);
+            std::erase_if(scenario.entries, isUnset);
             for (Entry& varied : scenario.entries) {
                 if (const Node* value = isSet(varied) ? job.find(varied.key) : nullptr)
                     varied.value = *value;

@@ -177,6 +177,7 @@ private Q_SLOTS:
         QCOMPARE(columnWith("truth.effect", "truth.effect=[0.3, 0.4, 0.5]"), (Numbers{0.3, 0.4, 0.5, 0.3, 0.4, 0.5}));
         QCOMPARE(columnWith("truth.effect", "truth={effect: 0.7}"), (Numbers{0.7, 0.7}));
         QCOMPARE(columnWith("n_total", "design.allocation=[1, 3]"), (Numbers{20, 20, 40, 40}));
+        QCOMPARE(columnWith("n_total", "design.allocation=null"), (Numbers{20, 20, 40, 40}));
         QCOMPARE(columnWith("truth.sigma", "truth.sigma=3"), (Numbers{3, 3, 3, 3}));
     }
 

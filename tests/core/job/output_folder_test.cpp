@@ -83,6 +83,31 @@ private Q_SLOTS:
         QCOMPARE(space.list("out"), "looks.csv result.h5 summary.json table.csv");
     }
 
+    void anEditedSummaryVouchesForNothing()
+    {
+        const Workspace space;
+        space.run(briefTrial);
+        for (const char* name : {"out/summary.json", "out/looks.csv"})
+            space.write(name, space.read(name) + "\n");
+        VERIFY_CONTAINS(errorOf([&] { space.run(smallJob(space, "regions")); }), "summary.json is in the way");
+    }
+
+    void aDamagedResultIsNotFinished()
+    {
+        for (const std::string name : {"out/table.csv", "out/result.h5"}) {
+            const Workspace space;
+            space.run(briefTrial);
+            space.write(name, space.read(name).substr(0, 100));
+            Progress progress;
+            const Job job = checkJob({briefTrial, "job.yaml", space.path("")}, space.workbench);
+            VERIFY_CONTAINS(errorOf([&] {
+                                static_cast<void>(runJob(job, {.folder = space.path("out"), .resume = true},
+                                                         *space.workbench.gpus, progress, {}));
+                            }),
+                            name + " is in the way");
+        }
+    }
+
     void whatTheJobReadsIsNotClearedAway()
     {
         const Workspace space;

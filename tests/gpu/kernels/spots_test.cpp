@@ -78,6 +78,8 @@ private Q_SLOTS:
     void fitsThatAreTooLongForALaunchAreLeftToTheCpu()
     {
         const Workspace space(makeWorkbench());
+        space.writeImages("rois.npy", simulateRegions({8, 11, 11, SampleType::F32}, {}, {.photons = 2000}));
+        space.run("{analysis: localize, input: rois.npy}", {onGpu}); // which proves the kernel, as the next cannot
         space.writeImages("rois.npy", simulateRegions({6, 25, 25, SampleType::F32}, {}, {.photons = 5}));
         const std::string job = "{analysis: localize, input: rois.npy, fit: {max_iterations: 1000, tolerance: 1e-9}}";
         const Result result = space.run(job, {onGpu});
