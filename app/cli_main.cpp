@@ -1,7 +1,7 @@
 #include "app/command_line.h"
 #include "app/console.h"
 #include "core/base/system.h"
-#include "core/io/hdf5_trial.h"
+#include "core/io/files/hdf5_trial.h"
 
 #include <iostream>
 

@@ -12,7 +12,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "core/io/checkpoint_file.h"
+#include "core/io/results/checkpoint_file.h"
 #include "core/job/slurm.h"
 #include <iostream>
 

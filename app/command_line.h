@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/peers.h"
+#include "core/engine/sharing/peers.h"
 
 #include <string>
 

@@ -3,7 +3,7 @@
 #include "core/base/fact.h"
 #include "core/engine/progress.h"
 
-#include "core/engine/peers.h"
+#include "core/engine/sharing/peers.h"
 #include <functional>
 
 namespace warpfit {

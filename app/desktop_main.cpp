@@ -1,7 +1,7 @@
 #include "app/workbench.h"
 #include "core/base/system.h"
 #include "core/base/version.h"
-#include "core/io/hdf5_trial.h"
+#include "core/io/files/hdf5_trial.h"
 #include "ui/curves/fit_page.h"
 #include "ui/curves/transform_page.h"
 #include "ui/localize/localize_page.h"

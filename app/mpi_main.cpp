@@ -1,7 +1,7 @@
 #include "app/console.h"
 #include "app/mpi_peers.h"
 #include "core/base/errors.h"
-#include "core/io/hdf5_trial.h"
+#include "core/io/files/hdf5_trial.h"
 
 #include <iostream>
 

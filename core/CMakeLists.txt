@@ -1,9 +1,9 @@
 # core/math is headers only. Each target links just those that it stands on.
 
-# warpfit_folder(<name> <folder> ...) is warpfit_library with the folder's sources, but for its *_routines.cpp, which
+# warpfit_folder(<name> <folder> ...) is warpfit_library with the sources in and under the folder, but for its *_routines.cpp, which
 # are compiled for each instruction set.
 function(warpfit_folder name folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     set(routines ${sources})
     list(FILTER sources EXCLUDE REGEX "_routines.cpp$")
     list(FILTER routines INCLUDE REGEX "_routines.cpp$")
@@ -28,7 +28,7 @@ warpfit_folder(benchmark benchmark PUBLIC warpfit_job)
 warpfit_folder(localize analyses/localize PUBLIC warpfit_job PRIVATE Eigen3::Eigen HDF5::HDF5)
 warpfit_folder(curve_fit analyses/curve_fit PUBLIC warpfit_signal)
 # For the sampler. With the sanitizers, GCC 12 crashes on it at that level.
-set_source_files_properties(analyses/curve_fit/cpu_curve_kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(analyses/curve_fit/kernel/cpu_driver.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 warpfit_folder(transform analyses/transform PUBLIC warpfit_signal)
 warpfit_folder(power analyses/power PUBLIC warpfit_curves warpfit_solvers PRIVATE Boost::headers Eigen3::Eigen HDF5::HDF5)
 warpfit_folder(xpcs analyses/xpcs PUBLIC warpfit_job warpfit_solvers PRIVATE Eigen3::Eigen HDF5::HDF5)

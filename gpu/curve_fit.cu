@@ -1,4 +1,4 @@
-#include "core/analyses/curve_fit/curve_kernel.h"
+#include "core/analyses/curve_fit/kernel/solvers.h"
 #include "core/formula/tape_kernel.h"
 #include "gpu/bounded_launch.cuh"
 #include "gpu/kernels.h"

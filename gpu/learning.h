@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/power/trial_kernels.h"
+#include "core/analyses/power/kernel/interface.h"
 #include "gpu/cuda_slot.h"
 
 namespace warpfit::gpu {

@@ -1,4 +1,4 @@
-#include "core/analyses/localize/fit_kernel.h"
+#include "core/analyses/localize/kernel/fit.h"
 #include "gpu/bounded_launch.cuh"
 #include "gpu/kernels.h"
 

@@ -2,12 +2,12 @@
 
 // All that the programs see of CUDA. The device code is one shared module, which they load when they first need it.
 
-#include "core/analyses/curve_fit/curve_kernels.h"
-#include "core/analyses/localize/spot_kernels.h"
-#include "core/analyses/power/trial_kernels.h"
-#include "core/analyses/xpcs/map_kernels.h"
-#include "core/engine/hardware.h"
-#include "core/signal/signal_kernels.h"
+#include "core/analyses/curve_fit/kernel/interface.h"
+#include "core/analyses/localize/kernel/interface.h"
+#include "core/analyses/power/kernel/interface.h"
+#include "core/analyses/xpcs/kernel/interface.h"
+#include "core/engine/devices/hardware.h"
+#include "core/signal/kernel/interface.h"
 
 namespace warpfit::gpu {
 

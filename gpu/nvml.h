@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/hardware.h"
+#include "core/engine/devices/hardware.h"
 
 namespace warpfit::gpu {
 

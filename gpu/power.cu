@@ -1,5 +1,5 @@
+#include "core/analyses/power/kernel/interface.h"
 #include "core/analyses/power/kernel/trial.h"
-#include "core/analyses/power/trial_kernels.h"
 #include "gpu/bounded_launch.cuh"
 #include "gpu/kernels.h"
 #include "gpu/learning.h"

@@ -1,5 +1,5 @@
 #include "core/formula/tape_kernel.h"
-#include "core/signal/pass_kernel.h"
+#include "core/signal/kernel/pass.h"
 #include "gpu/cufft.h"
 #include "gpu/kernels.h"
 #include "gpu/launch.cuh"

@@ -1,4 +1,4 @@
-#include "core/analyses/xpcs/map_kernels.h"
+#include "core/analyses/xpcs/kernel/interface.h"
 #include "gpu/kernels.h"
 #include "gpu/launch.cuh"
 

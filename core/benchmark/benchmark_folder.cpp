@@ -1,7 +1,7 @@
 #include "core/benchmark/benchmark_folder.h"
 
-#include "core/io/result_store.h"
-#include "core/io/vouched_files.h"
+#include "core/io/files/vouched_files.h"
+#include "core/io/results/result_store.h"
 
 #include <deque>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/benchmark/report.h"
-#include "core/io/output_folder.h"
+#include "core/io/files/output_folder.h"
 
 namespace warpfit {
 

@@ -3,7 +3,7 @@
 // What a benchmark's timings come to: tables and charts for the window, the command line and the report alike.
 
 #include "core/benchmark/measurements.h"
-#include "core/io/chart.h"
+#include "core/io/charts/chart.h"
 
 namespace warpfit {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine/progress.h"
-#include "core/io/json.h"
+#include "core/io/data/json.h"
 
 namespace warpfit {
 

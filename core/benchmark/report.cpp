@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/benchmark/comparison.h"
-#include "core/io/csv_writer.h"
+#include "core/io/data/csv_writer.h"
 
 namespace warpfit {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/benchmark/measurements.h"
-#include "core/io/chart.h"
+#include "core/io/charts/chart.h"
 
 #include <filesystem>
 

@@ -1,8 +1,8 @@
 #include "core/curves/array_curves.h"
 
 #include "core/base/text.h"
-#include "core/io/image_series.h"
-#include "core/io/numeric_array.h"
+#include "core/io/data/numeric_array.h"
+#include "core/io/images/image_series.h"
 
 namespace warpfit::curves {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/curves/conditions.h"
 #include "core/curves/table_curves.h"
 #include "core/engine/progress.h"
-#include "core/io/image_file.h"
+#include "core/io/images/image_file.h"
 #include "core/job/common_settings.h"
 #include "core/job/read_settings.h"
 #include "core/tables/table_file.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/table.h"
+#include "core/io/data/table.h"
 #include "core/job/schema.h"
 
 namespace warpfit::curves {

@@ -1,6 +1,6 @@
 #include "core/engine/batching.h"
 
-#include "core/engine/time_estimates.h"
+#include "core/engine/devices/time_estimates.h"
 
 #include <algorithm>
 

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/engine/card_proof.h"
 #include "core/engine/cpu_engine.h"
-#include "core/engine/device_choice.h"
+#include "core/engine/devices/card_proof.h"
+#include "core/engine/devices/device_choice.h"
 #include "core/engine/simd.h"
 
 namespace warpfit {

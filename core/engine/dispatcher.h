@@ -2,9 +2,9 @@
 
 #include "core/base/errors.h"
 #include "core/engine/batching.h"
+#include "core/engine/devices/time_estimates.h"
 #include "core/engine/pipeline.h"
-#include "core/engine/saved_states.h"
-#include "core/engine/time_estimates.h"
+#include "core/engine/sharing/saved_states.h"
 
 #include <filesystem>
 

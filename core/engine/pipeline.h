@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/errors.h"
-#include "core/engine/exchange.h"
+#include "core/engine/sharing/exchange.h"
 
 #include <functional>
 

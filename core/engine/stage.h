@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine/block_output.h"
-#include "core/engine/kernel_sample.h"
+#include "core/engine/devices/kernel_sample.h"
 
 #include <memory>
 #include <string>

@@ -2,7 +2,7 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/output_folder.h"
+#include "core/io/files/output_folder.h"
 
 #include <algorithm>
 #include <deque>

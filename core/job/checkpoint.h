@@ -2,9 +2,9 @@
 
 #include "core/base/stopwatch.h"
 #include "core/engine/progress.h"
-#include "core/engine/record.h"
-#include "core/io/checkpoint_file.h"
-#include "core/io/output_folder.h"
+#include "core/engine/sharing/record.h"
+#include "core/io/files/output_folder.h"
+#include "core/io/results/checkpoint_file.h"
 #include "core/job/identity.h"
 #include "core/job/run_job.h"
 

@@ -3,7 +3,7 @@
 #include "core/base/checksum.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/image_series.h"
+#include "core/io/images/image_series.h"
 #include "core/job/run_job.h"
 
 namespace warpfit {

@@ -2,7 +2,7 @@
 
 // Whether a job and its input are those of an earlier run.
 
-#include "core/io/json.h"
+#include "core/io/data/json.h"
 #include "core/job/settings.h"
 
 namespace warpfit {

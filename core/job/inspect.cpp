@@ -2,8 +2,8 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/image_file.h"
-#include "core/io/result_file.h"
+#include "core/io/images/image_file.h"
+#include "core/io/results/result_file.h"
 #include "core/job/job.h"
 #include "core/tables/table_file.h"
 

@@ -1,8 +1,8 @@
 #include "core/job/job.h"
 
 #include "core/base/text.h"
-#include "core/io/image_file.h"
-#include "core/io/result_file.h"
+#include "core/io/images/image_file.h"
+#include "core/io/results/result_file.h"
 #include "core/job/common_settings.h"
 
 namespace warpfit {

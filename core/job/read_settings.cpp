@@ -1,6 +1,6 @@
 #include "core/job/read_settings.h"
 
-#include "core/io/text_encoding.h"
+#include "core/io/files/text_encoding.h"
 #include "core/job/common_settings.h"
 #include "core/tables/table_file.h"
 

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/engine/simd.h"
-#include "core/io/result_store.h"
+#include "core/io/results/result_store.h"
 #include "core/job/checkpoint.h"
 #include "core/job/common_settings.h"
 

@@ -2,8 +2,8 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/text_encoding.h"
-#include "core/io/zero_tail.h"
+#include "core/io/files/text_encoding.h"
+#include "core/io/files/zero_tail.h"
 #include "core/job/document.h"
 
 #include <yaml-cpp/eventhandler.h>

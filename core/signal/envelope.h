@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/chart.h"
+#include "core/io/charts/chart.h"
 #include "core/signal/signals.h"
 
 #include <stop_token>

@@ -1,6 +1,6 @@
 #include "core/signal/pass_runner.h"
 
-#include "core/signal/pass_kernel.h"
+#include "core/signal/kernel/pass.h"
 
 namespace warpfit::dsp {
 namespace {

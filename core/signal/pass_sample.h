@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/engine/kernel_sample.h"
-#include "core/signal/signal_kernels.h"
+#include "core/engine/devices/kernel_sample.h"
+#include "core/signal/kernel/interface.h"
 
 namespace warpfit::dsp {
 

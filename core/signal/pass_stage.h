@@ -2,7 +2,7 @@
 
 #include "core/engine/stage.h"
 #include "core/formula/tape.h"
-#include "core/signal/signal_kernels.h"
+#include "core/signal/kernel/interface.h"
 #include "core/signal/signals.h"
 
 namespace warpfit::dsp {

@@ -4,7 +4,7 @@
 #include "core/math/statistics.h"
 #include "core/signal/filters.h"
 #include "core/signal/interpolation.h"
-#include "core/signal/pass_kernel.h"
+#include "core/signal/kernel/pass.h"
 #include "core/signal/spectrum.h"
 #include "core/signal/whole_curves.h"
 

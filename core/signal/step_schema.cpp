@@ -1,7 +1,7 @@
 #include "core/signal/step_schema.h"
 
 #include "core/base/text.h"
-#include "core/signal/pass_types.h"
+#include "core/signal/kernel/types.h"
 
 #include <algorithm>
 

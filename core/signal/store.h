@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/system.h"
-#include "core/io/numeric_array.h"
+#include "core/io/data/numeric_array.h"
 
 namespace warpfit::dsp {
 

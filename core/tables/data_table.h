@@ -4,7 +4,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/fact.h"
-#include "core/io/table.h"
+#include "core/io/data/table.h"
 
 namespace warpfit::tables {
 

@@ -2,15 +2,15 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/hdf5_images.h"
-#include "core/io/image_series.h"
-#include "core/io/numeric_array.h"
-#include "core/io/result_file.h"
-#include "core/io/text_encoding.h"
-#include "core/io/zero_tail.h"
+#include "core/io/data/numeric_array.h"
+#include "core/io/files/text_encoding.h"
+#include "core/io/files/zero_tail.h"
+#include "core/io/images/hdf5_images.h"
+#include "core/io/images/image_series.h"
+#include "core/io/results/result_file.h"
 #include "core/tables/delimited_rows.h"
+#include "core/tables/dialect.h"
 #include "core/tables/layouts.h"
-#include "core/tables/spelling.h"
 #include "core/tables/xlsx.h"
 
 #include <algorithm>

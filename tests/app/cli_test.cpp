@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/io/result_file.h"
+#include "core/io/results/result_file.h"
 #include "tests/app/programs.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"

@@ -1,7 +1,7 @@
 // The real warpfit-cli with the interpreter's module: what users see when a card is sound, wrong, or gone.
 
 #include "core/base/text.h"
-#include "core/io/result_file.h"
+#include "core/io/results/result_file.h"
 #include "tests/app/programs.h"
 #include "tests/support/gpu_testing.h"
 #include "tests/support/small_jobs.h"

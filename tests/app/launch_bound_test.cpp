@@ -1,7 +1,7 @@
 // No warp may execute over 30 million instructions in a launch, however long the work of one thread is.
 
 #include "core/base/text.h"
-#include "core/io/result_file.h"
+#include "core/io/results/result_file.h"
 #include "tests/app/programs.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/gpu_testing.h"

@@ -2,7 +2,7 @@
 // that of two nodes in slurm_test.
 
 #include "core/base/text.h"
-#include "core/io/checkpoint_file.h"
+#include "core/io/results/checkpoint_file.h"
 #include "tests/app/programs.h"
 #include "tests/support/cases.h"
 #include "tests/support/curve_jobs.h"

@@ -1,6 +1,6 @@
 // The script that `warpfit-cli slurm` prints, run by bash with stand-ins for SLURM's programs.
 
-#include "core/io/checkpoint_file.h"
+#include "core/io/results/checkpoint_file.h"
 #include "tests/app/programs.h"
 #include "tests/support/testing.h"
 

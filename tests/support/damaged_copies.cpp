@@ -2,9 +2,9 @@
 
 #include "core/analyses/xpcs/simulator.h"
 #include "core/base/text.h"
-#include "core/io/hdf5.h"
-#include "core/io/tiff.h"
-#include "core/io/tiff_handle.h"
+#include "core/io/files/hdf5.h"
+#include "core/io/images/tiff.h"
+#include "core/io/images/tiff_handle.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/npy_bytes.h"
 #include "tests/support/small_jobs.h"

@@ -1,7 +1,7 @@
 #include "tests/support/map_jobs.h"
 
 #include "core/base/text.h"
-#include "core/io/npy.h"
+#include "core/io/images/npy.h"
 #include "tests/support/testing.h"
 
 namespace warpfit::test {

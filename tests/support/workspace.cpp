@@ -2,9 +2,9 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/hdf5_images.h"
-#include "core/io/npy.h"
-#include "core/io/pending_file.h"
+#include "core/io/files/pending_file.h"
+#include "core/io/images/hdf5_images.h"
+#include "core/io/images/npy.h"
 #include "tests/support/testing.h"
 
 #include <QDir>

@@ -1,4 +1,4 @@
-#include "core/io/result_file.h"
+#include "core/io/results/result_file.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/npy_bytes.h"
 #include "tests/support/testing.h"

@@ -1,5 +1,5 @@
 #include "app/workbench.h"
-#include "core/io/result_file.h"
+#include "core/io/results/result_file.h"
 #include "tests/support/gpu_testing.h"
 #include "tests/ui/window_driver.h"
 #include "ui/plots/plot_widget.h"

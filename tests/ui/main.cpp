@@ -1,4 +1,4 @@
-#include "core/io/hdf5_trial.h"
+#include "core/io/files/hdf5_trial.h"
 #include "tests/support/testing.h"
 
 #include <QApplication>

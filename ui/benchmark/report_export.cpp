@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/benchmark/overlay.h"
 #include "core/benchmark/report.h"
-#include "core/io/pending_file.h"
+#include "core/io/files/pending_file.h"
 #include "ui/common/widgets.h"
 
 #include <QBuffer>

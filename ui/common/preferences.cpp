@@ -1,7 +1,7 @@
 #include "ui/common/preferences.h"
 
 #include "core/base/text.h"
-#include "core/io/pending_file.h"
+#include "core/io/files/pending_file.h"
 #include "core/job/common_settings.h"
 #include "core/job/yaml_edit.h"
 

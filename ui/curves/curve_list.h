@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/result.h"
+#include "core/io/results/result.h"
 
 #include <QListView>
 

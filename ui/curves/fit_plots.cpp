@@ -1,7 +1,7 @@
 #include "ui/curves/fit_plots.h"
 
-#include "core/analyses/curve_fit/draw_views.h"
-#include "core/analyses/curve_fit/fit_summary.h"
+#include "core/analyses/curve_fit/output/draw_views.h"
+#include "core/analyses/curve_fit/output/fit_summary.h"
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
 #include "ui/curves/curve_list.h"

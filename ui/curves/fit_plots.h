@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/curve_fit/fit_views.h"
+#include "core/analyses/curve_fit/output/fit_views.h"
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 

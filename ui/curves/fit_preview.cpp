@@ -1,8 +1,8 @@
 #include "ui/curves/fit_preview.h"
 
-#include "core/analyses/curve_fit/fit_input.h"
-#include "core/analyses/curve_fit/fit_summary.h"
-#include "core/analyses/curve_fit/fit_views.h"
+#include "core/analyses/curve_fit/input/fit_input.h"
+#include "core/analyses/curve_fit/output/fit_summary.h"
+#include "core/analyses/curve_fit/output/fit_views.h"
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
 #include "ui/curves/file_view.h"

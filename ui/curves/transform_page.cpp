@@ -1,6 +1,6 @@
 #include "ui/curves/transform_page.h"
 
-#include "core/analyses/transform/transform_result.h"
+#include "core/analyses/transform/output/transform_result.h"
 #include "ui/curves/curve_list.h"
 #include "ui/curves/trace_plot.h"
 #include "ui/curves/transform_preview.h"

@@ -1,6 +1,6 @@
 #include "ui/localize/calibration_plots.h"
 
-#include "core/analyses/localize/localize_views.h"
+#include "core/analyses/localize/output/localize_views.h"
 #include "core/math/statistics.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_widget.h"

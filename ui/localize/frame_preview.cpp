@@ -1,6 +1,6 @@
 #include "ui/localize/frame_preview.h"
 
-#include "core/analyses/localize/finishing.h"
+#include "core/analyses/localize/postprocess/postprocess.h"
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
 #include "ui/localize/spot_inspector.h"

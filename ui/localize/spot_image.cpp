@@ -1,6 +1,6 @@
 #include "ui/localize/spot_image.h"
 
-#include "core/analyses/localize/localize_summary.h"
+#include "core/analyses/localize/output/localize_summary.h"
 #include "ui/common/widgets.h"
 
 #include <QComboBox>

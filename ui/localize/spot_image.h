@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analyses/localize/render.h"
-#include "core/analyses/localize/spot_filter.h"
+#include "core/analyses/localize/postprocess/render.h"
+#include "core/analyses/localize/postprocess/spot_filter.h"
 #include "ui/common/background_task.h"
 #include "ui/plots/plot_widget.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/localize/localize_views.h"
+#include "core/analyses/localize/output/localize_views.h"
 
 #include <QWidget>
 

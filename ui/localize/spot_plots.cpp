@@ -1,8 +1,8 @@
 #include "ui/localize/spot_plots.h"
 
-#include "core/analyses/localize/fit_settings.h"
-#include "core/analyses/localize/localize_views.h"
-#include "core/analyses/localize/spot_exports.h"
+#include "core/analyses/localize/output/localize_views.h"
+#include "core/analyses/localize/output/spot_exports.h"
+#include "core/analyses/localize/settings/fit_settings.h"
 #include "core/base/text.h"
 #include "core/job/yaml_edit.h"
 #include "ui/common/widgets.h"

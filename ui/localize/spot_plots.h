@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/localize/spot_filter.h"
+#include "core/analyses/localize/postprocess/spot_filter.h"
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 

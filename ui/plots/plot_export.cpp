@@ -1,7 +1,7 @@
 // The part of PlotWidget that takes a plot out of the window.
 
 #include "core/base/text.h"
-#include "core/io/csv_writer.h"
+#include "core/io/data/csv_writer.h"
 #include "core/job/run_job.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"

@@ -1,7 +1,7 @@
 #include "ui/plots/plot_overlays.h"
 
 #include "core/base/text.h"
-#include "core/io/figure.h"
+#include "core/io/charts/figure.h"
 #include "ui/common/widgets.h"
 #include <algorithm>
 

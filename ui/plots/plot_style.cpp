@@ -1,7 +1,7 @@
 #include "ui/plots/plot_style.h"
 
 #include "core/base/text.h"
-#include "core/io/chart.h"
+#include "core/io/charts/chart.h"
 #include "ui/common/theme.h"
 
 namespace warpfit::ui {

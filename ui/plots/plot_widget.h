@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/io/chart.h"
-#include "core/io/palette.h"
+#include "core/io/charts/chart.h"
+#include "core/io/charts/palette.h"
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/chart.h"
+#include "core/io/charts/chart.h"
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 

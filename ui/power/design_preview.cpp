@@ -1,7 +1,7 @@
 #include "ui/power/design_preview.h"
 
-#include "core/analyses/power/design_words.h"
-#include "core/analyses/power/preview.h"
+#include "core/analyses/power/output/protocol_text.h"
+#include "core/analyses/power/tasks/preview.h"
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
 #include "ui/power/design_sliders.h"

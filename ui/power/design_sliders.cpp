@@ -1,8 +1,8 @@
 #include "ui/power/design_sliders.h"
 
-#include "core/analyses/power/design_words.h"
-#include "core/analyses/power/power_curves.h"
-#include "core/analyses/power/variations.h"
+#include "core/analyses/power/output/power_curves.h"
+#include "core/analyses/power/output/protocol_text.h"
+#include "core/analyses/power/settings/scenario_grid.h"
 #include "core/base/text.h"
 #include "core/solvers/quantiles.h"
 #include "ui/common/widgets.h"

@@ -1,9 +1,9 @@
 #include "ui/power/power_page.h"
 
-#include "core/analyses/power/preview.h"
-#include "core/analyses/power/rescore.h"
-#include "core/analyses/power/stored_trials.h"
-#include "core/analyses/power/training.h"
+#include "core/analyses/power/neural/training.h"
+#include "core/analyses/power/output/stored_trials.h"
+#include "core/analyses/power/tasks/preview.h"
+#include "core/analyses/power/tasks/rescore.h"
 #include "ui/common/widgets.h"
 #include "ui/power/design_preview.h"
 #include "ui/power/design_sliders.h"

@@ -1,6 +1,6 @@
 #include "ui/power/view_pane.h"
 
-#include "core/io/pending_file.h"
+#include "core/io/files/pending_file.h"
 #include "core/job/run_job.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_widget.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/power/power_views.h"
+#include "core/analyses/power/output/power_views.h"
 #include "ui/common/page.h"
 
 #include <QWidget>

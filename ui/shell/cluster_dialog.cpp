@@ -1,6 +1,6 @@
 #include "ui/shell/cluster_dialog.h"
 
-#include "core/io/pending_file.h"
+#include "core/io/files/pending_file.h"
 #include "core/job/run_job.h"
 #include "ui/common/widgets.h"
 

@@ -2,10 +2,10 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/checkpoint_file.h"
-#include "core/io/result_file.h"
-#include "core/io/result_store.h"
-#include "core/io/vouched_files.h"
+#include "core/io/files/vouched_files.h"
+#include "core/io/results/checkpoint_file.h"
+#include "core/io/results/result_file.h"
+#include "core/io/results/result_store.h"
 #include "core/job/run_job.h"
 
 namespace warpfit::ui {

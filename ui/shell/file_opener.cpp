@@ -1,6 +1,6 @@
 #include "ui/shell/file_opener.h"
 
-#include "core/io/result_file.h"
+#include "core/io/results/result_file.h"
 #include "core/job/inspect.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/import_dialog.h"

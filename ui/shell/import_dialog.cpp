@@ -1,8 +1,8 @@
 #include "ui/shell/import_dialog.h"
 
 #include "core/base/text.h"
-#include "core/io/hdf5_images.h"
-#include "core/io/image_file.h"
+#include "core/io/images/hdf5_images.h"
+#include "core/io/images/image_file.h"
 #include "core/job/inspect.h"
 #include "core/job/yaml_edit.h"
 #include "ui/common/widgets.h"

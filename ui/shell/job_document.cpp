@@ -1,7 +1,7 @@
 #include "ui/shell/job_document.h"
 
 #include "core/base/text.h"
-#include "core/io/pending_file.h"
+#include "core/io/files/pending_file.h"
 #include "core/job/yaml_edit.h"
 #include "ui/common/widgets.h"
 

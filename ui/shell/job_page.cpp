@@ -2,9 +2,9 @@
 
 #include "core/base/shell.h"
 #include "core/base/text.h"
-#include "core/io/checkpoint_file.h"
-#include "core/io/result_file.h"
-#include "core/io/result_store.h"
+#include "core/io/results/checkpoint_file.h"
+#include "core/io/results/result_file.h"
+#include "core/io/results/result_store.h"
 #include "core/job/common_settings.h"
 #include "core/job/identity.h"
 #include "ui/common/widgets.h"

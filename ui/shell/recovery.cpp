@@ -1,7 +1,7 @@
 #include "ui/shell/recovery.h"
 
 #include "core/base/system.h"
-#include "core/io/pending_file.h"
+#include "core/io/files/pending_file.h"
 #include "ui/common/widgets.h"
 
 #include <QUuid>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/json.h"
+#include "core/io/data/json.h"
 #include "ui/common/background_task.h"
 
 #include <QLockFile>

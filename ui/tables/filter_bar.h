@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/io/result.h"
-#include "core/io/row_filter.h"
+#include "core/io/data/row_filter.h"
+#include "core/io/results/result.h"
 
 #include <QWidget>
 

@@ -1,8 +1,8 @@
 #include "ui/tables/table_page.h"
 
 #include "core/base/text.h"
-#include "core/io/csv_writer.h"
-#include "core/io/result_file.h"
+#include "core/io/data/csv_writer.h"
+#include "core/io/results/result_file.h"
 #include "ui/common/widgets.h"
 #include "ui/tables/filter_bar.h"
 #include "ui/tables/result_model.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/xpcs/xpcs_views.h"
+#include "core/analyses/xpcs/output/xpcs_views.h"
 #include "ui/plots/plot_widget.h"
 
 namespace warpfit::ui {

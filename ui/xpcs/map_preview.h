@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/xpcs/xpcs_views.h"
+#include "core/analyses/xpcs/output/xpcs_views.h"
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 

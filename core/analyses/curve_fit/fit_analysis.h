@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/curve_fit/curve_kernels.h"
+#include "core/analyses/curve_fit/kernel/interface.h"
 #include "core/job/analysis.h"
 
 namespace warpfit::curve_fit {

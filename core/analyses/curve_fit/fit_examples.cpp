@@ -1,8 +1,8 @@
 #include "core/analyses/curve_fit/fit_examples.h"
 
-#include "core/analyses/curve_fit/fit_spec.h"
+#include "core/analyses/curve_fit/settings/fit_spec.h"
 #include "core/base/text.h"
-#include "core/io/pending_file.h"
+#include "core/io/files/pending_file.h"
 
 namespace warpfit::curve_fit {
 namespace {

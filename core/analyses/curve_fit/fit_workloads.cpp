@@ -1,7 +1,7 @@
 #include "core/analyses/curve_fit/fit_workloads.h"
 
-#include "core/analyses/curve_fit/chain_stage.h"
-#include "core/analyses/curve_fit/fit_schema.h"
+#include "core/analyses/curve_fit/settings/fit_schema.h"
+#include "core/analyses/curve_fit/tasks/chain_stage.h"
 #include "core/base/text.h"
 
 namespace warpfit::curve_fit {

@@ -1,18 +1,18 @@
 #include "core/analyses/localize/localize_analysis.h"
 
-#include "core/analyses/localize/camera_maps.h"
-#include "core/analyses/localize/camera_settings.h"
-#include "core/analyses/localize/finishing.h"
-#include "core/analyses/localize/fit_settings.h"
+#include "core/analyses/localize/calibrate/camera_maps.h"
+#include "core/analyses/localize/calibrate/z_calibration.h"
 #include "core/analyses/localize/localize_examples.h"
-#include "core/analyses/localize/localize_schema.h"
-#include "core/analyses/localize/localize_summary.h"
 #include "core/analyses/localize/localize_workloads.h"
-#include "core/analyses/localize/spot_filter.h"
-#include "core/analyses/localize/spot_fitting.h"
-#include "core/analyses/localize/z_calibration.h"
+#include "core/analyses/localize/output/localize_summary.h"
+#include "core/analyses/localize/postprocess/postprocess.h"
+#include "core/analyses/localize/postprocess/spot_filter.h"
+#include "core/analyses/localize/settings/camera_settings.h"
+#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/settings/localize_schema.h"
+#include "core/analyses/localize/tasks/spot_fitting.h"
 #include "core/base/text.h"
-#include "core/io/hdf5_images.h"
+#include "core/io/images/hdf5_images.h"
 #include <algorithm>
 
 namespace warpfit::localize {

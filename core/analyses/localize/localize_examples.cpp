@@ -1,10 +1,10 @@
 #include "core/analyses/localize/localize_examples.h"
 
-#include "core/analyses/localize/fit_settings.h"
+#include "core/analyses/localize/settings/fit_settings.h"
 #include "core/analyses/localize/simulator.h"
-#include "core/io/hdf5_images.h"
-#include "core/io/npy.h"
-#include "core/io/tiff.h"
+#include "core/io/images/hdf5_images.h"
+#include "core/io/images/npy.h"
+#include "core/io/images/tiff.h"
 
 namespace warpfit::localize {
 namespace {

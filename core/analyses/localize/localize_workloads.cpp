@@ -1,8 +1,8 @@
 #include "core/analyses/localize/localize_workloads.h"
 
-#include "core/analyses/localize/fit_settings.h"
+#include "core/analyses/localize/settings/fit_settings.h"
 #include "core/analyses/localize/simulator.h"
-#include "core/analyses/localize/spot_stage.h"
+#include "core/analyses/localize/tasks/spot_stage.h"
 #include "core/base/text.h"
 
 namespace warpfit::localize {

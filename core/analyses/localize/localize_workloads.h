@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/localize/spot_kernels.h"
+#include "core/analyses/localize/kernel/interface.h"
 #include "core/job/workload.h"
 
 namespace warpfit::localize {

@@ -1,6 +1,6 @@
 #include "core/analyses/localize/simulator.h"
 
-#include "core/analyses/localize/psf.h"
+#include "core/analyses/localize/kernel/psf.h"
 #include "core/base/system.h"
 #include "core/engine/pipeline.h"
 #include "core/math/random.h"

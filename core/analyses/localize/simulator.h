@@ -3,8 +3,8 @@
 // Simulated data with known truth, for examples, benchmarks and tests. An image depends only on the seed and its
 // number.
 
-#include "core/analyses/localize/camera.h"
-#include "core/io/image_file.h"
+#include "core/analyses/localize/input/camera.h"
+#include "core/io/images/image_file.h"
 
 #include <array>
 #include <functional>

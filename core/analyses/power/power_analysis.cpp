@@ -1,14 +1,14 @@
 #include "core/analyses/power/power_analysis.h"
 
-#include "core/analyses/power/power_schema.h"
+#include "core/analyses/power/neural/training.h"
+#include "core/analyses/power/output/report.h"
+#include "core/analyses/power/output/report_tables.h"
 #include "core/analyses/power/power_workloads.h"
-#include "core/analyses/power/real_data.h"
-#include "core/analyses/power/report.h"
-#include "core/analyses/power/rescore.h"
-#include "core/analyses/power/sheets.h"
-#include "core/analyses/power/simulation.h"
-#include "core/analyses/power/training.h"
-#include "core/analyses/power/variations.h"
+#include "core/analyses/power/settings/power_schema.h"
+#include "core/analyses/power/settings/scenario_grid.h"
+#include "core/analyses/power/tasks/real_data.h"
+#include "core/analyses/power/tasks/rescore.h"
+#include "core/analyses/power/tasks/simulation.h"
 #include "core/base/text.h"
 
 namespace warpfit::power {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/power/trial_kernels.h"
+#include "core/analyses/power/kernel/interface.h"
 #include "core/job/analysis.h"
 
 namespace warpfit::power {

@@ -1,11 +1,11 @@
 #include "core/analyses/power/power_workloads.h"
 
-#include "core/analyses/power/cpu_trials.h"
-#include "core/analyses/power/power_schema.h"
-#include "core/analyses/power/share_error.h"
-#include "core/analyses/power/study.h"
-#include "core/analyses/power/training.h"
-#include "core/analyses/power/trial_stage.h"
+#include "core/analyses/power/neural/training.h"
+#include "core/analyses/power/output/share_error.h"
+#include "core/analyses/power/settings/power_schema.h"
+#include "core/analyses/power/settings/study.h"
+#include "core/analyses/power/tasks/cpu_trials.h"
+#include "core/analyses/power/tasks/trial_stage.h"
 #include "core/base/text.h"
 #include "core/engine/dispatcher.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/job/analysis.h"
-#include "core/signal/signal_kernels.h"
+#include "core/signal/kernel/interface.h"
 
 namespace warpfit::transform {
 

@@ -1,6 +1,6 @@
 #include "core/analyses/transform/transform_workloads.h"
 
-#include "core/analyses/transform/transform_schema.h"
+#include "core/analyses/transform/settings/transform_schema.h"
 #include "core/base/text.h"
 #include "core/signal/step_pipeline.h"
 #include "core/solvers/random_stream.h"

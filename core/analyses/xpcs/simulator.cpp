@@ -1,7 +1,7 @@
 #include "core/analyses/xpcs/simulator.h"
 
 #include "core/base/text.h"
-#include "core/io/hdf5.h"
+#include "core/io/files/hdf5.h"
 #include "core/solvers/random_stream.h"
 #include <algorithm>
 

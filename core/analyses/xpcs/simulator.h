@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/xpcs/map_file.h"
+#include "core/analyses/xpcs/input/map_file.h"
 
 namespace warpfit::xpcs {
 

@@ -1,11 +1,11 @@
 #include "core/analyses/xpcs/xpcs_analysis.h"
 
-#include "core/analyses/xpcs/file_fit.h"
-#include "core/analyses/xpcs/fit_spec.h"
-#include "core/analyses/xpcs/homodyne.h"
+#include "core/analyses/xpcs/output/xpcs_views.h"
+#include "core/analyses/xpcs/settings/fit_spec.h"
+#include "core/analyses/xpcs/settings/homodyne.h"
+#include "core/analyses/xpcs/settings/xpcs_schema.h"
 #include "core/analyses/xpcs/simulator.h"
-#include "core/analyses/xpcs/xpcs_schema.h"
-#include "core/analyses/xpcs/xpcs_views.h"
+#include "core/analyses/xpcs/tasks/file_fit.h"
 #include "core/analyses/xpcs/xpcs_workloads.h"
 #include "core/base/text.h"
 

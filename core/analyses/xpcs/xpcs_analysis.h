@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/xpcs/map_kernels.h"
+#include "core/analyses/xpcs/kernel/interface.h"
 #include "core/job/analysis.h"
 
 namespace warpfit::xpcs {

@@ -1,8 +1,8 @@
 #include "core/analyses/xpcs/xpcs_workloads.h"
 
+#include "core/analyses/xpcs/settings/xpcs_schema.h"
 #include "core/analyses/xpcs/simulator.h"
-#include "core/analyses/xpcs/uncertainty.h"
-#include "core/analyses/xpcs/xpcs_schema.h"
+#include "core/analyses/xpcs/tasks/uncertainty.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include <cmath>

@@ -1,5 +1,5 @@
 #include "core/curves/curve_set.h"
-#include "core/io/hdf5.h"
+#include "core/io/files/hdf5.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/npy_bytes.h"
 #include "tests/support/testing.h"

@@ -1,6 +1,6 @@
 #include "core/base/text.h"
-#include "core/io/hdf5.h"
-#include "core/io/image_series.h"
+#include "core/io/files/hdf5.h"
+#include "core/io/images/image_series.h"
 #include "tests/support/npy_bytes.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"

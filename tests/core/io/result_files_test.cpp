@@ -1,8 +1,8 @@
 #include "core/base/text.h"
-#include "core/io/csv_writer.h"
-#include "core/io/hdf5.h"
-#include "core/io/result_file.h"
-#include "core/io/result_store.h"
+#include "core/io/data/csv_writer.h"
+#include "core/io/files/hdf5.h"
+#include "core/io/results/result_file.h"
+#include "core/io/results/result_store.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 

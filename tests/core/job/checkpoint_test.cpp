@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/io/hdf5.h"
+#include "core/io/files/hdf5.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 

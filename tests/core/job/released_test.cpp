@@ -1,10 +1,10 @@
 // Files that released versions wrote. They are never made anew: a change that breaks one needs a migration.
 
-#include "core/analyses/power/network_file.h"
+#include "core/analyses/power/neural/network_file.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/csv_writer.h"
-#include "core/io/result_file.h"
+#include "core/io/data/csv_writer.h"
+#include "core/io/results/result_file.h"
 #include "core/job/common_settings.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"

@@ -1,6 +1,6 @@
-#include "core/analyses/transform/transform_result.h"
+#include "core/analyses/transform/output/transform_result.h"
 #include "core/base/text.h"
-#include "core/io/result_file.h"
+#include "core/io/results/result_file.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/npy_bytes.h"
 #include "tests/support/random_steps.h"

@@ -2,9 +2,9 @@
 
 // Where a posterior that is far from normal needs its nodes.
 
-#include "core/analyses/power/kernel/lattice.h"
 #include "core/analyses/power/kernel/marginal.h"
 #include "core/analyses/power/kernel/mode.h"
+#include "core/analyses/power/kernel/quadrature_grid.h"
 
 namespace warpfit::power {
 

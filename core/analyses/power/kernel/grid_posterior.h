@@ -3,7 +3,7 @@
 // The effects' posteriors by quadrature over every coefficient. Given sigma, the slope and the control's level, the
 // arms are independent, so each is summed on its own and the cost grows only in step with their number.
 
-#include "core/analyses/power/kernel/arm_tie.h"
+#include "core/analyses/power/kernel/intercept_prior_convolution.h"
 
 namespace warpfit::power {
 

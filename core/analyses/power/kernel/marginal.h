@@ -2,7 +2,7 @@
 
 // One effect's posterior as a table of its mass at the nodes of a lattice.
 
-#include "core/analyses/power/kernel/evidence.h"
+#include "core/analyses/power/kernel/sufficient_statistics.h"
 #include "core/math/distributions.h"
 
 namespace warpfit::power {

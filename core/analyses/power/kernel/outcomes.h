@@ -3,7 +3,7 @@
 // Normal and binary outcomes. They are independent of a trial's course, so each look just adds to an arm as many as
 // the roster says have come in.
 
-#include "core/analyses/power/kernel/evidence.h"
+#include "core/analyses/power/kernel/sufficient_statistics.h"
 #include "core/analyses/power/kernel/truth.h"
 #include "core/math/distributions.h"
 

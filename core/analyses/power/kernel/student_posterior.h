@@ -3,8 +3,8 @@
 // The posterior of a linear model in which all else integrates out, and leaves an effect's likelihood a Student t
 // around its least-squares estimate.
 
-#include "core/analyses/power/kernel/evidence.h"
 #include "core/analyses/power/kernel/posterior_quadrature.h"
+#include "core/analyses/power/kernel/sufficient_statistics.h"
 
 namespace warpfit::power {
 

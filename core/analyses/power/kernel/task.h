@@ -2,7 +2,7 @@
 
 // What a kernel is asked for, and the plain arrays that it answers in.
 
-#include "core/analyses/power/kernel/evidence.h"
+#include "core/analyses/power/kernel/sufficient_statistics.h"
 #include "core/solvers/nuts.h"
 
 namespace warpfit::power {

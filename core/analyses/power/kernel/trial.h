@@ -2,11 +2,11 @@
 
 // A whole trial: simulate it, find each look's posterior, decide, count. Patients never leave the lane's scratch.
 
-#include "core/analyses/power/kernel/examples.h"
-#include "core/analyses/power/kernel/neural_posterior.h"
-#include "core/analyses/power/kernel/roster.h"
+#include "core/analyses/power/kernel/enrolment.h"
 #include "core/analyses/power/kernel/sampled_posterior.h"
-#include "core/analyses/power/kernel/settling.h"
+#include "core/analyses/power/kernel/stopping_rules.h"
+#include "core/analyses/power/neural/examples.h"
+#include "core/analyses/power/neural/neural_posterior.h"
 
 #include <type_traits>
 

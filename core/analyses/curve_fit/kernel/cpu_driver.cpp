@@ -1,0 +1,117 @@
+#include "core/analyses/curve_fit/kernel/interface.h"
+#include "core/analyses/curve_fit/kernel/solvers.h"
+#include "core/engine/progress.h"
+#include "core/formula/tape.h"
+
+#include <list>
+
+namespace warpfit::curve_fit {
+namespace {
+
+/// The solvers are scalar; the lanes run over a curve's points.
+class CpuCurveKernels final : public CurveKernels {
+    auto sumOver(const ModelView& model, formula::Points points)
+    {
+        return [this, &model, points](const double* parameters, int rows, double* sums) {
+            m_runner.sumProducts(model.tape, parameters, points, rows, sums);
+        };
+    }
+
+public:
+    Fits fit(const ModelView& model, const PackedPoints& points, std::span<const double> starts) override
+    {
+        Fits fits(model.size, points.pieces.size());
+        withCapacity(model.size, [&]<int capacity>() {
+            for (std::size_t i = 0; i < points.pieces.size(); ++i) {
+                if (points.pieces[i].count <= model.size)
+                    continue;
+                auto solver = startFit<capacity>(model, points.pieces[i], starts.data() + i * model.size);
+                advanceFit(solver, model.size, sumOver(model, points.of(i)));
+                fits.outcomes[i] = report(solver, model.size, fits.point(i), fits.inverse(i));
+            }
+        });
+        return fits;
+    }
+
+    std::vector<double> sum(const ModelView& model, const PackedPoints& points,
+                            std::span<const double> parameters) override
+    {
+        std::vector<double> sums(points.pieces.size() * model.sumCount());
+        for (std::size_t i = 0; i < points.pieces.size(); ++i)
+            sumOver(model, points.of(i))(parameters.data() + i * model.size, model.size + 1,
+                                         &sums[i * model.sumCount()]);
+        return sums;
+    }
+
+    Chains sample(const ModelView& model, const PackedPoints& points, const ChainBatch& batch) override
+    {
+        const std::size_t count = batch.tasks.size();
+        Chains chains{std::vector<double>(count * model.unknowns() * batch.options.draws), std::vector<int>(count)};
+        withCapacity(model.unknowns(), [&]<int capacity>() {
+            for (std::size_t first = 0; first < count; first += chainsAbreast)
+                runAbreast<capacity>(model, points, batch, first, chains);
+        });
+        return chains;
+    }
+
+private:
+    template <int capacity>
+    struct Chain {
+        std::size_t number;
+        formula::Points points;
+        Posterior posterior;
+        Nuts<capacity> sampler;
+        Posterior::Evaluation<capacity> at{};
+    };
+
+    /// Each part of a step waits for the last, so the chains from number `first` on take each part in turn.
+    template <int capacity>
+    void runAbreast(const ModelView& model, const PackedPoints& points, const ChainBatch& batch, std::size_t first,
+                    Chains& results)
+    {
+        const std::ptrdiff_t unknowns = model.unknowns();
+        std::list<Chain<capacity>> chains;
+        for (std::size_t i = first; i < std::min(first + chainsAbreast, batch.tasks.size()); ++i) {
+            const ChainTask& task = batch.tasks[i];
+            const formula::Points own = points.of(task.piece);
+            const double* guess =
+                &batch.approximations[std::size_t{1} * task.piece * approximationLength(model.unknowns())];
+            chains.push_back({i,
+                              own,
+                              {model, &batch.priors[task.piece * unknowns], static_cast<double>(own.count)},
+                              startChain<capacity>(model.unknowns(), guess, batch.options, batch.seed, task)});
+        }
+        while (!chains.empty()) {
+            throwIfStopped(batch.stop);
+            for (Chain<capacity>& chain : chains)
+                chain.posterior.takePriors(chain.sampler.point(), chain.at);
+            for (Chain<capacity>& chain : chains)
+                m_runner.sumProducts(model.tape, chain.at.values, chain.points, 1, chain.at.sums);
+            for (Chain<capacity>& chain : chains) {
+                chain.posterior.takeSums(chain.at);
+                chain.sampler.receive(chain.at.logDensity, chain.at.gradient);
+            }
+            for (Chain<capacity>& chain : chains)
+                chain.sampler.weigh();
+            chains.remove_if([&](Chain<capacity>& chain) {
+                if (!chain.sampler.proceed())
+                    return false;
+                chain.posterior.keepDraw(chain.sampler, &results.draws[chain.number * unknowns * batch.options.draws],
+                                         batch.options.draws);
+                results.divergences[chain.number] = chain.sampler.divergences();
+                return chain.sampler.isDone();
+            });
+        }
+    }
+
+    formula::TapeRunner m_runner;
+};
+
+} // namespace
+
+std::unique_ptr<CurveKernels> cpuCurveKernels(Slot& /*slot*/)
+{
+    return std::make_unique<CpuCurveKernels>();
+}
+
+} // namespace warpfit::curve_fit

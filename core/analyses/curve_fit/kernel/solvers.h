@@ -1,0 +1,124 @@
+#pragma once
+
+// How one thread fits a curve or samples its posterior, for both devices. `sum(parameters, rows, sums)` is the tape's
+// sumProducts over the curve's points.
+
+#include "core/analyses/curve_fit/kernel/types.h"
+
+namespace warpfit::curve_fit {
+
+/// Writes the solver's best point, and (JᵀJ)⁻¹ there.
+template <int capacity>
+WARPFIT_KERNEL FitOutcome report(const LevenbergMarquardt<capacity>& solver, int size, double* point, double* inverse)
+{
+    if (solver.state() == SolverState::BadStart)
+        return {};
+    TriangularSystem<capacity> system;
+    solver.findFreeSystem(system);
+    system.invertProduct(inverse);
+    double spread = 0;
+    for (int i = 0; i < size; ++i) {
+        point[i] = solver.point()[i];
+        spread += inverse[i * size + i] * square(system.norm(i));
+    }
+    return {solver.state(), solver.iterations(), solver.rss(), ::sqrt(size * spread)};
+}
+
+template <int capacity>
+WARPFIT_KERNEL LevenbergMarquardt<capacity> startFit(const ModelView& model, const Piece& piece, const double* start)
+{
+    return {{model.size, model.lower, model.upper, piece.dataNorm}, start};
+}
+
+/// Returns false if it has paused, and is to be called again.
+template <int capacity, class Sum>
+WARPFIT_KERNEL bool advanceFit(LevenbergMarquardt<capacity>& solver, int size, const Sum& sum)
+{
+    double sums[(capacity + 1) * (capacity + 2) / 2];
+    do {
+        sum(solver.trial(), size + 1, sums);
+        solver.take(sums);
+    } while (solver.state() == SolverState::Running && !shouldPause());
+    return solver.state() != SolverState::Running;
+}
+
+/// A curve's posterior on the free scales of its parameters and then, if that is unknown, of its noise.
+struct Posterior {
+    const ModelView& model;
+    const BoundedPrior* priors;
+    double points;
+
+    /// A density in the making. Its steps are apart so that a processor can overlap those of several chains.
+    template <int capacity>
+    struct Evaluation {
+        double values[capacity];
+        double slopes[capacity];
+        double sums[capacity + 1];
+        double gradient[capacity];
+        double logDensity; ///< up to a constant; not finite where the model is not
+    };
+
+    template <int capacity>
+    WARPFIT_KERNEL void takePriors(const double* free, Evaluation<capacity>& at) const
+    {
+        at.logDensity = 0;
+        for (int i = 0; i < model.unknowns(); ++i) {
+            const BoundedPrior::Freed freed = priors[i].at(free[i]);
+            at.values[i] = freed.parameter.value;
+            at.slopes[i] = freed.parameter.slope;
+            at.gradient[i] = freed.logDensity.slope;
+            at.logDensity += freed.logDensity.value;
+        }
+        const bool hasLog = model.noiseSd == 0 && priors[model.size].isLogarithmic();
+        at.logDensity -= points * (hasLog ? free[model.size] : ::log(noiseSd(at)));
+    }
+
+    /// Once `at.sums` are those of `at.values`.
+    template <int capacity>
+    WARPFIT_KERNEL void takeSums(Evaluation<capacity>& at) const
+    {
+        const double inverse = 1 / noiseSd(at);
+        const double precision = inverse * inverse;
+        for (int i = 0; i < model.size; ++i)
+            at.gradient[i] -= at.sums[1 + i] * (precision * at.slopes[i]);
+        if (model.noiseSd == 0)
+            at.gradient[model.size] += (at.sums[0] * precision - points) * (at.slopes[model.size] * inverse);
+        at.logDensity -= 0.5 * precision * at.sums[0];
+    }
+
+    template <int capacity, class Sum>
+    WARPFIT_KERNEL void evaluate(const double* free, const Sum& sum, Evaluation<capacity>& at) const
+    {
+        takePriors(free, at);
+        sum(at.values, 1, at.sums);
+        takeSums(at);
+    }
+
+    /// Writes the chain's latest draw. `draws` are by unknown, `drawCount` of each, on their own scales.
+    template <int capacity>
+    WARPFIT_KERNEL void keepDraw(const Nuts<capacity>& chain, double* draws, std::int64_t drawCount) const
+    {
+        double free[capacity];
+        chain.draw(free);
+        for (int i = 0; i < model.unknowns(); ++i)
+            draws[i * drawCount + chain.drawsMade() - 1] = priors[i].at(free[i]).parameter.value;
+    }
+
+private:
+    template <int capacity>
+    [[nodiscard]] WARPFIT_KERNEL double noiseSd(const Evaluation<capacity>& at) const
+    {
+        return model.noiseSd > 0 ? model.noiseSd : at.values[model.size];
+    }
+};
+
+template <int capacity>
+WARPFIT_KERNEL Nuts<capacity> startChain(int unknowns, const double* approximation, const SamplerOptions& options,
+                                         std::uint64_t seed, const ChainTask& task)
+{
+    return {{unknowns, approximation + 1, approximation + 1 + unknowns, approximation[0]},
+            options,
+            {seed, task.curve, task.chain}};
+}
+
+} // namespace warpfit::curve_fit

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/analyses/curve_fit/tasks/curve_model.h"
+
+namespace warpfit::curve_fit {
+
+/// At some x: the fitted curve, the interval of the curve, and that of a new measurement.
+struct Band {
+    Numbers fit;
+    Numbers fitLow;
+    Numbers fitHigh;
+    Numbers newLow;
+    Numbers newHigh;
+
+    explicit Band(std::size_t points = 0);
+};
+
+/// A least-squares fit, in the free parameters.
+struct Estimate {
+    Numbers point;
+    Numbers covariance; ///< 0 for a parameter that is held on a bound; NaN if it is not known
+    double noiseSd = noNumber;
+    double multiplier = noNumber; ///< of a standard error, for an interval
+
+    /// gᵀ·covariance·g, where element i of g is `slope(i)`.
+    [[nodiscard]] double variance(const std::function<double(int)>& slope) const;
+};
+
+/// By the delta method. `x` has a column for each variable.
+[[nodiscard]] Band deltaBand(const CurveModel& model, const Estimate& estimate, const std::vector<Numbers>& x);
+
+/// From a posterior's draws.
+class DrawnBands {
+public:
+    /// `model` must outlive this.
+    DrawnBands(const CurveModel& model, std::size_t draws);
+
+    /// `draws` has those of each free parameter, then of the noise if that is not fixed.
+    [[nodiscard]] Band at(const std::vector<std::span<const double>>& draws, const std::vector<Numbers>& x,
+                          const std::stop_token& stop = {}) const;
+
+private:
+    const CurveModel& m_model;
+    Numbers m_scores; ///< standard normals that are spread evenly, so that they add little chance of their own
+};
+
+/// bands.csv, with its values empty.
+[[nodiscard]] Table emptyBandTable(const FitSpec& spec, std::int64_t curves, const std::string& xUnit,
+                                   const std::string& yUnit);
+void fillBandTable(Table& table, std::int64_t curve, const Band& band);
+
+} // namespace warpfit::curve_fit

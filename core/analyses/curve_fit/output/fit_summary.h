@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/analyses/curve_fit/output/estimates.h"
+
+namespace warpfit::curve_fit {
+
+/// What about the data makes the model look like a mistake.
+[[nodiscard]] std::vector<std::string> doubtsAbout(const FitSpec& spec, const curves::CurveInput& input);
+
+/// A sentence, with advice, for each status other than `ok` that occurs. Throws an InputError if no curve was fitted.
+[[nodiscard]] std::vector<std::string> statusWarnings(const Settings& settings, const FitSpec& spec,
+                                                      const curves::CurveInput& input, const Estimates& estimates);
+
+/// The analysis's part of summary.json.
+[[nodiscard]] Json fitSummary(const FitSpec& spec, const curves::CurveInput& input, const Estimates& estimates);
+
+/// The parameters and derived values of a result, and under Bayes the noise.
+[[nodiscard]] std::vector<std::string> quantityNames(const Result& result);
+/// "4.441 ± 0.018 Pa·s"
+[[nodiscard]] std::string quantityText(const Table& table, const std::string& name, std::size_t curve);
+
+[[nodiscard]] Facts fitHeadline(const Result& result);
+
+} // namespace warpfit::curve_fit

@@ -1,0 +1,49 @@
+#pragma once
+
+// What the window shows of a fit.
+
+#include "core/analyses/curve_fit/output/bands.h"
+#include "core/curves/curve_input.h"
+#include "core/io/charts/chart.h"
+
+namespace warpfit::curve_fit {
+
+/// The data and the model at its starts, before any run. `outside` has the same curves without the job's range.
+[[nodiscard]] Chart startChart(const CurveModel& model, const curves::CurveInput& input,
+                               const curves::CurveInput& outside, std::int64_t curve);
+
+/// A result, with the model that it was fitted by. Several threads may use it at once.
+class FittedCurves {
+public:
+    /// Throws InputError if the result's job is not sound.
+    explicit FittedCurves(std::shared_ptr<const Result> result);
+
+    [[nodiscard]] const Result& result() const { return *m_result; }
+    [[nodiscard]] const CurveModel& model() const { return m_model; }
+
+    /// The data with the fit and both bands, and the residuals.
+    [[nodiscard]] std::array<Chart, 2> fitCharts(std::int64_t curve) const;
+
+    /// "curve", and the conditions that are numbers.
+    [[nodiscard]] std::vector<std::string> trendAxes() const;
+    [[nodiscard]] Chart trendChart(const std::string& quantity, const std::string& against) const;
+    /// The model that such a trend most likely follows; empty for a straight line.
+    [[nodiscard]] std::string trendModel(const std::string& against) const;
+
+    /// Chain by chain; none if they were not kept.
+    [[nodiscard]] std::span<const double> draws(const std::string& quantity, std::int64_t curve) const;
+    /// "eta0 (Pa·s)"
+    [[nodiscard]] std::string label(const std::string& column) const;
+
+private:
+    [[nodiscard]] Band band(std::int64_t curve, const std::vector<Numbers>& x) const;
+
+    std::shared_ptr<const Result> m_result;
+    CurveModel m_model;
+};
+
+/// A job that fits one column of a result's table against another, by a built-in model or else a straight line.
+[[nodiscard]] std::string trendJob(const std::filesystem::path& resultFile, const std::string& quantity,
+                                   const std::string& against, const std::string& model);
+
+} // namespace warpfit::curve_fit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/analyses/curve_fit/settings/builtin_models.h"
+
+namespace warpfit::curve_fit {
+
+/// What the job and the model together say of a parameter.
+struct Parameter {
+    std::string name;
+    const BuiltinParameter* builtin = nullptr;
+    double lower = -unbounded; ///< under Bayes, within the prior's range
+    double upper = unbounded;
+    std::optional<double> start; ///< if it is typed
+    std::optional<double> fixed;
+    std::optional<BoundedPrior> prior; ///< if it is typed
+
+    /// The typed start; else 1, or a value inside the bounds if that is not.
+    [[nodiscard]] double firstGuess() const;
+    /// The typed prior, else the model's, else uniform; cut to the bounds.
+    [[nodiscard]] BoundedPrior priorFor(const Sample& sample) const;
+};
+
+/// Reads the parameter's entry in `parameters`, if it has one. Throws InputError.
+[[nodiscard]] Parameter parameterOf(const Settings& settings, const std::string& name, const BuiltinParameter* builtin);
+
+} // namespace warpfit::curve_fit

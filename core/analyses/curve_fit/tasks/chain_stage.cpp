@@ -1,0 +1,168 @@
+#include "core/analyses/curve_fit/tasks/chain_stage.h"
+
+#include "core/analyses/curve_fit/tasks/approximation.h"
+#include "core/base/text.h"
+#include "core/engine/pipeline.h"
+#include "core/math/statistics.h"
+
+namespace warpfit::curve_fit {
+
+Posteriors approximatePosteriors(const FitWork& work, const Fits& fits, int threads)
+{
+    std::vector<std::vector<BoundedPrior>> priors(work.curves.size());
+    std::vector<Numbers> approximations(work.curves.size());
+    parallelFor(work.curves.size(), threads, [&](std::int64_t curve) {
+        const CurvePart part = CurvePart::whole(work.curves, curve);
+        if (part.count <= work.model.size())
+            return;
+        priors[curve] = priorsOf(work.model, part.sample());
+        approximations[curve] = approximatePosterior(work.model, part, priors[curve], fits.point(curve), work.stop);
+    });
+    Posteriors posteriors;
+    for (std::int64_t curve = 0; curve < work.curves.size(); ++curve) {
+        if (approximations[curve].empty())
+            continue;
+        posteriors.curves.push_back(curve);
+        std::ranges::copy(priors[curve], std::back_inserter(posteriors.priors));
+        std::ranges::copy(approximations[curve], std::back_inserter(posteriors.approximations));
+    }
+    return posteriors;
+}
+
+class ChainStage::Worker final : public BlockWorker {
+public:
+    Worker(const ChainStage& stage, Slot& slot)
+        : m_stage(stage), m_slot(slot), m_kernels(stage.m_work.kernels.make(slot))
+    {
+    }
+
+    std::vector<BlockOutput> compute(IndexRange blocks) override
+    {
+        const FitWork& work = m_stage.m_work;
+        const Posteriors& posteriors = m_stage.m_posteriors;
+        const ModelView view = work.model.view();
+        const int chains = m_stage.m_options.chains;
+        const std::int64_t first = blocks.first / chains;
+        const std::int64_t count = (blocks.end() - 1) / chains + 1 - first;
+        const int length = approximationLength(view.unknowns());
+        ChainBatch batch{.options = m_stage.m_options,
+                         .seed = work.model.spec.seed,
+                         .priors =
+                             std::span(posteriors.priors).subspan(first * view.unknowns(), count * view.unknowns()),
+                         .approximations = std::span(posteriors.approximations).subspan(first * length, count * length),
+                         .stop = work.stop};
+        for (std::int64_t block = blocks.first; block < blocks.end(); ++block) {
+            batch.tasks.push_back({static_cast<int>(block / chains - first),
+                                   static_cast<std::uint32_t>(posteriors.curves[block / chains]),
+                                   static_cast<std::uint32_t>(block % chains)});
+        }
+        std::vector<CurvePart> parts;
+        for (const std::int64_t curve : std::span(posteriors.curves).subspan(first, count))
+            parts.push_back(CurvePart::whole(work.curves, curve));
+
+        const Chains sampled = m_kernels->sample(view, work.model.residuals.pack(parts, m_runner, m_slot), batch);
+        std::vector<BlockOutput> outputs(blocks.count);
+        const std::size_t each = sampled.draws.size() / outputs.size();
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            appendArray(outputs[i], std::span(&sampled.divergences[i], 1));
+            appendArray(outputs[i], std::span(sampled.draws).subspan(i * each, each));
+        }
+        return outputs;
+    }
+
+private:
+    const ChainStage& m_stage;
+    Slot& m_slot;
+    std::unique_ptr<CurveKernels> m_kernels;
+    formula::TapeRunner m_runner;
+};
+
+ChainStage::ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t mostBytes,
+                       Sink sink)
+    : m_work(std::move(work)), m_posteriors(posteriors), m_options(options), m_mostBytes(mostBytes),
+      m_sink(std::move(sink)),
+      m_plan(planFor(m_work.model, m_work.curves, std::ssize(posteriors.curves) * options.chains))
+{
+}
+
+StagePlan ChainStage::planFor(const CurveModel& model, const curves::CurveSet& curves, std::int64_t chains)
+{
+    const SamplerOptions& options = model.spec.sampler;
+    const ModelView view = model.view();
+    const std::size_t bytes = formula::padded(curves.longest()) * model.residuals.bytesPerPoint() +
+                              sizeof(double) * options.draws * view.unknowns();
+    const double steps = (options.warmup + options.draws) * (2.0 + view.unknowns());
+    const double seconds =
+        steps * model.secondsPerPass(static_cast<double>(curves.totalPoints()) / static_cast<double>(curves.size()));
+    const std::size_t stateBytes = withCapacity(view.unknowns(), []<int capacity>() { return sizeof(Nuts<capacity>); });
+    return {.name = "Sampling",
+            .unit = "chains",
+            .work = "curve posteriors",
+            .layout = 1,
+            .items = chains,
+            .blocks = chains,
+            .host = {.bytesPerItem = 3 * bytes},
+            .gpu = {.bytesPerItem = bytes + stateBytes + gpuScratchBytes(view)},
+            .cpuBatchItems = chainsAbreast,
+            .gpuBatchItems = 8192,
+            .stopsWithinBatch = true,
+            .cpuSecondsPerItem = seconds,
+            .gpuCost = gpuCostOf(seconds, 0, bytes)};
+}
+
+std::unique_ptr<BlockWorker> ChainStage::makeWorker(Slot& slot) const
+{
+    return std::make_unique<Worker>(*this, slot);
+}
+
+std::vector<KernelSample> ChainStage::samples() const
+{
+    // Rounding soon sends chains apart, so many are compared over their first few steps.
+    constexpr SamplerOptions brief{.chains = 32, .warmup = 0, .draws = 3, .maxDepth = 3};
+    const auto compute = [this, brief](Slot& slot, std::int64_t part) {
+        const ChainStage stage(m_work, m_posteriors, brief, 0, {});
+        std::vector<SampleItem> items;
+        for (const BlockOutput& output : stage.makeWorker(slot)->compute({part * brief.chains, brief.chains})) {
+            BlockReader reader(output);
+            static_cast<void>(reader.array<int>());
+            items.push_back({.key = std::ssize(items), .values = reader.array<double>(), .isTelling = true});
+        }
+        for (std::size_t i = 0; i < items.front().values.size(); ++i) {
+            Numbers ofChains;
+            for (const SampleItem& item : items)
+                ofChains.push_back(item.values[i]);
+            const double spread = quantile(ofChains, 0.75) - quantile(ofChains, 0.25);
+            for (SampleItem& item : items) {
+                item.tolerances.push_back(0.05 * spread + 1e-9 * std::abs(item.values[i]));
+                // The posterior of a model that fits exactly is as narrow as rounding.
+                item.isTelling = item.isTelling && spread > 1e-7 * std::abs(item.values[i]);
+            }
+        }
+        for (SampleItem& item : items)
+            item.tolerances.resize(item.isTelling ? item.tolerances.size() : 0);
+        return items;
+    };
+    return {{.kernel = concat("curve posteriors ", capacityText(m_work.model.view().unknowns())),
+             .parts = std::min<std::int64_t>(std::ssize(m_posteriors.curves), 8),
+             .strayShare = 0.4,
+             .compute = compute}};
+}
+
+void ChainStage::collect(std::int64_t block, BlockOutput output)
+{
+    const int unknowns = m_work.model.view().unknowns();
+    const std::size_t perCurve = std::size_t{1} * m_options.chains * m_options.draws;
+    if (block % m_options.chains == 0) {
+        if (m_waiting.size() * perCurve * unknowns * sizeof(double) > m_mostBytes)
+            flush();
+        m_waiting.push_back({m_posteriors.curves[block / m_options.chains], std::vector(unknowns, Numbers(perCurve))});
+    }
+    BlockReader reader(output);
+    m_waiting.back().divergences += reader.array<int>().at(0);
+    const Numbers draws = reader.array<double>();
+    for (std::ptrdiff_t i = 0; i < unknowns; ++i)
+        std::copy_n(draws.begin() + i * m_options.draws, m_options.draws,
+                    m_waiting.back().unknowns[i].begin() + block % m_options.chains * m_options.draws);
+}
+
+} // namespace warpfit::curve_fit

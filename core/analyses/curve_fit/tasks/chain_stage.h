@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/analyses/curve_fit/tasks/fit_stage.h"
+
+namespace warpfit::curve_fit {
+
+/// The posteriors to sample, each of one curve.
+struct Posteriors {
+    std::vector<std::int64_t> curves;
+    std::vector<BoundedPrior> priors;
+    Numbers approximations;
+};
+
+/// Those of the curves that have enough points and a finite density.
+[[nodiscard]] Posteriors approximatePosteriors(const FitWork& work, const Fits& fits, int threads);
+
+struct CurveDraws {
+    std::int64_t curve = 0;
+    std::vector<Numbers> unknowns; ///< each chain by chain
+    std::int64_t divergences = 0;
+};
+
+/// Runs each posterior's chains. A block is a chain.
+class ChainStage final : public Stage {
+public:
+    using Sink = std::function<void(std::vector<CurveDraws>)>;
+
+    /// `sink` gets the finished curves whenever they take `mostBytes`, and at `flush`. `posteriors` must outlive this.
+    ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t mostBytes, Sink sink);
+
+    [[nodiscard]] static StagePlan planFor(const CurveModel& model, const curves::CurveSet& curves,
+                                           std::int64_t chains);
+
+    [[nodiscard]] StagePlan plan() const override { return m_plan; }
+    [[nodiscard]] std::int64_t itemsIn(std::int64_t /*block*/) const override { return 1; }
+    [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
+    void collect(std::int64_t block, BlockOutput output) override;
+    [[nodiscard]] std::vector<KernelSample> samples() const override;
+
+    void flush() { m_sink(std::exchange(m_waiting, {})); }
+
+private:
+    class Worker;
+
+    FitWork m_work;
+    const Posteriors& m_posteriors;
+    SamplerOptions m_options;
+    std::size_t m_mostBytes;
+    Sink m_sink;
+    StagePlan m_plan;
+    std::vector<CurveDraws> m_waiting;
+};
+
+} // namespace warpfit::curve_fit

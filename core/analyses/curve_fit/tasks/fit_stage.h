@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/analyses/curve_fit/tasks/curve_model.h"
+#include "core/engine/stage.h"
+
+namespace warpfit::curve_fit {
+
+/// What the stages of a fit share. All of it must outlive them.
+struct FitWork {
+    const CurveModel& model;
+    const curves::CurveSet& curves;
+    const CurveFactories& kernels;
+    std::stop_token stop;
+};
+
+/// Fits the first `count` curves by least squares; a long one only at some of its points.
+class FitStage final : public Stage {
+public:
+    FitStage(FitWork work, std::int64_t count);
+
+    [[nodiscard]] static StagePlan planFor(const CurveModel& model, std::int64_t curves, std::int64_t points,
+                                           double meanPoints);
+
+    [[nodiscard]] StagePlan plan() const override { return m_plan; }
+    [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override { return curvesIn({block, 1}).count; }
+    [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
+    void collect(std::int64_t block, BlockOutput output) override;
+    [[nodiscard]] std::vector<KernelSample> samples() const override;
+
+    [[nodiscard]] Fits takeFits() { return std::move(m_fits); }
+
+private:
+    class Worker;
+    [[nodiscard]] IndexRange curvesIn(IndexRange blocks) const;
+
+    FitWork m_work;
+    StagePlan m_plan;
+    Fits m_fits;
+};
+
+/// Of items that each have a thread of a GPU, and take a core `cpuSeconds` and the host `hostSeconds` beside that.
+[[nodiscard]] GpuCost gpuCostOf(double cpuSeconds, double hostSeconds, std::size_t linkBytes);
+/// Solvers are compiled for a few sizes. This names the one for so many unknowns: "of up to 4 unknowns".
+[[nodiscard]] std::string capacityText(int unknowns);
+/// The bytes of scratch memory that a GPU thread needs for the model's tape.
+[[nodiscard]] std::size_t gpuScratchBytes(const ModelView& model);
+
+} // namespace warpfit::curve_fit

@@ -1,0 +1,234 @@
+#include "core/analyses/localize/calibrate/z_calibration.h"
+
+#include "core/analyses/localize/calibrate/defocus_fit.h"
+#include "core/analyses/localize/output/spot_table.h"
+#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/tasks/spot_fitting.h"
+#include "core/base/text.h"
+#include "core/io/files/pending_file.h"
+#include "core/math/statistics.h"
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace warpfit::localize {
+namespace {
+
+constexpr int calibrationFormatVersion = 1;
+constexpr std::size_t leastSlices = 10;
+
+struct Track {
+    double x = 0; ///< where it was last seen
+    double y = 0;
+    Bead bead;
+};
+
+/// Follows each bead from slice to slice. A bead that was detected twice in a slice counts once.
+std::vector<Track> tracksOf(const Table& fits, const Settings& settings, double pixelNm)
+{
+    const Integers good = okRows(fits);
+    const TableRows rows(fits, &good);
+    const auto both = [&rows](const char* x, const char* y) { return std::array{rows.numbers(x), rows.numbers(y)}; };
+    const auto places = both("x_nm", "y_nm");
+    const auto widths = both("sigma_x_nm", "sigma_y_nm");
+    const auto errors = both("sigma_x_se_nm", "sigma_y_se_nm");
+    const Numbers frames = rows.numbers("frame");
+    const double stepNm = settings.number("beads.step_nm");
+    const double framesPerStep = settings.number("beads.frames_per_step");
+    std::vector<Track> tracks;
+    for (std::size_t i = 0; i < good.size(); ++i) {
+        auto track = std::ranges::find_if(tracks, [&](const Track& one) {
+            return square(one.x - places[0][i]) + square(one.y - places[1][i]) < square(2 * pixelNm);
+        });
+        if (track == tracks.end())
+            track = tracks.emplace(tracks.end());
+        const auto frame = static_cast<std::int64_t>(frames[i]);
+        if (!track->bead.slices.empty() && track->bead.slices.back().frame == frame)
+            continue;
+        track->x = places[0][i];
+        track->y = places[1][i];
+        track->bead.slices.push_back({frame,
+                                      stepNm * std::floor(frames[i] / framesPerStep),
+                                      {widths[0][i], widths[1][i]},
+                                      {errors[0][i], errors[1][i]}});
+    }
+    std::erase_if(tracks, [](const Track& track) { return track.bead.slices.size() < leastSlices; });
+    return tracks;
+}
+
+/// Roughly: where the bead turns from wide to tall, or back. Nothing if it does not.
+std::optional<double> focusOf(const Bead& bead)
+{
+    Numbers shapes; // the logarithm of the ratio of the widths, as the median of three slices
+    for (std::size_t i = 1; i + 1 < bead.slices.size(); ++i) {
+        const auto shape = [&](std::size_t at) {
+            return std::log(bead.slices[at].width[0] / bead.slices[at].width[1]);
+        };
+        shapes.push_back(median(Numbers{shape(i - 1), shape(i), shape(i + 1)}));
+    }
+    const auto [tallest, widest] = std::ranges::minmax_element(shapes);
+    if (*tallest > -0.1 || *widest < 0.1)
+        return std::nullopt;
+    const auto roundest = std::ranges::min_element(std::min(tallest, widest), std::max(tallest, widest), {},
+                                                   [](double shape) { return std::abs(shape); });
+    return bead.slices[roundest - shapes.begin() + 1].stageNm;
+}
+
+/// Those that pass through the focus with no other in their region.
+std::vector<Bead> usableBeads(const std::vector<Track>& tracks, double regionNm)
+{
+    std::vector<Bead> beads;
+    for (const Track& track : tracks) {
+        const auto isClose = [&](const Track& other) {
+            return std::max(std::abs(other.x - track.x), std::abs(other.y - track.y)) < 0.8 * regionNm;
+        };
+        if (const auto focus = focusOf(track.bead); focus && std::ranges::count_if(tracks, isClose) == 1)
+            beads.push_back({track.bead.slices, *focus});
+    }
+    return beads;
+}
+
+Table tableOf(const std::vector<Bead>& beads, const Defocus& curves, double rangeNm)
+{
+    Integers numbers;
+    Integers frames;
+    std::array<Numbers, 5> lengths;
+    for (std::int64_t number = 0; number < std::ssize(beads); ++number) {
+        for (const BeadWidths& slice : beads[number].slices) {
+            const double z = slice.stageNm - beads[number].focusNm;
+            if (std::abs(z) > rangeNm)
+                continue;
+            numbers.push_back(number);
+            frames.push_back(slice.frame);
+            const std::array row{z, slice.width[0], slice.width[1], defocusedWidth(curves, 0, z),
+                                 defocusedWidth(curves, 1, z)};
+            for (std::size_t i = 0; i < row.size(); ++i)
+                lengths[i].push_back(row[i]);
+        }
+    }
+    return {{{"bead", "", numbers},
+             {"frame", "", frames},
+             {"z_nm", "nm", lengths[0]},
+             {"sigma_x_nm", "nm", lengths[1]},
+             {"sigma_y_nm", "nm", lengths[2]},
+             {"model_x_nm", "nm", lengths[3]},
+             {"model_y_nm", "nm", lengths[4]}}};
+}
+
+/// The median share by which the widths miss the curves.
+double misfitOf(const TableRows& rows)
+{
+    Numbers misses;
+    for (const char* axis : {"x", "y"}) {
+        const Numbers seen = rows.numbers(concat("sigma_", axis, "_nm"));
+        const Numbers model = rows.numbers(concat("model_", axis, "_nm"));
+        for (std::size_t i = 0; i < seen.size(); ++i)
+            misses.push_back(std::abs(seen[i] / model[i] - 1));
+    }
+    return median(misses);
+}
+
+} // namespace
+
+Settings beadFittingJob(const Settings& settings)
+{
+    std::vector<std::string> ignored;
+    const ImageShape shape = openSeries(settings, settings.files("input"), ignored).shape();
+    const int side = static_cast<int>(
+        settings.optionalNumber("detect.roi_size").value_or(std::clamp(std::min(shape.width, shape.height), 7, 17)));
+    return settings.with({{"psf.model", Node::plain("sigma_xy")},
+                          {"data.kind", Node::plain("movie")},
+                          {"detect.roi_size", Node::plain(concat(side))}});
+}
+
+Findings calibrateZ(const Settings& settings, const SpotFactories& kernels, Dispatcher& dispatcher)
+{
+    LocalizeInput input = openInput(beadFittingJob(settings));
+    dispatcher.progress().warn(input.warnings);
+    Findings findings = fitSpots(input, fieldOf(input), kernels, dispatcher);
+    Result& result = findings.result;
+    const double pixelNm = pixelSizeNm(input.settings);
+    const std::vector<Track> tracks = tracksOf(result.table, settings, pixelNm);
+    std::vector<Bead> beads = usableBeads(tracks, input.setup.detect.regionSize * pixelNm);
+    const Place stack{input.series.files().front().path.string()};
+    if (beads.empty()) {
+        throw InputError(stack, concat("no bead can be used. One must be unsaturated in at least ", leastSlices,
+                                       " slices (", tracks.size(),
+                                       " are), have no other within its detect.roi_size, and turn from wide to tall as "
+                                       "it goes through the focus."));
+    }
+    const double rangeNm = settings.number("beads.range_nm");
+    const auto isInRange = [&](const BeadWidths& slice) {
+        return std::abs(slice.stageNm - beads.front().focusNm) <= rangeNm;
+    };
+    if (std::cmp_less(std::ranges::count_if(beads.front().slices, isInRange), leastSlices))
+        settings.fail("beads.range_nm",
+                      concat("takes in fewer than ", leastSlices, " slices. It and beads.step_nm are in nm."));
+    const Defocus curves = fitDefocus(beads, rangeNm);
+    result.table = tableOf(beads, curves, rangeNm);
+    const TableRows rows(result.table);
+    const double misfit = misfitOf(rows);
+    if (std::isnan(misfit) || misfit > 0.05)
+        dispatcher.progress().warn(concat("The beads' widths miss the curves by ", roundedNumber(100 * misfit, 2),
+                                          "%, so z will be poor. Try a smaller beads.range_nm."));
+    std::string text = "# An astigmatic calibration, for a job's psf.calibration.\n";
+    Json numbers;
+    for (std::size_t i = 0; i < curves.size(); ++i) {
+        numbers[defocusKeys[i]] = curves[i];
+        text += concat(defocusKeys[i], ": ", curves[i], "\n");
+    }
+    text +=
+        concat("format_version: ", calibrationFormatVersion, "\n"); // last, so that a copy that was cut short lacks it
+    result.files[calibrationFileName] = [text](PendingFile& file, const Result& /*result*/) { file.append(text); };
+    result.summary = {{"kind", "z_calibration"},
+                      {"astigmatism", numbers},
+                      {"beads", beads.size()},
+                      {"beads_left_out", tracks.size() - beads.size()},
+                      {"z_range_nm", {quantile(rows.numbers("z_nm"), 0), quantile(rows.numbers("z_nm"), 1)}},
+                      {"median_misfit", misfit},
+                      {"pixel_size_nm", pixelNm}};
+    return findings;
+}
+
+Facts calibrationHeadline(const Json& summary)
+{
+    const auto nm = [&summary](const char* key) { return roundedNumber(summary.at("astigmatism").at(key), 4) + " nm"; };
+    return {{"Beads", concat(summary.at("beads").dump(), " used, ", summary.at("beads_left_out").dump(), " left out")},
+            {"z", concat(roundedNumber(numberOrNan(summary.at("z_range_nm").at(0))), " to ",
+                         roundedNumber(numberOrNan(summary.at("z_range_nm").at(1))), " nm")},
+            {"Least widths", concat(nm("sigma_x_nm"), " in x, ", nm("sigma_y_nm"), " in y")},
+            {"Focal offset and depth", concat(nm("gamma_nm"), ", ", nm("depth_nm"))},
+            {"Median misfit", roundedNumber(100 * numberOrNan(summary.at("median_misfit")), 2) + "%"},
+            {"To use", concat("give ", calibrationFileName, " as psf.calibration, with psf.model astigmatic")}};
+}
+
+Settings withCalibration(const Settings& settings, std::vector<InputRecord>& inputs)
+{
+    if (!settings.has("psf.calibration") || settings.text("psf.model") != "astigmatic")
+        return settings;
+    const std::vector<std::filesystem::path> paths = settings.files("psf.calibration");
+    if (paths.size() > 1)
+        settings.fail("psf.calibration", "must name one file.");
+    const std::string text = readJobText(paths.front());
+    Node numbers = parseYaml(text, paths.front().string());
+    const Node* version = numbers.find("format_version");
+    if (!version || parseInteger(version->text) != calibrationFormatVersion) {
+        throw InputError(
+            (version ? *version : numbers).origin.place(),
+            version ? concat("its format_version is ", inQuotes(version->text), ", but this Warpfit reads ",
+                             calibrationFormatVersion, ".")
+                    : concat("this is not the ", calibrationFileName,
+                             " of a job with task calibrate_z: it has no format_version. It may have been cut short."),
+            "psf.calibration");
+    }
+    for (const char* key : defocusKeys) {
+        if (!numbers.find(key))
+            throw InputError(numbers.origin.place(), concat("this calibration lacks ", key, "."), "psf.calibration");
+    }
+    numbers.remove("format_version");
+    inputs.push_back({std::filesystem::absolute(paths.front()).string(),
+                      checksumText(imageChecksum(std::as_bytes(std::span(text)), {0, 1}))});
+    return settings.with({{"psf.astigmatism", numbers}});
+}
+
+} // namespace warpfit::localize

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/analyses/localize/kernel/interface.h"
+#include "core/io/images/image_series.h"
+#include "core/io/results/result.h"
+#include "core/job/settings.h"
+
+namespace warpfit::localize {
+
+/// A job's data, opened, and all that fitting them needs.
+struct LocalizeInput {
+    Settings settings; ///< the job's, with the pixel size and the calibration that files give
+    ImageSeries series;
+    IndexRange images;
+    bool isMovie = false;
+    SpotSetup setup;
+    std::vector<InputRecord> otherFiles; ///< the camera's maps and the calibration
+    std::vector<std::string> warnings;
+    double openSeconds = 0;
+};
+
+/// Whether `data.kind: auto` takes such images for a movie.
+[[nodiscard]] bool looksLikeMovie(const ImageShape& shape);
+
+/// Throws InputError if the files cannot be read, or do not suit the settings.
+[[nodiscard]] LocalizeInput openInput(const Settings& job);
+
+/// With the job's dataset and channel. Throws InputError.
+[[nodiscard]] ImageSeries openSeries(const Settings& settings, const std::vector<std::filesystem::path>& paths,
+                                     std::vector<std::string>& warnings);
+/// Of `count` images, those in `data.frames`. Throws InputError.
+[[nodiscard]] IndexRange chosenImages(const Settings& settings, std::int64_t count, std::vector<std::string>& warnings);
+/// `checksums` are by the files' numbers.
+[[nodiscard]] std::vector<InputRecord> recordsOf(const ImageSeries& series, std::vector<std::uint64_t> checksums);
+
+} // namespace warpfit::localize

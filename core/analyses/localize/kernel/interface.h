@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/analyses/localize/input/camera.h"
+#include "core/analyses/localize/kernel/detection.h"
+#include "core/engine/engine.h"
+#include "core/engine/simd.h"
+
+namespace warpfit::localize {
+
+/// What stays the same throughout a run.
+struct SpotSetup {
+    FitOptions fit;
+    DetectOptions detect;
+    float detectThreshold = 5;
+    Camera camera;
+};
+
+/// The spots of some frames, in no particular order.
+struct FoundSpots {
+    std::span<const Site> sites;
+    std::span<const SpotRow> rows;
+};
+
+/// Spot fitting on one slot of a device. Images must lie in the buffer that the slot lent. What a call returns is valid
+/// until the next.
+class SpotKernels {
+public:
+    virtual ~SpotKernels() = default;
+
+    /// Comes first. `setup` outlives this.
+    virtual void prepare(const SpotSetup& setup) = 0;
+    /// `sites` is empty, or places each region on the camera's maps.
+    [[nodiscard]] virtual std::span<const SpotRow> fitRegions(const ImageBatch& regions,
+                                                              std::span<const Site> sites) = 0;
+    /// Does the last `fitRegions` again on the data that are already on the device, and fetches nothing.
+    virtual void refit() = 0;
+    /// `thresholds` has a value for each noise tile.
+    [[nodiscard]] virtual FoundSpots fitFrames(const ImageBatch& frames, std::span<const float> thresholds) = 0;
+};
+
+using SpotFactories = KernelFactories<SpotKernels>;
+
+[[nodiscard]] std::unique_ptr<SpotKernels> makeCpuSpotKernels(SimdSet set);
+
+/// The factory for a CPU's slots.
+[[nodiscard]] inline std::unique_ptr<SpotKernels> cpuSpotKernels(Slot& /*slot*/)
+{
+    return makeCpuSpotKernels(chosenSimdSet());
+}
+
+} // namespace warpfit::localize

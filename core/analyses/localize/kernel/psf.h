@@ -1,0 +1,94 @@
+#pragma once
+
+// The model of a spot: a Gaussian integrated over each pixel, μ(i, j) = b + N·Ey(i)·Ex(j).
+
+#include "core/analyses/localize/kernel/types.h"
+#include "core/math/small_matrix.h"
+
+namespace warpfit::localize {
+
+template <class V, PsfModel model>
+using Parameters = SmallVector<V, parameterCount(model)>;
+
+/// As a constant, which a loop needs for its end if it is to be unrolled.
+template <PsfModel model>
+constexpr int parametersOf = parameterCount(model);
+
+/// A width, and its derivative by the parameter that it depends on.
+template <class V>
+struct Width {
+    V sigma;
+    V slope;
+};
+
+template <class V>
+WARPFIT_KERNEL Width<V> widthAt(const DefocusCurve& curve, V zNm)
+{
+    const V u = (zNm - V(curve.focusNm)) * V(1 / curve.depthNm);
+    // A calibration's polynomial may turn negative far from its range.
+    const V root = sqrt(max(polynomial(u, curve.quartic, curve.cubic, 1.0F, 0.0F, 1.0F), V(0.01F)));
+    const V rise = polynomial(u, 4 * curve.quartic, 3 * curve.cubic, 2.0F, 0.0F);
+    return {V(curve.sigma) * root, V(0.5F * curve.sigma / curve.depthNm) * rise / root};
+}
+
+template <class V>
+struct Widths {
+    Width<V> x;
+    Width<V> y;
+};
+
+template <PsfModel model, class V>
+WARPFIT_KERNEL Widths<V> widthsOf(const Psf& psf, const Parameters<V, model>& theta)
+{
+    const V one(1.0F);
+    if constexpr (model == PsfModel::Fixed)
+        return {{V(psf.sigma), one}, {V(psf.sigma), one}};
+    else if constexpr (model == PsfModel::Astigmatic)
+        return {widthAt(psf.alongX, theta[Shape]), widthAt(psf.alongY, theta[Shape])};
+    else
+        return {{theta[Shape], one}, {theta[model == PsfModel::SigmaXy ? ShapeY : Shape], one}};
+}
+
+/// Along one axis: each pixel's share of the spot, and that share's derivatives.
+template <class V>
+struct Profile {
+    V share[largestRegion];
+    V byCentre[largestRegion];
+    V byShape[largestRegion];
+
+    WARPFIT_KERNEL Profile(int length, V centre, Width<V> width)
+    {
+        const V inverse = V(1.0F) / width.sigma;
+        const V shapeScale = inverse * width.slope;
+        Edge near = edgeAt(-centre * inverse);
+        for (int i = 0; i < length; ++i) {
+            const Edge far = edgeAt((V(static_cast<float>(i + 1)) - centre) * inverse);
+            share[i] = (far.side - near.side) + (far.tail - near.tail);
+            byCentre[i] = (near.density - far.density) * inverse;
+            byShape[i] = (near.moment - far.moment) * shapeScale;
+            near = far;
+        }
+    }
+
+private:
+    /// Φ(z) is `side` + `tail`. Kept apart, their differences lose nothing far out on either side.
+    struct Edge {
+        V side;
+        V tail;
+        V density;
+        V moment;
+    };
+
+    WARPFIT_KERNEL static Edge edgeAt(V z)
+    {
+        // Nothing reaches beyond 7σ, and products of smaller numbers would be slow denormals.
+        const V distance = min(abs(z), V(7.0F));
+        const V density = V(0.398942280F) * Lanes<V>::expOfModerate(V(-0.5F) * distance * distance);
+        const V tail = density * millsRatio(distance);
+        const MaskOf<V> beyond = z > V(0.0F);
+        return {select(beyond, V(1.0F), V(0.0F)), select(beyond, -tail, tail), density,
+                select(beyond, distance, -distance) * density};
+    }
+};
+
+} // namespace warpfit::localize

@@ -1,0 +1,137 @@
+#pragma once
+
+// Maximum likelihood by Fisher scoring with the full matrix, within bounds.
+
+#include "core/analyses/localize/kernel/likelihood.h"
+#include "core/math/launch_budget.h"
+
+namespace warpfit::localize {
+
+template <class V, PsfModel model>
+struct SpotFit {
+    Parameters<V, model> value;
+    Parameters<V, model> error; ///< the Cramér-Rao bound
+    V iterations;
+    MaskOf<V> converged;
+    MaskOf<V> regular; ///< whether the information could be inverted
+};
+
+namespace detail {
+
+/// The scoring step, without each parameter that is on a bound and pulled beyond it: by the gradient, or else by the
+/// step itself, which would be cut short there and leave the others off course.
+template <class V, int count>
+WARPFIT_KERNEL SmallVector<V, count> boundedStep(Score<V, count> score, const SmallVector<V, count>& theta,
+                                                 const FitOptions& options)
+{
+    const auto hold = [&](const SmallVector<V, count> pull) {
+        MaskOf<V> anyHeld = everyLane<V>(false);
+        WARPFIT_UNROLL
+        for (int i = 0; i < count; ++i) {
+            const MaskOf<V> held = (theta[i] <= V(options.lower[i]) && pull[i] < V(0.0F)) ||
+                                   (theta[i] >= V(options.upper[i]) && pull[i] > V(0.0F));
+            score.gradient[i] = select(held, V(0.0F), score.gradient[i]);
+            score.information.isolate(i, held);
+            anyHeld = anyHeld || held;
+        }
+        return any(anyHeld);
+    };
+    hold(score.gradient);
+    const SmallVector<V, count> step = Cholesky<V, count>(score.information).solve(score.gradient);
+    return hold(step) ? Cholesky<V, count>(score.information).solve(score.gradient) : step;
+}
+
+/// The largest share of `step`, up to `share`, that stays where the linear model means something. The limits are
+/// relative, so that any brightness is a few steps away.
+template <PsfModel model, class V>
+WARPFIT_KERNEL V trustedShare(const Parameters<V, model>& theta, const Parameters<V, model>& step, V share,
+                              const Psf& psf)
+{
+    V excess = max(abs(step[X]), abs(step[Y]));
+    excess = max(excess, max(V(0.25F) * step[Photons], V(-1.5F) * step[Photons]) / (theta[Photons] + V(10.0F)));
+    WARPFIT_UNROLL
+    for (int i = Shape; i < parametersOf<model>; ++i) {
+        const V limit = model == PsfModel::Astigmatic ? V(0.5F * psf.alongX.depthNm) : V(0.4F) * theta[i];
+        excess = max(excess, abs(step[i]) / limit);
+    }
+    return share / max(share * excess, V(1.0F));
+}
+
+template <PsfModel model, class V>
+WARPFIT_KERNEL void setErrors(SpotFit<V, model>& fit, const SymmetricMatrix<V, parameterCount(model)>& information,
+                              float excessNoise)
+{
+    const Cholesky<V, parameterCount(model)> factors(information);
+    fit.regular = factors.isPositive();
+    WARPFIT_UNROLL
+    for (int i = 0; i < parametersOf<model>; ++i) {
+        fit.error[i] = sqrt(V(excessNoise) * factors.inverseDiagonal(i));
+        fit.regular = fit.regular && isFinite(fit.error[i]) && isFinite(fit.value[i]);
+    }
+}
+
+} // namespace detail
+
+/// Fits the lanes in `wanted`, from `theta`.
+template <PsfModel model, class V>
+WARPFIT_KERNEL SpotFit<V, model> fitSpot(const Region<V>& region, Parameters<V, model> theta, MaskOf<V> wanted,
+                                         const FitOptions& options, float excessNoise)
+{
+    constexpr int count = parameterCount(model);
+    auto information = SymmetricMatrix<V, count>::zero();
+    auto move = Parameters<V, model>::filled(V(0.0F));
+    V slopeBefore(0.0F); // of the likelihood along the last move, at its start
+    V share(1.0F);       // of the scoring step that the last move took
+    V distance(0.0F);    // the length of the last scoring step, in standard errors
+    V iterations(0.0F);
+    MaskOf<V> active = wanted;
+
+    for (int iteration = 1; iteration <= options.maxIterations && any(active); ++iteration) {
+        spend(region.width * region.height + 50, 100);
+        const Score<V, count> score = scoreAt<model>(region, options.psf, theta);
+        const Parameters<V, model> step = detail::boundedStep(score, theta, options);
+        const V length = sqrt(max(dot(step, score.gradient), V(0.0F)) * V(1 / excessNoise));
+
+        // For a dim spot the true curvature differs from the information, and plain steps swing or creep. The
+        // slopes at both ends of the last move say which share would have been right.
+        const V fall = max(slopeBefore - dot(move, score.gradient), V(0.1F) * slopeBefore + V(1e-30F));
+        const V proposed =
+            iteration > 2 ? clamp(share * slopeBefore / fall, V(0.1F), V(iteration > 8 ? 10.0F : 2.0F)) : V(1.0F);
+        share = detail::trustedShare<model>(theta, step, proposed, options.psf);
+
+        Parameters<V, model> next;
+        WARPFIT_UNROLL
+        for (int i = 0; i < count; ++i) {
+            const V least = i == Background ? max(V(0.1F) * theta[i], V(options.lower[i])) : V(options.lower[i]);
+            next[i] = clamp(fma(share, step[i], theta[i]), least, V(options.upper[i]));
+            move[i] = next[i] - theta[i];
+        }
+        slopeBefore = dot(move, score.gradient);
+
+        // Steps that shrink slowly add up to more than the last one. A fit that has needed many lies along a ridge,
+        // where
+        // even one quick step may hide slow ones.
+        const float tolerance = options.tolerance * (iteration > 3 ? 0.25F : 1.0F);
+        const V shrinking = iteration > 1 ? min(length / (distance + V(1e-30F)), V(0.9F)) : V(0.9F);
+        const MaskOf<V> done =
+            length < V(tolerance) * square(V(1.0F) - shrinking) || length < V(0.04F * options.tolerance);
+        theta = select(active, next, theta);
+        information.triangle = select(active, score.information.triangle, information.triangle);
+        distance = select(active, length, distance);
+        iterations = select(active, V(static_cast<float>(iteration)), iterations);
+        active = active && !done && isFinite(length);
+    }
+
+    SpotFit<V, model> fit{theta, theta, iterations, !active, wanted};
+    detail::setErrors(fit, information, excessNoise);
+    // The last matrix is one short step old, which shows only where that step was a fair part of the photons.
+    const MaskOf<V> stale = wanted && (active || distance * fit.error[Photons] > V(0.003F) * theta[Photons]);
+    if (any(stale)) {
+        const auto fresh = scoreAt<model>(region, options.psf, theta).information;
+        information.triangle = select(stale, fresh.triangle, information.triangle);
+        detail::setErrors(fit, information, excessNoise);
+    }
+    return fit;
+}
+
+} // namespace warpfit::localize

@@ -1,0 +1,113 @@
+#include "core/analyses/localize/output/localize_summary.h"
+
+#include "core/analyses/localize/output/spot_table.h"
+#include "core/base/text.h"
+#include "core/math/statistics.h"
+#include <algorithm>
+#include <cmath>
+
+namespace warpfit::localize {
+
+Acquisition Acquisition::of(const Json& own, const Table& spots)
+{
+    IndexRange frames = framesIn(spots);
+    if (const Json range = own.value("frame_range", Json()); range.is_array()) // which early results lack
+        frames = {range.at(0), range.at(1).get<std::int64_t>() - range.at(0).get<std::int64_t>()};
+    return {own.at("kind") == "movie", own.at("model"), own.at("pixel_size_nm"), own.at("field_nm"), frames};
+}
+
+IndexRange framesIn(const Table& spots)
+{
+    const auto& frames = std::get<Integers>(spots.column("frame").values);
+    if (frames.empty())
+        return {};
+    const auto [first, last] = std::ranges::minmax(frames);
+    return {first, last - first + 1};
+}
+
+Numbers lateralPrecision(const TableRows& spots)
+{
+    Numbers precision = spots.numbers("x_se_nm");
+    const Numbers alongY = spots.numbers("y_se_nm");
+    for (std::size_t i = 0; i < precision.size(); ++i)
+        precision[i] = std::sqrt((square(precision[i]) + square(alongY[i])) / 2);
+    return precision;
+}
+
+Json summarizeFits(const Table& spots, const RunDetails& details, Progress& progress)
+{
+    const Acquisition& acquisition = details.acquisition;
+    const auto& statuses = std::get<Labels>(spots.column("status").values).codes;
+    Json counts;
+    for (std::uint32_t status = 0; status < statusNames.size(); ++status)
+        counts[statusNames[status]] = std::ranges::count(statuses, status);
+
+    const double noiseRatio = median(details.noiseRatios);
+    if (noiseRatio < 0.67 || noiseRatio > 1.5) {
+        progress.warn(concat("The movie's noise variance is ", roundedNumber(noiseRatio, 2),
+                             " times what the camera's numbers predict, so photons and errors may be off. Check "
+                             "camera.electrons_per_adu and camera.offset_adu."));
+    }
+    if (statuses.empty())
+        progress.warn(
+            acquisition.isMovie
+                ? "No spots were found. Check the camera's numbers and psf.sigma_nm, or lower detect.threshold."
+                : "No spots were fitted: the input holds no images.");
+    else if (counts.at("ok") == 0)
+        progress.warn(concat("No spots could be fitted. The statuses are ", counts.dump(), "."));
+
+    return {{"kind", acquisition.isMovie ? "movie" : "rois"},
+            {"model", acquisition.model},
+            {"frames", details.images},
+            {"frame_range", {acquisition.frames.first, acquisition.frames.end()}},
+            {"candidates", statuses.size()},
+            {"kept", nullptr},
+            {"status_counts", counts},
+            {"pixel_size_nm", acquisition.pixelNm},
+            {"field_nm", acquisition.fieldNm},
+            {"median_photons", nullptr},
+            {"median_background", nullptr},
+            {"median_precision_nm", nullptr},
+            {"noise_ratio", noiseRatio},
+            {"max_drift_nm", nullptr},
+            {"fits_per_s", static_cast<double>(statuses.size()) / details.computeSeconds}};
+}
+
+void summarizeKept(Result& result, const TableRows& good)
+{
+    result.summary["kept"] = result.kept().size();
+    result.summary["median_photons"] = median(good.numbers("photons"));
+    result.summary["median_background"] = median(good.numbers("background"));
+    result.summary["median_precision_nm"] = median(lateralPrecision(good));
+}
+
+Facts localizeHeadline(const Result& result)
+{
+    const Json& own = result.summary.at("result");
+    const bool isMovie = own.at("kind") == "movie";
+    Facts facts{{"Spots", concat(groupedNumber(own.at("status_counts").at("ok")), " good fits from ",
+                                 counted(own.at("frames"), isMovie ? "frame" : "region"))}};
+    const auto addNumber = [&](const char* label, const char* key, const char* unit) {
+        if (const double value = numberOrNan(own.at(key)); !std::isnan(value))
+            facts.push_back({label, roundedNumber(value) + unit});
+    };
+    if (own.at("kept") != (isMovie ? own.at("status_counts").at("ok") : own.at("candidates")))
+        facts.push_back({"After the filter", groupedNumber(own.at("kept"))});
+    addNumber("Median precision", "median_precision_nm", " nm");
+    addNumber("Median photons", "median_photons", "");
+    addNumber("Median background", "median_background", " photons a pixel");
+    addNumber("Largest drift", "max_drift_nm", " nm");
+
+    std::vector<std::string> flagged;
+    for (const auto& [status, count] : own.at("status_counts").items()) {
+        if (status != "ok" && count > 0)
+            flagged.push_back(concat(groupedNumber(count), " ", status));
+    }
+    if (!flagged.empty())
+        facts.push_back({isMovie ? "Left out" : "Flagged", join(flagged, ", ")});
+    if (const double rate = numberOrNan(own.at("fits_per_s")); rate > 0)
+        facts.push_back({"Speed", concat(scaledNumber(rate), " fits/s")});
+    return facts;
+}
+
+} // namespace warpfit::localize

@@ -1,0 +1,129 @@
+#include "core/analyses/localize/output/spot_table.h"
+
+#include "core/analyses/localize/kernel/psf.h"
+#include "core/analyses/localize/tasks/spot_stage.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace warpfit::localize {
+namespace {
+
+/// The columns between `frame` and `iterations`, with their units.
+constexpr std::array<std::array<const char*, 2>, 17> measures{{
+    {"x_nm", "nm"},
+    {"y_nm", "nm"},
+    {"z_nm", "nm"},
+    {"photons", "photons"},
+    {"background", "photons/px"},
+    {"sigma_x_nm", "nm"},
+    {"sigma_y_nm", "nm"},
+    {"x_se_nm", "nm"},
+    {"y_se_nm", "nm"},
+    {"z_se_nm", "nm"},
+    {"photons_se", "photons"},
+    {"background_se", "photons/px"},
+    {"sigma_x_se_nm", "nm"},
+    {"sigma_y_se_nm", "nm"},
+    {"deviance", ""},
+    {"chi2", ""},
+    {"p_value", ""},
+}};
+
+using Measures = std::array<double, measures.size()>;
+
+Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, double pixelNm)
+{
+    if (row.status == SpotStatus::BadData) {
+        Measures none{};
+        none.fill(emptyCell);
+        return none;
+    }
+    const bool hasDepth = psf.model == PsfModel::Astigmatic;
+    const auto width = [&](const DefocusCurve& curve, Parameter fitted) {
+        if (psf.model == PsfModel::Fixed)
+            return psf.sigmaNm;
+        return pixelNm * (hasDepth ? widthAt(curve, row.value[Shape]).sigma : row.value[fitted]);
+    };
+    const auto widthError = [&](Parameter fitted) { return hasDepth ? emptyCell : pixelNm * row.error[fitted]; };
+    const Parameter widthY = psf.model == PsfModel::SigmaXy ? ShapeY : Shape;
+    return {pixelNm * (placement.x + double{row.value[X]}),
+            pixelNm * (placement.y + double{row.value[Y]}),
+            hasDepth ? row.value[Shape] : emptyCell,
+            row.value[Photons],
+            row.value[Background],
+            width(psf.alongX, Shape),
+            width(psf.alongY, widthY),
+            pixelNm * row.error[X],
+            pixelNm * row.error[Y],
+            hasDepth ? row.error[Shape] : emptyCell,
+            row.error[Photons],
+            row.error[Background],
+            widthError(Shape),
+            widthError(widthY),
+            row.deviance,
+            row.chi2,
+            std::exp(double{row.logP})};
+}
+
+} // namespace
+
+SpotFindings tabulate(std::vector<BlockOutput> outputs, const Psf& psf, double pixelNm)
+{
+    std::size_t mostRows = 0;
+    for (const BlockOutput& output : outputs)
+        mostRows += output.size() / sizeof(SpotRow);
+    Integers ids;
+    Integers frames;
+    Integers iterations;
+    std::array<Numbers, measures.size()> numbers;
+    Labels statuses{{statusNames.begin(), statusNames.end()}};
+    for (Integers* column : {&ids, &frames, &iterations})
+        column->reserve(mostRows);
+    for (Numbers& column : numbers)
+        column.reserve(mostRows);
+
+    SpotFindings findings;
+    for (BlockOutput& output : outputs) {
+        const SpotBlock block = SpotBlock::of(std::exchange(output, {}));
+        for (const ChecksumPart& part : block.checksums) {
+            findings.checksums.resize(std::max<std::size_t>(findings.checksums.size(), part.file + 1));
+            findings.checksums[part.file] += part.sum;
+        }
+        findings.noiseRatios.insert(findings.noiseRatios.end(), block.noiseRatio.begin(), block.noiseRatio.end());
+        for (std::size_t i = 0; i < block.rows.size(); ++i) {
+            const Placement placement = block.placements.empty() ? Placement{} : block.placements[i];
+            const Measures values = measuresOf(block.rows[i], placement, psf, pixelNm);
+            for (std::size_t column = 0; column < values.size(); ++column)
+                numbers[column].push_back(values[column]);
+            ids.push_back(std::ssize(ids));
+            frames.push_back(placement.frame);
+            iterations.push_back(block.rows[i].iterations);
+            statuses.codes.push_back(static_cast<std::uint32_t>(block.rows[i].status));
+        }
+    }
+
+    std::vector<Column>& columns = findings.table.columns;
+    columns.push_back({"id", "", std::move(ids)});
+    columns.push_back({"frame", "", std::move(frames)});
+    for (std::size_t i = 0; i < measures.size(); ++i)
+        columns.push_back({measures[i][0], measures[i][1], std::move(numbers[i])});
+    columns.push_back({"iterations", "", std::move(iterations)});
+    columns.push_back({"status", "", std::move(statuses)});
+    return findings;
+}
+
+Integers okRows(const Table& table)
+{
+    const auto& [texts, statuses] = std::get<Labels>(table.column("status").values);
+    const auto ok = std::ranges::find(texts, "ok") - texts.begin(); // a table that was read has codes of its own
+    Integers rows;
+    for (std::size_t row = 0; row < statuses.size(); ++row) {
+        if (statuses[row] == ok)
+            rows.push_back(static_cast<std::int64_t>(row));
+    }
+    return rows;
+}
+
+} // namespace warpfit::localize

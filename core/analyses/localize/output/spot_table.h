@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/analyses/localize/kernel/types.h"
+#include "core/engine/block_output.h"
+#include "core/io/data/table.h"
+
+#include <array>
+
+namespace warpfit::localize {
+
+/// In the order of SpotStatus.
+constexpr std::array<const char*, 6> statusNames{"ok",       "max_iterations", "at_bound",
+                                                 "singular", "saturated",      "bad_data"};
+
+/// A row in the table, and in the block that it is made from.
+constexpr std::size_t tableBytesPerRow = 21 * sizeof(double) + sizeof(SpotRow);
+
+/// What a SpotStage found.
+struct SpotFindings {
+    Table table;                          ///< every fit, in nm
+    std::vector<std::uint64_t> checksums; ///< of each file that was read, by its number
+    std::vector<float> noiseRatios;       ///< of each block of a movie
+};
+
+/// Turns a SpotStage's outputs into the table, and frees them as it goes.
+[[nodiscard]] SpotFindings tabulate(std::vector<BlockOutput> outputs, const Psf& psf, double pixelNm);
+
+/// Such a table with no rows.
+[[nodiscard]] inline Table emptySpotTable()
+{
+    return tabulate({}, {}, 1).table;
+}
+
+/// The rows of such a table whose status is `ok`.
+[[nodiscard]] Integers okRows(const Table& table);
+
+} // namespace warpfit::localize

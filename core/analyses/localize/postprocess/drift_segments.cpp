@@ -1,0 +1,177 @@
+#include "core/analyses/localize/postprocess/drift_segments.h"
+
+#include "core/engine/progress.h"
+#include "core/math/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace warpfit::localize {
+namespace {
+
+/// Pairs' displacements, counted in square bins around a guess.
+class Displacements {
+public:
+    static constexpr int reach = 40; ///< in bins
+    static constexpr int side = 2 * reach + 1;
+
+    explicit Displacements(double binNm) : m_binNm(binNm) {}
+
+    void add(const Shift& displacement, double weight)
+    {
+        const auto x = std::lrint(displacement[0] / m_binNm) + reach;
+        const auto y = std::lrint(displacement[1] / m_binNm) + reach;
+        if (x < 0 || y < 0 || x >= side || y >= side)
+            return;
+        Bin& bin = m_bins[y * side + x];
+        bin.weight += weight;
+        for (std::size_t axis = 0; axis < bin.sum.size(); ++axis)
+            bin.sum[axis] += weight * displacement[axis];
+    }
+
+    /// The mean of those at the highest peak, if that stands clear of all the others.
+    [[nodiscard]] std::optional<Shift> peak() const
+    {
+        std::vector<double> heights(m_bins.size());
+        for (int y = 1; y + 1 < side; ++y) {
+            for (int x = 1; x + 1 < side; ++x)
+                heights[y * side + x] = around(y * side + x).weight;
+        }
+        const auto best = static_cast<int>(std::ranges::max_element(heights) - heights.begin());
+        const double floor = std::accumulate(heights.begin(), heights.end(), 0.0) / ((side - 2) * (side - 2));
+        double rival = floor;
+        for (int bin = 0; bin < side * side; ++bin) {
+            if (std::hypot(bin % side - best % side, bin / side - best / side) > 8)
+                rival = std::max(rival, heights[bin]);
+        }
+        if (heights[best] - floor < 1.25 * (rival - floor) + 2 * std::sqrt(rival + 1))
+            return std::nullopt;
+        const Bin top = around(best);
+        return Shift{top.sum[0] / top.weight, top.sum[1] / top.weight, top.sum[2] / top.weight};
+    }
+
+private:
+    struct Bin {
+        double weight = 0;
+        Shift sum{};
+    };
+
+    /// A bin and its neighbours, which count for less.
+    [[nodiscard]] Bin around(int centre) const
+    {
+        constexpr std::array<double, 3> shares{0.5, 1, 0.5};
+        Bin total;
+        for (int i = 0; i < 9; ++i) {
+            const Bin& bin = m_bins[centre + (i / 3 - 1) * side + i % 3 - 1];
+            const double share = shares[i / 3] * shares[i % 3];
+            total.weight += share * bin.weight;
+            for (std::size_t axis = 0; axis < bin.sum.size(); ++axis)
+                total.sum[axis] += share * bin.sum[axis];
+        }
+        return total;
+    }
+
+    double m_binNm;
+    std::vector<Bin> m_bins = std::vector<Bin>(std::size_t{side} * side);
+};
+
+/// The segments that are aligned so far, to be searched in bins of one size.
+class Aligned {
+public:
+    explicit Aligned(double binNm) : m_binNm(binNm), m_grid(Displacements::reach * binNm) {}
+
+    void add(const Segment& segment, const Shift& shift)
+    {
+        for (std::size_t i = 0; i < segment.spots.size(); i += strideOf(segment, 20'000)) {
+            const Shift place = difference(segment.spots[i].place, shift);
+            m_grid.add(place, place);
+        }
+    }
+
+    [[nodiscard]] std::optional<Shift> shiftOf(const Segment& segment, const Shift& guess) const
+    {
+        Displacements pairs(m_binNm);
+        constexpr std::size_t mostPairs = 1'000'000;
+        const std::size_t stride = strideOf(segment, 5'000);
+        const std::size_t mostInCell = 1 + mostPairs / 9 / divideUp(segment.spots.size(), stride);
+        for (std::size_t i = 0; i < segment.spots.size(); i += stride) {
+            const Shift place = difference(segment.spots[i].place, guess);
+            m_grid.forEachNear(place, mostInCell, i / stride,
+                               [&](const Shift& other, double weight) { pairs.add(difference(place, other), weight); });
+        }
+        const std::optional<Shift> peak = pairs.peak();
+        return peak ? std::optional(difference(guess, difference({}, *peak))) : std::nullopt;
+    }
+
+private:
+    static std::size_t strideOf(const Segment& segment, std::size_t most) { return 1 + segment.spots.size() / most; }
+
+    double m_binNm;
+    NeighbourGrid<Shift> m_grid;
+};
+
+} // namespace
+
+std::vector<Segment> segmentsOf(std::span<const DriftSpot> spots, std::size_t size)
+{
+    const auto length = static_cast<double>(spots.back().frame - spots.front().frame + 1);
+    const double darkSpell = std::max(length * static_cast<double>(size) / static_cast<double>(spots.size()), 4.0);
+    std::vector<Segment> segments;
+    std::size_t first = 0;
+    double frameSum = 0;
+    for (std::size_t end = 1; end <= spots.size(); ++end) {
+        frameSum += static_cast<double>(spots[end - 1].frame);
+        const double gap = end < spots.size() ? static_cast<double>(spots[end].frame - spots[end - 1].frame) : HUGE_VAL;
+        if (gap > darkSpell || (gap > 0 && end - first >= size && spots.size() - end >= size / 2)) {
+            segments.push_back({spots.subspan(first, end - first), frameSum / static_cast<double>(end - first)});
+            first = end;
+            frameSum = 0;
+        }
+    }
+    return segments;
+}
+
+std::optional<DriftCurve> alignSegments(const std::vector<Segment>& segments, double blurNm,
+                                        const std::stop_token& stop)
+{
+    // A wider search finds a sample again that has jumped, or drifted far in the dark.
+    std::array searches{Aligned(blurNm), Aligned(5 * blurNm)};
+    std::vector<std::optional<Shift>> shifts(segments.size());
+    std::size_t alignedSpots = 0;
+    const auto place = [&](std::size_t segment, const Shift& shift) {
+        shifts[segment] = shift;
+        alignedSpots += segments[segment].spots.size();
+        for (Aligned& search : searches)
+            search.add(segments[segment], shift);
+    };
+    // A movie's ends are its least typical parts, so this works outward from the middle.
+    const DriftSpot* const first = segments.front().spots.data();
+    const auto allSpots = static_cast<std::size_t>(&segments.back().spots.back() + 1 - first);
+    const auto middle = static_cast<std::size_t>(
+        std::ranges::find_if(segments, [&](const Segment& one) { return &one.spots.back() >= first + allSpots / 2; }) -
+        segments.begin());
+    place(middle, {});
+    for (const int step : {1, -1, 1}) { // the third time for those that had too little to go by at first
+        Shift guess{};
+        for (std::size_t i = middle + step; i < segments.size(); i += step) {
+            throwIfStopped(stop);
+            std::optional<Shift> found = shifts[i] ? shifts[i] : searches[0].shiftOf(segments[i], guess);
+            if (const auto roughly = found ? std::nullopt : searches[1].shiftOf(segments[i], guess))
+                found = searches[0].shiftOf(segments[i], *roughly);
+            if (found && !shifts[i])
+                place(i, *found);
+            guess = found.value_or(guess);
+        }
+    }
+    DriftCurve curve;
+    for (std::size_t i = 0; i < segments.size(); ++i) {
+        if (const std::optional<Shift>& shift = shifts[i]) {
+            curve.frames.push_back(segments[i].meanFrame);
+            curve.shifts.push_back(*shift);
+        }
+    }
+    return curve.frames.size() > 1 && 4 * alignedSpots >= 3 * allSpots ? std::optional(curve) : std::nullopt;
+}
+
+} // namespace warpfit::localize

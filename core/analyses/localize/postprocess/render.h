@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/io/charts/figure.h"
+#include "core/io/results/result.h"
+
+#include <stop_token>
+
+namespace warpfit::localize {
+
+enum class RenderMethod : std::uint8_t { Gaussian, Histogram };
+
+/// The part of the sample that an image shows.
+struct RenderView {
+    double leftNm = 0;
+    double topNm = 0;
+    double pixelNm = 10;
+    int width = 0;
+    int height = 0;
+    double leastWidthNm = 0; ///< that a Gaussian is drawn with
+};
+
+/// Draws each `ok` spot as a count, or as a Gaussian whose widths are its standard errors. Its mass is 1, or its value
+/// in `masses`.
+[[nodiscard]] Picture renderSpots(const TableRows& spots, RenderMethod method, const RenderView& view,
+                                  const std::stop_token& stop = {}, const Column* masses = nullptr);
+
+/// What colours show.
+enum class Colouring : std::uint8_t { Density, Depth, Frame };
+
+/// By a value of `render.colour`, which may be empty.
+[[nodiscard]] Colouring colouringNamed(std::string_view name, bool hasDepth);
+
+struct Look {
+    Colouring colouring = Colouring::Density;
+    double brightness = 1;
+    RenderMethod method = RenderMethod::Gaussian;
+};
+
+/// The spots for the eye: none falls between pixels, and a few dense places do not set the contrast.
+[[nodiscard]] ColouredImage colouredSpots(const TableRows& spots, RenderView view, const Look& look,
+                                          const std::stop_token& stop);
+
+/// A density that 1.5% of the pixels with any spots exceed.
+[[nodiscard]] double brightDensity(std::vector<float> densities);
+
+} // namespace warpfit::localize

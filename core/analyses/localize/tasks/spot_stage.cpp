@@ -1,0 +1,272 @@
+#include "core/analyses/localize/tasks/spot_stage.h"
+
+#include "core/analyses/localize/output/spot_table.h"
+#include "core/analyses/localize/tasks/noise.h"
+#include "core/base/stopwatch.h"
+#include "core/base/text.h"
+#include "core/math/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace warpfit::localize {
+namespace {
+
+std::int64_t imagesPerBlock(bool isMovie)
+{
+    return isMovie ? framesPerBlock : 1024;
+}
+
+/// A fit agrees if it is within the benchmark's 0.05 standard errors. One that was slow to converge lies on a ridge,
+/// along which rounding moves it further, so it does not count.
+SampleItem sampleItemOf(const SpotRow& row, std::int64_t key, PsfModel model)
+{
+    SampleItem item{.key = key,
+                    .status = static_cast<int>(row.status),
+                    .isTelling = row.status == SpotStatus::Ok && row.iterations <= 10};
+    for (int i = 0; i < parameterCount(model); ++i) {
+        item.values.insert(item.values.end(), {row.value[i], row.error[i]});
+        item.tolerances.insert(item.tolerances.end(), item.isTelling ? 2 : 0, 0.05 * row.error[i]);
+    }
+    return item;
+}
+
+} // namespace
+
+BlockOutput SpotBlock::output(std::span<const ChecksumPart> checksums, std::span<const float> noiseRatio,
+                              std::span<const Placement> placements, std::span<const SpotRow> rows)
+{
+    BlockOutput output;
+    appendArray(output, checksums);
+    appendArray(output, noiseRatio);
+    appendArray(output, placements);
+    appendArray(output, rows);
+    return output;
+}
+
+SpotBlock SpotBlock::of(const BlockOutput& output)
+{
+    BlockReader reader(output);
+    return {reader.array<ChecksumPart>(), reader.array<float>(), reader.array<Placement>(), reader.array<SpotRow>()};
+}
+
+ImageBatch batchOf(const ImageShape& shape, std::int64_t count, const std::byte* pixels)
+{
+    return {pixels, shape.type == SampleType::F32, static_cast<int>(count), shape.width, shape.height};
+}
+
+class SpotStage::Worker final : public BlockWorker {
+public:
+    Worker(const SpotStage& stage, Slot& slot)
+        : m_stage(stage), m_series(stage.m_source.series), m_shape(m_series.shape()), m_slot(slot),
+          m_kernels(stage.m_kernels.make(slot))
+    {
+        m_kernels->prepare(stage.m_setup);
+    }
+
+    std::vector<BlockOutput> compute(IndexRange blocks) override
+    {
+        const Stopwatch clock;
+        std::vector<BlockOutput> outputs;
+        if (m_stage.m_source.isMovie) {
+            for (std::int64_t block = blocks.first; block < blocks.end(); ++block)
+                outputs.push_back(fitFrames(block));
+        } else {
+            outputs = fitRegions(blocks);
+        }
+        m_stage.m_workSeconds += clock.seconds();
+        return outputs;
+    }
+
+private:
+    /// Reads the blocks' images into the slot's buffer, and notes each block's checksums.
+    ImageBatch read(IndexRange blocks)
+    {
+        const IndexRange images = m_stage.imagesIn(blocks);
+        const std::span<std::byte> buffer = m_slot.lendInput(images.count * m_shape.imageBytes());
+        const Stopwatch clock;
+        m_checksums.assign(blocks.count, {});
+        for (std::int64_t i = 0; i < blocks.count; ++i) {
+            const IndexRange its = m_stage.imagesIn({blocks.first + i, 1});
+            m_series.read(
+                its,
+                buffer.subspan((its.first - images.first) * m_shape.imageBytes(), its.count * m_shape.imageBytes()),
+                m_stage.m_source.checksummed ? &m_checksums[i] : nullptr);
+        }
+        m_stage.m_readSeconds += clock.seconds();
+        return batchOf(m_shape, images.count, buffer.data());
+    }
+
+    std::vector<BlockOutput> fitRegions(IndexRange blocks)
+    {
+        const IndexRange images = m_stage.imagesIn(blocks);
+        const auto placements = m_series.hasPlacements() ? m_series.placements(images) : std::vector<Placement>();
+        const Camera& camera = m_stage.m_setup.camera;
+        std::vector<Site> sites;
+        for (const Placement& placement : camera.hasMaps() ? std::span(placements) : std::span<const Placement>()) {
+            camera.requireCovers(placement.x, placement.y, m_shape.width, m_shape.height);
+            sites.push_back({.cornerX = placement.x, .cornerY = placement.y});
+        }
+        const std::span<const SpotRow> rows = m_kernels->fitRegions(read(blocks), sites);
+
+        std::vector<BlockOutput> outputs;
+        for (std::int64_t i = 0; i < blocks.count; ++i) {
+            const IndexRange its = m_stage.imagesIn({blocks.first + i, 1});
+            const auto part = [&]<class T>(std::span<const T> all) {
+                return all.empty() ? all : all.subspan(its.first - images.first, its.count);
+            };
+            outputs.push_back(SpotBlock::output(m_checksums[i], {}, part(std::span(placements)), part(rows)));
+        }
+        return outputs;
+    }
+
+    BlockOutput fitFrames(std::int64_t block)
+    {
+        const ImageBatch frames = read({block, 1});
+        std::vector<float> thresholds;
+        float noiseRatio = notANumber;
+        for (int frame = 0; frame < frames.count && std::isnan(noiseRatio); ++frame) {
+            thresholds = noiseRatios(frames, frame, m_stage.m_setup.camera);
+            if (const double ratio = median(thresholds); ratio > 0) // a blank frame says nothing of the others
+                noiseRatio = static_cast<float>(ratio);
+        }
+        for (float& tile : thresholds)
+            tile = m_stage.m_setup.detectThreshold * std::sqrt(std::fmax(tile, 1.0F));
+        const FoundSpots found = m_kernels->fitFrames(frames, thresholds);
+
+        std::vector<std::size_t> order(found.sites.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::sort(order, {}, [&](std::size_t i) {
+            return std::tuple(found.sites[i].image, found.sites[i].peakY, found.sites[i].peakX);
+        });
+        const std::int64_t firstFrame = m_stage.imagesIn({block, 1}).first;
+        std::vector<Placement> placements;
+        std::vector<SpotRow> rows;
+        for (const std::size_t i : order) {
+            placements.push_back({found.sites[i].cornerX, found.sites[i].cornerY, firstFrame + found.sites[i].image});
+            rows.push_back(found.rows[i]);
+        }
+        return SpotBlock::output(m_checksums.front(), {&noiseRatio, 1}, placements, rows);
+    }
+
+    const SpotStage& m_stage;
+    const ImageSeries& m_series;
+    ImageShape m_shape;
+    Slot& m_slot;
+    std::unique_ptr<SpotKernels> m_kernels;
+    std::vector<std::vector<ChecksumPart>> m_checksums;
+};
+
+SpotStage::SpotStage(SpotSource source, const SpotSetup& setup, const SpotFactories& kernels)
+    : m_source(source), m_setup(setup), m_kernels(kernels)
+{
+}
+
+StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSetup& setup)
+{
+    const auto pixels = static_cast<double>(shape.pixels());
+    const auto bytes = static_cast<double>(shape.imageBytes());
+    constexpr double copySecondsPerByte = 1e-10; // on one core
+    constexpr double gpuInCores = 200;
+    StagePlan plan{.name = "Fitting",
+                   .unit = isMovie ? "frames" : "fits",
+                   .work = isMovie ? "movies" : "spot regions",
+                   .layout = 1,
+                   .items = shape.count,
+                   .blocks = divideUp(shape.count, imagesPerBlock(isMovie)),
+                   .itemsPerBlock = imagesPerBlock(isMovie),
+                   .gpuCost = {.linkBytesPerItem = bytes, .hostSecondsPerItem = bytes * copySecondsPerByte}};
+    const std::size_t maps = setup.camera.mapBytes();
+    const std::size_t scratch = FitTask{setup.fit, setup.camera.view()}.scratchLength() * sizeof(float);
+    if (isMovie) {
+        // A batch goes through one block at a time, so its size does not count.
+        const std::size_t frames = shape.imageBytes() * std::min(plan.itemsPerBlock, shape.count);
+        const std::size_t planes = Planes{nullptr, shape.width, shape.height}.length() * sizeof(float);
+        const std::size_t sites = mostSpots(shape.width, shape.height) * sizeof(Site);
+        constexpr std::size_t pixelsPerSpot = 100; // in a dense movie
+        const std::size_t spots = shape.pixels() / pixelsPerSpot * plan.itemsPerBlock;
+        plan.host = {.fixedBytes =
+                         frames + planes + sites + spots * 3 * sizeof(SpotRow) + 3 * shape.pixels() * sizeof(float)};
+        plan.gpu = {.fixedBytes =
+                        maps + frames + planes + sites * plan.itemsPerBlock + spots * (sizeof(SpotRow) + scratch)};
+        plan.cpuSecondsPerItem = 6e-9 * pixels;
+        plan.gpuCost.hostSecondsPerItem += 5e-10 * pixels; // the host measures the noise
+    } else {
+        const std::size_t moved = shape.imageBytes() + sizeof(SpotRow) + sizeof(Site);
+        plan.host = {.bytesPerItem = moved + sizeof(SpotRow)};
+        plan.gpu = {maps, moved + scratch};
+        plan.resultBytes = shape.count * tableBytesPerRow;
+        plan.gpuBatchItems = static_cast<std::int64_t>(4e6 / bytes);
+        plan.cpuSecondsPerItem = 0.7e-9 * pixels * parameterCount(setup.fit.psf.model);
+    }
+    plan.gpuCost.secondsPerItem = plan.cpuSecondsPerItem / gpuInCores;
+    plan.cpuSecondsPerItem += plan.gpuCost.hostSecondsPerItem;
+    return plan;
+}
+
+StagePlan SpotStage::plan() const
+{
+    ImageShape shape = m_source.series.shape();
+    shape.count = m_source.images.count;
+    StagePlan plan = planFor(shape, m_source.isMovie, m_setup);
+    if (shape.count > 0)
+        plan.blocks = divideUp(m_source.images.end(), plan.itemsPerBlock) - m_source.images.first / plan.itemsPerBlock;
+    return plan;
+}
+
+IndexRange SpotStage::imagesIn(IndexRange blocks) const
+{
+    const std::int64_t length = imagesPerBlock(m_source.isMovie);
+    const std::int64_t skipped = m_source.images.first / length;
+    const std::int64_t first = std::max((skipped + blocks.first) * length, m_source.images.first);
+    return {first, std::min((skipped + blocks.end()) * length, m_source.images.end()) - first};
+}
+
+std::unique_ptr<BlockWorker> SpotStage::makeWorker(Slot& slot) const
+{
+    return std::make_unique<Worker>(*this, slot);
+}
+
+void SpotStage::collect(std::int64_t /*block*/, BlockOutput output)
+{
+    if (m_watcher)
+        m_watcher(SpotBlock::of(output));
+    m_outputs.push_back(std::move(output));
+}
+
+std::vector<KernelSample> SpotStage::samples() const
+{
+    constexpr std::array modelNames{"fixed", "sigma", "sigma_xy", "astigmatic"};
+    const PsfModel model = m_setup.fit.psf.model;
+    const std::int64_t perPart = m_source.isMovie ? 2 : 256;
+    const auto compute = [this, model, perPart](Slot& slot, std::int64_t part) {
+        SpotSource some = m_source;
+        some.images.first += part * perPart;
+        some.images.count = std::min(perPart, m_source.images.end() - some.images.first);
+        some.checksummed = false;
+        const SpotStage stage(some, m_setup, m_kernels);
+        std::vector<SampleItem> items;
+        for (const BlockOutput& output : stage.makeWorker(slot)->compute({0, stage.plan().blocks})) {
+            const SpotBlock block = SpotBlock::of(output);
+            for (std::size_t i = 0; i < block.rows.size(); ++i) {
+                const Placement at = m_source.isMovie ? block.placements[i] : Placement{.frame = std::ssize(items)};
+                items.push_back(sampleItemOf(block.rows[i], (at.frame * 0x10000 + at.y) * 0x10000 + at.x, model));
+            }
+        }
+        return items;
+    };
+    return {{.kernel = concat(m_source.isMovie ? "the spots of a movie" : "spot fits", " with the ",
+                              modelNames.at(static_cast<int>(model)), " PSF"),
+             .parts = divideUp(m_source.images.count, perPart),
+             .timedItems = std::min(perPart, m_source.images.count),
+             .wantedEvidence = m_source.isMovie ? 100 : 8, // a fault in detection may change few spots
+             .compute = compute}};
+}
+
+double SpotStage::readShare() const
+{
+    return m_workSeconds > 0 ? std::min(m_readSeconds / m_workSeconds, 1.0) : 0;
+}
+
+} // namespace warpfit::localize

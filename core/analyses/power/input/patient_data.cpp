@@ -1,0 +1,251 @@
+#include "core/analyses/power/input/patient_data.h"
+
+#include "core/analyses/power/kernel/design.h"
+#include "core/base/text.h"
+#include "core/curves/table_curves.h"
+#include "core/job/read_settings.h"
+#include "core/tables/table_file.h"
+
+#include <algorithm>
+#include <map>
+
+namespace warpfit::power {
+namespace {
+
+using tables::DataColumn;
+using tables::DataTable;
+
+/// A label as a column's text has it, where 1.0 is 1.
+std::string labelOf(const Settings& settings, const std::string& key)
+{
+    const auto number = settings.optionalNumber(key);
+    return number ? exactNumber(*number) : settings.text(key);
+}
+
+/// "'a', 'b' or 'c'"
+std::string listed(std::vector<std::string> labels)
+{
+    constexpr std::size_t mostListed = 8;
+    const bool isCut = labels.size() > mostListed;
+    labels.resize(std::min(labels.size(), mostListed));
+    std::ranges::transform(labels, labels.begin(), inQuotes);
+    return concat(join(labels, ", "), isCut ? " and more" : "");
+}
+
+class PatientTable {
+public:
+    PatientTable(const Settings& settings, const DataTable& table)
+        : m_settings(settings), m_table(table), m_model(settings.text("model")), m_arm(*column("arm")),
+          m_outcome(*column("outcome")), m_covariate(column("covariate")), m_event(column("event")), m_by(column("by")),
+          m_success(labelOf(settings, "columns.success"))
+    {
+        for (std::size_t row = 0; row < table.rowCount(); ++row) {
+            const bool isComplete = std::ranges::all_of(
+                m_used, [row](const DataColumn* used) { return !std::isnan(used->values[row]) || used->textAt(row); });
+            (isComplete ? m_rows : m_dropped).push_back(row);
+        }
+        if (m_rows.empty())
+            throw InputError({table.source}, "no row has a value in all the columns that the job names.");
+        if (m_model == "binary")
+            checkOutcomeLabels();
+    }
+
+    /// `name` is that of the table, and may be empty if `columns.by` is enough.
+    void addTo(PatientData& data, const std::string& name) const
+    {
+        const std::string control = labelOf(m_settings, "columns.control");
+        if (const auto arms = labelsIn(m_arm); std::ranges::count(arms, control) == 0 || arms.size() == 1) {
+            m_settings.fail("columns.control",
+                            concat("is ", inQuotes(control), ", but column ", inQuotes(m_arm.name), " of ",
+                                   m_table.source, " must hold that and at least one other label. It has ",
+                                   listed(arms), "."));
+        }
+        std::map<std::string, std::size_t> places;
+        for (const std::size_t row : m_rows) {
+            const std::string group = m_by ? m_by->text(row) : "";
+            const auto [place, isNew] = places.try_emplace(group, data.sets.size());
+            if (isNew)
+                data.sets.push_back({concat(name, name.empty() || group.empty() ? "" : ": ", group),
+                                     {control},
+                                     {},
+                                     m_covariate != nullptr});
+            DataSet& set = data.sets[place->second];
+            set.patients.push_back(patientAt(row, armIn(set, row)));
+        }
+        if (!m_dropped.empty()) {
+            data.warnings.push_back(concat(m_table.source, ": dropped ", counted(std::ssize(m_dropped), "row"),
+                                           " with an empty or NA value in a used column, the first on line ",
+                                           m_table.lines[m_dropped.front()], "."));
+        }
+    }
+
+private:
+    const DataColumn* column(const std::string& role)
+    {
+        const std::string key = "columns." + role;
+        if (!m_settings.has(key))
+            return nullptr;
+        const DataColumn* found = &curves::requireColumn(m_table, {key, m_settings.value(key)});
+        if (std::ranges::count(m_used, found) > 0)
+            m_settings.fail(
+                key, concat("names ", inQuotes(found->name), ", which the job already uses for something else."));
+        return m_used.emplace_back(found);
+    }
+
+    [[noreturn]] void refuseCell(const DataColumn& source, std::size_t row, std::string_view wanted) const
+    {
+        throw InputError(
+            {m_table.source, m_table.lines[row]},
+            concat("column ", inQuotes(source.name), " has ", inQuotes(source.text(row)), ", but ", wanted, "."));
+    }
+
+    /// The first few, in the order in which they appear.
+    [[nodiscard]] std::vector<std::string> labelsIn(const DataColumn& source) const
+    {
+        std::vector<std::string> labels;
+        for (const std::size_t row : m_rows) {
+            if (std::string label = source.text(row); labels.size() < 1000 && std::ranges::count(labels, label) == 0)
+                labels.push_back(std::move(label));
+        }
+        return labels;
+    }
+
+    void checkOutcomeLabels() const
+    {
+        const std::vector<std::string> labels = labelsIn(m_outcome);
+        if (labels.size() > 2) {
+            const auto third =
+                std::ranges::find_if(m_rows, [&](std::size_t row) { return m_outcome.text(row) == labels[2]; });
+            refuseCell(
+                m_outcome, *third,
+                concat("a binary outcome has two values, and earlier rows have ", listed({labels[0], labels[1]})));
+        }
+        if (std::ranges::count(labels, m_success) == 0 &&
+            (labels != std::vector<std::string>{"0"} || m_success != "1")) {
+            m_settings.fail("columns.success",
+                            concat("is ", inQuotes(m_success), ", but column ", inQuotes(m_outcome.name), " of ",
+                                   m_table.source, " has only ", listed(labels), "."));
+        }
+    }
+
+    int armIn(DataSet& set, std::size_t row) const
+    {
+        const std::string label = m_arm.text(row);
+        const auto arm = static_cast<int>(std::ranges::find(set.arms, label) - set.arms.begin());
+        if (arm == mostArms)
+            refuseCell(m_arm, row,
+                       concat("a trial has at most ", mostArms, " arms, and this one already has ", listed(set.arms)));
+        if (arm == std::ssize(set.arms))
+            set.arms.push_back(label);
+        return arm;
+    }
+
+    [[nodiscard]] double numberAt(const DataColumn& source, std::size_t row) const
+    {
+        if (!std::isfinite(source.values[row]) || std::abs(source.values[row]) > 1e100)
+            refuseCell(source, row, "must hold numbers");
+        return source.values[row];
+    }
+
+    [[nodiscard]] bool eventAt(std::size_t row) const
+    {
+        const std::string text = m_event ? m_event->text(row) : "1";
+        const std::optional<bool> word = parseBoolean(text);
+        if (m_event && text != "0" && text != "1" && !word)
+            refuseCell(*m_event, row, "must hold 1 for an event and 0 for a censored time");
+        return word.value_or(text == "1");
+    }
+
+    [[nodiscard]] Patient patientAt(std::size_t row, int arm) const
+    {
+        Patient patient{.arm = arm, .covariate = m_covariate ? numberAt(*m_covariate, row) : 0};
+        if (m_model == "binary") {
+            patient.hasEvent = m_outcome.text(row) == m_success;
+            patient.outcome = patient.hasEvent ? 1 : 0;
+            return patient;
+        }
+        patient.outcome = numberAt(m_outcome, row);
+        if (m_model == "proportion") {
+            if (patient.outcome <= 0 || patient.outcome >= 1)
+                refuseCell(m_outcome, row, "a proportion must be above 0 and below 1");
+            patient.outcome = std::log(patient.outcome / (1 - patient.outcome));
+        } else if (m_model == "survival") {
+            if (patient.outcome < 0 || patient.outcome > 1e12)
+                refuseCell(m_outcome, row, "a survival time must be from 0 to 1e12");
+            patient.hasEvent = eventAt(row);
+        }
+        return patient;
+    }
+
+    const Settings& m_settings;
+    const DataTable& m_table;
+    std::string m_model;
+    std::vector<const DataColumn*> m_used;
+    const DataColumn& m_arm;
+    const DataColumn& m_outcome;
+    const DataColumn* m_covariate;
+    const DataColumn* m_event;
+    const DataColumn* m_by;
+    std::string m_success;
+    std::vector<std::size_t> m_rows;
+    std::vector<std::size_t> m_dropped;
+};
+
+/// A slip in one cell of the arm column makes an arm of its own.
+void warnOfTinyArms(const DataSet& set, std::vector<std::string>& warnings)
+{
+    for (int arm = 0; arm < std::ssize(set.arms); ++arm) {
+        const auto count = std::ranges::count(set.patients, arm, &Patient::arm);
+        if (set.arms.size() > 2 && count > 0 && count <= 3 && 8 * count < std::ssize(set.patients)) {
+            warnings.push_back(concat(set.name, ": the arm ", inQuotes(set.arms[arm]), " has only ",
+                                      counted(count, "patient"),
+                                      ". Check that it is not another arm's label, misspelt."));
+        }
+    }
+}
+
+} // namespace
+
+void checkColumns(const Settings& settings)
+{
+    for (const char* key : {"input", "columns.arm", "columns.control", "columns.outcome"}) {
+        if (!settings.has(key))
+            settings.fail(key, concat("is missing. ", settings.schema().find(key)->help));
+    }
+    static_cast<void>(settings.files("input"));
+}
+
+PatientData readPatients(const Settings& settings, const std::stop_token& stop)
+{
+    tables::ReadOptions options = readOptionsOf(settings);
+    options.keyColumn = settings.optionalNumber("columns.arm") ? "" : settings.text("columns.arm");
+    const std::vector<std::filesystem::path> paths = settings.files("input");
+    PatientData data;
+    for (const std::filesystem::path& path : paths) {
+        const tables::TableFile file = tables::readTables(path, options, stop);
+        data.files.push_back({std::filesystem::absolute(path).string(), file.checksum});
+        data.warnings.insert(data.warnings.end(), file.warnings.begin(), file.warnings.end());
+        const curves::ColumnChoice arm{"columns.arm", settings.value("columns.arm")};
+        const bool anyHasArm = std::ranges::any_of(
+            file.tables, [&arm](const DataTable& table) { return curves::findColumn(table, arm) != nullptr; });
+        for (const DataTable& table : file.tables) {
+            if (table.problem)
+                throw InputError(*table.problem);
+            if (anyHasArm && !curves::findColumn(table, arm)) {
+                data.warnings.push_back(concat(table.source, ": ", inQuotes(table.name),
+                                               " was left out, because it has no column ", inQuotes(arm.node.text),
+                                               "."));
+                continue;
+            }
+            const bool needsName = paths.size() > 1 || file.tables.size() > 1 || !settings.has("columns.by");
+            const std::string name =
+                concat(path.filename().string(), file.tables.size() > 1 ? concat(" [", table.name, "]") : "");
+            PatientTable(settings, table).addTo(data, needsName ? name : "");
+        }
+    }
+    for (const DataSet& set : data.sets)
+        warnOfTinyArms(set, data.warnings);
+    return data;
+}
+
+} // namespace warpfit::power

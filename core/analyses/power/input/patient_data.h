@@ -1,0 +1,38 @@
+#pragma once
+
+// Real trials, from tables with a row for each patient.
+
+#include "core/io/results/result.h"
+#include "core/job/settings.h"
+
+#include <stop_token>
+
+namespace warpfit::power {
+
+struct Patient {
+    int arm = 0;        ///< 0 for the control
+    double outcome = 0; ///< on the model's scale: a value, a logit, 0 or 1, or a time
+    double covariate = 0;
+    bool hasEvent = false;
+};
+
+struct DataSet {
+    std::string name;
+    std::vector<std::string> arms; ///< the control's label, and the others' in the order in which they appear
+    std::vector<Patient> patients;
+    bool hasCovariate = false;
+};
+
+struct PatientData {
+    std::vector<DataSet> sets;
+    std::vector<InputRecord> files;
+    std::vector<std::string> warnings;
+};
+
+/// Throws InputError unless the job names an input and the columns that it needs.
+void checkColumns(const Settings& settings);
+
+/// Throws InputError or Cancelled.
+[[nodiscard]] PatientData readPatients(const Settings& settings, const std::stop_token& stop);
+
+} // namespace warpfit::power

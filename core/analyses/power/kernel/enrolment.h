@@ -1,0 +1,234 @@
+#pragma once
+
+// Who joins which arm and when, who drops out, and so whom each look can analyse.
+
+#include "core/analyses/power/kernel/order_statistic.h"
+#include "core/analyses/power/kernel/sufficient_statistics.h"
+#include "core/analyses/power/kernel/truth.h"
+
+namespace warpfit::power {
+
+/// How a trial stands at a look.
+template <class V>
+struct Census {
+    MaskOf<V> takesPlace; ///< an interim look does not if the trial ends first
+    V enrolled;
+    V dropped;
+    V time;
+};
+
+/// Gives each patient to the arm that is furthest behind its share, ties to the first.
+class BlockedArms {
+public:
+    WARPFIT_KERNEL int next(const Course& course, int arms)
+    {
+        int chosen = 0;
+        std::int64_t total = 0;
+        for (int arm = 0; arm < arms; ++arm) {
+            m_owed[arm] += course.weights[arm];
+            total += course.weights[arm];
+            chosen = m_owed[arm] > m_owed[chosen] ? arm : chosen;
+        }
+        m_owed[chosen] -= total;
+        return chosen;
+    }
+
+private:
+    std::int64_t m_owed[mostArms] = {};
+};
+
+template <class V>
+class Roster {
+public:
+    static constexpr int scratchPerPatient = 4;
+
+    WARPFIT_KERNEL Roster(const Design& design, Strided<V> scratch)
+        : m_course(design.course), m_arms(design.model.arms), m_isSurvival(design.model.family == Family::Exponential),
+          m_entry(scratch), m_arm(scratch.from(m_course.patients)), m_loss(scratch.from(2 * m_course.patients)),
+          m_event(scratch.from(3 * m_course.patients))
+    {
+    }
+
+    WARPFIT_APART void enrol(const TrueValues<V>& truth, const RandomItems<V>& random)
+    {
+        spend(m_course.patients, 300 + 15.0F * m_arms);
+        drawEntries(random);
+        drawArms(random);
+        drawLosses(random);
+        if (m_isSurvival)
+            drawEvents(truth, random);
+    }
+
+    /// Sets each arm's patients, and for survival its events and exposure.
+    WARPFIT_APART Census<V> lookAt(float target, bool isFinal, Evidence<V>& evidence) const
+    {
+        spend(m_course.patients, 50 + 35.0F * m_arms);
+        V patients[mostArms];
+        for (V& count : patients)
+            count = V(0.0F);
+        const V end = m_entry[m_course.patients - 1] + V(m_course.followUp);
+        const V due = m_isSurvival ? survivalLookTime(target) : countOutcomes(target, patients);
+        Census<V> census{due <= withSlack(end) || everyLane<V>(isFinal), V(0.0F), V(0.0F), min(due, end)};
+        const V now = withSlack(census.time);
+        for (int i = 0; i < m_course.patients; ++i) {
+            census.enrolled += oneWhere<V>(m_entry[i] <= now);
+            census.dropped += oneWhere<V>(m_loss[i] <= now);
+        }
+        for (int arm = 0; arm < m_arms; ++arm) {
+            if (m_isSurvival)
+                followArm(arm, census.time, evidence.arms[arm]);
+            else
+                evidence.arms[arm].patients = patients[arm];
+        }
+        return census;
+    }
+
+private:
+    /// So that rounding does not part two things that happen at the same moment.
+    [[nodiscard]] WARPFIT_KERNEL static V withSlack(V time) { return time * V(1 + 0x1p-22F); }
+
+    [[nodiscard]] WARPFIT_KERNEL static V exponential(V share) { return -Lanes<V>::logOfPositive(share); }
+
+    /// Calls `visit(patient, a uniform number)`.
+    template <class Visit>
+    WARPFIT_KERNEL void forEachDraw(const RandomItems<V>& random, Purpose purpose, Visit visit) const
+    {
+        for (int first = 0; first < m_course.patients; first += 4) {
+            const RandomWords<V> bits = random.words(sequenceOf(purpose), first / 4);
+            WARPFIT_UNROLL
+            for (int k = 0; k < 4; ++k) {
+                if (first + k < m_course.patients)
+                    visit(first + k, uniform<V>(bits.word[k]));
+            }
+        }
+    }
+
+    WARPFIT_KERNEL void drawEntries(const RandomItems<V>& random)
+    {
+        if (m_course.accrual == Accrual::Poisson) {
+            V time(0.0F);
+            forEachDraw(random, Purpose::Gaps, [&](int i, V share) { m_entry[i] = time += exponential(share); });
+            return;
+        }
+        for (int i = 0; i < m_course.patients; ++i) {
+            const auto before = static_cast<float>(i);
+            m_entry[i] =
+                V(m_course.accrual == Accrual::Ramp ? sqrt(static_cast<float>(m_course.patients) * before) : before);
+        }
+    }
+
+    WARPFIT_KERNEL void drawArms(const RandomItems<V>& random)
+    {
+        if (m_course.isBlocked) {
+            BlockedArms blocked;
+            for (int i = 0; i < m_course.patients; ++i)
+                m_arm[i] = V(static_cast<float>(blocked.next(m_course, m_arms)));
+            return;
+        }
+        float bounds[mostArms] = {};
+        float total = 0;
+        for (int arm = 0; arm < m_arms; ++arm)
+            bounds[arm] = total += static_cast<float>(m_course.weights[arm]);
+        forEachDraw(random, Purpose::Arms, [&](int i, V share) {
+            V number(0.0F);
+            for (int arm = 0; arm + 1 < m_arms; ++arm)
+                number += oneWhere<V>(share * V(total) > V(bounds[arm]));
+            m_arm[i] = number;
+        });
+    }
+
+    /// The time of each patient's loss is infinite if there is none.
+    WARPFIT_KERNEL void drawLosses(const RandomItems<V>& random)
+    {
+        if (m_course.lossHazard == 0) {
+            for (int i = 0; i < m_course.patients; ++i)
+                m_loss[i] = V(infinity);
+            return;
+        }
+        const V meanDelay(1 / m_course.lossHazard);
+        forEachDraw(random, Purpose::Losses, [&](int i, V share) {
+            const V delay = exponential(share) * meanDelay;
+            m_loss[i] = m_isSurvival
+                            ? m_entry[i] + delay
+                            : select(delay < V(1.0F), fma(delay, V(m_course.followUp), m_entry[i]), V(infinity));
+        });
+    }
+
+    /// Of a patient's event and loss only the first happens.
+    WARPFIT_KERNEL void drawEvents(const TrueValues<V>& truth, const RandomItems<V>& random)
+    {
+        V meanTimes[mostArms];
+        for (int arm = 0; arm < m_arms; ++arm)
+            meanTimes[arm] = exp(clamp(-truth.level(arm), V(-40.0F), V(40.0F))) * V(1 / m_course.gap);
+        forEachDraw(random, Purpose::EventTimes, [&](int i, V share) {
+            V meanTime = meanTimes[0];
+            for (int arm = 1; arm < m_arms; ++arm)
+                meanTime = select(m_arm[i] == V(static_cast<float>(arm)), meanTimes[arm], meanTime);
+            const V time = fma(exponential(share), meanTime, m_entry[i]);
+            const MaskOf<V> isSeen = time <= m_loss[i];
+            m_event[i] = select(isSeen, time, V(infinity));
+            m_loss[i] = select(isSeen, V(infinity), m_loss[i]);
+        });
+    }
+
+    /// Counts the outcomes that are in at a look, and returns when that is due: never, if too few arrive.
+    WARPFIT_KERNEL V countOutcomes(float target, V* patients) const
+    {
+        const bool byTime = m_course.lookUnit == LookUnit::Time;
+        const V wanted(byTime ? infinity : target);
+        const V latest = withSlack(V(byTime ? target : infinity));
+        V count(0.0F);
+        V lastArrival(0.0F);
+        for (int i = 0; i < m_course.patients; ++i) {
+            const V arrival = m_entry[i] + V(m_course.followUp);
+            const MaskOf<V> isIn = m_loss[i] == V(infinity) && count < wanted && arrival <= latest;
+            count += oneWhere<V>(isIn);
+            lastArrival = select(isIn, arrival, lastArrival);
+            WARPFIT_UNROLL
+            for (int arm = 0; arm < mostArms; ++arm) {
+                if (arm < m_arms)
+                    patients[arm] += oneWhere<V>(isIn && m_arm[i] == V(static_cast<float>(arm)));
+            }
+        }
+        return byTime ? V(target) : select(count < wanted, V(infinity), lastArrival);
+    }
+
+    [[nodiscard]] WARPFIT_KERNEL V survivalLookTime(float target) const
+    {
+        if (m_course.lookUnit == LookUnit::Events)
+            return orderStatistic(m_event, m_course.patients, V(target), everyLane<V>(true));
+        return m_course.lookUnit == LookUnit::Time ? V(target)
+                                                   : m_entry[static_cast<int>(target) - 1] + V(m_course.followUp);
+    }
+
+    WARPFIT_KERNEL void followArm(int arm, V time, ArmData<V>& data) const
+    {
+        constexpr int patientsPerSum = 1024; // so that float lasts for a million
+        V patients(0.0F);
+        V events(0.0F);
+        V exposure(0.0F);
+        for (int first = 0; first < m_course.patients; first += patientsPerSum) {
+            V sum(0.0F);
+            for (int i = first; i < first + patientsPerSum && i < m_course.patients; ++i) {
+                const MaskOf<V> isIn = m_arm[i] == V(static_cast<float>(arm)) && m_entry[i] <= withSlack(time);
+                patients += oneWhere<V>(isIn);
+                events += oneWhere<V>(isIn && m_event[i] <= time);
+                sum += select(isIn, min(min(m_event[i], m_loss[i]), time) - m_entry[i], V(0.0F));
+            }
+            exposure += sum;
+        }
+        data.patients = patients;
+        data.events = events;
+        data.exposure = max(exposure, V(0.0F)) * V(m_course.gap);
+    }
+
+    const Course& m_course;
+    int m_arms;
+    bool m_isSurvival;
+    Strided<V> m_entry;
+    Strided<V> m_arm;
+    Strided<V> m_loss;
+    Strided<V> m_event;
+};
+
+} // namespace warpfit::power

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/analyses/power/neural/learning.h"
+#include "core/engine/simd.h"
+
+namespace warpfit::power {
+
+/// The training step on one instruction set.
+struct LearningRoutines {
+    void (*findGradient)(const LessonArrays& arrays, int step, int shard);
+    void (*takeStep)(const LessonArrays& arrays, int step);
+};
+
+WARPFIT_DECLARE_FOR_EACH_SIMD_SET(LearningRoutines, learningRoutines)
+
+} // namespace warpfit::power

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/analyses/power/neural/network.h"
+#include "core/io/data/json.h"
+#include "core/io/files/pending_file.h"
+
+namespace warpfit::power {
+
+constexpr const char* networkFileName = "network.h5";
+constexpr int networkFormatVersion = 1;
+/// The Kolmogorov distance at which a calibration still passes.
+constexpr double mostCalibrationError = 0.01;
+
+/// What network.h5 holds.
+struct TrainedNetwork {
+    Network<float> network;
+    std::string job; ///< that trained it
+    double ks = 1;
+
+    [[nodiscard]] bool passed() const { return ks <= mostCalibrationError; }
+    [[nodiscard]] Json calibration() const { return {{"ks", ks}, {"passed", passed()}}; }
+    /// Of all the above.
+    [[nodiscard]] std::string checksum() const;
+};
+
+/// Throws OutputError.
+void writeNetworkFile(PendingFile& file, const TrainedNetwork& trained);
+/// Throws InputError.
+[[nodiscard]] TrainedNetwork readNetworkFile(const std::filesystem::path& path);
+
+} // namespace warpfit::power

@@ -1,0 +1,130 @@
+#include "core/analyses/power/output/design_charts.h"
+
+#include "core/analyses/power/output/protocol_text.h"
+#include "core/analyses/power/settings/truth_settings.h"
+#include "core/base/text.h"
+#include "core/solvers/quantiles.h"
+#include <numbers>
+
+namespace warpfit::power {
+namespace {
+
+constexpr int pointCount = 200;
+
+/// On the effect's scale, from its quantiles.
+Series designPriorSeries(const Settings& settings, const TrialCondition& condition)
+{
+    const TruthForm& form = formIn(settings, effectForms);
+    const Node given = settings.value(form.key);
+    const DesignPrior prior = DesignPrior::read(given.isList() ? given.items.front() : given, form.key, {});
+    const auto effectAt = [&](double share) {
+        return linked(form.link, prior.quantile(share)) - (form.isTreatedLevel ? condition.typicalIntercept : 0);
+    };
+    Series series{.name = "design prior", .style = Series::Style::Line};
+    for (int i = 0; i <= pointCount; ++i) {
+        const double share = 1 / (1 + std::exp(12 * (0.5 - static_cast<double>(i) / pointCount)));
+        series.x.push_back(effectAt(share));
+        series.y.push_back(2e-4 / std::abs(effectAt(share + 1e-4) - effectAt(share - 1e-4)));
+    }
+    return series;
+}
+
+double enrolledBy(const Course& course, double gaps)
+{
+    const double patients = course.patients;
+    return gaps < 0 ? 0 : std::min(course.accrual == Accrual::Ramp ? gaps * gaps / patients : gaps, patients);
+}
+
+/// The events of a survival trial, or else the outcomes.
+double informationBy(const TrialCondition& condition, double gaps)
+{
+    const Course& course = condition.design.course;
+    if (condition.design.model.family != Family::Exponential)
+        return enrolledBy(course, gaps - course.followUp) * std::exp(-double{course.lossHazard});
+    const double entryStep = std::min<double>(gaps, course.patients) / pointCount;
+    double events = 0;
+    for (const bool isTreated : {false, true}) {
+        const double hazard =
+            std::exp(condition.typicalIntercept + (isTreated ? condition.typicalEffect : 0)) * course.gap;
+        const double exit = hazard + course.lossHazard;
+        for (int i = 0; i < pointCount; ++i) {
+            const double entered = enrolledBy(course, (i + 1) * entryStep) - enrolledBy(course, i * entryStep);
+            events -= entered * (isTreated ? 1 - condition.share(0) : condition.share(0)) * hazard / exit *
+                      std::expm1(-exit * (gaps - (i + 0.5) * entryStep));
+        }
+    }
+    return events;
+}
+
+} // namespace
+
+Chart boundaryChart(const TrialCondition& condition)
+{
+    const Rules& rules = condition.design.rules;
+    const LookUnit unit = condition.design.course.lookUnit;
+    Chart chart{.x = {.label = unit == LookUnit::Time ? "Time" : (unit == LookUnit::Events ? "Events" : "Outcomes in"),
+                      .fromZero = true},
+                .y = {.label = "Normal score of the threshold", .fromZero = true}};
+    for (int criterion = 0; criterion < rules.criteria(); ++criterion) {
+        const bool isEfficacy = criterion < rules.efficacyCount;
+        Series& series =
+            chart.series.emplace_back(Series{.name = concat(isEfficacy ? "efficacy" : "futility", ", margin ",
+                                                            condition.margins[rules.marginOf[criterion]])});
+        for (const Look& look : condition.looks) {
+            if (const double doubt = look.doubts[criterion]; doubt > 0 && doubt < 1) {
+                series.x.push_back(unit == LookUnit::Time ? look.target / condition.rate : look.target);
+                series.y.push_back((isEfficacy ? -1 : 1) * normalQuantile(doubt));
+            }
+        }
+    }
+    return chart;
+}
+
+Chart priorChart(const Settings& settings, const TrialCondition& condition)
+{
+    const Prior& prior = condition.design.model.effect;
+    const double unit = condition.unit;
+    const double effect = condition.typicalEffect * unit;
+    Series truth{.name = "true effect", .style = Series::Style::Line, .x = {effect, effect}};
+    if (condition.design.truth.effects[0].law != Law::Fixed)
+        truth = designPriorSeries(settings, condition);
+    const double reach = unit * (prior.isFlat() ? 1 : std::min(3.5 * prior.scale, 10.0));
+    const double centre = prior.isFlat() || prior.scale > 3 ? effect : prior.location * unit;
+    const double low = std::min(centre - reach, std::ranges::min(truth.x));
+    const double high = std::max(centre + reach, std::ranges::max(truth.x));
+
+    const double nu = std::min(double{prior.degrees}, 1e7);
+    const double peak = std::exp(std::lgamma((nu + 1) / 2) - std::lgamma(nu / 2)) /
+                        (std::sqrt(nu * std::numbers::pi) * prior.scale * unit);
+    Series analysis{.name = "analysis prior", .style = Series::Style::Line};
+    for (int i = 0; i <= 2 * pointCount; ++i) {
+        const double z =
+            (analysis.x.emplace_back(std::lerp(low, high, 0.5 * i / pointCount)) / unit - prior.location) / prior.scale;
+        analysis.y.push_back(prior.isFlat() ? 0.5 / (high - low)
+                                            : peak * std::exp(-(nu + 1) / 2 * std::log1p(z * z / nu)));
+    }
+    if (truth.y.empty())
+        truth.y = {0, 1.2 * std::ranges::max(analysis.y)};
+    return {.x = {.label = "Effect (" + effectName(settings) + ")"},
+            .y = {.label = "Density", .fromZero = true},
+            .series = {std::move(analysis), std::move(truth)}};
+}
+
+Chart accrualChart(const TrialCondition& condition)
+{
+    const Course& course = condition.design.course;
+    Series enrolled{.name = "enrolled", .style = Series::Style::Line};
+    Series informative{.name = condition.design.model.family == Family::Exponential ? "events" : "outcomes in",
+                       .style = Series::Style::Line};
+    for (int i = 0; i <= pointCount && condition.rate > 0; ++i) {
+        const double gaps = (course.patients + double{course.followUp}) * i / pointCount;
+        informative.x.push_back(enrolled.x.emplace_back(gaps / condition.rate));
+        enrolled.y.push_back(enrolledBy(course, gaps));
+        informative.y.push_back(informationBy(condition, gaps));
+    }
+    return {.x = {.label = "Time since accrual began"},
+            .y = {.label = "Patients", .fromZero = true},
+            .series = {std::move(enrolled), std::move(informative)}};
+}
+
+} // namespace warpfit::power

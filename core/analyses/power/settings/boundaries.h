@@ -1,0 +1,24 @@
+#pragma once
+
+// Thresholds that change from look to look.
+
+#include "core/io/data/table.h"
+
+#include <string>
+
+namespace warpfit::power {
+
+/// As a job gives it. The numbers that its type does not have are NaN.
+struct Boundary {
+    std::string type;
+    double alpha = emptyCell;
+    double final = emptyCell;
+    double shape = emptyCell; ///< gamma, delta or rho
+    double start = emptyCell;
+    double end = emptyCell;
+};
+
+/// One minus the threshold at each look. `times` rise to 1.
+[[nodiscard]] Numbers boundaryDoubts(const Boundary& boundary, const Numbers& times);
+
+} // namespace warpfit::power

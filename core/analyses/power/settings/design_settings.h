@@ -1,0 +1,13 @@
+#pragma once
+
+// A job's `design`.
+
+#include "core/analyses/power/settings/condition.h"
+#include "core/job/settings.h"
+
+namespace warpfit::power {
+
+/// Gives the condition its course and its looks, and returns the number of arms. Throws InputError.
+int readCourse(const Settings& settings, TrialCondition& condition);
+
+} // namespace warpfit::power

@@ -1,0 +1,515 @@
+#include "core/analyses/power/settings/power_schema.h"
+
+#include "core/analyses/power/settings/truth_settings.h"
+#include "core/job/common_settings.h"
+#include "core/job/read_settings.h"
+
+namespace warpfit::power {
+namespace {
+
+using enum SettingType;
+
+const Condition linear{"model", {"continuous", "proportion"}};
+const Condition binary{"model", {"binary"}};
+const Condition survival{"model", {"survival"}};
+const Condition notSurvival{"model", {"continuous", "proportion", "binary"}};
+const Condition simulating{"task", {"simulate", "search", "calibrate"}};
+const Condition computing{"task", {"simulate", "search", "calibrate", "analyse"}};
+const Condition modelling{"task", {"simulate", "search", "calibrate", "analyse", "train"}};
+const Condition deciding{"task", {"simulate", "search", "calibrate", "analyse", "rescore"}};
+const Condition trainingOnly{"task", {"train"}};
+const Condition searching{"task", {"search"}};
+const Range patientRange{2, 1e6};
+constexpr const char* trueValue = "a number, a design prior or pilot";
+constexpr const char* trueEffect = "a number, a design prior or pilot; or a list, one for each treated arm";
+constexpr const char* thresholdForms = "a number above 0 and below 1, a list by look, or a boundary";
+
+Section usedOnlyWhen(const Condition& when, Section section)
+{
+    for (Setting& setting : section.settings) {
+        if (setting.usedWhen.key.empty())
+            setting.usedWhen = when;
+    }
+    return section;
+}
+
+/// In the form, a value for one of these keys removes the others.
+void makeRivals(Section& section, const std::vector<std::string>& keys)
+{
+    for (Setting& setting : section.settings) {
+        if (std::ranges::count(keys, setting.key) == 0)
+            continue;
+        setting.companions = [keys, own = setting.key](const Node& job, const Node& /*value*/) {
+            Edits edits;
+            for (const std::string& key : keys) {
+                if (key != own && job.find(key))
+                    edits.emplace_back(key, std::nullopt);
+            }
+            return edits;
+        };
+    }
+}
+
+Section questionSection()
+{
+    return {"Question",
+            {{.key = "task",
+              .label = "Task",
+              .type = Choice,
+              .fallback = "simulate",
+              .choices = {"simulate", "search", "calibrate", "analyse", "rescore", "train"},
+              .help = "simulate gives the power of a design, search its size and calibrate its threshold. analyse "
+                      "gives the posteriors of real data. rescore decides stored trials by other rules. train makes a "
+                      "network for the neural engine."},
+             {.key = "model",
+              .label = "Outcome",
+              .type = Choice,
+              .fallback = "continuous",
+              .choices = {"continuous", "proportion", "binary", "survival"},
+              .usedWhen = modelling,
+              .help = "The effect is a difference of means, a difference of mean logits, a log odds ratio or a log "
+                      "hazard ratio."},
+             {.key = "search.power",
+              .label = "Power wanted",
+              .fallback = "0.8",
+              .range = Range::strictlyBetween(0, 1),
+              .usedWhen = searching,
+              .help = "The size found is the smallest that reaches this."},
+             {.key = "search.n_total",
+              .label = "Patients, from and to",
+              .type = NumberList,
+              .fallback = "[20, 2000]",
+              .range = patientRange,
+              .length = 2,
+              .whole = true,
+              .usedWhen = searching,
+              .help = "The sizes to search."},
+             {.key = "search.step",
+              .label = "in steps of",
+              .type = Integer,
+              .fallback = "1",
+              .range = {1, 1e6},
+              .usedWhen = searching,
+              .help = "Only the lowest size plus a multiple of this is tried."},
+             {.key = "search.alpha",
+              .label = "Type I error",
+              .whenUnset = "keep the threshold",
+              .range = Range::strictlyBetween(0, 1),
+              .usedWhen = searching,
+              .help = "At each size, first calibrates the efficacy threshold to this under the null, in which every "
+                      "effect is at the margin."},
+             {.key = "calibrate.alpha",
+              .label = "Type I error",
+              .fallback = "0.025",
+              .range = Range::strictlyBetween(0, 1),
+              .usedWhen = {"task", {"calibrate"}},
+              .help = "The threshold found is the lowest at which at most this share of trials show efficacy under the "
+                      "job's truth, futility ignored."}}};
+}
+
+Section networkSection()
+{
+    return usedOnlyWhen(trainingOnly,
+                        {"Network",
+                         {{.key = "neural.n_total",
+                           .label = "Patients, from and to",
+                           .type = NumberList,
+                           .fallback = "[20, 1000]",
+                           .range = {4, 1e6},
+                           .length = 2,
+                           .whole = true,
+                           .help = "The sizes, at any look, that the network will answer for."},
+                          {.key = "neural.sigma",
+                           .label = "Residual SD, from and to",
+                           .type = NumberList,
+                           .fallback = "[0.5, 2]",
+                           .range = {1e-9, 1e9},
+                           .length = 2,
+                           .help = "Those that it will answer for, with a continuous outcome or a proportion."},
+                          {.key = "neural.steps",
+                           .label = "Training steps",
+                           .type = Integer,
+                           .fallback = "12000",
+                           .range = {1, 1e6},
+                           .help = "Each learns from 1,024 trials."}}});
+}
+
+Section trialSection()
+{
+    return usedOnlyWhen(
+        simulating,
+        {"Trial",
+         {{.key = "design.n_total",
+           .label = "Patients",
+           .type = Integer,
+           .range = patientRange,
+           .required = true,
+           .usedWhen = {"task", {"simulate", "calibrate"}},
+           .help = "In all arms together. The grid may give it instead."},
+          {.key = "design.allocation",
+           .label = "Allocation",
+           .type = NumberList,
+           .fallback = "[1, 1]",
+           .range = {.low = 0, .high = 1e6, .lowIsOpen = true},
+           .help = "The weights of 2 to 6 arms, the control's first."},
+          {.key = "design.randomization",
+           .label = "Randomization",
+           .type = Choice,
+           .fallback = "blocked",
+           .choices = {"blocked", "simple"},
+           .advanced = true,
+           .help = "blocked gives each patient to the arm that is furthest behind its share; simple draws each "
+                   "patient's arm independently."},
+          {.key = "grid",
+           .label = "Grid",
+           .type = Mapping,
+           .whenUnset = "one condition",
+           .dottedKeys = true,
+           .help = "Dotted keys of design, truth, priors and decision, each with a list of values. Every combination "
+                   "is a condition; the last key varies fastest."},
+          {.key = "scenarios",
+           .label = "Scenarios",
+           .type = List,
+           .whenUnset = "none",
+           .advanced = true,
+           .help = "Mappings of such keys to values, which vary together. Each is crossed with the grid."}}});
+}
+
+Section truthSection()
+{
+    Section section{
+        "Truth",
+        {{.key = "truth.effect",
+          .label = "Effect",
+          .type = Value,
+          .takes = trueEffect,
+          .help = "Treated less control, on the model's scale. A design prior, such as normal(0.3, 0.2), is drawn once "
+                  "for each trial, and makes the power an assurance."},
+         {.key = "truth.odds_ratio",
+          .label = "or odds ratio",
+          .type = Value,
+          .takes = trueEffect,
+          .appliesWhen = binary,
+          .help = "In place of truth.effect, which is its logarithm."},
+         {.key = "truth.treated_rate",
+          .label = "or treated rate",
+          .type = Value,
+          .takes = trueEffect,
+          .appliesWhen = binary,
+          .help = "In place of truth.effect: the chance of the outcome for a treated patient whose covariate is 0."},
+         {.key = "truth.hazard_ratio",
+          .label = "or hazard ratio",
+          .type = Value,
+          .takes = trueEffect,
+          .appliesWhen = survival,
+          .help = "In place of truth.effect, which is its logarithm."},
+         {.key = "truth.treated_median",
+          .label = "or treated median",
+          .type = Value,
+          .takes = trueEffect,
+          .appliesWhen = survival,
+          .help = "In place of truth.effect: the median survival time under treatment."},
+         {.key = "truth.sigma",
+          .label = "Residual SD",
+          .type = Value,
+          .takes = trueValue,
+          .fallback = "1",
+          .appliesWhen = linear,
+          .help = "The standard deviation of the outcome, or of its logit, given the arm and the covariate."},
+         {.key = "truth.control_rate",
+          .label = "Control rate",
+          .type = Value,
+          .takes = trueValue,
+          .appliesWhen = binary,
+          .help = "The chance of the outcome for a control whose covariate is 0. Give this or truth.intercept."},
+         {.key = "truth.control_median",
+          .label = "Control median",
+          .type = Value,
+          .takes = trueValue,
+          .appliesWhen = survival,
+          .help = "The controls' median survival time. Give this or truth.intercept."},
+         {.key = "truth.covariate",
+          .label = "Covariate",
+          .type = Value,
+          .takes = trueValue,
+          .unit = "per SD",
+          .whenUnset = "no covariate",
+          .appliesWhen = notSurvival,
+          .usedWhen = {"task", {"simulate", "search", "calibrate", "train"}},
+          .help = "The coefficient of a standard normal baseline value that the analysis adjusts for. 0 fits a useless "
+                  "one."},
+         {.key = "truth.intercept",
+          .label = "Intercept",
+          .type = Value,
+          .takes = trueValue,
+          .whenUnset = "0",
+          .advanced = true,
+          .help = "The mean, log odds or log hazard of a control whose covariate is 0."}}};
+    for (const std::span<const TruthForm> forms :
+         {std::span<const TruthForm>(effectForms), std::span<const TruthForm>(interceptForms)}) {
+        std::vector<std::string> keys(forms.size());
+        std::ranges::transform(forms, keys.begin(), &TruthForm::key);
+        makeRivals(section, keys);
+    }
+    return usedOnlyWhen(simulating, std::move(section));
+}
+
+Section courseSection()
+{
+    const Range time{0, 1e12};
+    const Range rate{1e-12, 1e12};
+    Section section{
+        "Looks and timing",
+        {{.key = "design.looks.fractions",
+          .label = "Looks at fractions",
+          .type = NumberList,
+          .whenUnset = "one, at the end",
+          .range = {.low = 0, .high = 1, .lowIsOpen = true},
+          .help = "Of design.n_total, rounded half up, whose outcomes are in. Up to 50 looks, the final one included, "
+                  "so the last is 1."},
+         {.key = "design.looks.patients",
+          .label = "or at patients",
+          .type = NumberList,
+          .range = {1, 1e6},
+          .whole = true,
+          .help = "The outcomes that are in at each look. The last is design.n_total."},
+         {.key = "design.looks.events",
+          .label = "or at events",
+          .type = NumberList,
+          .range = {1, 1e6},
+          .whole = true,
+          .appliesWhen = survival,
+          .help = "The events at each look. If the trial ends first, its analysis at the end is the final one."},
+         {.key = "design.looks.times",
+          .label = "or at times",
+          .type = NumberList,
+          .range = rate,
+          .help = "From the start of accrual. No look is later than the trial's end."},
+         {.key = "design.accrual.rate",
+          .label = "Accrual rate",
+          .whenUnset = "no times",
+          .range = rate,
+          .help = "Patients in each unit of time. All times and hazards are in that unit, whichever it is."},
+         {.key = "design.accrual.pattern",
+          .label = "Accrual pattern",
+          .type = Choice,
+          .fallback = "uniform",
+          .choices = {"uniform", "poisson", "ramp"},
+          .advanced = true,
+          .help = "Evenly spaced; with exponential gaps; or at a rate that rises from 0 to twice design.accrual.rate."},
+         {.key = "design.follow_up",
+          .label = "Follow-up",
+          .whenUnset = "0",
+          .range = time,
+          .help = "The time from entry to outcome. A trial ends this long after its last entry, and a survival trial "
+                  "follows everyone until then."},
+         {.key = "design.dropout.proportion",
+          .label = "Dropout",
+          .whenUnset = "none",
+          .range = {.low = 0, .high = 1, .highIsOpen = true},
+          .help = "The share that is lost within the follow-up, at a constant hazard. They are not replaced."},
+         {.key = "design.dropout.hazard",
+          .label = "or dropout hazard",
+          .range = time,
+          .advanced = true,
+          .help = "The same for each unit of time."}}};
+    makeRivals(section,
+               {"design.looks.fractions", "design.looks.patients", "design.looks.events", "design.looks.times"});
+    makeRivals(section, {"design.dropout.proportion", "design.dropout.hazard"});
+    return usedOnlyWhen(simulating, std::move(section));
+}
+
+Section decisionSection()
+{
+    return {"Decision",
+            {{.key = "decision.direction",
+              .label = "Better is",
+              .type = Choice,
+              .whenUnset = "higher; survival: lower",
+              .choices = {"higher", "lower"},
+              .help = "lower swaps above and below in both rules. Margins keep their sign."},
+             {.key = "decision.efficacy.margin",
+              .label = "Efficacy margin",
+              .fallback = "0",
+              .help = "Efficacy needs the effect to be above this. decision.efficacy may be a list of up to 4 "
+                      "criteria, which must all hold."},
+             {.key = "decision.efficacy.probability",
+              .label = "with probability",
+              .type = Value,
+              .takes = thresholdForms,
+              .fallback = "0.975",
+              .help = "The posterior probability that efficacy needs: 0.975, [0.999, 0.98], [null, 0.975] or {type: "
+                      "obf, alpha: 0.025}."},
+             {.key = "decision.futility.margin",
+              .label = "Futility margin",
+              .fallback = "0",
+              .help = "Futility needs the effect to be below this. decision.futility may be a list too. Efficacy wins "
+                      "if both rules hold."},
+             {.key = "decision.futility.probability",
+              .label = "with probability",
+              .type = Value,
+              .takes = thresholdForms,
+              .whenUnset = "no futility rule",
+              .help = "The posterior probability that futility needs."},
+             {.key = "decision.success",
+              .label = "Effective arms needed",
+              .type = Choice,
+              .fallback = "any",
+              .choices = {"any", "all"},
+              .advanced = true,
+              .help = "With any, futility needs all treated arms to be futile; with all, one."}}};
+}
+
+Section priorSection()
+{
+    return usedOnlyWhen(
+        modelling, {"Priors",
+                    {{.key = "priors.effect",
+                      .label = "Effect",
+                      .type = Text,
+                      .whenUnset = "flat; binary: student_t(3, 0, 1); survival: normal(0, 2)",
+                      .help = "normal(mean, sd), student_t(df, location, scale), cauchy(location, scale) or, for a "
+                              "continuous outcome or a proportion, flat. Each treated arm has its own."},
+                     {.key = "priors.intercept",
+                      .label = "Intercept",
+                      .type = Text,
+                      .whenUnset = "flat; binary and survival: normal(0, 5)",
+                      .advanced = true,
+                      .help = "On the mean of the linear predictor over the analysed patients."},
+                     {.key = "priors.covariate",
+                      .label = "Covariate",
+                      .type = Text,
+                      .whenUnset = "flat; binary: student_t(3, 0, 1)",
+                      .advanced = true,
+                      .appliesWhen = notSurvival,
+                      .help = "On its coefficient: per SD in a simulation, and per unit of the column in real data."},
+                     {.key = "priors.sigma",
+                      .label = "Residual SD",
+                      .type = Text,
+                      .fallback = "jeffreys",
+                      .advanced = true,
+                      .appliesWhen = linear,
+                      .help = "jeffreys (1/σ), half_normal(scale), constant(value) to take it as known, or the part "
+                              "above 0 of any prior that the effect takes."}}});
+}
+
+Section dataSection()
+{
+    const auto column = [](const char* key, const char* label, const char* help, Condition when = {}) {
+        return Setting{.key = key,
+                       .label = label,
+                       .type = Text,
+                       .appliesWhen = std::move(when),
+                       .usedWhen = computing,
+                       .help = help};
+    };
+    Setting success = column("columns.success", "Success label", "The outcome that counts as 1.", binary);
+    success.fallback = "1";
+    return {"Real or pilot data",
+            {{.key = "input",
+              .label = "File",
+              .type = Files,
+              .help = "It names tables with a row for each patient, to analyse or to take pilot values from; or the "
+                      "result.h5 to rescore."},
+             column("columns.arm", "Arm column", "It names the column of each patient's arm."),
+             column("columns.control", "Control label", "It is the control's label in the arm column."),
+             column("columns.outcome", "Outcome column",
+                    "It names the column of values, proportions between 0 and 1, labels or survival times."),
+             column("columns.covariate", "Covariate column", "A baseline value to adjust for.", notSurvival),
+             column("columns.event", "Event column",
+                    "1 for an event and 0 for a censored time. Without it no time is censored.", survival),
+             success,
+             column("columns.by", "Split by column", "Each of its values is a data set of its own.")}};
+}
+
+Section methodSection()
+{
+    return usedOnlyWhen(
+        modelling,
+        {"Method",
+         {{.key = "n_sims",
+           .label = "Simulated trials",
+           .type = Integer,
+           .fallback = "100000",
+           .range = {1, 1e12},
+           .usedWhen = simulating,
+           .help = "For each condition."},
+          {.key = "engine",
+           .label = "Engine",
+           .type = Choice,
+           .fallback = "auto",
+           .choices = {"auto", "mcmc", "neural"},
+           .help =
+               "auto finds posteriors by closed forms, higher-order asymptotics and quadrature, with no sampling. "
+               "mcmc samples each with NUTS. neural asks a network that has been trained for the model and priors."},
+          {.key = "neural.file",
+           .label = "Network",
+           .type = Files,
+           .usedWhen = {"engine", {"neural"}},
+           .help = "The network.h5 that a job with task: train wrote."},
+          {.key = "audit.trials",
+           .label = "Audit trials",
+           .type = Integer,
+           .fallback = "200",
+           .range = {1, 100'000},
+           .advanced = true,
+           .help = "With audit in the job, this many trials are analysed by MCMC too, and compared."},
+          {.key = "mcmc.chains",
+           .label = "MCMC chains",
+           .type = Integer,
+           .fallback = "4",
+           .range = {1, 64},
+           .advanced = true,
+           .help = "For each trial and look."},
+          {.key = "mcmc.warmup",
+           .label = "MCMC warm-up",
+           .type = Integer,
+           .fallback = "500",
+           .range = {10, 100'000},
+           .advanced = true,
+           .help = "Iterations of each chain."},
+          {.key = "mcmc.draws",
+           .label = "MCMC draws",
+           .type = Integer,
+           .fallback = "1000",
+           .range = {10, 250'000},
+           .advanced = true,
+           .help = "Of each chain."},
+          {.key = "summaries",
+           .label = "Posterior summaries",
+           .type = Boolean,
+           .fallback = "false",
+           .advanced = true,
+           .usedWhen = simulating,
+           .help =
+               "Adds the average posterior mean, SD and quantiles of the first effect, with its bias and coverage."},
+          {.key = "store",
+           .label = "Store every trial",
+           .type = Boolean,
+           .fallback = "false",
+           .usedWhen = simulating,
+           .help = "Keeps each trial's probabilities at every look in result.h5, to be rescored."},
+          {.key = "type_one_error",
+           .label = "Report type I error",
+           .type = Boolean,
+           .fallback = "true",
+           .advanced = true,
+           .usedWhen = simulating,
+           .help =
+               "Simulates each design under the null too, with up to 100,000 trials, unless the job already does."}}});
+}
+
+} // namespace
+
+const Schema& powerSchema()
+{
+    static const Schema schema =
+        withCommonSettings({.sections = {questionSection(), networkSection(), trialSection(), truthSection(),
+                                         courseSection(), usedOnlyWhen(deciding, decisionSection()), priorSection(),
+                                         dataSection(), methodSection(), readSection()},
+                            .repeatable = {"decision.efficacy", "decision.futility"},
+                            .optional = {"decision.futility", "design.accrual", "audit"}});
+    return schema;
+}
+
+} // namespace warpfit::power

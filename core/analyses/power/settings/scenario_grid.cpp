@@ -1,0 +1,195 @@
+#include "core/analyses/power/settings/scenario_grid.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace warpfit::power {
+namespace {
+
+constexpr double mostConditions = 100'000;
+constexpr std::array variableSections{"design", "truth", "priors", "decision"};
+
+/// Such as decision.efficacy.probability.alpha, which only the reader of that value can check.
+bool isInsideBoundary(const std::string& key, const Schema& schema)
+{
+    const std::string parent = key.substr(0, key.rfind('.'));
+    return parent.ends_with(".probability") && schema.find(parent) != nullptr;
+}
+
+void checkKey(const Entry& entry, const std::string& owner, const Schema& schema)
+{
+    const auto refuseKey = [&](const std::string& problem) { throw InputError(entry.origin.place(), problem, owner); };
+    if (!schema.knows(entry.key) && !isInsideBoundary(entry.key, schema))
+        refuseKey(concat("unknown ", owner == "grid" ? "grid" : "scenario", " key ", inQuotes(entry.key), ".",
+                         schema.suggestionFor(entry.key)));
+    if (std::ranges::none_of(variableSections,
+                             [&entry](const char* section) { return entry.key.starts_with(concat(section, ".")); }))
+        refuseKey(concat("the ", owner, " cannot vary ", entry.key,
+                         ", only the keys inside design, truth, priors and decision."));
+}
+
+/// With a section that is written as a mapping taken apart into dotted keys.
+std::vector<Entry> dottedEntries(const Node& scenario)
+{
+    std::vector<Entry> entries;
+    for (const Entry& entry : scenario.entries) {
+        if (!entry.value.isMap() || std::ranges::count(variableSections, entry.key) == 0) {
+            entries.push_back(entry);
+            continue;
+        }
+        for (const Entry& inner : entry.value.entries)
+            entries.push_back({concat(entry.key, ".", inner.key), inner.origin, inner.value});
+    }
+    return entries;
+}
+
+} // namespace
+
+Variations::Variations(const Settings& settings)
+    : m_base(settings.with({{"grid", {}}, {"scenarios", {}}, {"performance", {}}}))
+{
+    if (const Node* scenarios = settings.root().find("scenarios"))
+        readScenarios(*scenarios);
+    double count = std::max(static_cast<double>(m_scenarios.size()), 1.0);
+    for (const Entry& axis : entriesOf(settings.root().find("grid"))) {
+        checkKey(axis, "grid", settings.schema());
+        if (axis.value.items.empty())
+            throw InputError(
+                axis.origin.place(),
+                concat("the grid key ", axis.key, " must have a list of one or more values, such as [1, 2]."), "grid");
+        if (std::ranges::count(m_keys, axis.key) > 0)
+            throw InputError(axis.origin.place(),
+                             concat("the grid and the scenarios both vary ", axis.key, ". Leave it to one of them."),
+                             "grid");
+        m_axes.push_back(axis);
+        m_keys.push_back(axis.key);
+        count *= static_cast<double>(axis.value.items.size());
+    }
+    if (count > mostConditions)
+        settings.fail(m_axes.empty() ? "scenarios" : "grid",
+                      concat("has ", count, " conditions, but the limit is 100,000."));
+    m_count = static_cast<std::size_t>(count);
+}
+
+void Variations::readScenarios(const Node& scenarios)
+{
+    for (const Node& scenario : scenarios.items) {
+        if (!scenario.isMap())
+            refuse(scenario, "scenarios", "a list of mappings, such as {truth.effect: 0.3, design.n_total: 200}");
+        Changes& changes = m_scenarios.emplace_back();
+        for (const Entry& entry : dottedEntries(scenario)) {
+            checkKey(entry, "scenarios", m_base.schema());
+            changes.emplace_back(entry.key, entry.value);
+            if (std::ranges::count(m_keys, entry.key) == 0)
+                m_keys.push_back(entry.key);
+        }
+    }
+}
+
+Changes Variations::changesOf(std::size_t condition) const
+{
+    Changes fromGrid(m_axes.size());
+    for (std::size_t i = m_axes.size(); i-- > 0; condition /= m_axes[i].value.items.size())
+        fromGrid[i] = {m_axes[i].key, m_axes[i].value.items[condition % m_axes[i].value.items.size()]};
+    Changes changes = m_scenarios.empty() ? Changes() : m_scenarios[condition];
+    std::ranges::move(fromGrid, std::back_inserter(changes));
+    return changes;
+}
+
+Settings Variations::settingsOf(std::size_t condition, const Changes& more) const
+{
+    Changes changes = changesOf(condition);
+    changes.insert(changes.end(), more.begin(), more.end());
+    // A key goes inside what a shorter one has put in place.
+    std::ranges::stable_sort(changes, {}, [](const auto& change) { return std::ranges::count(change.first, '.'); });
+    const auto inside = std::ranges::stable_partition(
+        changes, [this](const auto& change) { return !isInsideBoundary(change.first, m_base.schema()); });
+    Settings settings = m_base.with({changes.begin(), inside.begin()});
+    for (const auto& [key, value] : inside) {
+        const std::size_t dot = key.rfind('.');
+        Node boundary = settings.has(key.substr(0, dot)) ? settings.value(key.substr(0, dot)) : Node();
+        boundary.set(key.substr(dot + 1), value);
+        settings = settings.with({{key.substr(0, dot), boundary}});
+    }
+    return settings;
+}
+
+Node Variations::baseValue(const std::string& key) const
+{
+    if (const Node* given = m_base.root().find(key))
+        return *given;
+    const Setting* setting = m_base.schema().find(key);
+    return setting && !setting->fallback.empty() ? m_base.value(key) : Node();
+}
+
+Node Variations::valueOf(const std::string& key, std::size_t condition) const
+{
+    const Changes changes = changesOf(condition);
+    const auto change = std::ranges::find(changes, key, &Changes::value_type::first);
+    return change == changes.end() ? baseValue(key) : change->second;
+}
+
+std::vector<Node> Variations::valuesOf(const std::string& key) const
+{
+    if (const auto axis = std::ranges::find(m_axes, key, &Entry::key); axis != m_axes.end())
+        return axis->value.items;
+    std::vector<Node> values;
+    std::set<std::string> seen;
+    for (std::size_t i = 0; i < m_scenarios.size() && std::ranges::count(m_keys, key) > 0; ++i) {
+        if (Node value = valueOf(key, i * (m_count / m_scenarios.size())); seen.insert(inlineYaml(value)).second)
+            values.push_back(std::move(value));
+    }
+    return values;
+}
+
+InputError Variations::blamed(const InputError& error, std::size_t condition) const
+{
+    if (m_keys.empty())
+        return error;
+    std::string key = error.key();
+    if (std::ranges::count(m_keys, key) > 0)
+        key = std::ranges::count(m_axes, key, &Entry::key) > 0 ? "grid" : "scenarios";
+    return {error.place(), concat("in condition ", condition + 1, ", ", error.cause()), key};
+}
+
+void overrideVariations(Node& job, const std::string& key)
+{
+    const auto isSet = [&](const Entry& varied) {
+        return varied.key == key || (varied.key.starts_with(key + ".") && job.find(varied.key));
+    };
+    const auto isUnset = [&](const Entry& varied) { return varied.key == key && !job.find(key); };
+    if (const Node* given = job.find("grid"); given && std::ranges::any_of(given->entries, isSet)) {
+        Node grid = *given;
+        std::erase_if(grid.entries, isUnset);
+        for (Entry& axis : grid.entries) {
+            if (!isSet(axis))
+                continue;
+            const Node value = *job.find(axis.key);
+            // Where each of the axis's values is a list, as an allocation is, a flat list is one more of those.
+            const bool isOneValue = !value.isList() || (std::ranges::any_of(axis.value.items, &Node::isList) &&
+                                                        std::ranges::none_of(value.items, &Node::isList));
+            axis.value = isOneValue ? Node::list({value}) : value;
+            axis.value.origin = value.origin;
+            job.set(axis.key, axis.value.items.empty() ? Node() : axis.value.items.front());
+        }
+        job.set("grid", std::move(grid));
+    }
+    if (const Node* given = job.find("scenarios"); given && given->isList()) {
+        Node scenarios = *given;
+        for (Node& scenario : scenarios.items) {
+            scenario.entries = dottedEntries(scenario);
+            std::erase_if(scenario.entries, isUnset);
+            for (Entry& varied : scenario.entries) {
+                if (const Node* value = isSet(varied) ? job.find(varied.key) : nullptr)
+                    varied.value = *value;
+            }
+        }
+        if (std::ranges::any_of(given->items,
+                                [&](const Node& one) { return std::ranges::any_of(dottedEntries(one), isSet); }))
+            job.set("scenarios", std::move(scenarios));
+    }
+}
+
+} // namespace warpfit::power

@@ -1,0 +1,280 @@
+#include "core/analyses/power/tasks/simulation.h"
+
+#include "core/analyses/power/neural/network_limits.h"
+#include "core/analyses/power/output/power_table.h"
+#include "core/analyses/power/output/stored_trials.h"
+#include "core/analyses/power/settings/model_settings.h"
+#include "core/analyses/power/tasks/audit.h"
+#include "core/analyses/power/tasks/calibration.h"
+#include "core/analyses/power/tasks/search.h"
+#include "core/base/stopwatch.h"
+#include "core/base/text.h"
+#include "core/io/data/row_table.h"
+#include <numeric>
+
+namespace warpfit::power {
+namespace {
+
+constexpr std::int64_t mostNullTrials = 100'000;
+constexpr std::size_t mostCurves = 14;
+
+/// Warns once for all the conditions that `applies(index)` to.
+void warnOf(const TrialRunner& runner, std::size_t conditions, const std::function<bool(std::size_t)>& applies,
+            std::string_view problem)
+{
+    std::vector<std::size_t> found;
+    for (std::size_t index = 0; index < conditions; ++index) {
+        if (applies(index))
+            found.push_back(index);
+    }
+    if (!found.empty())
+        runner.warn(concat("In condition ", found.front() + 1,
+                           found.size() > 1 ? concat(" and ", found.size() - 1, " more") : "", ", ", problem));
+}
+
+void warnOfSettings(const Study& study, const TrialRunner& runner)
+{
+    const Settings& settings = study.settings();
+    if (const double trials = settings.number("n_sims"); trials < 10'000)
+        runner.warn(concat("n_sims is ", trials, ", under 10,000, so a power may be off by ",
+                           roundedNumber(0.98 / std::sqrt(trials), 2), " through chance alone."));
+    if (settings.has("input") && !study.pilot())
+        runner.warn("input was ignored: no truth value is pilot, and task is not analyse.");
+}
+
+bool isHarmful(const TrialCondition& condition)
+{
+    const Rules& rules = condition.design.rules;
+    const double side = rules.higherIsBetter ? 1 : -1;
+    return condition.design.model.arms == 2 &&
+           side * condition.typicalEffect <
+               std::min(side * rules.margins[rules.marginOf[0]], 0.0) - condition.finalError();
+}
+
+void warnOfOutcomes(const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies,
+                    const RunOptions& options, const TrialRunner& runner)
+{
+    const auto warn = [&](const std::function<bool(std::size_t)>& applies, std::string_view problem) {
+        warnOf(runner, conditions.size(), applies, problem);
+    };
+    warn([&](std::size_t i) { return tallies[i][Sum::Judged] == 0; },
+         "design.n_total leaves an arm empty or too few patients for the model, so trials decide nothing.");
+    warn(
+        [&](std::size_t i) {
+            return tallies[i][Sum::Judged] > 0 &&
+                   conditions[i].design.model.effect.scale < conditions[i].finalError() / 4;
+        },
+        "the scale of priors.effect is under a quarter of the effect's standard error, so the prior all but decides "
+        "the trial. Is it in the outcome's unit?");
+    warn([&](std::size_t i) { return tallies[i][Sum::Short] > 0.2 * static_cast<double>(options.trials); },
+         "over a fifth of the trials end before their last events target. More patients or a longer design.follow_up "
+         "would reach it.");
+    if (std::ranges::all_of(conditions, isHarmful))
+        runner.warn(
+            "The true effect is on the side that decision.direction calls worse, so the power is low. Is that meant?");
+    if (options.engine != PosteriorEngine::Mcmc)
+        return;
+    const double draws = options.sampler.chains * static_cast<double>(options.sampler.draws);
+    warn(
+        [&](std::size_t i) {
+            return std::ranges::any_of(conditions[i].thresholds.front(),
+                                       [draws](double threshold) { return (1 - threshold) * draws < 2; });
+        },
+        concat("a threshold is nearer to 1 than ", draws, " draws can resolve, so MCMC crosses it too often."));
+    warn(
+        [&](std::size_t i) {
+            return tallies[i][Sum::Divergences] > 1e-3 * draws * static_cast<double>(options.trials);
+        },
+        "over a thousandth of the draws diverged, so MCMC may be biased.");
+}
+
+std::optional<Pilot> readPilot(const Settings& settings, const TrialRunner& runner, Result& result)
+{
+    if (!needsPilot(settings))
+        return std::nullopt;
+    const PatientData data = readPatients(settings, runner.dispatcher().stopToken());
+    if (data.sets.size() != 1)
+        settings.fail(settings.has("columns.by") ? "columns.by" : "input",
+                      concat("gives ", data.sets.size(), " data sets, but pilot values need exactly one."));
+    runner.dispatcher().progress().warn(data.warnings);
+    result.inputs = data.files;
+    return Pilot::estimate(data.sets.front(), familyOf(settings));
+}
+
+void calibrateAll(const Study& study, std::vector<TrialCondition>& conditions, const RunOptions& options,
+                  TrialRunner& runner, Result& result)
+{
+    const std::vector<Calibration> calibrations =
+        calibrate(conditions, study.settings().number("calibrate.alpha"), options, runner);
+    RowTable curves;
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+        conditions[i].setDoubt(calibrations[i].doubt);
+        for (std::size_t k = 0; i < mostCurves && k < calibrations[i].rates.size(); ++k)
+            curves.add({{"condition", static_cast<std::int64_t>(i + 1)},
+                        {"threshold", calibrations[i].thresholds[k]},
+                        {"p_efficacy_nonbinding", calibrations[i].rates[k]}});
+    }
+    result.tables["calibration"] = std::move(curves).table();
+    warnOf(
+        runner, conditions.size(), [&](std::size_t i) { return !conditions[i].isNull(); },
+        "the true effect is not the efficacy margin, so calibrate.alpha is not the type I error there.");
+}
+
+/// Returns `reached`.
+Integers searchAll(const Study& study, std::vector<TrialCondition>& conditions, const RunOptions& options,
+                   TrialRunner& runner, Result& result)
+{
+    Integers reached;
+    RowTable tried;
+    conditions.clear();
+    for (SearchOutcome& outcome : searchSizes(study, options, runner)) {
+        conditions.push_back(std::move(outcome.condition));
+        reached.push_back(outcome.reached ? 1 : 0);
+        for (const auto& [size, power] : outcome.tried)
+            tried.add({{"condition", std::int64_t{std::ssize(reached)}},
+                       {"n_total", size, "patients"},
+                       {"p_efficacy", power}});
+    }
+    result.tables["search"] = std::move(tried).table();
+    warnOf(
+        runner, reached.size(), [&](std::size_t i) { return reached[i] == 0; },
+        "no size in search.n_total reaches search.power, so the row shows the largest.");
+    return reached;
+}
+
+} // namespace
+
+void checkSimulation(const Settings& settings)
+{
+    const Study study(settings);
+    if (study.isSearch()) {
+        settings.checkPresence();
+        if (const Numbers range = settings.numbers("search.n_total"); range[0] > range[1])
+            refuse(settings.value("search.n_total"), "search.n_total", "[low, high], with low at most high");
+    }
+    for (std::size_t index = 0; index < study.size(); ++index) {
+        static_cast<void>(study.condition(index));
+        if (!study.isSearch())
+            continue;
+        // Rounding can merge two looks at any size below the inverse of their distance.
+        const Numbers range = settings.numbers("search.n_total");
+        const Settings own = study.variations().settingsOf(index);
+        Numbers gaps = own.has("design.looks.fractions") ? own.numbers("design.looks.fractions") : Numbers{1};
+        std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
+        const std::int64_t last = std::llround(std::clamp(1 / std::ranges::min(gaps), range[0], range[1]));
+        for (std::int64_t size = std::llround(range[0]); size <= last; size += settings.integer("search.step"))
+            static_cast<void>(study.condition(index, size));
+    }
+    if (needsPilot(settings))
+        checkColumns(settings);
+    if (const auto network = NamedNetwork::of(settings))
+        static_cast<void>(network->check(study));
+}
+
+Findings runSimulation(const Settings& settings, TrialRunner& runner)
+{
+    Findings findings;
+    Result& result = findings.result;
+    const Stopwatch reading;
+    const Study study(settings, readPilot(settings, runner, result));
+    findings.readSeconds = study.pilot() ? reading.seconds() : 0;
+    std::vector<TrialCondition> conditions = study.conditions();
+    warnOfSettings(study, runner);
+
+    RunOptions options = runOptionsOf(settings);
+    const std::optional<NamedNetwork> network = NamedNetwork::of(settings);
+    if (network) {
+        runner.dispatcher().progress().warn(network->check(study));
+        network->lendTo(options);
+    }
+    if (settings.text("task") == "calibrate")
+        calibrateAll(study, conditions, options, runner, result);
+    const Integers reached = study.isSearch() ? searchAll(study, conditions, options, runner, result) : Integers();
+    warnOf(
+        runner, conditions.size(),
+        [&](std::size_t i) {
+            return conditions[i].looks.back().doubts[0] == Look::untested &&
+                   conditions[i].thresholds.front().back() == 1;
+        },
+        "no threshold below 1 keeps efficacy as rare as alpha.");
+    std::vector<Tally> tallies = runner.run(conditions, options);
+    findings.items = runner.trials();
+    noteComputing(runner, options, findings);
+    warnOfOutcomes(conditions, tallies, options, runner);
+
+    result.table = powerTable(study, conditions, tallies);
+    if (study.isSearch())
+        result.table.columns.push_back({"reached", "", reached});
+    result.tables["looks"] = looksTable(conditions, tallies);
+    result.summary = summaryOf(settings, conditions.size(), findings);
+    if (options.engine == PosteriorEngine::Mcmc)
+        result.summary["divergences"] =
+            std::llround(std::transform_reduce(tallies.begin(), tallies.end(), 0.0, std::plus(),
+                                               [](const Tally& tally) { return tally[Sum::Divergences]; }));
+    if (network)
+        network->recordIn(result);
+    if (const std::optional<Pilot>& pilot = study.pilot())
+        result.summary["pilot"] = pilot->json();
+    if (options.keepsRecords)
+        storeTrials(conditions, tallies, result);
+    addTypeOneErrors(study, conditions, tallies, runner, result);
+    if (settings.has("audit"))
+        audit(conditions, settings.integer("audit.trials"), options, runner, result);
+    return findings;
+}
+
+void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& conditions,
+                      const std::vector<Tally>& tallies, TrialRunner& runner, Result& result)
+{
+    if (!study.settings().flag("type_one_error"))
+        return;
+    std::vector<std::string> keys;
+    std::map<std::string, const Tally*> known;
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+        keys.push_back(concat(study.nullKey(i), conditions[i].design.course.patients, " ",
+                              double{conditions[i].looks.back().doubts[0]}));
+        if (conditions[i].isNull())
+            known[keys.back()] = &tallies[i];
+    }
+    std::vector<TrialCondition> nulls;
+    std::vector<const Tally**> unknown;
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+        if (const auto [entry, isNew] = known.try_emplace(keys[i]); isNew) {
+            nulls.push_back(conditions[i].underNull());
+            unknown.push_back(&entry->second);
+        }
+    }
+    const RunOptions own = runOptionsOf(study.settings());
+    const std::vector<Tally> fresh = runner.run(
+        std::move(nulls), {.trials = std::min(own.trials, mostNullTrials), .seed = own.seed}, "Simulating the null");
+    for (std::size_t i = 0; i < fresh.size(); ++i)
+        *unknown[i] = &fresh[i];
+
+    RowTable rows;
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+        const Tally& null = *known.at(keys[i]);
+        rows.add({{"condition", static_cast<std::int64_t>(i + 1)},
+                  {"n_sims", null.trials, "trials"},
+                  {"p_efficacy", null.power()},
+                  {"p_efficacy_nonbinding", null[Sum::Nonbinding] / static_cast<double>(null.trials)}});
+    }
+    result.tables["null"] = std::move(rows).table();
+}
+
+void noteComputing(const TrialRunner& runner, const RunOptions& options, Findings& findings)
+{
+    const DeviceRecord& record = runner.dispatcher().record();
+    findings.computeSeconds = record.stageSeconds;
+    findings.batchItems = record.batchItems;
+    findings.usedMixedPrecision = options.mixedPrecision && options.network && record.device.kind == DeviceKind::Gpu;
+}
+
+Json summaryOf(const Settings& settings, std::size_t conditions, const Findings& findings)
+{
+    return {{"task", settings.text("task")},
+            {"engine", settings.text("engine")},
+            {"conditions", conditions},
+            {"trials_per_s", static_cast<double>(findings.items) / findings.computeSeconds}};
+}
+
+} // namespace warpfit::power

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/analyses/power/kernel/task.h"
+#include "core/io/data/table.h"
+
+#include <span>
+#include <vector>
+
+namespace warpfit::power {
+
+/// The sums over one condition's trials.
+struct Tally {
+    std::int64_t trials = 0;
+    std::vector<long double> sums; ///< which stay exact up to 2⁶⁴
+    Integers bins;
+    double medianPatients = emptyCell; ///< where the course is not fixed
+    double timeUnits = 1;
+    RecordLayout record;
+    std::int64_t valuesPerLook = 0;
+    std::vector<float> values; ///< by trial and look
+
+    Tally() = default;
+    explicit Tally(const TrialTask& task);
+
+    /// Adds what a kernel gave for `count` more trials.
+    void add(std::int64_t count, std::span<const std::int64_t> blockSums, std::span<const float> blockValues);
+    /// After the last trial. A histogram of patients gives way to its median.
+    void finish(const Histogram& histogram);
+
+    [[nodiscard]] double operator[](Sum sum) const { return static_cast<double>(sums[sumIndex(sum)]); }
+    [[nodiscard]] double at(int look, LookSum sum) const { return static_cast<double>(sums[sumIndex(look, sum)]); }
+    [[nodiscard]] int looks() const
+    {
+        return (static_cast<int>(sums.size()) - sumIndex(0)) / static_cast<int>(LookSum::Count);
+    }
+    [[nodiscard]] double overLooks(LookSum sum) const;
+    [[nodiscard]] double power() const { return overLooks(LookSum::Efficacy) / static_cast<double>(trials); }
+    /// What was kept of a trial at a look.
+    [[nodiscard]] std::span<const float> valuesAt(std::int64_t trial, int look) const
+    {
+        return std::span(values).subspan((trial * looks() + look) * valuesPerLook, valuesPerLook);
+    }
+};
+
+/// The median of `values` that are in order, each of which occurs as often as `counts` says.
+[[nodiscard]] double medianOfCounts(const Numbers& values, const Numbers& counts);
+
+} // namespace warpfit::power

@@ -1,0 +1,152 @@
+#include "core/analyses/power/tasks/trial_tasks.h"
+
+#include "core/analyses/power/kernel/trial.h"
+
+#include <array>
+#include <bit>
+
+namespace warpfit::power {
+namespace {
+
+Method methodFor(const Model& model, const RunOptions& options)
+{
+    if (options.leastExamplePatients > 0)
+        return Method::Example;
+    if (options.engine != PosteriorEngine::Auto)
+        return options.engine == PosteriorEngine::Mcmc ? Method::Sampled : Method::Neural;
+    return model.isStudent() && (model.effect.isFlat() || !options.summaries) ? Method::Student : Method::General;
+}
+
+ScratchLayout scratchFor(const TrialCondition& condition, const TrialTask& task)
+{
+    const Course& course = condition.design.course;
+    const Model& model = condition.design.model;
+    ScratchLayout layout;
+    int next = course.isFixed ? 0 : Roster<float>::scratchPerPatient * course.patients;
+    int rows = 0;
+    for (int arm = 0; model.keepsCovariates() && arm < model.arms; ++arm) {
+        layout.covariates[arm] = next + rows;
+        if (condition.given)
+            rows += condition.given->evidence.arms[arm].rows;
+        else
+            rows += course.isBlocked && task.method != Method::Example
+                        ? static_cast<int>(condition.share(arm) * course.patients) + 2
+                        : course.patients;
+    }
+    layout.odds = next += rows;
+    layout.posterior = next += task.method == Method::General ? rows : 0;
+    if (task.method == Method::General || task.method == Method::Sampled)
+        next +=
+            model.effects() * (task.method == Method::General ? Marginal<float>::scratchLength : task.drawsPerEffect());
+    if (task.method == Method::General && model.effects() > 1)
+        next += ArmTie<float>::scratchLength;
+    layout.length = next;
+    return layout;
+}
+
+Histogram patientHistogram(int patients)
+{
+    const int shift = std::bit_width(static_cast<unsigned>(patients / Histogram::mostBins));
+    const int bins = (patients >> shift) + 1;
+    return {Histogram::Of::Patients, bins, patients + 1 - (bins << shift), shift};
+}
+
+} // namespace
+
+RunOptions runOptionsOf(const Settings& settings)
+{
+    const auto count = [&settings](const char* key) { return static_cast<int>(settings.integer(key)); };
+    const std::string engine = settings.text("engine");
+    return {.trials = settings.integer("n_sims"),
+            .seed = static_cast<std::uint64_t>(settings.integer("seed")),
+            .engine = engine == "auto" ? PosteriorEngine::Auto
+                                       : (engine == "mcmc" ? PosteriorEngine::Mcmc : PosteriorEngine::Neural),
+            .sampler = {.chains = count("mcmc.chains"), .warmup = count("mcmc.warmup"), .draws = count("mcmc.draws")},
+            .mixedPrecision = settings.flag("performance.mixed_precision"),
+            .summaries = settings.flag("summaries"),
+            .keepsRecords = settings.flag("store")};
+}
+
+void planCourse(TrialCondition& condition)
+{
+    const Design& design = condition.design;
+    if (!design.course.isFixed || condition.given)
+        return;
+    std::vector<float> scratch(static_cast<std::size_t>(Roster<float>::scratchPerPatient) * design.course.patients);
+    Roster<float> roster(design, {scratch.data()});
+    roster.enrol({}, {});
+    Evidence<float> evidence = noEvidence<float>(design.model);
+    for (Look& look : condition.looks) {
+        const Census<float> census = roster.lookAt(look.target, &look == &condition.looks.back(), evidence);
+        look.takesPlace = census.takesPlace;
+        look.enrolled = census.enrolled;
+        look.time = census.time;
+        for (int arm = 0; arm < design.model.arms; ++arm)
+            look.patients[arm] = evidence.arms[arm].patients;
+    }
+}
+
+TrialTask taskFor(const TrialCondition& condition, const RunOptions& options)
+{
+    const Design& design = condition.design;
+    const int summarised = condition.given ? design.model.effects() : 1;
+    TrialTask task{.design = design,
+                   .method = methodFor(design.model, options),
+                   .sampler = options.sampler,
+                   .record = {design.model.effects(), design.rules.marginCount, options.summaries ? summarised : 0},
+                   .histogram = design.course.isFixed ? Histogram() : patientHistogram(design.course.patients),
+                   .timeUnits = std::ldexp(
+                       1.0F, 36 - std::ilogb(static_cast<float>(design.course.patients + 1) + design.course.followUp)),
+                   .keepsRecords = options.keepsRecords,
+                   .keepsDraws = options.keepsDraws && options.engine == PosteriorEngine::Mcmc,
+                   .leastPatients = options.leastExamplePatients,
+                   .seed = options.seed};
+    if (task.method == Method::Example)
+        task.exampleLength = options.network ? 1 : inputCount(design.model) + 1;
+    task.scratch = scratchFor(condition, task);
+    if (condition.given) {
+        task.isGiven = true;
+        task.given = condition.given->evidence;
+        task.firstTrial = condition.given->number;
+    }
+    return task;
+}
+
+double secondsFor(const TrialTask& task)
+{
+    const Model& model = task.design.model;
+    const Course& course = task.design.course;
+    const double patients = course.patients;
+    const double perDensity = 2e-8 + (model.keepsCovariates() ? 1e-9 * patients : 0);
+    double posterior = 5e-8 * task.record.margins * model.effects();
+    if (task.method == Method::Sampled) {
+        posterior = 5.0 * task.sampler.chains * (task.sampler.warmup + task.sampler.draws) * (1e-7 + 2 * perDensity);
+    } else if (task.method == Method::Neural || task.method == Method::Example) {
+        posterior = 2e-7 + (model.family == Family::Linear ? 0 : 5 * perDensity);
+    } else if (task.method == Method::General) {
+        const bool needsGrid =
+            patients < 30 * model.arms * course.looks || model.effect.scale * model.effect.scale * patients < 50;
+        posterior = perDensity * model.effects() * (needsGrid ? 200 : 7 * task.record.margins);
+    }
+    const double drawing =
+        (course.isFixed ? 0 : 2e-9 * patients) + (model.family == Family::Logistic ? 1e-9 * patients : 0);
+    return course.looks * posterior + drawing;
+}
+
+std::size_t gpuBytesFor(const TrialTask& task)
+{
+    const std::size_t scratch = task.scratch.length * sizeof(float) + 1;
+    const std::size_t sums = task.sumCount() * sizeof(std::int64_t);
+    if (task.method == Method::General)
+        return scratch + sums + sizeof(PausedTrial<Method::General>);
+    return scratch + (task.method == Method::Sampled ? sums + sizeof(PausedTrial<Method::Sampled>) : 0);
+}
+
+std::string nameOf(Method method)
+{
+    constexpr std::array names{"trials with closed-form posteriors", "trials with general posteriors", "trials by MCMC",
+                               "trials by a network", "examples for a network"};
+    return names.at(static_cast<int>(method));
+}
+
+} // namespace warpfit::power

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/analyses/xpcs/kernel/model.h"
+#include "core/engine/stage.h"
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+namespace warpfit::xpcs {
+
+/// Fills `out` with a rectangle of one map, row by row. It is for one thread, and throws InputError.
+using MapReader = std::function<void(IndexRange rows, IndexRange columns, double* out)>;
+
+/// The two-time maps of a file.
+struct MapFile {
+    std::filesystem::path path;
+    std::string layout; ///< aps_u, aps_old, npz or npy
+    int frames = 0;
+    bool isDouble = false; ///< whether float would lose digits
+    std::vector<Bin> bins; ///< with phi as it is stored. q is NaN where the file has none
+    std::optional<double> dt;
+    /// Several threads may call it at once.
+    std::function<MapReader(int map)> open;
+};
+
+/// By its content. A `.npz` is unpacked into a nameless file in `scratchFolder` when it is first read. Throws
+/// InputError.
+[[nodiscard]] MapFile openMapFile(const std::filesystem::path& path, const std::filesystem::path& scratchFolder);
+
+/// Whether it is meant to hold maps, even if it is damaged.
+[[nodiscard]] bool mayHoldMaps(const std::filesystem::path& path);
+
+// The readers behind that.
+[[nodiscard]] MapFile openApsFile(const std::filesystem::path& path);
+[[nodiscard]] MapFile openNpyMap(const std::filesystem::path& path);
+[[nodiscard]] MapFile openNpzMaps(const std::filesystem::path& path, const std::filesystem::path& scratchFolder);
+[[nodiscard]] bool isZipFile(const std::filesystem::path& path);
+/// The side of a map with these dimensions. Throws InputError unless it is square.
+[[nodiscard]] int sideOf(const std::filesystem::path& path, const std::string& name,
+                         std::span<const std::uint64_t> dimensions);
+
+} // namespace warpfit::xpcs

@@ -1,0 +1,171 @@
+// A .npy of one map, and homodyne's .npz cache.
+
+#include "core/analyses/xpcs/input/map_file.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
+#include "core/io/files/zip_archive.h"
+#include "core/io/images/npy.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+namespace warpfit::xpcs {
+namespace {
+
+using ByteReader = std::function<void(std::uint64_t offset, std::span<std::byte> out)>;
+
+/// Every `stride`th element of some bytes, to every `outStride`th of `out`.
+void convert(const NpyHeader& header, std::span<const std::byte> bytes, std::size_t stride, double* out,
+             std::size_t outStride)
+{
+    const auto as = [&]<class Number> {
+        for (std::size_t at = 0; at < bytes.size(); at += stride * sizeof(Number), out += outStride) {
+            std::array<std::byte, sizeof(Number)> own{};
+            std::memcpy(own.data(), &bytes[at], sizeof own);
+            if (header.swapped)
+                std::ranges::reverse(own);
+            *out = static_cast<double>(std::bit_cast<Number>(own));
+        }
+    };
+    if (header.kind == 'f')
+        header.elementBytes == 4 ? as.operator()<float>() : as.operator()<double>();
+    else
+        header.elementBytes == 4 ? as.operator()<std::int32_t>() : as.operator()<std::int64_t>();
+}
+
+void checkArray(const std::filesystem::path& path, const std::string& name, const NpyHeader& header,
+                std::uint64_t bytes)
+{
+    if ((header.kind != 'f' && header.kind != 'i') || (header.elementBytes != 4 && header.elementBytes != 8))
+        throw InputError({path.string()},
+                         concat(name, " has the type ", header.description, ", but must be float32 or float64."));
+    auto promised = static_cast<double>(header.elementBytes);
+    for (const std::uint64_t length : header.dimensions)
+        promised *= static_cast<double>(length);
+    if (promised > static_cast<double>(bytes - header.dataOffset))
+        throw InputError({path.string()}, concat(name, " should have ", promised, " bytes of values, but has ",
+                                                 bytes - header.dataOffset, ". It may have been cut short."));
+}
+
+MapReader readerOf(const NpyHeader& header, ByteReader read, std::size_t map)
+{
+    return [=, read = std::move(read)](IndexRange rows, IndexRange columns, double* out) {
+        // In Fortran order a column lies together, and the maps are interleaved.
+        const bool isTurned = header.fortranOrder;
+        const std::size_t side = header.dimensions.back();
+        const std::size_t stride = isTurned && header.dimensions.size() == 3 ? header.dimensions.front() : 1;
+        const IndexRange lines = isTurned ? columns : rows;
+        const IndexRange along = isTurned ? rows : columns;
+        std::vector<std::byte> bytes(((along.count - 1) * stride + 1) * header.elementBytes);
+        for (std::int64_t line = 0; line < lines.count; ++line) {
+            const std::size_t element =
+                ((lines.first + line) * side + along.first) * stride + map * (isTurned ? 1 : side * side);
+            read(header.dataOffset + element * header.elementBytes, bytes);
+            convert(header, bytes, stride, out + line * (isTurned ? 1 : columns.count), isTurned ? columns.count : 1);
+        }
+    };
+}
+
+class Npz {
+public:
+    Npz(const std::filesystem::path& path, std::filesystem::path scratchFolder)
+        : m_path(path), m_scratchFolder(std::move(scratchFolder)), m_archive(path)
+    {
+    }
+
+    [[nodiscard]] NpyHeader header(const std::string& name) const
+    {
+        const std::optional<std::uint64_t> size = m_archive.sizeOf(name + ".npy");
+        if (!size)
+            throw InputError({m_path.string()},
+                             concat("it has no array ", name,
+                                    ". A .npz of maps needs c2_exp, phi_angles_list and wavevector_q_list."));
+        NpyHeader parsed =
+            parseNpyHeader(m_archive.head(name + ".npy", longestNpyHeader), {concat(m_path.string(), " [", name, "]")});
+        checkArray(m_path, name, parsed, *size);
+        return parsed;
+    }
+
+    /// One for each map, or if `mayBeShared` one for all.
+    [[nodiscard]] Numbers list(const std::string& name, std::size_t maps, bool mayBeShared) const
+    {
+        const NpyHeader own = header(name);
+        std::size_t count = 1;
+        for (const std::uint64_t length : own.dimensions)
+            count *= length;
+        if (count != maps && (count != 1 || !mayBeShared))
+            throw InputError({m_path.string()},
+                             concat(name, " has ", count, " values, but c2_exp has ", maps, " maps."));
+        const std::string bytes = m_archive.head(name + ".npy", own.dataOffset + count * own.elementBytes + 1);
+        Numbers values(count);
+        convert(own, std::as_bytes(std::span(bytes)).subspan(own.dataOffset, count * own.elementBytes), 1,
+                values.data(), 1);
+        values.resize(maps, double{values.front()});
+        return values;
+    }
+
+    /// A deflated member can only be read from its start, so it is unpacked once.
+    void readMaps(std::uint64_t offset, std::span<std::byte> out)
+    {
+        if (const std::scoped_lock lock(m_mutex); !m_unpacked) {
+            auto file = std::make_unique<ScratchFile>(m_scratchFolder);
+            std::uint64_t written = 0;
+            m_archive.read("c2_exp.npy", [&](std::string_view part) {
+                file->write(std::exchange(written, written + part.size()), std::as_bytes(std::span(part)));
+                return true;
+            });
+            m_unpacked = std::move(file);
+        }
+        m_unpacked->read(offset, out);
+    }
+
+private:
+    std::filesystem::path m_path;
+    std::filesystem::path m_scratchFolder;
+    ZipArchive m_archive;
+    std::mutex m_mutex;
+    std::unique_ptr<ScratchFile> m_unpacked;
+};
+
+} // namespace
+
+MapFile openNpyMap(const std::filesystem::path& path)
+{
+    const NpyHeader header = readNpyHeader(path);
+    const int side = sideOf(path, "the array", header.dimensions);
+    const auto file = std::make_shared<const InputFile>(path);
+    checkArray(path, "the array", header, file->size());
+    return {
+        .path = path,
+        .layout = "npy",
+        .frames = side,
+        .isDouble = header.elementBytes == 8 || header.kind != 'f',
+        .bins = {{noNumber, 0}},
+        .open = [header, file](int /*map*/) { return readerOf(header, std::bind_front(&InputFile::read, file), 0); }};
+}
+
+MapFile openNpzMaps(const std::filesystem::path& path, const std::filesystem::path& scratchFolder)
+{
+    const auto npz = std::make_shared<Npz>(path, scratchFolder);
+    const NpyHeader header = npz->header("c2_exp");
+    if (header.dimensions.size() != 3 || header.dimensions.front() == 0)
+        throw InputError({path.string()},
+                         "c2_exp must have three dimensions, of maps, frames and frames, and at least one map.");
+    MapFile file{
+        .path = path,
+        .layout = "npz",
+        .frames = sideOf(path, "each map of c2_exp", std::span(header.dimensions).subspan(1)),
+        .isDouble = header.elementBytes == 8 || header.kind != 'f',
+        .open = [header, npz](int map) { return readerOf(header, std::bind_front(&Npz::readMaps, npz), map); }};
+    std::ranges::transform(npz->list("wavevector_q_list", header.dimensions.front(), true),
+                           npz->list("phi_angles_list", header.dimensions.front(), false),
+                           std::back_inserter(file.bins), [](double q, double phi) {
+                               return Bin{q, phi};
+                           });
+    return file;
+}
+
+} // namespace warpfit::xpcs

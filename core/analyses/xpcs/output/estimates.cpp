@@ -1,0 +1,175 @@
+#include "core/analyses/xpcs/output/estimates.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace warpfit::xpcs {
+namespace {
+
+class Estimator {
+public:
+    Estimator(const LeastSquares& fit, const Uncertainty& uncertainty, const Posterior* posterior, const FitSpec& spec)
+        : m_fit(fit), m_uncertainty(uncertainty), m_posterior(posterior), m_spec(spec),
+          m_summariser(spec.sampler.chains, spec.sampler.draws, {})
+    {
+    }
+
+    [[nodiscard]] Estimate parameter(int index) const
+    {
+        const ParameterSpec& spec = m_spec.parameters.at(index);
+        Estimate estimate{.name = parameterNames.at(index),
+                          .unit = parameterUnits.at(index),
+                          .value = m_fit.best.parameters.at(index),
+                          .isFixed = spec.isFixed};
+        if (spec.isFixed)
+            return estimate;
+        estimate.errors = m_uncertainty.ofParameter(index);
+        estimate.isAtBound = spec.isOnBound(estimate.value);
+        estimate.isUnconverged = !m_fit.hasConverged && !m_posterior;
+        const bool isNull = std::isnan(estimate.errors.plain) && std::isinf(spec.priorSd);
+        const double turns = index == phi0Index && std::isinf(spec.upper - spec.lower) ? wholeTurns() : 0;
+        takeDraws(estimate, [&](std::size_t draw) { return m_posterior->parameters[draw][index] - turns; });
+
+        const std::array limits{std::abs(estimate.value) / 2, 0.5, unbounded};
+        estimate.isUnidentified =
+            isNull || !(estimate.errors.plain <= (index == phi0Index ? 10 : limits.at(index % partsOfRate)));
+        return estimate;
+    }
+
+    [[nodiscard]] Estimate meanRate(Rate rate, const Experiment& experiment) const
+    {
+        const RateAt mean = experiment.meanRate(m_fit.best.parameters, rate);
+        Estimate estimate{.name = rate == Diffusion ? "D_mean" : "gamma_dot_mean",
+                          .unit = parameterUnits.at(rate),
+                          .value = mean.value};
+        estimate.isFixed =
+            std::ranges::all_of(std::span(m_spec.parameters).subspan(rate, partsOfRate), &ParameterSpec::isFixed);
+        if (estimate.isFixed)
+            return estimate;
+        estimate.errors = m_uncertainty.ofRate(rate, mean);
+        // On its floor throughout, a rate has no derivatives.
+        estimate.errors = mean.basis[0] > 0 ? estimate.errors : Uncertainty::Errors();
+        estimate.isUnidentified = std::isnan(estimate.errors.plain);
+        estimate.isUnconverged = !m_fit.hasConverged && !m_posterior;
+        takeDraws(estimate,
+                  [&](std::size_t draw) { return experiment.meanRate(m_posterior->parameters[draw], rate).value; });
+        return estimate;
+    }
+
+    [[nodiscard]] Estimate scaling(std::size_t map, const Bin& bin, bool isContrast) const
+    {
+        const auto part = isContrast ? &Scaling::contrast : &Scaling::offset;
+        const Group& group = m_fit.at.groupOf(map);
+        Estimate estimate{.name = isContrast ? "contrast" : "offset", .bin = bin, .isUnidentified = group.rank == 1};
+        if (group.rank < 2)
+            return estimate;
+        estimate.value = m_fit.best.scalings[map].*part;
+        estimate.errors.plain = m_uncertainty.ofScaling(group, isContrast ? 1 : 0);
+        takeDraws(estimate,
+                  [&](std::size_t draw) { return m_posterior->scalings[draw][m_spec.sharesScaling ? 0 : map].*part; });
+        return estimate;
+    }
+
+private:
+    /// By which the mean of phi0's draws is outside (−90, 90].
+    [[nodiscard]] double wholeTurns() const
+    {
+        double mean = 0;
+        for (std::size_t draw = 0; m_posterior && draw < m_posterior->parameters.size(); ++draw)
+            mean += m_posterior->parameters[draw][phi0Index] / static_cast<double>(m_posterior->parameters.size());
+        return mean - wrapped(mean, 180);
+    }
+
+    void takeDraws(Estimate& estimate, const std::function<double(std::size_t)>& drawn) const
+    {
+        if (!m_posterior)
+            return;
+        estimate.draws.resize(m_posterior->parameters.size());
+        for (std::size_t draw = 0; draw < estimate.draws.size(); ++draw)
+            estimate.draws[draw] = drawn(draw);
+        estimate.posterior = m_summariser.summarise(estimate.draws);
+        estimate.value = estimate.posterior.mean;
+        estimate.errors.plain = estimate.posterior.sd;
+        estimate.isUnconverged = !(estimate.posterior.rhat <= 1.01) || !(estimate.posterior.essBulk >= 400);
+    }
+
+    const LeastSquares& m_fit;
+    const Uncertainty& m_uncertainty;
+    const Posterior* m_posterior;
+    const FitSpec& m_spec;
+    DrawSummariser m_summariser;
+};
+
+} // namespace
+
+std::vector<NamedCell> Estimate::cells() const
+{
+    std::vector<std::string> flags;
+    for (const auto& [flag, isSet] : {std::pair{"fixed", isFixed},
+                                      {"at_bound", isAtBound},
+                                      {"unidentified", isUnidentified},
+                                      {"not_converged", isUnconverged}}) {
+        if (isSet)
+            flags.emplace_back(flag);
+    }
+    return {{"name", name},
+            {"q", bin.q, "1/Å"},
+            {"phi", bin.phi, "°"},
+            {"value", value},
+            {"std_error", errors.plain},
+            {"std_error_jackknife", errors.jackknife},
+            {"lower", draws.empty() ? value - 1.96 * errors.plain : posterior.low},
+            {"upper", draws.empty() ? value + 1.96 * errors.plain : posterior.high},
+            {"rhat", posterior.rhat},
+            {"ess", posterior.essBulk},
+            {"unit", unit},
+            {"flags", join(flags, ";")}};
+}
+
+std::vector<Estimate> estimatesOf(const LeastSquares& fit, const Uncertainty& uncertainty, const Posterior* posterior,
+                                  const FitSpec& spec, const Experiment& experiment)
+{
+    const Estimator estimator(fit, uncertainty, posterior, spec);
+    std::vector<Estimate> estimates;
+    estimates.reserve(slopeCount + 2 + 2 * experiment.bins.size());
+    for (int index = 0; index < experiment.parameterCount(); ++index)
+        estimates.push_back(estimator.parameter(index));
+    for (const Rate rate : experiment.rates())
+        estimates.push_back(estimator.meanRate(rate, experiment));
+    for (std::size_t map = 0; map < experiment.bins.size(); ++map) {
+        for (const bool isContrast : {true, false})
+            estimates.push_back(estimator.scaling(map, experiment.bins[map], isContrast));
+    }
+    return estimates;
+}
+
+std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates)
+{
+    std::vector<std::string> warnings;
+    const auto warnOf = [&](const std::function<bool(const Estimate&)>& applies, const char* before,
+                            const char* after) {
+        std::vector<std::string> names;
+        for (const Estimate& estimate : estimates) {
+            if (applies(estimate) && std::ranges::count(names, estimate.name) == 0)
+                names.push_back(estimate.name);
+        }
+        if (!names.empty())
+            warnings.push_back(concat(before, join(names, ", "), after));
+    };
+    warnOf(&Estimate::isAtBound, "The fit ended on a bound (at_bound) for ", ". The errors do not allow for that.");
+    warnOf(&Estimate::isUnidentified, "The maps leave unidentified: ",
+           ". Fix some parameters, or use the mean rates; a flow fit needs several angles.");
+    warnOf([](const Estimate& one) { return one.isUnconverged && one.draws.empty(); },
+           "The fit has not converged (not_converged) for ", ". Raise nlsq.max_iterations.");
+    warnOf([](const Estimate& one) { return one.isUnconverged && !one.draws.empty(); },
+           "R-hat is above 1.01 or the ESS under 400 (not_converged) for ", ". Raise mcmc.draws, or fix parameters.");
+    warnOf([](const Estimate& one) { return one.errors.jackknife > 2 * one.errors.plain; },
+           "The jackknife error is over twice std_error for ",
+           ". The residuals are probably correlated, or the model misses something; quote std_error_jackknife.");
+    return warnings;
+}
+
+} // namespace warpfit::xpcs

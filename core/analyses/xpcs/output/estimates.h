@@ -1,0 +1,34 @@
+#pragma once
+
+// The rows of table.csv.
+
+#include "core/analyses/xpcs/posterior/posterior.h"
+#include "core/io/data/row_table.h"
+#include "core/solvers/draw_summary.h"
+
+namespace warpfit::xpcs {
+
+struct Estimate {
+    std::string name;
+    std::string unit;
+    Bin bin{noNumber, noNumber}; ///< of a contrast or offset
+    double value = noNumber;
+    Uncertainty::Errors errors;
+    DrawSummary posterior;
+    Numbers draws;
+    bool isFixed = false;
+    bool isAtBound = false;
+    bool isUnidentified = false;
+    bool isUnconverged = false;
+
+    [[nodiscard]] std::vector<NamedCell> cells() const;
+};
+
+/// The parameters, the mean rates, and each map's contrast and offset. `posterior` is null under least squares.
+[[nodiscard]] std::vector<Estimate> estimatesOf(const LeastSquares& fit, const Uncertainty& uncertainty,
+                                                const Posterior* posterior, const FitSpec& spec,
+                                                const Experiment& experiment);
+
+[[nodiscard]] std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates);
+
+} // namespace warpfit::xpcs

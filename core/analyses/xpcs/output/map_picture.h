@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/analyses/xpcs/kernel/model.h"
+
+namespace warpfit::xpcs {
+
+/// The rows of a map that are kept whole, to show against the lag.
+constexpr int cutCount = 3;
+[[nodiscard]] int cutRow(int cut, int frames);
+
+/// A map for showing: averaged down to squares of frames and mirrored, with a few rows in full. NaN is no value.
+struct MapPicture {
+    int frames = 0;
+    int framesPerCell = 1;
+    Numbers cells; ///< row by row
+    Numbers cuts;  ///< by cut and lag
+
+    [[nodiscard]] int side() const { return (frames + framesPerCell - 1) / framesPerCell; }
+};
+
+class MapPainter {
+public:
+    MapPainter(int frames, int mostSide);
+
+    /// Takes `values[j]` for the frames j after `row`.
+    void addRow(int row, const double* values);
+    /// A cell on the diagonal that has only that gets its neighbours' mean.
+    [[nodiscard]] MapPicture finish() &&;
+
+private:
+    MapPicture m_picture;
+    std::vector<int> m_counts;
+};
+
+[[nodiscard]] MapPicture pictureOf(const MapModel& model, int frames, int mostSide);
+
+} // namespace warpfit::xpcs

@@ -1,0 +1,124 @@
+#include "core/analyses/xpcs/posterior/chain.h"
+
+#include "core/solvers/quantiles.h"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+
+namespace warpfit::xpcs {
+namespace {
+
+/// By Marsaglia and Tsang's method.
+double chiSquaredDraw(double degrees, RandomStream& random)
+{
+    if (degrees < 2)
+        return square(normalQuantile(random.uniform()));
+    const double d = degrees / 2 - 1.0 / 3;
+    for (;;) {
+        const double z = normalQuantile(random.uniform());
+        const double v = std::pow(1 + z / std::sqrt(9 * d), 3);
+        if (v > 0 && std::log(random.uniform()) < z * z / 2 + d * (1 - v + std::log(v)))
+            return 2 * d * v;
+    }
+}
+
+} // namespace
+
+double logLikelihood(const Projection& at)
+{
+    return -(at.logDeterminant + at.degrees() * std::log(at.rss)) / 2;
+}
+
+Chain::Chain(const Approximation& guess, const FitSpec& spec, int shard, int number)
+    : m_sampler(guess, spec.sampler, RandomStream(spec.seed, shard, number)),
+      m_random(spec.seed, shard, 0x40000000U + number), m_size(guess.size), m_shards(spec.shards)
+{
+}
+
+void Chain::take(const SamplingSpace::Site& site, const Projection* at)
+{
+    double logDensity = -unbounded;
+    Vector gradient = Vector::Zero();
+    if (at) {
+        logDensity = logLikelihood(*at) + site.logPrior / m_shards;
+        gradient = site.toSlopes.transpose() * (at->degrees() / at->rss * at->pull - at->logDeterminantSlope / 2) +
+                   site.priorSlope / m_shards;
+        remember(*at);
+    }
+    const int before = m_sampler.drawsMade();
+    const bool isDraw = m_sampler.take(logDensity, gradient.data());
+    if (m_sampler.drawsMade() == before)
+        return;
+    Vector position = Vector::Zero();
+    m_sampler.draw(position.data());
+    // The draw is one of the points since the last, or that one again.
+    if (const auto visit = std::ranges::min_element(
+            m_visits, {}, [&](const Visit& one) { return (one.position - position).squaredNorm(); });
+        visit != m_visits.end())
+        m_visits = {*visit};
+    if (isDraw) {
+        positions.push_back(position);
+        scalings.push_back(drawScalings());
+    }
+}
+
+void Chain::remember(const Projection& at)
+{
+    Visit& visit = m_visits.emplace_back(Visit{.rss = at.rss, .degrees = at.degrees()});
+    std::copy_n(m_sampler.point(), m_size, visit.position.data());
+    for (const Group& group : at.groups)
+        Eigen::Matrix2d::Map(visit.groups.emplace_back(ScalingLaw{group.best}).inverse.data()) = group.inverse;
+}
+
+std::vector<Scaling> Chain::drawScalings()
+{
+    const Visit& visit = m_visits.at(0);
+    const double sigma = std::sqrt(visit.rss / chiSquaredDraw(visit.degrees, m_random));
+    std::vector<Scaling> drawn;
+    for (const auto& [best, inverse] : visit.groups) {
+        Eigen::Vector2d noise;
+        m_random.fillNormal(noise.data(), 2);
+        noise = sigma * (Eigen::Matrix2d(inverse.data()).llt().matrixL() * noise).eval();
+        drawn.push_back({best.offset + noise(0), best.contrast + noise(1)});
+    }
+    return drawn;
+}
+
+void Chain::save(BlockOutput& output)
+{
+    appendValue(output, m_sampler);
+    appendValue(output, m_random);
+    appendValue(output, std::array{m_visits.size(), positions.size()});
+    for (const Visit& visit : m_visits) {
+        appendArray<double>(output, {visit.position.data(), slopeCount});
+        appendValue(output, visit.rss);
+        appendValue(output, visit.degrees);
+        appendArray<ScalingLaw>(output, visit.groups);
+    }
+    for (; m_savedDraws < positions.size(); ++m_savedDraws) {
+        appendArray<double>(output, {positions[m_savedDraws].data(), slopeCount});
+        appendArray<Scaling>(output, scalings[m_savedDraws]);
+    }
+}
+
+void Chain::restore(BlockReader& reader)
+{
+    reader.read(m_sampler);
+    reader.read(m_random);
+    std::array<std::size_t, 2> counts{};
+    reader.read(counts);
+    m_visits.resize(counts[0]);
+    for (Visit& visit : m_visits) {
+        visit.position = Vector(reader.array<double>().data());
+        reader.read(visit.rss);
+        reader.read(visit.degrees);
+        visit.groups = reader.array<ScalingLaw>();
+    }
+    for (; m_savedDraws < counts[1]; ++m_savedDraws) {
+        positions.emplace_back(reader.array<double>().data());
+        scalings.push_back(reader.array<Scaling>());
+    }
+}
+
+} // namespace warpfit::xpcs

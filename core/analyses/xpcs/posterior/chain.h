@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/analyses/xpcs/posterior/sampling_space.h"
+#include "core/engine/block_output.h"
+
+namespace warpfit::xpcs {
+
+/// With the contrasts, the offsets and sigma integrated out.
+[[nodiscard]] double logLikelihood(const Projection& at);
+
+/// One Markov chain on one shard. It is given a pass's result for each point that its sampler asks for.
+class Chain {
+public:
+    Chain(const Approximation& guess, const FitSpec& spec, int shard, int number);
+
+    [[nodiscard]] const Nuts<slopeCount>& sampler() const { return m_sampler; }
+    /// `at` is null outside the bounds.
+    void take(const SamplingSpace::Site& site, const Projection* at);
+
+    /// Appends its state, and the draws that it has not saved before.
+    void save(BlockOutput& output);
+    /// Takes what `save` gave, each time in order.
+    void restore(BlockReader& reader);
+
+    std::vector<Vector> positions;
+    std::vector<std::vector<Scaling>> scalings;
+
+private:
+    /// The normal law of a group's offset and contrast, but for the factor sigma.
+    struct ScalingLaw {
+        Scaling best;
+        std::array<double, 4> inverse{};
+    };
+
+    struct Visit {
+        Vector position = Vector::Zero();
+        double rss = 0;
+        double degrees = 0;
+        std::vector<ScalingLaw> groups;
+    };
+
+    void remember(const Projection& at);
+    /// From their law given the draw.
+    [[nodiscard]] std::vector<Scaling> drawScalings();
+
+    Nuts<slopeCount> m_sampler;
+    RandomStream m_random;
+    int m_size;
+    int m_shards;
+    std::vector<Visit> m_visits;
+    std::size_t m_savedDraws = 0;
+};
+
+} // namespace warpfit::xpcs

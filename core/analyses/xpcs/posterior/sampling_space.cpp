@@ -1,0 +1,138 @@
+#include "core/analyses/xpcs/posterior/sampling_space.h"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+
+namespace warpfit::xpcs {
+
+SamplingSpace::SamplingSpace(const LeastSquares& fit, const Uncertainty& uncertainty, const FitSpec& spec,
+                             double referenceTime)
+    : m_spec(spec), m_coordinates{referenceTime}
+{
+    const Parameters& best = fit.best.parameters;
+    Parameters errors{};
+    for (int i = 0; i < slopeCount; ++i)
+        errors[i] = std::fmin(uncertainty.ofParameter(i).plain, unbounded);
+    chooseCoordinates(best, errors);
+    m_centre = m_coordinates.of(best);
+
+    // A coordinate's error with the others held is never infinite, unless it changes nothing at all.
+    const Square toSlopes = m_coordinates.toSlopes(best);
+    const Vector own = (toSlopes.transpose() * fit.at.curvature * toSlopes).diagonal() / fit.variance;
+    for (int i = 0; i < slopeCount; ++i) {
+        if (spec.parameters[i].isFixed)
+            continue;
+        const bool isBent = i != phi0Index && m_coordinates.forms.at(i / partsOfRate) == RateForm::Bent &&
+                            i % partsOfRate != exponentPart;
+        const double least = own(i) > 0 ? 1 / std::sqrt(own(i)) : std::abs(m_centre(i)) + 1e-10;
+        const double value =
+            addScale(i, m_centre(i),
+                     isBent ? 3 * least
+                            : (std::isinf(errors[i]) && i % partsOfRate != exponentPart && i != phi0Index ? 10 * least
+                                                                                                          : errors[i]));
+        m_start.push_back(m_scales.back().freeValue(value));
+        const bool isPlain = !isNumber(m_scales.back().lower) && !isNumber(m_scales.back().upper);
+        m_widest(std::ssize(m_free)) = isPlain ? 1e3 * least : 1.5;
+        m_free.push_back(i);
+    }
+
+    const Site site = at(m_start.data());
+    m_precision = site.toSlopes.transpose() * fit.at.curvature * site.toSlopes / fit.variance;
+    Square toParameters = Square::Zero();
+    for (std::size_t k = 0; k < m_free.size(); ++k)
+        toParameters.col(static_cast<Eigen::Index>(k)) =
+            m_coordinates.toParameters(site.parameters).col(m_free[k]) * m_scales[k].at(m_start[k]).parameter.slope;
+    for (int i = 0; i < slopeCount; ++i)
+        toParameters.row(i) /= spec.parameters[i].priorSd;
+    m_priorPrecision = toParameters.transpose() * toParameters;
+}
+
+/// A bent rate's amplitude and offset meet their bounds as walls, which must therefore be far.
+void SamplingSpace::chooseCoordinates(const Parameters& best, const Parameters& errors)
+{
+    for (const Rate rate : {Diffusion, Shear}) {
+        const auto own = std::span(m_spec.parameters).subspan(rate, partsOfRate);
+        const double room =
+            std::min({own[amplitudePart].upper - best[rate], best[rate + offsetPart] - own[offsetPart].lower,
+                      own[offsetPart].upper - best[rate + offsetPart]});
+        if (std::ranges::none_of(own, &ParameterSpec::isFixed) && std::abs(best[rate + exponentPart]) > leastExponent &&
+            best[rate] > own[amplitudePart].lower && room > 3 * errors[rate + offsetPart])
+            m_coordinates.forms.at(rate / partsOfRate) = RateForm::Bent;
+    }
+}
+
+double SamplingSpace::addScale(int index, double value, double error)
+{
+    double lower = m_spec.parameters[index].lower;
+    double upper = m_spec.parameters[index].upper;
+    const int part = index % partsOfRate;
+    const bool isBent = index != phi0Index && m_coordinates.forms.at(index / partsOfRate) == RateForm::Bent;
+    if (index == phi0Index && upper - lower > 180) { // one period
+        lower = std::max(lower, std::min(value - 90, upper - 180));
+        upper = lower + 180;
+    } else if (isBent) { // the exponent keeps its sign, and with a positive amplitude so does b
+        const bool keepsSign = part == exponentPart || (part == amplitudePart && lower >= 0);
+        lower = std::max(part == exponentPart ? lower : -unbounded, keepsSign && value > 0 ? 0 : -unbounded);
+        upper = std::min(part == exponentPart ? upper : unbounded, keepsSign && value < 0 ? 0 : unbounded);
+    }
+
+    // On a log scale, an amplitude and its exponent are tied by a straight line.
+    const bool isLogarithmic = index != phi0Index && part == amplitudePart && !isBent && lower >= 0;
+    BoundedPrior& scale = m_scales.emplace_back();
+    scale.lower = value - lower < 10 * error || isLogarithmic ? lower : -unbounded;
+    scale.upper = upper - value < 10 * error ? upper : unbounded;
+    const double inset = std::min(error / 2, (upper - lower) / 4);
+    scale.knee = isLogarithmic ? 0 : 4 * inset;
+    return value <= lower || value >= upper || !isLogarithmic ? within(value, lower + inset, upper - inset) : value;
+}
+
+SamplingSpace::Site SamplingSpace::at(const double* position) const
+{
+    Site site{.isInside = true, .priorSlope = Vector::Zero()};
+    Vector z = m_centre;
+    Square toCoordinates = Square::Zero();
+    for (int k = 0; k < std::ssize(m_free); ++k) {
+        const BoundedPrior::Freed freed = m_scales[k].at(position[k]);
+        z(m_free[k]) = freed.parameter.value;
+        toCoordinates(m_free[k], k) = freed.parameter.slope;
+        site.logPrior += freed.logDensity.value;
+        site.priorSlope(k) = freed.logDensity.slope;
+    }
+    site.parameters = m_coordinates.at(z);
+    site.toSlopes = m_coordinates.toSlopes(site.parameters) * toCoordinates;
+
+    Vector slope = Vector::Zero(); // in the parameters
+    for (int i = 0; i < slopeCount; ++i) {
+        const ParameterSpec& spec = m_spec.parameters[i];
+        const double score = (site.parameters[i] - spec.priorMean) / spec.priorSd;
+        site.isInside = site.isInside && spec.clamped(site.parameters[i]) == site.parameters[i];
+        site.logPrior -= score * score / 2;
+        slope(i) = -score / spec.priorSd;
+    }
+    for (const Rate rate : {Diffusion, Shear}) {
+        if (const double exponent = site.parameters[rate + exponentPart];
+            m_coordinates.formOf(rate) == RateForm::Bent) {
+            site.logPrior -= std::log(std::abs(exponent)) + exponent * std::log(m_coordinates.referenceTime);
+            slope(rate + exponentPart) -= 1 / exponent + std::log(m_coordinates.referenceTime);
+        }
+    }
+    site.priorSlope += (m_coordinates.toParameters(site.parameters) * toCoordinates).transpose() * slope;
+    site.isInside = site.isInside && std::isfinite(site.logPrior);
+    return site;
+}
+
+Numbers SamplingSpace::shape(int shards) const
+{
+    Square precision = (m_precision + m_priorPrecision) / shards;
+    precision.diagonal() += m_widest.cwiseAbs2().cwiseInverse() + 1e-12 * precision.diagonal();
+    const Square root = precision.llt().matrixU().solve(Square::Identity());
+    Numbers rows;
+    for (int i = 0; i < std::ssize(m_free); ++i) {
+        for (int j = 0; j < std::ssize(m_free); ++j)
+            rows.push_back(root(i, j));
+    }
+    return rows;
+}
+
+} // namespace warpfit::xpcs

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/analyses/xpcs/kernel/model.h"
+#include "core/job/settings.h"
+#include "core/solvers/nuts.h"
+
+namespace warpfit::xpcs {
+
+struct ParameterSpec {
+    double lower = -unbounded;
+    double upper = unbounded;
+    std::optional<double> start;
+    bool isFixed = false; ///< at its start
+    double priorMean = 0;
+    double priorSd = unbounded;
+
+    [[nodiscard]] double clamped(double value) const
+    {
+        return isFixed ? start.value_or(0) : within(value, lower, upper);
+    }
+    [[nodiscard]] bool isOnBound(double value) const { return !isFixed && (value <= lower || value >= upper); }
+};
+
+/// How a job wants its maps fitted. The parameters that its model lacks are fixed at 0.
+struct FitSpec {
+    std::array<ParameterSpec, slopeCount> parameters;
+    bool sharesScaling = false;
+    Loss loss = Loss::Linear;
+    double lossScale = 1;
+    std::optional<int> starts;
+    int mostIterations = 100;
+    std::string method;
+    SamplerOptions sampler;
+    int shards = 1;
+    std::uint64_t seed = 1;
+
+    [[nodiscard]] int freeCount() const;
+};
+
+/// Throws InputError.
+[[nodiscard]] FitSpec fitSpecOf(const Settings& settings);
+
+/// Where one fit would start: at the job's starts, and else at rates that decay within the window.
+[[nodiscard]] Parameters givenStart(const FitSpec& spec, const Experiment& experiment);
+/// The rate at which the maps would decay in so many frames.
+[[nodiscard]] double rateDecayingIn(double frames, Rate rate, const Experiment& experiment);
+
+} // namespace warpfit::xpcs

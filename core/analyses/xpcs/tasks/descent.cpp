@@ -1,0 +1,170 @@
+#include "core/analyses/xpcs/tasks/descent.h"
+
+#include <Eigen/Cholesky>
+#include <cmath>
+#include <utility>
+
+namespace warpfit::xpcs {
+namespace {
+
+constexpr double leastDamping = 1e-11;
+
+} // namespace
+
+Descent::Descent(const FitSpec& spec, double referenceTime, Guess start)
+    : m_spec(&spec), m_referenceTime(referenceTime), m_trial(std::move(start)), m_best(m_trial.parameters)
+{
+}
+
+void Descent::run(const Evaluate& evaluate, int evaluations)
+{
+    for (; evaluations > 0 && !m_hasConverged && !m_hasFailed; --evaluations)
+        take(evaluate(m_trial));
+}
+
+double Descent::variance() const
+{
+    return std::max(m_at.rss / std::max(m_at.degrees(), 1.0), 1e-26);
+}
+
+void Descent::take(Projection projection)
+{
+    const bool isFinite =
+        std::isfinite(projection.rss) && projection.curvature.allFinite() && projection.pull.allFinite();
+    const double gain = isFinite ? rss() - projection.rss : -unbounded;
+    if (isFinite && (m_isSure || gain > (m_isCutShort ? -1e-6 * variance() : 0))) {
+        if (!m_isSure && !m_isCutShort) // Nielsen's rule, with a faster fall
+            m_damping = std::max(m_damping * std::max(1 - std::pow(2 * std::min(gain / m_predicted, 1.0) - 1, 3), 0.02),
+                                 leastDamping);
+        m_growth = 4;
+        m_best = m_trial.parameters;
+        m_at = std::move(projection);
+        m_hasBest = true;
+    } else {
+        m_hasFailed = !m_hasBest;
+        m_damping = std::max(m_damping, 1e-7) * std::exchange(m_growth, 2 * m_growth);
+        // No step helps at a kink, where a rate meets its floor.
+        m_hasConverged = m_hasBest && (m_damping > 1e12 || (!m_isCutShort && m_predicted < 1e-6 * variance()));
+    }
+    m_isSure = false;
+    if (!m_hasConverged && !m_hasFailed)
+        propose();
+}
+
+void Descent::propose()
+{
+    // A gain of one variance is a step of one standard error. Reweighting creeps, and so is followed further.
+    const bool isRobust = m_spec->loss != Loss::Linear;
+    const double enough = square(isRobust ? 0.003 : 0.01) * variance();
+    if (gainOf(bestMove(leastDamping).slopes) < enough) {
+        m_trial = best();
+        m_isSure = m_at.scalingGain > (isRobust ? enough : 1e7 * m_at.rss) || turnsFlatRateAround();
+        m_hasConverged = !m_isSure;
+        return;
+    }
+
+    const Move move = bestMove(m_damping);
+    double share = 1;
+    m_isCutShort = !follow(move, share, m_trial.parameters);
+    if (m_isCutShort) { // to just beyond the first bound, so that it ends on that
+        double inside = 0;
+        for (int round = 0; round < 50; ++round) {
+            const double middle = (inside + share) / 2;
+            (follow(move, middle, m_trial.parameters) ? inside : share) = middle;
+        }
+        follow(move, share, m_trial.parameters);
+    }
+    m_predicted = gainOf(share * move.slopes);
+    m_trial.scalings = m_at.scalings(m_trial.scalings.size(), share * move.slopes);
+}
+
+/// With no amplitude the exponent changes nothing, and one of the other sign may let the amplitude grow again.
+bool Descent::turnsFlatRateAround()
+{
+    for (const Rate rate : {Diffusion, Shear}) {
+        const ParameterSpec& exponent = m_spec->parameters[rate + exponentPart];
+        if (m_best[rate] == 0 && !m_spec->parameters[rate].isFixed && !exponent.isFixed &&
+            !std::exchange(m_hasTurned.at(rate / partsOfRate), true)) {
+            m_trial.parameters[rate + exponentPart] = exponent.clamped(m_best[rate + exponentPart] > 0 ? -0.5 : 0.5);
+            return true;
+        }
+    }
+    return false;
+}
+
+int Descent::blockedWay(int index) const
+{
+    const ParameterSpec& spec = m_spec->parameters[index];
+    const double value = m_best[index];
+    if (spec.isOnBound(value))
+        return value <= spec.lower ? -1 : 1;
+    if (!spec.isFixed && index % partsOfRate == exponentPart && std::abs(value) == leastExponent)
+        return value > 0 ? -1 : 1;
+    return 0;
+}
+
+Descent::Move Descent::solve(const Held& isHeld, double damping) const
+{
+    Move move{isHeld, Coordinates::around(m_best, isHeld, m_referenceTime)};
+    Square directions = move.coordinates.toSlopes(m_best);
+    Vector scales = (directions.transpose() * m_at.curvature * directions).diagonal().cwiseMax(0).cwiseSqrt();
+    for (const Rate rate : {Diffusion, Shear}) {
+        // Where a rate is nearly flat, nothing else would hold its exponent back.
+        const double level =
+            m_best[rate] * std::pow(m_referenceTime, m_best[rate + exponentPart]) + m_best[rate + offsetPart];
+        const double least = 0.1 * std::abs(level) * std::sqrt(std::max(m_at.curvature(rate + 2, rate + 2), 0.0));
+        scales(rate + exponentPart) = std::max(scales(rate + exponentPart), least);
+    }
+    for (int i = 0; i < slopeCount; ++i)
+        scales(i) = isHeld[i] || !(scales(i) > 1e-150) ? 0 : 1 / scales(i);
+    directions *= scales.asDiagonal();
+    const Square system = directions.transpose() * m_at.curvature * directions + damping * Square::Identity();
+    const Vector scaled = system.ldlt().solve(directions.transpose() * m_at.pull);
+    move.step = scales.cwiseProduct(scaled);
+    move.slopes = directions * scaled;
+    return move;
+}
+
+Descent::Move Descent::bestMove(double damping) const
+{
+    unsigned blocked = 0;
+    for (int i = 0; i < slopeCount; ++i)
+        blocked |= blockedWay(i) != 0 ? 1U << i : 0;
+    Move best;
+    for (unsigned held = blocked;; held = (held - 1) & blocked) {
+        Held isHeld{};
+        for (int i = 0; i < slopeCount; ++i)
+            isHeld[i] = m_spec->parameters[i].isFixed || (held >> i & 1U) != 0;
+        const Move move = solve(isHeld, damping);
+        const Vector change = move.coordinates.toParameters(m_best) * move.step;
+        bool staysInside = true;
+        for (int i = 0; i < slopeCount; ++i)
+            staysInside = staysInside && (isHeld[i] || blockedWay(i) * change(i) <= 0);
+        if (held == blocked || (staysInside && gainOf(move.slopes) > gainOf(best.slopes)))
+            best = move;
+        if (held == 0)
+            return best;
+    }
+}
+
+bool Descent::follow(const Move& move, double share, Parameters& reached) const
+{
+    bool isInside = true;
+    Vector z = move.coordinates.of(m_best) + share * move.step;
+    for (const Rate rate : {Diffusion, Shear}) {
+        const double side = std::copysign(1.0, m_best[rate + exponentPart]);
+        if (move.coordinates.formOf(rate) == RateForm::Bent && side * z(rate + exponentPart) < leastExponent) {
+            z(rate + exponentPart) = side * leastExponent;
+            isInside = false;
+        }
+    }
+    reached = move.coordinates.at(z);
+    for (int i = 0; i < slopeCount; ++i) {
+        const double kept = move.isHeld[i] ? m_best[i] : m_spec->parameters[i].clamped(reached[i]);
+        isInside = isInside && (move.isHeld[i] || kept == reached[i]);
+        reached[i] = kept;
+    }
+    return isInside;
+}
+
+} // namespace warpfit::xpcs

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/analyses/xpcs/tasks/passes.h"
+
+namespace warpfit::xpcs {
+
+struct Optimum {
+    Parameters parameters;
+    double rss; ///< or the robust loss, on the search's sample
+};
+
+struct LeastSquares {
+    Guess best;
+    Projection at; ///< under the linear loss
+    double degrees = 0;
+    double variance = 0; ///< of the residuals
+    bool hasConverged = false;
+    std::vector<Optimum> optima; ///< that the search found, the best first
+};
+
+/// Searches the sample, and then fits all points. Throws InputError if the maps have too few.
+[[nodiscard]] LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec);
+
+} // namespace warpfit::xpcs

@@ -1,0 +1,98 @@
+#include "core/analyses/xpcs/tasks/projection.h"
+#include <cmath>
+
+namespace warpfit::xpcs {
+namespace {
+
+using Products = Eigen::Matrix<double, termCount, termCount>;
+
+Products productsOf(const double* sums, const Parameters& factors)
+{
+    const auto factor = [&factors](int term) { return term < FirstSlope ? 1 : factors[term - FirstSlope]; };
+    Products products;
+    for (int i = 0; i < termCount; ++i) {
+        for (int j = 0; j <= i; ++j)
+            products(i, j) = products(j, i) = sums[sumIndex(i, j)] * factor(i) * factor(j);
+    }
+    return products;
+}
+
+/// Takes the constant and then the shape out of all the other terms.
+void addGroup(Products products, Scaling provisional, Projection& whole)
+{
+    Group& group = whole.groups.emplace_back(Group{.best = provisional});
+    const double weight = products(One, One);
+    if (weight <= 0)
+        return;
+    const double squares = products(Shape, Shape);
+    const double residuals = products(Residual, Residual);
+    const Eigen::Matrix<double, 1, termCount> means = products.row(One) / weight;
+    products -= weight * means.transpose() * means;
+    const double spread = products(Shape, Shape);
+    group.rank = spread > 1e-13 * squares && spread > 1e-40 ? 2 : 1;
+    const double inverse = group.rank == 2 ? 1 / spread : 0;
+    const Eigen::Matrix<double, 1, termCount> slopes = products.row(Shape) * inverse;
+    products -= spread * slopes.transpose() * slopes;
+
+    Eigen::Matrix<double, 2, termCount> regression;
+    regression << means - means(Shape) * slopes, slopes;
+    group.best = {provisional.offset + regression(0, Residual), provisional.contrast + regression(1, Residual)};
+    const double contrast = group.rank == 2 ? group.best.contrast : 0;
+    group.inverse << 1 / weight + square(means(Shape)) * inverse, -means(Shape) * inverse, -means(Shape) * inverse,
+        inverse;
+    group.response = -contrast * regression.rightCols<slopeCount>();
+    group.curvature = square(contrast) * products.bottomRightCorner<slopeCount, slopeCount>();
+    group.pull = contrast * products.col(Residual).tail<slopeCount>();
+
+    whole.weight += weight;
+    whole.scalingGain += residuals - products(Residual, Residual);
+    whole.curvature += group.curvature;
+    whole.pull += group.pull;
+    whole.logDeterminant += group.rank == 2 ? std::log(weight * spread) : unbounded;
+    whole.logDeterminantSlope += 2 * slopes.tail<slopeCount>().transpose();
+}
+
+} // namespace
+
+double Projection::degrees() const
+{
+    double count = weight;
+    for (const Group& group : groups)
+        count -= group.rank > 0 ? 2 : 0;
+    return count;
+}
+
+std::vector<Scaling> Projection::scalings(std::size_t maps, const Vector& step) const
+{
+    std::vector<Scaling> all(maps);
+    for (std::size_t map = 0; map < maps; ++map) {
+        const Eigen::Vector2d change = groupOf(map).response * step;
+        all[map] = {groupOf(map).best.offset + change(0), groupOf(map).best.contrast + change(1)};
+    }
+    return all;
+}
+
+Projection project(const Experiment& experiment, const Guess& guess, std::span<const double> sums, bool sharesScaling,
+                   Loss loss)
+{
+    Projection whole;
+    whole.groups.reserve(experiment.bins.size());
+    Products shared = Products::Zero();
+    double provisionalLoss = 0;
+    for (int map = 0; map < std::ssize(experiment.bins); ++map) {
+        const double* own = &sums[std::size_t{sumCount} * map];
+        const Products products = productsOf(own, experiment.slopeFactors(guess.parameters, map));
+        provisionalLoss += loss == Loss::Linear ? products(Residual, Residual) : own[lossIndex];
+        if (sharesScaling)
+            shared += products;
+        else
+            addGroup(products, guess.scalings[map], whole);
+    }
+    if (sharesScaling)
+        addGroup(shared, guess.scalings.front(), whole);
+    // What is left below that is rounding.
+    whole.rss = std::max(provisionalLoss - whole.scalingGain, 1e-14 * provisionalLoss);
+    return whole;
+}
+
+} // namespace warpfit::xpcs

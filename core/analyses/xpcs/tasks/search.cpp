@@ -1,0 +1,122 @@
+#include "core/analyses/xpcs/tasks/search.h"
+
+#include "core/analyses/xpcs/kernel/simd_routines.h"
+#include "core/engine/pipeline.h"
+#include <algorithm>
+#include <cmath>
+
+namespace warpfit::xpcs {
+namespace {
+
+/// The median of the lowest and of the highest tenth, near enough for a robust loss to start from.
+Scaling roughScaling(std::span<const Numbers> maps)
+{
+    Numbers values;
+    for (const Numbers& map : maps)
+        std::ranges::copy_if(map, std::back_inserter(values), [](double value) { return !std::isnan(value); });
+    if (values.empty())
+        return {};
+    std::ranges::sort(values);
+    return {values[values.size() / 5], values[values.size() * 9 / 10] - values[values.size() / 5]};
+}
+
+Projection sumSample(const MapStore& store, const FitSpec& spec, const Guess& guess)
+{
+    const Experiment& experiment = store.experiment();
+    const PairSample& sample = store.sample();
+    Pass pass = experiment.pass();
+    pass.loss = spec.loss;
+    pass.lossScale = spec.lossScale;
+    thread_local Numbers tables;
+    thread_local Numbers differences;
+    const std::size_t count = sample.values.front().size();
+    tables.resize(pass.mapTables(0));
+    differences.assign((Spread + 1) * count, 0);
+    experiment.fillFrameTables(guess.parameters, tables.data());
+    for (std::size_t table = 0; table <= Spread; ++table) {
+        const double* own = &tables[table * pass.stride];
+        std::ranges::transform(sample.pairs, &differences[table * count],
+                               [own](const std::array<int, 2>& pair) { return own[pair[1]] - own[pair[0]]; });
+    }
+    Numbers sums(std::size_t{sumCount} * pass.maps);
+    const MapRoutines& routines = WARPFIT_FOR_SIMD_SET(chosenSimdSet(), mapRoutines);
+    for (int map = 0; map < pass.maps; ++map)
+        routines.sumPairs(pass, experiment.termsOf(guess.parameters, map, guess.scalings[map]), differences.data(),
+                          sample.values[map].data(), static_cast<int>(count), &sums[std::size_t{sumCount} * map]);
+    return project(experiment, guess, sums, spec.sharesScaling, spec.loss);
+}
+
+/// With rates that the window can resolve. The bounds say nothing of those.
+Parameters randomStart(const FitSpec& spec, const Selection& selection, std::uint32_t number)
+{
+    const Experiment& experiment = selection.experiment;
+    RandomStream random(spec.seed, number, 0x80000000U);
+    const auto around = [&](int index, double reach) {
+        const ParameterSpec& own = spec.parameters[index];
+        const double low = std::max(std::min(-reach, own.upper - 2 * reach), own.lower);
+        return own.clamped(std::lerp(low, std::min(low + 2 * reach, own.upper), random.uniform()));
+    };
+    Parameters start{};
+    for (const Rate rate : experiment.rates()) {
+        const double shortest = 0.5 * selection.leastLag;
+        const double level =
+            rateDecayingIn(shortest * std::pow(2 * experiment.frames / shortest, random.uniform()), rate, experiment);
+        start[rate + exponentPart] = around(rate + exponentPart, 1.2);
+        const double power = std::pow(experiment.referenceTime(), start[rate + exponentPart]);
+        start[rate + amplitudePart] = spec.parameters[rate].clamped(
+            std::max(level - spec.parameters[rate + offsetPart].clamped(0), level / 10) / power);
+        start[rate + offsetPart] =
+            spec.parameters[rate + offsetPart].clamped(level - start[rate + amplitudePart] * power);
+    }
+    start[phi0Index] = around(phi0Index, 90);
+    return start;
+}
+
+/// Whether two fits found the same optimum, or points of the same flat valley.
+bool areAlike(const Descent& a, const Descent& b)
+{
+    return std::abs(a.rss() - b.rss()) < 0.01 * a.variance();
+}
+
+} // namespace
+
+std::vector<Descent> searchSample(const MapStore& store, const FitSpec& spec, int threads, const std::stop_token& stop)
+{
+    const Experiment& experiment = store.experiment();
+    const std::vector<Numbers>& values = store.sample().values;
+    std::vector<Scaling> scalings;
+    scalings.reserve(values.size());
+    for (const Numbers& map : values)
+        scalings.push_back(spec.sharesScaling && !scalings.empty()
+                               ? scalings.front()
+                               : roughScaling(spec.sharesScaling ? std::span(values) : std::span(&map, 1)));
+
+    const int starts = spec.freeCount() == 0 ? 1 : spec.starts.value_or(experiment.isFlow ? 160 : 32);
+    std::vector<Descent> descents;
+    descents.reserve(starts);
+    for (int number = 0; number < starts; ++number)
+        descents.emplace_back(
+            spec, experiment.referenceTime(),
+            Guess{number == 0 ? givenStart(spec, experiment) : randomStart(spec, store.selection(), number), scalings});
+
+    // The better quarter goes on, twice.
+    int taken = 0;
+    for (const int until : {7, 21, spec.mostIterations}) {
+        const int evaluations = std::max(std::min(until, spec.mostIterations) - taken, 0);
+        if (taken > 0)
+            descents.erase(descents.begin() +
+                               std::min(std::max<std::ptrdiff_t>(std::ssize(descents) / 4, 6), std::ssize(descents)),
+                           descents.end());
+        parallelFor(std::ssize(descents), threads, [&](std::int64_t i) {
+            throwIfStopped(stop);
+            descents[i].run([&](const Guess& guess) { return sumSample(store, spec, guess); }, evaluations);
+        });
+        taken += evaluations;
+        std::ranges::stable_sort(descents, {}, &Descent::rss);
+        std::erase_if(descents, [](const Descent& descent) { return std::isinf(descent.rss()); });
+        descents.erase(std::ranges::unique(descents, areAlike).begin(), descents.end());
+    }
+    return descents;
+}
+
+} // namespace warpfit::xpcs

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/engine/collector.h"
+#include "core/engine/sharing/participants.h"
+
+#include <deque>
+
+namespace warpfit {
+
+/// Gets one stage all its blocks, in order: from the checkpoint, from the other ranks, and from this process, which
+/// it tells what to compute. For one thread at a time, but for `ownBlocksFrom`.
+class Exchange {
+public:
+    /// `number` counts the run's stages. After its last, no rank but the first needs the outputs.
+    Exchange(Stage& stage, std::int64_t number, bool isLast, Company& company, Progress& progress,
+             std::stop_token stop);
+
+    /// Collects what the checkpoint has. The ranks share the rest in turns of the first rank's `turnBlocks`.
+    void open(std::int64_t turnBlocks);
+    /// The first block that this process has not delivered, or has not been spared.
+    [[nodiscard]] std::int64_t cursor() const { return m_cursor; }
+    /// The next consecutive blocks that are for this process to compute; none at the end.
+    [[nodiscard]] IndexRange ownBlocksFrom(std::int64_t block) const;
+    /// Takes this process's blocks, in order. It waits if they are far ahead of another rank's.
+    void deliver(IndexRange blocks, std::vector<BlockOutput> outputs);
+    /// Waits for the other ranks' blocks.
+    void close();
+
+private:
+    [[nodiscard]] int ownerOf(std::int64_t block) const;
+    [[nodiscard]] bool needsOutputs(int rank) const { return rank == 0 || !m_isLast; }
+    void replay();
+    void followReplay();
+    void publish(const Record& record);
+    /// Collects what has come, and waits for all before `block`.
+    void collectUpTo(std::int64_t block);
+    void collect(Record record, bool isNew);
+
+    Stage& m_stage;
+    StagePlan m_plan;
+    StageMark m_mark;
+    bool m_isLast;
+    Company& m_company;
+    Peers* m_peers;     ///< null if the stage is not shared
+    Journal* m_journal; ///< null if it is not kept
+    Seat m_seat;
+    Progress& m_progress;
+    std::stop_token m_stop;
+    Collector m_collector;
+    std::int64_t m_turnBlocks = 1;
+    std::int64_t m_collected = 0;
+    std::int64_t m_cursor = 0;
+    bool m_hasKeptOutcome = false;
+    Record m_turn;            ///< this process's, so far
+    std::deque<Record> m_own; ///< turns that wait for earlier ones of other ranks
+};
+
+} // namespace warpfit

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/io/data/table.h"
+#include "core/io/images/hdf5_images.h"
+
+#include <filesystem>
+
+namespace warpfit {
+
+/// Numbers of any real or integer type in a .npy or HDF5 file, read as doubles. Several threads may read at once, and
+/// every failure is an InputError.
+class NumericArray {
+public:
+    struct Info {
+        std::string name; ///< a dataset's path
+        std::string unit;
+        std::string type; ///< "float32"
+        std::int64_t rows = 1;
+        std::int64_t length = 0; ///< of each row
+        bool isOneDimensional = true;
+    };
+
+    virtual ~NumericArray() = default;
+
+    [[nodiscard]] virtual const Info& info() const = 0;
+    /// Part of each of some rows, end to end.
+    virtual void read(IndexRange rows, IndexRange part, double* out) const = 0;
+
+    [[nodiscard]] Numbers all() const
+    {
+        Numbers values(static_cast<std::size_t>(info().rows * info().length));
+        read({0, info().rows}, {0, info().length}, values.data());
+        return values;
+    }
+};
+
+[[nodiscard]] std::unique_ptr<NumericArray> openNpyArray(const std::filesystem::path& path);
+[[nodiscard]] std::unique_ptr<NumericArray> openHdf5Array(const std::filesystem::path& path,
+                                                          const std::string& dataset);
+/// For a dataset that `holdsCurves`.
+[[nodiscard]] std::unique_ptr<NumericArray> openHdf5Array(const std::filesystem::path& path,
+                                                          const DatasetInfo& dataset);
+
+/// Passes on an array from the file, unless its curves end in the zeros of a broken copy. Throws InputError.
+[[nodiscard]] std::unique_ptr<NumericArray> wholeCurves(const std::filesystem::path& path,
+                                                        std::unique_ptr<NumericArray> array);
+
+} // namespace warpfit

@@ -1,0 +1,270 @@
+#include "core/io/files/hdf5.h"
+
+#include "core/base/text.h"
+#include "core/io/files/hdf5_lzf.h"
+#include "core/io/files/hdf5_trial.h"
+
+#include <array>
+#include <cmath>
+
+namespace warpfit::h5 {
+namespace {
+
+/// Users' files are often on network drives, which refuse HDF5's locks.
+Handle unlockedAccess()
+{
+    beQuiet();
+    [[maybe_unused]] static const bool once = registerLzf();
+    Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    checked(H5Pset_file_locking(access, false, true));
+    return access;
+}
+
+bool isScalar(hid_t space)
+{
+    return H5Sget_simple_extent_npoints(Handle(space)) == 1;
+}
+
+/// HDF5 reads a virtual dataset's missing files as zeros.
+void requireSources(hid_t dataset, hid_t creation)
+{
+    std::array<char, 4096> name{};
+    checked(H5Fget_name(dataset, name.data(), name.size()));
+    const std::filesystem::path folder = std::filesystem::path(name.data()).parent_path();
+    std::size_t count = 0;
+    checked(H5Pget_virtual_count(creation, &count));
+    for (std::size_t i = 0; i < count; ++i) {
+        checked(H5Pget_virtual_filename(creation, i, name.data(), name.size()));
+        const std::filesystem::path source = name.data();
+        const bool isPattern = source.string().find('%') != std::string::npos;
+        if (!isPattern && !std::filesystem::exists(folder / source) &&
+            !std::filesystem::exists(folder / source.filename()) && !std::filesystem::exists(source))
+            throw Error(concat("its values are in ", source.string(), ", which is missing"));
+    }
+}
+
+std::string takeText(char* fromLibrary)
+{
+    std::string text = fromLibrary ? fromLibrary : "";
+    H5free_memory(fromLibrary);
+    return text;
+}
+
+} // namespace
+
+void beQuiet()
+{
+    // HDF5 1.10 crashes in its exit handler over a file that it could not close, as on a full disk.
+    [[maybe_unused]] static const herr_t once = H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+void throwLastError()
+{
+    std::string cause;
+    const auto keepInnermost = [](unsigned /*depth*/, const H5E_error2_t* error, void* kept) -> herr_t {
+        auto& text = *static_cast<std::string*>(kept);
+        const std::string description = error->desc ? error->desc : "";
+        if (text.empty() || description.starts_with("required filter"))
+            text = description;
+        return 0;
+    };
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keepInnermost, &cause);
+    throw Error(cause.empty() ? "HDF5 gives no reason" : cause);
+}
+
+Handle::~Handle()
+{
+    if (m_id >= 0)
+        H5Idec_ref(m_id);
+}
+
+void Handle::close()
+{
+    checked(H5Idec_ref(std::exchange(m_id, H5I_INVALID_HID)));
+}
+
+Handle openFile(const std::filesystem::path& path)
+{
+    requireSound(path);
+    return openUntried(path);
+}
+
+Handle openUntried(const std::filesystem::path& path)
+{
+    const Handle access = unlockedAccess();
+    // Blocks are smaller than many files' chunks, and the default cache of 1 MiB would inflate those again and again.
+    checked(H5Pset_cache(access, 0, 10007, std::size_t{64} << 20U, 1.0));
+    return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+}
+
+void writeFile(PendingFile& pending, const std::function<void(hid_t)>& fill)
+{
+    try {
+        // From 1.8 on, the structure has checksums. Without them, damage can crash the library or hide a dataset.
+        const Handle access = unlockedAccess();
+        checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+        Handle file(H5Fcreate(pending.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+        fill(file);
+        file.close();
+    } catch (const Error&) {
+        throw pending.error();
+    }
+}
+
+Handle createGroup(hid_t parent, const std::string& name)
+{
+    const Handle creation(H5Pcreate(H5P_GROUP_CREATE));
+    checked(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+    return Handle(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, creation, H5P_DEFAULT));
+}
+
+Handle open(hid_t parent, const std::string& name)
+{
+    return Handle(H5Oopen(parent, name.c_str(), H5P_DEFAULT));
+}
+
+bool exists(hid_t parent, const std::string& name)
+{
+    return H5Lexists(parent, name.c_str(), H5P_DEFAULT) > 0;
+}
+
+std::vector<std::string> members(hid_t group, H5_index_t order)
+{
+    std::vector<std::string> names;
+    const auto keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* kept) -> herr_t {
+        static_cast<std::vector<std::string>*>(kept)->emplace_back(name);
+        return 0;
+    };
+    checked(H5Literate(group, order, H5_ITER_INC, nullptr, keep, &names));
+    return names;
+}
+
+std::vector<hsize_t> shapeOf(hid_t dataset)
+{
+    const Handle space(H5Dget_space(dataset));
+    std::vector<hsize_t> shape(checked(H5Sget_simple_extent_ndims(space)));
+    checked(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+    return shape;
+}
+
+void requireStored(hid_t dataset)
+{
+    const Handle creation(H5Dget_create_plist(dataset));
+    const H5D_layout_t layout = H5Pget_layout(creation);
+    if (layout == H5D_VIRTUAL) {
+        requireSources(dataset, creation);
+        return;
+    }
+    const std::vector<hsize_t> shape = shapeOf(dataset);
+    std::vector<hsize_t> chunk(shape.size(), 1);
+    hsize_t stored = H5Dget_storage_size(dataset) / std::max<std::size_t>(H5Tget_size(Handle(H5Dget_type(dataset))), 1);
+    if (layout == H5D_CHUNKED) {
+        checked(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
+        checked(H5Dget_num_chunks(dataset, Handle(H5Dget_space(dataset)), &stored));
+        // An old file's index of chunks has no checksum, and HDF5 takes an entry of zeros for a blank chunk.
+        hsize_t lastBytes = 1;
+        if (stored > 0)
+            checked(H5Dget_chunk_info(dataset, Handle(H5Dget_space(dataset)), stored - 1, nullptr, nullptr, nullptr,
+                                      &lastBytes));
+        if (lastBytes == 0)
+            throw Error("its index of chunks ends in zeros, so the file was cut short");
+    }
+    double promised = 1;
+    for (std::size_t i = 0; i < shape.size(); ++i)
+        promised *= std::ceil(static_cast<double>(shape[i]) / static_cast<double>(chunk[i]));
+    if (promised > static_cast<double>(stored)) {
+        throw Error(concat("its shape promises ", promised, layout == H5D_CHUNKED ? " chunks" : " values",
+                           ", but the file holds only ", stored));
+    }
+}
+
+Handle textType(std::size_t length)
+{
+    Handle type(H5Tcopy(H5T_C_S1));
+    checked(H5Tset_size(type, length));
+    checked(H5Tset_cset(type, H5T_CSET_UTF8));
+    if (length != H5T_VARIABLE)
+        checked(H5Tset_strpad(type, H5T_STR_NULLPAD));
+    return type;
+}
+
+Handle writeArray(hid_t parent, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
+                  const void* values)
+{
+    const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+    Handle dataset(H5Dcreate2(parent, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    if (H5Sget_simple_extent_npoints(space) > 0)
+        checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    return dataset;
+}
+
+void writeText(hid_t parent, const std::string& name, const std::string& text)
+{
+    const char* letters = text.c_str();
+    writeArray(parent, name, textType(), {}, static_cast<const void*>(&letters));
+}
+
+void writeFixedText(hid_t parent, const std::string& name, const std::string& text)
+{
+    writeArray(parent, name, textType(text.size() + 1), {}, text.c_str());
+}
+
+std::string readText(hid_t parent, const std::string& name)
+{
+    const Handle dataset = open(parent, name);
+    if (!isScalar(H5Dget_space(dataset)))
+        throw Error(concat(name, " is not one piece of text"));
+    if (const Handle type(H5Dget_type(dataset)); H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0) {
+        requireStored(dataset);
+        std::string text(H5Tget_size(type), '\0');
+        checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()));
+        return text.substr(0, text.find('\0'));
+    }
+    char* letters = nullptr;
+    checked(H5Dread(dataset, textType(), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(&letters)));
+    return takeText(letters);
+}
+
+void writeAttribute(hid_t object, const char* name, hid_t type, const void* value)
+{
+    const Handle attribute(H5Acreate2(object, name, type, Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
+    checked(H5Awrite(attribute, type, value));
+}
+
+void writeTextAttribute(hid_t object, const char* name, const std::string& text)
+{
+    const char* letters = text.c_str();
+    writeAttribute(object, name, textType(), static_cast<const void*>(&letters));
+}
+
+std::optional<double> readNumberAttribute(hid_t object, const char* name)
+{
+    if (H5Aexists(object, name) <= 0)
+        return std::nullopt;
+    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+    double value = 0;
+    if (!isScalar(H5Aget_space(attribute)) || H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) < 0)
+        return std::nullopt;
+    return value;
+}
+
+std::string readTextAttribute(hid_t object, const char* name)
+{
+    if (H5Aexists(object, name) <= 0)
+        return {};
+    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+    const Handle type(H5Aget_type(attribute));
+    if (H5Tget_class(type) != H5T_STRING || !isScalar(H5Aget_space(attribute)))
+        return {};
+    if (H5Tis_variable_str(type) <= 0) {
+        std::string text(H5Tget_size(type), '\0');
+        checked(H5Aread(attribute, type, text.data()));
+        return text.substr(0, text.find('\0'));
+    }
+    char* letters = nullptr;
+    checked(H5Aread(attribute, type, static_cast<void*>(&letters)));
+    return takeText(letters);
+}
+
+} // namespace warpfit::h5

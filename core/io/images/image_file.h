@@ -1,0 +1,98 @@
+#pragma once
+
+#include "core/base/errors.h"
+#include "core/engine/stage.h"
+#include "core/io/images/samples.h"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+namespace warpfit {
+
+/// A stack of images: the frames of a movie, or small regions.
+struct ImageShape {
+    std::int64_t count = 0;
+    int height = 0;
+    int width = 0;
+    SampleType type = SampleType::F32;
+
+    [[nodiscard]] std::size_t pixels() const { return static_cast<std::size_t>(height) * width; }
+    [[nodiscard]] std::size_t imageBytes() const { return pixels() * sampleBytes(type); }
+    /// "256 × 128", width first
+    [[nodiscard]] std::string sizeText() const;
+};
+
+/// Checks the dimensions in a file's header, [row, column] or [image, row, column]. Throws InputError.
+[[nodiscard]] ImageShape checkedShape(const Place& file, const std::vector<std::uint64_t>& dimensions, SampleType type);
+
+/// Where a region was cut from a movie.
+struct Placement {
+    std::int32_t x = 0; ///< the frame pixel of its first pixel
+    std::int32_t y = 0;
+    std::int64_t frame = 0;
+};
+
+/// Which channel each of a file's images is of.
+struct ChannelLayout {
+    int count = 0;                ///< 0 if the file does not say
+    std::int64_t run = 1;         ///< how many images of one channel follow each other
+    std::int64_t setImages = 0;   ///< of all the files, where the pattern may go on in the next
+    std::vector<int> ofEachImage; ///< where the file lists them; then the pattern does not count
+};
+
+/// What a reader found on opening a file.
+struct ImageFileInfo {
+    std::filesystem::path path;
+    std::string format; ///< "TIFF"
+    std::string dataset;
+    ImageShape shape;
+    std::optional<std::int64_t> promisedCount; ///< by the header of a .npy file that holds fewer
+    bool hasPlacements = false;
+    std::optional<double> pixelNm; ///< from its metadata
+    ChannelLayout channels;
+    std::vector<std::string> warnings;
+
+    /// Whether one of those is the `cutShortWarning`.
+    [[nodiscard]] bool isCutShort() const;
+};
+
+/// For a movie whose `shape` counts only its complete frames.
+[[nodiscard]] std::string cutShortWarning(const ImageFileInfo& info);
+
+/// One file's images. Several threads may read at once; every failure is an InputError.
+class ImageFile {
+public:
+    virtual ~ImageFile() = default;
+
+    [[nodiscard]] virtual const ImageFileInfo& info() const = 0;
+    /// Fills `out` row by row, in the file's sample type and this machine's byte order.
+    virtual void read(IndexRange images, std::span<std::byte> out) const = 0;
+    [[nodiscard]] virtual std::vector<Placement> placements(IndexRange images) const
+    {
+        return std::vector<Placement>(images.count);
+    }
+};
+
+enum class FileFormat : std::uint8_t { Npy, Hdf5, Tiff, Text, Unknown };
+
+/// Judges by content, never by name. Throws InputError if the file cannot be read.
+[[nodiscard]] FileFormat sniffFormat(const std::filesystem::path& path);
+
+/// Whether it is of a kind that holds only images, even one that must be converted first.
+[[nodiscard]] bool isCameraFile(const std::filesystem::path& path);
+
+/// Opens a .npy, HDF5, TIFF or Picasso raw file. `dataset` chooses among an HDF5 file's stacks.
+[[nodiscard]] std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path,
+                                                       const std::string& dataset = {});
+
+/// For a file that ends in the zeros of a broken copy, gives a movie's whole frames with a warning, and throws
+/// InputError for other images. Any other file is given back as it is.
+[[nodiscard]] std::unique_ptr<ImageFile> withoutZeroTail(std::unique_ptr<ImageFile> file, bool isMovie);
+
+/// Images that are already in memory. If there are fewer than `info` says, they repeat.
+[[nodiscard]] std::unique_ptr<ImageFile> imagesInMemory(ImageFileInfo info, std::vector<std::byte> samples);
+/// The same file, with `images` read now and served from memory. No others may be asked for.
+[[nodiscard]] std::unique_ptr<ImageFile> preloaded(std::unique_ptr<ImageFile> file, IndexRange images);
+
+} // namespace warpfit

@@ -1,0 +1,140 @@
+#include "core/io/images/image_series.h"
+
+#include "core/base/text.h"
+#include "core/io/images/channels.h"
+
+#include "core/base/checksum.h"
+#include <algorithm>
+
+namespace warpfit {
+
+std::uint64_t imageChecksum(std::span<const std::byte> samples, IndexRange images)
+{
+    std::uint64_t sum = 0;
+    for (std::int64_t i = 0; i < images.count; ++i) {
+        const std::size_t bytes = samples.size() / images.count;
+        sum += checksumOf(samples.subspan(i * bytes, bytes), images.first + i);
+    }
+    return sum;
+}
+
+std::string checksumText(std::uint64_t sum)
+{
+    std::string digits(16, '0');
+    for (auto digit = digits.rbegin(); sum != 0; ++digit, sum >>= 4U)
+        *digit = "0123456789abcdef"[sum & 15U];
+    return "xxh3-sum:" + digits;
+}
+
+ImageSeries::ImageSeries(std::vector<std::unique_ptr<ImageFile>> files)
+    : m_files(std::move(files)), m_stored(m_files.at(0)->info().shape)
+{
+    m_stored.count = 0;
+    for (const auto& file : m_files) {
+        const ImageShape& shape = file->info().shape;
+        if (shape.width != m_stored.width || shape.height != m_stored.height || shape.type != m_stored.type) {
+            throw InputError({file->info().path.string()},
+                             concat("its images are ", shape.sizeText(), " ", sampleName(shape.type), ", but those of ",
+                                    m_files.front()->info().path.string(), " are ", m_stored.sizeText(), " ",
+                                    sampleName(m_stored.type), "."));
+        }
+        m_stored.count += shape.count;
+        m_ends.push_back(m_stored.count);
+    }
+}
+
+ImageSeries::ImageSeries(std::unique_ptr<ImageFile> file)
+    : m_ends{file->info().shape.count}, m_stored(file->info().shape)
+{
+    m_files.push_back(std::move(file));
+}
+
+ImageSeries ImageSeries::open(const std::vector<std::filesystem::path>& paths, const std::string& dataset,
+                              std::optional<int> channel, const std::function<bool(const ImageShape&)>& isMovie)
+{
+    std::vector<std::unique_ptr<ImageFile>> files;
+    files.reserve(paths.size());
+    for (const std::filesystem::path& path : paths) {
+        std::unique_ptr<ImageFile> file = openImageFile(path, dataset);
+        const bool holdsFrames = isMovie && isMovie(file->info().shape);
+        files.push_back(withoutZeroTail(std::move(file), holdsFrames));
+    }
+    return ImageSeries(oneChannelOf(std::move(files), channel));
+}
+
+ImageShape ImageSeries::shape() const
+{
+    ImageShape shape = m_stored;
+    shape.type = shape.type == SampleType::U8 || shape.type == SampleType::U16 ? SampleType::U16 : SampleType::F32;
+    return shape;
+}
+
+std::vector<ImageFileInfo> ImageSeries::files() const
+{
+    std::vector<ImageFileInfo> infos;
+    infos.reserve(m_files.size());
+    for (const auto& file : m_files)
+        infos.push_back(file->info());
+    return infos;
+}
+
+bool ImageSeries::hasPlacements() const
+{
+    return std::ranges::any_of(m_files, [](const auto& file) { return file->info().hasPlacements; });
+}
+
+template <class Visit>
+void ImageSeries::forEachFile(IndexRange images, const Visit& visit) const
+{
+    for (std::int64_t next = images.first; next < images.end();) {
+        const auto file = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, next) - m_ends.begin());
+        const std::int64_t start = m_ends.at(file) - m_files[file]->info().shape.count;
+        const std::int64_t count = std::min(images.end(), m_ends[file]) - next;
+        visit(file, IndexRange{next - start, count}, next - images.first);
+        next += count;
+    }
+}
+
+void ImageSeries::read(IndexRange images, std::span<std::byte> out, std::vector<ChecksumPart>* checksums) const
+{
+    const ImageShape delivered = shape();
+    const bool converted = delivered.type != m_stored.type;
+    forEachFile(images, [&](std::size_t file, IndexRange its, std::int64_t before) {
+        const auto target = out.subspan(before * delivered.imageBytes(), its.count * delivered.imageBytes());
+        std::vector<std::byte> unconverted(converted ? its.count * m_stored.imageBytes() : 0);
+        const std::span<std::byte> stored = converted ? unconverted : target;
+        m_files[file]->read(its, stored);
+        if (checksums)
+            checksums->push_back({file, imageChecksum(stored, its)});
+        if (converted)
+            convertSamples(stored, m_stored.type, target, delivered.type);
+    });
+}
+
+std::vector<float> ImageSeries::image(std::int64_t index) const
+{
+    std::vector<std::byte> samples(shape().imageBytes());
+    read({index, 1}, samples);
+    std::vector<float> pixels(m_stored.pixels());
+    convertSamples(samples, shape().type, std::as_writable_bytes(std::span(pixels)), SampleType::F32);
+    return pixels;
+}
+
+std::vector<Placement> ImageSeries::placements(IndexRange images) const
+{
+    std::vector<Placement> all;
+    forEachFile(images, [&](std::size_t file, IndexRange its, std::int64_t /*before*/) {
+        const std::vector<Placement> some = m_files[file]->placements(its);
+        all.insert(all.end(), some.begin(), some.end());
+    });
+    return all;
+}
+
+void ImageSeries::preload(IndexRange images)
+{
+    forEachFile(images, [this](std::size_t file, IndexRange its, std::int64_t /*before*/) {
+        m_files[file] = preloaded(std::move(m_files[file]), its);
+    });
+}
+
+} // namespace warpfit

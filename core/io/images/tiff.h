@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/io/files/pending_file.h"
+#include "core/io/images/image_file.h"
+
+namespace warpfit {
+
+/// A greyscale TIFF or BigTIFF whose pages are frames, in strips or tiles, with any compression that libtiff has.
+/// A movie that was cut short gives its complete frames and a warning.
+[[nodiscard]] std::unique_ptr<ImageFile> openTiff(const std::filesystem::path& path);
+
+/// Writes a page for each image, with the scale where ImageJ looks for it.
+void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::byte> samples, double pixelNm);
+
+} // namespace warpfit

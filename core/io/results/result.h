@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/io/data/json.h"
+#include "core/io/data/numeric_array.h"
+#include "core/io/data/table.h"
+#include <functional>
+#include <map>
+
+namespace warpfit {
+
+class PendingFile;
+
+/// The version of result.h5 and summary.json.
+constexpr int resultFormatVersion = 1;
+
+/// An image with square pixels, row by row.
+struct Picture {
+    int width = 0;
+    int height = 0;
+    double pixelNm = 1;
+    std::vector<float> pixels;
+};
+
+/// Numbers in any number of dimensions, the last varying fastest.
+struct Array {
+    std::vector<std::uint64_t> shape;
+    Numbers values;
+    std::string unit;
+    bool isWhole = false; ///< so that it is written as integers
+};
+
+/// A row of numbers that may be too long to hold.
+struct LongArray {
+    std::shared_ptr<const NumericArray> values;
+    std::string unit;
+    std::map<std::string, std::variant<double, std::string>>
+        attributes; ///< which are written, on it and on its group, but not read back
+};
+
+struct InputRecord {
+    std::string path;
+    std::string checksum;
+};
+
+/// All that a run found: what result.h5 holds.
+struct Result {
+    std::string job; ///< as YAML, with every default filled in and absolute paths
+    Json summary;
+    Table table;
+    std::optional<Integers> keptRows; ///< the rows of table.csv, where that is not all
+    /// What some of the table's columns were before a correction. In result.h5 these stand in `/table`.
+    std::vector<Column> uncorrected;
+    std::optional<Picture> render;
+    std::map<std::string, Table> tables; ///< beside the main one, by name
+    std::map<std::string, Array> arrays; ///< by path: "covariance", "draws/K"
+    std::map<std::string, LongArray> longArrays;
+    std::optional<Table> points; ///< for points.csv alone
+    std::string report;          ///< for report.html alone
+    /// Other files by name.
+    std::map<std::string, std::function<void(PendingFile&, const Result&)>> files;
+    std::vector<InputRecord> inputs;
+
+    [[nodiscard]] TableRows kept() const { return TableRows(table, keptRows ? &*keptRows : nullptr); }
+};
+
+} // namespace warpfit
