@@ -153,7 +153,7 @@ private:
             ->type_name("D")
             ->allow_extra_args(false)
             ->check(deviceProblem);
-        to->add_option("--threads", m_given.threads, "CPU threads to use")->check(CLI::Range(1, mostThreads));
+        to->add_option("--threads", m_given.threads, "CPU threads to use")->check(CLI::Range(1, maxThreads));
     }
 
     void addJson(CLI::App* to) { to->add_flag("--json", m_given.asJson, "Print JSON alone"); }

@@ -25,7 +25,7 @@ void runCommand(const Workbench& workbench, const Job& job, const Destination& d
         std::cout << destination.folder.string() << " already holds this job's result.\n";
         return;
     }
-    if (peers && !peers->seat().isFirst())
+    if (peers && !peers->rankInfo().isFirst())
         return;
 
     Facts facts = job.analysis->headline(result);

@@ -16,7 +16,7 @@ int main(int argc, char** argv) // NOLINT(bugprone-exception-escape): only a sli
         return 3;
     }
     warpfit::handleSignals();
-    if (!peers->seat().isFirst()) { // the first speaks for all
+    if (!peers->rankInfo().isFirst()) { // the first speaks for all
         std::cout.setstate(std::ios::badbit);
         std::cerr.setstate(std::ios::badbit);
     }

@@ -63,8 +63,8 @@ MpiPeers::MpiPeers(int& argc, char**& argv)
         std::cerr << "warpfit-mpi needs an MPI library that supports threads.\n";
         MPI_Abort(MPI_COMM_WORLD, 3);
     }
-    findSeat();
-    if (m_seat.ranks == 1) {
+    findRankInfo();
+    if (m_rankInfo.ranks == 1) {
         try {
             requireLoneLaunch();
         } catch (const DeviceError&) {
@@ -72,25 +72,25 @@ MpiPeers::MpiPeers(int& argc, char**& argv)
             throw;
         }
     }
-    m_inboxes.resize(m_seat.ranks);
+    m_inboxes.resize(m_rankInfo.ranks);
     std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
     int length = 0;
     MPI_Get_processor_name(name.data(), &length);
     m_host.assign(name.data(), length);
 }
 
-void MpiPeers::findSeat()
+void MpiPeers::findRankInfo()
 {
-    MPI_Comm_rank(MPI_COMM_WORLD, &m_seat.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &m_seat.ranks);
+    MPI_Comm_rank(MPI_COMM_WORLD, &m_rankInfo.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &m_rankInfo.ranks);
     MPI_Comm local = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local);
-    MPI_Comm_size(local, &m_seat.localRanks);
+    MPI_Comm_size(local, &m_rankInfo.localRanks);
     int localRank = 0;
     MPI_Comm_rank(local, &localRank);
     const auto gathered = [&](const auto& values) {
         const std::uint64_t own = checksumOf(std::as_bytes(std::span(values)));
-        std::vector<std::uint64_t> all(m_seat.localRanks);
+        std::vector<std::uint64_t> all(m_rankInfo.localRanks);
         MPI_Allgather(&own, 1, MPI_UINT64_T, all.data(), 1, MPI_UINT64_T, local);
         return all;
     };
@@ -100,15 +100,16 @@ void MpiPeers::findSeat()
     const std::vector<std::uint64_t> allProcessors = gathered(processors);
     const auto share =
         static_cast<int>(std::ssize(processors) / std::ranges::count(allProcessors, allProcessors[localRank]));
-    m_seat.threads = std::clamp(share, 1, availableThreads(m_seat.localRanks));
+    m_rankInfo.threads = std::clamp(share, 1, availableThreads(m_rankInfo.localRanks));
 
     // So do those that see the same cards. Where srun gives each its own, it may number them all from 0.
     const bool hasOwnCards =
-        environmentVariable("SLURM_GPUS_PER_TASK") && countIn("SLURM_STEP_NUM_TASKS") == m_seat.ranks;
-    const std::vector<std::uint64_t> allCards =
-        gathered(hasOwnCards ? concat("rank ", m_seat.rank) : environmentVariable("CUDA_VISIBLE_DEVICES").value_or(""));
-    m_seat.cardRanks = static_cast<int>(std::ranges::count(allCards, allCards[localRank]));
-    m_seat.cardRank = static_cast<int>(std::ranges::count(std::span(allCards).first(localRank), allCards[localRank]));
+        environmentVariable("SLURM_GPUS_PER_TASK") && countIn("SLURM_STEP_NUM_TASKS") == m_rankInfo.ranks;
+    const std::vector<std::uint64_t> allCards = gathered(
+        hasOwnCards ? concat("rank ", m_rankInfo.rank) : environmentVariable("CUDA_VISIBLE_DEVICES").value_or(""));
+    m_rankInfo.cardRanks = static_cast<int>(std::ranges::count(allCards, allCards[localRank]));
+    m_rankInfo.cardRank =
+        static_cast<int>(std::ranges::count(std::span(allCards).first(localRank), allCards[localRank]));
     MPI_Comm_free(&local);
 }
 
@@ -224,14 +225,15 @@ Ending MpiPeers::verdict() const
 Ending MpiPeers::conclude(const Ending& own)
 {
     const std::scoped_lock lock(m_mutex);
-    const bool needsName = !m_seat.isFirst() && own.status != 0 && own.status != interruptedStatus;
-    const std::string text = needsName ? concat("Rank ", m_seat.rank, " on ", m_host, ": ", own.message) : own.message;
-    m_inboxes[m_seat.rank].ending = {own.status, text};
+    const bool needsName = !m_rankInfo.isFirst() && own.status != 0 && own.status != interruptedStatus;
+    const std::string text =
+        needsName ? concat("Rank ", m_rankInfo.rank, " on ", m_host, ": ", own.message) : own.message;
+    m_inboxes[m_rankInfo.rank].ending = {own.status, text};
     const auto message = std::make_shared<BlockOutput>();
     appendArray<int>(*message, {&own.status, 1});
     appendArray<char>(*message, text);
-    for (int rank = 0; rank < m_seat.ranks; ++rank) {
-        if (rank != m_seat.rank)
+    for (int rank = 0; rank < m_rankInfo.ranks; ++rank) {
+        if (rank != m_rankInfo.rank)
             post(rank, message, Tag::End);
     }
 
@@ -242,7 +244,7 @@ Ending MpiPeers::conclude(const Ending& own)
         if (const Ending sofar = verdict(); sofar.status == 0) {
             sinceFailure = {};
         } else if (sinceFailure.seconds() > secondsToAnswer &&
-                   std::ranges::find_if(m_inboxes, hasEnded) == m_inboxes.begin() + m_seat.rank) {
+                   std::ranges::find_if(m_inboxes, hasEnded) == m_inboxes.begin() + m_rankInfo.rank) {
             std::cerr.clear();
             std::cerr << sofar.message << '\n';
             MPI_Abort(MPI_COMM_WORLD, sofar.status);

@@ -19,7 +19,7 @@ public:
     MpiPeers(const MpiPeers&) = delete;
     MpiPeers& operator=(const MpiPeers&) = delete;
 
-    [[nodiscard]] Seat seat() const override { return m_seat; }
+    [[nodiscard]] RankInfo rankInfo() const override { return m_rankInfo; }
     void send(int rank, std::shared_ptr<const BlockOutput> message) override;
     [[nodiscard]] std::optional<BlockOutput> poll(int rank) override;
     [[nodiscard]] BlockOutput receive(int rank, const std::stop_token& stop) override;
@@ -48,14 +48,14 @@ private:
         std::optional<Ending> ending;
     };
 
-    void findSeat();
+    void findRankInfo();
     void post(int rank, const std::shared_ptr<const BlockOutput>& message, Tag tag);
     /// Moves every transfer on, without waiting.
     void advance();
     static void takeArrivals(Inbox& inbox);
     [[nodiscard]] Ending verdict() const;
 
-    Seat m_seat;
+    RankInfo m_rankInfo;
     std::string m_host;
     std::mutex m_mutex;
     std::list<Sending> m_sending;

@@ -29,7 +29,7 @@ struct Sum {
     std::int64_t thread;
     const Piece& piece;
 
-    WARPFIT_APART void operator()(const double* parameters, int rows, double* sums) const
+    WARPFIT_NOINLINE void operator()(const double* parameters, int rows, double* sums) const
     {
         spend(piece.count + gpuTile,
               batch.instructionsPerPoint + instructionsPerProduct * batch.model.tape.productCount(rows));

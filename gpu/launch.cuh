@@ -10,9 +10,9 @@
 
 // Lets threads refer to a kernel's argument without each making a copy. Cards before Volta lack it.
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
-#define WARPFIT_UNCOPIED __grid_constant__
+#define WARPFIT_GRID_CONSTANT __grid_constant__
 #else
-#define WARPFIT_UNCOPIED
+#define WARPFIT_GRID_CONSTANT
 #endif
 
 namespace warpfit::gpu {
@@ -22,7 +22,7 @@ constexpr unsigned wholeWarp = 0xFFFFFFFF;
 
 template <class Work>
 __global__ void __launch_bounds__(threadsPerBlock)
-    forEachIndex(std::int64_t first, std::int64_t end, const WARPFIT_UNCOPIED Work work)
+    forEachIndex(std::int64_t first, std::int64_t end, const WARPFIT_GRID_CONSTANT Work work)
 {
     const std::int64_t index = first + std::int64_t{blockIdx.x} * threadsPerBlock + threadIdx.x;
     if (index < end)

@@ -60,18 +60,19 @@ struct FirstShards {
 
 } // namespace
 
-std::vector<float> learn(CudaSlot& slot, const Lesson& lesson, std::span<const float> examples, Learner& learner)
+std::vector<float> learn(CudaSlot& slot, const TrainingOptions& training, std::span<const float> examples,
+                         AdamState& adamState)
 {
     enum BufferName : std::uint8_t { State, Examples, Losses, Work };
-    const LessonArrays arrays{lesson, slot.upload(State, std::span<const Learner>(&learner, 1)),
-                              slot.upload(Examples, examples), slot.allocate<float>(Losses, lesson.steps),
-                              slot.zeros<float>(Work, LessonArrays::workLength)};
-    for (int step = 0; step < lesson.steps; ++step) {
+    const TrainingArrays arrays{training, slot.upload(State, std::span<const AdamState>(&adamState, 1)),
+                                slot.upload(Examples, examples), slot.allocate<float>(Losses, training.steps),
+                                slot.zeros<float>(Work, TrainingArrays::workLength)};
+    for (int step = 0; step < training.steps; ++step) {
         findGradient(FirstShards{&slot, shardCount}, arrays, step);
         takeStep(FirstShards{&slot, 1}, arrays, step);
     }
-    learner = slot.download(arrays.learner, 1).front();
-    const std::span<const float> losses = slot.download(arrays.losses, lesson.steps);
+    adamState = slot.download(arrays.adamState, 1).front();
+    const std::span<const float> losses = slot.download(arrays.losses, training.steps);
     return {losses.begin(), losses.end()};
 }
 

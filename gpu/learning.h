@@ -6,7 +6,7 @@
 namespace warpfit::gpu {
 
 /// As `TrialKernels::learn`.
-[[nodiscard]] std::vector<float> learn(CudaSlot& slot, const power::Lesson& lesson, std::span<const float> examples,
-                                       power::Learner& learner);
+[[nodiscard]] std::vector<float> learn(CudaSlot& slot, const power::TrainingOptions& training,
+                                       std::span<const float> examples, power::AdamState& adamState);
 
 } // namespace warpfit::gpu

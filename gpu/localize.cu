@@ -85,7 +85,7 @@ public:
         m_detect.thresholds = m_slot.upload(Thresholds, thresholds);
         m_detect.planes = {.width = frames.width, .height = frames.height};
         m_detect.planes.values = m_slot.zeros<float>(DetectPlanes, m_detect.planes.length());
-        Site* sites = m_slot.allocate<Site>(Sites, mostSpots(frames.width, frames.height) * frames.count);
+        Site* sites = m_slot.allocate<Site>(Sites, maxSpots(frames.width, frames.height) * frames.count);
         auto* found = m_slot.zeros<unsigned>(SiteCount, 1);
 
         const std::int64_t pixels = std::int64_t{frames.width} * frames.height;

@@ -32,7 +32,7 @@ struct RunTrials {
         const auto number = static_cast<int>(thread / threadsPerTask);
         const TrialTask& task = tasks[number];
         const int firstTrial = task.method == method ? static_cast<int>(thread % threadsPerTask) : task.count;
-        std::int64_t localSums[canPause<method> ? 1 : sumIndex(mostLooks)];
+        std::int64_t localSums[canPause<method> ? 1 : sumIndex(maxLooks)];
         std::int64_t* sums = canPause<method> ? threadSums + thread * sumsPerThread : localSums;
         const int sumCount = task.method == method ? task.sumCount() : 0;
         for (int i = 0; isNew && i < sumCount; ++i)
@@ -83,10 +83,10 @@ struct RunTrials {
 /// Where trials are so cheap that adding up would show, a thread takes several. Those are never too long for a launch.
 int trialsPerThread(const TrialTask& task)
 {
-    const Course& course = task.design.course;
-    if (!course.isFixed || task.design.model.family != Family::Linear)
+    const TrialSchedule& schedule = task.design.schedule;
+    if (!schedule.isFixed || task.design.model.family != Family::Linear)
         return 1;
-    const int posteriors = course.looks * task.record.margins * task.record.effects;
+    const int posteriors = schedule.looks * task.record.margins * task.record.effects;
     return task.method == Method::Student || task.method == Method::Neural
                ? std::max((task.method == Method::Student ? 16 : 4) / posteriors, 1)
                : 1;
@@ -127,10 +127,10 @@ public:
         return m_tooLong.empty() ? output : completedOnCpu(batch, output, stop);
     }
 
-    std::vector<float> learn(const Lesson& lesson, std::span<const float> examples, Learner& learner,
+    std::vector<float> learn(const TrainingOptions& training, std::span<const float> examples, AdamState& adamState,
                              int /*threads*/) override
     {
-        return gpu::learn(m_slot, lesson, examples, learner);
+        return gpu::learn(m_slot, training, examples, adamState);
     }
 
 private:

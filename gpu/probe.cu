@@ -8,7 +8,7 @@ namespace warpfit::gpu {
 namespace {
 
 template <class Real>
-WARPFIT_KERNEL double mixedArithmetic(std::int64_t index)
+WARPFIT_HOST_DEVICE double mixedArithmetic(std::int64_t index)
 {
     const Real x = static_cast<Real>(index + 1) / 8;
     return x * std::exp(-x) * std::sqrt(x) + std::log(x + 2) / x;

@@ -44,7 +44,7 @@ struct Batch {
         return low;
     }
 
-    [[nodiscard]] WARPFIT_KERNEL double* yBefore(int step) const { return work + (2 + step % 2) * length; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE double* yBefore(int step) const { return work + (2 + step % 2) * length; }
 
     [[nodiscard]] __device__ Window window(int segment, int step) const
     {

@@ -161,7 +161,7 @@ private:
     bool fits(std::int64_t items)
     {
         const bool fits =
-            items * m_workload.inputBytesPerItem + leastHostBytes(m_workload.plan(std::max<std::int64_t>(items, 1))) <=
+            items * m_workload.inputBytesPerItem + minHostBytes(m_workload.plan(std::max<std::int64_t>(items, 1))) <=
             Performance::automatic().hostBudgetBytes;
         if (!fits)
             note(concat(groupedNumber(items), " items do not fit in memory, and were skipped."));

@@ -123,7 +123,7 @@ std::string nameOf(const RowSource& y, std::int64_t index)
 
 } // namespace
 
-std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice& choice, std::int64_t mostPoints,
+std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice& choice, std::int64_t maxPoints,
                            const std::function<void(double values)>& willRead, const CurveSink& sink)
 {
     if (choice.groupBy || !choice.tables.empty())
@@ -160,7 +160,7 @@ std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice&
             curve.name = nameOf(y, index);
             IndexRange part;
             do {
-                part = {part.end(), std::min(mostPoints, length - part.end())};
+                part = {part.end(), std::min(maxPoints, length - part.end())};
                 curve.firstPoint = part.first;
                 y.fill(curve, yColumn, index, part);
                 for (auto& [role, other] : others)

@@ -98,14 +98,14 @@ Section dataSection()
                  .type = Text,
                  .whenUnset = "the file's",
                  .advanced = true,
-                 .objection = unknownUnit,
+                 .validator = unknownUnit,
                  .help = "x is converted to this. A column that has no unit is taken to be in it."},
                 {.key = "units.y",
                  .label = "Unit of y",
                  .type = Text,
                  .whenUnset = "the file's",
                  .advanced = true,
-                 .objection = unknownUnit,
+                 .validator = unknownUnit,
                  .help = "Likewise for y and its sigma column."},
             }};
 }
@@ -139,7 +139,7 @@ CurveChoice curveChoiceOf(const Settings& settings)
         if (choice.grid->step == 0)
             refuse(*x->find("step"), "x.step", "a number other than 0");
     } else {
-        choice.x = choicesAt(settings, "x", mostVariables);
+        choice.x = choicesAt(settings, "x", maxVariables);
     }
     if (const Node* sigma = settings.root().find("sigma")) {
         choice.sigmaValue = sigma->quoted ? std::nullopt : parseNumber(sigma->text);

@@ -62,7 +62,7 @@ public:
         std::string checksum;
         const bool namesDataset = !m_choice.y.empty() && m_choice.y.front().node.text.starts_with('/');
         if (tables::holdsArrays(path) || (namesDataset && sniffFormat(path) == FileFormat::Hdf5)) {
-            checksum = curvesOfArrays(path, m_choice, m_sink.mostPointsAtOnce(), makeRoom, sink);
+            checksum = curvesOfArrays(path, m_choice, m_sink.maxPointsAtOnce(), makeRoom, sink);
         } else {
             const tables::TableFile file = tables::readTables(path, readOptionsOf(m_settings), m_stop);
             m_labels.warnings.insert(m_labels.warnings.end(), file.warnings.begin(), file.warnings.end());
@@ -135,7 +135,7 @@ private:
 struct MemorySink final : PointSink {
     explicit MemorySink(const CurveChoice& choice) : set(choice.variables(), choice.sigma || choice.sigmaValue) {}
 
-    [[nodiscard]] std::int64_t mostPointsAtOnce() const override { return INT64_MAX; }
+    [[nodiscard]] std::int64_t maxPointsAtOnce() const override { return INT64_MAX; }
     void add(const RawCurve& /*curve*/, const PointFilter::Kept& kept) override
     {
         if (set.size() == 0)

@@ -14,7 +14,7 @@ public:
     virtual ~PointSink() = default;
 
     /// A longer row of an array comes in parts.
-    [[nodiscard]] virtual std::int64_t mostPointsAtOnce() const = 0;
+    [[nodiscard]] virtual std::int64_t maxPointsAtOnce() const = 0;
     /// Says that so many more values are coming. Returns the memory that all will then need.
     [[nodiscard]] virtual double bytesNeeded(double values) = 0;
     virtual void add(const RawCurve& curve, const PointFilter::Kept& kept) = 0;

@@ -133,7 +133,7 @@ CurveSet CurveSet::stored(const Result& result, std::int64_t curve)
     };
     Columns all{part("x"), {}, {}, {}, part("y"), part("sigma")};
     int variables = all[0].empty() ? 0 : 1;
-    while (variables < mostVariables && !part(concat("x", variables + 1)).empty()) {
+    while (variables < maxVariables && !part(concat("x", variables + 1)).empty()) {
         all[variables] = part(concat("x", variables + 1));
         ++variables;
     }

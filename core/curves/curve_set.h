@@ -7,9 +7,9 @@
 
 namespace warpfit::curves {
 
-constexpr int mostVariables = 4;
+constexpr int maxVariables = 4;
 /// A curve's columns are its x variables, then these.
-constexpr int yColumn = mostVariables;
+constexpr int yColumn = maxVariables;
 constexpr int sigmaColumn = yColumn + 1;
 constexpr int columnCount = sigmaColumn + 1;
 

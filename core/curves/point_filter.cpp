@@ -35,7 +35,7 @@ PointFilter::Kept PointFilter::filter(const RawCurve& curve)
         const double x = m_kept[0][index];
         if (x < low || x > high)
             continue;
-        if (const Reason reason = objection(index); reason != None) {
+        if (const Reason reason = validator(index); reason != None) {
             drop(reason, x, curve.table ? curve.table->lines[curve.row(index)] : 0);
             ++kept.dropped;
         } else if (count++ < index) {
@@ -53,8 +53,8 @@ bool PointFilter::keepsAll(double low, double high) const
 {
     return std::ranges::all_of(m_columns, [&](int column) {
         const bool isPositive = column == sigmaColumn || (column == yColumn && m_rules.positiveY);
-        const double leastX = m_rules.x == PointRules::X::Any ? low : std::max({low, m_zeroX, 0.0});
-        const double above = column == 0 ? leastX : (isPositive ? 0 : -HUGE_VAL);
+        const double minX = m_rules.x == PointRules::X::Any ? low : std::max({low, m_zeroX, 0.0});
+        const double above = column == 0 ? minX : (isPositive ? 0 : -HUGE_VAL);
         const double most = std::min(column == 0 ? high : HUGE_VAL, std::numeric_limits<double>::max());
         return std::ranges::all_of(m_kept[column], [=](double value) { return value > above && value <= most; });
     });
@@ -111,7 +111,7 @@ std::array<tables::Conversion, columnCount> PointFilter::conversionsFor(const Ra
     return conversions;
 }
 
-inline PointFilter::Reason PointFilter::objection(std::size_t point) const
+inline PointFilter::Reason PointFilter::validator(std::size_t point) const
 {
     using enum PointRules::X;
     if (!std::ranges::all_of(m_columns, [&](int column) { return std::isfinite(m_kept[column][point]); }))

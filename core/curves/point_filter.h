@@ -51,7 +51,7 @@ private:
     void fill(Numbers& values, const RawCurve& curve, int column, tables::Conversion conversion) const;
     /// A quick look for the usual case; it may say no where all are kept.
     [[nodiscard]] bool keepsAll(double low, double high) const;
-    [[nodiscard]] Reason objection(std::size_t point) const;
+    [[nodiscard]] Reason validator(std::size_t point) const;
     void drop(Reason reason, double x, int line);
     [[nodiscard]] std::string rangeAdvice(const CurveSet& curves) const;
 

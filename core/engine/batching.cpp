@@ -83,7 +83,7 @@ std::int64_t turnBlocks(const StagePlan& plan, DeviceKind kind, int threads, int
     return std::clamp<std::int64_t>(std::max(std::min(inTime, share / 32), least), 1, share);
 }
 
-std::size_t leastHostBytes(const StagePlan& plan)
+std::size_t minHostBytes(const StagePlan& plan)
 {
     return plan.resultBytes + plan.host.bytes(std::min(plan.itemsPerBlock, plan.items));
 }

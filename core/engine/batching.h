@@ -28,6 +28,6 @@ struct Batching {
 [[nodiscard]] std::int64_t turnBlocks(const StagePlan& plan, DeviceKind kind, int threads, int ranks);
 
 /// The least host memory that the stage can be streamed in.
-[[nodiscard]] std::size_t leastHostBytes(const StagePlan& plan);
+[[nodiscard]] std::size_t minHostBytes(const StagePlan& plan);
 
 } // namespace warpfit

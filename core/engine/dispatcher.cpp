@@ -32,40 +32,40 @@ Dispatcher::Dispatcher(Performance performance, GpuRuntime& gpus, Progress& prog
 {
 }
 
-void Dispatcher::setCompany(Peers* peers, Journal* journal)
+void Dispatcher::setParticipants(Peers* peers, Journal* journal)
 {
-    m_company.peers = peers && peers->seat().ranks > 1 ? peers : nullptr;
-    m_company.journal = journal;
+    m_participants.peers = peers && peers->rankInfo().ranks > 1 ? peers : nullptr;
+    m_participants.journal = journal;
 }
 
 void Dispatcher::addInput(const std::filesystem::path& path) const
 {
-    if (m_company.journal)
-        m_company.journal->addInput(path);
+    if (m_participants.journal)
+        m_participants.journal->addInput(path);
 }
 
 void Dispatcher::finishReading() const
 {
-    if (m_company.journal)
-        m_company.journal->finishReading();
+    if (m_participants.journal)
+        m_participants.journal->finishReading();
 }
 
 SavedStates Dispatcher::statesOf(const StagePlan& series)
 {
-    return {StageMark::of(series, m_stagesBegun++), m_company, m_progress, m_stop};
+    return {StageMark::of(series, m_stagesBegun++), m_participants, m_progress, m_stop};
 }
 
 void Dispatcher::runLast(Stage& stage)
 {
     run(stage, true);
-    if (peers() && !peers()->seat().isFirst())
+    if (peers() && !peers()->rankInfo().isFirst())
         throw ShareDone();
 }
 
 void Dispatcher::run(Stage& stage, bool isLast)
 {
     const StagePlan plan = stage.plan();
-    requireMemory(static_cast<double>(leastHostBytes(plan)), "this job, even when streamed,");
+    requireMemory(static_cast<double>(minHostBytes(plan)), "this job, even when streamed,");
     const DeviceKind kind = engineFor(plan).device().kind;
     if (plan.seriesItems > 0)
         m_progress.carryOn(plan.name, plan.unit, plan.seriesItems);
@@ -75,9 +75,9 @@ void Dispatcher::run(Stage& stage, bool isLast)
     const Stopwatch clock;
     const double startupBefore = m_record.startupSeconds;
     // A resumed series skips steps, so those must not count.
-    Exchange exchange(stage, plan.keeping == Keeping::States ? m_stagesBegun : m_stagesBegun++, isLast, m_company,
-                      m_progress, m_stop);
-    exchange.open(turnBlocks(plan, kind, m_performance.threads, peers() ? peers()->seat().ranks : 1));
+    Exchange exchange(stage, plan.checkpointPolicy == CheckpointPolicy::States ? m_stagesBegun : m_stagesBegun++,
+                      isLast, m_participants, m_progress, m_stop);
+    exchange.open(turnBlocks(plan, kind, m_performance.threads, peers() ? peers()->rankInfo().ranks : 1));
     if (exchange.ownBlocksFrom(exchange.cursor()).count > 0)
         computeShare(stage, exchange);
     exchange.close();
@@ -89,7 +89,7 @@ Engine& Dispatcher::engineFor(const StagePlan& plan)
     if (!m_devices.empty())
         return *m_devices.front().engine;
     const Stopwatch clock;
-    const DeviceChoice choice = chooseDevice(plan, m_performance, m_gpus, peers() ? peers()->seat() : Seat());
+    const DeviceChoice choice = chooseDevice(plan, m_performance, m_gpus, peers() ? peers()->rankInfo() : RankInfo());
     for (const std::string& warning : choice.warnings)
         warn(warning);
     m_record.reason = choice.reason;
@@ -150,8 +150,9 @@ void Dispatcher::noteEngines()
         if (other.card.name != m_record.device.name)
             warn("The cards are of different models, so the last digits of the results may differ from run to run.");
     }
-    m_company.processor = concat(isOnGpu() ? m_record.device.name : concat("a CPU with ", simdName(chosenSimdSet())),
-                                 " under Warpfit ", version());
+    m_participants.processor =
+        concat(isOnGpu() ? m_record.device.name : concat("a CPU with ", simdName(chosenSimdSet())), " under Warpfit ",
+               version());
     m_progress.setDevice(m_record.id, m_record.reason, m_record.device.isInterpreted());
 }
 
@@ -209,7 +210,8 @@ Batching Dispatcher::batchingFor(const StagePlan& plan)
     }
     const auto cards = static_cast<int>(std::min(std::ssize(m_devices), plan.blocks));
     Batching batching = planBatching(plan, m_performance, DeviceKind::Gpu, slots * cards, budget * cards);
-    const int sharers = cards * (peers() && plan.keeping != Keeping::Nothing ? peers()->seat().ranks : 1);
+    const int sharers =
+        cards * (peers() && plan.checkpointPolicy != CheckpointPolicy::Nothing ? peers()->rankInfo().ranks : 1);
     batching.blocksPerBatch = std::min(batching.blocksPerBatch, (plan.blocks + sharers - 1) / sharers);
 
     // A kernel's local memory is known only once it is asked for. If what the batches leave is too little for it, it
@@ -312,22 +314,23 @@ void Dispatcher::goOnWithout(const std::string& gpu, const std::string& cause)
     }
     if (m_performance.device.kind == DeviceRequest::Kind::Gpu && !m_performance.allowFallback)
         throw DeviceError(problem);
-    const bool afterResults = m_company.firstProcessor == m_company.processor && !m_company.processor.empty();
+    const bool afterResults =
+        m_participants.firstProcessor == m_participants.processor && !m_participants.processor.empty();
     warn(concat(problem, " The run falls back to the CPU.",
                 afterResults ? " Its results are a mix of both processors', which agree within the analysis's "
                                "accuracy but not to the last digit."
                              : ""));
     useCpu(problem);
     if (afterResults)
-        m_company.firstProcessor = m_company.processor; // so that it is not said twice
+        m_participants.firstProcessor = m_participants.processor; // so that it is not said twice
 }
 
 void Dispatcher::warn(const std::string& warning)
 {
-    const std::string text = peers() ? concat("Rank ", peers()->seat().rank, ": ", warning) : warning;
+    const std::string text = peers() ? concat("Rank ", peers()->rankInfo().rank, ": ", warning) : warning;
     m_progress.warn(text);
-    if (peers() && !peers()->seat().isFirst())
-        m_company.unsentWarnings += text + '\n';
+    if (peers() && !peers()->rankInfo().isFirst())
+        m_participants.unsentWarnings += text + '\n';
 }
 
 } // namespace warpfit

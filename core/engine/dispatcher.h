@@ -47,14 +47,14 @@ public:
     [[nodiscard]] const std::filesystem::path& scratchFolder() const { return m_scratchFolder; }
 
     /// Either may be null. They must outlive this.
-    void setCompany(Peers* peers, Journal* journal);
-    [[nodiscard]] Peers* peers() const { return m_company.peers; }
+    void setParticipants(Peers* peers, Journal* journal);
+    [[nodiscard]] Peers* peers() const { return m_participants.peers; }
     /// Before the first stage: a file that the job reads without naming it, which a checkpoint must vouch for too.
     void addInput(const std::filesystem::path& path) const;
     /// For an analysis that will not read its input again. Throws InputError if that changed while it was being read.
     void finishReading() const;
-    /// For the series of stages under Keeping::States that begins now. Only the plan's work, layout and fingerprint
-    /// count.
+    /// For the series of stages under CheckpointPolicy::States that begins now. Only the plan's work, layout and
+    /// fingerprint count.
     [[nodiscard]] SavedStates statesOf(const StagePlan& series);
 
     [[nodiscard]] const Performance& performance() const { return m_performance; }
@@ -98,7 +98,7 @@ private:
     std::unique_ptr<Engine> m_standIn;             ///< the CPU, for stages on which the cards cannot be checked
     RunTimings m_timings;
     DeviceRecord m_record;
-    Company m_company;
+    Participants m_participants;
     std::int64_t m_stagesBegun = 0;
 };
 

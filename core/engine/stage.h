@@ -29,7 +29,7 @@ struct Footprint {
 };
 
 /// What a checkpoint keeps of a stage.
-enum class Keeping : std::uint8_t {
+enum class CheckpointPolicy : std::uint8_t {
     Blocks,
     Outcome, ///< for one of many short stages, whose blocks add up to little
     States,  ///< nothing, since the long series that it is a step of saves its own state
@@ -69,11 +69,14 @@ struct StagePlan {
     double cpuSecondsPerItem = 0;   ///< roughly, on one core
     GpuCost gpuCost;
     double repeats = 1; ///< where a device is chosen for many stages like this one
-    Keeping keeping = Keeping::Blocks;
+    CheckpointPolicy checkpointPolicy = CheckpointPolicy::Blocks;
     bool isRepeated = false;       ///< over the same data, so that each rank should keep one consecutive share
     std::uint64_t fingerprint = 0; ///< of what it starts from, where rounding in earlier work could change that
 
-    [[nodiscard]] bool isKept() const { return keeping == Keeping::Blocks || keeping == Keeping::Outcome; }
+    [[nodiscard]] bool isKept() const
+    {
+        return checkpointPolicy == CheckpointPolicy::Blocks || checkpointPolicy == CheckpointPolicy::Outcome;
+    }
 };
 
 /// Computes a stage's blocks in one slot.
@@ -99,7 +102,7 @@ public:
     /// One for each kernel that its workers use on a card.
     [[nodiscard]] virtual std::vector<KernelSample> samples() const { return {}; }
 
-    /// Under Keeping::Outcome: what all the blocks came to, and the taking of that in their place.
+    /// Under CheckpointPolicy::Outcome: what all the blocks came to, and the taking of that in their place.
     [[nodiscard]] virtual BlockOutput outcome() const { return {}; }
     virtual void adopt(const BlockOutput& /*outcome*/) {}
 };

@@ -27,7 +27,7 @@ struct GraphNode {
 class Graph {
 public:
     /// Of parameters, and of variables.
-    static constexpr int mostLeaves = 64;
+    static constexpr int maxLeaves = 64;
 
     [[nodiscard]] Term constant(double value);
     [[nodiscard]] Term parameter(int index);

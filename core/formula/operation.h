@@ -45,7 +45,7 @@ enum class Operation : std::uint8_t {
 };
 
 /// Abramowitz and Stegun 6.3.5, 6.3.7 and 6.3.18.
-WARPFIT_KERNEL double digamma(double x)
+WARPFIT_HOST_DEVICE double digamma(double x)
 {
     double sum = 0;
     if (x <= 0) {
@@ -60,7 +60,7 @@ WARPFIT_KERNEL double digamma(double x)
     return sum + ::log(x) - 0.5 / x - t * (1.0 / 12 - t * (1.0 / 120 - t * (1.0 / 252 - t * (1.0 / 240 - t / 132))));
 }
 
-WARPFIT_KERNEL double logGamma(double x)
+WARPFIT_HOST_DEVICE double logGamma(double x)
 {
 #ifdef __CUDA_ARCH__
     return ::lgamma(x);
@@ -70,7 +70,7 @@ WARPFIT_KERNEL double logGamma(double x)
 #endif
 }
 
-WARPFIT_SELDOM double libraryFunction(Operation operation, double a, double b)
+WARPFIT_COLD double libraryFunction(Operation operation, double a, double b)
 {
     // clang-format off
     switch (operation) {
@@ -96,13 +96,13 @@ WARPFIT_SELDOM double libraryFunction(Operation operation, double a, double b)
 }
 
 template <class V>
-WARPFIT_KERNEL V chain(V a, V b)
+WARPFIT_HOST_DEVICE V chain(V a, V b)
 {
     return DoubleLanes<V>::choose(a == V(0.0) || b == V(0.0), V(0.0), a * b);
 }
 
 template <class V>
-WARPFIT_KERNEL V power(V base, V exponent, V logOfSize)
+WARPFIT_HOST_DEVICE V power(V base, V exponent, V logOfSize)
 {
     using L = DoubleLanes<V>;
     const V size = L::exp(chain(exponent, logOfSize));
@@ -112,7 +112,7 @@ WARPFIT_KERNEL V power(V base, V exponent, V logOfSize)
 }
 
 template <class V>
-WARPFIT_KERNEL V powerSlope(V base, V exponent, V value)
+WARPFIT_HOST_DEVICE V powerSlope(V base, V exponent, V value)
 {
     using L = DoubleLanes<V>;
     const V atZero = L::choose(exponent > V(1.0), V(0.0), L::choose(exponent == V(1.0), V(1.0), V(unbounded)));
@@ -122,7 +122,7 @@ WARPFIT_KERNEL V powerSlope(V base, V exponent, V value)
 /// Calls `visit` with the operation as a function of three operands, so that a loop over points can be inside the
 /// choice.
 template <class V, class Visit>
-WARPFIT_KERNEL void withOperation(Operation operation, const Visit& visit)
+WARPFIT_HOST_DEVICE void withOperation(Operation operation, const Visit& visit)
 {
     using L = DoubleLanes<V>;
     // clang-format off

@@ -150,7 +150,7 @@ private:
     {
         if (const auto known = m_names.find(token.name); known != m_names.end())
             return known->second;
-        if (m_formula.symbols.size() == Graph::mostLeaves)
+        if (m_formula.symbols.size() == Graph::maxLeaves)
             throw FormulaError(token, "is too many names: the limit is 32 parameters.");
         m_formula.symbols.push_back({token.name, token.position});
         return m_names[token.name] = graph().variable(static_cast<int>(m_formula.symbols.size()) - 1);

@@ -15,7 +15,7 @@ public:
     static constexpr int tilePoints = tile * L::width;
 
     /// Works out all that is the same at every point. `scratch` has `tape.scratchLength(tile)` elements.
-    WARPFIT_KERNEL Interpreter(const TapeView& tape, const double* parameters, Strided<V> scratch)
+    WARPFIT_HOST_DEVICE Interpreter(const TapeView& tape, const double* parameters, Strided<V> scratch)
         : m_tape(tape), m_scratch(scratch), m_uniforms(tape.uniformSlots())
     {
         for (int i = 0; i < tape.parameterCount; ++i)
@@ -31,7 +31,7 @@ public:
     }
 
     /// Writes output number i from `outputs[i]` on.
-    WARPFIT_KERNEL void evaluate(const Points& points, double* const* outputs) const
+    WARPFIT_HOST_DEVICE void evaluate(const Points& points, double* const* outputs) const
     {
         for (std::int64_t done = 0; done < points.count; done += tilePoints) {
             const Points part = tileOf(points, done);
@@ -45,7 +45,7 @@ public:
     }
 
     /// Sums over the points the products of each of the first `rows` outputs with itself and the later ones.
-    WARPFIT_KERNEL void sumProducts(const Points& points, int rows, double* sums) const
+    WARPFIT_HOST_DEVICE void sumProducts(const Points& points, int rows, double* sums) const
     {
         const Strided<V> partial = m_scratch.from(m_uniforms + m_tape.registerCount * tile);
         std::int64_t done = 0;
@@ -71,22 +71,22 @@ private:
         const double* first;
         std::ptrdiff_t stride;
 
-        WARPFIT_KERNEL V operator[](std::ptrdiff_t index) const { return L::load(first + index * stride); }
+        WARPFIT_HOST_DEVICE V operator[](std::ptrdiff_t index) const { return L::load(first + index * stride); }
     };
 
-    WARPFIT_KERNEL static Points tileOf(const Points& points, std::int64_t done)
+    WARPFIT_HOST_DEVICE static Points tileOf(const Points& points, std::int64_t done)
     {
         const std::int64_t left = points.count - done;
         return {points.values, points.starts, points.first + done, left < tilePoints ? left : tilePoints};
     }
 
     /// In lane values.
-    WARPFIT_KERNEL static int lengthOf(const Points& part)
+    WARPFIT_HOST_DEVICE static int lengthOf(const Points& part)
     {
         return static_cast<int>((static_cast<unsigned>(part.count) + L::width - 1) / L::width);
     }
 
-    WARPFIT_KERNEL static V dot(Operand a, Operand b, unsigned count)
+    WARPFIT_HOST_DEVICE static V dot(Operand a, Operand b, unsigned count)
     {
         const std::ptrdiff_t whole = count / L::width;
         V sum(0.0);
@@ -99,12 +99,12 @@ private:
         return count % L::width == 0 ? sum : sum + L::firstLanes(a[whole] * b[whole], count % L::width);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Strided<V> registerIn(int number) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Strided<V> registerIn(int number) const
     {
         return m_scratch.from(m_uniforms + (number - m_uniforms) * tile);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Operand slot(int number, const Points& part) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Operand slot(int number, const Points& part) const
     {
         if (number >= m_uniforms)
             return {reinterpret_cast<const double*>(registerIn(number).first), m_scratch.stride * L::width};
@@ -113,7 +113,7 @@ private:
         return {part.values + part.starts[~number] + part.first, L::width};
     }
 
-    WARPFIT_KERNEL void run(const Points& part) const
+    WARPFIT_HOST_DEVICE void run(const Points& part) const
     {
         const int length = lengthOf(part);
         for (int k = m_tape.onceCount; k < m_tape.instructionCount; ++k) {

@@ -28,11 +28,14 @@ struct TapeView {
     int registerCount = 0;
     int outputCount = 0;
 
-    [[nodiscard]] WARPFIT_KERNEL int uniformSlots() const { return parameterCount + constantCount + onceCount; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int uniformSlots() const { return parameterCount + constantCount + onceCount; }
     /// The products of the first `rows` outputs with themselves and all later ones.
-    [[nodiscard]] WARPFIT_KERNEL int productCount(int rows) const { return rows * (2 * outputCount - rows + 1) / 2; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int productCount(int rows) const
+    {
+        return rows * (2 * outputCount - rows + 1) / 2;
+    }
     /// In lane values, when a tile is `tile` of them.
-    [[nodiscard]] WARPFIT_KERNEL int scratchLength(int tile) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int scratchLength(int tile) const
     {
         return uniformSlots() + registerCount * tile + productCount(outputCount);
     }

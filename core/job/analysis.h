@@ -24,7 +24,7 @@ struct Example {
 };
 
 /// What an analysis hands back. The runner completes it and writes the files.
-struct Findings {
+struct AnalysisOutput {
     Result result; ///< whose `summary` is the analysis's own part; it has a `job` only if that is more than was given
     std::int64_t items = 0; ///< fits or trials
     double readSeconds = 0;
@@ -69,7 +69,7 @@ public:
     virtual void followOverride(Node& /*job*/, const std::string& /*key*/) const {}
     /// Throws InputError for whatever is wrong with the job, as far as that shows without reading its data.
     virtual void check(const Settings& settings) const = 0;
-    [[nodiscard]] virtual Findings run(const Settings& settings, Dispatcher& dispatcher) const = 0;
+    [[nodiscard]] virtual AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const = 0;
     /// All that the job may write beside table.csv, result.h5 and summary.json.
     [[nodiscard]] virtual std::vector<std::string> extraFiles(const Settings& /*settings*/) const { return {}; }
     /// The answer, in a few lines.

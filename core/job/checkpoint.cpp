@@ -107,7 +107,7 @@ void Checkpoint::begin(const StagePlan& plan)
 {
     const std::scoped_lock lock(m_mutex);
     // A stage that holds much anyway may hold as much again, which spares a short run the writing.
-    m_mostWaitingBytes = std::min(std::clamp<std::size_t>(plan.resultBytes, 1 << 24, 1 << 28), m_budgetBytes / 16);
+    m_maxWaitingBytes = std::min(std::clamp<std::size_t>(plan.resultBytes, 1 << 24, 1 << 28), m_budgetBytes / 16);
     if (m_writer.joinable())
         return;
     decideOnEarlier();
@@ -135,9 +135,8 @@ std::optional<Record> Checkpoint::replay(const StageMark& stage)
 bool Checkpoint::isStateDue() const
 {
     // A state is as large however little has happened since the last, so the file would swell if they came too often.
-    constexpr double mostBytesPerSecond = 5e4;
-    return m_sinceState.seconds() >
-           std::max(m_interval.count(), static_cast<double>(m_stateBytes) / mostBytesPerSecond);
+    constexpr double maxBytesPerSecond = 5e4;
+    return m_sinceState.seconds() > std::max(m_interval.count(), static_cast<double>(m_stateBytes) / maxBytesPerSecond);
 }
 
 void Checkpoint::add(const Record& record)
@@ -149,14 +148,14 @@ void Checkpoint::add(const Record& record)
         m_stateBytes = bytes.size();
     }
     std::unique_lock lock(m_mutex);
-    m_changed.wait(lock, [this] { return m_waitingBytes <= m_mostWaitingBytes || m_state != State::Open; });
+    m_changed.wait(lock, [this] { return m_waitingBytes <= m_maxWaitingBytes || m_state != State::Open; });
     if (m_inputFailure)
         std::rethrow_exception(m_inputFailure);
     if (m_state != State::Open)
         return;
     m_waitingBytes += bytes.size();
     m_waiting.push_back(std::move(bytes));
-    m_isWriteDue = m_isWriteDue || isDueState || m_waitingBytes > m_mostWaitingBytes;
+    m_isWriteDue = m_isWriteDue || isDueState || m_waitingBytes > m_maxWaitingBytes;
     if (m_writerIsIdle || m_isWriteDue)
         m_changed.notify_all();
 }

@@ -79,7 +79,7 @@ private:
     State m_state = State::Open;
     std::vector<BlockOutput> m_waiting;
     std::size_t m_waitingBytes = 0;
-    std::size_t m_mostWaitingBytes = 0;
+    std::size_t m_maxWaitingBytes = 0;
     bool m_writerIsIdle = false; ///< so that the next record is due at once
     bool m_isWriteDue = false;
     std::exception_ptr m_inputFailure; ///< that the writer found

@@ -24,6 +24,6 @@ void addAmbientPerformance(Node& job, std::vector<std::string>& warnings);
 
 constexpr const char* deviceKey = "performance.device.preferred_device";
 constexpr const char* threadsKey = "performance.threads";
-constexpr int mostThreads = 1024;
+constexpr int maxThreads = 1024;
 
 } // namespace warpfit

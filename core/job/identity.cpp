@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 using Values = std::map<std::string, std::string>;
 
 /// An interrupted run has about a second to write its checkpoint.
-constexpr std::uint64_t mostBytesToChecksum = 256U << 20U;
+constexpr std::uint64_t maxBytesToChecksum = 256U << 20U;
 
 std::string plainText(const Node& node)
 {
@@ -90,7 +90,7 @@ std::optional<std::string> firstChange(const Node& earlier, const std::optional<
         if (given)
             return given->find(key) != nullptr;
         const Setting* setting = job.schema().find(key);
-        return setting && setting->fallback.empty() && earlier.find(key);
+        return setting && setting->defaultValue.empty() && earlier.find(key);
     };
     // An optional section that one of them leaves out brings defaults to the other alone.
     const auto isInOptionalSection = [&](const std::string& key) {
@@ -148,7 +148,7 @@ void InputStamps::add(const fs::path& path)
 Json InputStamps::json() const
 {
     Json all = Json::array();
-    std::uint64_t room = mostBytesToChecksum;
+    std::uint64_t room = maxBytesToChecksum;
     for (const auto& [path, stamp] : m_stamps) {
         Json& one =
             all.emplace_back(Json{{"name", path.string()}, {"bytes", stamp.bytes}, {"modified_ns", stamp.modified}});

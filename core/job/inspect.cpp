@@ -76,7 +76,7 @@ Json inspectData(const std::filesystem::path& path, const Workbench& workbench, 
 bool holdsTables(const std::filesystem::path& path)
 {
     try {
-        static_cast<void>(tables::readTables(path, {.mostBytes = 1 << 16}));
+        static_cast<void>(tables::readTables(path, {.maxBytes = 1 << 16}));
         return true;
     } catch (const InputError&) {
         return false;
@@ -150,10 +150,10 @@ FileRole roleOf(const std::filesystem::path& path)
     return format == FileFormat::Hdf5 && isResultFile(path) ? FileRole::Result : FileRole::Data;
 }
 
-Json inspectFile(const std::filesystem::path& path, const Workbench& workbench, std::size_t mostBytes)
+Json inspectFile(const std::filesystem::path& path, const Workbench& workbench, std::size_t maxBytes)
 {
     const std::size_t budget = Performance::automatic().hostBudgetBytes;
-    const tables::ReadOptions options{.mostBytes = std::min(mostBytes, budget / 8), .memoryBytes = budget};
+    const tables::ReadOptions options{.maxBytes = std::min(maxBytes, budget / 8), .memoryBytes = budget};
     const FileRole role = roleOf(path);
     Json inspection = {{"path", path.string()}};
     if (role == FileRole::Job)

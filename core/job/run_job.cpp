@@ -23,9 +23,9 @@ Performance performanceFor(const Settings& settings, const Peers* peers)
 {
     Performance performance = performanceOf(settings);
     if (peers && !settings.optionalNumber(threadsKey))
-        performance.threads = peers->seat().threads;
+        performance.threads = peers->rankInfo().threads;
     if (peers && !settings.optionalNumber("performance.host_memory_mb"))
-        performance.hostBudgetBytes /= peers->seat().localRanks;
+        performance.hostBudgetBytes /= peers->rankInfo().localRanks;
     return performance;
 }
 
@@ -46,12 +46,12 @@ Result resultOf(const Job& job, Dispatcher& dispatcher, const Stopwatch& clock)
 {
     const Settings& settings = job.settings;
     Progress& progress = dispatcher.progress();
-    Findings findings = job.analysis->run(settings, dispatcher);
+    AnalysisOutput output = job.analysis->run(settings, dispatcher);
     DeviceRecord record = dispatcher.record();
-    record.batchItems = findings.batchItems.value_or(record.batchItems);
-    if (settings.flag("performance.mixed_precision") && !findings.usedMixedPrecision)
+    record.batchItems = output.batchItems.value_or(record.batchItems);
+    if (settings.flag("performance.mixed_precision") && !output.usedMixedPrecision)
         progress.warn("performance.mixed_precision was ignored: only the neural engine on a GPU has a 16-bit path.");
-    Result result = std::move(findings.result);
+    Result result = std::move(output.result);
     if (result.job.empty())
         result.job = blockYaml(settings.resolved());
     for (const InputRecord& earlier : job.earlierInputs) {
@@ -61,20 +61,20 @@ Result resultOf(const Job& job, Dispatcher& dispatcher, const Stopwatch& clock)
     }
     const double seconds = clock.seconds();
     // What is not reading, starting or computing is spent putting the result into shape.
-    const double shaping = seconds - findings.readSeconds - findings.computeSeconds - record.startupSeconds;
+    const double shaping = seconds - output.readSeconds - output.computeSeconds - record.startupSeconds;
     result.summary = {{"analysis", job.analysis->identity().name},
                       {"format_version", resultFormatVersion},
                       {"version", version()},
                       {"seed", settings.integer("seed")},
-                      {"items", findings.items},
+                      {"items", output.items},
                       {"warnings", progress.state().warnings},
                       {"device", deviceJson(record, dispatcher.performance())},
-                      {"ranks", dispatcher.peers() ? dispatcher.peers()->seat().ranks : 1},
+                      {"ranks", dispatcher.peers() ? dispatcher.peers()->rankInfo().ranks : 1},
                       {"resumed", false},
                       {"timing",
-                       {{"read_s", findings.readSeconds},
+                       {{"read_s", output.readSeconds},
                         {"startup_s", record.startupSeconds},
-                        {"compute_s", findings.computeSeconds},
+                        {"compute_s", output.computeSeconds},
                         {"write_s", std::max(shaping, 0.0)},
                         {"total_s", seconds}}},
                       {"result", result.summary}};
@@ -135,8 +135,8 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
     Dispatcher dispatcher(performanceFor(settings, peers), gpus, progress, stop,
                           {settings.root().origin.place().source});
     dispatcher.setScratchFolder(destination.folder);
-    if (peers && !peers->seat().isFirst()) {
-        dispatcher.setCompany(peers, nullptr);
+    if (peers && !peers->rankInfo().isFirst()) {
+        dispatcher.setParticipants(peers, nullptr);
         assist(job, dispatcher);
         return {};
     }
@@ -147,7 +147,7 @@ Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, 
     Checkpoint checkpoint(folder, settings, destination, dispatcher.performance().hostBudgetBytes, progress, stop);
     progress.warn(folder.warnings());
     progress.warn(job.warnings);
-    dispatcher.setCompany(peers, &checkpoint);
+    dispatcher.setParticipants(peers, &checkpoint);
     try {
         Result result = resultOf(job, dispatcher, clock);
         result.summary["resumed"] = !checkpoint.reusedBlocks().empty();

@@ -141,8 +141,8 @@ void Setting::check(const Node& value) const
     if ((type == SettingType::Text || type == SettingType::Value) && !value.quoted &&
         std::ranges::count(value.text, '(') > std::ranges::count(value.text, ')'))
         wanted = "in quotes: inside { } or [ ], a comma ends a value";
-    if (!wanted && objection)
-        wanted = objection(value.text);
+    if (!wanted && validator)
+        wanted = validator(value.text);
     if (wanted) {
         throw InputError(value.origin.place(),
                          concat(key, " is ", shown(value), ", but must be ", *wanted, ".", hint(*this, value)), key);

@@ -54,7 +54,7 @@ struct Setting {
     SettingType type = SettingType::Number;
     std::string takes; ///< the forms of a Value, in words
     std::string unit;
-    std::string fallback;             ///< the default, as YAML; empty if there is none
+    std::string defaultValue;         ///< the default, as YAML; empty if there is none
     std::string whenUnset;            ///< what happens with no value and no default, in a word or two
     Range range;                      ///< of each number
     std::vector<std::string> choices; ///< for a Choice; for an Integer, the words it takes too; for Text, hints
@@ -66,7 +66,7 @@ struct Setting {
     Condition appliesWhen; ///< elsewhere a value is an error
     Condition usedWhen;    ///< elsewhere a value is ignored, with a warning
     /// A further check of Text: what the value must be, if it is not that.
-    std::function<std::optional<std::string>(const std::string&)> objection;
+    std::function<std::optional<std::string>(const std::string&)> validator;
     /// What else the form changes in `job` when this gets a new value.
     std::function<Edits(const Node& job, const Node& value)> companions;
     std::string help;

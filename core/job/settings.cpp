@@ -59,7 +59,7 @@ bool holds(const Condition& when, const Node& job, const Schema& schema)
     if (when.key.empty())
         return true;
     const Node* given = job.find(when.key);
-    return std::ranges::count(when.values, given ? given->text : schema.find(when.key)->fallback) > 0;
+    return std::ranges::count(when.values, given ? given->text : schema.find(when.key)->defaultValue) > 0;
 }
 
 /// Whether a default may be written at `key`: not inside a list, nor in an optional section that the job leaves out.
@@ -87,8 +87,8 @@ Node Settings::value(std::string_view key) const
     const Setting* setting = m_schema->find(key);
     if (!setting)
         throw std::logic_error(concat("no setting ", key, " is declared"));
-    return setting->fallback.starts_with('[') ? parseValue(setting->fallback, "default")
-                                              : Node::plain(setting->fallback);
+    return setting->defaultValue.starts_with('[') ? parseValue(setting->defaultValue, "default")
+                                                  : Node::plain(setting->defaultValue);
 }
 
 std::string Settings::text(std::string_view key) const
@@ -220,7 +220,7 @@ Node Settings::resolved() const
 {
     Node job = m_root;
     for (const Setting* setting : m_schema->settings()) {
-        if (!setting->fallback.empty() && applies(*setting, m_root, *m_schema) &&
+        if (!setting->defaultValue.empty() && applies(*setting, m_root, *m_schema) &&
             takesDefault(m_root, setting->key, *m_schema))
             job.set(setting->key, value(setting->key));
     }

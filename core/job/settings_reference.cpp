@@ -8,12 +8,12 @@ namespace {
 
 std::string row(const Setting& setting)
 {
-    std::string fallback = setting.required ? "required" : setting.whenUnset;
-    if (!setting.fallback.empty())
-        fallback = concat("`", setting.fallback, "`");
+    std::string defaultValue = setting.required ? "required" : setting.whenUnset;
+    if (!setting.defaultValue.empty())
+        defaultValue = concat("`", setting.defaultValue, "`");
     const Condition& when = setting.appliesWhen.key.empty() ? setting.usedWhen : setting.appliesWhen;
     return concat("| `", setting.key, "` | ", setting.expectation(),
-                  setting.unit.empty() ? "" : concat(" (", setting.unit, ")"), " | ", fallback, " | ", setting.help,
+                  setting.unit.empty() ? "" : concat(" (", setting.unit, ")"), " | ", defaultValue, " | ", setting.help,
                   when.key.empty() ? "" : concat(" Only where `", when.key, "` is ", alternatives(when.values), "."),
                   " |\n");
 }

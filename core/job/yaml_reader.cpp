@@ -18,14 +18,14 @@
 namespace warpfit {
 namespace {
 
-constexpr std::size_t mostBytes = 1'000'000;
+constexpr std::size_t maxBytes = 1'000'000;
 constexpr std::size_t deepest = 32;
-constexpr std::size_t mostValues = 1'000'000;
-constexpr std::size_t mostExpandedBytes = 64'000'000;
+constexpr std::size_t maxValues = 1'000'000;
+constexpr std::size_t maxExpandedBytes = 64'000'000;
 
 void checkSize(std::uint64_t bytes, const std::string& source)
 {
-    if (bytes > mostBytes)
+    if (bytes > maxBytes)
         throw InputError({source}, concat("the job is ", groupedNumber(static_cast<std::int64_t>(bytes)),
                                           " bytes long, but the limit is 1 MB."));
 }
@@ -131,7 +131,7 @@ private:
         if (m_open.size() + added.depth > deepest)
             throw InputError(originOf(mark).place(),
                              concat("the job is nested too deeply; the limit is ", deepest, " levels."));
-        if (m_total.values > mostValues || m_total.bytes > mostExpandedBytes) {
+        if (m_total.values > maxValues || m_total.bytes > maxExpandedBytes) {
             throw InputError(originOf(mark).place(), "with its aliases expanded, the job is over the limit of a "
                                                      "million (1,000,000) values and 64 MB of text.");
         }
@@ -229,7 +229,7 @@ std::string readJobText(const std::filesystem::path& path)
 {
     const InputFile file(path);
     checkSize(file.size(), path.string());
-    std::string text = file.head(mostBytes);
+    std::string text = file.head(maxBytes);
     if (const std::string_view wide = utf16Encoding(text); !wide.empty())
         text = decodeText(text, std::string(wide), {path.string()});
     if (text.starts_with("\xEF\xBB\xBF"))

@@ -14,20 +14,20 @@ struct Tails {
 };
 
 template <class V>
-WARPFIT_KERNEL Tails<V> select(MaskOf<V> mask, const Tails<V>& ifSet, const Tails<V>& ifClear)
+WARPFIT_HOST_DEVICE Tails<V> select(MaskOf<V> mask, const Tails<V>& ifSet, const Tails<V>& ifClear)
 {
     return {select(mask, ifSet.below, ifClear.below), select(mask, ifSet.above, ifClear.above)};
 }
 
 /// The logistic function.
 template <class V>
-WARPFIT_KERNEL V expit(V x)
+WARPFIT_HOST_DEVICE V expit(V x)
 {
     return V(1.0F) / (V(1.0F) + Lanes<V>::expOfModerate(-clamp(x, V(-30.0F), V(30.0F))));
 }
 
 template <class V>
-WARPFIT_KERNEL V normalDensity(V z)
+WARPFIT_HOST_DEVICE V normalDensity(V z)
 {
     return V(0.398942280F) * exp(V(-0.5F) * z * z);
 }
@@ -35,7 +35,7 @@ WARPFIT_KERNEL V normalDensity(V z)
 /// Mills' ratio Φ(−z)/φ(z) for z ≥ 0: a minimax polynomial in 1/(1 + z/4) with a relative error of 3.4e-8.
 /// A caller that needs the density too pays for one exponential, where erfc would cost a second.
 template <class V>
-WARPFIT_KERNEL V millsRatio(V z)
+WARPFIT_HOST_DEVICE V millsRatio(V z)
 {
     const V t = V(1.0F) / fma(z, V(0.25F), V(1.0F));
     return t * polynomial(t, 0.0495890839F, -0.202742384F, 0.239650459F, -0.0795281977F, 0.159684233F, 0.147823763F,
@@ -44,7 +44,7 @@ WARPFIT_KERNEL V millsRatio(V z)
 
 /// The tails of a symmetric distribution at `x`, given the smaller one.
 template <class V>
-WARPFIT_KERNEL Tails<V> symmetricTails(V x, V smaller)
+WARPFIT_HOST_DEVICE Tails<V> symmetricTails(V x, V smaller)
 {
     const MaskOf<V> negative = x < V(0.0F);
     const V larger = V(1.0F) - smaller;
@@ -52,14 +52,14 @@ WARPFIT_KERNEL Tails<V> symmetricTails(V x, V smaller)
 }
 
 template <class V>
-WARPFIT_KERNEL Tails<V> normalTails(V z)
+WARPFIT_HOST_DEVICE Tails<V> normalTails(V z)
 {
     return symmetricTails(z, normalDensity(z) * millsRatio(abs(z)));
 }
 
 /// Student's t with whole degrees of freedom, to about 1e-6.
 template <class V>
-WARPFIT_KERNEL Tails<V> studentTails(V t, V degrees)
+WARPFIT_HOST_DEVICE Tails<V> studentTails(V t, V degrees)
 {
     const V ratio = min(t * t / degrees, V(1e30F));
     const MaskOf<V> many = degrees > V(12.0F);
@@ -102,15 +102,15 @@ public:
         double share = 1;
         while (a * (std::log(share) + 1 - share) > -18)
             share *= 0.98;
-        m_leastHalf = static_cast<float>(a * share);
+        m_minHalf = static_cast<float>(a * share);
     }
 
     /// Abramowitz and Stegun 26.4.4 and 26.4.5, with the term of the highest power taken out.
     template <class V>
-    [[nodiscard]] WARPFIT_KERNEL V logAbove(V chi2) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V logAbove(V chi2) const
     {
         const float a = 0.5F * static_cast<float>(m_degrees);
-        const V half = max(V(0.5F) * chi2, V(m_leastHalf));
+        const V half = max(V(0.5F) * chi2, V(m_minHalf));
         const V inverse = V(0.5F) / half;
         V sum(1.0F);
         if (m_degrees % 2 == 1) {
@@ -125,7 +125,7 @@ public:
 private:
     int m_degrees = 2;
     float m_logScale = 0;
-    float m_leastHalf = 0;
+    float m_minHalf = 0;
 };
 
 } // namespace warpfit

@@ -19,48 +19,48 @@ struct DoubleLanes<double> {
     static constexpr int width = 1;
 
     // clang-format off
-    WARPFIT_KERNEL static double load(const double* from) { return *from; }
-    WARPFIT_KERNEL static void store(double* to, double value) { *to = value; }
-    WARPFIT_KERNEL static double choose(bool mask, double ifSet, double ifClear) { return mask ? ifSet : ifClear; }
-    WARPFIT_KERNEL static bool anyOf(bool mask) { return mask; }
-    WARPFIT_KERNEL static double total(double value) { return value; }
-    WARPFIT_KERNEL static double multiplyAdd(double a, double b, double c) { return ::fma(a, b, c); }
-    WARPFIT_KERNEL static double least(double a, double b) { return a < b ? a : b; }
-    WARPFIT_KERNEL static double greatest(double a, double b) { return a > b ? a : b; }
-    WARPFIT_KERNEL static double abs(double x) { return ::fabs(x); }
-    WARPFIT_KERNEL static double sqrt(double x) { return ::sqrt(x); }
-    WARPFIT_KERNEL static double exp(double x) { return ::exp(x); }
-    WARPFIT_KERNEL static double log(double x) { return ::log(x); }
+    WARPFIT_HOST_DEVICE static double load(const double* from) { return *from; }
+    WARPFIT_HOST_DEVICE static void store(double* to, double value) { *to = value; }
+    WARPFIT_HOST_DEVICE static double choose(bool mask, double ifSet, double ifClear) { return mask ? ifSet : ifClear; }
+    WARPFIT_HOST_DEVICE static bool anyOf(bool mask) { return mask; }
+    WARPFIT_HOST_DEVICE static double total(double value) { return value; }
+    WARPFIT_HOST_DEVICE static double multiplyAdd(double a, double b, double c) { return ::fma(a, b, c); }
+    WARPFIT_HOST_DEVICE static double least(double a, double b) { return a < b ? a : b; }
+    WARPFIT_HOST_DEVICE static double greatest(double a, double b) { return a > b ? a : b; }
+    WARPFIT_HOST_DEVICE static double abs(double x) { return ::fabs(x); }
+    WARPFIT_HOST_DEVICE static double sqrt(double x) { return ::sqrt(x); }
+    WARPFIT_HOST_DEVICE static double exp(double x) { return ::exp(x); }
+    WARPFIT_HOST_DEVICE static double log(double x) { return ::log(x); }
     // clang-format on
 
     /// `value` in the first `count` lanes, and 0 in the others.
-    WARPFIT_KERNEL static double firstLanes(double value, int count) { return count > 0 ? value : 0; }
+    WARPFIT_HOST_DEVICE static double firstLanes(double value, int count) { return count > 0 ? value : 0; }
 
     /// Calls a function of two doubles for each lane.
     template <class Function>
-    WARPFIT_KERNEL static double laneByLane(double a, double b, const Function& function)
+    WARPFIT_HOST_DEVICE static double laneByLane(double a, double b, const Function& function)
     {
         return function(a, b);
     }
 };
 
-WARPFIT_KERNEL bool isNumber(double x)
+WARPFIT_HOST_DEVICE bool isNumber(double x)
 {
     return ::fabs(x) < unbounded;
 }
 
 /// Unlike fmin and fmax, these compile to one instruction. They give `b` if either is NaN.
-WARPFIT_KERNEL double lesser(double a, double b)
+WARPFIT_HOST_DEVICE double lesser(double a, double b)
 {
     return a < b ? a : b;
 }
 
-WARPFIT_KERNEL double greater(double a, double b)
+WARPFIT_HOST_DEVICE double greater(double a, double b)
 {
     return a > b ? a : b;
 }
 
-WARPFIT_KERNEL double within(double x, double low, double high)
+WARPFIT_HOST_DEVICE double within(double x, double low, double high)
 {
     return lesser(high, greater(low, x));
 }

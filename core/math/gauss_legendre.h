@@ -6,7 +6,7 @@ namespace warpfit {
 
 /// Calls `visit(node, weight)` for each point of the Gauss-Legendre rule on [0, 1], from left to right.
 template <int points, class Visit>
-WARPFIT_KERNEL void forEachGaussNode(Visit visit)
+WARPFIT_HOST_DEVICE void forEachGaussNode(Visit visit)
 {
     static_assert(points == 8 || points == 12);
     static constexpr float nodes[] = {0.0198550718F, 0.101666761F, 0.237233795F, 0.408282679F,   0.591717321F,

@@ -13,23 +13,23 @@
 #include <limits>
 
 #ifdef __CUDACC__
-#define WARPFIT_KERNEL __host__ __device__ inline
+#define WARPFIT_HOST_DEVICE __host__ __device__ inline
 #else
-#define WARPFIT_KERNEL inline
+#define WARPFIT_HOST_DEVICE inline
 #endif
 
 /// For a long kernel function that several others call: it is compiled once, with all that it calls inlined.
 #ifdef __CUDACC__
-#define WARPFIT_APART __host__ __device__ __noinline__
+#define WARPFIT_NOINLINE __host__ __device__ __noinline__
 #else
-#define WARPFIT_APART [[gnu::noinline, gnu::flatten]]
+#define WARPFIT_NOINLINE [[gnu::noinline, gnu::flatten]]
 #endif
 
 /// For a long function of plain numbers that is seldom wanted: a GPU's kernels call one copy.
 #ifdef __CUDACC__
-#define WARPFIT_SELDOM __host__ __device__ inline __noinline__
+#define WARPFIT_COLD __host__ __device__ inline __noinline__
 #else
-#define WARPFIT_SELDOM inline
+#define WARPFIT_COLD inline
 #endif
 
 /// Unrolls a loop of a few fixed steps, so that small arrays can live in registers.
@@ -55,34 +55,34 @@ struct Lanes<float> {
     using Bits = std::uint32_t;
     static constexpr int width = 1;
 
-    WARPFIT_KERNEL static float load(const float* from) { return *from; }
-    WARPFIT_KERNEL static void store(float* to, float value) { *to = value; }
+    WARPFIT_HOST_DEVICE static float load(const float* from) { return *from; }
+    WARPFIT_HOST_DEVICE static void store(float* to, float value) { *to = value; }
     /// `first`, `first` + 1, ... across the lanes.
-    WARPFIT_KERNEL static Bits sequence(std::uint32_t first) { return first; }
+    WARPFIT_HOST_DEVICE static Bits sequence(std::uint32_t first) { return first; }
     /// For values below 2³¹.
-    WARPFIT_KERNEL static float toFloat(Bits bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); }
+    WARPFIT_HOST_DEVICE static float toFloat(Bits bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); }
     /// For finite x of at least 1e-37.
-    WARPFIT_KERNEL static float logOfPositive(float x) { return ::logf(x); }
+    WARPFIT_HOST_DEVICE static float logOfPositive(float x) { return ::logf(x); }
     /// For x within ±87.
-    WARPFIT_KERNEL static float expOfModerate(float x) { return ::expf(x); }
+    WARPFIT_HOST_DEVICE static float expOfModerate(float x) { return ::expf(x); }
     /// Scales x, which is finite and at least 1, to below 2, and returns the power of two that it took out.
-    WARPFIT_KERNEL static float takeExponent(float& x)
+    WARPFIT_HOST_DEVICE static float takeExponent(float& x)
     {
         int exponent = 0;
         x = 2 * ::frexpf(x, &exponent);
         return static_cast<float>(exponent - 1);
     }
     /// The sum of the lanes.
-    WARPFIT_KERNEL static float total(float x) { return x; }
+    WARPFIT_HOST_DEVICE static float total(float x) { return x; }
     /// Of the lanes that are set.
-    WARPFIT_KERNEL static int count(bool mask) { return mask ? 1 : 0; }
+    WARPFIT_HOST_DEVICE static int count(bool mask) { return mask ? 1 : 0; }
 
     /// Bits in the form that is quickest to multiply.
     using Factors = Bits;
-    WARPFIT_KERNEL static Factors toFactors(Bits bits) { return bits; }
-    WARPFIT_KERNEL static Bits toBits(Factors factors) { return factors; }
+    WARPFIT_HOST_DEVICE static Factors toFactors(Bits bits) { return bits; }
+    WARPFIT_HOST_DEVICE static Bits toBits(Factors factors) { return factors; }
     /// Both halves of the 64-bit product.
-    WARPFIT_KERNEL static void multiply(Factors bits, std::uint32_t factor, Factors& high, Factors& low)
+    WARPFIT_HOST_DEVICE static void multiply(Factors bits, std::uint32_t factor, Factors& high, Factors& low)
     {
         const std::uint64_t product = std::uint64_t{bits} * factor;
         high = static_cast<Bits>(product >> 32U);
@@ -95,19 +95,19 @@ using MaskOf = typename Lanes<V>::Mask;
 
 // The scalar lane's versions of xsimd's functions.
 // clang-format off
-WARPFIT_KERNEL float select(bool mask, float ifSet, float ifClear) { return mask ? ifSet : ifClear; }
-WARPFIT_KERNEL bool any(bool mask) { return mask; }
-WARPFIT_KERNEL bool all(bool mask) { return mask; }
-WARPFIT_KERNEL float abs(float x) { return ::fabsf(x); }
-WARPFIT_KERNEL float min(float a, float b) { return ::fminf(a, b); }
-WARPFIT_KERNEL float max(float a, float b) { return ::fmaxf(a, b); }
-WARPFIT_KERNEL float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
-WARPFIT_KERNEL float sqrt(float x) { return ::sqrtf(x); }
-WARPFIT_KERNEL float exp(float x) { return ::expf(x); }
-WARPFIT_KERNEL float expm1(float x) { return ::expm1f(x); }
-WARPFIT_KERNEL float log(float x) { return ::logf(x); }
-WARPFIT_KERNEL float log1p(float x) { return ::log1pf(x); }
-WARPFIT_KERNEL float atan(float x) { return ::atanf(x); }
+WARPFIT_HOST_DEVICE float select(bool mask, float ifSet, float ifClear) { return mask ? ifSet : ifClear; }
+WARPFIT_HOST_DEVICE bool any(bool mask) { return mask; }
+WARPFIT_HOST_DEVICE bool all(bool mask) { return mask; }
+WARPFIT_HOST_DEVICE float abs(float x) { return ::fabsf(x); }
+WARPFIT_HOST_DEVICE float min(float a, float b) { return ::fminf(a, b); }
+WARPFIT_HOST_DEVICE float max(float a, float b) { return ::fmaxf(a, b); }
+WARPFIT_HOST_DEVICE float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
+WARPFIT_HOST_DEVICE float sqrt(float x) { return ::sqrtf(x); }
+WARPFIT_HOST_DEVICE float exp(float x) { return ::expf(x); }
+WARPFIT_HOST_DEVICE float expm1(float x) { return ::expm1f(x); }
+WARPFIT_HOST_DEVICE float log(float x) { return ::logf(x); }
+WARPFIT_HOST_DEVICE float log1p(float x) { return ::log1pf(x); }
+WARPFIT_HOST_DEVICE float atan(float x) { return ::atanf(x); }
 // clang-format on
 
 // A double must not be narrowed unnoticed by those: code that has one says std::.
@@ -117,40 +117,40 @@ void exp(double) = delete;
 void log(double) = delete;
 
 template <class V>
-WARPFIT_KERNEL V clamp(V x, V low, V high)
+WARPFIT_HOST_DEVICE V clamp(V x, V low, V high)
 {
     return min(max(x, low), high);
 }
 
 template <class V>
-WARPFIT_KERNEL V square(V x)
+WARPFIT_HOST_DEVICE V square(V x)
 {
     return x * x;
 }
 
 template <class V>
-WARPFIT_KERNEL MaskOf<V> isFinite(V x)
+WARPFIT_HOST_DEVICE MaskOf<V> isFinite(V x)
 {
     return abs(x) < V(infinity);
 }
 
 /// The same truth value in every lane.
 template <class V>
-WARPFIT_KERNEL MaskOf<V> everyLane(bool value)
+WARPFIT_HOST_DEVICE MaskOf<V> everyLane(bool value)
 {
     return V(value ? 1.0F : 0.0F) > V(0.0F);
 }
 
 /// 1 where the mask is set, and 0 elsewhere.
 template <class V>
-WARPFIT_KERNEL V oneWhere(MaskOf<V> mask)
+WARPFIT_HOST_DEVICE V oneWhere(MaskOf<V> mask)
 {
     return select(mask, V(1.0F), V(0.0F));
 }
 
 /// The polynomial with these coefficients, highest power first.
 template <class V, class... Rest>
-WARPFIT_KERNEL V polynomial(V x, float highest, Rest... rest)
+WARPFIT_HOST_DEVICE V polynomial(V x, float highest, Rest... rest)
 {
     V sum(highest);
     ((sum = fma(sum, x, V(rest))), ...);
@@ -164,9 +164,9 @@ struct Strided {
     V* first = nullptr;
     std::ptrdiff_t stride = 1;
 
-    WARPFIT_KERNEL V& operator[](int index) const { return first[index * stride]; }
+    WARPFIT_HOST_DEVICE V& operator[](int index) const { return first[index * stride]; }
     /// The array that starts at element `index` of this one.
-    [[nodiscard]] WARPFIT_KERNEL Strided from(int index) const { return {first + index * stride, stride}; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE Strided from(int index) const { return {first + index * stride, stride}; }
 };
 
 /// A value's lanes, one by one.
@@ -175,12 +175,12 @@ struct LaneValues {
     float lane[Lanes<V>::width];
 
     LaneValues() = default;
-    WARPFIT_KERNEL explicit LaneValues(V value) { Lanes<V>::store(lane, value); }
-    [[nodiscard]] WARPFIT_KERNEL V packed() const { return Lanes<V>::load(lane); }
+    WARPFIT_HOST_DEVICE explicit LaneValues(V value) { Lanes<V>::store(lane, value); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V packed() const { return Lanes<V>::load(lane); }
 };
 
 template <class V>
-WARPFIT_KERNEL float greatestLane(V value)
+WARPFIT_HOST_DEVICE float greatestLane(V value)
 {
     const LaneValues<V> values(value);
     float greatest = values.lane[0];

@@ -64,7 +64,7 @@ __device__ inline ThreadBudget& threadBudget()
 #endif
 
 /// Says that about so many instructions come next. On a card it may end the thread.
-WARPFIT_KERNEL void spend([[maybe_unused]] float instructions)
+WARPFIT_HOST_DEVICE void spend([[maybe_unused]] float instructions)
 {
 #ifdef __CUDA_ARCH__
     ThreadBudget& budget = threadBudget();
@@ -79,13 +79,13 @@ WARPFIT_KERNEL void spend([[maybe_unused]] float instructions)
 }
 
 /// The same for a loop.
-WARPFIT_KERNEL void spend(std::int64_t rounds, float instructionsEach)
+WARPFIT_HOST_DEVICE void spend(std::int64_t rounds, float instructionsEach)
 {
     spend(static_cast<float>(rounds) * instructionsEach);
 }
 
 /// Marks a pause point, and says whether to pause there. No result may depend on the answer, which is from a clock.
-WARPFIT_KERNEL bool shouldPause()
+WARPFIT_HOST_DEVICE bool shouldPause()
 {
 #ifdef __CUDA_ARCH__
     ThreadBudget& budget = threadBudget();

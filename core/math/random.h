@@ -14,7 +14,7 @@ struct RandomWords {
 
 /// Philox4x32-10 (Salmon et al. 2011). Random123's own does not run on SIMD lanes; the tests compare the two.
 template <class V>
-WARPFIT_KERNEL RandomWords<V> philox(RandomWords<V> counter, std::uint64_t key)
+WARPFIT_HOST_DEVICE RandomWords<V> philox(RandomWords<V> counter, std::uint64_t key)
 {
     using L = Lanes<V>;
     auto a = L::toFactors(counter.word[0]);
@@ -45,7 +45,7 @@ struct RandomItems {
     std::uint64_t firstItem = 0;
 
     /// Draw number `index` of the sequence kept for `purpose`.
-    [[nodiscard]] WARPFIT_KERNEL RandomWords<V> words(std::uint32_t purpose, std::uint32_t index) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE RandomWords<V> words(std::uint32_t purpose, std::uint32_t index) const
     {
         using Bits = typename Lanes<V>::Bits;
         return philox<V>({{Lanes<V>::sequence(static_cast<std::uint32_t>(firstItem)),
@@ -56,7 +56,7 @@ struct RandomItems {
 
 /// Uniform on (0, 1], in steps of 2⁻³¹ near 0.
 template <class V>
-WARPFIT_KERNEL V uniform(typename Lanes<V>::Bits word)
+WARPFIT_HOST_DEVICE V uniform(typename Lanes<V>::Bits word)
 {
     return fma(Lanes<V>::toFloat(word >> 1), V(0x1p-31F), V(0x1p-32F));
 }
@@ -70,7 +70,7 @@ struct NormalPair {
 /// Two independent standard normals (Box and Muller 1958). The half angle lies within ±π/2, where short Taylor
 /// series reach float precision with no argument reduction.
 template <class V>
-WARPFIT_KERNEL NormalPair<V> normalPair(typename Lanes<V>::Bits radiusWord, typename Lanes<V>::Bits angleWord)
+WARPFIT_HOST_DEVICE NormalPair<V> normalPair(typename Lanes<V>::Bits radiusWord, typename Lanes<V>::Bits angleWord)
 {
     const V radius = sqrt(V(-2.0F) * Lanes<V>::logOfPositive(uniform<V>(radiusWord)));
     const V half = (uniform<V>(angleWord) - V(0.5F)) * V(3.14159265F);
@@ -84,7 +84,7 @@ WARPFIT_KERNEL NormalPair<V> normalPair(typename Lanes<V>::Bits radiusWord, type
 /// An exact gamma draw of scale 1 (Marsaglia and Tsang 2000), from the sequence kept for `purpose`. The shape must be
 /// above 0.
 template <class V>
-WARPFIT_KERNEL V gammaDraw(const RandomItems<V>& random, std::uint32_t purpose, V shape)
+WARPFIT_HOST_DEVICE V gammaDraw(const RandomItems<V>& random, std::uint32_t purpose, V shape)
 {
     const MaskOf<V> isRaised = shape < V(1.0F);
     const V d = shape + select(isRaised, V(2.0F / 3), V(-1.0F / 3));
@@ -116,7 +116,7 @@ WARPFIT_KERNEL V gammaDraw(const RandomItems<V>& random, std::uint32_t purpose, 
 
 /// 0 where there is no degree of freedom.
 template <class V>
-WARPFIT_KERNEL V chiSquared(const RandomItems<V>& random, std::uint32_t purpose, V degrees)
+WARPFIT_HOST_DEVICE V chiSquared(const RandomItems<V>& random, std::uint32_t purpose, V degrees)
 {
     const MaskOf<V> some = degrees > V(0.0F);
     return select(some, V(2.0F) * gammaDraw(random, purpose, select(some, V(0.5F) * degrees, V(1.0F))), V(0.0F));

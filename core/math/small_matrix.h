@@ -10,10 +10,10 @@ template <class V, int size>
 struct SmallVector {
     V element[size];
 
-    WARPFIT_KERNEL V& operator[](int i) { return element[i]; }
-    WARPFIT_KERNEL const V& operator[](int i) const { return element[i]; }
+    WARPFIT_HOST_DEVICE V& operator[](int i) { return element[i]; }
+    WARPFIT_HOST_DEVICE const V& operator[](int i) const { return element[i]; }
 
-    [[nodiscard]] WARPFIT_KERNEL static SmallVector filled(V value)
+    [[nodiscard]] WARPFIT_HOST_DEVICE static SmallVector filled(V value)
     {
         SmallVector vector;
         WARPFIT_UNROLL
@@ -24,7 +24,7 @@ struct SmallVector {
 };
 
 template <class V, int size>
-WARPFIT_KERNEL V dot(const SmallVector<V, size>& a, const SmallVector<V, size>& b)
+WARPFIT_HOST_DEVICE V dot(const SmallVector<V, size>& a, const SmallVector<V, size>& b)
 {
     V sum(0.0F);
     WARPFIT_UNROLL
@@ -34,8 +34,8 @@ WARPFIT_KERNEL V dot(const SmallVector<V, size>& a, const SmallVector<V, size>& 
 }
 
 template <class V, int size>
-WARPFIT_KERNEL SmallVector<V, size> select(MaskOf<V> mask, SmallVector<V, size> ifSet,
-                                           const SmallVector<V, size>& ifClear)
+WARPFIT_HOST_DEVICE SmallVector<V, size> select(MaskOf<V> mask, SmallVector<V, size> ifSet,
+                                                const SmallVector<V, size>& ifClear)
 {
     WARPFIT_UNROLL
     for (int i = 0; i < size; ++i)
@@ -49,17 +49,17 @@ struct SymmetricMatrix {
     using Triangle = SmallVector<V, (size + 1) * size / 2>;
     Triangle triangle;
 
-    WARPFIT_KERNEL V& operator()(int i, int j) { return triangle[index(i, j)]; }
-    WARPFIT_KERNEL const V& operator()(int i, int j) const { return triangle[index(i, j)]; }
+    WARPFIT_HOST_DEVICE V& operator()(int i, int j) { return triangle[index(i, j)]; }
+    WARPFIT_HOST_DEVICE const V& operator()(int i, int j) const { return triangle[index(i, j)]; }
 
-    [[nodiscard]] WARPFIT_KERNEL static SymmetricMatrix zero() { return {Triangle::filled(V(0.0F))}; }
-    [[nodiscard]] WARPFIT_KERNEL static constexpr int index(int i, int j)
+    [[nodiscard]] WARPFIT_HOST_DEVICE static SymmetricMatrix zero() { return {Triangle::filled(V(0.0F))}; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE static constexpr int index(int i, int j)
     {
         return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
     }
 
     /// Cuts variable `i` loose where `mask` is set, so that a solve leaves it out.
-    WARPFIT_KERNEL void isolate(int i, MaskOf<V> mask)
+    WARPFIT_HOST_DEVICE void isolate(int i, MaskOf<V> mask)
     {
         WARPFIT_UNROLL
         for (int row = 0; row < size; ++row) {
@@ -79,7 +79,7 @@ public:
     using Vector = SmallVector<V, size>;
 
     /// A pivot that has lost all its digits is raised, so that solving always gives a finite way uphill.
-    WARPFIT_KERNEL explicit Cholesky(const SymmetricMatrix<V, size>& matrix)
+    WARPFIT_HOST_DEVICE explicit Cholesky(const SymmetricMatrix<V, size>& matrix)
         : m_lower(matrix), m_positive(everyLane<V>(true))
     {
         WARPFIT_UNROLL
@@ -100,11 +100,11 @@ public:
     }
 
     /// Whether the matrix is positive definite to float precision.
-    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> isPositive() const { return m_positive; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> isPositive() const { return m_positive; }
     /// Element `i` of D. Their product is the determinant.
-    [[nodiscard]] WARPFIT_KERNEL V pivot(int i) const { return m_lower(i, i); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V pivot(int i) const { return m_lower(i, i); }
 
-    [[nodiscard]] WARPFIT_KERNEL Vector solve(Vector x) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Vector solve(Vector x) const
     {
         x = forward(x);
         WARPFIT_UNROLL
@@ -114,7 +114,7 @@ public:
     }
 
     /// Column `i` of a matrix S with S·Sᵀ the inverse.
-    [[nodiscard]] WARPFIT_KERNEL Vector inverseRootColumn(int i) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Vector inverseRootColumn(int i) const
     {
         Vector column = Vector::filled(V(0.0F));
         column[i] = sqrt(m_inversePivot[i]);
@@ -122,7 +122,7 @@ public:
     }
 
     /// Element (i, i) of the inverse.
-    [[nodiscard]] WARPFIT_KERNEL V inverseDiagonal(int i) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V inverseDiagonal(int i) const
     {
         Vector unit = Vector::filled(V(0.0F));
         unit[i] = V(1.0F);
@@ -135,7 +135,7 @@ public:
     }
 
 private:
-    [[nodiscard]] WARPFIT_KERNEL Vector forward(Vector x) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Vector forward(Vector x) const
     {
         WARPFIT_UNROLL
         for (int i = 1; i < size; ++i) {
@@ -146,7 +146,7 @@ private:
         return x;
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Vector backward(Vector x) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Vector backward(Vector x) const
     {
         WARPFIT_UNROLL
         for (int i = size - 2; i >= 0; --i) {

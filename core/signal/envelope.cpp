@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::int64_t runPoints = 512;
 /// About two for each pixel of a wide plot.
-constexpr std::int64_t mostRunsShown = 2000;
+constexpr std::int64_t maxRunsShown = 2000;
 
 } // namespace
 
@@ -63,7 +63,7 @@ Series Envelope::between(double low, double high) const
     Numbers x;
     Numbers y;
     const IndexRange points{first * runPoints, std::min(end * runPoints, m_trace.count) - first * runPoints};
-    if (end - first <= mostRunsShown) {
+    if (end - first <= maxRunsShown) {
         x = m_trace.x(points);
         y = m_trace.y(points);
     } else {
@@ -72,8 +72,8 @@ Series Envelope::between(double low, double high) const
             y.insert(y.end(), {run.first[1], run.second[1]});
         }
     }
-    if (points.count > 2 * mostRunsShown) {
-        const std::size_t stride = divideUp(x.size(), mostRunsShown);
+    if (points.count > 2 * maxRunsShown) {
+        const std::size_t stride = divideUp(x.size(), maxRunsShown);
         for (std::size_t i = 0; i < x.size(); i += stride) {
             const std::size_t count = std::min(stride, x.size() - i);
             const Run run = runOf(std::span(x).subspan(i, count), std::span(y).subspan(i, count));

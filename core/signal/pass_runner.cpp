@@ -8,7 +8,7 @@ namespace {
 const PlannedOperation extremesOnly;
 
 /// This much stays in the caches, where storing values is quicker than computing them again.
-constexpr std::size_t mostBytesToKeep = 1 << 23;
+constexpr std::size_t maxBytesToKeep = 1 << 23;
 
 } // namespace
 
@@ -60,14 +60,14 @@ void PassRunner::settleAsSingle()
         trySingle(0);
 }
 
-void PassRunner::trySingle(double leastSpread)
+void PassRunner::trySingle(double minSpread)
 {
     const Signals before = m_signals;
     const std::size_t done = m_done;
     runInto(true, extremesOnly, {});
-    const auto fits = [leastSpread](const Extent& y) {
+    const auto fits = [minSpread](const Extent& y) {
         const double size = greater(-y.low, y.high);
-        return size <= 0 || (size > 1e-30 && size < 1e38 && y.high - y.low >= leastSpread * size);
+        return size <= 0 || (size > 1e-30 && size < 1e38 && y.high - y.low >= minSpread * size);
     };
     if (std::ranges::all_of(*m_extents, fits)) {
         std::ranges::transform(*m_extents, m_extents->begin(), &Extent::asSingle);
@@ -79,7 +79,7 @@ void PassRunner::trySingle(double leastSpread)
 
 bool PassRunner::isWorthKeeping(std::size_t valueBytes) const
 {
-    return m_done < m_operations.size() && m_signals.points() * valueBytes <= mostBytesToKeep && !m_machinery.runPass;
+    return m_done < m_operations.size() && m_signals.points() * valueBytes <= maxBytesToKeep && !m_context.runPass;
 }
 
 bool PassRunner::isSettled() const
@@ -101,7 +101,7 @@ const Signals& PassRunner::settle()
 
 void PassRunner::rebuild(const Regions& regions)
 {
-    SignalWriter writer(m_machinery.storage, false, m_signals.sigma != nullptr);
+    SignalWriter writer(m_context.storage, false, m_signals.sigma != nullptr);
     std::size_t begun = 0;
     const auto beginUpTo = [&](std::size_t end) {
         for (; begun < end; ++begun)
@@ -137,7 +137,7 @@ void PassRunner::replace(Signals series)
 
 void PassRunner::runInto(bool asSingle, const PlannedOperation& reduction, const TileSink& sink)
 {
-    const auto store = std::make_shared<Store>(m_machinery.storage, asSingle, m_signals.points());
+    const auto store = std::make_shared<Store>(m_context.storage, asSingle, m_signals.points());
     run({.store = store.get()}, reduction, sink);
     m_signals.y = store;
     for (std::int64_t next = 0; Signal & curve : m_signals.curves)
@@ -160,11 +160,11 @@ void PassRunner::run(Pass pass, const PlannedOperation& reduction, const TileSin
         if (sink)
             sink(curve, points, values.subspan(extremeValues));
     };
-    PassStage stage(m_signals, pass, m_machinery.kernels, m_machinery.chunking);
-    if (m_machinery.runPass)
-        m_machinery.runPass(stage);
+    PassStage stage(m_signals, pass, m_context.kernels, m_context.chunking);
+    if (m_context.runPass)
+        m_context.runPass(stage);
     else
-        m_machinery.dispatcher.run(stage);
+        m_context.dispatcher.run(stage);
 }
 
 } // namespace warpfit::dsp

@@ -8,7 +8,7 @@
 namespace warpfit::dsp {
 
 /// What passes run on. It must outlive them.
-struct Machinery {
+struct PipelineContext {
     Dispatcher& dispatcher;
     const SignalFactories& kernels;
     Storage storage;
@@ -23,7 +23,7 @@ class PassRunner {
 public:
     using TileSink = std::function<void(std::size_t curve, IndexRange points, std::span<const double> sums)>;
 
-    PassRunner(const Machinery& machinery, Signals series) : m_machinery(machinery), m_signals(std::move(series)) {}
+    PassRunner(const PipelineContext& context, Signals series) : m_context(context), m_signals(std::move(series)) {}
 
     /// Failing one takes it out of later passes.
     [[nodiscard]] std::vector<Signal>& curves() { return m_signals.curves; }
@@ -53,13 +53,13 @@ public:
 
 private:
     /// Undoes itself if floats cannot hold some curve, or its spread is less than this share of its size.
-    void trySingle(double leastSpread);
+    void trySingle(double minSpread);
     [[nodiscard]] bool isSettled() const;
     [[nodiscard]] bool isWorthKeeping(std::size_t valueBytes) const;
     void run(Pass pass, const PlannedOperation& reduction, const TileSink& sink);
     void runInto(bool asSingle, const PlannedOperation& reduction, const TileSink& sink);
 
-    const Machinery& m_machinery;
+    const PipelineContext& m_context;
     Signals m_signals;
     std::string m_name = "Transforming";
     std::deque<PlannedOperation> m_operations; ///< all, so that a resident pass can be repeated

@@ -10,7 +10,7 @@ namespace warpfit::dsp {
 namespace {
 
 /// Below this cost, points are computed again sooner than they are stored in a checkpoint or sent to every rank.
-constexpr double leastSecondsToKeep = 1.5e-8;
+constexpr double minSecondsToKeep = 1.5e-8;
 
 std::size_t doublesFor(const Store& store, std::int64_t values)
 {
@@ -239,8 +239,8 @@ PassStage::PassStage(const Signals& series, const Pass& pass, const SignalFactor
 
     m_plan = planFor(stored, seconds);
     m_plan.name = pass.name;
-    if ((pass.store || pass.takePoints) && seconds < leastSecondsToKeep)
-        m_plan.keeping = Keeping::Nothing;
+    if ((pass.store || pass.takePoints) && seconds < minSecondsToKeep)
+        m_plan.checkpointPolicy = CheckpointPolicy::Nothing;
     m_plan.blocks = std::ssize(m_blockStarts) - 1;
     m_plan.itemsPerBlock = chunk;
     const std::size_t withHalo = divideUp(

@@ -66,7 +66,10 @@ private:
     [[nodiscard]] std::span<const Piece> piecesIn(IndexRange blocks) const;
     [[nodiscard]] bool makesX() const;
     /// Whether the store is filled through the outputs, so that it can be from a checkpoint or another rank.
-    [[nodiscard]] bool sendsStored() const { return m_pass.store && m_plan.keeping == Keeping::Blocks; }
+    [[nodiscard]] bool sendsStored() const
+    {
+        return m_pass.store && m_plan.checkpointPolicy == CheckpointPolicy::Blocks;
+    }
 
     const Signals& m_signals;
     const Pass& m_pass;

@@ -11,11 +11,11 @@ public:
     {
     }
 
-    [[nodiscard]] std::int64_t mostPointsAtOnce() const override { return 1 << 16; }
+    [[nodiscard]] std::int64_t maxPointsAtOnce() const override { return 1 << 16; }
     [[nodiscard]] double bytesNeeded(double values) override
     {
         m_values += values;
-        return m_storage.mostBytes == SIZE_MAX ? 2 * sizeof(double) * m_values : 0;
+        return m_storage.maxBytes == SIZE_MAX ? 2 * sizeof(double) * m_values : 0;
     }
 
     void add(const curves::RawCurve& curve, const curves::PointFilter::Kept& kept) override

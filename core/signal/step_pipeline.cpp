@@ -25,8 +25,8 @@ Numbers rescalingOnto(double least, double spread, std::array<double, 2> to)
 
 } // namespace
 
-StepPipeline::StepPipeline(const Machinery& machinery, Signals series)
-    : m_machinery(machinery), m_runner(machinery, series), m_staysSingle(series.y->isSingle())
+StepPipeline::StepPipeline(const PipelineContext& context, Signals series)
+    : m_context(context), m_runner(context, series), m_staysSingle(series.y->isSingle())
 {
 }
 
@@ -135,7 +135,7 @@ std::vector<std::array<double, 2>> StepPipeline::scales(Normalize::Method method
         const auto quartiles = [](const Signal& /*curve*/, const Numbers& y, SignalKernels& /*kernels*/) {
             return Numbers{median(y), quantile(y, 0.75) - quantile(y, 0.25)};
         };
-        runOnWholeCurves(m_machinery, m_runner.settle(),
+        runOnWholeCurves(m_context, m_runner.settle(),
                          {m_step->title(), 2 * sizeof(double), quartiles, [&](std::size_t /*curve*/, Numbers values) {
                               values.resize(2);
                               found.push_back({values[0], values[1]});
@@ -223,15 +223,15 @@ void StepPipeline::subtractAls(const Baseline& baseline)
     require(3, false);
     Signals series = m_runner.settle();
     const Operation only{.regionCount = static_cast<int>(m_step->only.size() / 2), .regions = m_step->only.data()};
-    const auto store = std::make_shared<Store>(m_machinery.storage, false);
+    const auto store = std::make_shared<Store>(m_context.storage, false);
     const auto subtract = [&](const Signal& curve, Numbers y, SignalKernels& /*kernels*/) {
-        const Numbers below = alsBaseline(y, baseline, m_machinery.dispatcher.stopToken());
+        const Numbers below = alsBaseline(y, baseline, m_context.dispatcher.stopToken());
         const Numbers x = series.xOf(curve, {0, curve.count});
         for (std::size_t i = 0; i < y.size(); ++i)
             y[i] -= isInRegions(only, x[i]) ? below[i] : 0;
         return y;
     };
-    runOnWholeCurves(m_machinery, series,
+    runOnWholeCurves(m_context, series,
                      {m_step->title(), 7 * sizeof(double), subtract,
                       [&](std::size_t /*curve*/, const Numbers& y) { store->append(y); }});
     series.y = store;
@@ -242,14 +242,14 @@ void StepPipeline::apply(const Interpolate& step)
 {
     require(2, true);
     const Signals& series = m_runner.settle();
-    SignalWriter writer(m_machinery.storage, false, false);
+    SignalWriter writer(m_context.storage, false, false);
     std::vector<std::int64_t> outside;
     for (Signal curve : series.curves) {
         const std::optional<EvenX> even = std::exchange(curve.even, std::nullopt);
         writer.begin(curve);
         curve.even = even;
         outside.push_back(
-            curve.count == 0 ? 0 : interpolate(series, curve, step, writer, m_machinery.dispatcher.stopToken()));
+            curve.count == 0 ? 0 : interpolate(series, curve, step, writer, m_context.dispatcher.stopToken()));
     }
     warn("x values outside the data were left out", [&](std::size_t curve) { return outside[curve] > 0; });
     m_runner.replace(std::move(writer).finish());
@@ -275,7 +275,7 @@ void StepPipeline::apply(const Spectrum& spectrum)
         return isNear(curve.steps.low) && isNear(curve.steps.high);
     });
     const Signals& series = m_runner.settle();
-    SignalWriter writer(m_machinery.storage, false, false);
+    SignalWriter writer(m_context.storage, false, false);
     const auto transform = [&](const Signal& curve, Numbers y, SignalKernels& kernels) {
         return spectrumOf(std::move(y), spacingOf(curve), spectrum, kernels);
     };
@@ -285,7 +285,7 @@ void StepPipeline::apply(const Spectrum& spectrum)
         writer.begin(curve);
         writer.add(series.xOf(curve, {0, std::ssize(y)}), y);
     };
-    runOnWholeCurves(m_machinery, series, {m_step->title(), 8 * sizeof(double), transform, take, true});
+    runOnWholeCurves(m_context, series, {m_step->title(), 8 * sizeof(double), transform, take, true});
     m_runner.replace(std::move(writer).finish());
 }
 
@@ -374,8 +374,8 @@ Transformed transformOnCpu(const Signals& series, const std::vector<Step>& steps
     Progress unwatched;
     Dispatcher dispatcher(std::move(performance), *noGpus, unwatched, stop, {"steps"});
     const SignalFactories kernels{cpuSignalKernels};
-    const Machinery machinery{dispatcher, kernels, storage};
-    return StepPipeline(machinery, series).run(steps);
+    const PipelineContext context{dispatcher, kernels, storage};
+    return StepPipeline(context, series).run(steps);
 }
 
 } // namespace warpfit::dsp

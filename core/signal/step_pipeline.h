@@ -16,7 +16,7 @@ struct Transformed {
 /// Takes curves through steps, fusing them into as few passes as it can.
 class StepPipeline {
 public:
-    StepPipeline(const Machinery& machinery, Signals series);
+    StepPipeline(const PipelineContext& context, Signals series);
 
     /// Adds N(0, sigma) to y, by each curve's own random numbers, and calls all the passes `name`.
     void perturb(const std::string& name);
@@ -51,7 +51,7 @@ private:
     /// Names the step, and the first of the curves that `applies` to, if there is any.
     void warn(const std::string& problem, const std::function<bool(std::size_t curve)>& applies);
 
-    const Machinery& m_machinery;
+    const PipelineContext& m_context;
     PassRunner m_runner;
     bool m_staysSingle;
     std::string m_name;

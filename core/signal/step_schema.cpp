@@ -12,23 +12,23 @@ using enum SettingType;
 
 Setting choice(const char* key, std::vector<std::string> choices)
 {
-    return {.key = key, .type = Choice, .fallback = choices.front(), .choices = std::move(choices)};
+    return {.key = key, .type = Choice, .defaultValue = choices.front(), .choices = std::move(choices)};
 }
 
-Setting whole(const char* key, const char* fallback, Range range, Condition when = {})
+Setting whole(const char* key, const char* defaultValue, Range range, Condition when = {})
 {
     return {.key = key,
             .type = Integer,
-            .fallback = fallback,
+            .defaultValue = defaultValue,
             .range = range,
-            .required = *fallback == 0,
+            .required = *defaultValue == 0,
             .appliesWhen = std::move(when)};
 }
 
 Setting window(double most)
 {
     Setting setting = whole("window", "", {1, most});
-    setting.objection = [](const std::string& text) {
+    setting.validator = [](const std::string& text) {
         return *parseInteger(text) % 2 == 1 ? std::nullopt
                                             : std::optional(concat("odd, such as ", *parseInteger(text) + 1));
     };
@@ -48,7 +48,7 @@ StepKind kind(const std::string& name, std::string example, bool keepsX, std::ve
 {
     if (keepsX)
         settings.push_back(regions("only"));
-    settings.push_back({.key = "enabled", .type = Boolean, .fallback = "true"});
+    settings.push_back({.key = "enabled", .type = Boolean, .defaultValue = "true"});
     for (Setting& setting : settings) {
         setting.key = concat(name, ".", setting.key);
         if (!setting.appliesWhen.key.empty())
@@ -65,7 +65,7 @@ std::vector<StepKind> makeKinds()
     return {
         kind("gaussian", "{sigma: 2}", true,
              {{.key = "sigma", .range = {.low = 0, .high = 1e4, .lowIsOpen = true}, .required = true},
-              {.key = "truncate", .fallback = "4", .range = {.low = 0, .high = 20, .lowIsOpen = true}},
+              {.key = "truncate", .defaultValue = "4", .range = {.low = 0, .high = 20, .lowIsOpen = true}},
               edges}),
         kind("moving_average", "{window: 5}", true, {window(200'001), edges}),
         kind("median", "{window: 5}", true, {window(20'001), edges}),
@@ -78,7 +78,7 @@ std::vector<StepKind> makeKinds()
              {choice("method", {"minmax", "zscore", "robust", "max"}),
               {.key = "to",
                .type = NumberList,
-               .fallback = "[0, 1]",
+               .defaultValue = "[0, 1]",
                .length = 2,
                .appliesWhen = {"method", {"minmax"}}}}),
         kind("baseline", "{method: polynomial, degree: 1}", true,
@@ -86,8 +86,8 @@ std::vector<StepKind> makeKinds()
               whole("degree", "1", {0, highestDegree}, polynomial),
               regions("regions", false, polynomial),
               whole("points", "10", {1, 1e15}, {"method", {"first", "last"}}),
-              {.key = "lambda", .fallback = "1e5", .range = Range::above(0), .appliesWhen = als},
-              {.key = "p", .fallback = "0.01", .range = Range::strictlyBetween(0, 1), .appliesWhen = als},
+              {.key = "lambda", .defaultValue = "1e5", .range = Range::above(0), .appliesWhen = als},
+              {.key = "p", .defaultValue = "0.01", .range = Range::strictlyBetween(0, 1), .appliesWhen = als},
               whole("iterations", "10", {1, 1000}, als)}),
         kind("interpolate", "{x: {from: 0, to: 1, points: 100}}", false,
              {choice("method", {"linear", "loglog", "pchip"}),

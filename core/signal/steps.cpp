@@ -7,7 +7,7 @@
 namespace warpfit::dsp {
 namespace {
 
-constexpr std::size_t mostSteps = 200;
+constexpr std::size_t maxSteps = 200;
 
 /// One step's keys.
 class StepReader {
@@ -220,8 +220,8 @@ std::vector<Step> stepsOf(const Settings& settings)
 {
     std::vector<Step> steps;
     const Node* list = settings.root().find("steps");
-    if (list && list->items.size() > mostSteps)
-        settings.fail("steps", concat("has ", list->items.size(), " entries, but the limit is ", mostSteps, "."));
+    if (list && list->items.size() > maxSteps)
+        settings.fail("steps", concat("has ", list->items.size(), " entries, but the limit is ", maxSteps, "."));
     for (int number = 1; list && number <= std::ssize(list->items); ++number) {
         try {
             const Node step = normalStep(list->items[number - 1]);

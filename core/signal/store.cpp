@@ -83,12 +83,12 @@ void Store::resize(std::int64_t size)
     if (m_file || (m_memory && needed <= m_capacity))
         return;
     const std::shared_ptr<std::byte> old = std::move(m_memory);
-    if (needed > m_storage.mostBytes) {
+    if (needed > m_storage.maxBytes) {
         m_file = std::make_unique<ScratchFile>(m_storage.folder);
         m_file->write(0, {old.get(), held});
         return;
     }
-    m_capacity = std::clamp(2 * m_capacity, needed, m_storage.mostBytes);
+    m_capacity = std::clamp(2 * m_capacity, needed, m_storage.maxBytes);
     m_memory = allocateUncleared(m_capacity);
     std::copy_n(old.get(), held, m_memory.get());
 }

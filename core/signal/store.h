@@ -8,7 +8,7 @@ namespace warpfit::dsp {
 /// Where stores keep what does not fit in memory.
 struct Storage {
     std::filesystem::path folder;
-    std::size_t mostBytes = SIZE_MAX; ///< that each holds in memory
+    std::size_t maxBytes = SIZE_MAX; ///< that each holds in memory
 };
 
 /// A long run of floats or doubles, in memory or in a scratch file. Threads may read and write different parts at once.

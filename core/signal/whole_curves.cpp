@@ -97,12 +97,12 @@ private:
 
 } // namespace
 
-void runOnWholeCurves(const Machinery& machinery, const Signals& series, const WholeCurveWork& work)
+void runOnWholeCurves(const PipelineContext& context, const Signals& series, const WholeCurveWork& work)
 {
-    machinery.dispatcher.requireMemory(static_cast<double>(series.longest()) * static_cast<double>(work.bytesPerPoint),
-                                       work.name + ", which loads each curve whole,");
-    WholeCurveStage stage(series, work, machinery.kernels);
-    machinery.dispatcher.run(stage);
+    context.dispatcher.requireMemory(static_cast<double>(series.longest()) * static_cast<double>(work.bytesPerPoint),
+                                     work.name + ", which loads each curve whole,");
+    WholeCurveStage stage(series, work, context.kernels);
+    context.dispatcher.run(stage);
 }
 
 } // namespace warpfit::dsp

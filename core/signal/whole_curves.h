@@ -15,6 +15,6 @@ struct WholeCurveWork {
     bool usesFourier = false; ///< of the kernels, which is all that a GPU does for such work
 };
 
-void runOnWholeCurves(const Machinery& machinery, const Signals& series, const WholeCurveWork& work);
+void runOnWholeCurves(const PipelineContext& context, const Signals& series, const WholeCurveWork& work);
 
 } // namespace warpfit::dsp

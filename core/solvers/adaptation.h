@@ -9,10 +9,10 @@ namespace warpfit {
 /// Dual averaging (Hoffman and Gelman 2014, section 3.2), with Stan's constants.
 class StepSizeTuner {
 public:
-    WARPFIT_KERNEL explicit StepSizeTuner(double step) : m_centre(::log(10 * step)), m_logAverage(::log(step)) {}
+    WARPFIT_HOST_DEVICE explicit StepSizeTuner(double step) : m_centre(::log(10 * step)), m_logAverage(::log(step)) {}
 
     /// The next step size, after a trajectory whose acceptance fell short of the target by `shortfall`.
-    [[nodiscard]] WARPFIT_KERNEL double next(double shortfall)
+    [[nodiscard]] WARPFIT_HOST_DEVICE double next(double shortfall)
     {
         m_count += 1;
         m_shortfall += (shortfall - m_shortfall) / (m_count + 10);
@@ -22,7 +22,7 @@ public:
         return ::exp(logStep);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL double settled() const { return ::exp(m_logAverage); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE double settled() const { return ::exp(m_logAverage); }
 
 private:
     double m_centre;
@@ -36,7 +36,7 @@ private:
 template <int capacity>
 class MetricTuner {
 public:
-    WARPFIT_KERNEL MetricTuner(int size, int warmup)
+    WARPFIT_HOST_DEVICE MetricTuner(int size, int warmup)
         : m_size(size), m_begin(warmup >= 150 ? 75 : warmup * 15 / 100),
           m_last(warmup >= 150 ? warmup - 50 : warmup * 9 / 10)
     {
@@ -45,7 +45,7 @@ public:
 
     /// Takes warm-up draw number `iteration`. If that closes a window, returns true and sets `root` to R with RᵀR the
     /// covariance.
-    WARPFIT_KERNEL bool add(int iteration, const double* position, TriangularSystem<capacity>& root)
+    WARPFIT_HOST_DEVICE bool add(int iteration, const double* position, TriangularSystem<capacity>& root)
     {
         if (iteration < m_begin || iteration >= m_end)
             return false;
@@ -76,7 +76,7 @@ public:
 
 private:
     /// A window takes the rest if no longer one could follow it.
-    WARPFIT_KERNEL void openWindow(int begin, int length)
+    WARPFIT_HOST_DEVICE void openWindow(int begin, int length)
     {
         m_begin = begin;
         m_end = begin + 3 * length > m_last ? m_last : begin + length;

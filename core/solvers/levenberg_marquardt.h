@@ -21,7 +21,7 @@ struct LeastSquaresProblem {
     const double* lower = nullptr;
     const double* upper = nullptr;
     double dataNorm = 0; ///< of what the residuals are differences from, which sets their rounding error
-    int mostIterations = 100;
+    int maxIterations = 100;
 };
 
 template <int capacity>
@@ -29,8 +29,8 @@ class LevenbergMarquardt {
 public:
     using System = TriangularSystem<capacity>;
 
-    WARPFIT_KERNEL LevenbergMarquardt(const LeastSquaresProblem& problem, const double* start)
-        : m_size(problem.size), m_mostIterations(problem.mostIterations), m_dataNorm(problem.dataNorm)
+    WARPFIT_HOST_DEVICE LevenbergMarquardt(const LeastSquaresProblem& problem, const double* start)
+        : m_size(problem.size), m_maxIterations(problem.maxIterations), m_dataNorm(problem.dataNorm)
     {
         for (int i = 0; i < m_size; ++i) {
             m_lower[i] = problem.lower[i];
@@ -40,17 +40,17 @@ public:
     }
 
     /// Where the residuals are wanted next.
-    [[nodiscard]] WARPFIT_KERNEL const double* trial() const { return m_trial; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const double* trial() const { return m_trial; }
 
     /// Takes the sums that TriangularSystem::factorise does.
-    WARPFIT_KERNEL void take(const double* sums)
+    WARPFIT_HOST_DEVICE void take(const double* sums)
     {
         System system;
         system.factorise(m_size, sums);
         take(system, sums[0]);
     }
 
-    WARPFIT_KERNEL void take(const System& system, double rss)
+    WARPFIT_HOST_DEVICE void take(const System& system, double rss)
     {
         double norms[capacity];
         double anything = rss;
@@ -70,18 +70,18 @@ public:
             startAfresh();
         if (m_state == SolverState::Running)
             propose();
-        if (m_state == SolverState::Running && m_iterations >= m_mostIterations)
+        if (m_state == SolverState::Running && m_iterations >= m_maxIterations)
             m_state = SolverState::GaveUp;
     }
 
-    [[nodiscard]] WARPFIT_KERNEL SolverState state() const { return m_state; }
-    [[nodiscard]] WARPFIT_KERNEL int iterations() const { return m_iterations; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE SolverState state() const { return m_state; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int iterations() const { return m_iterations; }
     /// The best point so far.
-    [[nodiscard]] WARPFIT_KERNEL const double* point() const { return m_point; }
-    [[nodiscard]] WARPFIT_KERNEL double rss() const { return m_rss; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const double* point() const { return m_point; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE double rss() const { return m_rss; }
 
     /// Gives the system at that point, with the parameters that are on a bound held there.
-    WARPFIT_KERNEL void findFreeSystem(System& system) const
+    WARPFIT_HOST_DEVICE void findFreeSystem(System& system) const
     {
         system.assign(m_system);
         for (int i = 0; i < m_size; ++i) {
@@ -95,7 +95,7 @@ private:
     /// Done when a step would change the residuals by this share of their length.
     static constexpr double tolerance = 1e-9;
 
-    WARPFIT_KERNEL void moveToTrial(const System& system, double rss, const double* norms)
+    WARPFIT_HOST_DEVICE void moveToTrial(const System& system, double rss, const double* norms)
     {
         m_system.assign(system);
         m_rss = rss;
@@ -110,7 +110,7 @@ private:
     }
 
     /// Forgets the scales of earlier points. The radius is ‖Dp‖, but enough for a step to show in the sum of squares.
-    WARPFIT_KERNEL void startAfresh()
+    WARPFIT_HOST_DEVICE void startAfresh()
     {
         for (int i = 0; i < m_size; ++i)
             m_scale[i] = m_norm[i];
@@ -118,14 +118,14 @@ private:
     }
 
     /// What rounding alone may do to the length of the residuals, and to its square.
-    [[nodiscard]] WARPFIT_KERNEL double roundingLength() const { return epsilon * (m_dataNorm + m_reach); }
-    [[nodiscard]] WARPFIT_KERNEL double roundingGain() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double roundingLength() const { return epsilon * (m_dataNorm + m_reach); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE double roundingGain() const
     {
         return 1e-14 * m_rss + 16 * roundingLength() * ::sqrt(m_rss);
     }
 
     /// Whether to take the trial, which lowered the sum of squares by `gain`. Sets the next radius.
-    WARPFIT_KERNEL bool judge(double gain)
+    WARPFIT_HOST_DEVICE bool judge(double gain)
     {
         if (m_polishing) {
             const bool noWorse = gain >= -4 * roundingGain();
@@ -140,7 +140,7 @@ private:
         return ratio >= 1e-4;
     }
 
-    WARPFIT_KERNEL void propose()
+    WARPFIT_HOST_DEVICE void propose()
     {
         const double before = m_polishing ? m_predicted : unbounded;
         for (;;) {
@@ -163,7 +163,7 @@ private:
 
     /// When the region has shrunk to nothing. That can be the fault of scales from far away, so a few new starts are
     /// allowed. Returns whether there is one.
-    WARPFIT_KERNEL bool widenOrStall()
+    WARPFIT_HOST_DEVICE bool widenOrStall()
     {
         if (m_freshStarts < 4 && m_rss < 0.999 * m_rssAtFreshStart) {
             ++m_freshStarts;
@@ -176,7 +176,7 @@ private:
         return false;
     }
 
-    WARPFIT_KERNEL void findStep()
+    WARPFIT_HOST_DEVICE void findStep()
     {
         System movable;
         movable.assign(m_system);
@@ -216,7 +216,7 @@ private:
     }
 
     /// Holds each parameter on the bound that the step meets first, and solves again for the rest. Sets the trial.
-    WARPFIT_KERNEL void keepWithinBounds(System& system, double* step, std::uint64_t held)
+    WARPFIT_HOST_DEVICE void keepWithinBounds(System& system, double* step, std::uint64_t held)
     {
         double reached[capacity] = {};
         for (int i = 0; i < m_size; ++i)
@@ -247,7 +247,7 @@ private:
             m_stepLength = scaledLength(step);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL double scaledLength(const double* step) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double scaledLength(const double* step) const
     {
         double sum = 0;
         for (int i = 0; i < m_size; ++i)
@@ -256,7 +256,7 @@ private:
     }
 
     int m_size;
-    int m_mostIterations;
+    int m_maxIterations;
     double m_dataNorm;
     double m_lower[capacity];
     double m_upper[capacity];

@@ -30,9 +30,9 @@ struct Approximation {
 template <int capacity>
 class Nuts {
 public:
-    WARPFIT_KERNEL Nuts(const Approximation& guess, const SamplerOptions& options, RandomStream random)
+    WARPFIT_HOST_DEVICE Nuts(const Approximation& guess, const SamplerOptions& options, RandomStream random)
         : m_size(guess.size), m_options(options), m_random(random), m_metric(guess.size, options.warmup),
-          m_leastStart(guess.logDensity - 50 - 10 * guess.size)
+          m_minStart(guess.logDensity - 50 - 10 * guess.size)
     {
         for (int i = 0; i < m_size; ++i) {
             m_origin[i] = guess.mode[i];
@@ -44,10 +44,10 @@ public:
     }
 
     /// Where the density is wanted next.
-    [[nodiscard]] WARPFIT_KERNEL const double* point() const { return m_point; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const double* point() const { return m_point; }
 
     /// Takes the log density and its gradient there. Returns whether that completed a draw after the warm-up.
-    WARPFIT_KERNEL bool take(double logDensity, const double* gradient)
+    WARPFIT_HOST_DEVICE bool take(double logDensity, const double* gradient)
     {
         receive(logDensity, gradient);
         weigh();
@@ -57,7 +57,7 @@ public:
     // The three parts of `take`. Only the last branches at random, so a processor overlaps the others of several
     // chains.
 
-    WARPFIT_KERNEL void receive(double logDensity, const double* gradient)
+    WARPFIT_HOST_DEVICE void receive(double logDensity, const double* gradient)
     {
         m_leaf.logDensity = logDensity;
         double padded[capacity];
@@ -69,13 +69,13 @@ public:
             kick();
     }
 
-    WARPFIT_KERNEL void weigh()
+    WARPFIT_HOST_DEVICE void weigh()
     {
         m_loss = energy() - m_startEnergy;
         m_weight = ::exp(lesser(-m_loss, 500));
     }
 
-    WARPFIT_KERNEL bool proceed()
+    WARPFIT_HOST_DEVICE bool proceed()
     {
         if (m_iteration < 0) {
             tryStart();
@@ -92,12 +92,12 @@ public:
         return isDraw;
     }
 
-    [[nodiscard]] WARPFIT_KERNEL int drawsMade() const { return m_iteration - m_options.warmup; }
-    [[nodiscard]] WARPFIT_KERNEL bool isDone() const { return drawsMade() >= m_options.draws; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int drawsMade() const { return m_iteration - m_options.warmup; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool isDone() const { return drawsMade() >= m_options.draws; }
     /// The latest draw. `values` has room for `capacity`.
-    WARPFIT_KERNEL void draw(double* values) const { unwhiten(m_draw.position, values); }
+    WARPFIT_HOST_DEVICE void draw(double* values) const { unwhiten(m_draw.position, values); }
     /// Since the warm-up.
-    [[nodiscard]] WARPFIT_KERNEL int divergences() const { return m_divergences; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int divergences() const { return m_divergences; }
 
 private:
     struct State {
@@ -115,9 +115,9 @@ private:
     };
 
     /// The shortest vectors are padded with zeros, since loops of a known length are much quicker.
-    [[nodiscard]] WARPFIT_KERNEL int length() const { return capacity <= 4 ? capacity : m_size; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int length() const { return capacity <= 4 ? capacity : m_size; }
 
-    WARPFIT_KERNEL void scaleStart(double factor)
+    WARPFIT_HOST_DEVICE void scaleStart(double factor)
     {
         for (int i = 0; i < length(); ++i)
             m_leaf.position[i] *= factor;
@@ -125,9 +125,9 @@ private:
     }
 
     /// A start far out in the tails is drawn in toward the mode.
-    WARPFIT_KERNEL void tryStart()
+    WARPFIT_HOST_DEVICE void tryStart()
     {
-        const bool usable = m_leaf.logDensity > m_leastStart && isNumber(dot(m_leaf.gradient, m_leaf.gradient));
+        const bool usable = m_leaf.logDensity > m_minStart && isNumber(dot(m_leaf.gradient, m_leaf.gradient));
         if (!usable && ++m_startsTried < 60) {
             scaleStart(0.5);
             return;
@@ -136,7 +136,7 @@ private:
         beginTrajectory();
     }
 
-    WARPFIT_KERNEL void beginTrajectory()
+    WARPFIT_HOST_DEVICE void beginTrajectory()
     {
         ++m_iteration;
         m_random.fillNormal(m_draw.momentum, m_size);
@@ -152,7 +152,7 @@ private:
     }
 
     /// The leaf is always the end that grows.
-    WARPFIT_KERNEL void beginSubtree()
+    WARPFIT_HOST_DEVICE void beginSubtree()
     {
         if (m_random.uniform() < 0.5) {
             const State end = m_leaf;
@@ -172,7 +172,7 @@ private:
     }
 
     /// Adds the leaf. Returns whether the trajectory goes on.
-    WARPFIT_KERNEL bool growTree()
+    WARPFIT_HOST_DEVICE bool growTree()
     {
         const int number = m_leaves++;
         if (!(m_loss < 1000)) {
@@ -212,7 +212,7 @@ private:
 
     /// Makes `later` the two together. Returns false if they turn back on themselves, or would with one state of the
     /// other.
-    WARPFIT_KERNEL bool join(const Span& earlier, Span& later) const
+    WARPFIT_HOST_DEVICE bool join(const Span& earlier, Span& later) const
     {
         double along[6] = {};
         for (int i = 0; i < length(); ++i) {
@@ -231,7 +231,7 @@ private:
         return along[0] > 0 && along[1] > 0 && along[2] > 0 && along[3] > 0 && along[4] > 0 && along[5] > 0;
     }
 
-    WARPFIT_KERNEL void adapt()
+    WARPFIT_HOST_DEVICE void adapt()
     {
         const int steps = (1 << m_depth) - 1 + m_leaves;
         m_step = m_stepSize.next(m_options.targetAccept - m_acceptance / steps);
@@ -246,7 +246,7 @@ private:
     }
 
     /// Moves the origin to the draw, and makes RᵀR the identity.
-    WARPFIT_KERNEL void rewhiten(const TriangularSystem<capacity>& root)
+    WARPFIT_HOST_DEVICE void rewhiten(const TriangularSystem<capacity>& root)
     {
         unwhiten(m_draw.position, m_origin);
         const auto multiply = [&](auto element) {
@@ -263,14 +263,14 @@ private:
         }
     }
 
-    WARPFIT_KERNEL void kick()
+    WARPFIT_HOST_DEVICE void kick()
     {
         for (int i = 0; i < length(); ++i)
             m_leaf.momentum[i] += 0.5 * m_direction * m_step * m_leaf.gradient[i];
     }
 
     /// The part of a leapfrog step that needs no new gradient.
-    WARPFIT_KERNEL void leap()
+    WARPFIT_HOST_DEVICE void leap()
     {
         kick();
         for (int i = 0; i < length(); ++i)
@@ -278,7 +278,7 @@ private:
         unwhiten(m_leaf.position, m_point);
     }
 
-    WARPFIT_KERNEL void unwhiten(const double* position, double* values) const
+    WARPFIT_HOST_DEVICE void unwhiten(const double* position, double* values) const
     {
         double offset[capacity] = {};
         for (int j = 0; j < length(); ++j) {
@@ -289,12 +289,12 @@ private:
             values[i] = m_origin[i] + offset[i];
     }
 
-    [[nodiscard]] WARPFIT_KERNEL double energy() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double energy() const
     {
         return 0.5 * dot(m_leaf.momentum, m_leaf.momentum) - m_leaf.logDensity;
     }
 
-    [[nodiscard]] WARPFIT_KERNEL double dot(const double* a, const double* b) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double dot(const double* a, const double* b) const
     {
         double sum = 0;
         for (int i = 0; i < length(); ++i)
@@ -310,7 +310,7 @@ private:
     StepSizeTuner m_stepSize{0.5};
     double m_origin[capacity] = {};
     double m_axes[capacity][capacity] = {}; ///< the columns of the shape
-    double m_leastStart;
+    double m_minStart;
     int m_startsTried = 0;
 
     int m_iteration = -1;

@@ -35,7 +35,7 @@ struct BoundedPrior {
     double knee = 0;
 
     /// Up to a constant.
-    [[nodiscard]] WARPFIT_KERNEL Sloped logDensity(double x) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Sloped logDensity(double x) const
     {
         switch (family) {
         case PriorFamily::Normal:
@@ -68,10 +68,13 @@ struct BoundedPrior {
     };
 
     /// Whether the free value is the parameter's logarithm.
-    [[nodiscard]] WARPFIT_KERNEL bool isLogarithmic() const { return lower == 0 && upper == unbounded && knee <= 0; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool isLogarithmic() const
+    {
+        return lower == 0 && upper == unbounded && knee <= 0;
+    }
 
     /// The parameter for a value on its free scale: itself, the log of its distance from one bound, or a logit.
-    [[nodiscard]] WARPFIT_KERNEL Freed at(double free) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Freed at(double free) const
     {
         if (family == PriorFamily::LogNormal && isLogarithmic()) {
             const double x = ::exp(free);
@@ -104,7 +107,7 @@ struct BoundedPrior {
     }
 
     /// The inverse of `at`; not finite on or beyond a bound.
-    [[nodiscard]] WARPFIT_KERNEL double freeValue(double x) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double freeValue(double x) const
     {
         if (isNumber(lower) && isNumber(upper))
             return ::log((x - lower) / (upper - x));
@@ -115,7 +118,7 @@ struct BoundedPrior {
     }
 
 private:
-    [[nodiscard]] WARPFIT_KERNEL Sloped normal(double x) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Sloped normal(double x) const
     {
         const double inverse = 1 / b;
         const double z = (x - a) * inverse;

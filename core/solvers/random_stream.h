@@ -9,13 +9,14 @@ namespace warpfit {
 class RandomStream {
 public:
     /// Each `place` has 256 numbers before it runs into the next.
-    WARPFIT_KERNEL RandomStream(std::uint64_t seed, std::uint32_t problem, std::uint32_t chain, std::uint64_t place = 0)
+    WARPFIT_HOST_DEVICE RandomStream(std::uint64_t seed, std::uint32_t problem, std::uint32_t chain,
+                                     std::uint64_t place = 0)
         : m_seed(seed), m_problem(problem), m_chain(chain), m_made(place << 8U)
     {
     }
 
     /// Strictly between 0 and 1.
-    [[nodiscard]] WARPFIT_KERNEL double uniform()
+    [[nodiscard]] WARPFIT_HOST_DEVICE double uniform()
     {
         if (m_left == 0) {
 #ifdef __CUDA_ARCH__ // where a thread that makes more holds up its neighbours
@@ -28,7 +29,7 @@ public:
     }
 
     /// Standard normals, by Marsaglia's polar method.
-    WARPFIT_KERNEL void fillNormal(double* values, int count)
+    WARPFIT_HOST_DEVICE void fillNormal(double* values, int count)
     {
         for (int i = 0; i < count;) {
             const double x = 2 * uniform() - 1;
@@ -50,7 +51,7 @@ private:
     void restock();
 
     template <int count>
-    WARPFIT_KERNEL void make()
+    WARPFIT_HOST_DEVICE void make()
     {
         for (m_left = 0; m_left < count; m_made += 4) {
             const RandomWords<float> block = philox<float>(

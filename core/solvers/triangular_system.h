@@ -7,7 +7,7 @@
 namespace warpfit {
 
 /// The most unknowns of a solver: 32 parameters, and the noise.
-constexpr int mostUnknowns = 33;
+constexpr int maxUnknowns = 33;
 
 /// Solvers are compiled for a few capacities. Calls `visit.template operator()<capacity>()` with the least that fits.
 template <class Visit>
@@ -17,7 +17,7 @@ decltype(auto) withCapacity(int unknowns, const Visit& visit)
         return visit.template operator()<4>();
     if (unknowns <= 8)
         return visit.template operator()<8>();
-    return visit.template operator()<mostUnknowns>();
+    return visit.template operator()<maxUnknowns>();
 }
 
 /// Minimise |R·step − c|², where R is upper triangular. For residuals r with Jacobian J, RᵀR = JᵀJ and Rᵀc = −Jᵀr.
@@ -28,9 +28,9 @@ struct TriangularSystem {
     double c[capacity];
 
     /// A large system is seldom full, and a GPU would copy it through its registers.
-    WARPFIT_KERNEL void assign(const TriangularSystem& other)
+    WARPFIT_HOST_DEVICE void assign(const TriangularSystem& other)
     {
-        if constexpr (capacity < mostUnknowns) {
+        if constexpr (capacity < maxUnknowns) {
             *this = other;
         } else {
             size = other.size;
@@ -44,7 +44,7 @@ struct TriangularSystem {
 
     /// By Cholesky's method, from the sums that a tape gives: rᵀr, Jᵀr, then the upper triangle of JᵀJ by rows. A row
     /// whose pivot is lost to rounding is left empty.
-    WARPFIT_KERNEL void factorise(int unknowns, const double* sums)
+    WARPFIT_HOST_DEVICE void factorise(int unknowns, const double* sums)
     {
         size = unknowns;
         const double* product = sums + 1 + size;
@@ -66,7 +66,7 @@ struct TriangularSystem {
     }
 
     /// The length of a column, which is that of J's.
-    [[nodiscard]] WARPFIT_KERNEL double norm(int column) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double norm(int column) const
     {
         double sum = 0;
         for (int i = 0; i <= column; ++i)
@@ -75,7 +75,7 @@ struct TriangularSystem {
     }
 
     /// Above 0 if raising that unknown lowers the sum of squares.
-    [[nodiscard]] WARPFIT_KERNEL double pull(int column) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double pull(int column) const
     {
         double sum = 0;
         for (int i = 0; i <= column; ++i)
@@ -84,7 +84,7 @@ struct TriangularSystem {
     }
 
     /// How far the sum of squares falls with `step`.
-    [[nodiscard]] WARPFIT_KERNEL double gain(const double* step) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double gain(const double* step) const
     {
         double sum = 0;
         for (int i = 0; i < size; ++i) {
@@ -97,7 +97,7 @@ struct TriangularSystem {
     }
 
     /// Adds the equation `weight`·step[unknown] = 0.
-    WARPFIT_KERNEL void damp(int unknown, double weight)
+    WARPFIT_HOST_DEVICE void damp(int unknown, double weight)
     {
         double row[capacity] = {};
         row[unknown] = weight;
@@ -105,7 +105,7 @@ struct TriangularSystem {
     }
 
     /// Fixes one unknown at `value`, leaving the others to do what they can.
-    WARPFIT_KERNEL void hold(int unknown, double value = 0)
+    WARPFIT_HOST_DEVICE void hold(int unknown, double value = 0)
     {
         for (int i = 0; i <= unknown; ++i) {
             c[i] -= r[i][unknown] * value;
@@ -121,7 +121,7 @@ struct TriangularSystem {
         c[unknown] = value;
     }
 
-    WARPFIT_KERNEL void solve(double* step) const
+    WARPFIT_HOST_DEVICE void solve(double* step) const
     {
         for (int i = size - 1; i >= 0; --i) {
             double sum = c[i];
@@ -132,7 +132,7 @@ struct TriangularSystem {
     }
 
     /// Replaces `vector` by R⁻ᵀ·vector.
-    WARPFIT_KERNEL void solveTransposed(double* vector) const
+    WARPFIT_HOST_DEVICE void solveTransposed(double* vector) const
     {
         for (int i = 0; i < size; ++i) {
             for (int k = 0; k < i; ++k)
@@ -142,7 +142,7 @@ struct TriangularSystem {
     }
 
     /// (RᵀR)⁻¹, by rows of `size`.
-    WARPFIT_KERNEL void invertProduct(double* inverse) const
+    WARPFIT_HOST_DEVICE void invertProduct(double* inverse) const
     {
         double rows[capacity][capacity] = {}; // of R⁻¹
         for (int i = 0; i < size; ++i) {
@@ -159,7 +159,7 @@ struct TriangularSystem {
 
 private:
     /// Rotates in one more equation, whose elements before `first` are 0 (Givens).
-    WARPFIT_KERNEL void absorb(double* row, double target, int first)
+    WARPFIT_HOST_DEVICE void absorb(double* row, double target, int first)
     {
         for (int i = first; i < size; ++i) {
             const double length = row[i] == 0 ? 0 : ::sqrt(r[i][i] * r[i][i] + row[i] * row[i]);

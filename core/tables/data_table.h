@@ -54,7 +54,7 @@ struct ReadOptions {
     std::optional<int> skipRows;
     /// A column's name. If a row has it, that row is the header and every row below is data, even if it is all text.
     std::string keyColumn;
-    std::size_t mostBytes = SIZE_MAX; ///< to read only the start of a text file
+    std::size_t maxBytes = SIZE_MAX; ///< to read only the start of a text file
     std::size_t memoryBytes = SIZE_MAX;
 };
 

@@ -210,10 +210,10 @@ std::optional<Fact> metadataIn(const Row& row, char separator)
 
 void remember(Facts& metadata, Fact fact)
 {
-    constexpr std::size_t mostFacts = 1000;
+    constexpr std::size_t maxFacts = 1000;
     if (const auto known = std::ranges::find(metadata, fact.label, &Fact::label); known != metadata.end())
         known->value = std::move(fact.value);
-    else if (metadata.size() < mostFacts)
+    else if (metadata.size() < maxFacts)
         metadata.push_back(std::move(fact));
 }
 

@@ -62,9 +62,9 @@ TableBuilder readInterval(const Rows& rows, std::size_t& index, const Reading& r
 
 } // namespace
 
-Findings triosTables(const Rows& rows, const Reading& reading)
+AnalysisOutput triosTables(const Rows& rows, const Reading& reading)
 {
-    Findings findings{"TA TRIOS"};
+    AnalysisOutput findings{"TA TRIOS"};
     Facts metadata;
     std::string section;
     for (std::size_t index = 0; index < rows.size() && (index < longestPreamble || !findings.tables.empty());) {
@@ -90,9 +90,9 @@ Findings triosTables(const Rows& rows, const Reading& reading)
     return findings;
 }
 
-Findings rheoCompassTables(const Rows& rows, const Reading& reading)
+AnalysisOutput rheoCompassTables(const Rows& rows, const Reading& reading)
 {
-    Findings findings{"Anton Paar RheoCompass"};
+    AnalysisOutput findings{"Anton Paar RheoCompass"};
     Facts metadata;
     Facts labels; // since the last interval
     std::string testLabel;

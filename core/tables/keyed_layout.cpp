@@ -5,7 +5,7 @@
 namespace warpfit::tables {
 namespace {
 
-constexpr std::size_t mostTitleRows = 200;
+constexpr std::size_t maxTitleRows = 200;
 
 bool isCalled(const Cell& cell, std::string_view name)
 {
@@ -18,7 +18,7 @@ bool isCalled(const Cell& cell, std::string_view name)
 
 std::optional<std::size_t> keyRow(const Rows& rows, const std::string& name)
 {
-    for (std::size_t index = 0; !name.empty() && index < std::min(rows.size(), mostTitleRows); ++index) {
+    for (std::size_t index = 0; !name.empty() && index < std::min(rows.size(), maxTitleRows); ++index) {
         const Row row = rows[index];
         if (row.filled() > 1 && !row.isLabelled() && !row.raw.starts_with("# ") &&
             std::ranges::any_of(row.cells, [&name](const Cell& cell) { return isCalled(cell, name); }))
@@ -27,7 +27,7 @@ std::optional<std::size_t> keyRow(const Rows& rows, const std::string& name)
     return std::nullopt;
 }
 
-Findings keyedTable(const Rows& rows, const Reading& reading)
+AnalysisOutput keyedTable(const Rows& rows, const Reading& reading)
 {
     const std::optional<std::size_t> header = keyRow(rows, reading.keyColumn);
     if (!header)
@@ -50,7 +50,7 @@ Findings keyedTable(const Rows& rows, const Reading& reading)
         if (!isRemark && !std::ranges::equal(row.cells, names.cells, {}, &Cell::raw, &Cell::raw))
             builder.add(row);
     }
-    Findings findings;
+    AnalysisOutput findings;
     findings.tables.push_back(std::move(builder).finish({}, {}));
     return findings;
 }

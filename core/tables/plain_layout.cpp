@@ -11,8 +11,8 @@ namespace {
 
 using enum Cell::Kind;
 
-constexpr std::size_t mostClosingRows = 30;
-constexpr std::size_t mostMetadataRows = 200;
+constexpr std::size_t maxClosingRows = 30;
+constexpr std::size_t maxMetadataRows = 200;
 
 /// Whether `row` has text where `below` has a number.
 bool standsOver(const Row& row, const Row& below)
@@ -28,7 +28,7 @@ bool standsOver(const Row& row, const Row& below)
 bool couldBeMetadata(const DataTable& table, bool hasHeader)
 {
     const auto holdsNumbers = [](const DataColumn& column) { return column.numberCount > 0; };
-    if (table.columns.empty() || table.rowCount() > mostMetadataRows)
+    if (table.columns.empty() || table.rowCount() > maxMetadataRows)
         return false;
     if (table.columns.front().texts.size() < table.rowCount())
         return !hasHeader && table.rowCount() == 1;
@@ -53,7 +53,7 @@ class PlainLayout {
 public:
     PlainLayout(const Rows& rows, const Reading& reading) : m_rows(rows), m_reading(reading) {}
 
-    Findings find() &&
+    AnalysisOutput find() &&
     {
         std::size_t end = 0;
         for (std::optional<Start> start = firstStart(0, m_rows.size()); start;) {
@@ -66,12 +66,12 @@ public:
                 builder.setWrittenWidth(m_rows[m_header->firstRow].writtenWidth());
             const std::size_t body = end = start->body;
             start = readBody(builder, end);
-            m_findings.tables.push_back(std::move(builder).finish(title, m_metadata));
-            if (const FoundTable& found = m_findings.tables.back(); couldBeMetadata(found.table, found.hasHeader))
+            m_output.tables.push_back(std::move(builder).finish(title, m_metadata));
+            if (const FoundTable& found = m_output.tables.back(); couldBeMetadata(found.table, found.hasHeader))
                 static_cast<void>(readPreamble(m_header ? m_header->firstRow : body, end));
         }
         dropMetadataTables();
-        return std::move(m_findings);
+        return std::move(m_output);
     }
 
 private:
@@ -225,7 +225,7 @@ private:
             return;
         const std::vector<Heading>& headings = next->header->headings;
         if (headings.size() <= table.columns.size() && headings.front().written != table.columns.front().header) {
-            m_findings.warnings.push_back(
+            m_output.warnings.push_back(
                 concat(m_reading.source, ": line ", next->header->line, " (", inQuotes(headings.front().written),
                        ") was taken as the header of a new table. If the data go on below it, remove that line."));
         }
@@ -237,14 +237,14 @@ private:
         std::vector<Row> closing;
         std::set<std::string_view> labels;
         std::size_t afterLast = index;
-        for (std::size_t i = index; i < end && closing.size() <= mostClosingRows; ++i) {
+        for (std::size_t i = index; i < end && closing.size() <= maxClosingRows; ++i) {
             if (Row row = m_rows[i]; row.count(Number) > 0 && !row.isComment() && !row.isLabelled()) {
                 labels.insert(row.firstFilled().raw);
                 closing.push_back(std::move(row));
                 afterLast = i + 1;
             }
         }
-        if (closing.size() > mostClosingRows || labels.size() < closing.size()) {
+        if (closing.size() > maxClosingRows || labels.size() < closing.size()) {
             addAll(builder, index, beforeTable ? std::max(afterLast, end - 1) : end);
         } else if (!closing.empty() || !beforeTable) {
             const Row first = closing.empty() ? m_rows[index] : closing.front();
@@ -262,14 +262,14 @@ private:
 
     void warnOfSkipping(std::size_t count, int line, std::string_view label)
     {
-        m_findings.warnings.push_back(
+        m_output.warnings.push_back(
             concat(m_reading.source, ": skipped ", counted(static_cast<std::int64_t>(count), "closing row"),
                    " with text among the numbers, from ", inQuotes(label), " on line ", line, "."));
     }
 
     void dropMetadataTables()
     {
-        std::vector<FoundTable>& tables = m_findings.tables;
+        std::vector<FoundTable>& tables = m_output.tables;
         const auto isMetadata = [](const FoundTable& found) { return couldBeMetadata(found.table, found.hasHeader); };
         const auto firstReal = std::ranges::find_if_not(tables, isMetadata);
         if (firstReal == tables.end())
@@ -283,12 +283,12 @@ private:
     const Reading& m_reading;
     std::optional<Header> m_header; ///< of the table being read
     Facts m_metadata;
-    Findings m_findings;
+    AnalysisOutput m_output;
 };
 
 } // namespace
 
-Findings plainTables(const Rows& rows, const Reading& reading)
+AnalysisOutput plainTables(const Rows& rows, const Reading& reading)
 {
     return PlainLayout(rows, reading).find();
 }

@@ -20,7 +20,7 @@ void Evidence::operator+=(const Evidence& other)
         doubtfulCell = other.doubtfulCell;
 }
 
-Evidence Findings::evidence() const
+Evidence AnalysisOutput::evidence() const
 {
     Evidence all;
     for (const FoundTable& found : tables)

@@ -162,7 +162,7 @@ TableFile readTables(const std::filesystem::path& path, const ReadOptions& optio
                          "Save it as .xlsx; or in TRIOS choose File > Export > Plain Text.");
     }
     const bool isWorkbook = input.head(4) == "PK\x03\x04";
-    const std::size_t length = isWorkbook ? input.size() : std::min<std::size_t>(input.size(), options.mostBytes);
+    const std::size_t length = isWorkbook ? input.size() : std::min<std::size_t>(input.size(), options.maxBytes);
     if (length > options.memoryBytes / 2) {
         throw InputError(place, concat("reading it needs twice its ", byteSize(static_cast<double>(length)),
                                        ", but the memory limit is ", byteSize(static_cast<double>(options.memoryBytes)),

@@ -98,7 +98,7 @@ public:
         for (int line = 0; const pugi::xml_node row : sheetData) {
             const char* number = row.attribute("r").value();
             const std::int64_t wanted = *number == 0 ? line + 1 : parseInteger(number).value_or(0);
-            if (wanted < 1 || wanted > mostRows)
+            if (wanted < 1 || wanted > maxRows)
                 throw InputError(sheet, concat("a row is numbered ", inQuotes(number), ". The file is damaged."));
             line = static_cast<int>(wanted);
             SparseRow sparse{line};
@@ -127,7 +127,7 @@ public:
     }
 
 private:
-    static constexpr int mostRows = 1 << 30; ///< some writers go beyond Excel's million
+    static constexpr int maxRows = 1 << 30; ///< some writers go beyond Excel's million
 
     struct SparseRow {
         int line = 0;
@@ -189,7 +189,7 @@ TableFile readWorkbook(std::string_view bytes, const std::string& source, const 
     const std::set<int> times = timeStyles(package.xml("xl/styles.xml").document_element());
     TableFile file{.format = "Excel workbook", .options = {.decimal = options.decimal, .skipRows = options.skipRows}};
     readWithBestDecimal(file, source, '.', [&](char decimal) {
-        Findings all;
+        AnalysisOutput all;
         Reading reading{source, decimal, options.memoryBytes, stop, options.keyColumn};
         for (const pugi::xml_node sheet : child(workbook.document_element(), "sheets")) {
             const std::string name = sheet.attribute("name").value();
@@ -200,7 +200,7 @@ TableFile readWorkbook(std::string_view bytes, const std::string& source, const 
             reading.source = concat(source, " [", name, "]");
             const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0),
                                  {reading.source});
-            Findings findings = findTables(rows, reading);
+            AnalysisOutput findings = findTables(rows, reading);
             const auto isTime = [&](pugi::xml_node cell) {
                 return isNamed(cell.name(), "c") && child(cell, "v") && times.contains(cell.attribute("s").as_int());
             };

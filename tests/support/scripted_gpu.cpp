@@ -27,7 +27,7 @@ public:
         if (m_isSlow) {
             ++m_script.slowBatches;
             m_script.slowBatches.notify_all();
-        } else if (bytes > m_script.mostBatchBytes) {
+        } else if (bytes > m_script.maxBatchBytes) {
             throw OutOfDeviceMemory("out of memory");
         } else if (m_script.batches++ >= m_script.batchesBeforeFailure) {
             throw DeviceError("the script says so");

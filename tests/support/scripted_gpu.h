@@ -17,7 +17,7 @@ public:
 
     GpuSurvey findings; ///< one usable card, to begin with
     bool failsToStart = false;
-    std::size_t mostBatchBytes = SIZE_MAX; ///< a batch with more input runs out of memory
+    std::size_t maxBatchBytes = SIZE_MAX; ///< a batch with more input runs out of memory
     int batchesBeforeFailure = INT_MAX;
     std::atomic<int> batches = 0; ///< that it has taken
 

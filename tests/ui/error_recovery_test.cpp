@@ -64,7 +64,7 @@ std::string dismissMessage(WindowDriver& user)
     return text;
 }
 
-class MishapsTest : public QObject {
+class ErrorRecoveryTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -224,7 +224,7 @@ private Q_SLOTS:
     }
 };
 
-WARPFIT_TEST(MishapsTest);
+WARPFIT_TEST(ErrorRecoveryTest);
 
 } // namespace
 } // namespace warpfit::test

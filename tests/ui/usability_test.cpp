@@ -38,7 +38,7 @@ double contrast(const QColor& a, const QColor& b)
     return std::max(light(a) / light(b), light(b) / light(a));
 }
 
-class ComfortsTest : public QObject {
+class UsabilityTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -198,7 +198,7 @@ private Q_SLOTS:
     }
 };
 
-WARPFIT_TEST(ComfortsTest);
+WARPFIT_TEST(UsabilityTest);
 
 } // namespace
 } // namespace warpfit::test

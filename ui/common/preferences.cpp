@@ -20,7 +20,7 @@ const Schema& preferencesSchema()
                                                                        {.key = "desktop.theme",
                                                                         .label = "Theme",
                                                                         .type = Choice,
-                                                                        .fallback = "system",
+                                                                        .defaultValue = "system",
                                                                         .choices = {"system", "light", "dark"}},
                                                                        {.key = "desktop.font_size",
                                                                         .label = "Font size",
@@ -31,7 +31,7 @@ const Schema& preferencesSchema()
                                                                        {.key = "desktop.digits",
                                                                         .label = "Digits shown",
                                                                         .type = Integer,
-                                                                        .fallback = "5",
+                                                                        .defaultValue = "5",
                                                                         .range = {2, 17}},
                                                                    }}}});
     return schema;

@@ -28,7 +28,7 @@ tables::TableFile glanceAt(const Settings& settings, const std::stop_token& stop
     if (tables::holdsArrays(path))
         return {};
     tables::ReadOptions options = readOptionsOf(settings);
-    options.mostBytes = 1 << 21;
+    options.maxBytes = 1 << 21;
     try {
         return tables::readTables(path, options, stop);
     } catch (const InputError&) {

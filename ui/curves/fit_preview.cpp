@@ -85,7 +85,7 @@ void FitPreview::showJob(const Job& job)
         [this](std::shared_ptr<const Loaded> loaded) {
             m_loaded = std::move(loaded);
             const curves::CurveInput& input = *m_loaded->input;
-            std::vector<std::string> warnings = curve_fit::doubtsAbout(m_loaded->model->spec, input);
+            std::vector<std::string> warnings = curve_fit::modelWarnings(m_loaded->model->spec, input);
             warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
             m_message->showWarnings(warnings);
             m_curve->setCount(input.curves.size());

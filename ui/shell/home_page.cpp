@@ -13,7 +13,7 @@ namespace warpfit::ui {
 namespace {
 
 constexpr const char* recentKey = "recentFiles";
-constexpr int mostRecent = 10;
+constexpr int maxRecentFiles = 10;
 
 } // namespace
 
@@ -100,7 +100,7 @@ void HomePage::remember(const QStringList& paths)
     for (const QString& path : paths)
         recent.push_front(QFileInfo(path).absoluteFilePath());
     recent.removeDuplicates();
-    settings.setValue(recentKey, recent.mid(0, mostRecent));
+    settings.setValue(recentKey, recent.mid(0, maxRecentFiles));
 }
 
 void HomePage::showEvent(QShowEvent* event)

@@ -23,7 +23,7 @@ namespace {
 /// An HDF5 file's groups and datasets; of a great many, the first.
 QTreeWidget* treeOf(std::span<const DatasetInfo> datasets)
 {
-    constexpr std::size_t mostShown = 1000;
+    constexpr std::size_t maxShown = 1000;
     auto* tree = new QTreeWidget;
     tree->setObjectName("datasets");
     tree->setAccessibleName(ImportDialog::tr("The file's datasets"));
@@ -32,7 +32,7 @@ QTreeWidget* treeOf(std::span<const DatasetInfo> datasets)
     tree->setMinimumHeight(220);
     tree->header()->resizeSection(0, 130);
     std::map<std::string, QTreeWidgetItem*> items;
-    for (const DatasetInfo& dataset : datasets.first(std::min(datasets.size(), mostShown))) {
+    for (const DatasetInfo& dataset : datasets.first(std::min(datasets.size(), maxShown))) {
         QTreeWidgetItem* item = tree->invisibleRootItem();
         std::string path;
         for (const std::string& name : split(dataset.path, '/')) {
@@ -45,8 +45,8 @@ QTreeWidget* treeOf(std::span<const DatasetInfo> datasets)
         item->setToolTip(0, toolTipOf(qString(dataset.path)));
         item->setToolTip(1, toolTipOf(item->text(1)));
     }
-    if (datasets.size() > mostShown)
-        tree->addTopLevelItem(new QTreeWidgetItem({ImportDialog::tr("and %1 more").arg(datasets.size() - mostShown)}));
+    if (datasets.size() > maxShown)
+        tree->addTopLevelItem(new QTreeWidgetItem({ImportDialog::tr("and %1 more").arg(datasets.size() - maxShown)}));
     tree->expandToDepth(0);
     return tree;
 }

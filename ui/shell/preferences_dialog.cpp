@@ -36,7 +36,7 @@ PreferencesDialog::PreferencesDialog(QWidget* parent) : QDialog(parent), m_probl
             m_editors.push_back(box);
         } else {
             auto* line = new QLineEdit;
-            line->setPlaceholderText(qString(setting.fallback + setting.whenUnset));
+            line->setPlaceholderText(qString(setting.defaultValue + setting.whenUnset));
             line->setToolTip(toolTipOf(qString(setting.help.empty() ? setting.expectation() : setting.help)));
             connect(line, &QLineEdit::editingFinished, this, [this, line, key] { save(key, line->text().trimmed()); });
             m_editors.push_back(line);

@@ -100,7 +100,7 @@ QWidget* SettingField::makeEditor()
         m_combo = new CalmComboBox;
         if (!m_optionalGroup.empty())
             m_combo->addItem(tr("none"));
-        else if (m_setting.fallback.empty())
+        else if (m_setting.defaultValue.empty())
             m_combo->addItem(qString(m_setting.whenUnset));
         m_combo->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         for (const std::string& choice : m_setting.choices)
@@ -108,7 +108,7 @@ QWidget* SettingField::makeEditor()
         connect(m_combo, &QComboBox::activated, this, [this](int index) {
             if (index == 0 && !m_optionalGroup.empty())
                 commit(m_optionalGroup, std::nullopt);
-            else if (index == 0 && m_setting.fallback.empty())
+            else if (index == 0 && m_setting.defaultValue.empty())
                 commit(m_setting.key, std::nullopt);
             else
                 commit(m_setting.key, Node::plain(m_combo->itemText(index).toStdString()));
@@ -164,8 +164,8 @@ std::optional<Node> SettingField::typedValue() const
 void SettingField::showValue(const Node& job)
 {
     const Node* value = job.find(m_setting.key);
-    const std::string text = value ? value->text : m_setting.fallback;
-    const bool differs = value && (!m_optionalGroup.empty() || inlineYaml(*value) != m_setting.fallback);
+    const std::string text = value ? value->text : m_setting.defaultValue;
+    const bool differs = value && (!m_optionalGroup.empty() || inlineYaml(*value) != m_setting.defaultValue);
     if (m_label->property("changed") != differs) {
         m_label->setProperty("changed", differs);
         setRole(m_label, TextRole::Body);
@@ -182,7 +182,8 @@ void SettingField::showValue(const Node& job)
                                      ? 0
                                      : m_combo->findText(qString(text)));
     } else if (!m_pause.isActive()) {
-        QString placeholder = m_setting.required ? tr("required") : qString(m_setting.fallback + m_setting.whenUnset);
+        QString placeholder =
+            m_setting.required ? tr("required") : qString(m_setting.defaultValue + m_setting.whenUnset);
         for (const Setting* other : m_schema.settings()) {
             if (const Node* mapping = job.find(other->key);
                 other->dottedKeys && mapping && mapping->entry(m_setting.key))

@@ -76,8 +76,8 @@ void FilterBar::showColumn()
     m_text->clear();
     m_text->addItem(tr("any"));
     if (const auto* labels = std::get_if<Labels>(&column().values)) {
-        constexpr std::size_t mostOffered = 1000;
-        for (const std::string& text : std::span(labels->texts).first(std::min(labels->texts.size(), mostOffered)))
+        constexpr std::size_t maxOffered = 1000;
+        for (const std::string& text : std::span(labels->texts).first(std::min(labels->texts.size(), maxOffered)))
             m_text->addItem(text.empty() ? tr("(empty)") : qString(text));
         if (const auto chosen = m_filter.texts.find(column().name); chosen != m_filter.texts.end())
             m_text->setCurrentIndex(

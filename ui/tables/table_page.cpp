@@ -143,9 +143,9 @@ void TablePage::arrange()
 
 void TablePage::copySelection()
 {
-    constexpr std::size_t mostRows = 100'000;
+    constexpr std::size_t maxRows = 100'000;
     const Integers rows = selectedRows();
-    if (rows.size() > mostRows) {
+    if (rows.size() > maxRows) {
         showError(this, tr("Copy"), tr("More than 100,000 rows are selected. Export them instead."));
         return;
     }

@@ -119,8 +119,8 @@ private:
 
     void drawAllAngles(MapKind kind)
     {
-        constexpr int mostShown = 72;
-        for (int map = 0; map < std::min(m_map->count(), mostShown); ++map) {
+        constexpr int maxShown = 72;
+        for (int map = 0; map < std::min(m_map->count(), maxShown); ++map) {
             PlotImage image = imageOf(fit().maps(map), kind);
             image.title = m_map->itemText(map);
             PlotWidget& plot = m_sheet->add(map / 2, map % 2, {300, 230});

@@ -66,7 +66,7 @@ public:
         checkSteps(settings, fitSpecOf(settings));
     }
 
-    [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
+    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
     {
         const Stopwatch clock;
         dispatcher.progress().announce("Reading");
@@ -75,7 +75,7 @@ public:
         dispatcher.finishReading();
         spec.setUnitOfX(input.xUnit);
         dispatcher.progress().warn(input.warnings);
-        dispatcher.progress().warn(doubtsAbout(spec, input));
+        dispatcher.progress().warn(modelWarnings(spec, input));
         dispatcher.requireMemory(
             2 * static_cast<double>(input.curves.bytes()) + estimateBytes(spec, input.curves.size()),
             concat("holding ", counted(input.curves.size(), "curve"), spec.predictAt.empty() ? "" : " with bands"));
@@ -87,11 +87,12 @@ public:
         const double computeSeconds = clock.seconds() - readSeconds - dispatcher.record().startupSeconds;
         dispatcher.progress().warn(statusWarnings(settings, spec, input, estimates));
         Json summary = fitSummary(spec, input, estimates);
-        Findings findings{std::move(estimates).result(spec, input), input.curves.size(), readSeconds, computeSeconds};
-        summary["status_counts"] = curves::statusCounts(findings.result.table);
-        findings.result.summary = std::move(summary);
-        keepPoints(input.curves, findings.result, dispatcher);
-        return findings;
+        AnalysisOutput output{std::move(estimates).result(spec, input), input.curves.size(), readSeconds,
+                              computeSeconds};
+        summary["status_counts"] = curves::statusCounts(output.result.table);
+        output.result.summary = std::move(summary);
+        keepPoints(input.curves, output.result, dispatcher);
+        return output;
     }
 
     [[nodiscard]] std::vector<std::string> extraFiles(const Settings& settings) const override

@@ -72,13 +72,13 @@ public:
         if (task != "fit")
             return;
         checkAstigmatism(settings);
-        checkFinishing(settings);
+        checkPostprocessing(settings);
         // Widths are judged in pixels, whose size the data may give.
         if (settings.has("camera.pixel_size_nm") && !settings.has("psf.calibration"))
             static_cast<void>(fitOptionsOf(settings, largestRegion, largestRegion));
     }
 
-    [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
+    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
     {
         dispatcher.progress().announce("Opening");
         dispatcher.progress().warn(settings.unusedKeys());
@@ -87,22 +87,22 @@ public:
         if (settings.text("task") == "calibrate_camera")
             return calibrateCamera(settings, dispatcher);
         if (takesResult(settings))
-            return refinishSpots(settings, dispatcher);
+            return postprocessResult(settings, dispatcher);
         static_cast<void>(filterOf(settings));
         LocalizeInput input = openInput(settings);
         dispatcher.progress().warn(input.warnings);
         const std::array<double, 2> fieldNm = fieldOf(input);
         checkPictures(settings, fieldNm, dispatcher);
-        Findings findings = fitSpots(input, fieldNm, m_kernels, dispatcher);
-        finishSpots(findings.result, settings, dispatcher);
-        return findings;
+        AnalysisOutput output = fitSpots(input, fieldNm, m_kernels, dispatcher);
+        postprocessSpots(output.result, settings, dispatcher);
+        return output;
     }
 
     [[nodiscard]] std::vector<std::string> extraFiles(const Settings& settings) const override
     {
         if (settings.text("task") == "calibrate_z")
             return {calibrationFileName};
-        return settings.text("task") == "fit" ? finishingFiles(settings) : cameraMapFiles(settings);
+        return settings.text("task") == "fit" ? postprocessingFiles(settings) : cameraMapFiles(settings);
     }
 
     [[nodiscard]] Facts headline(const Result& result) const override

@@ -35,8 +35,8 @@ public:
     /// By inversion, which for a camera's usual counts is several times as fast as std::poisson_distribution.
     int poisson(double mean)
     {
-        constexpr double mostAtOnce = 500; // where exp(−mean) is still far from underflow
-        if (mean > mostAtOnce)
+        constexpr double maxAtOnce = 500; // where exp(−mean) is still far from underflow
+        if (mean > maxAtOnce)
             return poisson(mean / 2) + poisson(mean / 2);
         double term = std::exp(-mean);
         double left = uniform() - term;

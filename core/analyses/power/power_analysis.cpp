@@ -59,7 +59,7 @@ public:
             settings.fail("input", "must name the one result.h5 to rescore, from a run with store: true.");
     }
 
-    [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
+    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
     {
         TrialRunner runner(dispatcher, m_kernels);
         if (settings.text("task") == "rescore")

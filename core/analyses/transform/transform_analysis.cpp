@@ -88,7 +88,7 @@ public:
             taken.claim(settings, "conditions", condition);
     }
 
-    [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
+    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
     {
         const Stopwatch clock;
         Progress& progress = dispatcher.progress();
@@ -96,30 +96,30 @@ public:
         const std::vector<Step> steps = stepsOf(settings);
         // Larger chunks gain nothing, and would take memory.
         const double chunk = std::min(settings.optionalNumber("chunk_points").value_or(Chunking().points), 262'144.0);
-        const Machinery machinery{
+        const PipelineContext context{
             dispatcher,
             m_kernels,
             storageFor(dispatcher.performance(), dispatcher.scratchFolder()),
             {static_cast<std::int64_t>(chunk), static_cast<std::uint64_t>(settings.integer("seed"))}};
-        const SignalInput input = readSignals(settings, machinery.storage, dispatcher.stopToken());
+        const SignalInput input = readSignals(settings, context.storage, dispatcher.stopToken());
         progress.warn(input.labels.warnings);
         progress.warn(loadingWarnings(steps, settings, input.series));
         const double readSeconds = clock.seconds();
 
         const std::int64_t draws = drawsOf(settings);
         static_cast<void>(dispatcher.engineFor(planOfSteps(steps, input.series.points(), draws)));
-        const Transformed output = StepPipeline(machinery, input.series).run(steps);
+        const Transformed output = StepPipeline(context, input.series).run(steps);
         progress.warn(output.warnings);
         if (output.series.points() == 0)
             throw InputError({input.labels.files.front().path},
                              concat("no curve could be transformed. ", join(progress.state().warnings, " ")));
         const std::optional<Spreads> spreads =
-            draws > 0 ? std::optional(propagate(machinery, input.series, steps, output, draws)) : std::nullopt;
+            draws > 0 ? std::optional(propagate(context, input.series, steps, output, draws)) : std::nullopt;
         if (spreads)
             progress.warn(spreads->warnings);
         const double computeSeconds = clock.seconds() - readSeconds - dispatcher.record().startupSeconds;
-        return {transformResult(input.labels, steps, output, spreads, machinery.storage),
-                std::ssize(input.series.curves), readSeconds, computeSeconds};
+        return {transformResult(input.labels, steps, output, spreads, context.storage), std::ssize(input.series.curves),
+                readSeconds, computeSeconds};
     }
 
     [[nodiscard]] std::vector<std::string> extraFiles(const Settings& /*settings*/) const override
@@ -146,7 +146,7 @@ public:
         if (sniffFormat(path) == FileFormat::Tiff)
             return std::nullopt;
         tables::ReadOptions glance = options;
-        glance.mostBytes = std::min<std::size_t>(options.mostBytes, 1 << 21);
+        glance.maxBytes = std::min<std::size_t>(options.maxBytes, 1 << 21);
         return Inspection{tables::holdsArrays(path) ? tables::describeArrays(path)
                                                     : tables::describeTables(tables::readTables(path, glance)),
                           false};

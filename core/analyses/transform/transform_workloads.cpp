@@ -46,10 +46,10 @@ public:
     {
         Slot& slot = dispatcher.engineFor({}).slot(0);
         std::vector<std::function<void()>> passes;
-        const Machinery machinery{.dispatcher = dispatcher, .kernels = m_kernels, .runPass = [&](PassStage& stage) {
-                                      passes.push_back(stage.runResident(slot));
-                                  }};
-        const auto pipeline = std::make_shared<StepPipeline>(machinery, signalsOf(items));
+        const PipelineContext context{.dispatcher = dispatcher, .kernels = m_kernels, .runPass = [&](PassStage& stage) {
+                                          passes.push_back(stage.runResident(slot));
+                                      }};
+        const auto pipeline = std::make_shared<StepPipeline>(context, signalsOf(items));
         m_output = pipeline->run(pipelineSteps());
         return [pipeline, passes] { std::ranges::for_each(passes, [](const auto& pass) { pass(); }); };
     }

@@ -48,7 +48,7 @@ public:
         static_cast<void>(settings.files("input"));
     }
 
-    [[nodiscard]] Findings run(const Settings& settings, Dispatcher& dispatcher) const override
+    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
     {
         for (const std::string& warning : settings.unusedKeys()) {
             if (warning.starts_with("parameters")) // the others do no harm

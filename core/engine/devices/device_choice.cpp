@@ -19,8 +19,8 @@ struct Forecast {
 
 class DeviceChooser {
 public:
-    DeviceChooser(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus, const Seat& seat)
-        : m_plan(plan), m_performance(performance), m_gpus(gpus), m_seat(seat)
+    DeviceChooser(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus, const RankInfo& rankInfo)
+        : m_plan(plan), m_performance(performance), m_gpus(gpus), m_rankInfo(rankInfo)
     {
     }
 
@@ -72,7 +72,7 @@ public:
 private:
     [[nodiscard]] Forecast onCpu() const
     {
-        return {.seconds = corrected(estimatedCpuSeconds(m_plan, m_performance.threads, m_seat.ranks),
+        return {.seconds = corrected(estimatedCpuSeconds(m_plan, m_performance.threads, m_rankInfo.ranks),
                                      m_gpus.history().timing(cpuIdentity(), m_plan.work))};
     }
 
@@ -81,14 +81,14 @@ private:
         const std::optional<Timing> start = m_gpus.history().timing(card.identity, gpuStartWork);
         const std::optional<Timing> earlier = m_gpus.history().timing(card.identity, m_plan.work);
         return {corrected(usualGpuStartSeconds, start) + (card.needsCompiling && !earlier ? compilingSeconds : 0),
-                corrected(estimatedGpuSeconds(m_plan, card.speed, m_performance.threads, m_seat.ranks), earlier),
+                corrected(estimatedGpuSeconds(m_plan, card.speed, m_performance.threads, m_rankInfo.ranks), earlier),
                 earlier.has_value()};
     }
 
     [[nodiscard]] std::vector<GpuInfo> dealt(const std::vector<GpuInfo>& cards) const
     {
         std::vector<GpuInfo> own;
-        for (std::size_t i = m_seat.cardRank % cards.size(); i < cards.size(); i += m_seat.cardRanks)
+        for (std::size_t i = m_rankInfo.cardRank % cards.size(); i < cards.size(); i += m_rankInfo.cardRanks)
             own.push_back(cards[i]);
         return own;
     }
@@ -125,16 +125,17 @@ private:
     const StagePlan& m_plan;
     const Performance& m_performance;
     GpuRuntime& m_gpus;
-    const Seat& m_seat;
+    const RankInfo& m_rankInfo;
 };
 
 } // namespace
 
-DeviceChoice chooseDevice(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus, const Seat& seat)
+DeviceChoice chooseDevice(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus,
+                          const RankInfo& rankInfo)
 {
     if (performance.device.kind == DeviceRequest::Kind::Cpu)
         return {.reason = "The CPU was asked for."};
-    const DeviceChooser chooser(plan, performance, gpus, seat);
+    const DeviceChooser chooser(plan, performance, gpus, rankInfo);
     return performance.device.kind == DeviceRequest::Kind::Gpu ? chooser.demandedGpu() : chooser.quickest();
 }
 

@@ -17,6 +17,6 @@ struct DeviceChoice {
 /// cards among them.
 /// Throws DeviceError if a demanded GPU is missing and there is no leave to fall back.
 [[nodiscard]] DeviceChoice chooseDevice(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus,
-                                        const Seat& seat);
+                                        const RankInfo& rankInfo);
 
 } // namespace warpfit

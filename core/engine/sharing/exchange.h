@@ -12,7 +12,7 @@ namespace warpfit {
 class Exchange {
 public:
     /// `number` counts the run's stages. After its last, no rank but the first needs the outputs.
-    Exchange(Stage& stage, std::int64_t number, bool isLast, Company& company, Progress& progress,
+    Exchange(Stage& stage, std::int64_t number, bool isLast, Participants& participants, Progress& progress,
              std::stop_token stop);
 
     /// Collects what the checkpoint has. The ranks share the rest in turns of the first rank's `turnBlocks`.
@@ -40,10 +40,10 @@ private:
     StagePlan m_plan;
     StageMark m_mark;
     bool m_isLast;
-    Company& m_company;
+    Participants& m_participants;
     Peers* m_peers;     ///< null if the stage is not shared
     Journal* m_journal; ///< null if it is not kept
-    Seat m_seat;
+    RankInfo m_rankInfo;
     Progress& m_progress;
     std::stop_token m_stop;
     Collector m_collector;

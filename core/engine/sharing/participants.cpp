@@ -5,18 +5,18 @@
 
 namespace warpfit {
 
-Record Company::recordFrom(int sender, const BlockOutput& message, const StageMark& stage) const
+Record Participants::recordFrom(int sender, const BlockOutput& message, const StageMark& stage) const
 {
     Record record = Record::decoded(message);
     if (record.stage != stage) {
-        throw DeviceError(concat("Ranks ", sender, " and ", peers->seat().rank,
+        throw DeviceError(concat("Ranks ", sender, " and ", peers->rankInfo().rank,
                                  " do not agree on the work. All must see the same files, and run one build on one "
                                  "instruction set; WARPFIT_SIMD chooses that."));
     }
     return record;
 }
 
-void Company::noteProcessor(const Record& record, Progress& progress)
+void Participants::noteProcessor(const Record& record, Progress& progress)
 {
     if (firstProcessor.empty())
         firstProcessor = record.processor;

@@ -7,7 +7,7 @@
 namespace warpfit {
 
 /// Who else has a part in a run, and what they are to be told.
-struct Company {
+struct Participants {
     Peers* peers = nullptr;
     Journal* journal = nullptr;
     std::string processor;      ///< that this process computes on now

@@ -10,7 +10,7 @@
 namespace warpfit {
 
 /// A process's place among those that share a run.
-struct Seat {
+struct RankInfo {
     int rank = 0;
     int ranks = 1;
     int localRanks = 1; ///< on its machine
@@ -28,7 +28,7 @@ class Peers {
 public:
     virtual ~Peers() = default;
 
-    [[nodiscard]] virtual Seat seat() const = 0;
+    [[nodiscard]] virtual RankInfo rankInfo() const = 0;
     /// Does not wait.
     virtual void send(int rank, std::shared_ptr<const BlockOutput> message) = 0;
     /// The next message from `rank`, if it is there.

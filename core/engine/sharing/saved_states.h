@@ -8,13 +8,13 @@ namespace warpfit {
 /// time. Every rank goes through the same states.
 class SavedStates {
 public:
-    SavedStates(StageMark series, Company& company, Progress& progress, std::stop_token stop);
+    SavedStates(StageMark series, Participants& participants, Progress& progress, std::stop_token stop);
 
     /// The next state that the earlier run saved. Do not ask again once there is none, or the series is complete.
     [[nodiscard]] std::optional<BlockOutput> recall();
     /// How many steps the last state that was recalled or saved came after.
     [[nodiscard]] std::int64_t steps() const { return m_steps; }
-    [[nodiscard]] bool isDue() const { return m_company.journal && m_company.journal->isStateDue(); }
+    [[nodiscard]] bool isDue() const { return m_participants.journal && m_participants.journal->isStateDue(); }
     /// Calls `state` only if there is a checkpoint to keep it, and there have been steps since the last.
     void save(std::int64_t steps, const std::function<BlockOutput()>& state);
 
@@ -22,7 +22,7 @@ private:
     [[nodiscard]] Record nextRecord();
 
     StageMark m_series;
-    Company& m_company;
+    Participants& m_participants;
     Progress& m_progress;
     std::stop_token m_stop;
     std::int64_t m_steps = 0;

@@ -15,7 +15,7 @@ using Surface = std::unique_ptr<cairo_surface_t, decltype(&cairo_surface_destroy
 constexpr double longerSide = 400;
 constexpr double textSize = 12;
 constexpr double margin = 12;
-constexpr double leastSide = 130; ///< that has room for the bars
+constexpr double minSide = 130; ///< that has room for the bars
 constexpr double colourBarRoom = 84;
 
 Surface pixelsOf(const ColouredImage& image)
@@ -124,9 +124,9 @@ void writeFigure(PendingFile& file, FigureFormat format, const ColouredImage& im
 {
     const int longest = std::max(image.width, image.height);
     const double pointsPerPixel = longerSide / longest;
-    const double imageWidth = std::max(image.width * pointsPerPixel, leastSide);
+    const double imageWidth = std::max(image.width * pointsPerPixel, minSide);
     const double width = imageWidth + (image.brightness.empty() ? 0 : colourBarRoom);
-    const double height = std::max(image.height * pointsPerPixel, leastSide);
+    const double height = std::max(image.height * pointsPerPixel, minSide);
     // A PNG repeats each pixel a whole number of times, so that its text is sharp and its pixels are equal.
     const double scale = format == FigureFormat::Png ? std::ceil(1200.0 / longest) / pointsPerPixel : 1;
     const Surface surface(format == FigureFormat::Png

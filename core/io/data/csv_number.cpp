@@ -21,11 +21,11 @@ constexpr auto quartets = [] {
 }();
 
 /// After the point, in a size of at least 0.001.
-constexpr int mostPlaces = 19;
+constexpr int maxPlaces = 19;
 
 constexpr auto powersOfTen = [] {
-    std::array<std::uint64_t, mostPlaces + 1> all{1};
-    for (int i = 1; i <= mostPlaces; ++i)
+    std::array<std::uint64_t, maxPlaces + 1> all{1};
+    for (int i = 1; i <= maxPlaces; ++i)
         all[i] = 10 * all[i - 1];
     return all;
 }();
@@ -36,9 +36,9 @@ constexpr auto powersOfTen = [] {
     const auto decimal = jkj::dragonbox::to_decimal(size, jkj::dragonbox::policy::sign::ignore);
     const int places = -decimal.exponent;
     const auto whole = static_cast<std::uint64_t>(static_cast<std::int64_t>(size));
-    char* const point = std::to_chars(text, text + mostPlaces, whole).ptr;
+    char* const point = std::to_chars(text, text + maxPlaces, whole).ptr;
     const std::uint64_t fraction =
-        (decimal.significand - whole * powersOfTen[places]) * powersOfTen[mostPlaces - places];
+        (decimal.significand - whole * powersOfTen[places]) * powersOfTen[maxPlaces - places];
     const auto writeEight = [](char* at, std::uint32_t digits) {
         std::memcpy(at, quartets[digits / 10'000].data(), 4);
         std::memcpy(at + 4, quartets[digits % 10'000].data(), 4);

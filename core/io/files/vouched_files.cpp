@@ -36,7 +36,7 @@ std::vector<std::string> unlistedFiles(const fs::path& folder)
             names.emplace_back(bandsFileName);
         // A curve fit keeps its points in /curves too, but writes no file of them.
         if (summaryIn(folder).at("analysis") == "transform" &&
-            h5::shapeOf(h5::open(result, "curves/y")).at(0) <= mostCsvPoints)
+            h5::shapeOf(h5::open(result, "curves/y")).at(0) <= maxCsvPoints)
             names.emplace_back(pointsFileName);
     } catch (const h5::Error&) {
         return {};

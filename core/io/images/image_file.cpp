@@ -127,11 +127,11 @@ ImageShape checkedShape(const Place& file, const std::vector<std::uint64_t>& dim
     const std::uint64_t height = dimensions[dimensions.size() - 2];
     const std::uint64_t width = dimensions.back();
     constexpr std::uint64_t longestSide = 32768;
-    constexpr std::uint64_t mostImages = std::uint64_t{1} << 40U;
-    if (height == 0 || width == 0 || height > longestSide || width > longestSide || count > mostImages) {
+    constexpr std::uint64_t maxImages = std::uint64_t{1} << 40U;
+    if (height == 0 || width == 0 || height > longestSide || width > longestSide || count > maxImages) {
         throw InputError(file, concat("the header promises ", count, " images of ", width, " × ", height,
                                       " pixels, but the limit for a side is 1 to ", longestSide, ", and for images ",
-                                      mostImages, "."));
+                                      maxImages, "."));
     }
     return {static_cast<std::int64_t>(count), static_cast<int>(height), static_cast<int>(width), type};
 }

@@ -11,11 +11,11 @@
 namespace warpfit {
 namespace {
 
-constexpr std::int64_t mostAlongAnAxis = 1'000'000'000;
+constexpr std::int64_t maxAlongAnAxis = 1'000'000'000;
 
 std::int64_t countIn(std::string_view text, std::int64_t least)
 {
-    return std::clamp(parseInteger(trimmed(text)).value_or(least), least, mostAlongAnAxis);
+    return std::clamp(parseInteger(trimmed(text)).value_or(least), least, maxAlongAnAxis);
 }
 
 /// Sets the pixel size, if `unit` is a length.
@@ -102,7 +102,7 @@ public:
                 m_layout.count = static_cast<int>(size);
                 m_layout.run = m_layout.setImages;
             }
-            m_layout.setImages = std::min(m_layout.setImages * size, mostAlongAnAxis);
+            m_layout.setImages = std::min(m_layout.setImages * size, maxAlongAnAxis);
         }
     }
 

@@ -53,8 +53,8 @@ bool isComplete(const TiffHandle& tiff, const ImageShape& shape, std::uint64_t f
     const auto compression = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION);
     const bool raw = compression == COMPRESSION_NONE;
     // libtiff decodes the zeros of a broken copy into noise. Only codecs that may end with literal pixels end in many.
-    const std::uint64_t mostZeros = compression == COMPRESSION_PACKBITS || compression == COMPRESSION_ZSTD ? 256 : 4;
-    const std::uint64_t end = raw ? fileBytes : std::min(fileBytes, zerosFrom + mostZeros);
+    const std::uint64_t maxZeros = compression == COMPRESSION_PACKBITS || compression == COMPRESSION_ZSTD ? 256 : 4;
+    const std::uint64_t end = raw ? fileBytes : std::min(fileBytes, zerosFrom + maxZeros);
     std::uint64_t stored = 0;
     for (std::uint32_t i = 0; i < (TIFFIsTiled(page) ? TIFFNumberOfTiles(page) : TIFFNumberOfStrips(page)); ++i) {
         const std::uint64_t offset = TIFFGetStrileOffset(page, i);
@@ -102,8 +102,8 @@ bool readTiles(const TiffHandle& tiff, const ImageShape& shape, std::span<std::b
     const std::size_t tileHeight = tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH);
     const std::size_t width = shape.width;
     const std::size_t height = shape.height;
-    constexpr std::size_t mostOverhang = 4096;
-    if (tileWidth == 0 || tileHeight == 0 || tileWidth > width + mostOverhang || tileHeight > height + mostOverhang)
+    constexpr std::size_t maxOverhang = 4096;
+    if (tileWidth == 0 || tileHeight == 0 || tileWidth > width + maxOverhang || tileHeight > height + maxOverhang)
         return false;
     std::vector<std::byte> tile(tileWidth * tileHeight * size);
     std::uint32_t index = 0;

@@ -14,7 +14,7 @@ constexpr const char* bandsFileName = "bands.csv";
 constexpr const char* pointsFileName = "points.csv";
 constexpr const char* reportFileName = "report.html";
 /// Longer series are left out of points.csv.
-constexpr std::int64_t mostCsvPoints = 2'000'000;
+constexpr std::int64_t maxCsvPoints = 2'000'000;
 
 /// The digest of the job whose result the folder holds, if it holds a finished one.
 [[nodiscard]] std::optional<std::string> finishedJobIn(const OutputFolder& folder);

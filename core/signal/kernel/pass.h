@@ -9,7 +9,7 @@
 
 namespace warpfit::dsp {
 
-WARPFIT_KERNEL bool isInRegions(const Operation& operation, double x)
+WARPFIT_HOST_DEVICE bool isInRegions(const Operation& operation, double x)
 {
     bool inside = operation.regionCount == 0;
     for (int k = 0; k < operation.regionCount; ++k)
@@ -18,7 +18,7 @@ WARPFIT_KERNEL bool isInRegions(const Operation& operation, double x)
 }
 
 /// y at an index that may be beyond the curve's ends, by any number of its lengths.
-WARPFIT_KERNEL double extended(const Window& window, Edges edges, std::int64_t i)
+WARPFIT_HOST_DEVICE double extended(const Window& window, Edges edges, std::int64_t i)
 {
     const std::int64_t origin = window.segment.origin;
     const std::int64_t last = window.segment.total - 1;
@@ -45,7 +45,7 @@ WARPFIT_KERNEL double extended(const Window& window, Edges edges, std::int64_t i
 
 /// `count` lane values at once, so that none waits for another. Differences from the centre keep a constant exact.
 template <class V, int count, class Load>
-WARPFIT_KERNEL void convolve(const Operation& operation, const Load& load, V* sums)
+WARPFIT_HOST_DEVICE void convolve(const Operation& operation, const Load& load, V* sums)
 {
     using L = DoubleLanes<V>;
     V twice[count];
@@ -60,7 +60,7 @@ WARPFIT_KERNEL void convolve(const Operation& operation, const Load& load, V* su
     }
 }
 
-WARPFIT_KERNEL double polynomialEnd(const Operation& operation, const Window& window, int i)
+WARPFIT_HOST_DEVICE double polynomialEnd(const Operation& operation, const Window& window, int i)
 {
     const int width = 2 * operation.radius + 1;
     const int terms = operation.order + 1;
@@ -79,7 +79,7 @@ WARPFIT_KERNEL double polynomialEnd(const Operation& operation, const Window& wi
 }
 
 /// The double that has as many others between it and `low` as between it and `high`, or one fewer.
-WARPFIT_KERNEL double halfwayInOrder(double low, double high)
+WARPFIT_HOST_DEVICE double halfwayInOrder(double low, double high)
 {
     // A negative double's bits count the wrong way. Mirroring them is its own inverse.
     const auto mirrored = [](std::int64_t bits) { return bits < 0 ? INT64_MIN - bits : bits; };
@@ -97,7 +97,7 @@ WARPFIT_KERNEL double halfwayInOrder(double low, double high)
 constexpr int maxMedianPasses = 65;
 
 /// By halving the range that holds it, which needs no memory.
-WARPFIT_KERNEL double medianAt(const Operation& operation, const Window& window, int i)
+WARPFIT_HOST_DEVICE double medianAt(const Operation& operation, const Window& window, int i)
 {
     const auto forEachValue = [&](const auto& visit) {
         for (int k = i - operation.radius; k <= i + operation.radius; ++k)
@@ -127,14 +127,14 @@ WARPFIT_KERNEL double medianAt(const Operation& operation, const Window& window,
 
 /// From index i to the next.
 template <class V>
-WARPFIT_KERNEL V gapAt(const Window& window, int i)
+WARPFIT_HOST_DEVICE V gapAt(const Window& window, int i)
 {
     using L = DoubleLanes<V>;
     return window.segment.step != 0 ? V(window.segment.step) : L::load(window.x + i + 1) - L::load(window.x + i);
 }
 
 template <class V>
-WARPFIT_KERNEL V chordAt(const Window& window, int i)
+WARPFIT_HOST_DEVICE V chordAt(const Window& window, int i)
 {
     using L = DoubleLanes<V>;
     return (L::load(window.y + i + 1) - L::load(window.y + i)) / gapAt<V>(window, i);
@@ -142,7 +142,7 @@ WARPFIT_KERNEL V chordAt(const Window& window, int i)
 
 /// Of the parabola through three neighbours.
 template <class V>
-WARPFIT_KERNEL V slopeAt(const Window& window, int i)
+WARPFIT_HOST_DEVICE V slopeAt(const Window& window, int i)
 {
     const V before = gapAt<V>(window, i - 1);
     const V after = gapAt<V>(window, i);
@@ -151,13 +151,13 @@ WARPFIT_KERNEL V slopeAt(const Window& window, int i)
 
 /// The same on an even grid, where `factor` is 1 / (2·step).
 template <class V>
-WARPFIT_KERNEL V evenSlopeAt(const double* y, V factor)
+WARPFIT_HOST_DEVICE V evenSlopeAt(const double* y, V factor)
 {
     return (DoubleLanes<V>::load(y + 1) - DoubleLanes<V>::load(y - 1)) * factor;
 }
 
 template <class V>
-WARPFIT_KERNEL V curvatureAt(const Window& window, int i)
+WARPFIT_HOST_DEVICE V curvatureAt(const Window& window, int i)
 {
     return V(2.0) * (chordAt<V>(window, i) - chordAt<V>(window, i - 1)) /
            (gapAt<V>(window, i - 1) + gapAt<V>(window, i));
@@ -167,12 +167,12 @@ template <class V>
 struct Rescaling {
     V origin, factor, offset, low, high;
 
-    WARPFIT_KERNEL explicit Rescaling(const double* own)
+    WARPFIT_HOST_DEVICE explicit Rescaling(const double* own)
         : origin(own[0]), factor(own[1]), offset(own[2]), low(own[3]), high(own[4])
     {
     }
 
-    WARPFIT_KERNEL V operator()(V y) const
+    WARPFIT_HOST_DEVICE V operator()(V y) const
     {
         using L = DoubleLanes<V>;
         return L::least(high, L::greatest(low, (y - origin) * factor + offset));
@@ -181,7 +181,7 @@ struct Rescaling {
 
 /// By Clenshaw's recurrence.
 template <class V>
-WARPFIT_KERNEL V chebyshevAt(const Operation& operation, const Window& window, int i)
+WARPFIT_HOST_DEVICE V chebyshevAt(const Operation& operation, const Window& window, int i)
 {
     const V t = (DoubleLanes<V>::load(window.x + i) - V(window.own[0])) * V(window.own[1]);
     V later(0.0);
@@ -194,7 +194,7 @@ WARPFIT_KERNEL V chebyshevAt(const Operation& operation, const Window& window, i
     return V(window.own[2]) + t * last - later;
 }
 
-WARPFIT_KERNEL double perturbed(const Window& window, int i)
+WARPFIT_HOST_DEVICE double perturbed(const Window& window, int i)
 {
     double score = 0;
     RandomStream(window.seed, window.segment.curve, window.segment.draw, window.segment.origin + i)
@@ -203,7 +203,7 @@ WARPFIT_KERNEL double perturbed(const Window& window, int i)
 }
 
 /// Any action up to Perturb but Accumulate, at any point. Within `radius` of a curve's end there is no other way.
-WARPFIT_KERNEL double valueAt(const Operation& operation, const Window& window, int i)
+WARPFIT_HOST_DEVICE double valueAt(const Operation& operation, const Window& window, int i)
 {
     const std::int64_t before = window.segment.origin + i;
     const std::int64_t after = window.segment.total - 1 - before;
@@ -235,7 +235,7 @@ WARPFIT_KERNEL double valueAt(const Operation& operation, const Window& window, 
 }
 
 /// The area between index i − 1 and i, and between two limits of x.
-WARPFIT_KERNEL double trapezoidAt(const Window& window, int i, double low, double high)
+WARPFIT_HOST_DEVICE double trapezoidAt(const Window& window, int i, double low, double high)
 {
     if (window.segment.origin + i == 0)
         return 0;
@@ -249,7 +249,7 @@ WARPFIT_KERNEL double trapezoidAt(const Window& window, int i, double low, doubl
 }
 
 /// Accumulate, from index i to the end of its tile or to `to`. Returns where it stopped.
-WARPFIT_KERNEL int accumulateTile(const Window& window, int i, int to, double* out)
+WARPFIT_HOST_DEVICE int accumulateTile(const Window& window, int i, int to, double* out)
 {
     const std::int64_t origin = window.segment.origin;
     const std::int64_t tile = (origin + i) / tilePoints;
@@ -264,7 +264,7 @@ WARPFIT_KERNEL int accumulateTile(const Window& window, int i, int to, double* o
     return k;
 }
 
-WARPFIT_KERNEL void projectTile(const Operation& operation, const Window& window, int from, int to, double* sums)
+WARPFIT_HOST_DEVICE void projectTile(const Operation& operation, const Window& window, int from, int to, double* sums)
 {
     const int squares = 2 * operation.order + 1;
     for (int k = 0; k < squares + operation.order + 1; ++k)
@@ -290,7 +290,7 @@ WARPFIT_KERNEL void projectTile(const Operation& operation, const Window& window
 }
 
 template <class V>
-WARPFIT_KERNEL void findExtremes(const double* y, int count, double* values)
+WARPFIT_HOST_DEVICE void findExtremes(const double* y, int count, double* values)
 {
     using L = DoubleLanes<V>;
     V low[2] = {V(y[0]), V(y[0])};
@@ -323,7 +323,7 @@ WARPFIT_KERNEL void findExtremes(const double* y, int count, double* values)
 
 /// Writes the `tileValues` of a segment's tile number `tile`.
 template <class V>
-WARPFIT_KERNEL void reduceTile(const Operation& operation, const Window& window, int tile, double* values)
+WARPFIT_HOST_DEVICE void reduceTile(const Operation& operation, const Window& window, int tile, double* values)
 {
     const int from = window.segment.first + tile * tilePoints;
     const int to = window.segment.to(0) - from > tilePoints ? from + tilePoints : window.segment.to(0);

@@ -52,7 +52,7 @@ struct Operation {
     formula::TapeView tape;
 
     /// How far beyond its output it may read.
-    [[nodiscard]] WARPFIT_KERNEL int halo() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int halo() const
     {
         if (action == Action::Accumulate || action == Action::Trapezoid)
             return action == Action::Accumulate ? tilePoints : 1;
@@ -60,7 +60,7 @@ struct Operation {
     }
 
     /// Of a reduction.
-    [[nodiscard]] WARPFIT_KERNEL int tileValues() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int tileValues() const
     {
         if (action == Action::Project)
             return extremeValues + 3 * order + 2;
@@ -80,12 +80,12 @@ struct Segment {
     std::uint32_t draw = 0;
 
     /// The indices that are wanted, and `halo` more on each side.
-    [[nodiscard]] WARPFIT_KERNEL int from(int halo) const { return first > halo ? first - halo : 0; }
-    [[nodiscard]] WARPFIT_KERNEL int to(int halo) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int from(int halo) const { return first > halo ? first - halo : 0; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int to(int halo) const
     {
         return length - first - count > halo ? first + count + halo : length;
     }
-    [[nodiscard]] WARPFIT_KERNEL int tiles() const { return (count + tilePoints - 1) / tilePoints; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int tiles() const { return (count + tilePoints - 1) / tilePoints; }
 };
 
 /// What an operation sees of a segment.

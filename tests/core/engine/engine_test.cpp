@@ -232,7 +232,7 @@ private Q_SLOTS:
     void runningOutOfMemoryHalvesTheBatch()
     {
         Rig rig;
-        rig.gpu.mostBatchBytes = 400; // 50 items, where the plan wants 160
+        rig.gpu.maxBatchBytes = 400; // 50 items, where the plan wants 160
         const DeviceRecord record = rig.run("gpu");
         QCOMPARE(record.device.id(), "gpu:0");
         QCOMPARE(record.batchItems, 40);
@@ -243,7 +243,7 @@ private Q_SLOTS:
     void noRoomForOneBlockIsAFailure()
     {
         Rig rig;
-        rig.gpu.mostBatchBytes = 10;
+        rig.gpu.maxBatchBytes = 10;
         VERIFY_CONTAINS(errorOf([&] { rig.run("gpu"); }), "out of memory");
         QCOMPARE(rig.run("auto").device.id(), "cpu");
         QVERIFY(rig.stage.hasEachItemOnceInOrder());
@@ -295,10 +295,10 @@ private Q_SLOTS:
         ScriptedGpu gpu;
         for (int index = 1; index < 4; ++index)
             gpu.findings.gpus.push_back({.index = index, .name = "Scripted card"});
-        const auto chosen = [&](double seconds, Seat seat) {
+        const auto chosen = [&](double seconds, RankInfo rankInfo) {
             const StagePlan plan{.items = 100, .blocks = 100, .cpuSecondsPerItem = seconds, .gpuCost = {seconds / 100}};
             std::vector<int> indices;
-            for (const GpuInfo& card : chooseDevice(plan, {}, gpu, seat).cards)
+            for (const GpuInfo& card : chooseDevice(plan, {}, gpu, rankInfo).cards)
                 indices.push_back(card.device().index);
             return indices;
         };

@@ -117,7 +117,7 @@ private:
         Progress progress;
         Dispatcher dispatcher(performanceOf(m_job.settings), *space.workbench.gpus, progress, {});
         dispatcher.setScratchFolder(space.path(""));
-        dispatcher.setCompany(nullptr, &journal);
+        dispatcher.setParticipants(nullptr, &journal);
         static_cast<void>(m_job.analysis->run(m_job.settings, dispatcher));
     }
 

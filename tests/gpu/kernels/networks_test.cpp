@@ -23,12 +23,12 @@ private Q_SLOTS:
                                        "0.5}, design: {n_total: 20}, neural: {n_total: [20, 50], steps: 1500}, ",
                                        model.toStdString(), ", seed: ", freshSeed(), "}");
         const std::string steps = concat("neural.steps=", sized(8, 60));
-        const Result cpuLesson = space.run(job, {onCpu, "task=train", steps});
-        const Result gpuLesson = space.run(job, {onGpu, "task=train", steps});
-        for (std::size_t row = 0; row < cpuLesson.table.rowCount(); ++row)
-            VERIFY_NEAR(cell(gpuLesson, "loss", row), cell(cpuLesson, "loss", row), 1e-3);
-        VERIFY_NEAR(gpuLesson.summary["result"]["calibration"]["ks"].get<double>(),
-                    cpuLesson.summary["result"]["calibration"]["ks"].get<double>(), 1e-3);
+        const Result cpuTraining = space.run(job, {onCpu, "task=train", steps});
+        const Result gpuTraining = space.run(job, {onGpu, "task=train", steps});
+        for (std::size_t row = 0; row < cpuTraining.table.rowCount(); ++row)
+            VERIFY_NEAR(cell(gpuTraining, "loss", row), cell(cpuTraining, "loss", row), 1e-3);
+        VERIFY_NEAR(gpuTraining.summary["result"]["calibration"]["ks"].get<double>(),
+                    cpuTraining.summary["result"]["calibration"]["ks"].get<double>(), 1e-3);
 
         space.run(job, {onCpu, "task=train"});
         const auto answers = [&](const char* device, const char* mixed) {

@@ -51,7 +51,7 @@ __global__ void exchangesWithinWarps(int* in, int* out)
                        1'000'000 * __popc(__ballot_sync(wholeWarp, own % 3 == 0 ? 1 : 0));
 }
 
-WARPFIT_APART int collatzSteps(int value)
+WARPFIT_NOINLINE int collatzSteps(int value)
 {
     int steps = 0;
     for (; value > 1; ++steps)
@@ -158,7 +158,7 @@ __global__ void usesAnUnknownInstruction(int* in, int* out)
     out[threadIdx.x] = static_cast<int>(__sad(in[threadIdx.x], in[0], 0));
 }
 
-WARPFIT_KERNEL void functions(double x, double* out)
+WARPFIT_HOST_DEVICE void functions(double x, double* out)
 {
     const auto single = static_cast<float>(x);
     const auto whole = static_cast<std::int64_t>(1e6 * x);

@@ -9,7 +9,8 @@ namespace warpfit::curve_fit {
 
 /// Writes the solver's best point, and (JᵀJ)⁻¹ there.
 template <int capacity>
-WARPFIT_KERNEL FitOutcome report(const LevenbergMarquardt<capacity>& solver, int size, double* point, double* inverse)
+WARPFIT_HOST_DEVICE FitOutcome report(const LevenbergMarquardt<capacity>& solver, int size, double* point,
+                                      double* inverse)
 {
     if (solver.state() == SolverState::BadStart)
         return {};
@@ -25,14 +26,15 @@ WARPFIT_KERNEL FitOutcome report(const LevenbergMarquardt<capacity>& solver, int
 }
 
 template <int capacity>
-WARPFIT_KERNEL LevenbergMarquardt<capacity> startFit(const ModelView& model, const Piece& piece, const double* start)
+WARPFIT_HOST_DEVICE LevenbergMarquardt<capacity> startFit(const ModelView& model, const Piece& piece,
+                                                          const double* start)
 {
     return {{model.size, model.lower, model.upper, piece.dataNorm}, start};
 }
 
 /// Returns false if it has paused, and is to be called again.
 template <int capacity, class Sum>
-WARPFIT_KERNEL bool advanceFit(LevenbergMarquardt<capacity>& solver, int size, const Sum& sum)
+WARPFIT_HOST_DEVICE bool advanceFit(LevenbergMarquardt<capacity>& solver, int size, const Sum& sum)
 {
     double sums[(capacity + 1) * (capacity + 2) / 2];
     do {
@@ -59,7 +61,7 @@ struct Posterior {
     };
 
     template <int capacity>
-    WARPFIT_KERNEL void takePriors(const double* free, Evaluation<capacity>& at) const
+    WARPFIT_HOST_DEVICE void takePriors(const double* free, Evaluation<capacity>& at) const
     {
         at.logDensity = 0;
         for (int i = 0; i < model.unknowns(); ++i) {
@@ -75,7 +77,7 @@ struct Posterior {
 
     /// Once `at.sums` are those of `at.values`.
     template <int capacity>
-    WARPFIT_KERNEL void takeSums(Evaluation<capacity>& at) const
+    WARPFIT_HOST_DEVICE void takeSums(Evaluation<capacity>& at) const
     {
         const double inverse = 1 / noiseSd(at);
         const double precision = inverse * inverse;
@@ -87,7 +89,7 @@ struct Posterior {
     }
 
     template <int capacity, class Sum>
-    WARPFIT_KERNEL void evaluate(const double* free, const Sum& sum, Evaluation<capacity>& at) const
+    WARPFIT_HOST_DEVICE void evaluate(const double* free, const Sum& sum, Evaluation<capacity>& at) const
     {
         takePriors(free, at);
         sum(at.values, 1, at.sums);
@@ -96,7 +98,7 @@ struct Posterior {
 
     /// Writes the chain's latest draw. `draws` are by unknown, `drawCount` of each, on their own scales.
     template <int capacity>
-    WARPFIT_KERNEL void keepDraw(const Nuts<capacity>& chain, double* draws, std::int64_t drawCount) const
+    WARPFIT_HOST_DEVICE void keepDraw(const Nuts<capacity>& chain, double* draws, std::int64_t drawCount) const
     {
         double free[capacity];
         chain.draw(free);
@@ -106,15 +108,15 @@ struct Posterior {
 
 private:
     template <int capacity>
-    [[nodiscard]] WARPFIT_KERNEL double noiseSd(const Evaluation<capacity>& at) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double noiseSd(const Evaluation<capacity>& at) const
     {
         return model.noiseSd > 0 ? model.noiseSd : at.values[model.size];
     }
 };
 
 template <int capacity>
-WARPFIT_KERNEL Nuts<capacity> startChain(int unknowns, const double* approximation, const SamplerOptions& options,
-                                         std::uint64_t seed, const ChainTask& task)
+WARPFIT_HOST_DEVICE Nuts<capacity> startChain(int unknowns, const double* approximation, const SamplerOptions& options,
+                                              std::uint64_t seed, const ChainTask& task)
 {
     return {{unknowns, approximation + 1, approximation + 1 + unknowns, approximation[0]},
             options,

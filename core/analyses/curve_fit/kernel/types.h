@@ -18,12 +18,12 @@ constexpr int gpuTile = 4;
 struct ModelView {
     formula::TapeView tape; ///< whose outputs are the residual and its slope in each free parameter
     int size = 0;           ///< the free parameters
-    double lower[mostUnknowns] = {};
-    double upper[mostUnknowns] = {};
+    double lower[maxUnknowns] = {};
+    double upper[maxUnknowns] = {};
     double noiseSd = 0; ///< 0 if it is to be found
 
-    [[nodiscard]] WARPFIT_KERNEL int unknowns() const { return noiseSd > 0 ? size : size + 1; }
-    [[nodiscard]] WARPFIT_KERNEL int sumCount() const { return tape.productCount(size + 1); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int unknowns() const { return noiseSd > 0 ? size : size + 1; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int sumCount() const { return tape.productCount(size + 1); }
 };
 
 /// Some of a batch's points: a curve, or part of a long one.
@@ -47,7 +47,7 @@ struct ChainTask {
 };
 
 /// The doubles that describe a posterior: its log density at its mode, the mode, and the shape (see Approximation).
-WARPFIT_KERNEL int approximationLength(int unknowns)
+WARPFIT_HOST_DEVICE int approximationLength(int unknowns)
 {
     return 1 + unknowns + unknowns * unknowns;
 }

@@ -78,7 +78,7 @@ Band DrawnBands::at(const std::vector<std::span<const double>>& draws, const std
     Band band(x.front().size());
     for (std::size_t k = 0; k < band.fit.size(); ++k) {
         throwIfStopped(stop);
-        std::array<double, curves::mostVariables> at{};
+        std::array<double, curves::maxVariables> at{};
         std::ranges::transform(x, at.begin(), [k](const Numbers& column) { return column[k]; });
         Numbers f = std::move(runner.outputs(m_model.curveOverDraws, at.data(), draws, m_scores.size()).front());
         Numbers measured(f.size());

@@ -11,8 +11,8 @@ namespace {
 
 using enum Series::Style;
 
-constexpr int mostChainsShown = 6;
-constexpr std::size_t mostDrawsShown = 4000;
+constexpr int maxChainsShown = 6;
+constexpr std::size_t maxDrawsShown = 4000;
 
 Chart noDraws(const std::string& quantity)
 {
@@ -24,7 +24,7 @@ template <class MakeLine>
 Chart perChain(Chart chart, const FittedCurves& fitted, std::span<const double> draws, const MakeLine& line)
 {
     const SamplerOptions& options = fitted.model().spec.sampler;
-    for (int chain = 0; chain < std::min(options.chains, mostChainsShown); ++chain) {
+    for (int chain = 0; chain < std::min(options.chains, maxChainsShown); ++chain) {
         Series& series =
             chart.series.emplace_back(line(draws.subspan(std::size_t{1} * chain * options.draws, options.draws)));
         series.name = concat("chain ", chain + 1);
@@ -68,7 +68,7 @@ Chart traceChart(const FittedCurves& fitted, std::int64_t curve, const std::stri
     return perChain({"Trace of " + quantity, {"Draw"}, {fitted.label(quantity)}}, fitted, draws,
                     [](std::span<const double> own) {
                         Series series{.style = ThinLine};
-                        for (std::size_t i = 0; i < own.size(); i += 1 + own.size() / mostDrawsShown) {
+                        for (std::size_t i = 0; i < own.size(); i += 1 + own.size() / maxDrawsShown) {
                             series.x.push_back(static_cast<double>(i + 1));
                             series.y.push_back(own[i]);
                         }
@@ -103,7 +103,7 @@ Chart pairChart(const FittedCurves& fitted, std::int64_t curve, const std::strin
     if (across.empty() || up.empty())
         return noDraws(across.empty() ? x : y);
     Series series{.style = Points};
-    for (std::size_t i = 0; i < across.size(); i += 1 + (across.size() - 1) / mostDrawsShown) {
+    for (std::size_t i = 0; i < across.size(); i += 1 + (across.size() - 1) / maxDrawsShown) {
         series.x.push_back(across[i]);
         series.y.push_back(up[i]);
     }

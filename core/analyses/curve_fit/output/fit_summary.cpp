@@ -34,7 +34,7 @@ std::string perCurveText(const Result& result, const std::vector<std::string>& n
 
 } // namespace
 
-std::vector<std::string> doubtsAbout(const FitSpec& spec, const curves::CurveInput& input)
+std::vector<std::string> modelWarnings(const FitSpec& spec, const curves::CurveInput& input)
 {
     using enum BuiltinModel::Kind;
     std::vector<std::string> doubts;
@@ -149,14 +149,14 @@ Facts fitHeadline(const Result& result)
     const auto text = [&own](const char* key) { return own.at(key).is_string() ? own.at(key).get<std::string>() : ""; };
     const std::vector<std::string> names = quantityNames(result);
     const std::size_t count = result.table.rowCount();
-    constexpr std::size_t mostListed = 12;
+    constexpr std::size_t maxListed = 12;
     Facts facts;
     for (std::size_t i = 0; i < names.size() && count == 1; ++i)
         facts.push_back({names[i], quantityText(result.table, names[i], 0)});
-    for (std::size_t curve = 0; curve < count && count > 1 && count <= mostListed; ++curve)
+    for (std::size_t curve = 0; curve < count && count > 1 && count <= maxListed; ++curve)
         facts.push_back({concat("Curve ", curve),
                          concat(result.table.column("name").text(curve), "\n", perCurveText(result, names, curve))});
-    for (std::size_t i = 0; i < names.size() && count > mostListed; ++i) {
+    for (std::size_t i = 0; i < names.size() && count > maxListed; ++i) {
         const Numbers values = result.kept().numbers(names[i]);
         const auto at = [&](double share) { return roundedNumber(quantile(values, share), 4); };
         facts.push_back({names[i], concat("median ", at(0.5), ", the middle 90% from ", at(0.05), " to ", at(0.95), " ",

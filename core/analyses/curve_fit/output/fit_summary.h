@@ -5,7 +5,7 @@
 namespace warpfit::curve_fit {
 
 /// What about the data makes the model look like a mistake.
-[[nodiscard]] std::vector<std::string> doubtsAbout(const FitSpec& spec, const curves::CurveInput& input);
+[[nodiscard]] std::vector<std::string> modelWarnings(const FitSpec& spec, const curves::CurveInput& input);
 
 /// A sentence, with advice, for each status other than `ok` that occurs. Throws an InputError if no curve was fitted.
 [[nodiscard]] std::vector<std::string> statusWarnings(const Settings& settings, const FitSpec& spec,

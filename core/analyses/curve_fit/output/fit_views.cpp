@@ -13,7 +13,7 @@ using enum curves::CurveSet::Spikes;
 using curves::CurveSet;
 using curves::withUnit;
 
-constexpr std::int64_t mostPlottedPoints = 20'000;
+constexpr std::int64_t maxPlottedPoints = 20'000;
 constexpr int orange = 1;
 constexpr int grey = 6;
 
@@ -118,7 +118,7 @@ std::array<Chart, 2> FittedCurves::fitCharts(std::int64_t curve) const
     const CurveSet stored = CurveSet::stored(*m_result, curve);
     if (stored.size() == 0 || stored.variables() != m_model.spec.variables)
         return {Chart{.title = "The result holds no points of this curve"}, Chart{}};
-    const CurveSet one = stored.thinned(0, mostPlottedPoints, Kept);
+    const CurveSet one = stored.thinned(0, maxPlottedPoints, Kept);
     const Json& own = m_result->summary.at("result");
     Series data = pointsOf(one, "data", 0);
     Chart chart = emptyChart(m_model.spec, data, {own.at("x"), own.at("x_unit"), own.at("y"), own.at("y_unit")});

@@ -69,9 +69,9 @@ void readFormula(const Settings& settings, FitSpec& spec)
         if (entry.key != noiseParameter.name)
             entries.push_back(&entry);
     }
-    if (std::ssize(entries) > mostParameters)
+    if (std::ssize(entries) > maxParameters)
         settings.fail("parameters",
-                      concat("has ", entries.size(), " entries, but the limit is ", mostParameters, " parameters."));
+                      concat("has ", entries.size(), " entries, but the limit is ", maxParameters, " parameters."));
     for (const Entry* entry : entries)
         known.push_back(entry->key);
 

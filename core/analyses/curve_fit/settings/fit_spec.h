@@ -49,7 +49,7 @@ struct FitSpec {
     }
 };
 
-constexpr int mostParameters = mostUnknowns - 1;
+constexpr int maxParameters = maxUnknowns - 1;
 
 /// Throws InputError.
 [[nodiscard]] FitSpec fitSpecOf(const Settings& settings);

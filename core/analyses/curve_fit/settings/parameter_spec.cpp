@@ -36,7 +36,7 @@ void readEntry(const Node& given, const std::string& key, Parameter& parameter)
                {.key = "min"},
                {.key = "max"},
                {.key = "fixed", .type = SettingType::Value},
-               {.key = "prior", .type = SettingType::Text, .objection = badPrior}});
+               {.key = "prior", .type = SettingType::Text, .validator = badPrior}});
     parameter.start = numberIn(given, "start");
     parameter.lower = numberIn(given, "min").value_or(parameter.lower);
     parameter.upper = numberIn(given, "max").value_or(parameter.upper);

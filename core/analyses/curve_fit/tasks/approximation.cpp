@@ -21,7 +21,7 @@ double spreadOf(std::span<const double> values)
 
 /// Newton's method on the free scales, with the Gauss-Newton curvature and a line search.
 class ModeFinder {
-    using System = TriangularSystem<mostUnknowns>;
+    using System = TriangularSystem<maxUnknowns>;
 
 public:
     ModeFinder(const CurveModel& model, const CurvePart& curve, std::span<BoundedPrior> priors, std::stop_token stop)
@@ -107,7 +107,7 @@ private:
             m_runner.sumProducts(m_view.tape, parameters, m_packed.of(0), m_view.size + 1, m_sums.data());
             std::copy_n(m_sums.begin(), m_view.size + 1, sums);
         };
-        Posterior::Evaluation<mostUnknowns> at{};
+        Posterior::Evaluation<maxUnknowns> at{};
         Posterior{m_view, m_priors.data(), m_points}.evaluate(free.data(), sum, at);
         std::copy_n(at.gradient, m_size, m_gradient.begin());
         return std::ranges::all_of(m_sums, isNumber) && isNumber(at.logDensity) ? at.logDensity : noNumber;

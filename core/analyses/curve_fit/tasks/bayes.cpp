@@ -9,7 +9,7 @@
 namespace warpfit::curve_fit {
 namespace {
 
-constexpr double mostKeptBytes = 1e9;
+constexpr double maxKeptBytes = 1e9;
 
 /// "normal(0.5, 1)", and "normal(0.5, 1) from 0 to 2" where it is cut.
 std::string priorInUse(const BoundedPrior& prior)
@@ -122,10 +122,10 @@ void makeRoomForDraws(const FitSpec& spec, Estimates& estimates, Dispatcher& dis
 
     const double bytes = eachBytes * static_cast<double>(count * sampled.size());
     const double room = static_cast<double>(dispatcher.performance().hostBudgetBytes) / 2;
-    if (bytes > std::min(mostKeptBytes, room)) {
+    if (bytes > std::min(maxKeptBytes, room)) {
         dispatcher.progress().warn(concat("The draws are left out of result.h5: they would take ", byteSize(bytes),
                                           ", which is over ",
-                                          bytes > mostKeptBytes ? "1 GB." : "half of the memory limit."));
+                                          bytes > maxKeptBytes ? "1 GB." : "half of the memory limit."));
         return;
     }
     const std::vector<std::uint64_t> shape{count, static_cast<std::uint64_t>(spec.sampler.chains),

@@ -77,9 +77,9 @@ private:
     formula::TapeRunner m_runner;
 };
 
-ChainStage::ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t mostBytes,
+ChainStage::ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t maxBytes,
                        Sink sink)
-    : m_work(std::move(work)), m_posteriors(posteriors), m_options(options), m_mostBytes(mostBytes),
+    : m_work(std::move(work)), m_posteriors(posteriors), m_options(options), m_maxBytes(maxBytes),
       m_sink(std::move(sink)),
       m_plan(planFor(m_work.model, m_work.curves, std::ssize(posteriors.curves) * options.chains))
 {
@@ -153,7 +153,7 @@ void ChainStage::collect(std::int64_t block, BlockOutput output)
     const int unknowns = m_work.model.view().unknowns();
     const std::size_t perCurve = std::size_t{1} * m_options.chains * m_options.draws;
     if (block % m_options.chains == 0) {
-        if (m_waiting.size() * perCurve * unknowns * sizeof(double) > m_mostBytes)
+        if (m_waiting.size() * perCurve * unknowns * sizeof(double) > m_maxBytes)
             flush();
         m_waiting.push_back({m_posteriors.curves[block / m_options.chains], std::vector(unknowns, Numbers(perCurve))});
     }

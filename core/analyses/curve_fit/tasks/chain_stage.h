@@ -25,8 +25,8 @@ class ChainStage final : public Stage {
 public:
     using Sink = std::function<void(std::vector<CurveDraws>)>;
 
-    /// `sink` gets the finished curves whenever they take `mostBytes`, and at `flush`. `posteriors` must outlive this.
-    ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t mostBytes, Sink sink);
+    /// `sink` gets the finished curves whenever they take `maxBytes`, and at `flush`. `posteriors` must outlive this.
+    ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t maxBytes, Sink sink);
 
     [[nodiscard]] static StagePlan planFor(const CurveModel& model, const curves::CurveSet& curves,
                                            std::int64_t chains);
@@ -45,7 +45,7 @@ private:
     FitWork m_work;
     const Posteriors& m_posteriors;
     SamplerOptions m_options;
-    std::size_t m_mostBytes;
+    std::size_t m_maxBytes;
     Sink m_sink;
     StagePlan m_plan;
     std::vector<CurveDraws> m_waiting;

@@ -12,7 +12,7 @@ class FitStage::Worker final : public BlockWorker {
 public:
     Worker(const FitStage& stage, Slot& slot)
         : m_stage(stage), m_model(stage.m_work.model), m_slot(slot), m_kernels(stage.m_work.kernels.make(slot)),
-          m_finder(m_model), m_careful(m_model, stage.m_work.stop)
+          m_finder(m_model), m_refitter(m_model, stage.m_work.stop)
     {
     }
 
@@ -79,7 +79,7 @@ private:
         Fits fits = m_kernels->fit(m_model.view(), packed, firsts);
         for (std::size_t i = 0; isReviewed && i < parts.size(); ++i) {
             if (parts[i].count > m_model.size())
-                m_careful.review(parts[i], starts[i], m_finder, fits, i);
+                m_refitter.review(parts[i], starts[i], m_finder, fits, i);
         }
         return fits;
     }
@@ -90,7 +90,7 @@ private:
     std::unique_ptr<CurveKernels> m_kernels;
     formula::TapeRunner m_runner;
     StartFinder m_finder;
-    CarefulFitter m_careful;
+    QrRefitter m_refitter;
 };
 
 FitStage::FitStage(FitWork work, std::int64_t count)

@@ -10,7 +10,7 @@ namespace {
 
 struct LongFit {
     std::int64_t curve;
-    LevenbergMarquardt<mostUnknowns> solver;
+    LevenbergMarquardt<maxUnknowns> solver;
     Numbers sums;
 };
 
@@ -158,7 +158,7 @@ void refineLongCurves(const FitWork& work, Dispatcher& dispatcher, Fits& fits)
         outcome = report(longFits[i].solver, view.size, fits.point(curve), fits.inverse(curve));
         outcome.iterations += earlier;
         if (needsCare(outcome))
-            CarefulFitter(work.model, work.stop).resume(CurvePart::whole(work.curves, curve), fits, curve, 100);
+            QrRefitter(work.model, work.stop).resume(CurvePart::whole(work.curves, curve), fits, curve, 100);
     });
 }
 

@@ -39,8 +39,8 @@ void offer(const Fits& fit, bool isTaken, Fits& fits, std::size_t index)
 
 } // namespace
 
-void CarefulFitter::review(const CurvePart& curve, const StartFinder::Starts& starts, StartFinder& finder, Fits& fits,
-                           std::size_t index)
+void QrRefitter::review(const CurvePart& curve, const StartFinder::Starts& starts, StartFinder& finder, Fits& fits,
+                        std::size_t index)
 {
     const FitOutcome& outcome = fits.outcomes[index];
     if (needsCare(outcome))
@@ -59,7 +59,7 @@ void CarefulFitter::review(const CurvePart& curve, const StartFinder::Starts& st
     clearRoundingErrors(curve, fits, index);
 }
 
-void CarefulFitter::clearRoundingErrors(const CurvePart& curve, Fits& fits, std::size_t index)
+void QrRefitter::clearRoundingErrors(const CurvePart& curve, Fits& fits, std::size_t index)
 {
     const double rounding = square(1e-13 * m_model.dataNorm(curve));
     if (!(fits.outcomes[index].rss <= rounding))
@@ -72,21 +72,21 @@ void CarefulFitter::clearRoundingErrors(const CurvePart& curve, Fits& fits, std:
     offer(cleared, outcome.rss <= rounding && outcome.condition > worstCondition, fits, index);
 }
 
-void CarefulFitter::resume(const CurvePart& curve, Fits& fits, std::size_t index, int mostIterations)
+void QrRefitter::resume(const CurvePart& curve, Fits& fits, std::size_t index, int maxIterations)
 {
     if (fits.outcomes[index].state != SolverState::BadStart)
-        offer(fitFrom(curve, fits.point(index), mostIterations), true, fits, index);
+        offer(fitFrom(curve, fits.point(index), maxIterations), true, fits, index);
 }
 
-Fits CarefulFitter::fitFrom(const CurvePart& curve, const double* start, int mostIterations)
+Fits QrRefitter::fitFrom(const CurvePart& curve, const double* start, int maxIterations)
 {
     PackedPoints packed = m_model.residuals.pack(curve, m_runner, m_storage);
     packed.pieces.front().dataNorm = m_model.dataNorm(curve);
-    return withCapacity(m_view.size, [&]<int capacity>() { return solve<capacity>(packed, start, mostIterations); });
+    return withCapacity(m_view.size, [&]<int capacity>() { return solve<capacity>(packed, start, maxIterations); });
 }
 
 template <int capacity>
-Fits CarefulFitter::solve(const PackedPoints& packed, const double* start, int mostIterations)
+Fits QrRefitter::solve(const PackedPoints& packed, const double* start, int maxIterations)
 {
     constexpr std::int64_t atOnce = 1024;
     const int size = m_view.size;
@@ -96,7 +96,7 @@ Fits CarefulFitter::solve(const PackedPoints& packed, const double* start, int m
         columns[i] = &m_outputs[i * atOnce];
 
     const Piece& piece = packed.pieces.front();
-    LevenbergMarquardt<capacity> solver({size, m_view.lower, m_view.upper, piece.dataNorm, mostIterations}, start);
+    LevenbergMarquardt<capacity> solver({size, m_view.lower, m_view.upper, piece.dataNorm, maxIterations}, start);
     while (solver.state() == SolverState::Running) {
         RunningQr qr(size);
         for (formula::Points points = packed.of(0); points.first < piece.count; points.first += atOnce) {

@@ -14,10 +14,10 @@ constexpr double worstCondition = 1e7;
 }
 
 /// Fits on the host by QR, with patience. For one thread.
-class CarefulFitter {
+class QrRefitter {
 public:
     /// `model` must outlive this.
-    CarefulFitter(const CurveModel& model, std::stop_token stop)
+    QrRefitter(const CurveModel& model, std::stop_token stop)
         : m_model(model), m_view(model.view()), m_stop(std::move(stop))
     {
     }
@@ -26,14 +26,14 @@ public:
     void review(const CurvePart& curve, const StartFinder::Starts& starts, StartFinder& finder, Fits& fits,
                 std::size_t index);
     /// Goes on from where that fit has got to.
-    void resume(const CurvePart& curve, Fits& fits, std::size_t index, int mostIterations);
+    void resume(const CurvePart& curve, Fits& fits, std::size_t index, int maxIterations);
 
 private:
     /// In an exact fit, an amplitude that is only rounding error would make what it multiplies look determined.
     void clearRoundingErrors(const CurvePart& curve, Fits& fits, std::size_t index);
-    [[nodiscard]] Fits fitFrom(const CurvePart& curve, const double* start, int mostIterations);
+    [[nodiscard]] Fits fitFrom(const CurvePart& curve, const double* start, int maxIterations);
     template <int capacity>
-    [[nodiscard]] Fits solve(const PackedPoints& packed, const double* start, int mostIterations);
+    [[nodiscard]] Fits solve(const PackedPoints& packed, const double* start, int maxIterations);
 
     const CurveModel& m_model;
     ModelView m_view;

@@ -8,7 +8,7 @@ namespace warpfit::curve_fit {
 namespace {
 
 /// Of a larger grid, this many points are tried, at random.
-constexpr double mostGridPoints = 400;
+constexpr double maxGridPoints = 400;
 
 } // namespace
 
@@ -102,10 +102,10 @@ void StartFinder::search(const CurvePart& curve, bool keepTyped,
     const PackedPoints packed = m_model.linearResiduals.pack(curve, m_runner, m_storage);
     RandomStream random(0, 0, 0);
     Numbers point(axes.size());
-    for (std::size_t tried = 0; static_cast<double>(tried) < std::min(gridPoints, mostGridPoints); ++tried) {
+    for (std::size_t tried = 0; static_cast<double>(tried) < std::min(gridPoints, maxGridPoints); ++tried) {
         for (std::size_t i = 0, rest = tried; i < axes.size(); rest /= axes[i++].size()) {
             const double drawn =
-                gridPoints > mostGridPoints ? random.uniform() * static_cast<double>(axes[i].size()) : -1;
+                gridPoints > maxGridPoints ? random.uniform() * static_cast<double>(axes[i].size()) : -1;
             point[i] = axes[i][drawn < 0 ? rest % axes[i].size() : static_cast<std::size_t>(drawn)];
         }
         if (const double rss = solveLinear(packed.of(0), point); isNumber(rss))

@@ -13,7 +13,7 @@
 namespace warpfit::localize {
 namespace {
 
-constexpr std::int64_t leastFrames = 10;
+constexpr std::int64_t minFrames = 10;
 
 /// Each pixel of a movie in steady light, or in none.
 struct Exposure {
@@ -100,10 +100,9 @@ Exposure measure(const ImageSeries& series, IndexRange frames, bool isLit, const
 {
     const ImageShape shape = series.shape();
     const std::string file = series.files().front().path.string();
-    if (frames.count < leastFrames)
-        throw InputError({file},
-                         concat("it gives ", counted(frames.count, "frame"), ", but a pixel's variance needs at least ",
-                                leastFrames, ", and better 1,000."));
+    if (frames.count < minFrames)
+        throw InputError({file}, concat("it gives ", counted(frames.count, "frame"),
+                                        ", but a pixel's variance needs at least ", minFrames, ", and better 1,000."));
     const double saturation =
         settings.optionalNumber("camera.saturation_adu").value_or(largestSample(series.storedShape().type));
     PixelSums sums(series.image(frames.first), isLit ? static_cast<float>(saturation) : infinity);
@@ -223,7 +222,7 @@ std::vector<std::string> cameraMapFiles(const Settings& settings)
     return names;
 }
 
-Findings calibrateCamera(const Settings& settings, Dispatcher& dispatcher)
+AnalysisOutput calibrateCamera(const Settings& settings, Dispatcher& dispatcher)
 {
     const Stopwatch clock;
     dispatcher.stayOnHost("measuring a camera is bound by reading");
@@ -232,8 +231,8 @@ Findings calibrateCamera(const Settings& settings, Dispatcher& dispatcher)
     const ImageShape frame = darkSeries.shape();
     dispatcher.requireMemory(static_cast<double>(frame.pixels()) * 14 * sizeof(double),
                              concat("measuring frames of ", frame.sizeText(), " pixels"));
-    Findings findings{.result = {.summary = {{"kind", "camera_maps"}}}};
-    Result& result = findings.result;
+    AnalysisOutput output{.result = {.summary = {{"kind", "camera_maps"}}}};
+    Result& result = output.result;
     std::vector<std::string> sources;
     Integers frames;
     Numbers means;
@@ -243,7 +242,7 @@ Findings calibrateCamera(const Settings& settings, Dispatcher& dispatcher)
         frames.push_back(exposure.frames);
         means.push_back(median(exposure.mean));
         variances.push_back(median(exposure.variance));
-        findings.items += exposure.frames;
+        output.items += exposure.frames;
     };
     Exposure dark =
         measure(darkSeries, chosenImages(settings, frame.count, warnings), false, settings, dispatcher, result);
@@ -282,8 +281,8 @@ Findings calibrateCamera(const Settings& settings, Dispatcher& dispatcher)
                      {"mean_adu", "ADU", means},
                      {"variance_adu2", "ADU²", variances}}};
     dispatcher.progress().warn(warnings);
-    findings.computeSeconds = clock.seconds();
-    return findings;
+    output.computeSeconds = clock.seconds();
+    return output;
 }
 
 Facts cameraHeadline(const Json& summary)

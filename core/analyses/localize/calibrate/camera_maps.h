@@ -9,7 +9,7 @@ namespace warpfit::localize {
 
 /// Each pixel's offset and variance from dark frames, and its gain from how the variance grows with light (Huang et
 /// al. 2013). The result has them as the arrays `offset_adu`, `variance_adu2` and `adu_per_electron`.
-[[nodiscard]] Findings calibrateCamera(const Settings& settings, Dispatcher& dispatcher);
+[[nodiscard]] AnalysisOutput calibrateCamera(const Settings& settings, Dispatcher& dispatcher);
 
 [[nodiscard]] Facts cameraHeadline(const Json& summary);
 

@@ -15,7 +15,7 @@ namespace warpfit::localize {
 namespace {
 
 constexpr int calibrationFormatVersion = 1;
-constexpr std::size_t leastSlices = 10;
+constexpr std::size_t minSlices = 10;
 
 struct Track {
     double x = 0; ///< where it was last seen
@@ -52,7 +52,7 @@ std::vector<Track> tracksOf(const Table& fits, const Settings& settings, double 
                                       {widths[0][i], widths[1][i]},
                                       {errors[0][i], errors[1][i]}});
     }
-    std::erase_if(tracks, [](const Track& track) { return track.bead.slices.size() < leastSlices; });
+    std::erase_if(tracks, [](const Track& track) { return track.bead.slices.size() < minSlices; });
     return tracks;
 }
 
@@ -141,18 +141,18 @@ Settings beadFittingJob(const Settings& settings)
                           {"detect.roi_size", Node::plain(concat(side))}});
 }
 
-Findings calibrateZ(const Settings& settings, const SpotFactories& kernels, Dispatcher& dispatcher)
+AnalysisOutput calibrateZ(const Settings& settings, const SpotFactories& kernels, Dispatcher& dispatcher)
 {
     LocalizeInput input = openInput(beadFittingJob(settings));
     dispatcher.progress().warn(input.warnings);
-    Findings findings = fitSpots(input, fieldOf(input), kernels, dispatcher);
-    Result& result = findings.result;
+    AnalysisOutput output = fitSpots(input, fieldOf(input), kernels, dispatcher);
+    Result& result = output.result;
     const double pixelNm = pixelSizeNm(input.settings);
     const std::vector<Track> tracks = tracksOf(result.table, settings, pixelNm);
     std::vector<Bead> beads = usableBeads(tracks, input.setup.detect.regionSize * pixelNm);
     const Place stack{input.series.files().front().path.string()};
     if (beads.empty()) {
-        throw InputError(stack, concat("no bead can be used. One must be unsaturated in at least ", leastSlices,
+        throw InputError(stack, concat("no bead can be used. One must be unsaturated in at least ", minSlices,
                                        " slices (", tracks.size(),
                                        " are), have no other within its detect.roi_size, and turn from wide to tall as "
                                        "it goes through the focus."));
@@ -161,9 +161,9 @@ Findings calibrateZ(const Settings& settings, const SpotFactories& kernels, Disp
     const auto isInRange = [&](const BeadWidths& slice) {
         return std::abs(slice.stageNm - beads.front().focusNm) <= rangeNm;
     };
-    if (std::cmp_less(std::ranges::count_if(beads.front().slices, isInRange), leastSlices))
+    if (std::cmp_less(std::ranges::count_if(beads.front().slices, isInRange), minSlices))
         settings.fail("beads.range_nm",
-                      concat("takes in fewer than ", leastSlices, " slices. It and beads.step_nm are in nm."));
+                      concat("takes in fewer than ", minSlices, " slices. It and beads.step_nm are in nm."));
     const Defocus curves = fitDefocus(beads, rangeNm);
     result.table = tableOf(beads, curves, rangeNm);
     const TableRows rows(result.table);
@@ -187,7 +187,7 @@ Findings calibrateZ(const Settings& settings, const SpotFactories& kernels, Disp
                       {"z_range_nm", {quantile(rows.numbers("z_nm"), 0), quantile(rows.numbers("z_nm"), 1)}},
                       {"median_misfit", misfit},
                       {"pixel_size_nm", pixelNm}};
-    return findings;
+    return output;
 }
 
 Facts calibrationHeadline(const Json& summary)

@@ -11,7 +11,7 @@ constexpr const char* calibrationFileName = "astigmatism.yaml";
 [[nodiscard]] Settings beadFittingJob(const Settings& settings);
 
 /// `task: calibrate_z`: the astigmatic model's curves, from a stack through the focus of some beads.
-[[nodiscard]] Findings calibrateZ(const Settings& settings, const SpotFactories& kernels, Dispatcher& dispatcher);
+[[nodiscard]] AnalysisOutput calibrateZ(const Settings& settings, const SpotFactories& kernels, Dispatcher& dispatcher);
 
 [[nodiscard]] Facts calibrationHeadline(const Json& summary);
 

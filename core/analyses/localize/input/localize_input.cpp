@@ -80,14 +80,14 @@ void warnOfRestOfSet(const std::filesystem::path& file, std::vector<std::string>
 {
     std::vector<std::filesystem::path> rest = restOfNumberedSet(file);
     std::ranges::sort(rest, inNaturalOrder);
-    constexpr std::size_t mostNamed = 20;
-    std::vector<std::string> names(std::min(rest.size(), mostNamed));
+    constexpr std::size_t maxNamed = 20;
+    std::vector<std::string> names(std::min(rest.size(), maxNamed));
     for (std::size_t i = 0; i < names.size(); ++i)
         names[i] = rest[i].filename().string();
     if (!rest.empty()) {
         warnings.push_back(concat(file.filename().string(),
                                   " seems to be one of a numbered set. Not read: ", join(names, ", "),
-                                  rest.size() > mostNamed ? concat(" and ", rest.size() - mostNamed, " more") : "",
+                                  rest.size() > maxNamed ? concat(" and ", rest.size() - maxNamed, " more") : "",
                                   ". To read them as one movie, give input a list or a pattern with *."));
     }
 }

@@ -29,7 +29,7 @@ public:
         m_detect.planes = {.width = frames.width, .height = frames.height};
         m_planes.resize(m_detect.planes.length());
         m_detect.planes.values = m_planes.data();
-        m_frameSites.resize(mostSpots(frames.width, frames.height));
+        m_frameSites.resize(maxSpots(frames.width, frames.height));
 
         m_sites.clear();
         for (m_detect.frame = 0; m_detect.frame < frames.count; ++m_detect.frame) {

@@ -11,12 +11,12 @@ namespace warpfit::localize {
 /// The side of the squares in which noise is measured. The last in a row or column takes the remainder too.
 constexpr int noiseTile = 32;
 
-WARPFIT_KERNEL int tilesAlong(int pixels)
+WARPFIT_HOST_DEVICE int tilesAlong(int pixels)
 {
     return pixels < noiseTile ? 1 : pixels / noiseTile;
 }
 
-WARPFIT_KERNEL int tileOf(int pixel, int pixels)
+WARPFIT_HOST_DEVICE int tileOf(int pixel, int pixels)
 {
     return pixel / noiseTile < tilesAlong(pixels) ? pixel / noiseTile : tilesAlong(pixels) - 1;
 }
@@ -27,7 +27,7 @@ struct BetweenTiles {
     int after;
     float share; ///< of the way
 
-    WARPFIT_KERNEL BetweenTiles(int pixel, int pixels)
+    WARPFIT_HOST_DEVICE BetweenTiles(int pixel, int pixels)
     {
         const int fromCentre = pixel < noiseTile / 2 ? 0 : pixel - noiseTile / 2;
         const int last = tilesAlong(pixels) - 1;
@@ -54,15 +54,15 @@ struct Planes {
     int width = 0;
     int height = 0;
 
-    [[nodiscard]] WARPFIT_KERNEL std::ptrdiff_t pitch() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::ptrdiff_t pitch() const
     {
         return (width + margin - 1) / margin * margin + margin;
     }
-    [[nodiscard]] WARPFIT_KERNEL std::size_t length() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::size_t length() const
     {
         return static_cast<std::size_t>((Count * (height + margin) + margin + 1) * pitch());
     }
-    [[nodiscard]] WARPFIT_KERNEL float* at(Name plane, int x, int y) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE float* at(Name plane, int x, int y) const
     {
         return values + (plane * (height + margin) + margin + y) * pitch() + x;
     }
@@ -83,7 +83,7 @@ namespace detail {
 
 /// Pixels beyond the frame, and those that are not finite, get no photons and an infinite variance: no weight.
 template <class V>
-WARPFIT_KERNEL void calibrate(const DetectTask& task, int x, int y)
+WARPFIT_HOST_DEVICE void calibrate(const DetectTask& task, int x, int y)
 {
     const auto row = [&](const auto* values, std::ptrdiff_t first, float beyond) {
         LaneValues<V> lanes;
@@ -110,7 +110,7 @@ WARPFIT_KERNEL void calibrate(const DetectTask& task, int x, int y)
 }
 
 template <class V>
-WARPFIT_KERNEL V windowSum(const float* centre, std::ptrdiff_t step, int radius)
+WARPFIT_HOST_DEVICE V windowSum(const float* centre, std::ptrdiff_t step, int radius)
 {
     V sum(0.0F);
     for (int k = -radius; k <= radius; ++k)
@@ -120,7 +120,7 @@ WARPFIT_KERNEL V windowSum(const float* centre, std::ptrdiff_t step, int radius)
 
 /// Weights are 1/(F·(local mean + v)).
 template <class V>
-WARPFIT_KERNEL void weigh(const DetectTask& task, int x, int y)
+WARPFIT_HOST_DEVICE void weigh(const DetectTask& task, int x, int y)
 {
     const Planes& planes = task.planes;
     const V radius(static_cast<float>(task.options.radius));
@@ -143,7 +143,7 @@ template <class V>
 struct WindowSums {
     V sum[5] = {V(0.0F), V(0.0F), V(0.0F), V(0.0F), V(0.0F)};
 
-    WARPFIT_KERNEL WindowSums(const float* const (&from)[5], std::ptrdiff_t step, const float* shape, int radius)
+    WARPFIT_HOST_DEVICE WindowSums(const float* const (&from)[5], std::ptrdiff_t step, const float* shape, int radius)
     {
         for (int k = -radius; k <= radius; ++k) {
             const float g = shape[k + radius];
@@ -157,7 +157,7 @@ struct WindowSums {
 };
 
 template <class V>
-WARPFIT_KERNEL void filterRows(const DetectTask& task, int x, int y)
+WARPFIT_HOST_DEVICE void filterRows(const DetectTask& task, int x, int y)
 {
     const float* weight = task.planes.at(Planes::Weight, x, y);
     const float* weighted = task.planes.at(Planes::Weighted, x, y);
@@ -168,7 +168,7 @@ WARPFIT_KERNEL void filterRows(const DetectTask& task, int x, int y)
 }
 
 template <class V>
-WARPFIT_KERNEL void score(const DetectTask& task, int x, int y)
+WARPFIT_HOST_DEVICE void score(const DetectTask& task, int x, int y)
 {
     const auto at = [&](Planes::Name plane) { return task.planes.at(plane, x, y); };
     const WindowSums<V> sums(
@@ -182,7 +182,7 @@ WARPFIT_KERNEL void score(const DetectTask& task, int x, int y)
 } // namespace detail
 
 template <DetectPass pass, class V>
-WARPFIT_KERNEL void runDetectPass(const DetectTask& task, int x, int y)
+WARPFIT_HOST_DEVICE void runDetectPass(const DetectTask& task, int x, int y)
 {
     if constexpr (pass == DetectPass::Calibrate) {
         detail::calibrate<V>(task, x, y);
@@ -210,7 +210,7 @@ void forEachDetectPass(const Visit& visit)
 }
 
 /// The most spots that a frame can have: no two touch.
-WARPFIT_KERNEL std::size_t mostSpots(int width, int height)
+WARPFIT_HOST_DEVICE std::size_t maxSpots(int width, int height)
 {
     return static_cast<std::size_t>((width + 1) / 2) * static_cast<std::size_t>((height + 1) / 2);
 }
@@ -219,7 +219,7 @@ WARPFIT_KERNEL std::size_t mostSpots(int width, int height)
 /// square changes evenly from one tile's centre to the next.
 /// Near an edge the region is shifted inward.
 template <class V, class Found>
-WARPFIT_KERNEL void findSpots(const DetectTask& task, int firstX, int y, Found found)
+WARPFIT_HOST_DEVICE void findSpots(const DetectTask& task, int firstX, int y, Found found)
 {
     const int width = task.planes.width;
     const int height = task.planes.height;

@@ -13,7 +13,7 @@ class RegionLoader {
 public:
     static constexpr int lanes = Lanes<V>::width;
 
-    WARPFIT_KERNEL RegionLoader(const FitTask& task, int first) : m_task(task)
+    WARPFIT_HOST_DEVICE RegionLoader(const FitTask& task, int first) : m_task(task)
     {
         for (int lane = 0; lane < lanes; ++lane) {
             const int fit = first + lane < task.count ? first + lane : task.count - 1;
@@ -27,7 +27,7 @@ public:
     }
 
     /// Fills `scratch` with d = max(photons + variance, 0), and the variances.
-    WARPFIT_KERNEL Region<V> load(Strided<V> scratch)
+    WARPFIT_HOST_DEVICE Region<V> load(Strided<V> scratch)
     {
         const CameraView& camera = m_task.camera;
         const int pixels = m_task.options.width * m_task.options.height;
@@ -59,12 +59,12 @@ public:
     }
 
     /// NaN for a region with a pixel that is not finite.
-    [[nodiscard]] WARPFIT_KERNEL V highestAdu() const { return m_highestAdu; }
-    [[nodiscard]] WARPFIT_KERNEL Position<V> detectedPeak() const { return {m_peakX.packed(), m_peakY.packed()}; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V highestAdu() const { return m_highestAdu; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE Position<V> detectedPeak() const { return {m_peakX.packed(), m_peakY.packed()}; }
 
 private:
     template <class Pixel>
-    WARPFIT_KERNEL void gather(const Pixel* pixels, const Region<V>& region) const
+    WARPFIT_HOST_DEVICE void gather(const Pixel* pixels, const Region<V>& region) const
     {
         for (int row = 0, pixel = 0; row < region.height; ++row) {
             for (int column = 0; column < region.width; ++column, ++pixel)
@@ -72,13 +72,13 @@ private:
         }
     }
 
-    [[nodiscard]] WARPFIT_KERNEL V property(const PixelProperty& property, int at) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V property(const PixelProperty& property, int at) const
     {
         return property.map ? gathered(property.map + at, m_mapStart) : V(property.constant);
     }
 
     template <class T>
-    WARPFIT_KERNEL static V gathered(const T* from, const std::ptrdiff_t* starts)
+    WARPFIT_HOST_DEVICE static V gathered(const T* from, const std::ptrdiff_t* starts)
     {
         LaneValues<V> values;
         WARPFIT_UNROLL
@@ -97,7 +97,7 @@ private:
 
 /// As a number, for want of a lane of enums. The last that applies counts.
 template <PsfModel model, class V>
-WARPFIT_KERNEL V statusOf(const SpotFit<V, model>& fit, V highestAdu, const FitTask& task)
+WARPFIT_HOST_DEVICE V statusOf(const SpotFit<V, model>& fit, V highestAdu, const FitTask& task)
 {
     V status(0.0F);
     const auto flag = [&status](MaskOf<V> applies, SpotStatus which) {
@@ -120,7 +120,7 @@ WARPFIT_KERNEL V statusOf(const SpotFit<V, model>& fit, V highestAdu, const FitT
 
 /// Fits the task's regions from `first` on, one to a lane. `scratch` has `task.scratchLength()` elements.
 template <PsfModel model, class V>
-WARPFIT_KERNEL void fitRegions(const FitTask& task, int first, Strided<V> scratch)
+WARPFIT_HOST_DEVICE void fitRegions(const FitTask& task, int first, Strided<V> scratch)
 {
     const FitOptions& options = task.options;
     detail::RegionLoader<V> loader(task, first);
@@ -135,7 +135,7 @@ WARPFIT_KERNEL void fitRegions(const FitTask& task, int first, Strided<V> scratc
             assign(task.rows[first + lane], each.lane[lane]);
     };
     WARPFIT_UNROLL
-    for (int i = 0; i < mostParameters; ++i) {
+    for (int i = 0; i < maxParameters; ++i) {
         const bool fitted = i < parameterCount(model);
         store(fitted ? fit.value[i] : V(notANumber), [i](SpotRow& row, float value) { row.value[i] = value; });
         store(fitted ? select(fit.regular, fit.error[i], V(notANumber)) : V(notANumber),

@@ -30,8 +30,8 @@ enum Basis : std::uint8_t { Flat, Share, ByCentre, ByShape };
 
 /// Σ (d/m − 1)·f and Σ f·g/m along one row, for the functions f and g of the column.
 template <int bases, class V>
-WARPFIT_KERNEL Score<V, bases> rowSums(const Region<V>& region, int row, const Profile<V>& across, V height,
-                                       V background)
+WARPFIT_HOST_DEVICE Score<V, bases> rowSums(const Region<V>& region, int row, const Profile<V>& across, V height,
+                                            V background)
 {
     Score<V, bases> sums{SmallVector<V, bases>::filled(V(0.0F)), SymmetricMatrix<V, bases>::zero()};
     for (int column = 0, pixel = row * region.width; column < region.width; ++column, ++pixel) {
@@ -55,7 +55,7 @@ WARPFIT_KERNEL Score<V, bases> rowSums(const Region<V>& region, int row, const P
 
 /// Adds the two widths' rows and columns together, for a model in which one parameter drives both.
 template <class V>
-WARPFIT_KERNEL Score<V, 5> withWidthsTied(const Score<V, 6>& free)
+WARPFIT_HOST_DEVICE Score<V, 5> withWidthsTied(const Score<V, 6>& free)
 {
     Score<V, 5> tied;
     WARPFIT_UNROLL
@@ -74,8 +74,8 @@ WARPFIT_KERNEL Score<V, 5> withWidthsTied(const Score<V, 6>& free)
 } // namespace detail
 
 template <PsfModel model, class V>
-WARPFIT_KERNEL Score<V, parameterCount(model)> scoreAt(const Region<V>& region, const Psf& psf,
-                                                       const Parameters<V, model>& theta)
+WARPFIT_HOST_DEVICE Score<V, parameterCount(model)> scoreAt(const Region<V>& region, const Psf& psf,
+                                                            const Parameters<V, model>& theta)
 {
     using namespace detail;
     constexpr int count = model == PsfModel::Fixed ? 4 : 6;
@@ -110,13 +110,14 @@ WARPFIT_KERNEL Score<V, parameterCount(model)> scoreAt(const Region<V>& region, 
 
 /// The deviance and Pearson's χ², both times the excess noise factor.
 template <class V>
-struct Misfit {
+struct GoodnessOfFit {
     V deviance;
     V chi2;
 };
 
 template <PsfModel model, class V>
-WARPFIT_KERNEL Misfit<V> misfitAt(const Region<V>& region, const Psf& psf, const Parameters<V, model>& theta)
+WARPFIT_HOST_DEVICE GoodnessOfFit<V> misfitAt(const Region<V>& region, const Psf& psf,
+                                              const Parameters<V, model>& theta)
 {
     const Widths<V> widths = widthsOf<model>(psf, theta);
     const Profile<V> across(region.width, theta[X], widths.x);

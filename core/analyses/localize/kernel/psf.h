@@ -22,7 +22,7 @@ struct Width {
 };
 
 template <class V>
-WARPFIT_KERNEL Width<V> widthAt(const DefocusCurve& curve, V zNm)
+WARPFIT_HOST_DEVICE Width<V> widthAt(const DefocusCurve& curve, V zNm)
 {
     const V u = (zNm - V(curve.focusNm)) * V(1 / curve.depthNm);
     // A calibration's polynomial may turn negative far from its range.
@@ -38,7 +38,7 @@ struct Widths {
 };
 
 template <PsfModel model, class V>
-WARPFIT_KERNEL Widths<V> widthsOf(const Psf& psf, const Parameters<V, model>& theta)
+WARPFIT_HOST_DEVICE Widths<V> widthsOf(const Psf& psf, const Parameters<V, model>& theta)
 {
     const V one(1.0F);
     if constexpr (model == PsfModel::Fixed)
@@ -56,7 +56,7 @@ struct Profile {
     V byCentre[largestRegion];
     V byShape[largestRegion];
 
-    WARPFIT_KERNEL Profile(int length, V centre, Width<V> width)
+    WARPFIT_HOST_DEVICE Profile(int length, V centre, Width<V> width)
     {
         const V inverse = V(1.0F) / width.sigma;
         const V shapeScale = inverse * width.slope;
@@ -79,7 +79,7 @@ private:
         V moment;
     };
 
-    WARPFIT_KERNEL static Edge edgeAt(V z)
+    WARPFIT_HOST_DEVICE static Edge edgeAt(V z)
     {
         // Nothing reaches beyond 7σ, and products of smaller numbers would be slow denormals.
         const V distance = min(abs(z), V(7.0F));

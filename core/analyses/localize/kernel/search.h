@@ -10,10 +10,10 @@ namespace warpfit::localize {
 template <class V, PsfModel model>
 struct JudgedFit {
     SpotFit<V, model> fit;
-    Misfit<V> misfit;
+    GoodnessOfFit<V> misfit;
 
     /// Takes the lanes of `other` that are among `tried` and fit better.
-    WARPFIT_KERNEL void improve(const JudgedFit& other, MaskOf<V> tried)
+    WARPFIT_HOST_DEVICE void improve(const JudgedFit& other, MaskOf<V> tried)
     {
         const V gainNeeded = select(fit.converged, V(0.01F), V(-0.01F));
         const MaskOf<V> better = tried && other.fit.converged && misfit.deviance - other.misfit.deviance > gainNeeded;
@@ -25,7 +25,7 @@ struct JudgedFit {
     }
 
     /// Whether noise could have made a peak as high.
-    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> isFaint() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> isFaint() const
     {
         return !(fit.converged && fit.value[Photons] > V(6.0F) * fit.error[Photons]);
     }
@@ -38,7 +38,7 @@ constexpr int placesTried = 5;
 constexpr int depthsTried = 3;
 
 template <class V>
-WARPFIT_KERNEL Position<V> placeToTry(const Region<V>& region, int number)
+WARPFIT_HOST_DEVICE Position<V> placeToTry(const Region<V>& region, int number)
 {
     const float reach = number < placesTried - 1 ? 1.0F : 0.0F;
     return {V(0.5F * static_cast<float>(region.width) + (number % 2 == 0 ? -reach : reach)),
@@ -50,8 +50,8 @@ WARPFIT_KERNEL Position<V> placeToTry(const Region<V>& region, int number)
 /// Fits from `peak`. A faint spot is fitted again from around the centre, where whoever cut the region saw it, and a
 /// vague z from both sides of the focus and from the focus itself.
 template <PsfModel model, class V>
-WARPFIT_KERNEL JudgedFit<V, model> bestFit(const Region<V>& region, Position<V> peak, MaskOf<V> wanted,
-                                           const FitTask& task)
+WARPFIT_HOST_DEVICE JudgedFit<V, model> bestFit(const Region<V>& region, Position<V> peak, MaskOf<V> wanted,
+                                                const FitTask& task)
 {
     const FitOptions& options = task.options;
     constexpr int retries = detail::placesTried + (model == PsfModel::Astigmatic ? detail::depthsTried : 0);

@@ -9,7 +9,7 @@ namespace warpfit::localize {
 struct SpotRoutines {
     /// `scratch` has `task.scratchLength()` elements.
     void (*fit)(const FitTask& task, LaneStorage* scratch);
-    /// Returns how many sites it wrote, row by row. `sites` has room for `mostSpots`.
+    /// Returns how many sites it wrote, row by row. `sites` has room for `maxSpots`.
     std::size_t (*detect)(const DetectTask& task, Site* sites);
 };
 

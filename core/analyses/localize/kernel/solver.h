@@ -21,8 +21,8 @@ namespace detail {
 /// The scoring step, without each parameter that is on a bound and pulled beyond it: by the gradient, or else by the
 /// step itself, which would be cut short there and leave the others off course.
 template <class V, int count>
-WARPFIT_KERNEL SmallVector<V, count> boundedStep(Score<V, count> score, const SmallVector<V, count>& theta,
-                                                 const FitOptions& options)
+WARPFIT_HOST_DEVICE SmallVector<V, count> boundedStep(Score<V, count> score, const SmallVector<V, count>& theta,
+                                                      const FitOptions& options)
 {
     const auto hold = [&](const SmallVector<V, count> pull) {
         MaskOf<V> anyHeld = everyLane<V>(false);
@@ -44,8 +44,8 @@ WARPFIT_KERNEL SmallVector<V, count> boundedStep(Score<V, count> score, const Sm
 /// The largest share of `step`, up to `share`, that stays where the linear model means something. The limits are
 /// relative, so that any brightness is a few steps away.
 template <PsfModel model, class V>
-WARPFIT_KERNEL V trustedShare(const Parameters<V, model>& theta, const Parameters<V, model>& step, V share,
-                              const Psf& psf)
+WARPFIT_HOST_DEVICE V trustedShare(const Parameters<V, model>& theta, const Parameters<V, model>& step, V share,
+                                   const Psf& psf)
 {
     V excess = max(abs(step[X]), abs(step[Y]));
     excess = max(excess, max(V(0.25F) * step[Photons], V(-1.5F) * step[Photons]) / (theta[Photons] + V(10.0F)));
@@ -58,8 +58,8 @@ WARPFIT_KERNEL V trustedShare(const Parameters<V, model>& theta, const Parameter
 }
 
 template <PsfModel model, class V>
-WARPFIT_KERNEL void setErrors(SpotFit<V, model>& fit, const SymmetricMatrix<V, parameterCount(model)>& information,
-                              float excessNoise)
+WARPFIT_HOST_DEVICE void setErrors(SpotFit<V, model>& fit, const SymmetricMatrix<V, parameterCount(model)>& information,
+                                   float excessNoise)
 {
     const Cholesky<V, parameterCount(model)> factors(information);
     fit.regular = factors.isPositive();
@@ -74,8 +74,8 @@ WARPFIT_KERNEL void setErrors(SpotFit<V, model>& fit, const SymmetricMatrix<V, p
 
 /// Fits the lanes in `wanted`, from `theta`.
 template <PsfModel model, class V>
-WARPFIT_KERNEL SpotFit<V, model> fitSpot(const Region<V>& region, Parameters<V, model> theta, MaskOf<V> wanted,
-                                         const FitOptions& options, float excessNoise)
+WARPFIT_HOST_DEVICE SpotFit<V, model> fitSpot(const Region<V>& region, Parameters<V, model> theta, MaskOf<V> wanted,
+                                              const FitOptions& options, float excessNoise)
 {
     constexpr int count = parameterCount(model);
     auto information = SymmetricMatrix<V, count>::zero();

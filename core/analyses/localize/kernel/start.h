@@ -14,7 +14,7 @@ struct Position {
 
 /// The centre of the brightest 3 × 3 square.
 template <class V>
-WARPFIT_KERNEL Position<V> brightestSquare(const Region<V>& region)
+WARPFIT_HOST_DEVICE Position<V> brightestSquare(const Region<V>& region)
 {
     Position<V> peak{V(0.0F), V(0.0F)};
     V brightest(-infinity);
@@ -44,7 +44,7 @@ WARPFIT_KERNEL Position<V> brightestSquare(const Region<V>& region)
 }
 
 template <class V>
-WARPFIT_KERNEL V borderMean(const Region<V>& region)
+WARPFIT_HOST_DEVICE V borderMean(const Region<V>& region)
 {
     V sum(0.0F);
     for (int row = 0; row < region.height; ++row) {
@@ -58,7 +58,8 @@ WARPFIT_KERNEL V borderMean(const Region<V>& region)
 /// Position and photons from the moments under a Gaussian window at `peak`. Such a window keeps a known share of a
 /// Gaussian spot's photons and of its offset, which is put back.
 template <class V>
-WARPFIT_KERNEL SmallVector<V, 3> windowedMoments(const Region<V>& region, Position<V> peak, V background, float sigma)
+WARPFIT_HOST_DEVICE SmallVector<V, 3> windowedMoments(const Region<V>& region, Position<V> peak, V background,
+                                                      float sigma)
 {
     const float spotVariance = sigma * sigma + 1.0F / 12;
     constexpr float kept = 2.0F / 3; // for a window of twice the spot's variance
@@ -92,8 +93,8 @@ WARPFIT_KERNEL SmallVector<V, 3> windowedMoments(const Region<V>& region, Positi
 
 /// Sets z and photons from the one of a few shapes that explains most of the data by least squares.
 template <class V>
-WARPFIT_KERNEL void scanDepth(const Region<V>& region, const FitOptions& options,
-                              Parameters<V, PsfModel::Astigmatic>& theta)
+WARPFIT_HOST_DEVICE void scanDepth(const Region<V>& region, const FitOptions& options,
+                                   Parameters<V, PsfModel::Astigmatic>& theta)
 {
     constexpr int depths = 7;
     const float reach = abs(options.psf.alongX.focusNm) + options.psf.alongX.depthNm;
@@ -130,7 +131,7 @@ WARPFIT_KERNEL void scanDepth(const Region<V>& region, const FitOptions& options
 }
 
 template <PsfModel model, class V>
-WARPFIT_KERNEL Parameters<V, model> startOf(const Region<V>& region, Position<V> peak, const FitOptions& options)
+WARPFIT_HOST_DEVICE Parameters<V, model> startOf(const Region<V>& region, Position<V> peak, const FitOptions& options)
 {
     auto theta = Parameters<V, model>::filled(V(options.psf.sigma));
     theta[Background] = borderMean(region);

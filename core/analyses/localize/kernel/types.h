@@ -15,9 +15,9 @@ enum class PsfModel : std::uint8_t { Fixed, Sigma, SigmaXy, Astigmatic };
 
 /// The order of a fit's parameters. `Shape` is the width, the x width or z; `ShapeY` is the y width.
 enum Parameter : std::uint8_t { X, Y, Photons, Background, Shape, ShapeY };
-constexpr int mostParameters = 6;
+constexpr int maxParameters = 6;
 
-WARPFIT_KERNEL constexpr int parameterCount(PsfModel model)
+WARPFIT_HOST_DEVICE constexpr int parameterCount(PsfModel model)
 {
     if (model == PsfModel::Fixed)
         return 4;
@@ -47,8 +47,8 @@ struct FitOptions {
     int height = 0;
     int maxIterations = 50;
     float tolerance = 0.05F; ///< in standard errors
-    float lower[mostParameters] = {};
-    float upper[mostParameters] = {};
+    float lower[maxParameters] = {};
+    float upper[maxParameters] = {};
     ChiSquaredTail chi2Tail;
 };
 
@@ -70,7 +70,7 @@ struct CameraView {
     float saturationAdu = infinity;
 
     /// Where a frame pixel is in the maps.
-    [[nodiscard]] WARPFIT_KERNEL std::ptrdiff_t mapIndex(int x, int y) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::ptrdiff_t mapIndex(int x, int y) const
     {
         return std::ptrdiff_t{y + originY} * mapWidth + x + originX;
     }
@@ -84,7 +84,7 @@ struct ImageBatch {
     int width = 0;
     int height = 0;
 
-    [[nodiscard]] WARPFIT_KERNEL std::ptrdiff_t index(int image, int x, int y) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::ptrdiff_t index(int image, int x, int y) const
     {
         return (std::ptrdiff_t{image} * height + y) * width + x;
     }
@@ -104,8 +104,8 @@ enum class SpotStatus : std::uint8_t { Ok, MaxIterations, AtBound, Singular, Sat
 
 /// One fit. x and y count from the region's corner.
 struct SpotRow {
-    float value[mostParameters];
-    float error[mostParameters];
+    float value[maxParameters];
+    float error[maxParameters];
     float deviance;
     float chi2;
     float logP;
@@ -124,7 +124,7 @@ struct FitTask {
     SpotRow* rows = nullptr;
 
     /// The length of one fit's scratch array.
-    [[nodiscard]] WARPFIT_KERNEL int scratchLength() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int scratchLength() const
     {
         return options.width * options.height * (camera.variance.map ? 2 : 1) + 1;
     }

@@ -71,18 +71,18 @@ Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, dou
 
 SpotFindings tabulate(std::vector<BlockOutput> outputs, const Psf& psf, double pixelNm)
 {
-    std::size_t mostRows = 0;
+    std::size_t maxRows = 0;
     for (const BlockOutput& output : outputs)
-        mostRows += output.size() / sizeof(SpotRow);
+        maxRows += output.size() / sizeof(SpotRow);
     Integers ids;
     Integers frames;
     Integers iterations;
     std::array<Numbers, measures.size()> numbers;
     Labels statuses{{statusNames.begin(), statusNames.end()}};
     for (Integers* column : {&ids, &frames, &iterations})
-        column->reserve(mostRows);
+        column->reserve(maxRows);
     for (Numbers& column : numbers)
-        column.reserve(mostRows);
+        column.reserve(maxRows);
 
     SpotFindings findings;
     for (BlockOutput& output : outputs) {

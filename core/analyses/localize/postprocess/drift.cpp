@@ -179,16 +179,16 @@ void thinOut(std::vector<DriftSpot>& spots, const DriftCurve& curve, std::size_t
 std::optional<DriftCurve> estimateDrift(std::vector<DriftSpot> spots, int axes, int threads,
                                         const std::stop_token& stop)
 {
-    if (spots.size() < leastSpotsForDrift)
+    if (spots.size() < minSpotsForDrift)
         return std::nullopt;
     std::ranges::stable_sort(spots, {}, &DriftSpot::frame);
     const Shift typical = typicalVarianceOf(spots);
     const double blurNm = std::max(std::sqrt(2 * typical[0]), 10.0);
-    constexpr std::size_t mostSegments = 200;
+    constexpr std::size_t maxSegments = 200;
     std::optional<DriftCurve> curve;
     std::size_t segments = 0;
     // A sparse sample needs longer segments before they share enough of it.
-    for (std::size_t size = std::max<std::size_t>(250, spots.size() / mostSegments); !curve && 3 * size <= spots.size();
+    for (std::size_t size = std::max<std::size_t>(250, spots.size() / maxSegments); !curve && 3 * size <= spots.size();
          size *= 2) {
         segments = spots.size() / size;
         curve = alignSegments(segmentsOf(spots, size), blurNm, stop);

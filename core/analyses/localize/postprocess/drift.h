@@ -12,7 +12,7 @@ struct DriftSpot {
     Shift variance{}; ///< of that
 };
 
-constexpr std::size_t leastSpotsForDrift = 750;
+constexpr std::size_t minSpotsForDrift = 750;
 
 /// The sample's drift, but for a constant, from how spots in different parts of the movie fall on the same structure.
 /// Nothing if they are too few, or do not. `axes` is 2 or 3.

@@ -92,12 +92,12 @@ public:
     [[nodiscard]] std::optional<Shift> shiftOf(const Segment& segment, const Shift& guess) const
     {
         Displacements pairs(m_binNm);
-        constexpr std::size_t mostPairs = 1'000'000;
+        constexpr std::size_t maxPairs = 1'000'000;
         const std::size_t stride = strideOf(segment, 5'000);
-        const std::size_t mostInCell = 1 + mostPairs / 9 / divideUp(segment.spots.size(), stride);
+        const std::size_t maxInCell = 1 + maxPairs / 9 / divideUp(segment.spots.size(), stride);
         for (std::size_t i = 0; i < segment.spots.size(); i += stride) {
             const Shift place = difference(segment.spots[i].place, guess);
-            m_grid.forEachNear(place, mostInCell, i / stride,
+            m_grid.forEachNear(place, maxInCell, i / stride,
                                [&](const Shift& other, double weight) { pairs.add(difference(place, other), weight); });
         }
         const std::optional<Shift> peak = pairs.peak();

@@ -93,8 +93,8 @@ double correctDrift(Result& result, const Acquisition& acquisition, Dispatcher& 
     if (!curve) {
         dispatcher.progress().warn(concat("The drift was not corrected: there are too few spots (",
                                           groupedNumber(count), ")",
-                                          std::cmp_less(count, leastSpotsForDrift)
-                                              ? concat(". It takes at least ", leastSpotsForDrift, ".")
+                                          std::cmp_less(count, minSpotsForDrift)
+                                              ? concat(". It takes at least ", minSpotsForDrift, ".")
                                               : " that fall on the same structure in different parts of the movie."));
         return emptyCell;
     }
@@ -192,7 +192,7 @@ Settings withEarlierFit(const Settings& settings, const Node& earlier, Progress&
 
 } // namespace
 
-void checkFinishing(const Settings& settings)
+void checkPostprocessing(const Settings& settings)
 {
     checkWords(settings, "export");
     checkWords(settings, "render.figure");
@@ -230,7 +230,7 @@ void checkPictures(const Settings& settings, std::array<double, 2> fieldNm, cons
         settings.fail("render.colour", "is z, which only the astigmatic model fits.");
 }
 
-std::vector<std::string> finishingFiles(const Settings& settings)
+std::vector<std::string> postprocessingFiles(const Settings& settings)
 {
     std::vector<std::string> names;
     if (settings.root().entry("render"))
@@ -246,7 +246,7 @@ std::vector<std::string> finishingFiles(const Settings& settings)
     return names;
 }
 
-void finishSpots(Result& result, const Settings& settings, Dispatcher& dispatcher)
+void postprocessSpots(Result& result, const Settings& settings, Dispatcher& dispatcher)
 {
     const Acquisition acquisition = Acquisition::of(result.summary, result.table);
     const SpotFilter filter = filterOf(settings);
@@ -274,7 +274,7 @@ bool takesResult(const Settings& settings)
     return isResult(files.front());
 }
 
-Findings refinishSpots(const Settings& settings, Dispatcher& dispatcher)
+AnalysisOutput postprocessResult(const Settings& settings, Dispatcher& dispatcher)
 {
     const Stopwatch clock;
     const std::filesystem::path path = settings.files("input").front();
@@ -283,9 +283,9 @@ Findings refinishSpots(const Settings& settings, Dispatcher& dispatcher)
     if (earlier.summary.value("analysis", Json()) != "localize" || !own.contains("status_counts"))
         throw InputError({path.string()}, "this result holds no fitted spots.", "input");
     const Settings merged = withEarlierFit(settings, parseYaml(earlier.job, path.string()), dispatcher.progress());
-    Findings findings{
+    AnalysisOutput output{
         .result = {.job = blockYaml(merged.resolved()), .summary = own, .table = std::move(earlier.table)}};
-    Result& result = findings.result;
+    Result& result = output.result;
     for (Column& column : earlier.uncorrected)
         *std::ranges::find(result.table.columns, column.name, &Column::name) = std::move(column);
     std::uint64_t checksum = 0;
@@ -295,12 +295,12 @@ Findings refinishSpots(const Settings& settings, Dispatcher& dispatcher)
     }
     result.inputs = {{std::filesystem::absolute(path).string(), checksumText(checksum)}};
     result.summary["fits_per_s"] = nullptr;
-    findings.items = static_cast<std::int64_t>(result.table.rowCount());
-    findings.readSeconds = clock.seconds();
+    output.items = static_cast<std::int64_t>(result.table.rowCount());
+    output.readSeconds = clock.seconds();
     dispatcher.stayOnHost("nothing is fitted");
     checkPictures(merged, Acquisition::of(own, result.table).fieldNm, dispatcher);
-    finishSpots(result, merged, dispatcher);
-    return findings;
+    postprocessSpots(result, merged, dispatcher);
+    return output;
 }
 
 } // namespace warpfit::localize

@@ -48,7 +48,7 @@ Picture renderSpots(const TableRows& spots, RenderMethod method, const RenderVie
     const auto& status = std::get<Labels>(table.column("status").values);
     const auto ok = std::ranges::find(status.texts, "ok") - status.texts.begin();
     const auto width = [&](const Column& error, std::size_t row) {
-        return method == RenderMethod::Gaussian ? std::max(error.number(row), view.leastWidthNm) / view.pixelNm : 0;
+        return method == RenderMethod::Gaussian ? std::max(error.number(row), view.minWidthNm) / view.pixelNm : 0;
     };
 
     Spread across;
@@ -88,7 +88,7 @@ double brightDensity(std::vector<float> densities)
 
 ColouredImage colouredSpots(const TableRows& spots, RenderView view, const Look& look, const std::stop_token& stop)
 {
-    view.leastWidthNm = 0.7 * view.pixelNm;
+    view.minWidthNm = 0.7 * view.pixelNm;
     std::vector<float> density = renderSpots(spots, look.method, view, stop).pixels;
     const double bright = brightDensity(density) / look.brightness;
     if (look.colouring == Colouring::Density) {

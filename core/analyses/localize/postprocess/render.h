@@ -16,7 +16,7 @@ struct RenderView {
     double pixelNm = 10;
     int width = 0;
     int height = 0;
-    double leastWidthNm = 0; ///< that a Gaussian is drawn with
+    double minWidthNm = 0; ///< that a Gaussian is drawn with
 };
 
 /// Draws each `ok` spot as a count, or as a Gaussian whose widths are its standard errors. Its mass is 1, or its value

@@ -60,10 +60,10 @@ Given readMap(const Settings& settings, const std::string& key, std::vector<Inpu
     return given;
 }
 
-Given readGiven(const Settings& settings, const std::string& key, double fallback, std::vector<InputRecord>& inputs)
+Given readGiven(const Settings& settings, const std::string& key, double defaultValue, std::vector<InputRecord>& inputs)
 {
     if (!settings.has(key))
-        return {fallback};
+        return {defaultValue};
     const auto number = settings.optionalNumber(key);
     return number ? Given{*number} : readMap(settings, key, inputs);
 }

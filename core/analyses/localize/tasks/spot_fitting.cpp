@@ -57,8 +57,8 @@ std::array<double, 2> fieldOf(const LocalizeInput& input)
     return {pixelNm * (farthest.x + input.series.shape().width), pixelNm * (farthest.y + input.series.shape().height)};
 }
 
-Findings fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const SpotFactories& kernels,
-                  Dispatcher& dispatcher)
+AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const SpotFactories& kernels,
+                        Dispatcher& dispatcher)
 {
     const Stopwatch clock;
     const double pixelNm = pixelSizeNm(input.settings);
@@ -83,11 +83,11 @@ Findings fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const Spo
     const double streamingSeconds = dispatcher.performance().loadAllInput ? 0 : stageSeconds * stage.readShare();
 
     SpotFindings spots = tabulate(stage.takeOutputs(), input.setup.fit.psf, pixelNm);
-    Findings findings{.result = {.table = std::move(spots.table)},
-                      .readSeconds = input.openSeconds + loadSeconds + streamingSeconds,
-                      .computeSeconds = stageSeconds - streamingSeconds};
-    Result& result = findings.result;
-    findings.items = static_cast<std::int64_t>(result.table.rowCount());
+    AnalysisOutput output{.result = {.table = std::move(spots.table)},
+                          .readSeconds = input.openSeconds + loadSeconds + streamingSeconds,
+                          .computeSeconds = stageSeconds - streamingSeconds};
+    Result& result = output.result;
+    output.items = static_cast<std::int64_t>(result.table.rowCount());
     result.inputs = recordsOf(input.series, spots.checksums);
     result.inputs.insert(result.inputs.end(), input.otherFiles.begin(), input.otherFiles.end());
     result.summary = summarizeFits(result.table,
@@ -95,9 +95,9 @@ Findings fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const Spo
                                                     input.isMovie ? input.images : framesIn(result.table)},
                                     .images = input.images.count,
                                     .noiseRatios = spots.noiseRatios,
-                                    .computeSeconds = findings.computeSeconds},
+                                    .computeSeconds = output.computeSeconds},
                                    dispatcher.progress());
-    return findings;
+    return output;
 }
 
 } // namespace warpfit::localize

@@ -9,7 +9,7 @@ namespace warpfit::localize {
 [[nodiscard]] std::array<double, 2> fieldOf(const LocalizeInput& input);
 
 /// Every fit, with the summary of the fitting. A movie's spots show in the progress as they are found.
-[[nodiscard]] Findings fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const SpotFactories& kernels,
-                                Dispatcher& dispatcher);
+[[nodiscard]] AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const SpotFactories& kernels,
+                                      Dispatcher& dispatcher);
 
 } // namespace warpfit::localize

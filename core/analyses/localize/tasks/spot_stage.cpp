@@ -183,7 +183,7 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
         // A batch goes through one block at a time, so its size does not count.
         const std::size_t frames = shape.imageBytes() * std::min(plan.itemsPerBlock, shape.count);
         const std::size_t planes = Planes{nullptr, shape.width, shape.height}.length() * sizeof(float);
-        const std::size_t sites = mostSpots(shape.width, shape.height) * sizeof(Site);
+        const std::size_t sites = maxSpots(shape.width, shape.height) * sizeof(Site);
         constexpr std::size_t pixelsPerSpot = 100; // in a dense movie
         const std::size_t spots = shape.pixels() / pixelsPerSpot * plan.itemsPerBlock;
         plan.host = {.fixedBytes =

@@ -25,9 +25,9 @@ std::string labelOf(const Settings& settings, const std::string& key)
 /// "'a', 'b' or 'c'"
 std::string listed(std::vector<std::string> labels)
 {
-    constexpr std::size_t mostListed = 8;
-    const bool isCut = labels.size() > mostListed;
-    labels.resize(std::min(labels.size(), mostListed));
+    constexpr std::size_t maxListed = 8;
+    const bool isCut = labels.size() > maxListed;
+    labels.resize(std::min(labels.size(), maxListed));
     std::ranges::transform(labels, labels.begin(), inQuotes);
     return concat(join(labels, ", "), isCut ? " and more" : "");
 }
@@ -132,9 +132,9 @@ private:
     {
         const std::string label = m_arm.text(row);
         const auto arm = static_cast<int>(std::ranges::find(set.arms, label) - set.arms.begin());
-        if (arm == mostArms)
+        if (arm == maxArms)
             refuseCell(m_arm, row,
-                       concat("a trial has at most ", mostArms, " arms, and this one already has ", listed(set.arms)));
+                       concat("a trial has at most ", maxArms, " arms, and this one already has ", listed(set.arms)));
         if (arm == std::ssize(set.arms))
             set.arms.push_back(label);
         return arm;

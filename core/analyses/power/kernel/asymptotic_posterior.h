@@ -10,17 +10,17 @@ template <class V>
 class AsymptoticPosterior {
 public:
     /// Both must outlive this.
-    WARPFIT_APART AsymptoticPosterior(const Density<V>& density, const Mode<V>& top)
+    WARPFIT_NOINLINE AsymptoticPosterior(const Density<V>& density, const Mode<V>& top)
         : m_density(density), m_top(top), m_factors(top.at.exact),
           m_regular(top.converged && m_factors.isPositive() && hasEnoughData() && priorsAreGentle())
     {
     }
 
     /// Where the posterior is near enough to normal.
-    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> isRegular() const { return m_regular; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> isRegular() const { return m_regular; }
 
     /// The z with P(θ > margin) = Φ(z); NaN where that cannot be found.
-    [[nodiscard]] WARPFIT_APART V score(int effect, float margin, MaskOf<V> lanes) const
+    [[nodiscard]] WARPFIT_NOINLINE V score(int effect, float margin, MaskOf<V> lanes) const
     {
         // r* is 0/0 at the mode, so near it the value is interpolated.
         const int i = FirstEffect + effect;
@@ -35,7 +35,7 @@ public:
     }
 
     /// From the cubic through four values of the effect as a function of its normal score. NaN as above.
-    [[nodiscard]] WARPFIT_APART Summary<V> summary(int effect, MaskOf<V> lanes) const
+    [[nodiscard]] WARPFIT_NOINLINE Summary<V> summary(int effect, MaskOf<V> lanes) const
     {
         const int i = FirstEffect + effect;
         const V sd = sqrt(m_factors.inverseDiagonal(i));
@@ -64,12 +64,12 @@ public:
 
 private:
     /// In SDs. In large trials float needs a wider one, and r* is straight enough to allow it.
-    [[nodiscard]] WARPFIT_KERNEL V berth() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V berth() const
     {
         return clamp(V(0.01F) * sqrt(m_density.patients()), V(0.25F), V(1.0F));
     }
 
-    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> hasEnoughData() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> hasEnoughData() const
     {
         const Model& model = m_density.model();
         if (model.family == Family::Linear)
@@ -84,7 +84,7 @@ private:
     }
 
     /// A narrow t prior can give a second mode, and so can a conflict with any prior that a larger sigma would settle.
-    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> priorsAreGentle() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> priorsAreGentle() const
     {
         const bool isLinear = m_density.model().family == Family::Linear;
         MaskOf<V> gentle = everyLane<V>(true);
@@ -108,7 +108,7 @@ private:
     }
 
     /// r* = r + ln(q/r)/r, with coefficient `i` held at `offset` from its mode.
-    [[nodiscard]] WARPFIT_APART V rootAt(int i, V offset, MaskOf<V> lanes) const
+    [[nodiscard]] WARPFIT_NOINLINE V rootAt(int i, V offset, MaskOf<V> lanes) const
     {
         // Start from where the other coefficients would be if the posterior were normal.
         auto start = Coefficients<V>::filled(V(0.0F));

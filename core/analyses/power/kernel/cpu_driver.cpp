@@ -32,15 +32,15 @@ public:
         return {m_sums, m_values};
     }
 
-    std::vector<float> learn(const Lesson& lesson, std::span<const float> examples, Learner& learner,
+    std::vector<float> learn(const TrainingOptions& training, std::span<const float> examples, AdamState& adamState,
                              int threads) override
     {
-        std::vector<float> losses(lesson.steps);
-        m_scratch.assign(LessonArrays::workLength / widestLanes, {});
-        const LessonArrays arrays{lesson, &learner, examples.data(), losses.data(),
-                                  reinterpret_cast<float*>(m_scratch.data())};
+        std::vector<float> losses(training.steps);
+        m_scratch.assign(TrainingArrays::workLength / widestLanes, {});
+        const TrainingArrays arrays{training, &adamState, examples.data(), losses.data(),
+                                    reinterpret_cast<float*>(m_scratch.data())};
         parallelRounds(
-            lesson.steps, shardCount, threads,
+            training.steps, shardCount, threads,
             [&](int step, int shard) { m_learning.findGradient(arrays, step, shard); },
             [&](int step) { m_learning.takeStep(arrays, step); });
         return losses;

@@ -11,7 +11,7 @@ namespace warpfit::power {
 
 /// `LogSigma` is ln(σ/`Density::sigmaUnit()`). Those that a model lacks stay 0.
 enum Coefficient : std::uint8_t { Intercept, Slope, LogSigma, FirstEffect };
-constexpr int coefficientCount = FirstEffect + mostEffects;
+constexpr int coefficientCount = FirstEffect + maxEffects;
 
 template <class V>
 using Coefficients = SmallVector<V, coefficientCount>;
@@ -29,14 +29,14 @@ struct Curvature {
 };
 
 template <class V>
-WARPFIT_KERNEL V logPrior(const Prior& prior, V fromLocation)
+WARPFIT_HOST_DEVICE V logPrior(const Prior& prior, V fromLocation)
 {
     return prior.isFlat() ? V(0.0F) : logStudent(fromLocation * V(1 / prior.scale), prior.degrees);
 }
 
 /// The negated second derivative of that.
 template <class V>
-WARPFIT_KERNEL V priorCurvature(const Prior& prior, V fromLocation)
+WARPFIT_HOST_DEVICE V priorCurvature(const Prior& prior, V fromLocation)
 {
     const V precision = matchingPrecision(fromLocation, V(prior.scale), prior.degrees);
     return precision - square(precision * fromLocation) * V(2 / (prior.degrees + 1));
@@ -46,26 +46,26 @@ template <class V>
 class Density {
 public:
     /// Both must outlive this.
-    WARPFIT_APART Density(const Model& model, const Evidence<V>& evidence)
-        : m_model(model), m_data(evidence), m_total(totalOf(&ArmData<V>::patients, model, evidence)), m_centre(0.0F)
+    WARPFIT_NOINLINE Density(const Model& model, const SufficientStatistics<V>& statistics)
+        : m_model(model), m_data(statistics), m_total(totalOf(&ArmData<V>::patients, model, statistics)), m_centre(0.0F)
     {
         for (int arm = 0; arm < model.arms; ++arm) {
-            m_shares[arm] = evidence.arms[arm].patients / m_total;
-            m_centre = fma(m_shares[arm], evidence.arms[arm].meanCovariate, m_centre);
+            m_shares[arm] = statistics.arms[arm].patients / m_total;
+            m_centre = fma(m_shares[arm], statistics.arms[arm].meanCovariate, m_centre);
         }
         for (int arm = 0; arm < model.arms; ++arm)
             placeArm(arm);
-        m_sigmaUnit = model.estimatesSigma() ? sqrt(evidence.residualSquares / m_total) : V(model.sigma.location);
+        m_sigmaUnit = model.estimatesSigma() ? sqrt(statistics.residualSquares / m_total) : V(model.sigma.location);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL const Model& model() const { return m_model; }
-    [[nodiscard]] WARPFIT_KERNEL const Evidence<V>& data() const { return m_data; }
-    [[nodiscard]] WARPFIT_KERNEL V patients() const { return m_total; }
-    [[nodiscard]] WARPFIT_KERNEL V share(int arm) const { return m_shares[arm]; }
-    [[nodiscard]] WARPFIT_KERNEL V sigmaUnit() const { return m_sigmaUnit; }
-    [[nodiscard]] WARPFIT_KERNEL LogisticArm<V> logisticArm(int arm) const { return {m_data.arms[arm], m_centre}; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const Model& model() const { return m_model; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const SufficientStatistics<V>& data() const { return m_data; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V patients() const { return m_total; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V share(int arm) const { return m_shares[arm]; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V sigmaUnit() const { return m_sigmaUnit; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE LogisticArm<V> logisticArm(int arm) const { return {m_data.arms[arm], m_centre}; }
 
-    [[nodiscard]] WARPFIT_KERNEL bool has(int coefficient) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool has(int coefficient) const
     {
         if (coefficient == Slope)
             return m_model.hasCovariate;
@@ -73,7 +73,7 @@ public:
     }
 
     /// `LogSigma` gets that of sigma itself.
-    [[nodiscard]] WARPFIT_KERNEL Prior prior(int coefficient) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Prior prior(int coefficient) const
     {
         if (!has(coefficient))
             return {};
@@ -84,7 +84,7 @@ public:
     }
 
     /// Near where the likelihood is highest.
-    [[nodiscard]] WARPFIT_KERNEL Coefficients<V> estimate() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Coefficients<V> estimate() const
     {
         auto beta = Coefficients<V>::filled(V(0.0F));
         for (int arm = 0; arm < m_model.arms; ++arm) {
@@ -97,7 +97,7 @@ public:
     }
 
     /// The arm's η at the covariate's mean.
-    [[nodiscard]] WARPFIT_KERNEL V level(const Coefficients<V>& beta, int arm) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V level(const Coefficients<V>& beta, int arm) const
     {
         V sum = arm == 0 ? V(0.0F) : beta[FirstEffect + arm - 1];
         for (int i = 0; i < m_model.effects(); ++i)
@@ -106,13 +106,13 @@ public:
     }
 
     /// 1/σ² of a linear model.
-    [[nodiscard]] WARPFIT_KERNEL V precision(V logSigma) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V precision(V logSigma) const
     {
         return m_model.family == Family::Linear ? exp(V(-2.0F) * logSigma) / square(m_sigmaUnit) : V(1.0F);
     }
 
     /// An arm's log likelihood, near 0 at its highest, unless the model keeps covariates.
-    [[nodiscard]] WARPFIT_KERNEL V armLog(int index, Line<V> line, V precision) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V armLog(int index, Line<V> line, V precision) const
     {
         const ArmData<V>& arm = m_data.arms[index];
         if (m_model.family == Family::Linear)
@@ -128,7 +128,7 @@ public:
     }
 
     /// The terms of the log posterior that hold only the slope and sigma.
-    [[nodiscard]] WARPFIT_KERNEL V sharedLog(V slope, V logSigma) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V sharedLog(V slope, V logSigma) const
     {
         V sum = logPrior(prior(Slope), slope - V(m_model.covariate.location));
         if (m_model.family == Family::Linear && m_model.hasCovariate)
@@ -142,7 +142,7 @@ public:
     }
 
     /// The log posterior at `to` less that at `from`.
-    [[nodiscard]] WARPFIT_KERNEL V rise(const Coefficients<V>& from, const Coefficients<V>& to) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V rise(const Coefficients<V>& from, const Coefficients<V>& to) const
     {
         V sum = logOfSums(to) - logOfSums(from);
         for (int arm = 0; m_model.keepsCovariates() && arm < m_model.arms; ++arm)
@@ -151,7 +151,7 @@ public:
     }
 
     /// The log posterior and its gradient, from one pass over the patients. Beyond some thousands of those, use `rise`.
-    [[nodiscard]] WARPFIT_APART V logWithGradient(const Coefficients<V>& beta, Coefficients<V>& gradient) const
+    [[nodiscard]] WARPFIT_NOINLINE V logWithGradient(const Coefficients<V>& beta, Coefficients<V>& gradient) const
     {
         V sum = logOfSums(beta);
         Curvature<V> at; // the compiler drops the Hessians, which nothing reads
@@ -160,13 +160,13 @@ public:
         return sum;
     }
 
-    WARPFIT_APART void findCurvature(const Coefficients<V>& beta, Curvature<V>& at) const
+    WARPFIT_NOINLINE void findCurvature(const Coefficients<V>& beta, Curvature<V>& at) const
     {
         differentiate(beta, at, nullptr);
     }
 
 private:
-    WARPFIT_KERNEL void differentiate(const Coefficients<V>& beta, Curvature<V>& at, V* patientLog) const
+    WARPFIT_HOST_DEVICE void differentiate(const Coefficients<V>& beta, Curvature<V>& at, V* patientLog) const
     {
         at.gradient = Coefficients<V>::filled(V(0.0F));
         at.exact = Hessian<V>::zero();
@@ -183,7 +183,7 @@ private:
     }
 
     /// Likelihoods are written around a level near the arm's own, where float keeps their differences.
-    WARPFIT_KERNEL void placeArm(int index)
+    WARPFIT_HOST_DEVICE void placeArm(int index)
     {
         const ArmData<V>& arm = m_data.arms[index];
         const V events = arm.events + V(0.5F);
@@ -200,13 +200,13 @@ private:
         }
     }
 
-    [[nodiscard]] WARPFIT_KERNEL V residual(int arm, Line<V> line) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V residual(int arm, Line<V> line) const
     {
         return fma(m_data.slope - line.slope, m_data.arms[arm].meanCovariate - m_centre, m_levels[arm] - line.level);
     }
 
     /// All of the log posterior that does not go patient by patient.
-    [[nodiscard]] WARPFIT_APART V logOfSums(const Coefficients<V>& beta) const
+    [[nodiscard]] WARPFIT_NOINLINE V logOfSums(const Coefficients<V>& beta) const
     {
         V sum = sharedLog(beta[Slope], beta[LogSigma]) +
                 logPrior(m_model.intercept, beta[Intercept] - V(m_model.intercept.location));
@@ -218,8 +218,8 @@ private:
         return sum;
     }
 
-    [[nodiscard]] WARPFIT_KERNEL ArmCurvature<V> armCurvature(int index, Line<V> line, V noisePrecision,
-                                                              V* patientLog) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE ArmCurvature<V> armCurvature(int index, Line<V> line, V noisePrecision,
+                                                                   V* patientLog) const
     {
         const ArmData<V>& arm = m_data.arms[index];
         const V zero(0.0F);
@@ -239,10 +239,10 @@ private:
         return {fma(-arm.patients, p, arm.events), zero, arm.patients * fma(-p, p, p), zero, zero};
     }
 
-    WARPFIT_KERNEL void addArms(const Coefficients<V>& beta, Curvature<V>& at, V* patientLog) const
+    WARPFIT_HOST_DEVICE void addArms(const Coefficients<V>& beta, Curvature<V>& at, V* patientLog) const
     {
         const V noisePrecision = precision(beta[LogSigma]);
-        ArmCurvature<V> arms[mostArms];
+        ArmCurvature<V> arms[maxArms];
         for (int index = 0; index < m_model.arms; ++index) {
             const ArmCurvature<V>& arm = arms[index] =
                 armCurvature(index, {level(beta, index), beta[Slope]}, noisePrecision, patientLog);
@@ -269,7 +269,7 @@ private:
         }
     }
 
-    WARPFIT_KERNEL void addSigma(const Coefficients<V>& beta, Curvature<V>& at) const
+    WARPFIT_HOST_DEVICE void addSigma(const Coefficients<V>& beta, Curvature<V>& at) const
     {
         V squares = m_data.residualSquares;
         if (m_model.hasCovariate)
@@ -293,7 +293,7 @@ private:
 
     /// A t prior's tails curve the wrong way. Where it outweighs the data, steps are therefore those of the EM
     /// algorithm.
-    WARPFIT_KERNEL void addPrior(int i, V offset, Curvature<V>& at) const
+    WARPFIT_HOST_DEVICE void addPrior(int i, V offset, Curvature<V>& at) const
     {
         const V belief = matchingPrecision(offset, V(prior(i).scale), prior(i).degrees);
         const V curvature = priorCurvature(prior(i), offset);
@@ -303,13 +303,13 @@ private:
     }
 
     const Model& m_model;
-    const Evidence<V>& m_data;
+    const SufficientStatistics<V>& m_data;
     V m_total;
     V m_centre; ///< of the covariate
     V m_sigmaUnit;
-    V m_shares[mostArms];
-    V m_levels[mostArms];
-    V m_expected[mostArms]; ///< at that level: the rate of a binary outcome, or the count of events
+    V m_shares[maxArms];
+    V m_levels[maxArms];
+    V m_expected[maxArms]; ///< at that level: the rate of a binary outcome, or the count of events
 };
 
 } // namespace warpfit::power

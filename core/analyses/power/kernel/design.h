@@ -7,11 +7,11 @@
 
 namespace warpfit::power {
 
-constexpr int mostArms = 6;
-constexpr int mostEffects = mostArms - 1;
-constexpr int mostLooks = 50;
-constexpr int mostCriteria = 4; ///< of each rule
-constexpr int mostMargins = 2 * mostCriteria;
+constexpr int maxArms = 6;
+constexpr int maxEffects = maxArms - 1;
+constexpr int maxLooks = 50;
+constexpr int maxCriteria = 4; ///< of each rule
+constexpr int maxMargins = 2 * maxCriteria;
 
 /// Student's t, which is normal with infinite degrees of freedom and flat with an infinite scale.
 struct Prior {
@@ -19,8 +19,8 @@ struct Prior {
     float location = 0;
     float scale = infinity;
 
-    [[nodiscard]] WARPFIT_KERNEL bool isFlat() const { return scale == infinity; }
-    [[nodiscard]] WARPFIT_KERNEL bool isNormal() const { return degrees == infinity; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool isFlat() const { return scale == infinity; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool isNormal() const { return degrees == infinity; }
     bool operator==(const Prior&) const = default;
 };
 
@@ -43,29 +43,32 @@ struct Model {
     Prior effect;
     Prior sigma;
 
-    [[nodiscard]] WARPFIT_KERNEL int effects() const { return arms - 1; }
-    [[nodiscard]] WARPFIT_KERNEL bool estimatesSigma() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int effects() const { return arms - 1; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool estimatesSigma() const
     {
         return family == Family::Linear && sigmaPrior != SigmaPrior::Known;
     }
     /// Whether the likelihood needs each patient, and not just sums.
-    [[nodiscard]] WARPFIT_KERNEL bool keepsCovariates() const { return family == Family::Logistic && hasCovariate; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool keepsCovariates() const
+    {
+        return family == Family::Logistic && hasCovariate;
+    }
     /// Whether all else integrates out to leave each effect a Student t likelihood.
-    [[nodiscard]] WARPFIT_KERNEL bool isStudent() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool isStudent() const
     {
         return family == Family::Linear && intercept.isFlat() && (!hasCovariate || covariate.isFlat()) &&
                (arms == 2 || effect.isFlat()) && (sigmaPrior != SigmaPrior::Density || sigma.isFlat());
     }
 };
 
-enum class Law : std::uint8_t { Fixed, Normal, Student, Uniform, LogNormal, Gamma, Beta, LogUniform };
+enum class Distribution : std::uint8_t { Fixed, Normal, Student, Uniform, LogNormal, Gamma, Beta, LogUniform };
 
 /// From the way a number is given to the linear predictor's scale.
 enum class Link : std::uint8_t { Identity, Log, Logit, MedianToLogHazard };
 
 /// A true value, or the design prior that it is drawn from.
 struct Quantity {
-    Law law = Law::Fixed;
+    Distribution distribution = Distribution::Fixed;
     Link link = Link::Identity; ///< applied to draws
     float a = 0;                ///< the arguments, as they are written; or the value
     float b = 0;
@@ -77,7 +80,7 @@ struct Truth {
     Quantity intercept;
     Quantity covariate;
     Quantity sigma{.a = 1};
-    Quantity effects[mostEffects];
+    Quantity effects[maxEffects];
     bool sharesEffect = true;      ///< so that one draw serves all treated arms
     bool effectsAreLevels = false; ///< from which the intercept is still to be subtracted
 };
@@ -86,14 +89,14 @@ enum class Accrual : std::uint8_t { Uniform, Poisson, Ramp };
 enum class LookUnit : std::uint8_t { Patients, Events, Time };
 
 /// How patients come and go.
-struct Course {
+struct TrialSchedule {
     int patients = 0;
     int looks = 1;
     LookUnit lookUnit = LookUnit::Patients;
     Accrual accrual = Accrual::Uniform;
     bool isBlocked = true;
     bool isFixed = true; ///< the same in every trial, and written into its looks
-    std::int64_t weights[mostArms] = {};
+    std::int64_t weights[maxArms] = {};
     float gap = 1; ///< in the job's unit of time
     float followUp = 0;
     float lossHazard = 0; ///< for survival; else per follow-up
@@ -105,11 +108,11 @@ struct Look {
     float target = 0; ///< patients, events or time
     /// A criterion holds when the posterior probability on the wrong side of its margin is at most this. That is one
     /// minus the job's probability, which a float would round to 1 too soon.
-    float doubts[mostMargins] = {};
+    float tailThresholds[maxMargins] = {};
 
     // Of a fixed course:
     bool takesPlace = true;
-    float patients[mostArms] = {};
+    float patients[maxArms] = {};
     float enrolled = 0;
     float time = 0;
 };
@@ -121,17 +124,17 @@ struct Rules {
     bool higherIsBetter = true;
     bool needsAllArms = false;
     int marginCount = 1;
-    float margins[mostMargins] = {}; ///< distinct
-    std::uint8_t marginOf[mostMargins] = {};
+    float margins[maxMargins] = {}; ///< distinct
+    std::uint8_t marginOf[maxMargins] = {};
 
-    [[nodiscard]] WARPFIT_KERNEL int criteria() const { return efficacyCount + futilityCount; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int criteria() const { return efficacyCount + futilityCount; }
 };
 
 /// All but the looks, of which there are `course.looks`.
 struct Design {
     Model model;
     Truth truth;
-    Course course;
+    TrialSchedule schedule;
     Rules rules;
 };
 

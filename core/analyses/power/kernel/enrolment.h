@@ -10,7 +10,7 @@ namespace warpfit::power {
 
 /// How a trial stands at a look.
 template <class V>
-struct Census {
+struct LookCounts {
     MaskOf<V> takesPlace; ///< an interim look does not if the trial ends first
     V enrolled;
     V dropped;
@@ -20,13 +20,13 @@ struct Census {
 /// Gives each patient to the arm that is furthest behind its share, ties to the first.
 class BlockedArms {
 public:
-    WARPFIT_KERNEL int next(const Course& course, int arms)
+    WARPFIT_HOST_DEVICE int next(const TrialSchedule& schedule, int arms)
     {
         int chosen = 0;
         std::int64_t total = 0;
         for (int arm = 0; arm < arms; ++arm) {
-            m_owed[arm] += course.weights[arm];
-            total += course.weights[arm];
+            m_owed[arm] += schedule.weights[arm];
+            total += schedule.weights[arm];
             chosen = m_owed[arm] > m_owed[chosen] ? arm : chosen;
         }
         m_owed[chosen] -= total;
@@ -34,24 +34,25 @@ public:
     }
 
 private:
-    std::int64_t m_owed[mostArms] = {};
+    std::int64_t m_owed[maxArms] = {};
 };
 
 template <class V>
-class Roster {
+class Enrolment {
 public:
     static constexpr int scratchPerPatient = 4;
 
-    WARPFIT_KERNEL Roster(const Design& design, Strided<V> scratch)
-        : m_course(design.course), m_arms(design.model.arms), m_isSurvival(design.model.family == Family::Exponential),
-          m_entry(scratch), m_arm(scratch.from(m_course.patients)), m_loss(scratch.from(2 * m_course.patients)),
-          m_event(scratch.from(3 * m_course.patients))
+    WARPFIT_HOST_DEVICE Enrolment(const Design& design, Strided<V> scratch)
+        : m_schedule(design.schedule), m_arms(design.model.arms),
+          m_isSurvival(design.model.family == Family::Exponential), m_entry(scratch),
+          m_arm(scratch.from(m_schedule.patients)), m_loss(scratch.from(2 * m_schedule.patients)),
+          m_event(scratch.from(3 * m_schedule.patients))
     {
     }
 
-    WARPFIT_APART void enrol(const TrueValues<V>& truth, const RandomItems<V>& random)
+    WARPFIT_NOINLINE void enrol(const TrueValues<V>& truth, const RandomItems<V>& random)
     {
-        spend(m_course.patients, 300 + 15.0F * m_arms);
+        spend(m_schedule.patients, 300 + 15.0F * m_arms);
         drawEntries(random);
         drawArms(random);
         drawLosses(random);
@@ -60,75 +61,75 @@ public:
     }
 
     /// Sets each arm's patients, and for survival its events and exposure.
-    WARPFIT_APART Census<V> lookAt(float target, bool isFinal, Evidence<V>& evidence) const
+    WARPFIT_NOINLINE LookCounts<V> lookAt(float target, bool isFinal, SufficientStatistics<V>& statistics) const
     {
-        spend(m_course.patients, 50 + 35.0F * m_arms);
-        V patients[mostArms];
+        spend(m_schedule.patients, 50 + 35.0F * m_arms);
+        V patients[maxArms];
         for (V& count : patients)
             count = V(0.0F);
-        const V end = m_entry[m_course.patients - 1] + V(m_course.followUp);
+        const V end = m_entry[m_schedule.patients - 1] + V(m_schedule.followUp);
         const V due = m_isSurvival ? survivalLookTime(target) : countOutcomes(target, patients);
-        Census<V> census{due <= withSlack(end) || everyLane<V>(isFinal), V(0.0F), V(0.0F), min(due, end)};
-        const V now = withSlack(census.time);
-        for (int i = 0; i < m_course.patients; ++i) {
-            census.enrolled += oneWhere<V>(m_entry[i] <= now);
-            census.dropped += oneWhere<V>(m_loss[i] <= now);
+        LookCounts<V> lookCounts{due <= withSlack(end) || everyLane<V>(isFinal), V(0.0F), V(0.0F), min(due, end)};
+        const V now = withSlack(lookCounts.time);
+        for (int i = 0; i < m_schedule.patients; ++i) {
+            lookCounts.enrolled += oneWhere<V>(m_entry[i] <= now);
+            lookCounts.dropped += oneWhere<V>(m_loss[i] <= now);
         }
         for (int arm = 0; arm < m_arms; ++arm) {
             if (m_isSurvival)
-                followArm(arm, census.time, evidence.arms[arm]);
+                followArm(arm, lookCounts.time, statistics.arms[arm]);
             else
-                evidence.arms[arm].patients = patients[arm];
+                statistics.arms[arm].patients = patients[arm];
         }
-        return census;
+        return lookCounts;
     }
 
 private:
     /// So that rounding does not part two things that happen at the same moment.
-    [[nodiscard]] WARPFIT_KERNEL static V withSlack(V time) { return time * V(1 + 0x1p-22F); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE static V withSlack(V time) { return time * V(1 + 0x1p-22F); }
 
-    [[nodiscard]] WARPFIT_KERNEL static V exponential(V share) { return -Lanes<V>::logOfPositive(share); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE static V exponential(V share) { return -Lanes<V>::logOfPositive(share); }
 
     /// Calls `visit(patient, a uniform number)`.
     template <class Visit>
-    WARPFIT_KERNEL void forEachDraw(const RandomItems<V>& random, Purpose purpose, Visit visit) const
+    WARPFIT_HOST_DEVICE void forEachDraw(const RandomItems<V>& random, Purpose purpose, Visit visit) const
     {
-        for (int first = 0; first < m_course.patients; first += 4) {
+        for (int first = 0; first < m_schedule.patients; first += 4) {
             const RandomWords<V> bits = random.words(sequenceOf(purpose), first / 4);
             WARPFIT_UNROLL
             for (int k = 0; k < 4; ++k) {
-                if (first + k < m_course.patients)
+                if (first + k < m_schedule.patients)
                     visit(first + k, uniform<V>(bits.word[k]));
             }
         }
     }
 
-    WARPFIT_KERNEL void drawEntries(const RandomItems<V>& random)
+    WARPFIT_HOST_DEVICE void drawEntries(const RandomItems<V>& random)
     {
-        if (m_course.accrual == Accrual::Poisson) {
+        if (m_schedule.accrual == Accrual::Poisson) {
             V time(0.0F);
             forEachDraw(random, Purpose::Gaps, [&](int i, V share) { m_entry[i] = time += exponential(share); });
             return;
         }
-        for (int i = 0; i < m_course.patients; ++i) {
+        for (int i = 0; i < m_schedule.patients; ++i) {
             const auto before = static_cast<float>(i);
-            m_entry[i] =
-                V(m_course.accrual == Accrual::Ramp ? sqrt(static_cast<float>(m_course.patients) * before) : before);
+            m_entry[i] = V(m_schedule.accrual == Accrual::Ramp ? sqrt(static_cast<float>(m_schedule.patients) * before)
+                                                               : before);
         }
     }
 
-    WARPFIT_KERNEL void drawArms(const RandomItems<V>& random)
+    WARPFIT_HOST_DEVICE void drawArms(const RandomItems<V>& random)
     {
-        if (m_course.isBlocked) {
+        if (m_schedule.isBlocked) {
             BlockedArms blocked;
-            for (int i = 0; i < m_course.patients; ++i)
-                m_arm[i] = V(static_cast<float>(blocked.next(m_course, m_arms)));
+            for (int i = 0; i < m_schedule.patients; ++i)
+                m_arm[i] = V(static_cast<float>(blocked.next(m_schedule, m_arms)));
             return;
         }
-        float bounds[mostArms] = {};
+        float bounds[maxArms] = {};
         float total = 0;
         for (int arm = 0; arm < m_arms; ++arm)
-            bounds[arm] = total += static_cast<float>(m_course.weights[arm]);
+            bounds[arm] = total += static_cast<float>(m_schedule.weights[arm]);
         forEachDraw(random, Purpose::Arms, [&](int i, V share) {
             V number(0.0F);
             for (int arm = 0; arm + 1 < m_arms; ++arm)
@@ -138,28 +139,28 @@ private:
     }
 
     /// The time of each patient's loss is infinite if there is none.
-    WARPFIT_KERNEL void drawLosses(const RandomItems<V>& random)
+    WARPFIT_HOST_DEVICE void drawLosses(const RandomItems<V>& random)
     {
-        if (m_course.lossHazard == 0) {
-            for (int i = 0; i < m_course.patients; ++i)
+        if (m_schedule.lossHazard == 0) {
+            for (int i = 0; i < m_schedule.patients; ++i)
                 m_loss[i] = V(infinity);
             return;
         }
-        const V meanDelay(1 / m_course.lossHazard);
+        const V meanDelay(1 / m_schedule.lossHazard);
         forEachDraw(random, Purpose::Losses, [&](int i, V share) {
             const V delay = exponential(share) * meanDelay;
             m_loss[i] = m_isSurvival
                             ? m_entry[i] + delay
-                            : select(delay < V(1.0F), fma(delay, V(m_course.followUp), m_entry[i]), V(infinity));
+                            : select(delay < V(1.0F), fma(delay, V(m_schedule.followUp), m_entry[i]), V(infinity));
         });
     }
 
     /// Of a patient's event and loss only the first happens.
-    WARPFIT_KERNEL void drawEvents(const TrueValues<V>& truth, const RandomItems<V>& random)
+    WARPFIT_HOST_DEVICE void drawEvents(const TrueValues<V>& truth, const RandomItems<V>& random)
     {
-        V meanTimes[mostArms];
+        V meanTimes[maxArms];
         for (int arm = 0; arm < m_arms; ++arm)
-            meanTimes[arm] = exp(clamp(-truth.level(arm), V(-40.0F), V(40.0F))) * V(1 / m_course.gap);
+            meanTimes[arm] = exp(clamp(-truth.level(arm), V(-40.0F), V(40.0F))) * V(1 / m_schedule.gap);
         forEachDraw(random, Purpose::EventTimes, [&](int i, V share) {
             V meanTime = meanTimes[0];
             for (int arm = 1; arm < m_arms; ++arm)
@@ -172,20 +173,20 @@ private:
     }
 
     /// Counts the outcomes that are in at a look, and returns when that is due: never, if too few arrive.
-    WARPFIT_KERNEL V countOutcomes(float target, V* patients) const
+    WARPFIT_HOST_DEVICE V countOutcomes(float target, V* patients) const
     {
-        const bool byTime = m_course.lookUnit == LookUnit::Time;
+        const bool byTime = m_schedule.lookUnit == LookUnit::Time;
         const V wanted(byTime ? infinity : target);
         const V latest = withSlack(V(byTime ? target : infinity));
         V count(0.0F);
         V lastArrival(0.0F);
-        for (int i = 0; i < m_course.patients; ++i) {
-            const V arrival = m_entry[i] + V(m_course.followUp);
+        for (int i = 0; i < m_schedule.patients; ++i) {
+            const V arrival = m_entry[i] + V(m_schedule.followUp);
             const MaskOf<V> isIn = m_loss[i] == V(infinity) && count < wanted && arrival <= latest;
             count += oneWhere<V>(isIn);
             lastArrival = select(isIn, arrival, lastArrival);
             WARPFIT_UNROLL
-            for (int arm = 0; arm < mostArms; ++arm) {
+            for (int arm = 0; arm < maxArms; ++arm) {
                 if (arm < m_arms)
                     patients[arm] += oneWhere<V>(isIn && m_arm[i] == V(static_cast<float>(arm)));
             }
@@ -193,23 +194,23 @@ private:
         return byTime ? V(target) : select(count < wanted, V(infinity), lastArrival);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL V survivalLookTime(float target) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V survivalLookTime(float target) const
     {
-        if (m_course.lookUnit == LookUnit::Events)
-            return orderStatistic(m_event, m_course.patients, V(target), everyLane<V>(true));
-        return m_course.lookUnit == LookUnit::Time ? V(target)
-                                                   : m_entry[static_cast<int>(target) - 1] + V(m_course.followUp);
+        if (m_schedule.lookUnit == LookUnit::Events)
+            return orderStatistic(m_event, m_schedule.patients, V(target), everyLane<V>(true));
+        return m_schedule.lookUnit == LookUnit::Time ? V(target)
+                                                     : m_entry[static_cast<int>(target) - 1] + V(m_schedule.followUp);
     }
 
-    WARPFIT_KERNEL void followArm(int arm, V time, ArmData<V>& data) const
+    WARPFIT_HOST_DEVICE void followArm(int arm, V time, ArmData<V>& data) const
     {
         constexpr int patientsPerSum = 1024; // so that float lasts for a million
         V patients(0.0F);
         V events(0.0F);
         V exposure(0.0F);
-        for (int first = 0; first < m_course.patients; first += patientsPerSum) {
+        for (int first = 0; first < m_schedule.patients; first += patientsPerSum) {
             V sum(0.0F);
-            for (int i = first; i < first + patientsPerSum && i < m_course.patients; ++i) {
+            for (int i = first; i < first + patientsPerSum && i < m_schedule.patients; ++i) {
                 const MaskOf<V> isIn = m_arm[i] == V(static_cast<float>(arm)) && m_entry[i] <= withSlack(time);
                 patients += oneWhere<V>(isIn);
                 events += oneWhere<V>(isIn && m_event[i] <= time);
@@ -219,10 +220,10 @@ private:
         }
         data.patients = patients;
         data.events = events;
-        data.exposure = max(exposure, V(0.0F)) * V(m_course.gap);
+        data.exposure = max(exposure, V(0.0F)) * V(m_schedule.gap);
     }
 
-    const Course& m_course;
+    const TrialSchedule& m_schedule;
     int m_arms;
     bool m_isSurvival;
     Strided<V> m_entry;

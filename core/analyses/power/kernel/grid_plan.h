@@ -18,7 +18,7 @@ struct Peak {
 };
 
 template <class V>
-WARPFIT_APART Peak<V> peakOf(const Density<V>& density, const Mode<V>& mode)
+WARPFIT_NOINLINE Peak<V> peakOf(const Density<V>& density, const Mode<V>& mode)
 {
     const Hessian<V>& hessian = mode.at.steering;
     const Factors<V> factors(hessian);
@@ -41,7 +41,7 @@ WARPFIT_APART Peak<V> peakOf(const Density<V>& density, const Mode<V>& mode)
 template <class V>
 class GridPlan {
 public:
-    WARPFIT_APART GridPlan(const Density<V>& density, const Mode<V>& fromData, MaskOf<V> lanes) : m_density(density)
+    WARPFIT_NOINLINE GridPlan(const Density<V>& density, const Mode<V>& fromData, MaskOf<V> lanes) : m_density(density)
     {
         const Peak<V> first = peakOf(density, fromData);
         const Peak<V> second = peakOf(density, findMode(density, priorStart(fromData.beta), nothingHeld, lanes));
@@ -51,39 +51,39 @@ public:
     }
 
     /// The one with more mass.
-    [[nodiscard]] WARPFIT_KERNEL const Peak<V>& main() const { return m_peaks[0]; }
-    [[nodiscard]] WARPFIT_KERNEL V lowest(int i, float sds = 0) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE const Peak<V>& main() const { return m_peaks[0]; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V lowest(int i, float sds = 0) const
     {
         return min(reach(0, i, -sds), reach(1, i, -sds));
     }
-    [[nodiscard]] WARPFIT_KERNEL V highest(int i, float sds = 0) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V highest(int i, float sds = 0) const
     {
         return max(reach(0, i, sds), reach(1, i, sds));
     }
-    [[nodiscard]] WARPFIT_KERNEL V widest(int i) const { return max(m_peaks[0].sd[i], m_peaks[1].sd[i]); }
-    [[nodiscard]] WARPFIT_KERNEL V narrowest(int i) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V widest(int i) const { return max(m_peaks[0].sd[i], m_peaks[1].sd[i]); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V narrowest(int i) const
     {
         return min(m_peaks[0].narrowest[i], m_peaks[1].narrowest[i]);
     }
 
     /// For the slope, sigma or an effect, with nodes counted from `origin`.
-    [[nodiscard]] WARPFIT_APART Lattice<V, 3> lattice(int i, V origin) const
+    [[nodiscard]] WARPFIT_NOINLINE QuadratureGrid<V, 3> grid(int i, V origin) const
     {
         // An effect's table is interpolated, and needs closer nodes than a sum does.
         const bool isEffect = i >= FirstEffect;
         const bool isLinear = m_density.model().family == Family::Linear;
         const V longest(i == LogSigma ? 0.4F : (isLinear ? infinity : 0.7F));
-        Lattice<V, 3> lattice;
+        QuadratureGrid<V, 3> grid;
         for (int k = 0; k < 2; ++k) {
             const Peak<V>& peak = m_peaks[k];
             V step = isEffect ? V(0.8F) * peak.sd[i] : V(isLinear ? 1.1F : 1.0F) * peak.narrowest[i];
             if (isEffect && m_density.model().effects() > 1)
                 step = min(step, V(1.1F) * peak.narrowest[i]);
-            lattice.bands[k] = {reach(k, i, -2.5F) - origin, reach(k, i, 2.5F) - origin, min(step, longest)};
+            grid.bands[k] = {reach(k, i, -2.5F) - origin, reach(k, i, 2.5F) - origin, min(step, longest)};
         }
         const MaskOf<V> isAlike = abs(m_peaks[1].beta[i] - main().beta[i]) < main().sd[i] &&
-                                  lattice.bands[1].step > V(0.8F) * lattice.bands[0].step;
-        lattice.bands[1].step = select(isAlike, V(Band<V>::unused), lattice.bands[1].step);
+                                  grid.bands[1].step > V(0.8F) * grid.bands[0].step;
+        grid.bands[1].step = select(isAlike, V(Band<V>::unused), grid.bands[1].step);
 
         const Prior prior = m_density.prior(i);
         V centre = V(prior.location) - origin;
@@ -94,26 +94,26 @@ public:
             centre = log(V(sigma) / m_density.sigmaUnit());
             step = min(step * V(1 / sigma), V(Band<V>::unused));
         }
-        lattice.bands[2] = {centre, centre, step};
-        return lattice;
+        grid.bands[2] = {centre, centre, step};
+        return grid;
     }
 
     /// Gives the table its nodes, and clears its masses.
-    WARPFIT_APART void layOut(int effect, MaskOf<V> lanes, Marginal<V>& table) const
+    WARPFIT_NOINLINE void layOut(int effect, MaskOf<V> lanes, Marginal<V>& table) const
     {
         const int i = FirstEffect + effect;
         const Prior prior = m_density.prior(i);
         // A narrow prior may be far below the last digit of its own location.
         table.origin = select(V(prior.scale) < V(4.0F) * widest(i), V(prior.location), main().beta[i]);
-        Lattice<V, 3> nodes = lattice(i, table.origin);
+        QuadratureGrid<V, 3> nodes = grid(i, table.origin);
         V count(0.0F);
         const V first = farEnd(effect, nodes, table.origin, -1, lanes, count);
         const V last = farEnd(effect, nodes, table.origin, 1, lanes, count);
-        nodes.stretch = max(count * V(1.15F / Marginal<V>::mostNodes), V(1.0F));
+        nodes.stretch = max(count * V(1.15F / Marginal<V>::maxNodes), V(1.0F));
 
         table.count = V(0.0F);
         V x = first;
-        for (table.rows = 0; table.rows < Marginal<V>::mostNodes && (any(lanes) || table.rows < 6); ++table.rows) {
+        for (table.rows = 0; table.rows < Marginal<V>::maxNodes && (any(lanes) || table.rows < 6); ++table.rows) {
             const V weight = nodes.spacing(x);
             table.nodes[table.rows] = x;
             table.weights[table.rows] = weight;
@@ -127,19 +127,20 @@ public:
     }
 
 private:
-    [[nodiscard]] WARPFIT_KERNEL static Peak<V> chosen(MaskOf<V> mask, const Peak<V>& ifSet, const Peak<V>& ifClear)
+    [[nodiscard]] WARPFIT_HOST_DEVICE static Peak<V> chosen(MaskOf<V> mask, const Peak<V>& ifSet,
+                                                            const Peak<V>& ifClear)
     {
         return {select(mask, ifSet.beta, ifClear.beta), select(mask, ifSet.sd, ifClear.sd),
                 select(mask, ifSet.narrowest, ifClear.narrowest), V(0.0F)};
     }
 
-    [[nodiscard]] WARPFIT_KERNEL V reach(int peak, int i, float sds) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V reach(int peak, int i, float sds) const
     {
         return fma(V(sds), m_peaks[peak].sd[i], m_peaks[peak].beta[i]);
     }
 
     /// The coefficients where their priors have them, and a sigma that is large enough to allow it.
-    [[nodiscard]] WARPFIT_KERNEL Coefficients<V> priorStart(const Coefficients<V>& fromData) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Coefficients<V> priorStart(const Coefficients<V>& fromData) const
     {
         const Coefficients<V> estimate = m_density.estimate();
         Coefficients<V> start = fromData;
@@ -159,7 +160,7 @@ private:
     }
 
     /// No more than the log likelihood falls at `distance` beyond its peak in `direction`.
-    [[nodiscard]] WARPFIT_KERNEL V likelihoodFall(int effect, V distance, float direction) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V likelihoodFall(int effect, V distance, float direction) const
     {
         const Model& model = m_density.model();
         const V sd = widest(FirstEffect + effect);
@@ -178,8 +179,8 @@ private:
     }
 
     /// Where the effect's posterior has surely run out. Adds the nodes on the way to `count`.
-    WARPFIT_KERNEL V farEnd(int effect, const Lattice<V, 3>& nodes, V origin, float direction, MaskOf<V> lanes,
-                            V& count) const
+    WARPFIT_HOST_DEVICE V farEnd(int effect, const QuadratureGrid<V, 3>& nodes, V origin, float direction,
+                                 MaskOf<V> lanes, V& count) const
     {
         const int i = FirstEffect + effect;
         const Prior prior = m_density.prior(i);

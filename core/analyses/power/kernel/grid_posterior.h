@@ -10,9 +10,10 @@ namespace warpfit::power {
 template <class V>
 class GridIntegration {
 public:
-    /// `odds` has room for the patients of all arms, if the model keeps covariates, and `spare` for an `ArmTie`.
-    WARPFIT_KERNEL GridIntegration(const Density<V>& density, const GridPlan<V>& plan, Strided<V> odds,
-                                   Strided<V> spare, Marginal<V>* tables)
+    /// `odds` has room for the patients of all arms, if the model keeps covariates, and `spare` for an
+    /// `InterceptPriorConvolution`.
+    WARPFIT_HOST_DEVICE GridIntegration(const Density<V>& density, const GridPlan<V>& plan, Strided<V> odds,
+                                        Strided<V> spare, Marginal<V>* tables)
         : m_density(density), m_model(density.model()), m_plan(plan), m_tables(tables), m_tie(density, plan, spare),
           m_pivot(pivot())
     {
@@ -23,7 +24,7 @@ public:
     }
 
     /// Fills the tables.
-    WARPFIT_APART void run(MaskOf<V> lanes)
+    WARPFIT_NOINLINE void run(MaskOf<V> lanes)
     {
         for (int effect = 0; effect < m_model.effects(); ++effect)
             m_plan.layOut(effect, lanes, m_tables[effect]);
@@ -37,20 +38,20 @@ public:
 
 private:
     template <class Visit>
-    WARPFIT_KERNEL V sumOver(Coefficient i, Walk<V>& walk, MaskOf<V> lanes, const Visit& visit) const
+    WARPFIT_HOST_DEVICE V sumOver(Coefficient i, Walk<V>& walk, MaskOf<V> lanes, const Visit& visit) const
     {
         if (!m_density.has(i))
             return visit(V(0.0F), V(0.0F), lanes);
-        return walk(m_plan.lattice(i, V(0.0F)), m_plan.main().beta[i], m_plan.lowest(i), m_plan.highest(i), lanes,
+        return walk(m_plan.grid(i, V(0.0F)), m_plan.main().beta[i], m_plan.lowest(i), m_plan.highest(i), lanes,
                     [&visit](V x, V weight, MaskOf<V> active) { return visit(x, log(weight), active); });
     }
 
     /// The intercept's prior ties the arms together, except in a linear model.
-    [[nodiscard]] WARPFIT_KERNEL bool tiesArms() const { return m_model.family != Family::Linear; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool tiesArms() const { return m_model.family != Family::Linear; }
 
     /// The level that is summed over is the control's plus this much of the effect. It must be one that stays put as
     /// the effect runs out into its tail, which the control's does not if that arm has no events or no non-events.
-    [[nodiscard]] WARPFIT_KERNEL V pivot() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V pivot() const
     {
         if (!tiesArms() || m_model.effects() > 1)
             return V(0.0F);
@@ -62,7 +63,7 @@ private:
         return select(isPinned(0), V(0.0F), select(isPinned(1), V(1.0F), m_density.share(1)));
     }
 
-    WARPFIT_APART V sumAtSigma(V logSigma, V logWeight, MaskOf<V> lanes)
+    WARPFIT_NOINLINE V sumAtSigma(V logSigma, V logWeight, MaskOf<V> lanes)
     {
         m_logSigma = logSigma;
         m_precision = m_density.precision(logSigma);
@@ -81,16 +82,16 @@ private:
     }
 
     /// The SD of the intercept with all else held. A very narrow prior is widened, to no visible effect.
-    [[nodiscard]] WARPFIT_KERNEL V interceptStep() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V interceptStep() const
     {
         if (m_model.family == Family::Linear)
             return V(1.0F) / sqrt(m_precision * m_density.patients());
-        return min(max(m_plan.narrowest(Intercept), leastInterceptScale()), V(0.8F));
+        return min(max(m_plan.narrowest(Intercept), minInterceptScale()), V(0.8F));
     }
 
-    [[nodiscard]] WARPFIT_KERNEL V leastInterceptScale() const { return V(0.05F) / sqrt(m_density.patients()); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V minInterceptScale() const { return V(0.05F) / sqrt(m_density.patients()); }
 
-    WARPFIT_APART V sumAtSlope(V slope, V logWeight, MaskOf<V> lanes)
+    WARPFIT_NOINLINE V sumAtSlope(V slope, V logWeight, MaskOf<V> lanes)
     {
         m_slope = slope;
         for (int arm = 0; m_model.keepsCovariates() && arm < m_model.arms; ++arm)
@@ -100,7 +101,7 @@ private:
         const V start = fma(m_pivot, m_plan.main().beta[FirstEffect], m_density.level(m_plan.main().beta, 0));
         const V step = interceptStep() * V(m_model.family == Family::Linear ? 1.2F : 1.0F);
         const V reach = max(V(40.0F) * step, V(8.0F) * m_plan.widest(Intercept));
-        return m_overLevel(Lattice<V, 1>{{{start - reach, start + reach, step}}}, start, start, start, lanes,
+        return m_overLevel(QuadratureGrid<V, 1>{{{start - reach, start + reach, step}}}, start, start, start, lanes,
                            [this, logWeight](V level, V weight, MaskOf<V> active) {
                                const V sum = logWeight + log(weight);
                                return m_model.effects() == 1 ? addTwoArms(level, sum, active)
@@ -108,7 +109,7 @@ private:
                            });
     }
 
-    [[nodiscard]] WARPFIT_KERNEL V armLog(int arm, V level) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V armLog(int arm, V level) const
     {
         return m_model.keepsCovariates()
                    ? m_density.logisticArm(arm).logLikelihood({level, m_slope}, m_odds[arm], m_isSteep[arm])
@@ -116,7 +117,7 @@ private:
     }
 
     /// That all masses are relative to: the first that is offered, which is at the main peak.
-    WARPFIT_KERNEL V reference(V logMass)
+    WARPFIT_HOST_DEVICE V reference(V logMass)
     {
         m_reference = m_hasReference ? m_reference : logMass;
         m_hasReference = true;
@@ -124,14 +125,14 @@ private:
     }
 
     /// These two add to the tables, and return the mass at this level.
-    WARPFIT_APART V addTwoArms(V level, V logWeight, MaskOf<V> lanes)
+    WARPFIT_NOINLINE V addTwoArms(V level, V logWeight, MaskOf<V> lanes)
     {
         const Marginal<V>& table = m_tables[0];
         const auto levelAt = [&](V share, int node) {
             return fma(share - m_pivot, table.nodes[node], fma(share - m_pivot, table.origin, level));
         };
         const bool moves[] = {any(lanes && m_pivot != V(0.0F)), any(lanes && m_pivot != V(1.0F))};
-        const V inverseScale = V(1.0F) / max(V(m_model.intercept.scale), leastInterceptScale());
+        const V inverseScale = V(1.0F) / max(V(m_model.intercept.scale), minInterceptScale());
         spend(table.rows, 300);
         V arms[2];
         V highest(-infinity);
@@ -155,7 +156,7 @@ private:
         return total;
     }
 
-    WARPFIT_APART V addSeveralArms(V level, V logWeight, MaskOf<V> lanes)
+    WARPFIT_NOINLINE V addSeveralArms(V level, V logWeight, MaskOf<V> lanes)
     {
         const int effects = m_model.effects();
         logWeight += armLog(0, level);
@@ -179,7 +180,7 @@ private:
     }
 
     /// Leaves each node's share of an arm's mass in the table's spare column, and returns the mass's logarithm.
-    WARPFIT_APART V tabulateArm(int effect, V controlLevel, MaskOf<V> lanes)
+    WARPFIT_NOINLINE V tabulateArm(int effect, V controlLevel, MaskOf<V> lanes)
     {
         const Marginal<V>& table = m_tables[effect];
         const V level = controlLevel + table.origin;
@@ -202,10 +203,10 @@ private:
     const Model& m_model;
     const GridPlan<V>& m_plan;
     Marginal<V>* m_tables;
-    ArmTie<V> m_tie;
+    InterceptPriorConvolution<V> m_tie;
     V m_pivot;
-    Strided<V> m_odds[mostArms];
-    MaskOf<V> m_isSteep[mostArms];
+    Strided<V> m_odds[maxArms];
+    MaskOf<V> m_isSteep[maxArms];
     Walk<V> m_overSlope;
     Walk<V> m_overLevel;
     V m_logSigma;

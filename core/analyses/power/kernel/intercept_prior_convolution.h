@@ -8,13 +8,14 @@
 namespace warpfit::power {
 
 template <class V>
-class ArmTie {
+class InterceptPriorConvolution {
 public:
     static constexpr int reach = 48; ///< in cells, each way from the main peak
     static constexpr int cells = 2 * reach + 1;
-    static constexpr int scratchLength = (mostEffects + 3) * cells;
+    static constexpr int scratchLength = (maxEffects + 3) * cells;
 
-    WARPFIT_KERNEL ArmTie(const Density<V>& density, const GridPlan<V>& plan, Strided<V> scratch)
+    WARPFIT_HOST_DEVICE InterceptPriorConvolution(const Density<V>& density, const GridPlan<V>& plan,
+                                                  Strided<V> scratch)
         : m_density(density), m_peak(plan.main().beta), m_prior(density.model().intercept), m_scratch(scratch),
           m_step(m_prior.isNormal() ? m_prior.scale / 4 : m_prior.scale * min(0.1F * sqrt(m_prior.degrees), 0.17F))
     {
@@ -29,7 +30,7 @@ public:
     }
 
     /// Takes each arm's masses at a level of the control from its table's spare column.
-    WARPFIT_APART void spread(V controlLevel, const Marginal<V>* tables)
+    WARPFIT_NOINLINE void spread(V controlLevel, const Marginal<V>* tables)
     {
         const auto logPriorAt = [this](V intercept) {
             return logStudent((intercept - V(m_prior.location)) * m_inverseScale, m_prior.degrees);
@@ -53,7 +54,7 @@ public:
     }
 
     /// Multiplies the spare column by the prior, relative to the main peak, and the other arms' masses.
-    WARPFIT_APART void weigh(int effect, const Marginal<V>& table) const
+    WARPFIT_NOINLINE void weigh(int effect, const Marginal<V>& table) const
     {
         Strided<V> weights = row(PriorRow);
         for (int other = 0, turn = 0; other < m_density.model().effects(); ++other) {
@@ -70,11 +71,11 @@ public:
 private:
     enum Row : std::uint8_t { PriorRow, FirstSpareRow, FirstArmRow = 3 };
 
-    [[nodiscard]] WARPFIT_KERNEL Strided<V> row(int number) const { return m_scratch.from(number * cells); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE Strided<V> row(int number) const { return m_scratch.from(number * cells); }
 
     /// Calls `visit(cell, share)` for the cells around a node that has mass, with the shares of a cubic B-spline.
     template <class Visit>
-    WARPFIT_KERNEL void forEachCell(int effect, const Marginal<V>& table, int node, const Visit& visit) const
+    WARPFIT_HOST_DEVICE void forEachCell(int effect, const Marginal<V>& table, int node, const Visit& visit) const
     {
         const V offset = table.origin - m_peak[FirstEffect + effect] + table.nodes[node];
         const V place = fma(offset, m_density.share(effect + 1) / m_step, V(float{reach}));
@@ -89,7 +90,7 @@ private:
         }
     }
 
-    WARPFIT_KERNEL static Strided<V> convolved(Strided<V> weights, Strided<V> masses, Strided<V> sums)
+    WARPFIT_HOST_DEVICE static Strided<V> convolved(Strided<V> weights, Strided<V> masses, Strided<V> sums)
     {
         for (int cell = 0; cell < cells; ++cell)
             sums[cell] = V(0.0F);

@@ -39,8 +39,8 @@ public:
     /// The output may be incomplete once a stop has been requested.
     [[nodiscard]] virtual TrialOutput run(const TrialBatch& batch, const std::stop_token& stop) = 0;
     /// Takes a step for each batch of `examples`, which are in the buffer that the slot lent, and returns its loss.
-    [[nodiscard]] virtual std::vector<float> learn(const Lesson& lesson, std::span<const float> examples,
-                                                   Learner& learner, int threads) = 0;
+    [[nodiscard]] virtual std::vector<float> learn(const TrainingOptions& training, std::span<const float> examples,
+                                                   AdamState& adamState, int threads) = 0;
 };
 
 using TrialFactories = KernelFactories<TrialKernels>;

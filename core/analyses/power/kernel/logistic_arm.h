@@ -25,7 +25,7 @@ struct Line {
 template <class V>
 class LogisticArm {
 public:
-    WARPFIT_KERNEL LogisticArm(const ArmData<V>& arm, V centre)
+    WARPFIT_HOST_DEVICE LogisticArm(const ArmData<V>& arm, V centre)
         : m_arm(arm), m_centre(centre), m_rate(arm.events / arm.patients),
           m_meanProduct(fma(-centre, arm.events, arm.eventCovariates) / arm.patients)
     {
@@ -33,7 +33,7 @@ public:
 
     /// Each term of a sum is near zero on average, so that float lasts for a million patients. The log likelihood,
     /// which is added to `logLikelihood` unless that is null, lasts only for some thousands.
-    [[nodiscard]] WARPFIT_KERNEL ArmCurvature<V> curvature(Line<V> line, V* logLikelihood) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE ArmCurvature<V> curvature(Line<V> line, V* logLikelihood) const
     {
         constexpr int rowsPerLog = 64;
         const V zero(0.0F);
@@ -73,7 +73,7 @@ public:
     }
 
     /// The log likelihood at `to` less that at `from`, patient by patient: the totals are too large to subtract.
-    [[nodiscard]] WARPFIT_APART V rise(Line<V> from, Line<V> to) const
+    [[nodiscard]] WARPFIT_NOINLINE V rise(Line<V> from, Line<V> to) const
     {
         constexpr int rowsPerLog = 16;
         const V zero(0.0F);
@@ -101,7 +101,7 @@ public:
     }
 
     /// Fills `odds` for `logLikelihood`, and returns where the slope is too steep for them.
-    WARPFIT_KERNEL MaskOf<V> tabulateOdds(V slope, Strided<V> odds) const
+    WARPFIT_HOST_DEVICE MaskOf<V> tabulateOdds(V slope, Strided<V> odds) const
     {
         V steepest(0.0F);
         spend(m_arm.rows, 50);
@@ -115,7 +115,7 @@ public:
     }
 
     /// For many levels at one slope, with no exponential for each patient. It is 0 where both are.
-    [[nodiscard]] WARPFIT_KERNEL V logLikelihood(Line<V> line, Strided<V> odds, MaskOf<V> isSteep) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V logLikelihood(Line<V> line, Strided<V> odds, MaskOf<V> isSteep) const
     {
         const V level = min(line.level, V(30.0F)); // beyond which ln(1 + e^η) is η
         const V base = exp(max(level, V(-60.0F)));
@@ -134,7 +134,7 @@ public:
     }
 
 private:
-    WARPFIT_KERNEL static V lesserOdds(V eta) { return Lanes<V>::expOfModerate(-min(abs(eta), V(30.0F))); }
+    WARPFIT_HOST_DEVICE static V lesserOdds(V eta) { return Lanes<V>::expOfModerate(-min(abs(eta), V(30.0F))); }
 
     const ArmData<V>& m_arm;
     V m_centre;

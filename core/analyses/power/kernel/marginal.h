@@ -9,7 +9,7 @@ namespace warpfit::power {
 
 /// The exponential, kept clear of overflow and of denormal numbers.
 template <class V>
-WARPFIT_KERNEL V massOf(V logMass)
+WARPFIT_HOST_DEVICE V massOf(V logMass)
 {
     return select(logMass > V(-70.0F), Lanes<V>::expOfModerate(clamp(logMass, V(-70.0F), V(60.0F))), V(0.0F));
 }
@@ -17,8 +17,8 @@ WARPFIT_KERNEL V massOf(V logMass)
 /// Between nodes the log of the mass is a quintic in the node's number, which keeps small tails accurate too.
 template <class V>
 struct Marginal {
-    static constexpr int mostNodes = 192;
-    static constexpr int scratchLength = 5 * mostNodes;
+    static constexpr int maxNodes = 192;
+    static constexpr int scratchLength = 5 * maxNodes;
 
     Strided<V> nodes; ///< from `origin`
     Strided<V> weights;
@@ -31,17 +31,17 @@ struct Marginal {
     V mean;
     V sd;
 
-    WARPFIT_KERNEL void placeIn(Strided<V> scratch)
+    WARPFIT_HOST_DEVICE void placeIn(Strided<V> scratch)
     {
         nodes = scratch;
-        weights = scratch.from(mostNodes);
-        logPriors = scratch.from(2 * mostNodes);
-        masses = scratch.from(3 * mostNodes);
-        spare = scratch.from(4 * mostNodes);
+        weights = scratch.from(maxNodes);
+        logPriors = scratch.from(2 * maxNodes);
+        masses = scratch.from(3 * maxNodes);
+        spare = scratch.from(4 * maxNodes);
     }
 
     /// Once the masses are complete.
-    WARPFIT_APART void finish()
+    WARPFIT_NOINLINE void finish()
     {
         V total(0.0F);
         V sum(0.0F);
@@ -64,7 +64,7 @@ struct Marginal {
                            : V(0.0F);
     }
 
-    [[nodiscard]] WARPFIT_APART Tails<V> tails(float margin) const
+    [[nodiscard]] WARPFIT_NOINLINE Tails<V> tails(float margin) const
     {
         const V x = V(margin) - origin;
         Tails<V> mass{V(0.0F), V(0.0F)};
@@ -86,7 +86,7 @@ struct Marginal {
         return {mass.below / (mass.below + mass.above), mass.above / (mass.below + mass.above)};
     }
 
-    [[nodiscard]] WARPFIT_APART V quantile(float level) const
+    [[nodiscard]] WARPFIT_NOINLINE V quantile(float level) const
     {
         V wanted(0.0F);
         for (int i = 0; i < rows; ++i)
@@ -115,7 +115,7 @@ private:
         V fromWeight;
         V toWeight;
 
-        WARPFIT_KERNEL void take(MaskOf<V> lanes, const Interval& other)
+        WARPFIT_HOST_DEVICE void take(MaskOf<V> lanes, const Interval& other)
         {
             for (int k = 0; k < 6; ++k)
                 logs[k] = select(lanes, other.logs[k], logs[k]);
@@ -126,7 +126,7 @@ private:
         }
 
         /// Hermite's cubic, since a weight is the derivative of a node by its number.
-        [[nodiscard]] WARPFIT_KERNEL V node(V u) const
+        [[nodiscard]] WARPFIT_HOST_DEVICE V node(V u) const
         {
             const V length = to - from;
             const V v = V(1.0F) - u;
@@ -134,7 +134,7 @@ private:
         }
 
         /// By Everett's formula. Beside a cliff that would overshoot, and is held back.
-        [[nodiscard]] WARPFIT_KERNEL V density(V u) const
+        [[nodiscard]] WARPFIT_HOST_DEVICE V density(V u) const
         {
             const auto side = [this](int k, V t) {
                 const V second = logs[k - 1] + logs[k + 1] - V(2.0F) * logs[k];
@@ -146,14 +146,14 @@ private:
         }
 
         /// By Gauss's three-point rule.
-        [[nodiscard]] WARPFIT_KERNEL V mass(V low, V high) const
+        [[nodiscard]] WARPFIT_HOST_DEVICE V mass(V low, V high) const
         {
             const auto at = [&](float share) { return density(fma(high - low, V(share), low)); };
             return (high - low) * fma(V(5.0F / 18), at(0.112701665F) + at(0.887298335F), V(8.0F / 18) * at(0.5F));
         }
     };
 
-    [[nodiscard]] WARPFIT_KERNEL Interval intervalAt(int i) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Interval intervalAt(int i) const
     {
         return {{masses[i - 2], masses[i - 1], masses[i], masses[i + 1], masses[i + 2], masses[i + 3]},
                 nodes[i],

@@ -17,7 +17,7 @@ struct Mode {
 
 /// Newton's method from `start`, for the lanes in `active`.
 template <class V>
-WARPFIT_APART Mode<V> findMode(const Density<V>& density, const Coefficients<V>& start, int held, MaskOf<V> active)
+WARPFIT_NOINLINE Mode<V> findMode(const Density<V>& density, const Coefficients<V>& start, int held, MaskOf<V> active)
 {
     Mode<V> mode;
     mode.beta = start;

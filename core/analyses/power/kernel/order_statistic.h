@@ -7,7 +7,7 @@ namespace warpfit::power {
 /// In each lane, the value of this rank, counted from 1 for the least. It is infinite if too few values are finite.
 /// Lanes cannot sort, so this narrows a range by counting.
 template <class V>
-WARPFIT_APART V orderStatistic(Strided<V> values, int count, V rank, MaskOf<V> lanes)
+WARPFIT_NOINLINE V orderStatistic(Strided<V> values, int count, V rank, MaskOf<V> lanes)
 {
     // The answer is one of the values from low to high, both of which are values.
     V low(infinity);

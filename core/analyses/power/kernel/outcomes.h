@@ -13,15 +13,15 @@ namespace warpfit::power {
 template <class V>
 class NormalOutcomes {
 public:
-    WARPFIT_KERNEL explicit NormalOutcomes(const Model& model) : m_model(model)
+    WARPFIT_HOST_DEVICE explicit NormalOutcomes(const Model& model) : m_model(model)
     {
         for (int arm = 0; arm < model.arms; ++arm)
             m_arms[arm] = {V(0.0F), V(0.0F), V(0.0F)};
     }
 
     /// Brings the evidence up to its counts of patients.
-    WARPFIT_KERNEL void update(int look, const TrueValues<V>& truth, const RandomItems<V>& random,
-                               Evidence<V>& evidence)
+    WARPFIT_HOST_DEVICE void update(int look, const TrueValues<V>& truth, const RandomItems<V>& random,
+                                    SufficientStatistics<V>& statistics)
     {
         V degrees(0.0F); // within the arms' new patients
         RandomWords<V> bits{};
@@ -32,7 +32,7 @@ public:
                                  : normalPair<V>(bits.word[2], bits.word[3]);
         };
         for (int arm = 0; arm < m_model.arms; ++arm) {
-            const V added = evidence.arms[arm].patients - m_arms[arm].patients;
+            const V added = statistics.arms[arm].patients - m_arms[arm].patients;
             degrees += max(added - V(1.0F), V(0.0F));
             addMeans(m_arms[arm], added, normals(arm), look > 0);
         }
@@ -46,13 +46,13 @@ public:
 
         for (int arm = 0; arm < m_model.arms; ++arm) {
             const Means& means = m_arms[arm];
-            evidence.arms[arm].meanCovariate = means.covariate;
-            evidence.arms[arm].meanOutcome =
+            statistics.arms[arm].meanCovariate = means.covariate;
+            statistics.arms[arm].meanOutcome =
                 fma(truth.sigma, means.noise, fma(truth.covariate, means.covariate, truth.level(arm)));
         }
-        evidence.spread = max(m_spread, V(1e-12F));
-        evidence.slope = fma(truth.sigma, m_slope, truth.covariate);
-        evidence.residualSquares = square(truth.sigma) * max(m_squares, V(1e-12F));
+        statistics.spread = max(m_spread, V(1e-12F));
+        statistics.slope = fma(truth.sigma, m_slope, truth.covariate);
+        statistics.residualSquares = square(truth.sigma) * max(m_squares, V(1e-12F));
     }
 
 private:
@@ -62,7 +62,7 @@ private:
         V noise;
     };
 
-    WARPFIT_KERNEL void addMeans(Means& means, V added, NormalPair<V> z, bool hasEarlier)
+    WARPFIT_HOST_DEVICE void addMeans(Means& means, V added, NormalPair<V> z, bool hasEarlier)
     {
         const V error = V(1.0F) / sqrt(max(added, V(1.0F)));
         const V covariateStep = m_model.hasCovariate ? fma(z.first, error, -means.covariate) : V(0.0F);
@@ -77,7 +77,7 @@ private:
     }
 
     /// Updates the regression of the noise on the covariate, without the cancellation of sums of squares.
-    WARPFIT_KERNEL void addRow(V covariate, V noise)
+    WARPFIT_HOST_DEVICE void addRow(V covariate, V noise)
     {
         const V spread = fma(covariate, covariate, m_spread);
         const V gain = covariate / max(spread, V(1e-30F));
@@ -88,7 +88,7 @@ private:
     }
 
     const Model& m_model;
-    Means m_arms[mostArms];
+    Means m_arms[maxArms];
     V m_spread = V(0.0F);
     V m_slope = V(0.0F);
     V m_squares = V(0.0F);
@@ -96,8 +96,8 @@ private:
 
 /// Draws an arm's patients from number `before` up to its count. Their covariates stay in its scratch.
 template <class V>
-WARPFIT_APART void addBinaryOutcomes(int index, V before, bool hasCovariate, const TrueValues<V>& truth,
-                                     const RandomItems<V>& random, ArmData<V>& arm)
+WARPFIT_NOINLINE void addBinaryOutcomes(int index, V before, bool hasCovariate, const TrueValues<V>& truth,
+                                        const RandomItems<V>& random, ArmData<V>& arm)
 {
     const auto rows = static_cast<int>(greatestLane(arm.patients));
     const int rowsPerDraw = hasCovariate ? 2 : 4;

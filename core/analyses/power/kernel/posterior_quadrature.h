@@ -11,7 +11,7 @@ namespace warpfit::power {
 
 /// The log of Student's t density at `z`, but for a constant. `degrees` may be infinite.
 template <class V>
-WARPFIT_KERNEL V logStudent(V z, float degrees)
+WARPFIT_HOST_DEVICE V logStudent(V z, float degrees)
 {
     if (degrees == infinity)
         return V(-0.5F) * z * z;
@@ -20,7 +20,7 @@ WARPFIT_KERNEL V logStudent(V z, float degrees)
 
 /// The precision of the normal density that has the same slope as that t at `offset` from its centre.
 template <class V>
-WARPFIT_KERNEL V matchingPrecision(V offset, V scale, float degrees)
+WARPFIT_HOST_DEVICE V matchingPrecision(V offset, V scale, float degrees)
 {
     if (degrees == infinity)
         return V(1.0F) / (scale * scale);
@@ -37,7 +37,7 @@ struct Estimate {
     V error;
     V degrees;
 
-    [[nodiscard]] WARPFIT_KERNEL V logLikelihood(V offset) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V logLikelihood(V offset) const
     {
         return V(-0.5F) * (degrees + V(1.0F)) * log1p(offset * offset / (degrees * error * error));
     }
@@ -61,7 +61,7 @@ struct Summit {
 
 /// Climbs from one centre by the EM algorithm.
 template <class V>
-WARPFIT_KERNEL Summit<V> climb(const Estimate<V>& estimate, const Prior& prior, bool startAtPrior)
+WARPFIT_HOST_DEVICE Summit<V> climb(const Estimate<V>& estimate, const Prior& prior, bool startAtPrior)
 {
     const V apart = estimate.value - V(prior.location);
     Summit<V> mode{startAtPrior ? -apart : V(0.0F), startAtPrior ? V(0.0F) : apart, V(0.0F)};
@@ -77,7 +77,7 @@ WARPFIT_KERNEL Summit<V> climb(const Estimate<V>& estimate, const Prior& prior, 
 }
 
 template <class V>
-WARPFIT_KERNEL V inverseSinh(V x)
+WARPFIT_HOST_DEVICE V inverseSinh(V x)
 {
     const V size = min(abs(x), V(1e18F));
     const V value = log(size + sqrt(fma(size, size, V(1.0F))));
@@ -87,8 +87,8 @@ WARPFIT_KERNEL V inverseSinh(V x)
 /// Adds the mass from `mode` to `reach` widths in `direction` (±1) to `mass`, or less far once there is no more.
 /// Distance is width·sinh(u), which makes narrow peaks and heavy tails alike smooth in u; panels end at the margin.
 template <class V, class LogDensity>
-WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Summit<V>& mode, V direction, V reach, V toMargin,
-                                  MaskOf<V> active, const LogDensity& logDensity)
+WARPFIT_HOST_DEVICE void integrateSide(Tails<V>& mass, const Summit<V>& mode, V direction, V reach, V toMargin,
+                                       MaskOf<V> active, const LogDensity& logDensity)
 {
     const MaskOf<V> isOuter = reach >= V(infinity);
     const V end = inverseSinh(reach);
@@ -122,8 +122,8 @@ WARPFIT_KERNEL void integrateSide(Tails<V>& mass, const Summit<V>& mode, V direc
 
 /// The posterior can have a mode near the estimate and another near the prior. Each takes its half of the line.
 template <class V>
-WARPFIT_APART Integral<V> integratePosterior(const Estimate<V>& estimate, const Prior& prior, float margin,
-                                             MaskOf<V> wanted)
+WARPFIT_NOINLINE Integral<V> integratePosterior(const Estimate<V>& estimate, const Prior& prior, float margin,
+                                                MaskOf<V> wanted)
 {
     using namespace detail;
     const auto logPosterior = [&](V fromEstimate, V fromPrior) {

@@ -17,10 +17,10 @@ struct PausedChain {
 
 /// What a posterior is made from.
 template <class V>
-struct Inquiry {
+struct PosteriorInput {
     const TrialTask& task;
     const TrialArrays& arrays;
-    const Evidence<V>& evidence;
+    const SufficientStatistics<V>& statistics;
     Strided<V> scratch;
     MaskOf<V> lanes;
     std::uint64_t firstTrial;
@@ -32,48 +32,48 @@ struct Inquiry {
 template <class V>
 class StudentPosterior {
 public:
-    WARPFIT_KERNEL explicit StudentPosterior(const Inquiry<V>& inquiry)
-        : m_inquiry(inquiry), m_model(inquiry.task.design.model)
+    WARPFIT_HOST_DEVICE explicit StudentPosterior(const PosteriorInput<V>& posteriorInput)
+        : m_posteriorInput(posteriorInput), m_model(posteriorInput.task.design.model)
     {
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Tails<V> tails(int effect, float margin) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(int effect, float margin) const
     {
-        return studentPosteriorTails(leastSquaresEffect(m_model, m_inquiry.evidence, effect), m_model.effect, margin,
-                                     m_inquiry.lanes);
+        return studentPosteriorTails(leastSquaresEffect(m_model, m_posteriorInput.statistics, effect), m_model.effect,
+                                     margin, m_posteriorInput.lanes);
     }
 
     /// Only under a flat prior.
-    [[nodiscard]] WARPFIT_KERNEL Summary<V> summary(int effect, MaskOf<V> /*lanes*/) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Summary<V> summary(int effect, MaskOf<V> /*lanes*/) const
     {
-        return studentSummary(leastSquaresEffect(m_model, m_inquiry.evidence, effect));
+        return studentSummary(leastSquaresEffect(m_model, m_posteriorInput.statistics, effect));
     }
 
 private:
-    const Inquiry<V>& m_inquiry;
+    const PosteriorInput<V>& m_posteriorInput;
     const Model& m_model;
 };
 
 template <class V>
 class GeneralPosterior {
 public:
-    WARPFIT_KERNEL explicit GeneralPosterior(const Inquiry<V>& inquiry)
-        : m_inquiry(inquiry), m_density(inquiry.task.design.model, inquiry.evidence),
-          m_top(findMode(m_density, m_density.estimate(), nothingHeld, inquiry.lanes)), m_quick(m_density, m_top)
+    WARPFIT_HOST_DEVICE explicit GeneralPosterior(const PosteriorInput<V>& posteriorInput)
+        : m_posteriorInput(posteriorInput), m_density(posteriorInput.task.design.model, posteriorInput.statistics),
+          m_top(findMode(m_density, m_density.estimate(), nothingHeld, posteriorInput.lanes)), m_quick(m_density, m_top)
     {
     }
 
-    [[nodiscard]] WARPFIT_APART Tails<V> tails(int effect, float margin)
+    [[nodiscard]] WARPFIT_NOINLINE Tails<V> tails(int effect, float margin)
     {
         if (m_density.model().isStudent())
-            return StudentPosterior<V>(m_inquiry).tails(effect, margin);
-        const MaskOf<V> regular = m_inquiry.lanes && m_quick.isRegular();
+            return StudentPosterior<V>(m_posteriorInput).tails(effect, margin);
+        const MaskOf<V> regular = m_posteriorInput.lanes && m_quick.isRegular();
         const V score = any(regular) ? m_quick.score(effect, margin, regular) : V(0.0F);
-        const MaskOf<V> hard = m_inquiry.lanes && !(regular && isFinite(score));
+        const MaskOf<V> hard = m_posteriorInput.lanes && !(regular && isFinite(score));
         return any(hard) ? select(hard, table(effect, hard).tails(margin), normalTails(-score)) : normalTails(-score);
     }
 
-    [[nodiscard]] WARPFIT_APART Summary<V> summary(int effect, MaskOf<V> lanes)
+    [[nodiscard]] WARPFIT_NOINLINE Summary<V> summary(int effect, MaskOf<V> lanes)
     {
         const MaskOf<V> regular = lanes && m_quick.isRegular();
         Summary<V> summary = m_quick.summary(effect, regular);
@@ -88,29 +88,29 @@ public:
     }
 
 private:
-    WARPFIT_APART const Marginal<V>& table(int effect, MaskOf<V> lanes)
+    WARPFIT_NOINLINE const Marginal<V>& table(int effect, MaskOf<V> lanes)
     {
         if (any(lanes && !m_tabulated)) {
             m_tabulated = m_tabulated || lanes;
-            const ScratchLayout& layout = m_inquiry.task.scratch;
+            const ScratchLayout& layout = m_posteriorInput.task.scratch;
             for (int i = 0; i < m_density.model().effects(); ++i)
-                m_tables[i].placeIn(m_inquiry.scratch.from(layout.posterior + i * Marginal<V>::scratchLength));
+                m_tables[i].placeIn(m_posteriorInput.scratch.from(layout.posterior + i * Marginal<V>::scratchLength));
             const GridPlan<V> plan(m_density, m_top, m_tabulated);
-            GridIntegration<V>(
-                m_density, plan, m_inquiry.scratch.from(layout.odds),
-                m_inquiry.scratch.from(layout.posterior + m_density.model().effects() * Marginal<V>::scratchLength),
-                m_tables)
+            GridIntegration<V>(m_density, plan, m_posteriorInput.scratch.from(layout.odds),
+                               m_posteriorInput.scratch.from(layout.posterior +
+                                                             m_density.model().effects() * Marginal<V>::scratchLength),
+                               m_tables)
                 .run(m_tabulated);
         }
         return m_tables[effect];
     }
 
-    const Inquiry<V>& m_inquiry;
+    const PosteriorInput<V>& m_posteriorInput;
     Density<V> m_density;
     Mode<V> m_top;
     AsymptoticPosterior<V> m_quick;
     MaskOf<V> m_tabulated = everyLane<V>(false);
-    Marginal<V> m_tables[mostEffects];
+    Marginal<V> m_tables[maxEffects];
 };
 
 } // namespace warpfit::power

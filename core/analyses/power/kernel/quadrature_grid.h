@@ -18,12 +18,12 @@ struct Band {
 };
 
 template <class V, int bandCount>
-struct Lattice {
+struct QuadratureGrid {
     Band<V> bands[bandCount];
     V stretch = V(1.0F);
 
     /// A node's weight too. Away from the bands it grows in proportion to the distance.
-    [[nodiscard]] WARPFIT_KERNEL V spacing(V x) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V spacing(V x) const
     {
         constexpr float growth = 0.3F;
         V squares[bandCount];
@@ -43,7 +43,7 @@ struct Lattice {
     }
 
     /// The node after `x` in `direction` (±1), by the Runge-Kutta rule. `here` is the spacing at `x`.
-    [[nodiscard]] WARPFIT_APART V next(V x, V here, float direction) const
+    [[nodiscard]] WARPFIT_NOINLINE V next(V x, V here, float direction) const
     {
         V sum = here;
         for (int stage = 0; stage < 3; ++stage) {
@@ -61,19 +61,19 @@ class Walk {
 public:
     /// `visit(node, weight, lanes)` gives the mass at a node. The walk goes at least from `low` to `high`.
     template <int bandCount, class Visit>
-    WARPFIT_KERNEL V operator()(const Lattice<V, bandCount>& lattice, V start, V low, V high, MaskOf<V> lanes,
-                                const Visit& visit)
+    WARPFIT_HOST_DEVICE V operator()(const QuadratureGrid<V, bandCount>& grid, V start, V low, V high, MaskOf<V> lanes,
+                                     const Visit& visit)
     {
-        constexpr int mostNodes = 4000;
+        constexpr int maxNodes = 4000;
         V total(0.0F);
         V atStart(0.0F);
         V previous(0.0F);
         V x = start;
         float direction = 1;
         MaskOf<V> active = lanes;
-        for (int node = 0; node < mostNodes; ++node) {
+        for (int node = 0; node < maxNodes; ++node) {
             spend(300.0F * bandCount + 500);
-            V weight = lattice.spacing(x);
+            V weight = grid.spacing(x);
             const V mass = select(active, visit(x, weight, active), V(0.0F));
             total += mass;
             m_most = max(m_most, mass);
@@ -87,9 +87,9 @@ public:
                 active = lanes;
                 previous = atStart;
                 x = start;
-                weight = lattice.spacing(x);
+                weight = grid.spacing(x);
             }
-            x = select(active, lattice.next(x, weight, direction), x);
+            x = select(active, grid.next(x, weight, direction), x);
         }
         return total;
     }

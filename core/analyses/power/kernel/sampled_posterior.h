@@ -12,36 +12,36 @@ namespace warpfit::power {
 template <class V>
 class SampledPosterior {
 public:
-    WARPFIT_KERNEL explicit SampledPosterior(const Inquiry<V>& inquiry)
-        : m_inquiry(inquiry), m_count(inquiry.task.drawsPerEffect()),
-          m_density(inquiry.task.design.model, inquiry.evidence),
-          m_top(findMode(m_density, m_density.estimate(), nothingHeld, inquiry.lanes))
+    WARPFIT_HOST_DEVICE explicit SampledPosterior(const PosteriorInput<V>& posteriorInput)
+        : m_posteriorInput(posteriorInput), m_count(posteriorInput.task.drawsPerEffect()),
+          m_density(posteriorInput.task.design.model, posteriorInput.statistics),
+          m_top(findMode(m_density, m_density.estimate(), nothingHeld, posteriorInput.lanes))
     {
         for (int i = 0; i < coefficientCount; ++i) {
             if (m_density.has(i))
                 m_free[m_size++] = i;
         }
-        bool resumes = inquiry.resumes;
-        m_divergences = resumes ? inquiry.paused->divergences : 0;
-        for (int chain = resumes ? inquiry.paused->chain : 0; chain < inquiry.task.sampler.chains && !m_isPaused;
-             ++chain, resumes = false)
+        bool resumes = posteriorInput.resumes;
+        m_divergences = resumes ? posteriorInput.paused->divergences : 0;
+        for (int chain = resumes ? posteriorInput.paused->chain : 0;
+             chain < posteriorInput.task.sampler.chains && !m_isPaused; ++chain, resumes = false)
             m_size <= ofTwoArms ? runChain<Nuts<ofTwoArms>>(chain, resumes)
                                 : runChain<Nuts<coefficientCount>>(chain, resumes);
     }
 
     /// Whether the sampling is to go on in the next launch. There is no posterior until it is over.
-    [[nodiscard]] WARPFIT_KERNEL bool isPaused() const { return m_isPaused; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool isPaused() const { return m_isPaused; }
 
     /// Chain by chain.
-    [[nodiscard]] WARPFIT_KERNEL Strided<V> draws(int effect) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Strided<V> draws(int effect) const
     {
-        return m_inquiry.scratch.from(m_inquiry.task.scratch.posterior + effect * m_count);
+        return m_posteriorInput.scratch.from(m_posteriorInput.task.scratch.posterior + effect * m_count);
     }
 
     /// In all lanes together.
-    [[nodiscard]] WARPFIT_KERNEL int divergences() const { return m_divergences; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int divergences() const { return m_divergences; }
 
-    [[nodiscard]] WARPFIT_KERNEL Tails<V> tails(int effect, float margin) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(int effect, float margin) const
     {
         const V count(static_cast<float>(m_count));
         V above(0.0F);
@@ -51,7 +51,7 @@ public:
         return {(count - above) / count, above / count};
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Summary<V> summary(int effect, MaskOf<V> lanes) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Summary<V> summary(int effect, MaskOf<V> lanes) const
     {
         const auto count = static_cast<float>(m_count);
         const V centre = m_top.beta[FirstEffect + effect];
@@ -75,17 +75,17 @@ private:
     /// A sampler cannot be made until its start is known.
     template <class Sampler>
     union Seat {
-        WARPFIT_KERNEL Seat() {} // NOLINT(modernize-use-equals-default)
+        WARPFIT_HOST_DEVICE Seat() {} // NOLINT(modernize-use-equals-default)
         Sampler sampler;
     };
 
-    [[nodiscard]] WARPFIT_KERNEL static float& laneOf(V& values, int lane)
+    [[nodiscard]] WARPFIT_HOST_DEVICE static float& laneOf(V& values, int lane)
     {
         return reinterpret_cast<float*>(&values)[lane];
     }
 
     template <class Sampler>
-    WARPFIT_KERNEL void seat(Seat<Sampler>& place, int chain, int lane)
+    WARPFIT_HOST_DEVICE void seat(Seat<Sampler>& place, int chain, int lane)
     {
         const Factors<V> factors(m_top.at.steering);
         double mode[coefficientCount];
@@ -97,22 +97,22 @@ private:
                 shape[i * m_size + j] = laneOf(column[m_free[i]], lane);
         }
         // The top bit keeps these numbers apart from those that made the data.
-        const std::uint64_t trial = m_inquiry.firstTrial + lane;
-        const RandomStream random(m_inquiry.task.seed, static_cast<std::uint32_t>(trial),
-                                  0x80000000U + chain * mostLooks + m_inquiry.look, trial >> 32U << 32U);
-        new (&place.sampler) Sampler({m_size, mode, shape}, m_inquiry.task.sampler, random);
+        const std::uint64_t trial = m_posteriorInput.firstTrial + lane;
+        const RandomStream random(m_posteriorInput.task.seed, static_cast<std::uint32_t>(trial),
+                                  0x80000000U + chain * maxLooks + m_posteriorInput.look, trial >> 32U << 32U);
+        new (&place.sampler) Sampler({m_size, mode, shape}, m_posteriorInput.task.sampler, random);
     }
 
     /// Moves a lane's sampler on from the density that it has weighed. Returns whether it wants another.
     template <class Sampler>
-    WARPFIT_KERNEL bool advance(Sampler& sampler, int chain, int lane)
+    WARPFIT_HOST_DEVICE bool advance(Sampler& sampler, int chain, int lane)
     {
         if (!sampler.proceed())
             return true;
         double values[coefficientCount];
         sampler.draw(values);
         const int effects = m_density.model().effects();
-        const int number = chain * m_inquiry.task.sampler.draws + sampler.drawsMade() - 1;
+        const int number = chain * m_posteriorInput.task.sampler.draws + sampler.drawsMade() - 1;
         for (int effect = 0; effect < effects; ++effect)
             laneOf(draws(effect)[number], lane) = static_cast<float>(values[m_size - effects + effect]);
         m_divergences += sampler.isDone() ? sampler.divergences() : 0;
@@ -120,7 +120,7 @@ private:
     }
 
     template <class Sampler>
-    WARPFIT_KERNEL void weigh(Seat<Sampler>* seats, V& logDensity, Coefficients<V>& gradient) const
+    WARPFIT_HOST_DEVICE void weigh(Seat<Sampler>* seats, V& logDensity, Coefficients<V>& gradient) const
     {
         double slopes[width][coefficientCount];
         for (int i = 0; i < m_size; ++i) {
@@ -136,24 +136,24 @@ private:
     }
 
     template <class Sampler>
-    WARPFIT_KERNEL void pause(const Sampler& sampler, int chain)
+    WARPFIT_HOST_DEVICE void pause(const Sampler& sampler, int chain)
     {
         m_isPaused = true;
-        m_inquiry.paused->chain = chain;
-        m_inquiry.paused->divergences = m_divergences;
-        new (m_inquiry.paused->sampler) Sampler(sampler);
+        m_posteriorInput.paused->chain = chain;
+        m_posteriorInput.paused->divergences = m_divergences;
+        new (m_posteriorInput.paused->sampler) Sampler(sampler);
     }
 
     template <class Sampler>
-    WARPFIT_APART void runChain(int chain, bool resumes)
+    WARPFIT_NOINLINE void runChain(int chain, bool resumes)
     {
         Seat<Sampler> seats[width];
-        LaneValues<V> isRunning(oneWhere<V>(m_inquiry.lanes));
+        LaneValues<V> isRunning(oneWhere<V>(m_posteriorInput.lanes));
         for (int lane = 0; lane < width && !resumes; ++lane)
             seat(seats[lane], chain, lane);
         if (width == 1 && resumes)
-            new (&seats[0].sampler) Sampler(*reinterpret_cast<const Sampler*>(m_inquiry.paused->sampler));
-        const TrialArrays& arrays = m_inquiry.arrays;
+            new (&seats[0].sampler) Sampler(*reinterpret_cast<const Sampler*>(m_posteriorInput.paused->sampler));
+        const TrialArrays& arrays = m_posteriorInput.arrays;
         Coefficients<V> point = m_top.beta;
         Coefficients<V> gradient;
         const V atTop = m_density.logWithGradient(point, gradient);
@@ -163,7 +163,7 @@ private:
                     laneOf(point[m_free[i]], lane) = static_cast<float>(seats[lane].sampler.point()[i]);
             }
             V logDensity = m_density.logWithGradient(point, gradient) - atTop;
-            if (m_inquiry.task.design.course.patients > 10'000)
+            if (m_posteriorInput.task.design.schedule.patients > 10'000)
                 logDensity = m_density.rise(m_top.beta, point);
             weigh(seats, logDensity, gradient);
             for (int lane = 0; lane < width; ++lane) {
@@ -175,7 +175,7 @@ private:
         }
     }
 
-    const Inquiry<V>& m_inquiry;
+    const PosteriorInput<V>& m_posteriorInput;
     int m_count; ///< of each effect's draws
     Density<V> m_density;
     Mode<V> m_top;

@@ -14,7 +14,7 @@ using warpfit::WARPFIT_SIMD_SET::Floats;
 using StudentFloats = std::conditional_t<2 * Lanes<Floats>::width <= widestLanes, Paired<Floats>, Floats>;
 
 template <Method method, class V = Floats>
-WARPFIT_APART void runAll(const TrialTask& task, const TrialArrays& arrays, LaneStorage* scratch)
+WARPFIT_NOINLINE void runAll(const TrialTask& task, const TrialArrays& arrays, LaneStorage* scratch)
 {
     std::int64_t* sums = arrays.sums + task.firstSum;
     std::int64_t* bins = sums + task.sumCount();

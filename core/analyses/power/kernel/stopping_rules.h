@@ -9,36 +9,36 @@
 namespace warpfit::power {
 
 template <class V>
-class Settling {
+class StoppingRules {
 public:
     /// The first `trials` lanes count, in `sums`.
-    WARPFIT_KERNEL Settling(const TrialTask& task, int trials, std::int64_t* sums)
+    WARPFIT_HOST_DEVICE StoppingRules(const TrialTask& task, int trials, std::int64_t* sums)
         : m_task(task), m_rules(task.design.rules), m_sums(sums), m_trials(trials),
           m_counts(Lanes<V>::toFloat(Lanes<V>::sequence(0)) < V(static_cast<float>(trials))), m_open(m_counts),
           m_unproven(m_counts)
     {
     }
 
-    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> counts() const { return m_counts; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> counts() const { return m_counts; }
     /// Where later looks still matter. They do after futility, which need not bind.
-    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> needsPosterior() const { return m_unproven; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> needsPosterior() const { return m_unproven; }
 
     /// Takes a record's probabilities, and returns the lanes that this look settles.
-    WARPFIT_KERNEL MaskOf<V> judge(const Look& look, bool isFinal, const V* record)
+    WARPFIT_HOST_DEVICE MaskOf<V> judge(const Look& look, bool isFinal, const V* record)
     {
         const MaskOf<V> analysed = record[State] == V(lookAnalysed);
         const bool needsAll = m_rules.needsAllArms;
-        V leastDoubt(needsAll ? 0.0F : 2.0F);
+        V minTail(needsAll ? 0.0F : 2.0F);
         m_futility = everyLane<V>(!needsAll);
         for (int effect = 0; effect < m_task.record.effects; ++effect) {
-            const V doubt =
+            const V tail =
                 select(allHold(look, record, effect, 1, m_rules.efficacyCount), against(record, effect, 0), V(2.0F));
-            leastDoubt = needsAll ? max(leastDoubt, doubt) : min(leastDoubt, doubt);
+            minTail = needsAll ? max(minTail, tail) : min(minTail, tail);
             const MaskOf<V> futile = allHold(look, record, effect, m_rules.efficacyCount, m_rules.criteria());
             m_futility = needsAll ? m_futility || futile : m_futility && futile;
         }
-        m_leastDoubt = select(analysed, min(m_leastDoubt, leastDoubt), m_leastDoubt);
-        m_efficacy = analysed && m_unproven && leastDoubt <= V(look.doubts[0]);
+        m_minTail = select(analysed, min(m_minTail, minTail), m_minTail);
+        m_efficacy = analysed && m_unproven && minTail <= V(look.tailThresholds[0]);
         m_futility = analysed && m_futility && !m_efficacy && everyLane<V>(m_rules.futilityCount > 0);
         m_unproven = m_unproven && !m_efficacy;
         m_settles = m_open && (m_efficacy || m_futility || everyLane<V>(isFinal));
@@ -48,7 +48,7 @@ public:
     }
 
     /// Counts the look that was last judged, once its record has the summary of the lanes that it settles.
-    WARPFIT_KERNEL void count(int number, const Look& look, const V* record)
+    WARPFIT_HOST_DEVICE void count(int number, const Look& look, const V* record)
     {
         const MaskOf<V> held = m_counts && record[State] != V(lookNotHeld);
         addCount(sumIndex(number, LookSum::Held), held);
@@ -62,8 +62,8 @@ public:
         addCount(sumIndex(number, LookSum::Futility), m_settles && m_futility);
         addCount(sumIndex(Sum::Skipped), m_settles && m_skipped);
         addWhole(sumIndex(Sum::Events), m_settles, record[Events]);
-        if (!m_task.design.course.isFixed) // else they follow from the looks
-            countCourse(look, record);
+        if (!m_task.design.schedule.isFixed) // else they follow from the looks
+            countSchedule(look, record);
 
         const MaskOf<V> judged = m_settles && record[State] == V(lookAnalysed);
         addCount(sumIndex(Sum::Judged), judged);
@@ -75,14 +75,14 @@ public:
 
     /// After the last look, calls `add(bin)` for each trial.
     template <class Add>
-    WARPFIT_KERNEL void bin(const Add& add) const
+    WARPFIT_HOST_DEVICE void bin(const Add& add) const
     {
         const Histogram& histogram = m_task.histogram;
-        const bool ofDoubt = histogram.of == Histogram::Of::LeastDoubt;
-        const LaneValues<V> values(ofDoubt ? m_leastDoubt : m_patients);
+        const bool ofTail = histogram.of == Histogram::Of::MinTail;
+        const LaneValues<V> values(ofTail ? m_minTail : m_patients);
         for (int lane = 0; histogram.bins > 0 && lane < Lanes<V>::width && lane < m_trials; ++lane) {
             int whole = static_cast<int>(values.lane[lane]);
-            if (ofDoubt)
+            if (ofTail)
                 ::memcpy(&whole, &values.lane[lane], sizeof whole);
             const int bin = whole < histogram.first ? 0 : (whole - histogram.first) >> histogram.shift;
             add(bin < histogram.bins ? bin : histogram.bins - 1);
@@ -91,35 +91,35 @@ public:
 
 private:
     /// The posterior probability on the wrong side of a criterion's margin.
-    [[nodiscard]] WARPFIT_KERNEL V against(const V* record, int effect, int criterion) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V against(const V* record, int effect, int criterion) const
     {
         const bool isAbove = (criterion < m_rules.efficacyCount) != m_rules.higherIsBetter;
         return record[m_task.record.probability(m_rules.marginOf[criterion], effect, isAbove)];
     }
 
-    [[nodiscard]] WARPFIT_KERNEL MaskOf<V> allHold(const Look& look, const V* record, int effect, int first,
-                                                   int end) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> allHold(const Look& look, const V* record, int effect, int first,
+                                                        int end) const
     {
         MaskOf<V> hold = everyLane<V>(true);
         for (int criterion = first; criterion < end; ++criterion)
-            hold = hold && against(record, effect, criterion) <= V(look.doubts[criterion]);
+            hold = hold && against(record, effect, criterion) <= V(look.tailThresholds[criterion]);
         return hold;
     }
 
-    WARPFIT_KERNEL void countCourse(const Look& look, const V* record)
+    WARPFIT_HOST_DEVICE void countSchedule(const Look& look, const V* record)
     {
         m_patients = select(m_settles, record[Analysed], m_patients);
         addWhole(sumIndex(Sum::Patients), m_settles, record[Analysed]);
         addWhole(sumIndex(Sum::Enrolled), m_settles, record[Enrolled]);
         addWhole(sumIndex(Sum::Dropped), m_settles, record[Dropped]);
         addLarge(sumIndex(Sum::Duration), m_settles, record[Time] * V(m_task.timeUnits));
-        if (m_task.design.course.lookUnit == LookUnit::Events)
+        if (m_task.design.schedule.lookUnit == LookUnit::Events)
             addCount(sumIndex(Sum::Short), m_settles && record[Events] < V(look.target));
         for (const float patients : LaneValues<V>(select(m_settles, record[Analysed], V(0.0F))).lane)
             m_sums[sumIndex(Sum::PatientSquares)] += square(static_cast<std::int64_t>(patients));
     }
 
-    WARPFIT_KERNEL void countSummary(MaskOf<V> lanes, const V* summary, V truth)
+    WARPFIT_HOST_DEVICE void countSummary(MaskOf<V> lanes, const V* summary, V truth)
     {
         const auto add = [&](int index, V value) {
             addLarge(index, lanes, clamp(value, V(-2e6F), V(2e6F)) * V(effectUnits));
@@ -131,15 +131,15 @@ private:
         addCount(sumIndex(Sum::Covered), lanes && summary[2] <= truth && truth <= summary[4]);
     }
 
-    WARPFIT_KERNEL void addCount(int index, MaskOf<V> lanes) { m_sums[index] += Lanes<V>::count(lanes); }
+    WARPFIT_HOST_DEVICE void addCount(int index, MaskOf<V> lanes) { m_sums[index] += Lanes<V>::count(lanes); }
 
     /// For whole numbers up to 2²⁰, which the lanes can add exactly.
-    WARPFIT_KERNEL void addWhole(int index, MaskOf<V> lanes, V values)
+    WARPFIT_HOST_DEVICE void addWhole(int index, MaskOf<V> lanes, V values)
     {
         m_sums[index] += static_cast<std::int64_t>(Lanes<V>::total(select(lanes, values, V(0.0F))));
     }
 
-    WARPFIT_KERNEL void addLarge(int index, MaskOf<V> lanes, V values)
+    WARPFIT_HOST_DEVICE void addLarge(int index, MaskOf<V> lanes, V values)
     {
         std::int64_t sum = 0;
         for (const float value : LaneValues<V>(select(lanes && isFinite(values), values, V(0.0F))).lane)
@@ -158,7 +158,7 @@ private:
     MaskOf<V> m_efficacy = m_skipped; ///< these three at the look that was last judged
     MaskOf<V> m_futility = m_skipped;
     MaskOf<V> m_settles = m_skipped;
-    V m_leastDoubt = V(2.0F);
+    V m_minTail = V(2.0F);
     V m_patients = V(0.0F);
 };
 

@@ -9,28 +9,29 @@
 namespace warpfit::power {
 
 template <class V>
-WARPFIT_KERNEL Estimate<V> leastSquaresEffect(const Model& model, const Evidence<V>& evidence, int effect)
+WARPFIT_HOST_DEVICE Estimate<V> leastSquaresEffect(const Model& model, const SufficientStatistics<V>& statistics,
+                                                   int effect)
 {
-    const ArmData<V>& control = evidence.arms[0];
-    const ArmData<V>& treated = evidence.arms[effect + 1];
+    const ArmData<V>& control = statistics.arms[0];
+    const ArmData<V>& treated = statistics.arms[effect + 1];
     V value = treated.meanOutcome - control.meanOutcome;
     V variance = (control.patients + treated.patients) / (control.patients * treated.patients);
     if (model.hasCovariate) { // chance imbalance between the arms costs precision
         const V imbalance = treated.meanCovariate - control.meanCovariate;
-        value = fma(-evidence.slope, imbalance, value);
-        variance += imbalance * imbalance / evidence.spread;
+        value = fma(-statistics.slope, imbalance, value);
+        variance += imbalance * imbalance / statistics.spread;
     }
     if (!model.estimatesSigma())
         return {value, V(model.sigma.location) * sqrt(variance), V(asGoodAsNormal)};
-    const V degrees = residualDegrees(model, evidence);
-    return {value, sqrt(variance * evidence.residualSquares / degrees), degrees};
+    const V degrees = residualDegrees(model, statistics);
+    return {value, sqrt(variance * statistics.residualSquares / degrees), degrees};
 }
 
 namespace detail {
 
 /// `logStudent` for |z| ≤ 5.5 and 30 or more degrees of freedom, where a short series takes the logarithm's place.
 template <class V>
-WARPFIT_KERNEL V logNearlyNormal(V z, V inverseDegrees)
+WARPFIT_HOST_DEVICE V logNearlyNormal(V z, V inverseDegrees)
 {
     // ln(1 + z²/ν) = 2·atanh(z²/(2ν + z²))
     const V scaled = z * z / fma(z * z, inverseDegrees, V(2.0F));
@@ -40,7 +41,7 @@ WARPFIT_KERNEL V logNearlyNormal(V z, V inverseDegrees)
 
 /// Twelve nodes on each side of the margin, within 5.5 standard errors. Enough where the data outweigh the prior.
 template <class V>
-WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const Prior& prior, float margin)
+WARPFIT_HOST_DEVICE Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const Prior& prior, float margin)
 {
     const V reach(5.5F);
     const V cut = clamp((V(margin) - estimate.value) / estimate.error, -reach, reach);
@@ -86,8 +87,8 @@ WARPFIT_KERNEL Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const
 
 /// The effect's posterior probability on each side of `margin`, in the lanes that are `wanted`.
 template <class V>
-WARPFIT_KERNEL Tails<V> studentPosteriorTails(const Estimate<V>& estimate, const Prior& prior, float margin,
-                                              MaskOf<V> wanted)
+WARPFIT_HOST_DEVICE Tails<V> studentPosteriorTails(const Estimate<V>& estimate, const Prior& prior, float margin,
+                                                   MaskOf<V> wanted)
 {
     const bool knowsSigma = all(estimate.degrees == V(asGoodAsNormal));
     if (prior.isFlat()) {
@@ -114,7 +115,7 @@ WARPFIT_KERNEL Tails<V> studentPosteriorTails(const Estimate<V>& estimate, const
 
 /// Under a flat prior. The SD is infinite with two degrees of freedom or fewer.
 template <class V>
-WARPFIT_KERNEL Summary<V> studentSummary(const Estimate<V>& estimate)
+WARPFIT_HOST_DEVICE Summary<V> studentSummary(const Estimate<V>& estimate)
 {
     // Abramowitz and Stegun 26.7.5 at 97.5 %, and the exact values where that is not good to five digits.
     V reach = polynomial(V(1.0F) / estimate.degrees, 1.58953405F, 2.55584968F, 2.82249862F, 2.37227123F, 1.95996398F);

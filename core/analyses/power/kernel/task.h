@@ -25,21 +25,21 @@ constexpr float lookNotAnalysed = 1;
 constexpr float lookAnalysed = 2;
 
 struct RecordLayout {
-    static constexpr int longest = FirstProbability + mostEffects * (2 * mostMargins + Summary<float>::size);
+    static constexpr int longest = FirstProbability + maxEffects * (2 * maxMargins + Summary<float>::size);
 
     int effects = 1;
     int margins = 1;
     int summaries = 0; ///< of the first so many effects
 
-    [[nodiscard]] WARPFIT_KERNEL int probability(int margin, int effect, bool above) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int probability(int margin, int effect, bool above) const
     {
         return FirstProbability + 2 * (margin * effects + effect) + (above ? 1 : 0);
     }
-    [[nodiscard]] WARPFIT_KERNEL int summary(int effect) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int summary(int effect) const
     {
         return probability(margins, 0, false) + Summary<float>::size * effect;
     }
-    [[nodiscard]] WARPFIT_KERNEL int length() const { return summary(summaries); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int length() const { return summary(summaries); }
 };
 
 /// Sums over trials, at the look that settles each. All are integers, so that the order of adding changes nothing.
@@ -66,11 +66,11 @@ enum class Sum : std::uint8_t {
 /// The sums of each look follow those.
 enum class LookSum : std::uint8_t { Settled, Efficacy, Futility, Held, Patients, Time, Count };
 
-WARPFIT_KERNEL constexpr int sumIndex(Sum sum)
+WARPFIT_HOST_DEVICE constexpr int sumIndex(Sum sum)
 {
     return static_cast<int>(sum);
 }
-WARPFIT_KERNEL constexpr int sumIndex(int look, LookSum sum = LookSum::Settled)
+WARPFIT_HOST_DEVICE constexpr int sumIndex(int look, LookSum sum = LookSum::Settled)
 {
     return sumIndex(Sum::FirstLook) + look * static_cast<int>(LookSum::Count) + static_cast<int>(sum);
 }
@@ -82,10 +82,10 @@ constexpr float effectUnits = 0x1p22F;
 struct Histogram {
     enum class Of : std::uint8_t {
         Nothing,
-        Patients,   ///< analysed at the settling look
-        LeastDoubt, ///< the bits of the least doubt at which the first criterion would have shown efficacy
+        Patients, ///< analysed at the settling look
+        MinTail,  ///< the bits of the least doubt at which the first criterion would have shown efficacy
     };
-    static constexpr int mostBins = 4096;
+    static constexpr int maxBins = 4096;
 
     Of of = Of::Nothing;
     int bins = 0;
@@ -95,7 +95,7 @@ struct Histogram {
 
 /// Where each part of a trial's scratch array begins.
 struct ScratchLayout {
-    int covariates[mostArms] = {}; ///< the roster comes before them
+    int covariates[maxArms] = {}; ///< the roster comes before them
     int odds = 0;
     int posterior = 0; ///< tables or draws
     int length = 0;
@@ -113,8 +113,8 @@ struct TrialTask {
     bool keepsRecords = false;
     bool keepsDraws = false;
     bool isGiven = false;
-    Evidence<float> given{};
-    int leastPatients = 0; ///< of examples, whose most are the course's
+    SufficientStatistics<float> given{};
+    int minPatients = 0; ///< of examples, whose most are the course's
     int exampleLength = 0;
     std::uint64_t seed = 1;
     std::uint64_t firstTrial = 0;
@@ -126,11 +126,11 @@ struct TrialTask {
     std::int64_t firstSum = 0;
     std::int64_t firstValue = 0;
 
-    [[nodiscard]] WARPFIT_KERNEL int sumCount() const { return sumIndex(design.course.looks); }
-    [[nodiscard]] WARPFIT_KERNEL int drawsPerEffect() const { return sampler.chains * sampler.draws; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int sumCount() const { return sumIndex(design.schedule.looks); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int drawsPerEffect() const { return sampler.chains * sampler.draws; }
     [[nodiscard]] std::int64_t valueCount() const
     {
-        return std::int64_t{count} * design.course.looks * valuesPerLook();
+        return std::int64_t{count} * design.schedule.looks * valuesPerLook();
     }
     /// Some of its trials, with the same sums and their own places among its values.
     [[nodiscard]] TrialTask part(int first, int trials) const
@@ -138,11 +138,11 @@ struct TrialTask {
         TrialTask some = *this;
         some.count = trials;
         some.firstTrial += first;
-        some.firstValue += std::int64_t{first} * design.course.looks * valuesPerLook();
+        some.firstValue += std::int64_t{first} * design.schedule.looks * valuesPerLook();
         return some;
     }
     /// What it keeps of a trial at a look: the record, and then each effect's draws, chain by chain.
-    [[nodiscard]] WARPFIT_KERNEL int valuesPerLook() const
+    [[nodiscard]] WARPFIT_HOST_DEVICE int valuesPerLook() const
     {
         return exampleLength + (keepsRecords ? record.length() : 0) +
                (keepsDraws ? record.effects * drawsPerEffect() : 0);
@@ -163,10 +163,10 @@ struct TrialArrays {
 
 /// Writes to the values of the task's trials from number `first` on, one to a lane, at `offset` in each.
 template <class V>
-WARPFIT_APART void keepValues(const TrialTask& task, const TrialArrays& arrays, int first, Strided<V> values, int count,
-                              int offset)
+WARPFIT_NOINLINE void keepValues(const TrialTask& task, const TrialArrays& arrays, int first, Strided<V> values,
+                                 int count, int offset)
 {
-    const std::int64_t perTrial = std::int64_t{task.design.course.looks} * task.valuesPerLook();
+    const std::int64_t perTrial = std::int64_t{task.design.schedule.looks} * task.valuesPerLook();
     spend(count, 30);
     for (int i = 0; i < count; ++i) {
         const LaneValues<V> each(values[i]);

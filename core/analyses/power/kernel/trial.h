@@ -20,40 +20,40 @@ constexpr bool canPause = method == Method::General || method == Method::Sampled
 template <Method method, class V, class Weight>
 class TrialRun {
 public:
-    WARPFIT_KERNEL TrialRun(const TrialTask& task, const TrialArrays& arrays, int first, Strided<V> scratch,
-                            std::int64_t* sums)
+    WARPFIT_HOST_DEVICE TrialRun(const TrialTask& task, const TrialArrays& arrays, int first, Strided<V> scratch,
+                                 std::int64_t* sums)
         : m_task(task), m_model(task.design.model), m_arrays(arrays), m_first(first), m_scratch(scratch),
           m_sums(sums), m_random{task.seed, task.firstTrial + first}, m_truth(drawTruth(task.design, m_random)),
-          m_roster(task.design, scratch), m_normal(m_model), m_evidence(noEvidence<V>(m_model)),
-          m_settling(task, task.count - first, sums)
+          m_enrolment(task.design, scratch), m_normal(m_model), m_statistics(noStatistics<V>(m_model)),
+          m_stoppingRules(task, task.count - first, sums)
     {
     }
 
     /// Calls `addToBin(bin)` for each trial, if the task has a histogram. Returns false if it has paused, and is to be
     /// called again with the same `paused`.
     template <class AddToBin>
-    WARPFIT_KERNEL bool run(const AddToBin& addToBin, PausedChain* paused = nullptr)
+    WARPFIT_HOST_DEVICE bool run(const AddToBin& addToBin, PausedChain* paused = nullptr)
     {
-        const Course& course = m_task.design.course;
+        const TrialSchedule& schedule = m_task.design.schedule;
         if (m_look == 0 && !m_isSampling)
             begin();
-        while (m_look < course.looks) {
+        while (m_look < schedule.looks) {
             const int number = m_look;
             const Look& look = m_arrays.looks[m_task.firstLook + number];
-            const bool isFinal = number + 1 == course.looks;
+            const bool isFinal = number + 1 == schedule.looks;
             if (!m_isSampling)
                 observe(number, look, isFinal);
             decide(number, look, isFinal, paused);
             if (m_isSampling)
                 return false;
-            m_settling.count(number, look, m_record);
+            m_stoppingRules.count(number, look, m_record);
             if (m_task.keepsRecords)
                 keep({m_record}, m_task.record.length(), number, 0);
             ++m_look;
             if (canPause<method> && !isFinal && shouldPause())
                 return false;
         }
-        m_settling.bin(addToBin);
+        m_stoppingRules.bin(addToBin);
         return true;
     }
 
@@ -64,68 +64,71 @@ private:
                                               std::conditional_t<method == Method::Sampled, SampledPosterior<V>,
                                                                  NeuralPosterior<V, Weight>>>>;
 
-    WARPFIT_KERNEL void begin()
+    WARPFIT_HOST_DEVICE void begin()
     {
         for (int arm = 0; arm < m_model.arms; ++arm)
-            m_evidence.arms[arm].covariates = m_scratch.from(m_task.scratch.covariates[arm]);
-        if (!m_task.design.course.isFixed)
-            m_roster.enrol(m_truth, m_random);
+            m_statistics.arms[arm].covariates = m_scratch.from(m_task.scratch.covariates[arm]);
+        if (!m_task.design.schedule.isFixed)
+            m_enrolment.enrol(m_truth, m_random);
     }
 
     /// Brings the evidence up to a look, and starts its record.
-    WARPFIT_KERNEL void observe(int number, const Look& look, bool isFinal)
+    WARPFIT_HOST_DEVICE void observe(int number, const Look& look, bool isFinal)
     {
-        V before[mostArms];
+        V before[maxArms];
         for (int arm = 0; arm < m_model.arms; ++arm) {
-            before[arm] = m_evidence.arms[arm].patients;
-            m_evidence.arms[arm].patients = V(look.patients[arm]);
+            before[arm] = m_statistics.arms[arm].patients;
+            m_statistics.arms[arm].patients = V(look.patients[arm]);
         }
-        const Census<V> census = m_task.design.course.isFixed
-                                     ? Census<V>{everyLane<V>(look.takesPlace), V(look.enrolled), V(0.0F), V(look.time)}
-                                     : m_roster.lookAt(look.target, isFinal, m_evidence);
+        const LookCounts<V> lookCounts =
+            m_task.design.schedule.isFixed
+                ? LookCounts<V>{everyLane<V>(look.takesPlace), V(look.enrolled), V(0.0F), V(look.time)}
+                : m_enrolment.lookAt(look.target, isFinal, m_statistics);
         if (m_task.isGiven) {
-            m_evidence = givenEvidence(m_model, m_task.given, m_arrays.covariates + m_task.firstCovariate, m_scratch);
+            m_statistics =
+                givenStatistics(m_model, m_task.given, m_arrays.covariates + m_task.firstCovariate, m_scratch);
         } else if (method == Method::Student || m_model.family == Family::Linear) {
-            m_normal.update(number, m_truth, m_random, m_evidence);
+            m_normal.update(number, m_truth, m_random, m_statistics);
         } else if (m_model.family == Family::Logistic) {
             for (int arm = 0; arm < m_model.arms; ++arm)
-                addBinaryOutcomes(arm, before[arm], m_model.hasCovariate, m_truth, m_random, m_evidence.arms[arm]);
+                addBinaryOutcomes(arm, before[arm], m_model.hasCovariate, m_truth, m_random, m_statistics.arms[arm]);
         }
 
         m_record[State] =
-            select(census.takesPlace, select(canBeAnalysed(m_model, m_evidence), V(lookAnalysed), V(lookNotAnalysed)),
-                   V(lookNotHeld));
-        m_record[Analysed] = totalOf(&ArmData<V>::patients, m_model, m_evidence);
-        m_record[Enrolled] = census.enrolled;
-        m_record[Events] = totalOf(&ArmData<V>::events, m_model, m_evidence);
-        m_record[Dropped] = census.dropped;
-        m_record[Time] = census.time;
+            select(lookCounts.takesPlace,
+                   select(canBeAnalysed(m_model, m_statistics), V(lookAnalysed), V(lookNotAnalysed)), V(lookNotHeld));
+        m_record[Analysed] = totalOf(&ArmData<V>::patients, m_model, m_statistics);
+        m_record[Enrolled] = lookCounts.enrolled;
+        m_record[Events] = totalOf(&ArmData<V>::events, m_model, m_statistics);
+        m_record[Dropped] = lookCounts.dropped;
+        m_record[Time] = lookCounts.time;
         m_record[TrueEffect] = m_truth.effects[0];
         for (int field = FirstProbability; field < m_task.record.length(); ++field)
             m_record[field] = V(notANumber);
     }
 
     /// A margin is needed if it may settle the trial here, or is to be reported.
-    [[nodiscard]] WARPFIT_KERNEL bool isNeeded(int margin, const Look& look) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool isNeeded(int margin, const Look& look) const
     {
         const Rules& rules = m_task.design.rules;
         bool needed = m_task.keepsRecords || margin == rules.marginOf[0];
         for (int criterion = 0; criterion < rules.criteria(); ++criterion)
-            needed = needed || (rules.marginOf[criterion] == margin && look.doubts[criterion] != Look::untested);
+            needed =
+                needed || (rules.marginOf[criterion] == margin && look.tailThresholds[criterion] != Look::untested);
         return needed;
     }
 
-    WARPFIT_KERNEL void decide(int number, const Look& look, bool isFinal, PausedChain* paused)
+    WARPFIT_HOST_DEVICE void decide(int number, const Look& look, bool isFinal, PausedChain* paused)
     {
         const MaskOf<V> lanes = m_record[State] == V(lookAnalysed) &&
-                                (m_task.keepsRecords ? m_settling.counts() : m_settling.needsPosterior());
+                                (m_task.keepsRecords ? m_stoppingRules.counts() : m_stoppingRules.needsPosterior());
         if (!any(lanes)) {
-            m_settling.judge(look, isFinal, m_record);
+            m_stoppingRules.judge(look, isFinal, m_record);
             return;
         }
-        const Inquiry<V> inquiry{m_task, m_arrays, m_evidence,  m_scratch, lanes, m_random.firstItem,
-                                 number, paused,   m_isSampling};
-        Posterior posterior(inquiry);
+        const PosteriorInput<V> posteriorInput{m_task, m_arrays, m_statistics, m_scratch, lanes, m_random.firstItem,
+                                               number, paused,   m_isSampling};
+        Posterior posterior(posteriorInput);
         if constexpr (method == Method::Sampled) {
             m_isSampling = posterior.isPaused();
             if (m_isSampling)
@@ -139,7 +142,7 @@ private:
                 set(layout.probability(margin, effect, true), lanes, tails.above);
             }
         }
-        const MaskOf<V> settles = m_settling.judge(look, isFinal, m_record);
+        const MaskOf<V> settles = m_stoppingRules.judge(look, isFinal, m_record);
         const MaskOf<V> summarised = m_task.keepsRecords ? lanes : lanes && settles;
         for (int effect = 0; effect < layout.summaries && any(summarised); ++effect) {
             const Summary<V> summary = posterior.summary(effect, summarised);
@@ -155,13 +158,13 @@ private:
         }
     }
 
-    WARPFIT_KERNEL void set(int field, MaskOf<V> lanes, V value)
+    WARPFIT_HOST_DEVICE void set(int field, MaskOf<V> lanes, V value)
     {
         m_record[field] = select(lanes, value, V(notANumber));
     }
 
     /// Writes to each trial's values at a look, from `offset` on.
-    WARPFIT_KERNEL void keep(Strided<V> values, int count, int look, int offset) const
+    WARPFIT_HOST_DEVICE void keep(Strided<V> values, int count, int look, int offset) const
     {
         keepValues(m_task, m_arrays, m_first, values, count, look * m_task.valuesPerLook() + offset);
     }
@@ -174,10 +177,10 @@ private:
     std::int64_t* m_sums;
     RandomItems<V> m_random;
     TrueValues<V> m_truth;
-    Roster<V> m_roster;
+    Enrolment<V> m_enrolment;
     NormalOutcomes<V> m_normal;
-    Evidence<V> m_evidence;
-    Settling<V> m_settling;
+    SufficientStatistics<V> m_statistics;
+    StoppingRules<V> m_stoppingRules;
     V m_record[RecordLayout::longest];
     int m_look = 0;
     bool m_isSampling = false; ///< so that it has paused within that look

@@ -10,7 +10,7 @@ namespace warpfit::power {
 /// Each has its own sequence of random numbers, for each arm, look or quantity.
 enum class Purpose : std::uint8_t { Truth, SecondOfTruth, Arms, Gaps, Losses, EventTimes, Outcomes, Spread, Residuals };
 
-WARPFIT_KERNEL std::uint32_t sequenceOf(Purpose purpose, int number = 0)
+WARPFIT_HOST_DEVICE std::uint32_t sequenceOf(Purpose purpose, int number = 0)
 {
     return static_cast<std::uint32_t>(purpose) + 16U * static_cast<std::uint32_t>(number);
 }
@@ -20,16 +20,19 @@ struct TrueValues {
     V intercept;
     V covariate;
     V sigma;
-    V effects[mostEffects];
+    V effects[maxEffects];
 
     /// η for a patient whose covariate is 0.
-    [[nodiscard]] WARPFIT_KERNEL V level(int arm) const { return arm == 0 ? intercept : intercept + effects[arm - 1]; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V level(int arm) const
+    {
+        return arm == 0 ? intercept : intercept + effects[arm - 1];
+    }
 };
 
 namespace detail {
 
 template <class V>
-WARPFIT_KERNEL V drawAsWritten(const Quantity& quantity, const RandomItems<V>& random, int number)
+WARPFIT_HOST_DEVICE V drawAsWritten(const Quantity& quantity, const RandomItems<V>& random, int number)
 {
     const std::uint32_t first = sequenceOf(Purpose::Truth, number);
     const std::uint32_t second = sequenceOf(Purpose::SecondOfTruth, number);
@@ -37,23 +40,24 @@ WARPFIT_KERNEL V drawAsWritten(const Quantity& quantity, const RandomItems<V>& r
     const V b(quantity.b);
     const RandomWords<V> bits = random.words(first, 0);
     const V z = normalPair<V>(bits.word[0], bits.word[1]).first;
-    if (quantity.law == Law::Normal)
+    if (quantity.distribution == Distribution::Normal)
         return fma(b, z, a);
-    if (quantity.law == Law::LogNormal)
+    if (quantity.distribution == Distribution::LogNormal)
         return exp(fma(b, z, a));
-    if (quantity.law == Law::Uniform)
+    if (quantity.distribution == Distribution::Uniform)
         return fma(b - a, uniform<V>(bits.word[0]), a);
 
-    if (quantity.law == Law::LogUniform)
+    if (quantity.distribution == Distribution::LogUniform)
         return a * exp(log(b / a) * uniform<V>(bits.word[0]));
-    const V gamma = max(gammaDraw(random, second, quantity.law == Law::Student ? V(0.5F) * a : a), V(1e-30F));
-    if (quantity.law == Law::Student)
+    const V gamma =
+        max(gammaDraw(random, second, quantity.distribution == Distribution::Student ? V(0.5F) * a : a), V(1e-30F));
+    if (quantity.distribution == Distribution::Student)
         return fma(V(quantity.c), z * sqrt(V(0.5F) * a / gamma), b);
-    return quantity.law == Law::Gamma ? gamma / b : gamma / (gamma + gammaDraw(random, first, b));
+    return quantity.distribution == Distribution::Gamma ? gamma / b : gamma / (gamma + gammaDraw(random, first, b));
 }
 
 template <class V>
-WARPFIT_APART V draw(const Quantity& quantity, const RandomItems<V>& random, int number)
+WARPFIT_NOINLINE V draw(const Quantity& quantity, const RandomItems<V>& random, int number)
 {
     const V value = drawAsWritten(quantity, random, number);
     if (quantity.link == Link::Identity)
@@ -67,10 +71,10 @@ WARPFIT_APART V draw(const Quantity& quantity, const RandomItems<V>& random, int
 } // namespace detail
 
 template <class V>
-WARPFIT_KERNEL TrueValues<V> drawTruth(const Design& design, const RandomItems<V>& random)
+WARPFIT_HOST_DEVICE TrueValues<V> drawTruth(const Design& design, const RandomItems<V>& random)
 {
     const auto valueOf = [&random](const Quantity& quantity, int number) {
-        return quantity.law == Law::Fixed ? V(quantity.a) : detail::draw(quantity, random, number);
+        return quantity.distribution == Distribution::Fixed ? V(quantity.a) : detail::draw(quantity, random, number);
     };
     const Truth& truth = design.truth;
     TrueValues<V> values;

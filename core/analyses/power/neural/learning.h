@@ -13,14 +13,14 @@ constexpr int batchTrials = 1024;
 constexpr int shardCount = 8;
 constexpr int shardTrials = batchTrials / shardCount;
 
-struct Learner {
+struct AdamState {
     float parameters[parameterCount] = {};
     float meanGradient[parameterCount] = {};
     float meanSquare[parameterCount] = {};
 };
 
 /// Some consecutive steps.
-struct Lesson {
+struct TrainingOptions {
     int inputs = 0;
     int firstStep = 0;
     int steps = 0;
@@ -34,7 +34,7 @@ struct Matrix {
     int columns;
     int perShard; ///< 0 if they share it
 
-    [[nodiscard]] WARPFIT_KERNEL float* of(int shard, int row = 0) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE float* of(int shard, int row = 0) const
     {
         return values + std::ptrdiff_t{shard} * perShard + std::ptrdiff_t{row} * columns;
     }
@@ -43,54 +43,57 @@ struct Matrix {
 enum class Turn : std::uint8_t { Neither, Left, Right };
 
 /// A lesson's memory, on the device that computes it. A shard's matrices have a column for each trial.
-struct LessonArrays {
+struct TrainingArrays {
     static constexpr int rowsPerLayer = 2 * hiddenUnits + 1;
     static constexpr int gradientLength = parameterCount + hiddenUnits; ///< the loss comes after it
     static constexpr int firstGradient = (layerCount * rowsPerLayer + hiddenUnits) * shardTrials;
     static constexpr int perShard = firstGradient + gradientLength;
     static constexpr int workLength = shardCount * perShard + gradientLength + hiddenUnits;
 
-    Lesson lesson;
-    Learner* learner;
+    TrainingOptions training;
+    AdamState* adamState;
     const float* examples; ///< by step and trial: the scaled inputs, and the target
     float* losses;         ///< by step
     float* work;           ///< cleared
 
-    [[nodiscard]] WARPFIT_KERNEL Matrix rows(int first, int count) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Matrix rows(int first, int count) const
     {
         return {work + std::ptrdiff_t{first} * shardTrials, count, shardTrials, perShard};
     }
     /// A layer's inputs, and a row of ones for its biases.
-    [[nodiscard]] WARPFIT_KERNEL Matrix inputs(int layer) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Matrix inputs(int layer) const
     {
         return rows(layer * rowsPerLayer, layerAt(layer).inputs + 1);
     }
     /// A layer's sums, which give way to the loss's derivatives in them.
-    [[nodiscard]] WARPFIT_KERNEL Matrix sums(int layer) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Matrix sums(int layer) const
     {
         return rows(layer * rowsPerLayer + hiddenUnits + 1, layerAt(layer).outputs);
     }
-    [[nodiscard]] WARPFIT_KERNEL Matrix spare(int count) const { return rows(layerCount * rowsPerLayer, count); }
-    [[nodiscard]] WARPFIT_KERNEL Matrix gradient(int first, int rowCount, int columns) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Matrix spare(int count) const { return rows(layerCount * rowsPerLayer, count); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE Matrix gradient(int first, int rowCount, int columns) const
     {
         return {work + firstGradient + first, rowCount, columns, perShard};
     }
-    [[nodiscard]] WARPFIT_KERNEL float* wholeGradient() const { return work + std::ptrdiff_t{shardCount} * perShard; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE float* wholeGradient() const
+    {
+        return work + std::ptrdiff_t{shardCount} * perShard;
+    }
     /// Partial sums of its squares.
-    [[nodiscard]] WARPFIT_KERNEL float* squares() const { return wholeGradient() + gradientLength; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE float* squares() const { return wholeGradient() + gradientLength; }
 };
 
 namespace learning {
 
 /// Fills the first layer's inputs, each layer's row of ones, and a spare row with the targets.
 struct Gather {
-    LessonArrays arrays;
+    TrainingArrays arrays;
     int step;
 
     template <class V>
-    WARPFIT_KERNEL void at(int shard, int i) const
+    WARPFIT_HOST_DEVICE void at(int shard, int i) const
     {
-        const std::ptrdiff_t length = arrays.lesson.inputs + 1;
+        const std::ptrdiff_t length = arrays.training.inputs + 1;
         const float* examples = arrays.examples + length * (step * batchTrials + shard * shardTrials + i);
         for (int field = 0; field < length; ++field) {
             float* to = field + 1 < length ? arrays.inputs(0).of(shard, field) : arrays.spare(1).of(shard);
@@ -108,7 +111,7 @@ struct Activate {
     Matrix activations;
 
     template <class V>
-    WARPFIT_KERNEL void at(int shard, int i) const
+    WARPFIT_HOST_DEVICE void at(int shard, int i) const
     {
         const V sum = Lanes<V>::load(sums.of(shard) + i);
         const V gate = expit(sum);
@@ -123,7 +126,7 @@ struct Score {
     Matrix targets;
 
     template <class V>
-    WARPFIT_KERNEL void at(int shard, int i) const
+    WARPFIT_HOST_DEVICE void at(int shard, int i) const
     {
         typename Mixture<V>::Outputs values;
         for (int k = 0; k < networkOutputs; ++k)
@@ -140,7 +143,7 @@ struct Chain {
     Matrix derivatives;
 
     template <class V>
-    WARPFIT_KERNEL void at(int shard, int i) const
+    WARPFIT_HOST_DEVICE void at(int shard, int i) const
     {
         float* slope = slopes.of(shard) + i;
         Lanes<V>::store(slope, Lanes<V>::load(slope) * Lanes<V>::load(derivatives.of(shard) + i));
@@ -148,10 +151,10 @@ struct Chain {
 };
 
 struct AverageShards {
-    LessonArrays arrays;
+    TrainingArrays arrays;
 
     template <class V>
-    WARPFIT_KERNEL void at(int /*shard*/, int i) const
+    WARPFIT_HOST_DEVICE void at(int /*shard*/, int i) const
     {
         V sum(0.0F);
         for (int shard = 0; shard < shardCount; ++shard)
@@ -161,11 +164,11 @@ struct AverageShards {
 };
 
 struct AddSquares {
-    LessonArrays arrays;
+    TrainingArrays arrays;
     int step;
 
     template <class V>
-    WARPFIT_KERNEL void at(int /*shard*/, int i) const
+    WARPFIT_HOST_DEVICE void at(int /*shard*/, int i) const
     {
         V sum(0.0F);
         for (int k = i; k < parameterCount; k += hiddenUnits)
@@ -181,12 +184,12 @@ struct Adam {
     static constexpr float firstDecay = 0.9F;
     static constexpr float secondDecay = 0.999F;
 
-    LessonArrays arrays;
+    TrainingArrays arrays;
     float rate;             ///< over the first moment's correction
     float secondCorrection; ///< a factor
 
     template <class V>
-    WARPFIT_KERNEL void at(int /*shard*/, int i) const
+    WARPFIT_HOST_DEVICE void at(int /*shard*/, int i) const
     {
         V squares(0.0F);
         for (int k = 0; k < hiddenUnits; k += Lanes<V>::width)
@@ -197,11 +200,11 @@ struct Adam {
             Lanes<V>::store(mean + i, next);
             return next;
         };
-        Learner& learner = *arrays.learner;
-        const V first = follow(learner.meanGradient, gradient, firstDecay);
-        const V second = follow(learner.meanSquare, gradient * gradient, secondDecay);
+        AdamState& adamState = *arrays.adamState;
+        const V first = follow(adamState.meanGradient, gradient, firstDecay);
+        const V second = follow(adamState.meanSquare, gradient * gradient, secondDecay);
         const V change = first / (sqrt(second * V(secondCorrection)) + V(1e-8F));
-        Lanes<V>::store(learner.parameters + i, fma(V(-rate), change, Lanes<V>::load(learner.parameters + i)));
+        Lanes<V>::store(adamState.parameters + i, fma(V(-rate), change, Lanes<V>::load(adamState.parameters + i)));
     }
 };
 
@@ -209,10 +212,10 @@ struct Adam {
 
 /// Leaves the sums of the loss and its gradient in each of the device's shards. `step` counts within the lesson.
 template <class Device>
-void findGradient(const Device& device, const LessonArrays& arrays, int step)
+void findGradient(const Device& device, const TrainingArrays& arrays, int step)
 {
     const auto parameters = [&arrays](int number, int rows) {
-        return Matrix{arrays.learner->parameters + layerAt(number).first, rows, layerAt(number).outputs, 0};
+        return Matrix{arrays.adamState->parameters + layerAt(number).first, rows, layerAt(number).outputs, 0};
     };
     constexpr int last = layerCount - 1;
     device.forEach(shardTrials, learning::Gather{arrays, step});
@@ -223,7 +226,7 @@ void findGradient(const Device& device, const LessonArrays& arrays, int step)
             device.forEach(hiddenUnits * shardTrials, learning::Activate{arrays.sums(layer), arrays.inputs(layer + 1)});
     }
     device.forEach(shardTrials, learning::Score{arrays.sums(last), arrays.spare(1)});
-    const Matrix ones = arrays.rows(mostInputs, 1);
+    const Matrix ones = arrays.rows(maxInputs, 1);
     device.template multiply<Turn::Right>(ones, arrays.spare(1), arrays.gradient(parameterCount, 1, 1));
 
     for (int layer = last; layer >= 0; --layer) {
@@ -241,12 +244,12 @@ void findGradient(const Device& device, const LessonArrays& arrays, int step)
 
 /// Once every shard has its gradient. The device must work on just one.
 template <class Device>
-void takeStep(const Device& device, const LessonArrays& arrays, int step)
+void takeStep(const Device& device, const TrainingArrays& arrays, int step)
 {
     using learning::Adam;
-    const double done = arrays.lesson.firstStep + step;
-    const double rate = 0.003 * (1 + ::cos(M_PI * done / arrays.lesson.allSteps)) / 2;
-    device.forEach(LessonArrays::gradientLength, learning::AverageShards{arrays});
+    const double done = arrays.training.firstStep + step;
+    const double rate = 0.003 * (1 + ::cos(M_PI * done / arrays.training.allSteps)) / 2;
+    device.forEach(TrainingArrays::gradientLength, learning::AverageShards{arrays});
     device.forEach(hiddenUnits, learning::AddSquares{arrays, step});
     device.forEach(parameterCount,
                    Adam{arrays, static_cast<float>(rate / (1 - ::pow(double{Adam::firstDecay}, done + 1))),

@@ -19,7 +19,7 @@ struct OneShard {
     int shard;
 
     template <class Work>
-    WARPFIT_APART void forEach(int count, const Work& work) const
+    WARPFIT_NOINLINE void forEach(int count, const Work& work) const
     {
         for (int i = 0; i < count; i += Lanes<Floats>::width)
             work.template at<Floats>(shard, i);
@@ -41,12 +41,12 @@ struct OneShard {
     }
 };
 
-void findShardGradient(const LessonArrays& arrays, int step, int shard)
+void findShardGradient(const TrainingArrays& arrays, int step, int shard)
 {
     findGradient(OneShard{shard}, arrays, step);
 }
 
-void takeWholeStep(const LessonArrays& arrays, int step)
+void takeWholeStep(const TrainingArrays& arrays, int step)
 {
     takeStep(OneShard{0}, arrays, step);
 }

@@ -7,8 +7,8 @@ namespace warpfit::power {
 
 /// The training step on one instruction set.
 struct LearningRoutines {
-    void (*findGradient)(const LessonArrays& arrays, int step, int shard);
-    void (*takeStep)(const LessonArrays& arrays, int step);
+    void (*findGradient)(const TrainingArrays& arrays, int step, int shard);
+    void (*takeStep)(const TrainingArrays& arrays, int step);
 };
 
 WARPFIT_DECLARE_FOR_EACH_SIMD_SET(LearningRoutines, learningRoutines)

@@ -12,18 +12,18 @@ class Mixture {
 public:
     using Outputs = SmallVector<V, networkOutputs>;
 
-    WARPFIT_KERNEL explicit Mixture(const Outputs& outputs)
+    WARPFIT_HOST_DEVICE explicit Mixture(const Outputs& outputs)
     {
         for (int k = 0; k < mixtureParts; ++k) {
             m_logits[k] = outputs[k];
             m_means[k] = outputs[mixtureParts + k];
-            m_logSds[k] = clamp(outputs[2 * mixtureParts + k], V(-mostLogSd), V(mostLogSd));
+            m_logSds[k] = clamp(outputs[2 * mixtureParts + k], V(-maxLogSd), V(maxLogSd));
             m_inverseSds[k] = exp(-m_logSds[k]);
         }
         m_weights = softmax(m_logits);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Tails<V> tails(V u) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(V u) const
     {
         Tails<V> sum{V(0.0F), V(0.0F)};
         for (int k = 0; k < mixtureParts; ++k) {
@@ -34,7 +34,7 @@ public:
     }
 
     /// Of `centre` + `scale`·u.
-    [[nodiscard]] WARPFIT_APART Summary<V> summary(V centre, V scale) const
+    [[nodiscard]] WARPFIT_NOINLINE Summary<V> summary(V centre, V scale) const
     {
         const V mean = dot(m_weights.shares, m_means);
         V variance(0.0F);
@@ -54,25 +54,26 @@ public:
     }
 
     /// The negative log density at `u`, with its derivatives in the outputs.
-    WARPFIT_KERNEL V loss(V u, Outputs& derivatives) const
+    WARPFIT_HOST_DEVICE V loss(V u, Outputs& derivatives) const
     {
         Parts logs;
         for (int k = 0; k < mixtureParts; ++k)
             logs[k] = fma(V(-0.5F), square(score(k, u)), m_logits[k] - m_logSds[k]);
-        const Softmax blame = softmax(logs);
+        const Softmax responsibilities = softmax(logs);
         for (int k = 0; k < mixtureParts; ++k) {
-            const V share = blame.shares[k];
+            const V share = responsibilities.shares[k];
             const V z = score(k, u);
             derivatives[k] = m_weights.shares[k] - share;
             derivatives[mixtureParts + k] = -share * z * m_inverseSds[k];
             derivatives[2 * mixtureParts + k] =
-                select(abs(m_logSds[k]) < V(mostLogSd), share * (V(1.0F) - z * z), V(0.0F));
+                select(abs(m_logSds[k]) < V(maxLogSd), share * (V(1.0F) - z * z), V(0.0F));
         }
-        return m_weights.highest - blame.highest + log(m_weights.sum / blame.sum) + V(0.918938533F); // ln √(2π)
+        return m_weights.highest - responsibilities.highest + log(m_weights.sum / responsibilities.sum) +
+               V(0.918938533F); // ln √(2π)
     }
 
 private:
-    static constexpr float mostLogSd = 5;
+    static constexpr float maxLogSd = 5;
     using Parts = SmallVector<V, mixtureParts>;
 
     struct Softmax {
@@ -81,7 +82,7 @@ private:
         V sum; ///< of the exponentials, relative to the highest
     };
 
-    [[nodiscard]] WARPFIT_KERNEL static Softmax softmax(const Parts& logs)
+    [[nodiscard]] WARPFIT_HOST_DEVICE static Softmax softmax(const Parts& logs)
     {
         Softmax result{logs, max(max(logs[0], logs[1]), logs[2]), V(0.0F)};
         for (int k = 0; k < mixtureParts; ++k) {
@@ -95,7 +96,7 @@ private:
         return result;
     }
 
-    [[nodiscard]] WARPFIT_KERNEL V score(int k, V u) const { return (u - m_means[k]) * m_inverseSds[k]; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V score(int k, V u) const { return (u - m_means[k]) * m_inverseSds[k]; }
 
     Parts m_logits;
     Parts m_means;

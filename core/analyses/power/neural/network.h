@@ -9,7 +9,7 @@
 
 namespace warpfit::power {
 
-constexpr int mostInputs = 8;
+constexpr int maxInputs = 8;
 constexpr int hiddenUnits = 64;
 constexpr int mixtureParts = 3;
 constexpr int networkOutputs = 3 * mixtureParts;
@@ -21,13 +21,13 @@ struct Layer {
     int outputs;
     int first; ///< of its parameters
 
-    [[nodiscard]] WARPFIT_KERNEL constexpr int biases() const { return first + inputs * outputs; }
-    [[nodiscard]] WARPFIT_KERNEL constexpr int end() const { return biases() + outputs; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE constexpr int biases() const { return first + inputs * outputs; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE constexpr int end() const { return biases() + outputs; }
 };
 
-WARPFIT_KERNEL constexpr Layer layerAt(int number)
+WARPFIT_HOST_DEVICE constexpr Layer layerAt(int number)
 {
-    constexpr Layer first{mostInputs, hiddenUnits, 0};
+    constexpr Layer first{maxInputs, hiddenUnits, 0};
     constexpr Layer second{hiddenUnits, hiddenUnits, first.end()};
     return number == 0 ? first : (number == 1 ? second : Layer{hiddenUnits, networkOutputs, second.end()});
 }
@@ -39,14 +39,14 @@ constexpr int parameterCount = (layerAt(2).end() / hiddenUnits + 1) * hiddenUnit
 template <class Weight>
 struct alignas(16) Network {
     Weight parameters[parameterCount] = {};
-    float mean[mostInputs] = {};
-    float sd[mostInputs] = {};
+    float mean[maxInputs] = {};
+    float sd[maxInputs] = {};
     int inputs = 0; ///< the weights of the others are 0
 };
 
 /// The sums of `count` of a layer's units, from number `first` on. So few stay in registers.
 template <int number, int count, class V, class Weight, class Activation>
-WARPFIT_KERNEL SmallVector<V, count> unitSums(const Network<Weight>& network, const Activation* values, int first)
+WARPFIT_HOST_DEVICE SmallVector<V, count> unitSums(const Network<Weight>& network, const Activation* values, int first)
 {
     constexpr Layer layer = layerAt(number);
     SmallVector<V, count> sums;
@@ -64,7 +64,7 @@ WARPFIT_KERNEL SmallVector<V, count> unitSums(const Network<Weight>& network, co
 }
 
 template <int number, class V, class Weight, class Activation>
-WARPFIT_KERNEL void hiddenLayer(const Network<Weight>& network, const Activation* values, Activation* activations)
+WARPFIT_HOST_DEVICE void hiddenLayer(const Network<Weight>& network, const Activation* values, Activation* activations)
 {
     constexpr int atOnce = 8;
     for (int first = 0; first < hiddenUnits; first += atOnce) {
@@ -77,11 +77,11 @@ WARPFIT_KERNEL void hiddenLayer(const Network<Weight>& network, const Activation
 
 /// Activations are kept as precisely as the weights are. Sums are always in float.
 template <class V, class Weight>
-WARPFIT_APART SmallVector<V, networkOutputs> outputsOf(const Network<Weight>& network,
-                                                       const SmallVector<V, mostInputs>& inputs)
+WARPFIT_NOINLINE SmallVector<V, networkOutputs> outputsOf(const Network<Weight>& network,
+                                                          const SmallVector<V, maxInputs>& inputs)
 {
     using Activation = std::conditional_t<std::is_same_v<Weight, float>, V, Weight>;
-    Activation scaled[mostInputs];
+    Activation scaled[maxInputs];
     for (int i = 0; i < network.inputs; ++i)
         scaled[i] = static_cast<Activation>((inputs[i] - V(network.mean[i])) / V(network.sd[i]));
     Activation first[hiddenUnits];

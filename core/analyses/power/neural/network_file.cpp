@@ -35,7 +35,7 @@ auto datasetsOf(auto& network)
 void readWeights(hid_t root, const Place& place, Network<float>& network)
 {
     const std::vector<hsize_t> inputs = h5::shapeOf(h5::open(root, "mean"));
-    network.inputs = inputs.size() == 1 && inputs[0] <= mostInputs ? static_cast<int>(inputs[0]) : 0;
+    network.inputs = inputs.size() == 1 && inputs[0] <= maxInputs ? static_cast<int>(inputs[0]) : 0;
     for (const auto& [name, shape, values] : datasetsOf(network)) {
         if (!h5::exists(root, name))
             throw InputError(place, concat("the network has no dataset ", name, ". The file is damaged."));

@@ -9,7 +9,7 @@ namespace warpfit::power {
 constexpr const char* networkFileName = "network.h5";
 constexpr int networkFormatVersion = 1;
 /// The Kolmogorov distance at which a calibration still passes.
-constexpr double mostCalibrationError = 0.01;
+constexpr double maxCalibrationError = 0.01;
 
 /// What network.h5 holds.
 struct TrainedNetwork {
@@ -17,7 +17,7 @@ struct TrainedNetwork {
     std::string job; ///< that trained it
     double ks = 1;
 
-    [[nodiscard]] bool passed() const { return ks <= mostCalibrationError; }
+    [[nodiscard]] bool passed() const { return ks <= maxCalibrationError; }
     [[nodiscard]] Json calibration() const { return {{"ks", ks}, {"passed", passed()}}; }
     /// Of all the above.
     [[nodiscard]] std::string checksum() const;

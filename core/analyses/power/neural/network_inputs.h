@@ -10,13 +10,13 @@ namespace warpfit::power {
 
 /// A rough posterior of the effect, which the network corrects, and the numbers that it does that from.
 template <class V>
-struct Sketch {
+struct NetworkInputs {
     V centre;
     V scale;
-    SmallVector<V, mostInputs> inputs;
+    SmallVector<V, maxInputs> inputs;
 };
 
-WARPFIT_KERNEL int inputCount(const Model& model)
+WARPFIT_HOST_DEVICE int inputCount(const Model& model)
 {
     return model.family == Family::Linear ? 3 : (model.hasCovariate ? 8 : 7);
 }
@@ -24,9 +24,9 @@ WARPFIT_KERNEL int inputCount(const Model& model)
 namespace detail {
 
 template <class V>
-WARPFIT_KERNEL Sketch<V> linearSketch(const Model& model, const Evidence<V>& evidence)
+WARPFIT_HOST_DEVICE NetworkInputs<V> linearNetworkInputs(const Model& model, const SufficientStatistics<V>& statistics)
 {
-    const Estimate<V> estimate = leastSquaresEffect(model, evidence, 0);
+    const Estimate<V> estimate = leastSquaresEffect(model, statistics, 0);
     const V apart = estimate.value - V(model.effect.location);
     const V prior(square(model.effect.scale));
     const V error = square(estimate.error);
@@ -40,9 +40,9 @@ WARPFIT_KERNEL Sketch<V> linearSketch(const Model& model, const Evidence<V>& evi
 
 /// Five steps of Newton's method from the arms' crude log odds, with each t prior as the normal that pulls as hard.
 template <class V>
-WARPFIT_APART Sketch<V> binarySketch(const Model& model, const Evidence<V>& evidence)
+WARPFIT_NOINLINE NetworkInputs<V> binaryNetworkInputs(const Model& model, const SufficientStatistics<V>& statistics)
 {
-    const Density<V> density(model, evidence);
+    const Density<V> density(model, statistics);
     Coefficients<V> beta = density.estimate();
     Curvature<V> at;
     V variance(1.0F);
@@ -62,27 +62,27 @@ WARPFIT_APART Sketch<V> binarySketch(const Model& model, const Evidence<V>& evid
         variance = factors.inverseDiagonal(FirstEffect);
     }
 
-    Sketch<V> sketch{
+    NetworkInputs<V> networkInputs{
         beta[FirstEffect], sqrt(variance), {{inverseSinh(beta[Intercept]), inverseSinh(beta[FirstEffect])}}};
     int next = 2;
     if (model.hasCovariate)
-        sketch.inputs[next++] = inverseSinh(beta[Slope]);
-    sketch.inputs[next++] = log(sketch.scale);
+        networkInputs.inputs[next++] = inverseSinh(beta[Slope]);
+    networkInputs.inputs[next++] = log(networkInputs.scale);
     for (int index = 0; index < 2; ++index) {
-        const ArmData<V>& arm = evidence.arms[index];
-        sketch.inputs[next++] = V(1.0F) / sqrt(arm.events + V(0.5F));
-        sketch.inputs[next++] = V(1.0F) / sqrt(arm.patients - arm.events + V(0.5F));
+        const ArmData<V>& arm = statistics.arms[index];
+        networkInputs.inputs[next++] = V(1.0F) / sqrt(arm.events + V(0.5F));
+        networkInputs.inputs[next++] = V(1.0F) / sqrt(arm.patients - arm.events + V(0.5F));
     }
-    return sketch;
+    return networkInputs;
 }
 
 } // namespace detail
 
 template <class V>
-WARPFIT_KERNEL Sketch<V> sketchOf(const Model& model, const Evidence<V>& evidence)
+WARPFIT_HOST_DEVICE NetworkInputs<V> networkInputsOf(const Model& model, const SufficientStatistics<V>& statistics)
 {
-    return model.family == Family::Linear ? detail::linearSketch(model, evidence)
-                                          : detail::binarySketch(model, evidence);
+    return model.family == Family::Linear ? detail::linearNetworkInputs(model, statistics)
+                                          : detail::binaryNetworkInputs(model, statistics);
 }
 
 } // namespace warpfit::power

@@ -26,7 +26,7 @@ void checkArms(const Settings& settings, const char* key, int arms, double treat
 {
     if (arms != 2)
         settings.fail(key, concat("gives ", arms, " arms, but the neural engine takes only two. Use engine: auto."));
-    if (!isWithin(treatedShare, {leastTrainedShare, 1 - leastTrainedShare}))
+    if (!isWithin(treatedShare, {minTrainedShare, 1 - minTrainedShare}))
         settings.fail(key, concat("treats a share of ", roundedNumber(treatedShare, 3),
                                   " of the patients, but a network is trained for 0.1 to 0.9. Use engine: auto."));
 }
@@ -34,17 +34,17 @@ void checkArms(const Settings& settings, const char* key, int arms, double treat
 /// On average, at each look that takes place.
 Numbers analysedPatients(TrialCondition condition)
 {
-    Course& course = condition.design.course;
-    const double kept = std::exp(-double{course.lossHazard});
-    course.isFixed = course.isBlocked = true;
-    course.lossHazard = 0;
-    course.accrual = course.accrual == Accrual::Poisson ? Accrual::Uniform : course.accrual;
-    planCourse(condition);
+    TrialSchedule& schedule = condition.design.schedule;
+    const double kept = std::exp(-double{schedule.lossHazard});
+    schedule.isFixed = schedule.isBlocked = true;
+    schedule.lossHazard = 0;
+    schedule.accrual = schedule.accrual == Accrual::Poisson ? Accrual::Uniform : schedule.accrual;
+    planSchedule(condition);
     Numbers counts;
     for (const Look& look : condition.looks) {
         const double planned = look.patients[0] + look.patients[1];
-        counts.push_back(course.lookUnit == LookUnit::Time ? planned * kept
-                                                           : std::min(planned, course.patients * kept));
+        counts.push_back(schedule.lookUnit == LookUnit::Time ? planned * kept
+                                                             : std::min(planned, schedule.patients * kept));
     }
     return counts;
 }
@@ -79,7 +79,7 @@ void checkNeuralModel(const Settings& settings, const Scales& scales)
 std::string failedCalibration(const TrainedNetwork& trained)
 {
     return concat("failed its calibration: its Kolmogorov distance is ", roundedNumber(trained.ks, 2), ", above ",
-                  mostCalibrationError, ". Train it with more neural.steps.");
+                  maxCalibrationError, ". Train it with more neural.steps.");
 }
 
 NamedNetwork::NamedNetwork(const Settings& settings)
@@ -107,8 +107,8 @@ std::vector<std::string> NamedNetwork::check(const Study& study) const
             checkModel(settings, condition, "truth.covariate");
             checkArms(settings, "design.allocation", model.arms, condition.share(1));
             const char* sizeKey = study.isSearch() ? "search.n_total" : "design.n_total";
-            checkSize(settings, sizeKey, condition.design.course.patients);
-            checkSize(settings, sizeKey, std::max<double>(searched.back(), condition.design.course.patients));
+            checkSize(settings, sizeKey, condition.design.schedule.patients);
+            checkSize(settings, sizeKey, std::max<double>(searched.back(), condition.design.schedule.patients));
             checkLooks(settings, condition);
             if (model.family == Family::Linear && settings.value("truth.sigma").text != "pilot")
                 checkSigma(settings);
@@ -131,10 +131,10 @@ std::vector<std::string> NamedNetwork::checkRealData(const Settings& settings, c
                                                      const std::string& name) const
 {
     const Model& model = condition.design.model;
-    const Evidence<float>& evidence = condition.given.value().evidence;
-    const int patients = condition.design.course.patients;
+    const SufficientStatistics<float>& statistics = condition.given.value().statistics;
+    const int patients = condition.design.schedule.patients;
     checkModel(settings, condition, "columns.covariate");
-    checkArms(settings, "columns.arm", model.arms, double{evidence.arms[1].patients} / patients);
+    checkArms(settings, "columns.arm", model.arms, double{statistics.arms[1].patients} / patients);
     if (!isWithin(patients, m_training.numbers("neural.n_total")))
         settings.fail("input", concat("has ", patients, " patients in ", inQuotes(name), ", but ",
                                       trainedFor("neural.n_total"), "."));
@@ -143,7 +143,7 @@ std::vector<std::string> NamedNetwork::checkRealData(const Settings& settings, c
     if (const auto warning = estimatedSigmaWarning(condition.unit))
         warnings.push_back(*warning);
     if (model.family == Family::Linear) {
-        const Estimate<float> estimate = leastSquaresEffect(model, evidence, 0);
+        const Estimate<float> estimate = leastSquaresEffect(model, statistics, 0);
         if (isFarFromPrior(model.effect, estimate.value, estimate.error))
             warnings.push_back(concat("The effect in ", inQuotes(name),
                                       " is so far out in priors.effect that the "
@@ -196,7 +196,7 @@ void NamedNetwork::checkSize(const Settings& settings, const std::string& key, d
 void NamedNetwork::checkLooks(const Settings& settings, const TrialCondition& condition) const
 {
     const Numbers counts = analysedPatients(condition);
-    if (condition.design.course.lossHazard > 0 && condition.design.course.lookUnit != LookUnit::Time)
+    if (condition.design.schedule.lossHazard > 0 && condition.design.schedule.lookUnit != LookUnit::Time)
         checkSize(settings, "design.dropout", std::round(counts.back()));
     checkSize(settings, "design.looks", std::round(counts.front()));
 }

@@ -11,24 +11,25 @@ namespace warpfit::power {
 template <class V, class Weight>
 class NeuralPosterior {
 public:
-    WARPFIT_KERNEL explicit NeuralPosterior(const Inquiry<V>& inquiry)
-        : m_sketch(sketchOf(inquiry.task.design.model, inquiry.evidence)),
-          m_mixture(outputsOf(*static_cast<const Network<Weight>*>(inquiry.arrays.network), m_sketch.inputs))
+    WARPFIT_HOST_DEVICE explicit NeuralPosterior(const PosteriorInput<V>& posteriorInput)
+        : m_networkInputs(networkInputsOf(posteriorInput.task.design.model, posteriorInput.statistics)),
+          m_mixture(
+              outputsOf(*static_cast<const Network<Weight>*>(posteriorInput.arrays.network), m_networkInputs.inputs))
     {
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Tails<V> tails(int /*effect*/, float margin) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(int /*effect*/, float margin) const
     {
-        return m_mixture.tails((V(margin) - m_sketch.centre) / m_sketch.scale);
+        return m_mixture.tails((V(margin) - m_networkInputs.centre) / m_networkInputs.scale);
     }
 
-    [[nodiscard]] WARPFIT_KERNEL Summary<V> summary(int /*effect*/, MaskOf<V> /*lanes*/) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Summary<V> summary(int /*effect*/, MaskOf<V> /*lanes*/) const
     {
-        return m_mixture.summary(m_sketch.centre, m_sketch.scale);
+        return m_mixture.summary(m_networkInputs.centre, m_networkInputs.scale);
     }
 
 private:
-    Sketch<V> m_sketch;
+    NetworkInputs<V> m_networkInputs;
     Mixture<V> m_mixture;
 };
 

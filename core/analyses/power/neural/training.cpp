@@ -61,8 +61,10 @@ Quantity drawnFrom(const Prior& prior)
 {
     if (prior.isFlat())
         return {};
-    return prior.isNormal() ? Quantity{.law = Law::Normal, .a = prior.location, .b = prior.scale}
-                            : Quantity{.law = Law::Student, .a = prior.degrees, .b = prior.location, .c = prior.scale};
+    return prior.isNormal()
+               ? Quantity{.distribution = Distribution::Normal, .a = prior.location, .b = prior.scale}
+               : Quantity{
+                     .distribution = Distribution::Student, .a = prior.degrees, .b = prior.location, .c = prior.scale};
 }
 
 /// Trials whose coefficients are drawn from the priors.
@@ -89,8 +91,8 @@ void standardise(std::vector<float>& examples, Network<float>& network)
 {
     const std::size_t length = network.inputs + 1;
     const double count = static_cast<double>(examples.size()) / static_cast<double>(length);
-    std::array<double, mostInputs + 1> sums{};
-    std::array<double, mostInputs + 1> squares{};
+    std::array<double, maxInputs + 1> sums{};
+    std::array<double, maxInputs + 1> squares{};
     for (std::size_t first = 0; first < examples.size(); first += length) {
         for (std::size_t i = 0; i < length; ++i) {
             const double offset = examples[first + i] - examples[i];
@@ -147,7 +149,7 @@ Training train(const Settings& settings, TrialRunner& runner)
     const Integers sizes = someSizes(settings);
     TrialCondition condition = priorCondition(settings, sizes.back());
     const Numbers sigmas = settings.numbers("neural.sigma");
-    condition.design.truth.sigma = {.law = Law::LogUniform,
+    condition.design.truth.sigma = {.distribution = Distribution::LogUniform,
                                     .a = static_cast<float>(sigmas[0] / sigmaMargin / typicalSigma(settings)),
                                     .b = static_cast<float>(sigmas[1] * sigmaMargin / typicalSigma(settings))};
     Training training{.trained = {.job = trainingJob(settings)}};
@@ -157,18 +159,18 @@ Training train(const Settings& settings, TrialRunner& runner)
     runner.dispatcher().progress().beginTrace("Step", "Loss");
     static_cast<void>(runner.dispatcher().engineFor(learningPlan(steps, network.inputs)));
 
-    const std::int64_t mostExamples = condition.design.model.family == Family::Linear ? 1 << 22 : 1 << 20;
-    RunOptions options{.trials = std::min(mostExamples, std::int64_t{steps} * batchTrials),
+    const std::int64_t maxExamples = condition.design.model.family == Family::Linear ? 1 << 22 : 1 << 20;
+    RunOptions options{.trials = std::min(maxExamples, std::int64_t{steps} * batchTrials),
                        .seed = static_cast<std::uint64_t>(settings.integer("seed")),
-                       .leastExamplePatients = static_cast<int>(sizes.front())};
+                       .minExamplePatients = static_cast<int>(sizes.front())};
     std::vector<float> examples = std::move(runner.run({condition}, options).front().values);
     standardise(examples, network);
-    const std::unique_ptr<Learner> learner = newLearner(network.inputs, options.seed);
+    const std::unique_ptr<AdamState> adamState = newAdamState(network.inputs, options.seed);
     RowTable losses;
-    for (const auto& [step, value] : learn(*learner, examples, network.inputs, steps, runner))
+    for (const auto& [step, value] : learn(*adamState, examples, network.inputs, steps, runner))
         losses.add({{"step", std::int64_t{step}}, {"loss", value}});
     training.losses = std::move(losses).table();
-    std::ranges::copy(learner->parameters, network.parameters);
+    std::ranges::copy(adamState->parameters, network.parameters);
 
     options.trials = calibrationTrials;
     options.seed = ~options.seed;
@@ -177,18 +179,18 @@ Training train(const Settings& settings, TrialRunner& runner)
     return training;
 }
 
-Findings runTraining(const Settings& settings, TrialRunner& runner)
+AnalysisOutput runTraining(const Settings& settings, TrialRunner& runner)
 {
     Training training = train(settings, runner);
     const auto trained = std::make_shared<const TrainedNetwork>(std::move(training.trained));
-    Findings findings{.result = {.table = std::move(training.losses)},
-                      .items = settings.integer("neural.steps") * batchTrials,
-                      .computeSeconds = runner.dispatcher().record().stageSeconds,
-                      .batchItems = batchTrials};
-    Result& result = findings.result;
+    AnalysisOutput output{.result = {.table = std::move(training.losses)},
+                          .items = settings.integer("neural.steps") * batchTrials,
+                          .computeSeconds = runner.dispatcher().record().stageSeconds,
+                          .batchItems = batchTrials};
+    Result& result = output.result;
     result.tables["network_calibration"] = std::move(training.calibration);
     result.files[networkFileName] = [trained](PendingFile& file, const Result&) { writeNetworkFile(file, *trained); };
-    result.summary = summaryOf(settings.with({{"engine", Node::plain("neural")}}), 1, findings);
+    result.summary = summaryOf(settings.with({{"engine", Node::plain("neural")}}), 1, output);
     result.summary["calibration"] = trained->calibration();
     if (!trained->passed())
         runner.warn(concat("The network ", failedCalibration(*trained), " No job will accept it."));
@@ -202,7 +204,7 @@ Findings runTraining(const Settings& settings, TrialRunner& runner)
         options.network = {trained, &trained->network};
         audit(conditions, settings.integer("audit.trials"), options, runner, result);
     }
-    return findings;
+    return output;
 }
 
 Node jobForNetwork(const Settings& settings, const std::filesystem::path& file)

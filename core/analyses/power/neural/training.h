@@ -18,7 +18,7 @@ struct Training {
 };
 
 [[nodiscard]] Training train(const Settings& settings, TrialRunner& runner);
-[[nodiscard]] Findings runTraining(const Settings& settings, TrialRunner& runner);
+[[nodiscard]] AnalysisOutput runTraining(const Settings& settings, TrialRunner& runner);
 
 /// A job that simulates some sizes by the network in `file`, which `settings` trained, and audits it.
 [[nodiscard]] Node jobForNetwork(const Settings& settings, const std::filesystem::path& file);

@@ -29,26 +29,26 @@ Series designPriorSeries(const Settings& settings, const TrialCondition& conditi
     return series;
 }
 
-double enrolledBy(const Course& course, double gaps)
+double enrolledBy(const TrialSchedule& schedule, double gaps)
 {
-    const double patients = course.patients;
-    return gaps < 0 ? 0 : std::min(course.accrual == Accrual::Ramp ? gaps * gaps / patients : gaps, patients);
+    const double patients = schedule.patients;
+    return gaps < 0 ? 0 : std::min(schedule.accrual == Accrual::Ramp ? gaps * gaps / patients : gaps, patients);
 }
 
 /// The events of a survival trial, or else the outcomes.
 double informationBy(const TrialCondition& condition, double gaps)
 {
-    const Course& course = condition.design.course;
+    const TrialSchedule& schedule = condition.design.schedule;
     if (condition.design.model.family != Family::Exponential)
-        return enrolledBy(course, gaps - course.followUp) * std::exp(-double{course.lossHazard});
-    const double entryStep = std::min<double>(gaps, course.patients) / pointCount;
+        return enrolledBy(schedule, gaps - schedule.followUp) * std::exp(-double{schedule.lossHazard});
+    const double entryStep = std::min<double>(gaps, schedule.patients) / pointCount;
     double events = 0;
     for (const bool isTreated : {false, true}) {
         const double hazard =
-            std::exp(condition.typicalIntercept + (isTreated ? condition.typicalEffect : 0)) * course.gap;
-        const double exit = hazard + course.lossHazard;
+            std::exp(condition.typicalIntercept + (isTreated ? condition.typicalEffect : 0)) * schedule.gap;
+        const double exit = hazard + schedule.lossHazard;
         for (int i = 0; i < pointCount; ++i) {
-            const double entered = enrolledBy(course, (i + 1) * entryStep) - enrolledBy(course, i * entryStep);
+            const double entered = enrolledBy(schedule, (i + 1) * entryStep) - enrolledBy(schedule, i * entryStep);
             events -= entered * (isTreated ? 1 - condition.share(0) : condition.share(0)) * hazard / exit *
                       std::expm1(-exit * (gaps - (i + 0.5) * entryStep));
         }
@@ -61,7 +61,7 @@ double informationBy(const TrialCondition& condition, double gaps)
 Chart boundaryChart(const TrialCondition& condition)
 {
     const Rules& rules = condition.design.rules;
-    const LookUnit unit = condition.design.course.lookUnit;
+    const LookUnit unit = condition.design.schedule.lookUnit;
     Chart chart{.x = {.label = unit == LookUnit::Time ? "Time" : (unit == LookUnit::Events ? "Events" : "Outcomes in"),
                       .fromZero = true},
                 .y = {.label = "Normal score of the threshold", .fromZero = true}};
@@ -71,9 +71,9 @@ Chart boundaryChart(const TrialCondition& condition)
             chart.series.emplace_back(Series{.name = concat(isEfficacy ? "efficacy" : "futility", ", margin ",
                                                             condition.margins[rules.marginOf[criterion]])});
         for (const Look& look : condition.looks) {
-            if (const double doubt = look.doubts[criterion]; doubt > 0 && doubt < 1) {
+            if (const double tail = look.tailThresholds[criterion]; tail > 0 && tail < 1) {
                 series.x.push_back(unit == LookUnit::Time ? look.target / condition.rate : look.target);
-                series.y.push_back((isEfficacy ? -1 : 1) * normalQuantile(doubt));
+                series.y.push_back((isEfficacy ? -1 : 1) * normalQuantile(tail));
             }
         }
     }
@@ -86,7 +86,7 @@ Chart priorChart(const Settings& settings, const TrialCondition& condition)
     const double unit = condition.unit;
     const double effect = condition.typicalEffect * unit;
     Series truth{.name = "true effect", .style = Series::Style::Line, .x = {effect, effect}};
-    if (condition.design.truth.effects[0].law != Law::Fixed)
+    if (condition.design.truth.effects[0].distribution != Distribution::Fixed)
         truth = designPriorSeries(settings, condition);
     const double reach = unit * (prior.isFlat() ? 1 : std::min(3.5 * prior.scale, 10.0));
     const double centre = prior.isFlat() || prior.scale > 3 ? effect : prior.location * unit;
@@ -112,14 +112,14 @@ Chart priorChart(const Settings& settings, const TrialCondition& condition)
 
 Chart accrualChart(const TrialCondition& condition)
 {
-    const Course& course = condition.design.course;
+    const TrialSchedule& schedule = condition.design.schedule;
     Series enrolled{.name = "enrolled", .style = Series::Style::Line};
     Series informative{.name = condition.design.model.family == Family::Exponential ? "events" : "outcomes in",
                        .style = Series::Style::Line};
     for (int i = 0; i <= pointCount && condition.rate > 0; ++i) {
-        const double gaps = (course.patients + double{course.followUp}) * i / pointCount;
+        const double gaps = (schedule.patients + double{schedule.followUp}) * i / pointCount;
         informative.x.push_back(enrolled.x.emplace_back(gaps / condition.rate));
-        enrolled.y.push_back(enrolledBy(course, gaps));
+        enrolled.y.push_back(enrolledBy(schedule, gaps));
         informative.y.push_back(informationBy(condition, gaps));
     }
     return {.x = {.label = "Time since accrual began"},

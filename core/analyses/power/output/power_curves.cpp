@@ -78,9 +78,9 @@ Chart curveChart(const Table& table, const std::string& key, const std::string& 
 {
     Chart chart{.x = {.label = keyLabel(key)}, .y = std::move(y)};
     std::vector<Curve> curves = curvesAlong(table, key);
-    if (curves.size() > mostSeries) {
-        chart.title = concat("The first ", mostSeries, " of ", curves.size(), " curves; the table has all");
-        curves.resize(mostSeries);
+    if (curves.size() > maxSeries) {
+        chart.title = concat("The first ", maxSeries, " of ", curves.size(), " curves; the table has all");
+        curves.resize(maxSeries);
     }
     for (const Curve& curve : curves) {
         Series& series = chart.series.emplace_back(Series{.name = curve.name});

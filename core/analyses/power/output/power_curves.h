@@ -7,7 +7,7 @@
 namespace warpfit::power {
 
 constexpr const char* sizeKey = "design.n_total";
-constexpr std::size_t mostSeries = 14;
+constexpr std::size_t maxSeries = 14;
 
 /// The conditions that differ only in one key, in its order.
 struct Curve {

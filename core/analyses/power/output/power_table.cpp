@@ -21,13 +21,13 @@ struct Sizes {
 Sizes sizesOf(TrialCondition condition, const Tally& tally)
 {
     const auto trials = static_cast<double>(tally.trials);
-    if (!condition.design.course.isFixed) {
+    if (!condition.design.schedule.isFixed) {
         const long double mean = tally.sums[sumIndex(Sum::Patients)] / trials;
         return {static_cast<double>(mean),
                 static_cast<double>(tally.sums[sumIndex(Sum::PatientSquares)] / trials - mean * mean),
                 tally.medianPatients, tally[Sum::Enrolled] / trials, tally[Sum::Duration] / trials / tally.timeUnits};
     }
-    planCourse(condition);
+    planSchedule(condition);
     Numbers patients;
     Numbers counts;
     Sizes sizes;
@@ -56,27 +56,28 @@ std::vector<NamedCell> outcomeCells(const TrialCondition& condition, const Tally
     const double efficacy = tally.overLooks(LookSum::Efficacy);
     const double futility = tally.overLooks(LookSum::Futility);
     const Sizes sizes = sizesOf(condition, tally);
-    return {{"n_total", std::int64_t{condition.design.course.patients}, "patients"},
-            {"n_sims", tally.trials, "trials"},
-            {"p_efficacy", efficacy / trials},
-            {"p_futility", futility / trials},
-            {"p_none", (trials - efficacy - futility) / trials},
-            {"se_efficacy", error(efficacy)},
-            {"se_futility", error(futility)},
-            {"p_efficacy_nonbinding", tally[Sum::Nonbinding] / trials},
-            {"p_early", (trials - tally.at(tally.looks() - 1, LookSum::Settled)) / trials},
-            {"n_mean", sizes.mean, "patients"},
-            {"se_n_mean", std::sqrt(std::max(sizes.variance, 0.0) / trials), "patients"},
-            {"n_median", sizes.median, "patients"},
-            {"enrolled_mean", sizes.enrolled, "patients"},
-            {"events_mean", condition.design.model.family == Family::Linear ? emptyCell : tally[Sum::Events] / trials,
-             "events"},
-            {"dropped_mean", tally[Sum::Dropped] / trials, "patients"},
-            {"duration_mean", inTime(sizes.gaps, condition)},
-            {"p_short", condition.design.course.lookUnit == LookUnit::Events ? tally[Sum::Short] / trials : emptyCell},
-            {"p_skipped", tally[Sum::Skipped] / trials},
-            {"threshold", condition.thresholds.front().back()},
-            {"prob_mean", tally[Sum::Probability] / tally[Sum::Judged] / probabilityUnits}};
+    return {
+        {"n_total", std::int64_t{condition.design.schedule.patients}, "patients"},
+        {"n_sims", tally.trials, "trials"},
+        {"p_efficacy", efficacy / trials},
+        {"p_futility", futility / trials},
+        {"p_none", (trials - efficacy - futility) / trials},
+        {"se_efficacy", error(efficacy)},
+        {"se_futility", error(futility)},
+        {"p_efficacy_nonbinding", tally[Sum::Nonbinding] / trials},
+        {"p_early", (trials - tally.at(tally.looks() - 1, LookSum::Settled)) / trials},
+        {"n_mean", sizes.mean, "patients"},
+        {"se_n_mean", std::sqrt(std::max(sizes.variance, 0.0) / trials), "patients"},
+        {"n_median", sizes.median, "patients"},
+        {"enrolled_mean", sizes.enrolled, "patients"},
+        {"events_mean", condition.design.model.family == Family::Linear ? emptyCell : tally[Sum::Events] / trials,
+         "events"},
+        {"dropped_mean", tally[Sum::Dropped] / trials, "patients"},
+        {"duration_mean", inTime(sizes.gaps, condition)},
+        {"p_short", condition.design.schedule.lookUnit == LookUnit::Events ? tally[Sum::Short] / trials : emptyCell},
+        {"p_skipped", tally[Sum::Skipped] / trials},
+        {"threshold", condition.thresholds.front().back()},
+        {"prob_mean", tally[Sum::Probability] / tally[Sum::Judged] / probabilityUnits}};
 }
 
 std::vector<NamedCell> summaryCells(const TrialCondition& condition, const Tally& tally)

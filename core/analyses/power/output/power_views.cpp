@@ -24,7 +24,7 @@ Chart chartByCondition(const Result& result, const Table& rows, const char* x, c
     for (std::size_t row = 0; row < rows.rowCount(); ++row) {
         if (const double condition = rows.column("condition").number(row);
             std::exchange(last, condition) != condition) {
-            if (chart.series.size() == mostSeries || condition > static_cast<double>(result.table.rowCount()))
+            if (chart.series.size() == maxSeries || condition > static_cast<double>(result.table.rowCount()))
                 break;
             chart.series.push_back({.name = conditionName(result.table, static_cast<std::size_t>(condition) - 1)});
         }
@@ -75,8 +75,8 @@ Chart networkCalibrationChart(const Table& calibration)
                       .style = Series::Style::Area,
                       .x = {0, 1},
                       .y = {0, 0},
-                      .low = Numbers(2, -mostCalibrationError),
-                      .high = Numbers(2, mostCalibrationError)};
+                      .low = Numbers(2, -maxCalibrationError),
+                      .high = Numbers(2, maxCalibrationError)};
     return {.x = {.label = "Level of the posterior quantile"},
             .y = {.label = "Share of true effects below it, less the level"},
             .series = {std::move(excess), band}};
@@ -84,10 +84,10 @@ Chart networkCalibrationChart(const Table& calibration)
 
 Chart auditChart(const Table& audit, const std::string& engine)
 {
-    constexpr std::size_t mostPoints = 2000;
+    constexpr std::size_t maxPoints = 2000;
     Series points{.name = "MCMC less " + engine, .style = Series::Style::Points};
     Numbers scales;
-    for (std::size_t row = 0; row < audit.rowCount(); row += audit.rowCount() / mostPoints + 1) {
+    for (std::size_t row = 0; row < audit.rowCount(); row += audit.rowCount() / maxPoints + 1) {
         const double p = points.x.emplace_back(audit.column("probability").number(row));
         points.y.push_back(audit.column("mcmc").number(row) - p);
         scales.push_back(audit.column("se_mcmc").number(row) / std::sqrt(p * (1 - p) + 1e-3));
@@ -154,9 +154,9 @@ void addCurveViews(const Result& result, const Study& study, std::vector<View>& 
 
 void addConditionViews(const Result& result, const std::shared_ptr<const Study>& study, std::vector<View>& views)
 {
-    constexpr std::size_t mostOffered = 500;
+    constexpr std::size_t maxOffered = 500;
     std::vector<std::string> names;
-    for (std::size_t row = 0; row < std::min(result.table.rowCount(), mostOffered); ++row)
+    for (std::size_t row = 0; row < std::min(result.table.rowCount(), maxOffered); ++row)
         names.push_back(conditionName(result.table, row));
     const auto conditionAt = [&result, study](std::size_t row) { return conditionIn(result, *study, row); };
     if (const auto looks = result.tables.find("looks");

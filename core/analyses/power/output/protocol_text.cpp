@@ -41,16 +41,15 @@ public:
     /// The items of a list are joined by `separator`.
     [[nodiscard]] std::string operator()(const std::string& key, const std::string& separator = ", ") const
     {
-        constexpr std::size_t mostListed = 8;
+        constexpr std::size_t maxListed = 8;
         if (!varies(key))
             return said(m_settings.value(key), separator);
         std::vector<std::string> values;
         for (const Node& value : m_variations.valuesOf(key))
             values.push_back(value.isList() && separator == ", " ? concat("(", said(value, separator), ")")
                                                                  : said(value, separator));
-        return values.size() > mostListed
-                   ? concat(values.front(), " … ", values.back(), " (", values.size(), " values)")
-                   : alternatives(values);
+        return values.size() > maxListed ? concat(values.front(), " … ", values.back(), " (", values.size(), " values)")
+                                         : alternatives(values);
     }
 
     /// "`before`value`after`", or nothing if the job does not give the key.
@@ -161,8 +160,9 @@ std::string truthInWords(const Settings& settings, const Values& value)
         words += concat("The residual SD is ", value("truth.sigma"), ". ");
     words += value.ifGiven("A baseline covariate adds ", "truth.covariate",
                            " for each SD, and the analysis adjusts for it. ");
-    if (std::ranges::any_of(std::array{"normal(", "student_t(", "uniform(", "gamma(", "beta("},
-                            [&words](const char* law) { return words.find(law) != std::string::npos; }))
+    if (std::ranges::any_of(
+            std::array{"normal(", "student_t(", "uniform(", "gamma(", "beta("},
+            [&words](const char* distribution) { return words.find(distribution) != std::string::npos; }))
         words += "A distribution is drawn from once for each trial, so the power is an assurance.";
     return std::string(trimmed(words));
 }

@@ -9,8 +9,8 @@
 namespace warpfit::power {
 namespace {
 
-constexpr std::size_t mostRows = 500;
-constexpr std::size_t mostLookTables = 12;
+constexpr std::size_t maxRows = 500;
+constexpr std::size_t maxLookTables = 12;
 constexpr std::string_view style =
     "body{font-family:sans-serif;color:#222;max-width:1100px;margin:2em auto;padding:0 1em;line-height:1.4}"
     "table{font-size:small}th{background:#f1f3f5}figure{display:inline-block;vertical-align:top;width:520px;margin:0 "
@@ -34,16 +34,17 @@ std::string characteristics(const Result& result)
 {
     const std::size_t rows = result.table.rowCount();
     std::string html = element("h2", "Operating characteristics") +
-                       sheetHtml(characteristicsSheet(result, studyOf(result), 0, mostRows));
+                       sheetHtml(characteristicsSheet(result, studyOf(result), 0, maxRows));
     if (const auto null = result.tables.find("null"); null != result.tables.end()) {
         const Numbers trials = TableRows(null->second).numbers("n_sims");
         html += element("p", concat("Each type I error is from at least ",
                                     counted(std::llround(std::ranges::min(trials)), "trial"),
                                     " of the same design. A null that the job lacks is analysed by the auto engine."));
     }
-    return html + (rows > mostRows ? element("p", concat("These are the first ", mostRows, " of ", rows,
-                                                         " conditions; table.csv has all."))
-                                   : "");
+    return html +
+           (rows > maxRows
+                ? element("p", concat("These are the first ", maxRows, " of ", rows, " conditions; table.csv has all."))
+                : "");
 }
 
 std::string tablesAndFigures(const Result& result)
@@ -52,7 +53,7 @@ std::string tablesAndFigures(const Result& result)
     std::string figures;
     for (const View& view : viewsOf(result)) {
         const std::size_t count =
-            view.name == "Side by side" ? 0 : std::min(view.options.size(), view.name == "Looks" ? mostLookTables : 1);
+            view.name == "Side by side" ? 0 : std::min(view.options.size(), view.name == "Looks" ? maxLookTables : 1);
         // A chart of one condition shows the last, which is seldom the null.
         const bool showsLast = view.name != "Looks" && view.options.size() == result.table.rowCount();
         for (std::size_t i = 0; i < count; ++i) {

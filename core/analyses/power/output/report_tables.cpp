@@ -61,14 +61,14 @@ std::string efficacyWithError(const Table& table, std::size_t row, bool isNull)
 
 bool hasDesignPrior(const Truth& truth)
 {
-    const auto isDrawn = [](const Quantity& quantity) { return quantity.law != Law::Fixed; };
+    const auto isDrawn = [](const Quantity& quantity) { return quantity.distribution != Distribution::Fixed; };
     return isDrawn(truth.intercept) || isDrawn(truth.covariate) || isDrawn(truth.sigma) ||
            std::ranges::any_of(truth.effects, isDrawn);
 }
 
 Facts posteriorFacts(const Result& result)
 {
-    const Sheet sheet = posteriorSheet(result, mostSeries);
+    const Sheet sheet = posteriorSheet(result, maxSeries);
     const Row& header = sheet.rows.front();
     Facts facts;
     for (const Row& row : std::span(sheet.rows).subspan(1)) {
@@ -201,15 +201,15 @@ Sheet looksSheet(const Result& result, const Study& study, std::size_t condition
 
 Sheet heatMap(const Table& table, const std::string& key)
 {
-    constexpr std::size_t mostRows = 100;
-    constexpr std::size_t mostColumns = 40;
+    constexpr std::size_t maxRows = 100;
+    constexpr std::size_t maxColumns = 40;
     std::vector<Curve> curves = curvesAlong(table, key);
-    curves.resize(std::min(curves.size(), mostRows));
+    curves.resize(std::min(curves.size(), maxRows));
     const Column& axis = axisColumn(table, key);
     Row header{keyLabel(key)};
     for (const Curve& curve : curves) {
         for (const std::size_t row : curve.rows) {
-            if (header.size() <= mostColumns && std::ranges::count(header, axis.text(row)) == 0)
+            if (header.size() <= maxColumns && std::ranges::count(header, axis.text(row)) == 0)
                 header.push_back(axis.text(row));
         }
     }
@@ -227,14 +227,14 @@ Sheet heatMap(const Table& table, const std::string& key)
     return sheet;
 }
 
-Sheet posteriorSheet(const Result& result, std::size_t mostRows)
+Sheet posteriorSheet(const Result& result, std::size_t maxRows)
 {
     const Table& table = result.table;
     const Family family = familyOf(settingsOf(result));
     Sheet sheet{
         {{"Data set", "Arm", "Patients", "Effect", "95% interval",
           family == Family::Logistic ? "Odds ratio" : "Hazard ratio", "Probability of efficacy", "R-hat", "ESS"}}};
-    for (std::size_t row = 0; row < std::min(table.rowCount(), mostRows); ++row) {
+    for (std::size_t row = 0; row < std::min(table.rowCount(), maxRows); ++row) {
         const auto number = [&](const char* column) { return table.column(column).number(row); };
         const auto ratio = [&](const char* column) { return rounded(std::exp(number(column)), 3); };
         Row& cells = sheet.rows.emplace_back(
@@ -267,10 +267,10 @@ Facts powerHeadline(const Result& result)
         const Study study = studyOf(result);
         const std::vector<Curve> curves = curvesAlong(result.table, sizeKey);
         count = curves.size();
-        for (const Curve& curve : std::span(curves).first(std::min(count, mostSeries)))
+        for (const Curve& curve : std::span(curves).first(std::min(count, maxSeries)))
             facts.push_back(curveFact(result, study, curve));
     }
-    if (count > mostSeries)
+    if (count > maxSeries)
         facts.push_back(
             {"More", concat("the table has all ", counted(static_cast<std::int64_t>(result.table.rowCount()), "row"))});
     if (own.contains("pilot")) {

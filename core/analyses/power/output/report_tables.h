@@ -24,7 +24,7 @@ struct Sheet {
 /// The power, with a column for each value of `key`.
 [[nodiscard]] Sheet heatMap(const Table& table, const std::string& key);
 /// Of real data.
-[[nodiscard]] Sheet posteriorSheet(const Result& result, std::size_t mostRows);
+[[nodiscard]] Sheet posteriorSheet(const Result& result, std::size_t maxRows);
 
 /// The answer, in a few lines.
 [[nodiscard]] Facts powerHeadline(const Result& result);

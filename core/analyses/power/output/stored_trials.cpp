@@ -73,12 +73,12 @@ private:
 void settle(const TrialTask& task, const std::vector<Look>& looks, const float* records, std::int64_t stride,
             Integers& sums)
 {
-    Settling<float> settling(task, 1, sums.data());
+    StoppingRules<float> stoppingRules(task, 1, sums.data());
     for (int look = 0; look < std::ssize(looks); ++look, records += stride) {
-        settling.judge(looks[look], look + 1 == std::ssize(looks), records);
-        settling.count(look, looks[look], records);
+        stoppingRules.judge(looks[look], look + 1 == std::ssize(looks), records);
+        stoppingRules.count(look, looks[look], records);
     }
-    settling.bin([&](int bin) { ++sums[task.sumCount() + bin]; });
+    stoppingRules.bin([&](int bin) { ++sums[task.sumCount() + bin]; });
 }
 
 Tally settleCondition(const Result& result, const TrialCondition& condition, const RunOptions& options,
@@ -121,13 +121,13 @@ void storeTrials(const std::vector<TrialCondition>& conditions, std::vector<Tall
 {
     const auto records = std::make_shared<Records>();
     std::set<std::string> names;
-    Array margins{{conditions.size(), mostMargins}, Numbers(conditions.size() * mostMargins, emptyCell)};
+    Array margins{{conditions.size(), maxMargins}, Numbers(conditions.size() * maxMargins, emptyCell)};
     for (std::size_t i = 0; i < conditions.size(); ++i) {
         records->values.push_back(std::move(tallies[i].values));
         records->names.push_back(fieldNames(tallies[i].record));
         records->firstRows.push_back(records->firstRows.back() + tallies[i].trials * tallies[i].looks());
         names.insert(records->names.back().begin(), records->names.back().end());
-        std::ranges::copy(conditions[i].margins, &margins.values[i * mostMargins]);
+        std::ranges::copy(conditions[i].margins, &margins.values[i * maxMargins]);
     }
     for (const std::string& name : names)
         result.longArrays[name] = {std::make_shared<StoredField>(records, name)};
@@ -143,8 +143,8 @@ Numbers storedMargins(const Result& result, std::size_t condition)
 {
     const Numbers& all = result.arrays.at(marginsName).values;
     Numbers margins;
-    for (std::size_t i = condition * mostMargins;
-         i < std::min((condition + 1) * mostMargins, all.size()) && !std::isnan(all[i]); ++i)
+    for (std::size_t i = condition * maxMargins;
+         i < std::min((condition + 1) * maxMargins, all.size()) && !std::isnan(all[i]); ++i)
         margins.push_back(all[i]);
     return margins;
 }

@@ -102,17 +102,17 @@ double spentBy(const Boundary& boundary, double time)
            (boundary.shape == 0 ? time : std::expm1(-boundary.shape * time) / std::expm1(-boundary.shape));
 }
 
-Numbers spendingDoubts(const Boundary& boundary, const Numbers& times)
+Numbers spendingTailThresholds(const Boundary& boundary, const Numbers& times)
 {
-    Numbers doubts;
+    Numbers tailThresholds;
     followBounds(times, [&](const Survivors& survivors, std::size_t look) {
         const double share = spentBy(boundary, times[look]) - (look == 0 ? 0 : spentBy(boundary, times[look - 1]));
         const double z =
             rootOf([&](double score) { return survivors.crossing(times[look], score) - share; }, -8, highestScore);
-        doubts.push_back(upperTail(z));
+        tailThresholds.push_back(upperTail(z));
         return z;
     });
-    return doubts;
+    return tailThresholds;
 }
 
 /// Of the bounds C·t^(δ − ½).
@@ -132,14 +132,14 @@ double wangTsiatisConstant(const Boundary& boundary, const Numbers& times)
 
 } // namespace
 
-Numbers boundaryDoubts(const Boundary& boundary, const Numbers& times)
+Numbers boundaryTailThresholds(const Boundary& boundary, const Numbers& times)
 {
     const bool isWangTsiatis = boundary.type == "wang_tsiatis";
     if (!isWangTsiatis && !std::isnan(boundary.alpha))
-        return spendingDoubts(boundary, times);
+        return spendingTailThresholds(boundary, times);
     const double constant = isWangTsiatis ? wangTsiatisConstant(boundary, times) : 0;
-    Numbers doubts(times.size());
-    std::ranges::transform(times, doubts.begin(), [&](double time) {
+    Numbers tailThresholds(times.size());
+    std::ranges::transform(times, tailThresholds.begin(), [&](double time) {
         if (isWangTsiatis)
             return upperTail(constant * std::pow(time, boundary.shape - 0.5));
         if (boundary.type == "linear")
@@ -147,7 +147,7 @@ Numbers boundaryDoubts(const Boundary& boundary, const Numbers& times)
         return (1 - boundary.final) * (boundary.type == "obf" ? obrienFlemingSpending(0.025, time) / 0.025
                                                               : std::pow(time, boundary.shape / 2));
     });
-    return doubts;
+    return tailThresholds;
 }
 
 } // namespace warpfit::power

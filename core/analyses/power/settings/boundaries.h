@@ -19,6 +19,6 @@ struct Boundary {
 };
 
 /// One minus the threshold at each look. `times` rise to 1.
-[[nodiscard]] Numbers boundaryDoubts(const Boundary& boundary, const Numbers& times);
+[[nodiscard]] Numbers boundaryTailThresholds(const Boundary& boundary, const Numbers& times);
 
 } // namespace warpfit::power

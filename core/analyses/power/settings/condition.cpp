@@ -6,11 +6,11 @@
 
 namespace warpfit::power {
 
-void TrialCondition::setDoubt(float doubt)
+void TrialCondition::setTail(float tail)
 {
     for (Look& look : looks)
-        look.doubts[0] = doubt;
-    std::ranges::fill(thresholds.front(), 1 - std::max(double{doubt}, 0.0));
+        look.tailThresholds[0] = tail;
+    std::ranges::fill(thresholds.front(), 1 - std::max(double{tail}, 0.0));
 }
 
 TrialCondition TrialCondition::underNull() const
@@ -29,29 +29,29 @@ bool TrialCondition::isNull() const
     return !truth.effectsAreLevels &&
            std::all_of(truth.effects, truth.effects + (truth.sharesEffect ? 1 : design.model.effects()),
                        [this](const Quantity& effect) {
-                           return effect.law == Law::Fixed &&
+                           return effect.distribution == Distribution::Fixed &&
                                   std::abs(effect.a - design.rules.margins[design.rules.marginOf[0]]) < 1e-7;
                        });
 }
 
 double TrialCondition::share(int arm) const
 {
-    const auto& weights = design.course.weights;
+    const auto& weights = design.schedule.weights;
     return static_cast<double>(weights[arm]) / std::accumulate(std::begin(weights), std::end(weights), 0.0);
 }
 
 double TrialCondition::finalError() const
 {
-    const Course& course = design.course;
+    const TrialSchedule& schedule = design.schedule;
     double variance = 0;
     for (int arm = 0; arm < 2; ++arm) {
         const double level = typicalIntercept + arm * typicalEffect;
-        double information = course.patients;
+        double information = schedule.patients;
         if (design.model.family == Family::Logistic)
             information /= 2 + 2 * std::cosh(level);
         if (design.model.family == Family::Exponential)
-            information *= -std::expm1(-std::exp(level) * course.gap * (course.followUp + course.patients / 2.0));
-        if (course.lookUnit == LookUnit::Events)
+            information *= -std::expm1(-std::exp(level) * schedule.gap * (schedule.followUp + schedule.patients / 2.0));
+        if (schedule.lookUnit == LookUnit::Events)
             information = std::min(information, double{looks.back().target});
         variance += 1 / (information * share(arm));
     }

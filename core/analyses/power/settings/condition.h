@@ -10,7 +10,7 @@ namespace warpfit::power {
 
 /// A real trial, as the kernels take it.
 struct GivenData {
-    Evidence<float> evidence{};
+    SufficientStatistics<float> statistics{};
     std::vector<float> covariates; ///< arm by arm
     std::uint64_t number = 0;      ///< which keys its sampler's random numbers
 };
@@ -28,7 +28,7 @@ struct TrialCondition {
     double typicalEffect = 0;        ///< the first arm's
 
     /// Gives the first efficacy criterion this doubt at every look.
-    void setDoubt(float doubt);
+    void setTail(float tail);
     /// With every arm's true effect at the first efficacy margin.
     [[nodiscard]] TrialCondition underNull() const;
     [[nodiscard]] bool isNull() const;

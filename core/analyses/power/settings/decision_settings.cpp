@@ -53,7 +53,8 @@ Boundary boundaryOf(const Node& node, const std::string& key)
 
 } // namespace
 
-Numbers DecisionReader::doubtsOf(const Node& probability, const std::string& key, const std::vector<Look>& looks)
+Numbers DecisionReader::tailThresholdsOf(const Node& probability, const std::string& key,
+                                         const std::vector<Look>& looks)
 {
     if (probability.isMap()) {
         Numbers times(looks.size());
@@ -61,18 +62,18 @@ Numbers DecisionReader::doubtsOf(const Node& probability, const std::string& key
                                [&looks](const Look& look) { return double{look.target} / looks.back().target; });
         const std::pair name(inlineYaml(probability), times);
         if (!m_boundaries.contains(name))
-            m_boundaries[name] = boundaryDoubts(boundaryOf(probability, key), times);
+            m_boundaries[name] = boundaryTailThresholds(boundaryOf(probability, key), times);
         return m_boundaries[name];
     }
     if (probability.isList() && probability.items.size() != looks.size())
         refuse(probability, key,
                concat("one number, or a list with a value for each look, of which there are ", looks.size()));
-    Numbers doubts;
+    Numbers tailThresholds;
     for (std::size_t look = 0; look < looks.size(); ++look) {
         const Node& value = probability.isList() ? probability.items[look] : probability;
-        doubts.push_back(value.isNull() ? emptyCell : 1 - checkedNumber(value, key, probabilityRange));
+        tailThresholds.push_back(value.isNull() ? emptyCell : 1 - checkedNumber(value, key, probabilityRange));
     }
-    return doubts;
+    return tailThresholds;
 }
 
 void DecisionReader::read(const Settings& settings, TrialCondition& condition)
@@ -86,8 +87,8 @@ void DecisionReader::read(const Settings& settings, TrialCondition& condition)
     for (const auto& [rule, count] :
          {std::pair{"decision.efficacy", &rules.efficacyCount}, {"decision.futility", &rules.futilityCount}}) {
         const std::vector<Settings> criteria = criteriaOf(settings, rule);
-        if (criteria.size() > mostCriteria)
-            settings.fail(rule, concat("has ", criteria.size(), " criteria, but the limit is ", mostCriteria, "."));
+        if (criteria.size() > maxCriteria)
+            settings.fail(rule, concat("has ", criteria.size(), " criteria, but the limit is ", maxCriteria, "."));
         for (const Settings& criterion : criteria) {
             const std::string key = concat(rule, ".probability");
             const Node probability = criterion.value(key);
@@ -95,9 +96,10 @@ void DecisionReader::read(const Settings& settings, TrialCondition& condition)
                 criterion.fail(key,
                                "is missing. It must be a number above 0 and below 1, a list by look, or a boundary.");
             const int number = rules.criteria();
-            Numbers& thresholds = condition.thresholds.emplace_back(doubtsOf(probability, key, condition.looks));
+            Numbers& thresholds =
+                condition.thresholds.emplace_back(tailThresholdsOf(probability, key, condition.looks));
             for (std::size_t look = 0; look < thresholds.size(); ++look) {
-                condition.looks[look].doubts[number] =
+                condition.looks[look].tailThresholds[number] =
                     std::isnan(thresholds[look]) ? Look::untested : static_cast<float>(thresholds[look]);
                 const Node& written = probability.isList() ? probability.items[look] : probability;
                 thresholds[look] = parseNumber(written.text).value_or(1 - thresholds[look]);

@@ -16,7 +16,8 @@ public:
     void read(const Settings& settings, TrialCondition& condition);
 
 private:
-    [[nodiscard]] Numbers doubtsOf(const Node& probability, const std::string& key, const std::vector<Look>& looks);
+    [[nodiscard]] Numbers tailThresholdsOf(const Node& probability, const std::string& key,
+                                           const std::vector<Look>& looks);
 
     std::map<std::pair<std::string, Numbers>, Numbers> m_boundaries;
 };

@@ -18,22 +18,25 @@ using Quiet = math::policies::policy<math::policies::overflow_error<math::polici
 struct Form {
     const char* name;
     std::size_t arguments;
-    Law law;
+    Distribution distribution;
 };
 
-constexpr std::array lawForms{Form{"normal", 2, Law::Normal},   Form{"student_t", 3, Law::Student},
-                              Form{"uniform", 2, Law::Uniform}, Form{"lognormal", 2, Law::LogNormal},
-                              Form{"gamma", 2, Law::Gamma},     Form{"beta", 2, Law::Beta}};
+constexpr std::array distributionForms{
+    Form{"normal", 2, Distribution::Normal},   Form{"student_t", 3, Distribution::Student},
+    Form{"uniform", 2, Distribution::Uniform}, Form{"lognormal", 2, Distribution::LogNormal},
+    Form{"gamma", 2, Distribution::Gamma},     Form{"beta", 2, Distribution::Beta}};
 
 bool isProper(const DesignPrior& prior)
 {
     const auto [a, b, c] = prior.arguments;
-    if (prior.law == Law::Uniform)
+    if (prior.distribution == Distribution::Uniform)
         return a < b;
-    if (prior.law == Law::Normal || prior.law == Law::LogNormal)
+    if (prior.distribution == Distribution::Normal || prior.distribution == Distribution::LogNormal)
         return b > 0;
     return a >= 0.01 && a <= 1e9 &&
-           (prior.law == Law::Student ? c > 0 : b > 0 && (prior.law == Law::Gamma || (b >= 0.01 && b <= 1e9)));
+           (prior.distribution == Distribution::Student
+                ? c > 0
+                : b > 0 && (prior.distribution == Distribution::Gamma || (b >= 0.01 && b <= 1e9)));
 }
 
 } // namespace
@@ -41,23 +44,23 @@ bool isProper(const DesignPrior& prior)
 DesignPrior DesignPrior::read(const Node& node, const std::string& key, const Range& range)
 {
     if (node.text.find('(') == std::string::npos)
-        return {Law::Fixed, {checkedNumber(node, key, range)}};
+        return {Distribution::Fixed, {checkedNumber(node, key, range)}};
     if (node.text.find(')') == std::string::npos)
         refuse(node, key, "in quotes: inside { } or [ ], a comma ends a value");
     const Call call = parseCall(node.text);
     const auto* form =
-        std::ranges::find_if(lawForms, [&call](const Form& one) { return call.is(one.name, one.arguments); });
-    if (form == lawForms.end()) {
+        std::ranges::find_if(distributionForms, [&call](const Form& one) { return call.is(one.name, one.arguments); });
+    if (form == distributionForms.end()) {
         refuse(node, key,
                "a number, pilot, normal(mean, sd), student_t(df, location, scale), uniform(low, high), "
                "lognormal(meanlog, sdlog), gamma(shape, rate) or beta(a, b)");
     }
-    DesignPrior prior{form->law};
+    DesignPrior prior{form->distribution};
     std::ranges::copy(call.arguments, prior.arguments.begin());
     if (!isProper(prior))
         refuse(node, key,
-               prior.law == Law::Uniform ? "given a low end below its high end"
-                                         : "given a scale above 0, and shapes from 0.01 to 1e9");
+               prior.distribution == Distribution::Uniform ? "given a low end below its high end"
+                                                           : "given a scale above 0, and shapes from 0.01 to 1e9");
     if (prior.quantile(1e-6) < range.low || prior.quantile(1 - 1e-6) > range.high)
         refuse(node, key,
                concat("a distribution that stays ", range.text(), ", such as ",
@@ -68,22 +71,22 @@ DesignPrior DesignPrior::read(const Node& node, const std::string& key, const Ra
 double DesignPrior::quantile(double probability) const
 {
     const auto [a, b, c] = arguments;
-    switch (law) {
-    case Law::Fixed:
+    switch (distribution) {
+    case Distribution::Fixed:
         break;
-    case Law::Normal:
+    case Distribution::Normal:
         return a + b * normalQuantile(probability);
-    case Law::LogNormal:
+    case Distribution::LogNormal:
         return std::exp(a + b * normalQuantile(probability));
-    case Law::Student:
+    case Distribution::Student:
         return b + c * math::quantile(math::students_t_distribution<double, Quiet>(a), probability);
-    case Law::Uniform:
+    case Distribution::Uniform:
         return std::lerp(a, b, probability);
-    case Law::LogUniform:
+    case Distribution::LogUniform:
         return a * std::pow(b / a, probability);
-    case Law::Gamma:
+    case Distribution::Gamma:
         return math::gamma_p_inv(a, probability, Quiet()) / b;
-    case Law::Beta:
+    case Distribution::Beta:
         return math::ibeta_inv(a, b, probability, Quiet());
     }
     return a;
@@ -92,10 +95,11 @@ double DesignPrior::quantile(double probability) const
 Quantity DesignPrior::quantity(Link link, double unit) const
 {
     const auto [a, b, c] = arguments;
-    if (law == Law::Fixed)
+    if (distribution == Distribution::Fixed)
         return {.a = static_cast<float>(linked(link, a) / unit)};
-    return {
-        law, link, static_cast<float>(a), static_cast<float>(b), static_cast<float>(c), static_cast<float>(1 / unit)};
+    return {distribution,          link,
+            static_cast<float>(a), static_cast<float>(b),
+            static_cast<float>(c), static_cast<float>(1 / unit)};
 }
 
 double linked(Link link, double value)

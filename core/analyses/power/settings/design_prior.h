@@ -7,7 +7,7 @@ namespace warpfit::power {
 
 /// A true value as a job gives it: a number, or a distribution to draw it from.
 struct DesignPrior {
-    Law law = Law::Fixed;
+    Distribution distribution = Distribution::Fixed;
     std::array<double, 3> arguments{};
 
     /// Throws InputError unless all but a millionth of it is in `range`.

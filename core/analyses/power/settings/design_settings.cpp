@@ -9,21 +9,21 @@ namespace warpfit::power {
 namespace {
 
 /// As whole numbers that keep their decimal digits, so that ties between arms are exact.
-int readWeights(const Settings& settings, Course& course)
+int readWeights(const Settings& settings, TrialSchedule& schedule)
 {
     const Numbers weights = settings.numbers("design.allocation");
-    if (weights.size() < 2 || weights.size() > mostArms)
+    if (weights.size() < 2 || weights.size() > maxArms)
         refuse(settings.value("design.allocation"), "design.allocation",
-               concat("a list of 2 to ", mostArms, " weights, the control's first"));
+               concat("a list of 2 to ", maxArms, " weights, the control's first"));
     const double scale = std::pow(10, 12 - std::floor(std::log10(std::ranges::max(weights))));
-    std::ranges::transform(weights, course.weights,
+    std::ranges::transform(weights, schedule.weights,
                            [scale](double weight) { return std::max<std::int64_t>(std::llround(weight * scale), 1); });
     return static_cast<int>(weights.size());
 }
 
 void readTiming(const Settings& settings, bool isSurvival, TrialCondition& condition)
 {
-    Course& course = condition.design.course;
+    TrialSchedule& schedule = condition.design.schedule;
     if (!settings.has("design.accrual.rate") && (isSurvival || settings.has("design.accrual")))
         settings.fail("design.accrual.rate", concat("is missing. ", isSurvival ? "A survival trial" : "Accrual",
                                                     " needs the patients who enter in each unit of time."));
@@ -33,10 +33,11 @@ void readTiming(const Settings& settings, bool isSurvival, TrialCondition& condi
     condition.rate = settings.optionalNumber("design.accrual.rate").value_or(0);
     if (condition.rate > 0) {
         const std::string pattern = settings.text("design.accrual.pattern");
-        course.accrual =
+        schedule.accrual =
             pattern == "poisson" ? Accrual::Poisson : (pattern == "ramp" ? Accrual::Ramp : Accrual::Uniform);
-        course.gap = static_cast<float>(1 / condition.rate);
-        course.followUp = static_cast<float>(settings.optionalNumber("design.follow_up").value_or(0) * condition.rate);
+        schedule.gap = static_cast<float>(1 / condition.rate);
+        schedule.followUp =
+            static_cast<float>(settings.optionalNumber("design.follow_up").value_or(0) * condition.rate);
     }
 }
 
@@ -53,7 +54,7 @@ void readDropout(const Settings& settings, bool isSurvival, TrialCondition& cond
     if (followUp == 0 && (proportion || !isSurvival))
         settings.fail("design.dropout", "needs a design.follow_up above 0, within which patients can be lost.");
     const double perFollowUp = proportion ? -std::log1p(-*proportion) : *hazard * followUp;
-    condition.design.course.lossHazard =
+    condition.design.schedule.lossHazard =
         static_cast<float>(isSurvival ? hazard.value_or(perFollowUp / followUp) / condition.rate : perFollowUp);
 }
 
@@ -73,34 +74,34 @@ std::string lookKeyOf(const Settings& settings)
 
 void readLooks(const Settings& settings, TrialCondition& condition)
 {
-    Course& course = condition.design.course;
+    TrialSchedule& schedule = condition.design.schedule;
     const std::string key = lookKeyOf(settings);
-    Numbers targets = key.empty() ? Numbers{static_cast<double>(course.patients)} : settings.numbers(key);
+    Numbers targets = key.empty() ? Numbers{static_cast<double>(schedule.patients)} : settings.numbers(key);
     const auto refuseLooks = [&](std::string_view wanted) { refuse(settings.value(key), key, wanted); };
-    if (targets.size() > mostLooks)
-        settings.fail(key, concat("has ", targets.size(), " looks, but the limit is ", mostLooks, "."));
+    if (targets.size() > maxLooks)
+        settings.fail(key, concat("has ", targets.size(), " looks, but the limit is ", maxLooks, "."));
     if (std::ranges::adjacent_find(targets, std::greater_equal()) != targets.end())
         refuseLooks("increasing");
-    if (key.ends_with("patients") && targets.back() != course.patients) {
-        refuseLooks(concat("a list that ends with design.n_total, which is ", course.patients,
+    if (key.ends_with("patients") && targets.back() != schedule.patients) {
+        refuseLooks(concat("a list that ends with design.n_total, which is ", schedule.patients,
                            ". design.looks.fractions suits every size"));
     } else if (key.ends_with("fractions")) {
         if (targets.back() != 1)
             refuseLooks("a list that ends with 1, for the final analysis");
         for (double& target : targets)
-            target = std::floor(target * course.patients + 0.5 + 1e-9);
+            target = std::floor(target * schedule.patients + 0.5 + 1e-9);
         if (targets.front() == 0 || std::ranges::adjacent_find(targets) != targets.end())
-            refuseLooks(concat("far enough apart to give each look more of the ", course.patients, " patients"));
+            refuseLooks(concat("far enough apart to give each look more of the ", schedule.patients, " patients"));
     } else if (key.ends_with("times")) {
         if (condition.rate == 0)
             settings.fail(key, "needs design.accrual, which says when patients enter.");
         for (double& target : targets)
             target *= condition.rate;
-        course.lookUnit = LookUnit::Time;
+        schedule.lookUnit = LookUnit::Time;
     } else if (key.ends_with("events")) {
-        course.lookUnit = LookUnit::Events;
+        schedule.lookUnit = LookUnit::Events;
     }
-    course.looks = static_cast<int>(targets.size());
+    schedule.looks = static_cast<int>(targets.size());
     for (const double target : targets)
         condition.looks.push_back({.target = static_cast<float>(target)});
     if (std::ranges::adjacent_find(condition.looks, {}, &Look::target) != condition.looks.end())
@@ -109,17 +110,18 @@ void readLooks(const Settings& settings, TrialCondition& condition)
 
 } // namespace
 
-int readCourse(const Settings& settings, TrialCondition& condition)
+int readSchedule(const Settings& settings, TrialCondition& condition)
 {
     const bool isSurvival = familyOf(settings) == Family::Exponential;
-    Course& course = condition.design.course;
-    course.patients = static_cast<int>(settings.integer("design.n_total"));
-    course.isBlocked = settings.text("design.randomization") == "blocked";
+    TrialSchedule& schedule = condition.design.schedule;
+    schedule.patients = static_cast<int>(settings.integer("design.n_total"));
+    schedule.isBlocked = settings.text("design.randomization") == "blocked";
     readTiming(settings, isSurvival, condition);
     readDropout(settings, isSurvival, condition);
     readLooks(settings, condition);
-    course.isFixed = course.isBlocked && !isSurvival && course.lossHazard == 0 && course.accrual != Accrual::Poisson;
-    return readWeights(settings, course);
+    schedule.isFixed =
+        schedule.isBlocked && !isSurvival && schedule.lossHazard == 0 && schedule.accrual != Accrual::Poisson;
+    return readWeights(settings, schedule);
 }
 
 } // namespace warpfit::power

@@ -8,6 +8,6 @@
 namespace warpfit::power {
 
 /// Gives the condition its course and its looks, and returns the number of arms. Throws InputError.
-int readCourse(const Settings& settings, TrialCondition& condition);
+int readSchedule(const Settings& settings, TrialCondition& condition);
 
 } // namespace warpfit::power

@@ -56,7 +56,7 @@ Section questionSection()
             {{.key = "task",
               .label = "Task",
               .type = Choice,
-              .fallback = "simulate",
+              .defaultValue = "simulate",
               .choices = {"simulate", "search", "calibrate", "analyse", "rescore", "train"},
               .help = "simulate gives the power of a design, search its size and calibrate its threshold. analyse "
                       "gives the posteriors of real data. rescore decides stored trials by other rules. train makes a "
@@ -64,21 +64,21 @@ Section questionSection()
              {.key = "model",
               .label = "Outcome",
               .type = Choice,
-              .fallback = "continuous",
+              .defaultValue = "continuous",
               .choices = {"continuous", "proportion", "binary", "survival"},
               .usedWhen = modelling,
               .help = "The effect is a difference of means, a difference of mean logits, a log odds ratio or a log "
                       "hazard ratio."},
              {.key = "search.power",
               .label = "Power wanted",
-              .fallback = "0.8",
+              .defaultValue = "0.8",
               .range = Range::strictlyBetween(0, 1),
               .usedWhen = searching,
               .help = "The size found is the smallest that reaches this."},
              {.key = "search.n_total",
               .label = "Patients, from and to",
               .type = NumberList,
-              .fallback = "[20, 2000]",
+              .defaultValue = "[20, 2000]",
               .range = patientRange,
               .length = 2,
               .whole = true,
@@ -87,7 +87,7 @@ Section questionSection()
              {.key = "search.step",
               .label = "in steps of",
               .type = Integer,
-              .fallback = "1",
+              .defaultValue = "1",
               .range = {1, 1e6},
               .usedWhen = searching,
               .help = "Only the lowest size plus a multiple of this is tried."},
@@ -100,7 +100,7 @@ Section questionSection()
                       "effect is at the margin."},
              {.key = "calibrate.alpha",
               .label = "Type I error",
-              .fallback = "0.025",
+              .defaultValue = "0.025",
               .range = Range::strictlyBetween(0, 1),
               .usedWhen = {"task", {"calibrate"}},
               .help = "The threshold found is the lowest at which at most this share of trials show efficacy under the "
@@ -114,7 +114,7 @@ Section networkSection()
                          {{.key = "neural.n_total",
                            .label = "Patients, from and to",
                            .type = NumberList,
-                           .fallback = "[20, 1000]",
+                           .defaultValue = "[20, 1000]",
                            .range = {4, 1e6},
                            .length = 2,
                            .whole = true,
@@ -122,14 +122,14 @@ Section networkSection()
                           {.key = "neural.sigma",
                            .label = "Residual SD, from and to",
                            .type = NumberList,
-                           .fallback = "[0.5, 2]",
+                           .defaultValue = "[0.5, 2]",
                            .range = {1e-9, 1e9},
                            .length = 2,
                            .help = "Those that it will answer for, with a continuous outcome or a proportion."},
                           {.key = "neural.steps",
                            .label = "Training steps",
                            .type = Integer,
-                           .fallback = "12000",
+                           .defaultValue = "12000",
                            .range = {1, 1e6},
                            .help = "Each learns from 1,024 trials."}}});
 }
@@ -149,13 +149,13 @@ Section trialSection()
           {.key = "design.allocation",
            .label = "Allocation",
            .type = NumberList,
-           .fallback = "[1, 1]",
+           .defaultValue = "[1, 1]",
            .range = {.low = 0, .high = 1e6, .lowIsOpen = true},
            .help = "The weights of 2 to 6 arms, the control's first."},
           {.key = "design.randomization",
            .label = "Randomization",
            .type = Choice,
-           .fallback = "blocked",
+           .defaultValue = "blocked",
            .choices = {"blocked", "simple"},
            .advanced = true,
            .help = "blocked gives each patient to the arm that is furthest behind its share; simple draws each "
@@ -213,7 +213,7 @@ Section truthSection()
           .label = "Residual SD",
           .type = Value,
           .takes = trueValue,
-          .fallback = "1",
+          .defaultValue = "1",
           .appliesWhen = linear,
           .help = "The standard deviation of the outcome, or of its logit, given the arm and the covariate."},
          {.key = "truth.control_rate",
@@ -254,7 +254,7 @@ Section truthSection()
     return usedOnlyWhen(simulating, std::move(section));
 }
 
-Section courseSection()
+Section scheduleSection()
 {
     const Range time{0, 1e12};
     const Range rate{1e-12, 1e12};
@@ -293,7 +293,7 @@ Section courseSection()
          {.key = "design.accrual.pattern",
           .label = "Accrual pattern",
           .type = Choice,
-          .fallback = "uniform",
+          .defaultValue = "uniform",
           .choices = {"uniform", "poisson", "ramp"},
           .advanced = true,
           .help = "Evenly spaced; with exponential gaps; or at a rate that rises from 0 to twice design.accrual.rate."},
@@ -330,19 +330,19 @@ Section decisionSection()
               .help = "lower swaps above and below in both rules. Margins keep their sign."},
              {.key = "decision.efficacy.margin",
               .label = "Efficacy margin",
-              .fallback = "0",
+              .defaultValue = "0",
               .help = "Efficacy needs the effect to be above this. decision.efficacy may be a list of up to 4 "
                       "criteria, which must all hold."},
              {.key = "decision.efficacy.probability",
               .label = "with probability",
               .type = Value,
               .takes = thresholdForms,
-              .fallback = "0.975",
+              .defaultValue = "0.975",
               .help = "The posterior probability that efficacy needs: 0.975, [0.999, 0.98], [null, 0.975] or {type: "
                       "obf, alpha: 0.025}."},
              {.key = "decision.futility.margin",
               .label = "Futility margin",
-              .fallback = "0",
+              .defaultValue = "0",
               .help = "Futility needs the effect to be below this. decision.futility may be a list too. Efficacy wins "
                       "if both rules hold."},
              {.key = "decision.futility.probability",
@@ -354,7 +354,7 @@ Section decisionSection()
              {.key = "decision.success",
               .label = "Effective arms needed",
               .type = Choice,
-              .fallback = "any",
+              .defaultValue = "any",
               .choices = {"any", "all"},
               .advanced = true,
               .help = "With any, futility needs all treated arms to be futile; with all, one."}}};
@@ -386,7 +386,7 @@ Section priorSection()
                      {.key = "priors.sigma",
                       .label = "Residual SD",
                       .type = Text,
-                      .fallback = "jeffreys",
+                      .defaultValue = "jeffreys",
                       .advanced = true,
                       .appliesWhen = linear,
                       .help = "jeffreys (1/σ), half_normal(scale), constant(value) to take it as known, or the part "
@@ -404,7 +404,7 @@ Section dataSection()
                        .help = help};
     };
     Setting success = column("columns.success", "Success label", "The outcome that counts as 1.", binary);
-    success.fallback = "1";
+    success.defaultValue = "1";
     return {"Real or pilot data",
             {{.key = "input",
               .label = "File",
@@ -430,14 +430,14 @@ Section methodSection()
          {{.key = "n_sims",
            .label = "Simulated trials",
            .type = Integer,
-           .fallback = "100000",
+           .defaultValue = "100000",
            .range = {1, 1e12},
            .usedWhen = simulating,
            .help = "For each condition."},
           {.key = "engine",
            .label = "Engine",
            .type = Choice,
-           .fallback = "auto",
+           .defaultValue = "auto",
            .choices = {"auto", "mcmc", "neural"},
            .help =
                "auto finds posteriors by closed forms, higher-order asymptotics and quadrature, with no sampling. "
@@ -450,35 +450,35 @@ Section methodSection()
           {.key = "audit.trials",
            .label = "Audit trials",
            .type = Integer,
-           .fallback = "200",
+           .defaultValue = "200",
            .range = {1, 100'000},
            .advanced = true,
            .help = "With audit in the job, this many trials are analysed by MCMC too, and compared."},
           {.key = "mcmc.chains",
            .label = "MCMC chains",
            .type = Integer,
-           .fallback = "4",
+           .defaultValue = "4",
            .range = {1, 64},
            .advanced = true,
            .help = "For each trial and look."},
           {.key = "mcmc.warmup",
            .label = "MCMC warm-up",
            .type = Integer,
-           .fallback = "500",
+           .defaultValue = "500",
            .range = {10, 100'000},
            .advanced = true,
            .help = "Iterations of each chain."},
           {.key = "mcmc.draws",
            .label = "MCMC draws",
            .type = Integer,
-           .fallback = "1000",
+           .defaultValue = "1000",
            .range = {10, 250'000},
            .advanced = true,
            .help = "Of each chain."},
           {.key = "summaries",
            .label = "Posterior summaries",
            .type = Boolean,
-           .fallback = "false",
+           .defaultValue = "false",
            .advanced = true,
            .usedWhen = simulating,
            .help =
@@ -486,13 +486,13 @@ Section methodSection()
           {.key = "store",
            .label = "Store every trial",
            .type = Boolean,
-           .fallback = "false",
+           .defaultValue = "false",
            .usedWhen = simulating,
            .help = "Keeps each trial's probabilities at every look in result.h5, to be rescored."},
           {.key = "type_one_error",
            .label = "Report type I error",
            .type = Boolean,
-           .fallback = "true",
+           .defaultValue = "true",
            .advanced = true,
            .usedWhen = simulating,
            .help =
@@ -505,7 +505,7 @@ const Schema& powerSchema()
 {
     static const Schema schema =
         withCommonSettings({.sections = {questionSection(), networkSection(), trialSection(), truthSection(),
-                                         courseSection(), usedOnlyWhen(deciding, decisionSection()), priorSection(),
+                                         scheduleSection(), usedOnlyWhen(deciding, decisionSection()), priorSection(),
                                          dataSection(), methodSection(), readSection()},
                             .repeatable = {"decision.efficacy", "decision.futility"},
                             .optional = {"decision.futility", "design.accrual", "audit"}});

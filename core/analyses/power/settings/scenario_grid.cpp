@@ -8,7 +8,7 @@
 namespace warpfit::power {
 namespace {
 
-constexpr double mostConditions = 100'000;
+constexpr double maxStudyConditions = 100'000;
 constexpr std::array variableSections{"design", "truth", "priors", "decision"};
 
 /// Such as decision.efficacy.probability.alpha, which only the reader of that value can check.
@@ -67,7 +67,7 @@ Variations::Variations(const Settings& settings)
         m_keys.push_back(axis.key);
         count *= static_cast<double>(axis.value.items.size());
     }
-    if (count > mostConditions)
+    if (count > maxStudyConditions)
         settings.fail(m_axes.empty() ? "scenarios" : "grid",
                       concat("has ", count, " conditions, but the limit is 100,000."));
     m_count = static_cast<std::size_t>(count);
@@ -121,7 +121,7 @@ Node Variations::baseValue(const std::string& key) const
     if (const Node* given = m_base.root().find(key))
         return *given;
     const Setting* setting = m_base.schema().find(key);
-    return setting && !setting->fallback.empty() ? m_base.value(key) : Node();
+    return setting && !setting->defaultValue.empty() ? m_base.value(key) : Node();
 }
 
 Node Variations::valueOf(const std::string& key, std::size_t condition) const

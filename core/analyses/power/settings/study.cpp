@@ -23,7 +23,7 @@ TrialCondition Study::condition(std::size_t index, std::int64_t patients) const
             index, patients == 0 ? Changes() : Changes{{"design.n_total", Node::plain(concat(patients))}});
         settings.checkPresence();
         TrialCondition condition;
-        readTruth(settings, readCourse(settings, condition), m_pilot ? &*m_pilot : nullptr, condition);
+        readTruth(settings, readSchedule(settings, condition), m_pilot ? &*m_pilot : nullptr, condition);
         m_decisions.read(settings, condition);
         return condition;
     } catch (const InputError& error) {

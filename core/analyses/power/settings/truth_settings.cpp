@@ -29,8 +29,9 @@ public:
     {
         const Node given = m_settings.value("truth.sigma");
         const DesignPrior sigma =
-            isPilot(given) ? DesignPrior{Law::Fixed, {estimate(given, "truth.sigma", m_pilot ? m_pilot->sigma : 1)}}
-                           : DesignPrior::read(given, "truth.sigma", Range::above(0));
+            isPilot(given)
+                ? DesignPrior{Distribution::Fixed, {estimate(given, "truth.sigma", m_pilot ? m_pilot->sigma : 1)}}
+                : DesignPrior::read(given, "truth.sigma", Range::above(0));
         m_condition.unit = sigma.quantile(0.5);
         m_condition.design.truth.sigma = sigma.quantity(Link::Identity, m_condition.unit);
     }
@@ -80,8 +81,9 @@ private:
     [[nodiscard]] Value read(const Node& node, const TruthForm& form, double pilotValue, bool matters = true) const
     {
         const Link link = isPilot(node) ? Link::Identity : form.link;
-        const DesignPrior prior = isPilot(node) ? DesignPrior{Law::Fixed, {estimate(node, form.key, pilotValue)}}
-                                                : DesignPrior::read(node, form.key, rangeOf(link));
+        const DesignPrior prior = isPilot(node)
+                                      ? DesignPrior{Distribution::Fixed, {estimate(node, form.key, pilotValue)}}
+                                      : DesignPrior::read(node, form.key, rangeOf(link));
         const double typical = linked(link, prior.quantile(0.5));
         if (matters && (m_pilot || !m_settings.has("input")))
             checkEffectSize(node, form.key, typical, m_condition);
@@ -118,13 +120,13 @@ private:
 
         Truth& truth = m_condition.design.truth;
         truth.sharesEffect = !given.isList() && !isPilot(given);
-        truth.effectsAreLevels = form.isTreatedLevel && truth.intercept.law != Law::Fixed;
+        truth.effectsAreLevels = form.isTreatedLevel && truth.intercept.distribution != Distribution::Fixed;
         for (int i = effects - 1; i >= 0; --i) {
             const Node& node = given.isList() ? given.items[i] : given;
             const Value value = read(node, form, pilotEffect(node, form, i));
             truth.effects[i] = value.quantity;
             truth.effectsAreLevels =
-                truth.effectsAreLevels || (form.isTreatedLevel && value.quantity.law != Law::Fixed);
+                truth.effectsAreLevels || (form.isTreatedLevel && value.quantity.distribution != Distribution::Fixed);
             m_condition.typicalEffect = value.typical - (form.isTreatedLevel ? m_condition.typicalIntercept : 0);
         }
         for (int i = 0; form.isTreatedLevel && !truth.effectsAreLevels && i < effects; ++i)

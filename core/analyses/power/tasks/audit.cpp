@@ -148,8 +148,8 @@ void audit(const std::vector<TrialCondition>& conditions, std::int64_t trials, c
     if (conditions.empty())
         return;
     // Fewer trials of a condition than there are lanes would cost no less.
-    const std::int64_t leastEach = std::min<std::int64_t>(options.trials, widestLanes);
-    const std::int64_t count = std::min(std::ssize(conditions), divideUp(trials, leastEach));
+    const std::int64_t minEach = std::min<std::int64_t>(options.trials, widestLanes);
+    const std::int64_t count = std::min(std::ssize(conditions), divideUp(trials, minEach));
     trials = conditions.front().given ? count : trials;
     Comparison comparison;
     for (const bool takesExtra : {true, false}) {

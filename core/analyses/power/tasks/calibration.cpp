@@ -8,7 +8,7 @@ namespace warpfit::power {
 namespace {
 
 // Bins are ranges of a float's bits, which rise with its value.
-constexpr Histogram coarse{Histogram::Of::LeastDoubt, Histogram::mostBins, 0, 18};
+constexpr Histogram coarse{Histogram::Of::MinTail, Histogram::maxBins, 0, 18};
 constexpr int fineShift = 7;
 constexpr std::size_t conditionsAtOnce = 512;
 
@@ -30,9 +30,9 @@ Calibration curveOf(const Tally& tally, double alpha)
     Calibration calibration;
     for (std::ptrdiff_t bin = std::ssize(tally.bins) - 4; bin > 0; bin -= 4) {
         const double rate = static_cast<double>(tally.bins[bin - 1]) / static_cast<double>(tally.trials);
-        if (const double doubt = std::bit_cast<float>(edgeOf(coarse, bin));
-            doubt < 1 && doubt > 1e-7 && rate > alpha / 10 && rate < 4 * alpha) {
-            calibration.thresholds.push_back(1 - doubt);
+        if (const double tail = std::bit_cast<float>(edgeOf(coarse, bin));
+            tail < 1 && tail > 1e-7 && rate > alpha / 10 && rate < 4 * alpha) {
+            calibration.thresholds.push_back(1 - tail);
             calibration.rates.push_back(rate);
         }
     }
@@ -50,7 +50,7 @@ std::vector<Calibration> calibrate(std::span<const TrialCondition> conditions, d
         const auto part = conditions.subspan(first, std::min(conditionsAtOnce, conditions.size() - first));
         std::vector<TrialCondition> unstopped(part.begin(), part.end());
         for (TrialCondition& condition : unstopped)
-            condition.setDoubt(Look::untested);
+            condition.setTail(Look::untested);
         RunOptions counting = options.plain();
         counting.histograms.assign(part.size(), coarse);
         std::vector<Tally> tallies = runner.run(unstopped, counting, "Calibrating");
@@ -63,7 +63,7 @@ std::vector<Calibration> calibrate(std::span<const TrialCondition> conditions, d
         tallies = runner.run(std::move(unstopped), counting, "Calibrating");
         for (std::size_t i = 0; i < part.size(); ++i) {
             const int bits = crossing(tallies[i], counting.histograms[i], allowed) - 1;
-            calibrations[first + i].doubt = bits < 0 ? Look::untested : std::min(std::bit_cast<float>(bits), 1.0F);
+            calibrations[first + i].tail = bits < 0 ? Look::untested : std::min(std::bit_cast<float>(bits), 1.0F);
         }
     }
     return calibrations;

@@ -6,7 +6,7 @@ namespace warpfit::power {
 
 struct Calibration {
     /// The greatest, so that the threshold is the lowest. `Look::untested` if no threshold below 1 will do.
-    float doubt = 0;
+    float tail = 0;
     Numbers thresholds; ///< a curve of the rate of efficacy against them
     Numbers rates;
 };

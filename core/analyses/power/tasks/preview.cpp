@@ -10,7 +10,8 @@
 namespace warpfit::power {
 namespace {
 
-Result onCpu(Performance performance, const std::stop_token& stop, const std::function<Findings(TrialRunner&)>& work)
+Result onCpu(Performance performance, const std::stop_token& stop,
+             const std::function<AnalysisOutput(TrialRunner&)>& work)
 {
     CpuTrials cpu(std::move(performance), stop);
     Result result = work(cpu.runner()).result;
@@ -22,14 +23,14 @@ Result onCpu(Performance performance, const std::stop_token& stop, const std::fu
 
 std::int64_t previewTrials(const Settings& settings, double seconds)
 {
-    constexpr std::size_t mostConditions = 2000;
+    constexpr std::size_t maxStudyConditions = 2000;
     const std::string task = settings.text("task");
     if (task == "analyse")
         return 1;
     if (task == "rescore" || task == "train")
         return 0;
     const Study study(settings);
-    if (study.size() > mostConditions)
+    if (study.size() > maxStudyConditions)
         return 0;
     double each = 0;
     for (const TrialCondition& condition : study.conditions())

@@ -57,7 +57,7 @@ GivenData givenOf(const DataSet& set, const DataSums& sums, const Model& model, 
                 eventCovariates += patient.hasEvent ? given.covariates.back() : 0;
             }
         }
-        given.evidence.arms[index] = {
+        given.statistics.arms[index] = {
             .patients = static_cast<float>(arm.patients),
             .events = static_cast<float>(arm.events),
             .exposure = static_cast<float>(model.family == Family::Exponential ? arm.patients * arm.meanOutcome : 0),
@@ -67,9 +67,9 @@ GivenData givenOf(const DataSet& set, const DataSums& sums, const Model& model, 
             .rows = model.keepsCovariates() ? static_cast<int>(arm.patients) : 0};
     }
     if (model.family == Family::Linear) {
-        given.evidence.spread = static_cast<float>(sums.spread / square(scales.covariateUnit));
-        given.evidence.slope = static_cast<float>(sums.slope * scales.covariateUnit / scales.unit);
-        given.evidence.residualSquares = static_cast<float>(sums.residualSquares / square(scales.unit));
+        given.statistics.spread = static_cast<float>(sums.spread / square(scales.covariateUnit));
+        given.statistics.slope = static_cast<float>(sums.slope * scales.covariateUnit / scales.unit);
+        given.statistics.residualSquares = static_cast<float>(sums.residualSquares / square(scales.unit));
     }
     return given;
 }
@@ -78,8 +78,8 @@ GivenData givenOf(const DataSet& set, const DataSums& sums, const Model& model, 
 std::optional<TrialCondition> conditionOf(const Settings& settings, const DataSet& set, std::size_t number,
                                           const TrialRunner& runner)
 {
-    constexpr std::size_t mostPatients = 1'000'000;
-    if (set.patients.size() > mostPatients)
+    constexpr std::size_t maxPatients = 1'000'000;
+    if (set.patients.size() > maxPatients)
         settings.fail("input", concat("has ", set.patients.size(), " patients in ", inQuotes(set.name),
                                       ", but the limit is 1,000,000."));
     const DataSums sums(set);
@@ -95,7 +95,7 @@ std::optional<TrialCondition> conditionOf(const Settings& settings, const DataSe
         runner.warn(concat("The data set ", inQuotes(set.name), " has no posterior: ", *why, "."));
         return std::nullopt;
     }
-    condition.design.course.patients = static_cast<int>(set.patients.size());
+    condition.design.schedule.patients = static_cast<int>(set.patients.size());
     condition.given = givenOf(set, sums, condition.design.model, scales);
     condition.given->number = number;
     return condition;
@@ -127,7 +127,7 @@ void warnOfPrior(const DataSet& set, const TrialCondition& condition, const Tria
     const Model& model = condition.design.model;
     double variance = 0;
     for (int index = 0; index < 2 && condition.given; ++index) {
-        const ArmData<float>& arm = condition.given->evidence.arms[index];
+        const ArmData<float>& arm = condition.given->statistics.arms[index];
         variance += model.family == Family::Linear
                         ? 1 / arm.patients
                         : 1 / (arm.events + 0.5) +
@@ -155,7 +155,7 @@ void checkRealData(const Settings& settings)
     }
 }
 
-Findings analyseRealData(const Settings& settings, TrialRunner& runner)
+AnalysisOutput analyseRealData(const Settings& settings, TrialRunner& runner)
 {
     const Stopwatch reading;
     const PatientData data = readPatients(settings, runner.dispatcher().stopToken());
@@ -174,7 +174,7 @@ Findings analyseRealData(const Settings& settings, TrialRunner& runner)
     }
     if (conditions.empty())
         settings.fail("input", concat("cannot be analysed. ", runner.dispatcher().progress().state().warnings.back()));
-    Findings findings{
+    AnalysisOutput output{
         .result = {.inputs = data.files}, .items = std::ssize(conditions), .readSeconds = reading.seconds()};
 
     RunOptions options = runOptionsOf(settings);
@@ -183,7 +183,7 @@ Findings analyseRealData(const Settings& settings, TrialRunner& runner)
     options.trials = 1;
     options.summaries = options.keepsRecords = options.keepsDraws = true;
     const std::vector<Tally> tallies = runner.run(conditions, options, "Analysing");
-    noteComputing(runner, options, findings);
+    noteComputing(runner, options, output);
 
     const bool isSampled = options.engine == PosteriorEngine::Mcmc;
     const DrawSummariser summariser(options.sampler.chains, options.sampler.draws, {});
@@ -202,17 +202,17 @@ Findings analyseRealData(const Settings& settings, TrialRunner& runner)
             rows.add(rowOf(data.sets[i], effect, place ? &conditions[*place] : nullptr, tally, diagnostics));
         }
     }
-    findings.result.table = std::move(rows).table();
-    findings.result.summary = summaryOf(settings, data.sets.size(), findings);
+    output.result.table = std::move(rows).table();
+    output.result.summary = summaryOf(settings, data.sets.size(), output);
     if (network)
-        network->recordIn(findings.result);
+        network->recordIn(output.result);
     if (isSampled)
-        findings.result.summary["divergences"] = std::llround(divergences);
+        output.result.summary["divergences"] = std::llround(divergences);
     if (divergences > 0)
         runner.warn(concat(divergences, " of the draws diverged, so MCMC may be biased."));
     if (settings.has("audit"))
-        audit(conditions, settings.integer("audit.trials"), options, runner, findings.result);
-    return findings;
+        audit(conditions, settings.integer("audit.trials"), options, runner, output.result);
+    return output;
 }
 
 } // namespace warpfit::power

@@ -10,6 +10,6 @@ namespace warpfit::power {
 /// Throws InputError for whatever is wrong with the job, as far as that shows without its data.
 void checkRealData(const Settings& settings);
 
-[[nodiscard]] Findings analyseRealData(const Settings& settings, TrialRunner& runner);
+[[nodiscard]] AnalysisOutput analyseRealData(const Settings& settings, TrialRunner& runner);
 
 } // namespace warpfit::power

@@ -76,11 +76,11 @@ TrialCondition conditionIn(const Result& result, const Study& study, std::size_t
 {
     TrialCondition condition = study.condition(index, std::llround(result.table.column("n_total").number(index)));
     if (study.settings().text("task") == "calibrate" || (study.isSearch() && study.settings().has("search.alpha")))
-        condition.setDoubt(static_cast<float>(1 - result.table.column("threshold").number(index)));
+        condition.setTail(static_cast<float>(1 - result.table.column("threshold").number(index)));
     return condition;
 }
 
-Findings rescore(const Result& stored, const Node& decision, const Place& source, TrialRunner& runner)
+AnalysisOutput rescore(const Result& stored, const Node& decision, const Place& source, TrialRunner& runner)
 {
     const Stopwatch clock;
     const Settings before = settingsOf(stored, source.source);
@@ -103,20 +103,20 @@ Findings rescore(const Result& stored, const Node& decision, const Place& source
     const auto [tallies, checksum] =
         settleStoredTrials(stored, conditions, settings.integer("n_sims"), settings.flag("summaries"), source,
                            dispatcher.performance().threads, dispatcher.stopToken());
-    Findings findings{.result = {.job = blockYaml(settings.resolved()),
-                                 .table = powerTable(study, conditions, tallies),
-                                 .tables = {{"looks", looksTable(conditions, tallies)}},
-                                 .inputs = {{source.source, checksum}}},
-                      .items = settings.integer("n_sims") * std::ssize(conditions),
-                      .computeSeconds = clock.seconds()};
-    findings.result.summary = summaryOf(settings.with({{"task", Node::plain("rescore")}}), conditions.size(), findings);
+    AnalysisOutput output{.result = {.job = blockYaml(settings.resolved()),
+                                     .table = powerTable(study, conditions, tallies),
+                                     .tables = {{"looks", looksTable(conditions, tallies)}},
+                                     .inputs = {{source.source, checksum}}},
+                          .items = settings.integer("n_sims") * std::ssize(conditions),
+                          .computeSeconds = clock.seconds()};
+    output.result.summary = summaryOf(settings.with({{"task", Node::plain("rescore")}}), conditions.size(), output);
     if (const std::optional<Pilot>& pilot = study.pilot())
-        findings.result.summary["pilot"] = pilot->json();
-    addTypeOneErrors(study, conditions, tallies, runner, findings.result);
-    return findings;
+        output.result.summary["pilot"] = pilot->json();
+    addTypeOneErrors(study, conditions, tallies, runner, output.result);
+    return output;
 }
 
-Findings runRescore(const Settings& settings, TrialRunner& runner)
+AnalysisOutput runRescore(const Settings& settings, TrialRunner& runner)
 {
     const std::filesystem::path path = std::filesystem::absolute(settings.files("input").front());
     const Result stored = readStored(settings, path);
@@ -127,18 +127,18 @@ Findings runRescore(const Settings& settings, TrialRunner& runner)
             runner.warn(concat(key, " was ignored: a rescore keeps that of the stored job."));
     }
     static_cast<void>(runner.dispatcher().engineFor({}));
-    Findings findings =
+    AnalysisOutput output =
         rescore(stored, settings.has("decision") ? *settings.root().find("decision") : Node(), {path.string()}, runner);
 
     // So that the result describes its own design.
-    Node job = parseYaml(findings.result.job, path.string());
+    Node job = parseYaml(output.result.job, path.string());
     job.set("task", Node::plain("rescore"));
     job.set("input", Node::string(path.string()));
     job.set("performance", settings.resolved().child("performance", {}));
     for (const char* key : {"store", "audit", "search", "calibrate"})
         job.remove(key);
-    findings.result.job = blockYaml(job);
-    return findings;
+    output.result.job = blockYaml(job);
+    return output;
 }
 
 } // namespace warpfit::power

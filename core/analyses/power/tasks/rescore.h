@@ -18,9 +18,10 @@ namespace warpfit::power {
 [[nodiscard]] TrialCondition conditionIn(const Result& result, const Study& study, std::size_t index);
 
 /// The trials in `stored`, decided as `decision` says. Throws InputError, which blames `source` for the data.
-[[nodiscard]] Findings rescore(const Result& stored, const Node& decision, const Place& source, TrialRunner& runner);
+[[nodiscard]] AnalysisOutput rescore(const Result& stored, const Node& decision, const Place& source,
+                                     TrialRunner& runner);
 
 /// The task.
-[[nodiscard]] Findings runRescore(const Settings& settings, TrialRunner& runner);
+[[nodiscard]] AnalysisOutput runRescore(const Settings& settings, TrialRunner& runner);
 
 } // namespace warpfit::power

@@ -106,20 +106,20 @@ public:
 
         std::vector<TrialCondition> nulls;
         std::vector<float*> unknown;
-        std::vector<const float*> doubts;
+        std::vector<const float*> tailThresholds;
         for (std::size_t i = 0; i < candidates.size(); ++i) {
             const auto [entry, isNew] =
-                m_doubts.try_emplace({m_study.nullKey(candidates[i].index), candidates[i].size});
-            doubts.push_back(&entry->second);
+                m_tailThresholds.try_emplace({m_study.nullKey(candidates[i].index), candidates[i].size});
+            tailThresholds.push_back(&entry->second);
             if (isNew) {
                 nulls.push_back(conditions[i].underNull());
                 unknown.push_back(&entry->second);
             }
         }
         for (std::size_t i = 0; const Calibration& calibration : calibrate(nulls, *alpha, m_options, m_runner))
-            *unknown[i++] = calibration.doubt;
+            *unknown[i++] = calibration.tail;
         for (std::size_t i = 0; i < conditions.size(); ++i)
-            conditions[i].setDoubt(*doubts[i]);
+            conditions[i].setTail(*tailThresholds[i]);
         return conditions;
     }
 
@@ -127,7 +127,7 @@ private:
     const Study& m_study;
     const RunOptions& m_options;
     TrialRunner& m_runner;
-    std::map<std::pair<std::string, std::int64_t>, float> m_doubts;
+    std::map<std::pair<std::string, std::int64_t>, float> m_tailThresholds;
 };
 
 } // namespace

@@ -15,8 +15,8 @@
 namespace warpfit::power {
 namespace {
 
-constexpr std::int64_t mostNullTrials = 100'000;
-constexpr std::size_t mostCurves = 14;
+constexpr std::int64_t maxNullTrials = 100'000;
+constexpr std::size_t maxCurves = 14;
 
 /// Warns once for all the conditions that `applies(index)` to.
 void warnOf(const TrialRunner& runner, std::size_t conditions, const std::function<bool(std::size_t)>& applies,
@@ -108,8 +108,8 @@ void calibrateAll(const Study& study, std::vector<TrialCondition>& conditions, c
         calibrate(conditions, study.settings().number("calibrate.alpha"), options, runner);
     RowTable curves;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
-        conditions[i].setDoubt(calibrations[i].doubt);
-        for (std::size_t k = 0; i < mostCurves && k < calibrations[i].rates.size(); ++k)
+        conditions[i].setTail(calibrations[i].tail);
+        for (std::size_t k = 0; i < maxCurves && k < calibrations[i].rates.size(); ++k)
             curves.add({{"condition", static_cast<std::int64_t>(i + 1)},
                         {"threshold", calibrations[i].thresholds[k]},
                         {"p_efficacy_nonbinding", calibrations[i].rates[k]}});
@@ -171,13 +171,13 @@ void checkSimulation(const Settings& settings)
         static_cast<void>(network->check(study));
 }
 
-Findings runSimulation(const Settings& settings, TrialRunner& runner)
+AnalysisOutput runSimulation(const Settings& settings, TrialRunner& runner)
 {
-    Findings findings;
-    Result& result = findings.result;
+    AnalysisOutput output;
+    Result& result = output.result;
     const Stopwatch reading;
     const Study study(settings, readPilot(settings, runner, result));
-    findings.readSeconds = study.pilot() ? reading.seconds() : 0;
+    output.readSeconds = study.pilot() ? reading.seconds() : 0;
     std::vector<TrialCondition> conditions = study.conditions();
     warnOfSettings(study, runner);
 
@@ -193,20 +193,20 @@ Findings runSimulation(const Settings& settings, TrialRunner& runner)
     warnOf(
         runner, conditions.size(),
         [&](std::size_t i) {
-            return conditions[i].looks.back().doubts[0] == Look::untested &&
+            return conditions[i].looks.back().tailThresholds[0] == Look::untested &&
                    conditions[i].thresholds.front().back() == 1;
         },
         "no threshold below 1 keeps efficacy as rare as alpha.");
     std::vector<Tally> tallies = runner.run(conditions, options);
-    findings.items = runner.trials();
-    noteComputing(runner, options, findings);
+    output.items = runner.trials();
+    noteComputing(runner, options, output);
     warnOfOutcomes(conditions, tallies, options, runner);
 
     result.table = powerTable(study, conditions, tallies);
     if (study.isSearch())
         result.table.columns.push_back({"reached", "", reached});
     result.tables["looks"] = looksTable(conditions, tallies);
-    result.summary = summaryOf(settings, conditions.size(), findings);
+    result.summary = summaryOf(settings, conditions.size(), output);
     if (options.engine == PosteriorEngine::Mcmc)
         result.summary["divergences"] =
             std::llround(std::transform_reduce(tallies.begin(), tallies.end(), 0.0, std::plus(),
@@ -220,7 +220,7 @@ Findings runSimulation(const Settings& settings, TrialRunner& runner)
     addTypeOneErrors(study, conditions, tallies, runner, result);
     if (settings.has("audit"))
         audit(conditions, settings.integer("audit.trials"), options, runner, result);
-    return findings;
+    return output;
 }
 
 void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& conditions,
@@ -231,8 +231,8 @@ void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& con
     std::vector<std::string> keys;
     std::map<std::string, const Tally*> known;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
-        keys.push_back(concat(study.nullKey(i), conditions[i].design.course.patients, " ",
-                              double{conditions[i].looks.back().doubts[0]}));
+        keys.push_back(concat(study.nullKey(i), conditions[i].design.schedule.patients, " ",
+                              double{conditions[i].looks.back().tailThresholds[0]}));
         if (conditions[i].isNull())
             known[keys.back()] = &tallies[i];
     }
@@ -246,7 +246,7 @@ void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& con
     }
     const RunOptions own = runOptionsOf(study.settings());
     const std::vector<Tally> fresh = runner.run(
-        std::move(nulls), {.trials = std::min(own.trials, mostNullTrials), .seed = own.seed}, "Simulating the null");
+        std::move(nulls), {.trials = std::min(own.trials, maxNullTrials), .seed = own.seed}, "Simulating the null");
     for (std::size_t i = 0; i < fresh.size(); ++i)
         *unknown[i] = &fresh[i];
 
@@ -261,20 +261,20 @@ void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& con
     result.tables["null"] = std::move(rows).table();
 }
 
-void noteComputing(const TrialRunner& runner, const RunOptions& options, Findings& findings)
+void noteComputing(const TrialRunner& runner, const RunOptions& options, AnalysisOutput& output)
 {
     const DeviceRecord& record = runner.dispatcher().record();
-    findings.computeSeconds = record.stageSeconds;
-    findings.batchItems = record.batchItems;
-    findings.usedMixedPrecision = options.mixedPrecision && options.network && record.device.kind == DeviceKind::Gpu;
+    output.computeSeconds = record.stageSeconds;
+    output.batchItems = record.batchItems;
+    output.usedMixedPrecision = options.mixedPrecision && options.network && record.device.kind == DeviceKind::Gpu;
 }
 
-Json summaryOf(const Settings& settings, std::size_t conditions, const Findings& findings)
+Json summaryOf(const Settings& settings, std::size_t conditions, const AnalysisOutput& output)
 {
     return {{"task", settings.text("task")},
             {"engine", settings.text("engine")},
             {"conditions", conditions},
-            {"trials_per_s", static_cast<double>(findings.items) / findings.computeSeconds}};
+            {"trials_per_s", static_cast<double>(output.items) / output.computeSeconds}};
 }
 
 } // namespace warpfit::power

@@ -11,7 +11,7 @@ namespace warpfit::power {
 /// Throws InputError for whatever is wrong in any condition, as far as that shows without the pilot data.
 void checkSimulation(const Settings& settings);
 
-[[nodiscard]] Findings runSimulation(const Settings& settings, TrialRunner& runner);
+[[nodiscard]] AnalysisOutput runSimulation(const Settings& settings, TrialRunner& runner);
 
 /// Adds the table `null`, with each condition's type I error, unless the job declines it. Conditions that are not null
 /// themselves, and have no null twin in the job, are simulated again.
@@ -19,9 +19,9 @@ void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& con
                       const std::vector<Tally>& tallies, TrialRunner& runner, Result& result);
 
 /// The summary's `result`, to start with.
-[[nodiscard]] Json summaryOf(const Settings& settings, std::size_t conditions, const Findings& findings);
+[[nodiscard]] Json summaryOf(const Settings& settings, std::size_t conditions, const AnalysisOutput& output);
 
 /// Records how the stages so far were computed. Later ones only check them.
-void noteComputing(const TrialRunner& runner, const RunOptions& options, Findings& findings);
+void noteComputing(const TrialRunner& runner, const RunOptions& options, AnalysisOutput& output);
 
 } // namespace warpfit::power

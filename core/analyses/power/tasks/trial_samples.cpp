@@ -37,7 +37,7 @@ void addDraws(SampleItem& item, std::span<const float> draws)
 SampleItem trialItem(int trial, std::span<const float> values, const TrialTask& task, bool isMixed)
 {
     SampleItem item{.key = trial};
-    for (int look = 0; look < task.design.course.looks; ++look) {
+    for (int look = 0; look < task.design.schedule.looks; ++look) {
         const std::span<const float> own = values.subspan(look * task.valuesPerLook(), task.valuesPerLook());
         if (task.method == Method::Example) {
             for (const float value : own) {
@@ -58,7 +58,7 @@ SampleItem trialItem(int trial, std::span<const float> values, const TrialTask& 
 std::vector<SampleItem> computeSample(const TrialCondition& condition, RunOptions options, std::int64_t round,
                                       TrialKernels& kernels, Slot& slot, const std::stop_token& stop)
 {
-    options.keepsRecords = options.leastExamplePatients == 0;
+    options.keepsRecords = options.minExamplePatients == 0;
     options.keepsDraws = true;
     options.sampler = {.chains = 1, .warmup = 0, .draws = 4, .maxDepth = 4};
     TrialTask& task = *std::construct_at(reinterpret_cast<TrialTask*>(slot.lendInput(sizeof(TrialTask)).data()),

@@ -48,7 +48,7 @@ TrialStage::TrialStage(std::vector<TrialCondition> conditions, RunOptions option
 {
     for (TrialCondition& condition : m_conditions) {
         throwIfStopped(m_stop);
-        planCourse(condition);
+        planSchedule(condition);
     }
     makePlan(std::move(name));
 }
@@ -58,7 +58,7 @@ void TrialStage::makePlan(std::string name)
     const auto count = static_cast<double>(m_conditions.size());
     const auto trials = static_cast<double>(m_options.trials);
     double meanSeconds = 0;
-    double mostSeconds = 1e-8;
+    double maxSeconds = 1e-8;
     double keptBytes = 0;
     std::size_t scratchLength = 0;
     std::size_t valueBytes = 0;
@@ -67,9 +67,9 @@ void TrialStage::makePlan(std::string name)
     for (const TrialCondition& condition : m_conditions) {
         const TrialTask task = taskFor(condition, m_options);
         meanSeconds += secondsFor(task) / count;
-        costliest = secondsFor(task) >= mostSeconds ? task.method : costliest;
+        costliest = secondsFor(task) >= maxSeconds ? task.method : costliest;
         gpuBytes = std::max(gpuBytes, gpuBytesFor(task));
-        mostSeconds = std::max(mostSeconds, secondsFor(task));
+        maxSeconds = std::max(maxSeconds, secondsFor(task));
         scratchLength = std::max<std::size_t>(scratchLength, task.scratch.length);
         const std::size_t bytes = condition.looks.size() * task.valuesPerLook() * sizeof(float);
         valueBytes = std::max(valueBytes, bytes);
@@ -79,9 +79,9 @@ void TrialStage::makePlan(std::string name)
     // Blocks are powers of two, so that none straddles 2³². They are short enough to cancel and to share among threads,
     // and in a long run long enough for the collector to keep up with a GPU.
     const bool isNeural = m_options.engine == PosteriorEngine::Neural;
-    const double longest = std::min({0.03 / mostSeconds, 0x1p19, 0x1p22 / static_cast<double>(valueBytes + 1)});
+    const double longest = std::min({0.03 / maxSeconds, 0x1p19, 0x1p22 / static_cast<double>(valueBytes + 1)});
     const double wanted =
-        std::max(std::min(std::max(trials / 256, 5e-4 / mostSeconds), longest), isNeural ? 64.0 : widestLanes);
+        std::max(std::min(std::max(trials / 256, 5e-4 / maxSeconds), longest), isNeural ? 64.0 : widestLanes);
     const auto perBlock = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
     m_blocksPerCondition = divideUp(m_options.trials, perBlock);
 
@@ -104,7 +104,7 @@ void TrialStage::makePlan(std::string name)
               .stopsWithinBatch = isSampled,
               .cpuSecondsPerItem = meanSeconds,
               .gpuCost = {.secondsPerItem = meanSeconds / gpuInCores,
-                          .serialSeconds = mostSeconds * gpuThreadSlowdown,
+                          .serialSeconds = maxSeconds * gpuThreadSlowdown,
                           .linkBytesPerItem = keptBytes / (count * trials),
                           .needsDouble = isSampled}};
 }
@@ -123,7 +123,8 @@ void TrialStage::collect(std::int64_t block, BlockOutput output)
 {
     if (block % m_blocksPerCondition == 0) {
         const TrialTask task = taskOf(block);
-        m_tallies.emplace_back(task).values.reserve(m_options.trials * task.design.course.looks * task.valuesPerLook());
+        m_tallies.emplace_back(task).values.reserve(m_options.trials * task.design.schedule.looks *
+                                                    task.valuesPerLook());
     }
     BlockReader reader(output);
     const Integers sums = reader.array<std::int64_t>();

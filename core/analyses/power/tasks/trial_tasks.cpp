@@ -10,7 +10,7 @@ namespace {
 
 Method methodFor(const Model& model, const RunOptions& options)
 {
-    if (options.leastExamplePatients > 0)
+    if (options.minExamplePatients > 0)
         return Method::Example;
     if (options.engine != PosteriorEngine::Auto)
         return options.engine == PosteriorEngine::Mcmc ? Method::Sampled : Method::Neural;
@@ -19,19 +19,19 @@ Method methodFor(const Model& model, const RunOptions& options)
 
 ScratchLayout scratchFor(const TrialCondition& condition, const TrialTask& task)
 {
-    const Course& course = condition.design.course;
+    const TrialSchedule& schedule = condition.design.schedule;
     const Model& model = condition.design.model;
     ScratchLayout layout;
-    int next = course.isFixed ? 0 : Roster<float>::scratchPerPatient * course.patients;
+    int next = schedule.isFixed ? 0 : Enrolment<float>::scratchPerPatient * schedule.patients;
     int rows = 0;
     for (int arm = 0; model.keepsCovariates() && arm < model.arms; ++arm) {
         layout.covariates[arm] = next + rows;
         if (condition.given)
-            rows += condition.given->evidence.arms[arm].rows;
+            rows += condition.given->statistics.arms[arm].rows;
         else
-            rows += course.isBlocked && task.method != Method::Example
-                        ? static_cast<int>(condition.share(arm) * course.patients) + 2
-                        : course.patients;
+            rows += schedule.isBlocked && task.method != Method::Example
+                        ? static_cast<int>(condition.share(arm) * schedule.patients) + 2
+                        : schedule.patients;
     }
     layout.odds = next += rows;
     layout.posterior = next += task.method == Method::General ? rows : 0;
@@ -39,14 +39,14 @@ ScratchLayout scratchFor(const TrialCondition& condition, const TrialTask& task)
         next +=
             model.effects() * (task.method == Method::General ? Marginal<float>::scratchLength : task.drawsPerEffect());
     if (task.method == Method::General && model.effects() > 1)
-        next += ArmTie<float>::scratchLength;
+        next += InterceptPriorConvolution<float>::scratchLength;
     layout.length = next;
     return layout;
 }
 
 Histogram patientHistogram(int patients)
 {
-    const int shift = std::bit_width(static_cast<unsigned>(patients / Histogram::mostBins));
+    const int shift = std::bit_width(static_cast<unsigned>(patients / Histogram::maxBins));
     const int bins = (patients >> shift) + 1;
     return {Histogram::Of::Patients, bins, patients + 1 - (bins << shift), shift};
 }
@@ -67,22 +67,24 @@ RunOptions runOptionsOf(const Settings& settings)
             .keepsRecords = settings.flag("store")};
 }
 
-void planCourse(TrialCondition& condition)
+void planSchedule(TrialCondition& condition)
 {
     const Design& design = condition.design;
-    if (!design.course.isFixed || condition.given)
+    if (!design.schedule.isFixed || condition.given)
         return;
-    std::vector<float> scratch(static_cast<std::size_t>(Roster<float>::scratchPerPatient) * design.course.patients);
-    Roster<float> roster(design, {scratch.data()});
-    roster.enrol({}, {});
-    Evidence<float> evidence = noEvidence<float>(design.model);
+    std::vector<float> scratch(static_cast<std::size_t>(Enrolment<float>::scratchPerPatient) *
+                               design.schedule.patients);
+    Enrolment<float> enrolment(design, {scratch.data()});
+    enrolment.enrol({}, {});
+    SufficientStatistics<float> statistics = noStatistics<float>(design.model);
     for (Look& look : condition.looks) {
-        const Census<float> census = roster.lookAt(look.target, &look == &condition.looks.back(), evidence);
-        look.takesPlace = census.takesPlace;
-        look.enrolled = census.enrolled;
-        look.time = census.time;
+        const LookCounts<float> lookCounts =
+            enrolment.lookAt(look.target, &look == &condition.looks.back(), statistics);
+        look.takesPlace = lookCounts.takesPlace;
+        look.enrolled = lookCounts.enrolled;
+        look.time = lookCounts.time;
         for (int arm = 0; arm < design.model.arms; ++arm)
-            look.patients[arm] = evidence.arms[arm].patients;
+            look.patients[arm] = statistics.arms[arm].patients;
     }
 }
 
@@ -94,19 +96,19 @@ TrialTask taskFor(const TrialCondition& condition, const RunOptions& options)
                    .method = methodFor(design.model, options),
                    .sampler = options.sampler,
                    .record = {design.model.effects(), design.rules.marginCount, options.summaries ? summarised : 0},
-                   .histogram = design.course.isFixed ? Histogram() : patientHistogram(design.course.patients),
-                   .timeUnits = std::ldexp(
-                       1.0F, 36 - std::ilogb(static_cast<float>(design.course.patients + 1) + design.course.followUp)),
+                   .histogram = design.schedule.isFixed ? Histogram() : patientHistogram(design.schedule.patients),
+                   .timeUnits = std::ldexp(1.0F, 36 - std::ilogb(static_cast<float>(design.schedule.patients + 1) +
+                                                                 design.schedule.followUp)),
                    .keepsRecords = options.keepsRecords,
                    .keepsDraws = options.keepsDraws && options.engine == PosteriorEngine::Mcmc,
-                   .leastPatients = options.leastExamplePatients,
+                   .minPatients = options.minExamplePatients,
                    .seed = options.seed};
     if (task.method == Method::Example)
         task.exampleLength = options.network ? 1 : inputCount(design.model) + 1;
     task.scratch = scratchFor(condition, task);
     if (condition.given) {
         task.isGiven = true;
-        task.given = condition.given->evidence;
+        task.given = condition.given->statistics;
         task.firstTrial = condition.given->number;
     }
     return task;
@@ -115,8 +117,8 @@ TrialTask taskFor(const TrialCondition& condition, const RunOptions& options)
 double secondsFor(const TrialTask& task)
 {
     const Model& model = task.design.model;
-    const Course& course = task.design.course;
-    const double patients = course.patients;
+    const TrialSchedule& schedule = task.design.schedule;
+    const double patients = schedule.patients;
     const double perDensity = 2e-8 + (model.keepsCovariates() ? 1e-9 * patients : 0);
     double posterior = 5e-8 * task.record.margins * model.effects();
     if (task.method == Method::Sampled) {
@@ -125,12 +127,12 @@ double secondsFor(const TrialTask& task)
         posterior = 2e-7 + (model.family == Family::Linear ? 0 : 5 * perDensity);
     } else if (task.method == Method::General) {
         const bool needsGrid =
-            patients < 30 * model.arms * course.looks || model.effect.scale * model.effect.scale * patients < 50;
+            patients < 30 * model.arms * schedule.looks || model.effect.scale * model.effect.scale * patients < 50;
         posterior = perDensity * model.effects() * (needsGrid ? 200 : 7 * task.record.margins);
     }
     const double drawing =
-        (course.isFixed ? 0 : 2e-9 * patients) + (model.family == Family::Logistic ? 1e-9 * patients : 0);
-    return course.looks * posterior + drawing;
+        (schedule.isFixed ? 0 : 2e-9 * patients) + (model.family == Family::Logistic ? 1e-9 * patients : 0);
+    return schedule.looks * posterior + drawing;
 }
 
 std::size_t gpuBytesFor(const TrialTask& task)

@@ -24,7 +24,7 @@ struct RunOptions {
     /// Counts the least doubt of each condition's trials, if there are any.
     std::vector<Histogram> histograms;
     /// If not 0, the trials are examples for a network, with at least so many patients.
-    int leastExamplePatients = 0;
+    int minExamplePatients = 0;
 
     /// The same trials, with only their decisions counted.
     [[nodiscard]] RunOptions plain() const { return {trials, seed, engine, sampler, network, mixedPrecision}; }
@@ -34,7 +34,7 @@ struct RunOptions {
 [[nodiscard]] RunOptions runOptionsOf(const Settings& settings);
 
 /// Writes a fixed course into the condition's looks.
-void planCourse(TrialCondition& condition);
+void planSchedule(TrialCondition& condition);
 
 /// With no trials yet.
 [[nodiscard]] TrialTask taskFor(const TrialCondition& condition, const RunOptions& options);

@@ -151,7 +151,7 @@ Result transformResult(curves::CurveLabels input, const std::vector<Step>& steps
     }
     if (spreads)
         result.longArrays["curves/y_sd"] = {spreads->y, yUnit};
-    if (series.points() <= mostCsvPoints)
+    if (series.points() <= maxCsvPoints)
         result.points = pointsTable(series, spreads);
     return result;
 }
@@ -163,7 +163,7 @@ Facts transformHeadline(const Result& result)
     Facts facts{{"Steps", steps.empty() ? "none" : join(steps, ", ")},
                 {"Curves", curves::statusText(own.at("status_counts"))},
                 {"Points", concat(groupedNumber(own.at("points")),
-                                  own.at("points") > mostCsvPoints ? ", in result.h5 only" : "")}};
+                                  own.at("points") > maxCsvPoints ? ", in result.h5 only" : "")}};
     for (const Column& column : result.table.columns) {
         if (result.table.rowCount() == 1 && column.name.starts_with("integral") && !column.isText())
             facts.push_back({column.name, concat(roundedNumber(column.number(0), 6), " ", column.unit)});

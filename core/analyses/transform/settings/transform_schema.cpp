@@ -26,7 +26,7 @@ Section stepsSection()
                  .label = "Chunk",
                  .type = Integer,
                  .unit = "points",
-                 .fallback = "auto",
+                 .defaultValue = "auto",
                  .range = {1000, 1e15},
                  .choices = {"auto"},
                  .advanced = true,

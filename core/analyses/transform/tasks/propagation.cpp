@@ -111,20 +111,20 @@ private:
 
 } // namespace
 
-Spreads propagate(const Machinery& machinery, const Signals& input, const std::vector<Step>& steps,
+Spreads propagate(const PipelineContext& context, const Signals& input, const std::vector<Step>& steps,
                   const Transformed& nominal, std::int64_t draws)
 {
     // Each draw is a curve of its own, and enough go together to fill a device.
     const std::int64_t points = std::max(input.points(), nominal.series.points()) + 32 * std::ssize(input.curves);
     const std::int64_t atOnce = std::max<std::int64_t>((1 << 20) / points, 1);
-    Accumulator accumulator(machinery.storage, nominal);
+    Accumulator accumulator(context.storage, nominal);
     for (std::int64_t first = 0; first < draws; first += atOnce) {
         Signals copies{{}, input.x, input.y, input.sigma};
         for (Signal curve : input.curves) {
             for (curve.draw = first; curve.draw < std::min(first + atOnce, draws); ++curve.draw)
                 copies.curves.push_back(curve);
         }
-        StepPipeline pipeline(machinery, std::move(copies));
+        StepPipeline pipeline(context, std::move(copies));
         pipeline.perturb(concat("Draw ", first + 1, " of ", draws));
         accumulator.add(pipeline.run(steps));
     }

@@ -11,7 +11,7 @@ struct Spreads {
     std::vector<std::string> warnings;
 };
 
-[[nodiscard]] Spreads propagate(const dsp::Machinery& machinery, const dsp::Signals& input,
+[[nodiscard]] Spreads propagate(const dsp::PipelineContext& context, const dsp::Signals& input,
                                 const std::vector<dsp::Step>& steps, const dsp::Transformed& nominal,
                                 std::int64_t draws);
 

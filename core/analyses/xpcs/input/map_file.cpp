@@ -73,15 +73,15 @@ bool isZipFile(const std::filesystem::path& path)
 
 int sideOf(const std::filesystem::path& path, const std::string& name, std::span<const std::uint64_t> dimensions)
 {
-    constexpr std::uint64_t mostFrames = 200'000;
+    constexpr std::uint64_t maxFrames = 200'000;
     if (dimensions.size() != 2 || dimensions[0] != dimensions[1] || dimensions[0] == 0) {
         const DatasetInfo shape{.dimensions = {dimensions.begin(), dimensions.end()}};
         throw InputError({path.string()},
                          concat(name, " has the shape ", shape.shapeText(), ", but a two-time map must be square."));
     }
-    if (dimensions[0] > mostFrames)
+    if (dimensions[0] > maxFrames)
         throw InputError({path.string()},
-                         concat(name, " has ", dimensions[0], " frames, but the limit is ", mostFrames, "."));
+                         concat(name, " has ", dimensions[0], " frames, but the limit is ", maxFrames, "."));
     return static_cast<int>(dimensions[0]);
 }
 

@@ -29,7 +29,7 @@ std::vector<Band> bandsOf(int maps, int frames)
 }
 
 template <class Stored>
-std::int64_t packAs(const Band& band, const Numbers& rows, int frames, int leastLag, Stored* out)
+std::int64_t packAs(const Band& band, const Numbers& rows, int frames, int minLag, Stored* out)
 {
     std::int64_t points = 0;
     for (int strip = 0; strip < band.strips; ++strip) {
@@ -38,7 +38,7 @@ std::int64_t packAs(const Band& band, const Numbers& rows, int frames, int least
             const double* values = &rows[static_cast<std::size_t>(row) * frames];
             const int first = band.firstRow + strip * stripColumns;
             for (int j = first; j < first + stripColumns; ++j) {
-                const double value = i > 0 && j - i >= leastLag && j < frames ? values[j] : emptyCell;
+                const double value = i > 0 && j - i >= minLag && j < frames ? values[j] : emptyCell;
                 points += std::isnan(value) ? 0 : 1;
                 *out++ = static_cast<Stored>(value);
             }
@@ -69,25 +69,25 @@ MapStore::MapStore(MapFile file, Selection selection, Options options, const std
             survey(map);
             return findingsOf(static_cast<int>(map));
         },
-        [this](std::int64_t map, const BlockOutput& findings) { adoptFindings(static_cast<int>(map), findings); });
+        [this](std::int64_t map, const BlockOutput& output) { adoptFindings(static_cast<int>(map), output); });
 }
 
 BlockOutput MapStore::findingsOf(int map) const
 {
     const Survey& survey = m_surveys[map];
-    BlockOutput findings;
-    appendArray<std::int64_t>(findings, std::array<std::int64_t, 4>{survey.isLower ? 1 : 0, survey.points,
-                                                                    static_cast<std::int64_t>(survey.checksum),
-                                                                    survey.picture.framesPerCell});
-    appendArray<int>(findings, survey.zeroFrames);
+    BlockOutput output;
+    appendArray<std::int64_t>(output, std::array<std::int64_t, 4>{survey.isLower ? 1 : 0, survey.points,
+                                                                  static_cast<std::int64_t>(survey.checksum),
+                                                                  survey.picture.framesPerCell});
+    appendArray<int>(output, survey.zeroFrames);
     for (const Numbers* numbers : {&survey.picture.cells, &survey.picture.cuts, &m_sample.values[map]})
-        appendArray<double>(findings, *numbers);
-    return findings;
+        appendArray<double>(output, *numbers);
+    return output;
 }
 
-void MapStore::adoptFindings(int map, const BlockOutput& findings)
+void MapStore::adoptFindings(int map, const BlockOutput& output)
 {
-    BlockReader reader(findings);
+    BlockReader reader(output);
     const std::vector<std::int64_t> head = reader.array<std::int64_t>();
     Survey& survey = m_surveys[map];
     survey = {head.at(0) != 0,
@@ -116,7 +116,7 @@ std::int64_t MapStore::points() const
 
 std::vector<std::string> MapStore::warnings() const
 {
-    constexpr std::size_t mostListed = 12;
+    constexpr std::size_t maxListed = 12;
     std::vector<std::string> warnings = m_selection.warnings;
     std::set<int> zero;
     for (std::size_t map = 0; const Survey& survey : m_surveys) {
@@ -128,28 +128,28 @@ std::vector<std::string> MapStore::warnings() const
             zero.insert(survey.zeroFrames.begin(), survey.zeroFrames.end());
     }
     std::vector<std::string> numbers;
-    for (auto frame = zero.begin(); frame != zero.end() && numbers.size() < mostListed; ++frame)
+    for (auto frame = zero.begin(); frame != zero.end() && numbers.size() < maxListed; ++frame)
         numbers.push_back(concat(m_selection.firstFrame + *frame + 1));
     if (!zero.empty())
         warnings.push_back(concat("Skipped ", counted(std::ssize(zero), "frame"),
                                   " whose values in a map are all zero: ", join(numbers, ", "),
-                                  zero.size() > mostListed ? " and more." : "."));
+                                  zero.size() > maxListed ? " and more." : "."));
     return warnings;
 }
 
 void MapStore::choosePairs()
 {
     const int frames = experiment().frames;
-    const int leastLag = m_selection.leastLag;
+    const int minLag = m_selection.minLag;
     const double wanted = std::max(50'000.0 / static_cast<double>(m_surveys.size()), 600.0);
-    m_sample.isEverything = square<double>(frames - 1 - leastLag) / 2 <= 1.3 * wanted;
+    m_sample.isEverything = square<double>(frames - 1 - minLag) / 2 <= 1.3 * wanted;
     std::set<int> lags;
     const int lagCount =
-        m_sample.isEverything ? frames - 1 - leastLag : std::max(static_cast<int>(2 * wanted / frames), 48);
+        m_sample.isEverything ? frames - 1 - minLag : std::max(static_cast<int>(2 * wanted / frames), 48);
     for (int i = 0; i < lagCount; ++i)
-        lags.insert(m_sample.isEverything ? leastLag + i
+        lags.insert(m_sample.isEverything ? minLag + i
                                           : static_cast<int>(std::lround(
-                                                leastLag * std::pow((frames - 2.0) / leastLag, i / double(lagCount)))));
+                                                minLag * std::pow((frames - 2.0) / minLag, i / double(lagCount)))));
 
     for (const int lag : lags) {
         const int rows = frames - 1 - lag;
@@ -248,9 +248,8 @@ void MapStore::readRows(const Band& band, const MapReader& reader, Numbers& rows
 
 std::int64_t MapStore::pack(const Band& band, const Numbers& rows, std::byte* out) const
 {
-    return m_file.isDouble
-               ? packAs(band, rows, experiment().frames, m_selection.leastLag, reinterpret_cast<double*>(out))
-               : packAs(band, rows, experiment().frames, m_selection.leastLag, reinterpret_cast<float*>(out));
+    return m_file.isDouble ? packAs(band, rows, experiment().frames, m_selection.minLag, reinterpret_cast<double*>(out))
+                           : packAs(band, rows, experiment().frames, m_selection.minLag, reinterpret_cast<float*>(out));
 }
 
 void MapStore::Stream::fill(const Band& band, std::byte* out)

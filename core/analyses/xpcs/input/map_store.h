@@ -72,7 +72,7 @@ public:
 private:
     void choosePairs();
     [[nodiscard]] BlockOutput findingsOf(int map) const;
-    void adoptFindings(int map, const BlockOutput& findings);
+    void adoptFindings(int map, const BlockOutput& output);
     void surveyMap(int map, int pictureSide, const std::stop_token& stop);
     /// Returns which frames have a value other than 0 (2), have only zeros (1), or have none (0).
     std::vector<std::uint8_t> scan(int map, const MapReader& reader, int pictureSide, const std::stop_token& stop);

@@ -6,7 +6,7 @@
 namespace warpfit::xpcs {
 namespace {
 
-constexpr double leastRate = 1e-10;
+constexpr double minRate = 1e-10;
 constexpr double degree = pi / 180;
 
 /// `atReference` is amplitude·t_ref^exponent.
@@ -15,8 +15,8 @@ RateAt rateOf(double atReference, double exponent, double offset, double logTime
     const double x = exponent * logTime;
     const double power = std::exp(x);
     const double value = atReference * power + offset;
-    if (!(value > leastRate))
-        return {leastRate};
+    if (!(value > minRate))
+        return {minRate};
     if (std::abs(x) < 2e-3) {
         return {value,
                 {1, logTime * (1 + x * (1 / 2.0 + x * (1 / 6.0 + x / 24))),
@@ -156,7 +156,7 @@ void MapModel::fillRow(int row, double* values) const
     const double* cosine = step + Cosine * stride;
     double decay = 1;
     for (int j = row + 1; j < m_frames; ++j) {
-        decay = std::max(decay * step[j - 1], leastDecay);
+        decay = std::max(decay * step[j - 1], minDecay);
         const double shear = m_pass.isFlow
                                  ? shearFactor(m_terms.phasePerStrain * (strain[j] - strain[row]),
                                                sine[j] * cosine[row] - cosine[j] * sine[row], 0.0, m_pass.isFourthPower)

@@ -20,9 +20,12 @@ struct Band {
     int strips = 0;
     std::int64_t firstValue = 0;
 
-    [[nodiscard]] WARPFIT_KERNEL std::int64_t valueCount() const { return std::int64_t{rows} * strips * stripColumns; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::int64_t valueCount() const
+    {
+        return std::int64_t{rows} * strips * stripColumns;
+    }
     /// Of a column's top, from the band's first value. `column` counts from its first too.
-    [[nodiscard]] WARPFIT_KERNEL std::int64_t offsetOf(int column) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::int64_t offsetOf(int column) const
     {
         return std::int64_t{column / stripColumns} * rows * stripColumns + column % stripColumns;
     }
@@ -36,7 +39,7 @@ enum Term : std::uint8_t { One, Shape, Residual, FirstSlope };
 constexpr int termCount = FirstSlope + slopeCount;
 
 /// Of the product of two terms, with `j` ≤ `i`.
-WARPFIT_KERNEL constexpr int sumIndex(int i, int j)
+WARPFIT_HOST_DEVICE constexpr int sumIndex(int i, int j)
 {
     return i * (i + 1) / 2 + j;
 }
@@ -51,7 +54,7 @@ enum MapTable : std::uint8_t { Step, Sine, Cosine, MapTableCount };
 enum class Loss : std::uint8_t { Linear, SoftL1, Huber, Cauchy };
 
 /// A factor of the model is never smaller, which keeps denormal numbers out of the sums.
-constexpr double leastDecay = 1e-60;
+constexpr double minDecay = 1e-60;
 constexpr double longestDecay = 138;
 
 struct MapTerms {
@@ -74,15 +77,15 @@ struct Pass {
     std::uint32_t seed = 0; ///< of the dealing into shards
 
     // The tables of one set of parameters: the frames', then each map's, then each map's terms, then its shard.
-    [[nodiscard]] WARPFIT_KERNEL std::int64_t mapTables(int map) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::int64_t mapTables(int map) const
     {
         return (FrameTableCount + std::int64_t{map} * MapTableCount) * stride;
     }
-    [[nodiscard]] WARPFIT_KERNEL std::int64_t mapTerms(int map) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::int64_t mapTerms(int map) const
     {
         return mapTables(maps) + std::int64_t{4} * map;
     }
-    [[nodiscard]] WARPFIT_KERNEL std::int64_t tableLength() const { return mapTerms(maps) + 1; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE std::int64_t tableLength() const { return mapTerms(maps) + 1; }
 };
 
 template <class V>
@@ -93,7 +96,7 @@ struct ShearFactor {
 
 /// sinc² or sinc⁴ of a phase whose sine and cosine are known.
 template <class V>
-WARPFIT_KERNEL ShearFactor<V> shearFactor(V phase, V sine, V cosine, bool isFourthPower)
+WARPFIT_HOST_DEVICE ShearFactor<V> shearFactor(V phase, V sine, V cosine, bool isFourthPower)
 {
     using L = DoubleLanes<V>;
     const auto isSmall = L::abs(phase) < V(0.05);
@@ -119,15 +122,15 @@ struct PointSums {
 
     V sums[sumCount];
 
-    WARPFIT_KERNEL PointSums()
+    WARPFIT_HOST_DEVICE PointSums()
     {
         for (V& sum : sums)
             sum = V(0.0);
     }
 
     /// `differences` are those of the frame tables between the point's two frames.
-    WARPFIT_KERNEL void add(const Pass& pass, const MapTerms& map, V value, V decay, ShearFactor<V> shear,
-                            const V* differences)
+    WARPFIT_HOST_DEVICE void add(const Pass& pass, const MapTerms& map, V value, V decay, ShearFactor<V> shear,
+                                 const V* differences)
     {
         const V shape = isFlow ? decay * shear.value : decay;
         const auto isThere = L::abs(value) < V(unbounded);
@@ -153,7 +156,7 @@ struct PointSums {
 
 private:
     /// Adds the loss, scaled to be r² near 0, and returns the root of its derivative in r².
-    WARPFIT_KERNEL V reweigh(const Pass& pass, V residual)
+    WARPFIT_HOST_DEVICE V reweigh(const Pass& pass, V residual)
     {
         const V unit(pass.lossScale * pass.lossScale);
         const V z = residual * residual / unit;
@@ -192,7 +195,7 @@ void withKindOf(const Pass& pass, const Visit& visit)
 }
 
 /// Points are dealt in runs of eight along a row, so that no lanes of a CPU stand idle.
-WARPFIT_KERNEL int shardOf(const Pass& pass, int map, int row, int column)
+WARPFIT_HOST_DEVICE int shardOf(const Pass& pass, int map, int row, int column)
 {
     std::uint64_t bits = (std::uint64_t{pass.seed} + map) << 40U ^ static_cast<std::uint64_t>(row) << 20U ^ column / 8;
     for (const std::uint64_t factor : {0xBF58476D1CE4E5B9U, 0x94D049BB133111EBU}) // SplitMix64's mixing
@@ -202,8 +205,8 @@ WARPFIT_KERNEL int shardOf(const Pass& pass, int map, int row, int column)
 
 /// Adds the band's columns from `first` on, one to a lane. `values` are the band's.
 template <class V, bool isFlow, bool wantsCurvature, class Stored>
-WARPFIT_KERNEL void addColumns(const Pass& pass, const Band& band, const double* tables, const Stored* values,
-                               int first, PointSums<V, isFlow, wantsCurvature>& sums)
+WARPFIT_HOST_DEVICE void addColumns(const Pass& pass, const Band& band, const double* tables, const Stored* values,
+                                    int first, PointSums<V, isFlow, wantsCurvature>& sums)
 {
     using L = DoubleLanes<V>;
     const auto frameTable = [&](int table) { return tables + std::int64_t{table} * pass.stride + band.firstRow; };
@@ -222,7 +225,7 @@ WARPFIT_KERNEL void addColumns(const Pass& pass, const Band& band, const double*
             return L::load(frameTable(table) + first) - V(frameTable(table)[row]);
         };
         decay = L::greatest(decay * L::choose(difference(FrameNumber) > V(0.0), V(mapTable(Step)[row]), V(1.0)),
-                            V(leastDecay));
+                            V(minDecay));
         if (!wantsCurvature && pass.shards > 1 &&
             shardOf(pass, band.map, band.firstRow + row, band.firstRow + first) != shard)
             continue;

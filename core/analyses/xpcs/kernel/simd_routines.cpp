@@ -17,7 +17,8 @@ void addLanes(const Doubles* lanes, double* sums)
 }
 
 template <bool isFlow, bool wantsCurvature, class Stored>
-WARPFIT_APART void sumBandAs(const Pass pass, const Band band, const double* tables, const Stored* values, double* sums)
+WARPFIT_NOINLINE void sumBandAs(const Pass pass, const Band band, const double* tables, const Stored* values,
+                                double* sums)
 {
     PointSums<Doubles, isFlow, wantsCurvature> lanes;
     for (int first = 0; first < band.strips * stripColumns; first += L::width)
@@ -33,8 +34,8 @@ void sumBand(const Pass& pass, const Band& band, const double* tables, const voi
 }
 
 template <bool isFlow>
-WARPFIT_APART void sumPairsAs(const Pass pass, const MapTerms map, const double* differences, const double* values,
-                              int count, double* sums)
+WARPFIT_NOINLINE void sumPairsAs(const Pass pass, const MapTerms map, const double* differences, const double* values,
+                                 int count, double* sums)
 {
     PointSums<Doubles, isFlow, true> lanes;
     for (int i = 0; i < count; i += L::width) {

@@ -9,7 +9,7 @@ int cutRow(int cut, int frames)
     return 1 + (frames - 3) * cut / (cutCount + 1);
 }
 
-MapPainter::MapPainter(int frames, int mostSide) : m_picture{frames, (frames + mostSide - 1) / mostSide}
+MapPainter::MapPainter(int frames, int maxSide) : m_picture{frames, (frames + maxSide - 1) / maxSide}
 {
     m_picture.cells.resize(square(static_cast<std::size_t>(m_picture.side())));
     m_picture.cuts.assign(std::size_t{cutCount} * frames, emptyCell);
@@ -54,9 +54,9 @@ MapPicture MapPainter::finish() &&
     return std::move(m_picture);
 }
 
-MapPicture pictureOf(const MapModel& model, int frames, int mostSide)
+MapPicture pictureOf(const MapModel& model, int frames, int maxSide)
 {
-    MapPainter painter(frames, mostSide);
+    MapPainter painter(frames, maxSide);
     Numbers values(frames);
     for (int row = 0; row < frames; ++row) {
         model.fillRow(row, values.data());

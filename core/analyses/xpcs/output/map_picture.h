@@ -20,7 +20,7 @@ struct MapPicture {
 
 class MapPainter {
 public:
-    MapPainter(int frames, int mostSide);
+    MapPainter(int frames, int maxSide);
 
     /// Takes `values[j]` for the frames j after `row`.
     void addRow(int row, const double* values);
@@ -32,6 +32,6 @@ private:
     std::vector<int> m_counts;
 };
 
-[[nodiscard]] MapPicture pictureOf(const MapModel& model, int frames, int mostSide);
+[[nodiscard]] MapPicture pictureOf(const MapModel& model, int frames, int maxSide);
 
 } // namespace warpfit::xpcs

@@ -68,7 +68,7 @@ void Chain::remember(const Projection& at)
     Visit& visit = m_visits.emplace_back(Visit{.rss = at.rss, .degrees = at.degrees()});
     std::copy_n(m_sampler.point(), m_size, visit.position.data());
     for (const Group& group : at.groups)
-        Eigen::Matrix2d::Map(visit.groups.emplace_back(ScalingLaw{group.best}).inverse.data()) = group.inverse;
+        Eigen::Matrix2d::Map(visit.groups.emplace_back(ScalingDistribution{group.best}).inverse.data()) = group.inverse;
 }
 
 std::vector<Scaling> Chain::drawScalings()
@@ -94,7 +94,7 @@ void Chain::save(BlockOutput& output)
         appendArray<double>(output, {visit.position.data(), slopeCount});
         appendValue(output, visit.rss);
         appendValue(output, visit.degrees);
-        appendArray<ScalingLaw>(output, visit.groups);
+        appendArray<ScalingDistribution>(output, visit.groups);
     }
     for (; m_savedDraws < positions.size(); ++m_savedDraws) {
         appendArray<double>(output, {positions[m_savedDraws].data(), slopeCount});
@@ -113,7 +113,7 @@ void Chain::restore(BlockReader& reader)
         visit.position = Vector(reader.array<double>().data());
         reader.read(visit.rss);
         reader.read(visit.degrees);
-        visit.groups = reader.array<ScalingLaw>();
+        visit.groups = reader.array<ScalingDistribution>();
     }
     for (; m_savedDraws < counts[1]; ++m_savedDraws) {
         positions.emplace_back(reader.array<double>().data());

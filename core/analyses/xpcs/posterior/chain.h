@@ -27,7 +27,7 @@ public:
 
 private:
     /// The normal law of a group's offset and contrast, but for the factor sigma.
-    struct ScalingLaw {
+    struct ScalingDistribution {
         Scaling best;
         std::array<double, 4> inverse{};
     };
@@ -36,7 +36,7 @@ private:
         Vector position = Vector::Zero();
         double rss = 0;
         double degrees = 0;
-        std::vector<ScalingLaw> groups;
+        std::vector<ScalingDistribution> groups;
     };
 
     void remember(const Projection& at);

@@ -13,16 +13,16 @@ namespace warpfit::xpcs {
 namespace {
 
 /// Shard by shard.
-std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const SamplingSpace& space, const Guess& best)
+std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const SamplingSpace& space, const Iterate& best)
 {
     const SamplingSpace::Site site = space.at(space.start().data());
-    std::vector<Guess> guesses;
-    guesses.reserve(spec.shards);
+    std::vector<Iterate> iterates;
+    iterates.reserve(spec.shards);
     for (int shard = 0; shard < spec.shards; ++shard)
-        guesses.push_back({site.parameters, best.scalings, shard});
+        iterates.push_back({site.parameters, best.scalings, shard});
     const Numbers shape = space.shape(spec.shards);
     std::vector<Chain> chains;
-    for (int shard = 0; const Projection& at : passes.withSlopes(guesses)) {
+    for (int shard = 0; const Projection& at : passes.withSlopes(iterates)) {
         if (!site.isInside || at.degrees() <= spec.freeCount() || !std::isfinite(logLikelihood(at))) {
             throw InputError({passes.store().file().path.string()},
                              spec.shards > 1
@@ -41,25 +41,25 @@ std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const Sampli
 
 /// Every chain that is not done takes one step, in one pass. If that throws, none has moved.
 void step(std::vector<Chain>& chains, Passes& passes, const FitSpec& spec, const SamplingSpace& space,
-          const Guess& best)
+          const Iterate& best)
 {
     std::vector<std::pair<Chain*, SamplingSpace::Site>> waiting;
-    std::vector<Guess> guesses;
+    std::vector<Iterate> iterates;
     for (Chain& chain : chains) {
         if (chain.sampler().isDone())
             continue;
         if (const auto& site = waiting.emplace_back(&chain, space.at(chain.sampler().point())).second; site.isInside)
-            guesses.push_back(
+            iterates.push_back(
                 {site.parameters, best.scalings, static_cast<int>(&chain - chains.data()) / spec.sampler.chains});
     }
-    const std::vector<Projection> projections = passes.withSlopes(guesses);
+    const std::vector<Projection> projections = passes.withSlopes(iterates);
     for (const Projection* next = projections.data(); const auto& [chain, site] : waiting)
         chain->take(site, site.isInside ? next++ : nullptr);
 }
 
 /// Runs the chains to their ends, from where the checkpoint left them.
 void runChains(std::vector<Chain>& chains, Passes& passes, const FitSpec& spec, const SamplingSpace& space,
-               const Guess& best)
+               const Iterate& best)
 {
     Progress& progress = passes.dispatcher().progress();
     const std::int64_t total = std::ssize(chains) * (spec.sampler.warmup + spec.sampler.draws);

@@ -56,7 +56,7 @@ void SamplingSpace::chooseCoordinates(const Parameters& best, const Parameters& 
         const double room =
             std::min({own[amplitudePart].upper - best[rate], best[rate + offsetPart] - own[offsetPart].lower,
                       own[offsetPart].upper - best[rate + offsetPart]});
-        if (std::ranges::none_of(own, &ParameterSpec::isFixed) && std::abs(best[rate + exponentPart]) > leastExponent &&
+        if (std::ranges::none_of(own, &ParameterSpec::isFixed) && std::abs(best[rate + exponentPart]) > minExponent &&
             best[rate] > own[amplitudePart].lower && room > 3 * errors[rate + offsetPart])
             m_coordinates.forms.at(rate / partsOfRate) = RateForm::Bent;
     }

@@ -59,7 +59,7 @@ FitSpec fitSpecOf(const Settings& settings)
     FitSpec spec{.sharesScaling = settings.text("scaling") == "shared",
                  .loss = static_cast<Loss>(std::ranges::find(losses, settings.text("nlsq.loss")) - losses.begin()),
                  .lossScale = settings.number("nlsq.loss_scale"),
-                 .mostIterations = count("nlsq.max_iterations"),
+                 .maxIterations = count("nlsq.max_iterations"),
                  .method = settings.text("method"),
                  .sampler = {count("mcmc.chains"), count("mcmc.warmup"), count("mcmc.draws"),
                              count("mcmc.max_tree_depth"), settings.number("mcmc.target_accept")},

@@ -28,7 +28,7 @@ struct FitSpec {
     Loss loss = Loss::Linear;
     double lossScale = 1;
     std::optional<int> starts;
-    int mostIterations = 100;
+    int maxIterations = 100;
     std::string method;
     SamplerOptions sampler;
     int shards = 1;

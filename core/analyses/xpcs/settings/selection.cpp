@@ -7,7 +7,7 @@
 namespace warpfit::xpcs {
 namespace {
 
-constexpr int leastFrames = 4;
+constexpr int minFrames = 4;
 
 bool isPlaced(const Bin& bin)
 {
@@ -16,11 +16,11 @@ bool isPlaced(const Bin& bin)
 
 std::string listed(const Numbers& values)
 {
-    constexpr std::size_t mostListed = 40;
+    constexpr std::size_t maxListed = 40;
     std::vector<std::string> texts;
-    for (const double value : std::span(values).first(std::min(values.size(), mostListed)))
+    for (const double value : std::span(values).first(std::min(values.size(), maxListed)))
         texts.push_back(roundedNumber(value, 4));
-    return join(texts, ", ") + (values.size() > mostListed ? " and more" : "");
+    return join(texts, ", ") + (values.size() > maxListed ? " and more" : "");
 }
 
 std::vector<std::array<double, 2>> angleRanges(const Settings& settings)
@@ -83,15 +83,15 @@ private:
             warn(concat("frames ends at ", range[1], ", but the file has only ", m_file.frames,
                         ", so its last is used."));
         const double count = std::min<double>(range[1] < 0 ? m_file.frames : range[1], m_file.frames) - range[0] + 1;
-        if (count < leastFrames)
+        if (count < minFrames)
             m_settings.fail("frames", concat("leaves ", std::max(count, 0.0), " of the ", m_file.frames, " frames of ",
-                                             name(), ", but a fit needs at least ", leastFrames, "."));
+                                             name(), ", but a fit needs at least ", minFrames, "."));
         m_selection.firstFrame = static_cast<int>(range[0]) - 1;
         m_selection.experiment.frames = static_cast<int>(count);
-        m_selection.leastLag = static_cast<int>(m_settings.integer("min_lag"));
-        if (m_selection.leastLag > count - 3)
-            m_settings.fail("min_lag", concat("is ", m_selection.leastLag, ", which leaves too few pairs of the ",
-                                              count, " frames."));
+        m_selection.minLag = static_cast<int>(m_settings.integer("min_lag"));
+        if (m_selection.minLag > count - 3)
+            m_settings.fail("min_lag", concat("is ", m_selection.minLag, ", which leaves too few pairs of the ", count,
+                                              " frames."));
 
         m_selection.isBad.resize(m_selection.experiment.frames);
         for (const std::int64_t frame : badFrames(m_settings)) {
@@ -180,9 +180,9 @@ private:
 void checkSelection(const Settings& settings)
 {
     if (const Numbers range = settings.numbers("frames");
-        range[0] < 1 || (range[1] != -1 && range[1] - range[0] + 1 < leastFrames))
+        range[0] < 1 || (range[1] != -1 && range[1] - range[0] + 1 < minFrames))
         refuse(settings.value("frames"), "frames",
-               concat("[first, last], counted from 1, with at least ", leastFrames, " frames; -1 is the file's last"));
+               concat("[first, last], counted from 1, with at least ", minFrames, " frames; -1 is the file's last"));
     static_cast<void>(angleRanges(settings));
     static_cast<void>(badFrames(settings));
 }

@@ -11,7 +11,7 @@ struct Selection {
     std::vector<int> maps;   ///< the file's number for each of those
     int firstFrame = 0;      ///< in the file, from 0
     std::vector<bool> isBad; ///< by selected frame
-    int leastLag = 1;
+    int minLag = 1;
     std::vector<std::string> warnings;
 };
 

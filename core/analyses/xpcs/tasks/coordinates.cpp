@@ -8,7 +8,7 @@ Coordinates Coordinates::around(const Parameters& parameters, const std::array<b
 {
     Coordinates coordinates{referenceTime};
     for (const Rate rate : {Diffusion, Shear}) {
-        const bool bends = !isHeld[rate + offsetPart] && std::abs(parameters[rate + exponentPart]) >= leastExponent;
+        const bool bends = !isHeld[rate + offsetPart] && std::abs(parameters[rate + exponentPart]) >= minExponent;
         if (!isHeld[rate + amplitudePart])
             coordinates.forms.at(rate / partsOfRate) = bends ? RateForm::Bent : RateForm::Pivoted;
     }

@@ -12,7 +12,7 @@ enum class RateForm : std::uint8_t {
 };
 
 /// A bent rate's exponent stays this far from 0, where its amplitude and offset would be infinite.
-constexpr double leastExponent = 1e-5;
+constexpr double minExponent = 1e-5;
 
 /// Coordinates in which a fit is nearly linear.
 struct Coordinates {

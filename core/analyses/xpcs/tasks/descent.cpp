@@ -7,27 +7,27 @@
 namespace warpfit::xpcs {
 namespace {
 
-constexpr double leastDamping = 1e-11;
+constexpr double minDamping = 1e-11;
 
 } // namespace
 
-Descent::Descent(const FitSpec& spec, double referenceTime, Guess start)
+VariableProjection::VariableProjection(const FitSpec& spec, double referenceTime, Iterate start)
     : m_spec(&spec), m_referenceTime(referenceTime), m_trial(std::move(start)), m_best(m_trial.parameters)
 {
 }
 
-void Descent::run(const Evaluate& evaluate, int evaluations)
+void VariableProjection::run(const Evaluate& evaluate, int evaluations)
 {
     for (; evaluations > 0 && !m_hasConverged && !m_hasFailed; --evaluations)
         take(evaluate(m_trial));
 }
 
-double Descent::variance() const
+double VariableProjection::variance() const
 {
     return std::max(m_at.rss / std::max(m_at.degrees(), 1.0), 1e-26);
 }
 
-void Descent::take(Projection projection)
+void VariableProjection::take(Projection projection)
 {
     const bool isFinite =
         std::isfinite(projection.rss) && projection.curvature.allFinite() && projection.pull.allFinite();
@@ -35,7 +35,7 @@ void Descent::take(Projection projection)
     if (isFinite && (m_isSure || gain > (m_isCutShort ? -1e-6 * variance() : 0))) {
         if (!m_isSure && !m_isCutShort) // Nielsen's rule, with a faster fall
             m_damping = std::max(m_damping * std::max(1 - std::pow(2 * std::min(gain / m_predicted, 1.0) - 1, 3), 0.02),
-                                 leastDamping);
+                                 minDamping);
         m_growth = 4;
         m_best = m_trial.parameters;
         m_at = std::move(projection);
@@ -51,12 +51,12 @@ void Descent::take(Projection projection)
         propose();
 }
 
-void Descent::propose()
+void VariableProjection::propose()
 {
     // A gain of one variance is a step of one standard error. Reweighting creeps, and so is followed further.
     const bool isRobust = m_spec->loss != Loss::Linear;
     const double enough = square(isRobust ? 0.003 : 0.01) * variance();
-    if (gainOf(bestMove(leastDamping).slopes) < enough) {
+    if (gainOf(bestMove(minDamping).slopes) < enough) {
         m_trial = best();
         m_isSure = m_at.scalingGain > (isRobust ? enough : 1e7 * m_at.rss) || turnsFlatRateAround();
         m_hasConverged = !m_isSure;
@@ -79,7 +79,7 @@ void Descent::propose()
 }
 
 /// With no amplitude the exponent changes nothing, and one of the other sign may let the amplitude grow again.
-bool Descent::turnsFlatRateAround()
+bool VariableProjection::turnsFlatRateAround()
 {
     for (const Rate rate : {Diffusion, Shear}) {
         const ParameterSpec& exponent = m_spec->parameters[rate + exponentPart];
@@ -92,18 +92,18 @@ bool Descent::turnsFlatRateAround()
     return false;
 }
 
-int Descent::blockedWay(int index) const
+int VariableProjection::blockedWay(int index) const
 {
     const ParameterSpec& spec = m_spec->parameters[index];
     const double value = m_best[index];
     if (spec.isOnBound(value))
         return value <= spec.lower ? -1 : 1;
-    if (!spec.isFixed && index % partsOfRate == exponentPart && std::abs(value) == leastExponent)
+    if (!spec.isFixed && index % partsOfRate == exponentPart && std::abs(value) == minExponent)
         return value > 0 ? -1 : 1;
     return 0;
 }
 
-Descent::Move Descent::solve(const Held& isHeld, double damping) const
+VariableProjection::Move VariableProjection::solve(const Held& isHeld, double damping) const
 {
     Move move{isHeld, Coordinates::around(m_best, isHeld, m_referenceTime)};
     Square directions = move.coordinates.toSlopes(m_best);
@@ -125,7 +125,7 @@ Descent::Move Descent::solve(const Held& isHeld, double damping) const
     return move;
 }
 
-Descent::Move Descent::bestMove(double damping) const
+VariableProjection::Move VariableProjection::bestMove(double damping) const
 {
     unsigned blocked = 0;
     for (int i = 0; i < slopeCount; ++i)
@@ -147,14 +147,14 @@ Descent::Move Descent::bestMove(double damping) const
     }
 }
 
-bool Descent::follow(const Move& move, double share, Parameters& reached) const
+bool VariableProjection::follow(const Move& move, double share, Parameters& reached) const
 {
     bool isInside = true;
     Vector z = move.coordinates.of(m_best) + share * move.step;
     for (const Rate rate : {Diffusion, Shear}) {
         const double side = std::copysign(1.0, m_best[rate + exponentPart]);
-        if (move.coordinates.formOf(rate) == RateForm::Bent && side * z(rate + exponentPart) < leastExponent) {
-            z(rate + exponentPart) = side * leastExponent;
+        if (move.coordinates.formOf(rate) == RateForm::Bent && side * z(rate + exponentPart) < minExponent) {
+            z(rate + exponentPart) = side * minExponent;
             isInside = false;
         }
     }

@@ -7,12 +7,12 @@ namespace warpfit::xpcs {
 
 /// Levenberg-Marquardt from one start. Its bounds are on the parameters, but it steps in straighter coordinates, in
 /// which they are not a box.
-class Descent {
+class VariableProjection {
 public:
-    using Evaluate = std::function<Projection(const Guess&)>;
+    using Evaluate = std::function<Projection(const Iterate&)>;
 
     /// `spec` must outlive this.
-    Descent(const FitSpec& spec, double referenceTime, Guess start);
+    VariableProjection(const FitSpec& spec, double referenceTime, Iterate start);
 
     /// Goes on until it converges, or has evaluated so many more guesses.
     void run(const Evaluate& evaluate, int evaluations);
@@ -23,7 +23,7 @@ public:
     /// The residuals' variance, roughly.
     [[nodiscard]] double variance() const;
     /// With its best scalings.
-    [[nodiscard]] Guess best() const
+    [[nodiscard]] Iterate best() const
     {
         return {m_best, m_hasBest ? m_at.scalings(m_trial.scalings.size()) : m_trial.scalings};
     }
@@ -56,7 +56,7 @@ private:
 
     const FitSpec* m_spec;
     double m_referenceTime;
-    Guess m_trial;
+    Iterate m_trial;
     Parameters m_best;
     Projection m_at;
     double m_damping = 1e-4;

@@ -54,7 +54,7 @@ public:
     {
     }
 
-    Findings run()
+    AnalysisOutput run()
     {
         // A bad file is found before any is fitted.
         const Stopwatch opening;
@@ -63,16 +63,16 @@ public:
         for (const std::filesystem::path& path : m_paths)
             maps += selectMaps(m_settings, openMapFile(path, m_dispatcher.scratchFolder())).maps.size();
         m_pictureSide = pictureSide(maps);
-        m_findings.readSeconds = opening.seconds();
+        m_output.readSeconds = opening.seconds();
         for (m_file = 0; m_file < m_paths.size(); ++m_file)
             fitFile();
 
-        Result& result = m_findings.result;
+        Result& result = m_output.result;
         result.table = std::move(m_rows).table();
         result.tables["rates"] = std::move(m_rates).table();
         result.tables["optima"] = std::move(m_optima).table();
         result.summary = wholeSummary();
-        return std::move(m_findings);
+        return std::move(m_output);
     }
 
 private:
@@ -96,10 +96,7 @@ private:
         table.add(cells);
     }
 
-    Array& array(const std::string& name)
-    {
-        return m_findings.result.arrays[arrayPrefix(m_file, m_paths.size()) + name];
-    }
+    Array& array(const std::string& name) { return m_output.result.arrays[arrayPrefix(m_file, m_paths.size()) + name]; }
 
     [[nodiscard]] MapStore read()
     {
@@ -128,7 +125,7 @@ private:
         MapStore store(std::move(file), std::move(selection),
                        {isResident, m_pictureSide, performance.threads, m_dispatcher.peers()},
                        m_dispatcher.stopToken());
-        m_findings.readSeconds += clock.seconds();
+        m_output.readSeconds += clock.seconds();
         return store;
     }
 
@@ -148,8 +145,8 @@ private:
         if (m_spec.method != "nlsq")
             sampled = samplePosterior(passes, m_spec, fit, uncertainty);
         const Posterior* posterior = sampled ? &*sampled : nullptr;
-        m_findings.computeSeconds += clock.seconds();
-        m_findings.items += store.points();
+        m_output.computeSeconds += clock.seconds();
+        m_output.items += store.points();
 
         m_dispatcher.progress().announce("Drawing");
         std::vector<Estimate> estimates = estimatesOf(fit, uncertainty, posterior, m_spec, experiment);
@@ -223,7 +220,7 @@ private:
         }
     }
 
-    void keepPictures(const MapStore& store, const Guess& best)
+    void keepPictures(const MapStore& store, const Iterate& best)
     {
         const Experiment& experiment = store.experiment();
         const std::uint64_t maps = experiment.bins.size();
@@ -257,8 +254,7 @@ private:
             phis.values.push_back(experiment.bins[map].phi);
             checksum += store.surveys()[map].checksum;
         }
-        m_findings.result.inputs.push_back(
-            {std::filesystem::absolute(m_paths[m_file]).string(), checksumText(checksum)});
+        m_output.result.inputs.push_back({std::filesystem::absolute(m_paths[m_file]).string(), checksumText(checksum)});
     }
 
     /// The first file's, with the counts of all.
@@ -285,7 +281,7 @@ private:
     bool m_namesSources;
     std::size_t m_file = 0;
     int m_pictureSide = 0;
-    Findings m_findings;
+    AnalysisOutput m_output;
     RowTable m_rows;
     RowTable m_rates;
     RowTable m_optima;
@@ -294,7 +290,7 @@ private:
 
 } // namespace
 
-Findings fitFiles(const Settings& settings, const MapFactories& kernels, Dispatcher& dispatcher)
+AnalysisOutput fitFiles(const Settings& settings, const MapFactories& kernels, Dispatcher& dispatcher)
 {
     return FileFitter(settings, kernels, dispatcher).run();
 }

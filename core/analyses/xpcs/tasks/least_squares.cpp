@@ -8,15 +8,16 @@ namespace warpfit::xpcs {
 namespace {
 
 /// How many of the sample's optima are so close that only all points can rank them.
-std::size_t contenders(const std::vector<Descent>& optima, const MapStore& store)
+std::size_t contenders(const std::vector<VariableProjection>& optima, const MapStore& store)
 {
     if (store.sample().isEverything)
         return 1;
     // Where passes are cheap, allow too for a model that does not suit the data, which the sample weighs differently.
-    const Descent& best = optima.front();
+    const VariableProjection& best = optima.front();
     const double margin = 10 * best.variance() + (store.points() < 2'000'000 ? 0.01 * best.rss() : 0);
     return std::min<std::size_t>(
-        std::ranges::count_if(optima, [&](const Descent& one) { return one.rss() <= best.rss() + margin; }), 3);
+        std::ranges::count_if(optima, [&](const VariableProjection& one) { return one.rss() <= best.rss() + margin; }),
+        3);
 }
 
 Parameters withWrappedAngle(Parameters parameters, const FitSpec& spec)
@@ -44,22 +45,22 @@ LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec)
 
     Dispatcher& dispatcher = passes.dispatcher();
     dispatcher.progress().begin("Searching", "", 0);
-    const std::vector<Descent> optima =
+    const std::vector<VariableProjection> optima =
         searchSample(store, spec, dispatcher.performance().threads, dispatcher.stopToken());
     if (optima.empty())
         throw InputError(file,
                          "the model gives no finite value for its maps at any start. Check q, dt, gap and parameters.");
 
     dispatcher.progress().begin("Fitting", "points", 0);
-    const auto evaluate = [&](const Guess& guess) {
-        Projection projection = passes.withCurvature(guess, spec.loss);
+    const auto evaluate = [&](const Iterate& iterate) {
+        Projection projection = passes.withCurvature(iterate, spec.loss);
         dispatcher.progress().setDone(passes.count() * store.points());
         return projection;
     };
-    std::vector<Descent> fits;
-    for (const Descent& optimum : std::span(optima).first(contenders(optima, store)))
-        fits.emplace_back(spec, store.experiment().referenceTime(), optimum.best()).run(evaluate, spec.mostIterations);
-    const Descent& fit = *std::ranges::min_element(fits, {}, &Descent::rss);
+    std::vector<VariableProjection> fits;
+    for (const VariableProjection& optimum : std::span(optima).first(contenders(optima, store)))
+        fits.emplace_back(spec, store.experiment().referenceTime(), optimum.best()).run(evaluate, spec.maxIterations);
+    const VariableProjection& fit = *std::ranges::min_element(fits, {}, &VariableProjection::rss);
     if (std::isinf(fit.rss()))
         throw InputError(file, "the sums over its maps overflow. Check its values, and q, dt, gap and parameters.");
 
@@ -69,7 +70,7 @@ LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec)
         found.at = passes.withCurvature(found.best, Loss::Linear);
     found.variance = (found.at.rss + (spec.loss == Loss::Linear ? 0 : found.at.scalingGain)) / found.degrees;
     found.best.parameters = withWrappedAngle(found.best.parameters, spec); // half a turn changes no sum
-    for (const Descent& optimum : optima)
+    for (const VariableProjection& optimum : optima)
         found.optima.push_back({withWrappedAngle(optimum.best().parameters, spec), optimum.rss()});
     return found;
 }

@@ -10,7 +10,7 @@ struct Optimum {
 };
 
 struct LeastSquares {
-    Guess best;
+    Iterate best;
     Projection at; ///< under the linear loss
     double degrees = 0;
     double variance = 0; ///< of the residuals

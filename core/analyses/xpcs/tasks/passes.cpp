@@ -10,11 +10,11 @@ namespace {
 
 /// One band's sums of products, each to a hundred-thousandth of its terms' sizes. Over 10 million points that moves an
 /// estimate by less than the benchmark's 0.05 standard errors.
-SampleItem sampleItemOf(std::span<const double> sums, std::size_t guess)
+SampleItem sampleItemOf(std::span<const double> sums, std::size_t iterate)
 {
     const double points = sums[sumIndex(One, One)];
     SampleItem item{
-        .key = static_cast<std::int64_t>(guess), .values = {sums.begin(), sums.end()}, .isTelling = points > 0};
+        .key = static_cast<std::int64_t>(iterate), .values = {sums.begin(), sums.end()}, .isTelling = points > 0};
     // A slope's own square may not have been summed, so its size is bounded by its products with the first terms.
     std::array<double, termCount> sizes{};
     for (int i = 0; i < termCount; ++i) {
@@ -31,12 +31,12 @@ SampleItem sampleItemOf(std::span<const double> sums, std::size_t guess)
 
 class Passes::PassStage final : public Stage {
 public:
-    PassStage(Passes& passes, const Pass& pass, std::span<const Guess> guesses)
+    PassStage(Passes& passes, const Pass& pass, std::span<const Iterate> iterates)
         : m_passes(passes), m_store(passes.m_store), m_pass(pass),
-          m_sums(guesses.size(), Numbers(std::size_t{sumCount} * pass.maps))
+          m_sums(iterates.size(), Numbers(std::size_t{sumCount} * pass.maps))
     {
-        for (const Guess& guess : guesses)
-            m_fingerprint = checksumOf(std::as_bytes(std::span(guess.parameters)), m_fingerprint);
+        for (const Iterate& iterate : iterates)
+            m_fingerprint = checksumOf(std::as_bytes(std::span(iterate.parameters)), m_fingerprint);
     }
 
     [[nodiscard]] StagePlan plan() const override
@@ -44,7 +44,7 @@ public:
         StagePlan plan =
             planFor(m_store.experiment(), m_store.valueBytes(), m_store.resident() != nullptr, std::ssize(m_sums));
         plan.fingerprint = m_fingerprint;
-        plan.keeping = m_pass.wantsCurvature ? Keeping::Outcome : Keeping::States;
+        plan.checkpointPolicy = m_pass.wantsCurvature ? CheckpointPolicy::Outcome : CheckpointPolicy::States;
         return plan;
     }
 
@@ -88,8 +88,8 @@ public:
             const Numbers sums = BlockReader(Worker(*this, slot, *kernels).compute({band, 1}).front()).array<double>();
             std::vector<SampleItem> items;
             items.reserve(m_sums.size());
-            for (std::size_t guess = 0; guess < m_sums.size(); ++guess)
-                items.push_back(sampleItemOf(std::span(sums).subspan(guess * sumCount, sumCount), guess));
+            for (std::size_t iterate = 0; iterate < m_sums.size(); ++iterate)
+                items.push_back(sampleItemOf(std::span(sums).subspan(iterate * sumCount, sumCount), iterate));
             return items;
         };
         return {
@@ -100,7 +100,7 @@ public:
              .compute = compute}};
     }
 
-    [[nodiscard]] const Numbers& sumsOf(std::size_t guess) const { return m_sums[guess]; }
+    [[nodiscard]] const Numbers& sumsOf(std::size_t iterate) const { return m_sums[iterate]; }
 
 private:
     class Worker final : public BlockWorker {
@@ -160,14 +160,14 @@ Passes::Passes(const MapStore& store, const FitSpec& spec, const MapFactories& k
     m_pass.seed = static_cast<std::uint32_t>(spec.seed * 0x9E3779B97F4A7C15U >> 40U);
 }
 
-StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, bool isResident, std::int64_t guesses)
+StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, bool isResident, std::int64_t iterates)
 {
     const Pass pass = experiment.pass();
     const std::int64_t frames = experiment.frames;
     const std::int64_t blocks = pass.maps * ((frames - 2) / bandRows + 1);
     const std::int64_t perBlock = std::int64_t{bandRows} * pass.stride;
-    const std::size_t tableBytes = guesses * pass.tableLength() * sizeof(double);
-    const auto work = static_cast<double>(guesses) * (pass.isFlow ? 3 : 1);
+    const std::size_t tableBytes = iterates * pass.tableLength() * sizeof(double);
+    const auto work = static_cast<double>(iterates) * (pass.isFlow ? 3 : 1);
     return {.name = "Fitting",
             .unit = "points",
             .work = "XPCS passes",
@@ -177,7 +177,7 @@ StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, 
             .itemsPerBlock = perBlock,
             .countsProgress = false,
             .host = {isResident ? 0 : 2 * perBlock * sizeof(double), isResident ? 0 : valueBytes},
-            .gpu = {tableBytes, valueBytes + guesses / 4 + 1},
+            .gpu = {tableBytes, valueBytes + iterates / 4 + 1},
             .resultBytes = tableBytes,
             .gpuBatchItems = isResident ? blocks * perBlock : 1 << 22,
             .cpuSecondsPerItem = 1.3e-9 * work + (isResident ? 0 : 5e-9),
@@ -188,51 +188,51 @@ StagePlan Passes::planFor(const Experiment& experiment, std::size_t valueBytes, 
             .isRepeated = true};
 }
 
-Projection Passes::withCurvature(const Guess& guess, Loss loss)
+Projection Passes::withCurvature(const Iterate& iterate, Loss loss)
 {
     Pass pass = m_pass;
     pass.loss = loss;
-    return std::move(run(pass, {&guess, 1}).front());
+    return std::move(run(pass, {&iterate, 1}).front());
 }
 
-std::vector<Projection> Passes::withSlopes(const std::vector<Guess>& guesses)
+std::vector<Projection> Passes::withSlopes(const std::vector<Iterate>& iterates)
 {
     Pass pass = m_pass;
     pass.wantsCurvature = false;
     pass.shards = m_spec.shards;
-    return guesses.empty() ? std::vector<Projection>() : run(pass, guesses);
+    return iterates.empty() ? std::vector<Projection>() : run(pass, iterates);
 }
 
-std::vector<Projection> Passes::run(const Pass& pass, std::span<const Guess> guesses)
+std::vector<Projection> Passes::run(const Pass& pass, std::span<const Iterate> iterates)
 {
     const Experiment& experiment = m_store.experiment();
-    m_dispatcher.requireMemory(8 * static_cast<double>(guesses.size() * pass.tableLength()),
+    m_dispatcher.requireMemory(8 * static_cast<double>(iterates.size() * pass.tableLength()),
                                "with so many chains and shards, a pass");
-    m_tables.resize(guesses.size() * pass.tableLength());
-    for (double* tables = m_tables.data(); const Guess& guess : guesses) {
-        experiment.fillFrameTables(guess.parameters, tables);
+    m_tables.resize(iterates.size() * pass.tableLength());
+    for (double* tables = m_tables.data(); const Iterate& iterate : iterates) {
+        experiment.fillFrameTables(iterate.parameters, tables);
         tables += pass.tableLength();
-        tables[-1] = guess.shard;
+        tables[-1] = iterate.shard;
     }
     const auto fill = [&](std::int64_t index) {
-        const Guess& guess = guesses[index / pass.maps];
+        const Iterate& iterate = iterates[index / pass.maps];
         const auto map = static_cast<int>(index % pass.maps);
         double* tables = &m_tables[index / pass.maps * pass.tableLength()];
-        const MapTerms terms = experiment.termsOf(guess.parameters, map, guess.scalings[map]);
+        const MapTerms terms = experiment.termsOf(iterate.parameters, map, iterate.scalings[map]);
         experiment.fillMapTables(tables, terms, tables + pass.mapTables(map));
         std::memcpy(tables + pass.mapTerms(map), &terms, sizeof terms);
     };
-    parallelFor(std::ssize(guesses) * pass.maps, m_tables.size() > 30'000 ? m_dispatcher.performance().threads : 1,
+    parallelFor(std::ssize(iterates) * pass.maps, m_tables.size() > 30'000 ? m_dispatcher.performance().threads : 1,
                 fill);
 
-    PassStage stage(*this, pass, guesses);
+    PassStage stage(*this, pass, iterates);
     m_dispatcher.run(stage);
     ++m_count;
     std::vector<Projection> projections;
-    projections.reserve(guesses.size());
-    for (const Guess& guess : guesses)
+    projections.reserve(iterates.size());
+    for (const Iterate& iterate : iterates)
         projections.push_back(
-            project(experiment, guess, stage.sumsOf(projections.size()), m_spec.sharesScaling, pass.loss));
+            project(experiment, iterate, stage.sumsOf(projections.size()), m_spec.sharesScaling, pass.loss));
     return projections;
 }
 

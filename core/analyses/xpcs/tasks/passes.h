@@ -18,13 +18,13 @@ public:
 
     /// Of one pass at so many guesses.
     [[nodiscard]] static StagePlan planFor(const Experiment& experiment, std::size_t valueBytes, bool isResident,
-                                           std::int64_t guesses);
+                                           std::int64_t iterates);
 
     /// With all that least squares needs.
-    [[nodiscard]] Projection withCurvature(const Guess& guess, Loss loss);
+    [[nodiscard]] Projection withCurvature(const Iterate& iterate, Loss loss);
     /// One pass that serves all the guesses, each on its own shard. The projections have no curvature. A checkpoint
     /// does not keep it.
-    [[nodiscard]] std::vector<Projection> withSlopes(const std::vector<Guess>& guesses);
+    [[nodiscard]] std::vector<Projection> withSlopes(const std::vector<Iterate>& iterates);
 
     [[nodiscard]] std::int64_t count() const { return m_count; }
     /// Counts those that an earlier run made, and that this one is spared.
@@ -35,7 +35,7 @@ public:
 private:
     class PassStage;
 
-    [[nodiscard]] std::vector<Projection> run(const Pass& pass, std::span<const Guess> guesses);
+    [[nodiscard]] std::vector<Projection> run(const Pass& pass, std::span<const Iterate> iterates);
     /// They are kept from pass to pass, and with them a GPU's copy of the maps.
     [[nodiscard]] MapKernels& kernelsFor(Slot& slot);
 

@@ -72,8 +72,8 @@ std::vector<Scaling> Projection::scalings(std::size_t maps, const Vector& step) 
     return all;
 }
 
-Projection project(const Experiment& experiment, const Guess& guess, std::span<const double> sums, bool sharesScaling,
-                   Loss loss)
+Projection project(const Experiment& experiment, const Iterate& iterate, std::span<const double> sums,
+                   bool sharesScaling, Loss loss)
 {
     Projection whole;
     whole.groups.reserve(experiment.bins.size());
@@ -81,15 +81,15 @@ Projection project(const Experiment& experiment, const Guess& guess, std::span<c
     double provisionalLoss = 0;
     for (int map = 0; map < std::ssize(experiment.bins); ++map) {
         const double* own = &sums[std::size_t{sumCount} * map];
-        const Products products = productsOf(own, experiment.slopeFactors(guess.parameters, map));
+        const Products products = productsOf(own, experiment.slopeFactors(iterate.parameters, map));
         provisionalLoss += loss == Loss::Linear ? products(Residual, Residual) : own[lossIndex];
         if (sharesScaling)
             shared += products;
         else
-            addGroup(products, guess.scalings[map], whole);
+            addGroup(products, iterate.scalings[map], whole);
     }
     if (sharesScaling)
-        addGroup(shared, guess.scalings.front(), whole);
+        addGroup(shared, iterate.scalings.front(), whole);
     // What is left below that is rounding.
     whole.rss = std::max(provisionalLoss - whole.scalingGain, 1e-14 * provisionalLoss);
     return whole;

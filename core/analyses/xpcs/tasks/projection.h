@@ -14,7 +14,7 @@ using Vector = Eigen::Matrix<double, slopeCount, 1>;
 using Square = Eigen::Matrix<double, slopeCount, slopeCount>;
 
 /// What a pass is made at.
-struct Guess {
+struct Iterate {
     Parameters parameters{};
     std::vector<Scaling> scalings; ///< provisional; by map
     int shard = 0;
@@ -49,7 +49,7 @@ struct Projection {
 };
 
 /// `sums` has `sumCount` for each map.
-[[nodiscard]] Projection project(const Experiment& experiment, const Guess& guess, std::span<const double> sums,
+[[nodiscard]] Projection project(const Experiment& experiment, const Iterate& iterate, std::span<const double> sums,
                                  bool sharesScaling, Loss loss);
 
 } // namespace warpfit::xpcs

@@ -20,7 +20,7 @@ Scaling roughScaling(std::span<const Numbers> maps)
     return {values[values.size() / 5], values[values.size() * 9 / 10] - values[values.size() / 5]};
 }
 
-Projection sumSample(const MapStore& store, const FitSpec& spec, const Guess& guess)
+Projection sumSample(const MapStore& store, const FitSpec& spec, const Iterate& iterate)
 {
     const Experiment& experiment = store.experiment();
     const PairSample& sample = store.sample();
@@ -32,7 +32,7 @@ Projection sumSample(const MapStore& store, const FitSpec& spec, const Guess& gu
     const std::size_t count = sample.values.front().size();
     tables.resize(pass.mapTables(0));
     differences.assign((Spread + 1) * count, 0);
-    experiment.fillFrameTables(guess.parameters, tables.data());
+    experiment.fillFrameTables(iterate.parameters, tables.data());
     for (std::size_t table = 0; table <= Spread; ++table) {
         const double* own = &tables[table * pass.stride];
         std::ranges::transform(sample.pairs, &differences[table * count],
@@ -41,9 +41,9 @@ Projection sumSample(const MapStore& store, const FitSpec& spec, const Guess& gu
     Numbers sums(std::size_t{sumCount} * pass.maps);
     const MapRoutines& routines = WARPFIT_FOR_SIMD_SET(chosenSimdSet(), mapRoutines);
     for (int map = 0; map < pass.maps; ++map)
-        routines.sumPairs(pass, experiment.termsOf(guess.parameters, map, guess.scalings[map]), differences.data(),
+        routines.sumPairs(pass, experiment.termsOf(iterate.parameters, map, iterate.scalings[map]), differences.data(),
                           sample.values[map].data(), static_cast<int>(count), &sums[std::size_t{sumCount} * map]);
-    return project(experiment, guess, sums, spec.sharesScaling, spec.loss);
+    return project(experiment, iterate, sums, spec.sharesScaling, spec.loss);
 }
 
 /// With rates that the window can resolve. The bounds say nothing of those.
@@ -58,7 +58,7 @@ Parameters randomStart(const FitSpec& spec, const Selection& selection, std::uin
     };
     Parameters start{};
     for (const Rate rate : experiment.rates()) {
-        const double shortest = 0.5 * selection.leastLag;
+        const double shortest = 0.5 * selection.minLag;
         const double level =
             rateDecayingIn(shortest * std::pow(2 * experiment.frames / shortest, random.uniform()), rate, experiment);
         start[rate + exponentPart] = around(rate + exponentPart, 1.2);
@@ -73,14 +73,15 @@ Parameters randomStart(const FitSpec& spec, const Selection& selection, std::uin
 }
 
 /// Whether two fits found the same optimum, or points of the same flat valley.
-bool areAlike(const Descent& a, const Descent& b)
+bool areAlike(const VariableProjection& a, const VariableProjection& b)
 {
     return std::abs(a.rss() - b.rss()) < 0.01 * a.variance();
 }
 
 } // namespace
 
-std::vector<Descent> searchSample(const MapStore& store, const FitSpec& spec, int threads, const std::stop_token& stop)
+std::vector<VariableProjection> searchSample(const MapStore& store, const FitSpec& spec, int threads,
+                                             const std::stop_token& stop)
 {
     const Experiment& experiment = store.experiment();
     const std::vector<Numbers>& values = store.sample().values;
@@ -92,28 +93,29 @@ std::vector<Descent> searchSample(const MapStore& store, const FitSpec& spec, in
                                : roughScaling(spec.sharesScaling ? std::span(values) : std::span(&map, 1)));
 
     const int starts = spec.freeCount() == 0 ? 1 : spec.starts.value_or(experiment.isFlow ? 160 : 32);
-    std::vector<Descent> descents;
+    std::vector<VariableProjection> descents;
     descents.reserve(starts);
     for (int number = 0; number < starts; ++number)
         descents.emplace_back(
             spec, experiment.referenceTime(),
-            Guess{number == 0 ? givenStart(spec, experiment) : randomStart(spec, store.selection(), number), scalings});
+            Iterate{number == 0 ? givenStart(spec, experiment) : randomStart(spec, store.selection(), number),
+                    scalings});
 
     // The better quarter goes on, twice.
     int taken = 0;
-    for (const int until : {7, 21, spec.mostIterations}) {
-        const int evaluations = std::max(std::min(until, spec.mostIterations) - taken, 0);
+    for (const int until : {7, 21, spec.maxIterations}) {
+        const int evaluations = std::max(std::min(until, spec.maxIterations) - taken, 0);
         if (taken > 0)
             descents.erase(descents.begin() +
                                std::min(std::max<std::ptrdiff_t>(std::ssize(descents) / 4, 6), std::ssize(descents)),
                            descents.end());
         parallelFor(std::ssize(descents), threads, [&](std::int64_t i) {
             throwIfStopped(stop);
-            descents[i].run([&](const Guess& guess) { return sumSample(store, spec, guess); }, evaluations);
+            descents[i].run([&](const Iterate& iterate) { return sumSample(store, spec, iterate); }, evaluations);
         });
         taken += evaluations;
-        std::ranges::stable_sort(descents, {}, &Descent::rss);
-        std::erase_if(descents, [](const Descent& descent) { return std::isinf(descent.rss()); });
+        std::ranges::stable_sort(descents, {}, &VariableProjection::rss);
+        std::erase_if(descents, [](const VariableProjection& descent) { return std::isinf(descent.rss()); });
         descents.erase(std::ranges::unique(descents, areAlike).begin(), descents.end());
     }
     return descents;

@@ -7,7 +7,7 @@
 namespace warpfit::xpcs {
 namespace {
 
-constexpr int leastJackknifeMaps = 6;
+constexpr int minJackknifeMaps = 6;
 
 /// For a curvature whose diagonal is at most 1.
 Square pseudoInverse(const Square& curvature, Square* nullSpace = nullptr)
@@ -52,7 +52,7 @@ Uncertainty::Uncertainty(const LeastSquares& fit, const FitSpec& spec, const Exp
         products += move * move.transpose();
         maps += map.rank > 0 ? 1 : 0;
     }
-    if (maps >= leastJackknifeMaps)
+    if (maps >= minJackknifeMaps)
         m_jackknife = (maps - 1) / maps * (products - sum * sum.transpose() / maps);
 }
 

@@ -35,7 +35,7 @@ Numbers picassoField(const Workspace& space, const char* name)
     return h5::readArray<double>(h5::open(h5::openFile(space.path("out/locs.hdf5")), "locs"), type);
 }
 
-class FinishingTest : public QObject {
+class PostprocessTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -124,7 +124,7 @@ private Q_SLOTS:
     }
 };
 
-WARPFIT_TEST(FinishingTest);
+WARPFIT_TEST(PostprocessTest);
 
 } // namespace
 } // namespace warpfit::test

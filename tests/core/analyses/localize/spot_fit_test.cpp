@@ -332,7 +332,7 @@ private Q_SLOTS:
         space.writeFloats("rois.npy", sample.shape(), sample.adu());
         const std::string checksum = space.run(jobFor("sigma"), {"performance.threads=1"}).inputs.at(0).checksum;
         const std::string table = space.read("out/table.csv");
-        gpu.mostBatchBytes = 500'000;
+        gpu.maxBatchBytes = 500'000;
         gpu.batchesBeforeFailure = 3;
         for (const char* performance :
              {"{threads: 5, batch_size: 3000}", "{strategy_override: standard, batch_size: 7}",

@@ -111,7 +111,7 @@ public:
             arm.xy += x * subject.outcome;
             arm.yy += subject.outcome * subject.outcome;
         }
-        sketch();
+        networkInputs();
     }
 
     ExactPosterior posterior(double margin)
@@ -140,7 +140,7 @@ private:
     [[nodiscard]] bool isLinear() const { return m_model.model == "continuous"; }
 
     /// Finds where the axes should be.
-    void sketch()
+    void networkInputs()
     {
         double xx = 1e-300, xy = 0, yy = 0;
         for (const Arm& arm : m_arms) {

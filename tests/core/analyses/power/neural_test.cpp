@@ -55,13 +55,13 @@ struct PlainNetwork {
     }
 };
 
-PlainNetwork plainOf(const power::Learner& learner)
+PlainNetwork plainOf(const power::AdamState& adamState)
 {
     PlainNetwork plain;
     for (int number = 0; number < 3; ++number) {
         const power::Layer layer = power::layerAt(number);
-        plain.weights.at(number).assign(learner.parameters + layer.first, learner.parameters + layer.biases());
-        plain.biases.at(number).assign(learner.parameters + layer.biases(), learner.parameters + layer.end());
+        plain.weights.at(number).assign(adamState.parameters + layer.first, adamState.parameters + layer.biases());
+        plain.biases.at(number).assign(adamState.parameters + layer.biases(), adamState.parameters + layer.end());
     }
     return plain;
 }
@@ -139,11 +139,11 @@ private Q_SLOTS:
         QFETCH(bool, isClipped);
         std::mt19937_64 engine(4);
         std::normal_distribution normal;
-        const std::unique_ptr<power::Learner> start = power::newLearner(power::mostInputs, 1);
+        const std::unique_ptr<power::AdamState> start = power::newAdamState(power::maxInputs, 1);
         for (float& parameter : std::span(start->parameters, power::layerAt(2).end()))
             parameter += static_cast<float>(0.03 * normal(engine));
         // Each shard has two examples of its own.
-        std::vector<Numbers> examples(16, Numbers(power::mostInputs + 1));
+        std::vector<Numbers> examples(16, Numbers(power::maxInputs + 1));
         std::vector<float> batch;
         for (Numbers& example : examples) {
             for (double& value : example)
@@ -156,16 +156,16 @@ private Q_SLOTS:
         QCOMPARE(norm > 1, isClipped);
 
         for (const SimdSet set : {SimdSet::Baseline, SimdSet::Avx2, SimdSet::Avx512}) {
-            const auto learner = std::make_unique<power::Learner>(*start);
+            const auto adamState = std::make_unique<power::AdamState>(*start);
             const std::vector<float> losses = power::makeCpuTrialKernels(std::min(set, supportedSimdSet()))
-                                                  ->learn({power::mostInputs, 0, 1, 100}, batch, *learner, 2);
+                                                  ->learn({power::maxInputs, 0, 1, 100}, batch, *adamState, 2);
             VERIFY_NEAR(losses.at(0), plainOf(*start).loss(examples), 1e-4);
             for (std::size_t i = 0; i < gradient.size(); ++i) {
                 // Adam's first step keeps a tenth of the clipped gradient, and moves each parameter by the rate.
                 const double clipped = gradient[i] / std::max(norm, 1.0);
-                VERIFY_NEAR(10 * learner->meanGradient[i], clipped, 1e-6);
+                VERIFY_NEAR(10 * adamState->meanGradient[i], clipped, 1e-6);
                 if (std::abs(clipped) > 1e-4)
-                    VERIFY_NEAR(learner->parameters[i] - start->parameters[i], std::copysign(0.003, -clipped), 1e-6);
+                    VERIFY_NEAR(adamState->parameters[i] - start->parameters[i], std::copysign(0.003, -clipped), 1e-6);
             }
         }
     }

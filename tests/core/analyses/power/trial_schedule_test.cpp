@@ -29,7 +29,7 @@ Numbers byLook(const Result& result, const char* column)
 TrialCondition conditionOf(const std::string& keys)
 {
     TrialCondition condition = Study({parseYaml(concat("{", keys, "}"), "job"), powerSchema(), {}}).condition(0);
-    planCourse(condition);
+    planSchedule(condition);
     return condition;
 }
 
@@ -64,7 +64,7 @@ const std::array awkwardTrials{
     "model: survival, design: {n_total: 40, accrual: {rate: 5, pattern: poisson}, follow_up: 4, looks: {events: [5, "
     "20]}}, truth: {control_median: 5, hazard_ratio: 0.4}"};
 
-class TrialCourseTest : public QObject {
+class TrialScheduleTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -79,9 +79,9 @@ private Q_SLOTS:
             {{"pocock", 0.025}, {2.438, 2.427, 2.410, 2.397, 2.386}},
             {{"wang_tsiatis", 0.025, emptyCell, 0}, {4.562, 3.226, 2.634, 2.281, 2.040}}};
         for (const auto& [boundary, scores] : cases) {
-            const Numbers doubts = boundaryDoubts(boundary, times);
+            const Numbers tailThresholds = boundaryTailThresholds(boundary, times);
             for (std::size_t look = 0; look < times.size(); ++look)
-                VERIFY_NEAR(-normalQuantile(doubts[look]), scores[look], 0.001);
+                VERIFY_NEAR(-normalQuantile(tailThresholds[look]), scores[look], 0.001);
         }
     }
 
@@ -150,7 +150,7 @@ private Q_SLOTS:
         }
     }
 
-    void aFixedCourseHasItsTimesAndSizes()
+    void aFixedScheduleHasItsTimesAndSizes()
     {
         const std::string job = "n_sims: 1e4, design: {n_total: 200, accrual: {rate: 10}, follow_up: 3, looks: "
                                 "{fractions: [0.5, 1]}}, truth: {effect: 0.4}";
@@ -277,7 +277,7 @@ private Q_SLOTS:
     }
 };
 
-WARPFIT_TEST(TrialCourseTest);
+WARPFIT_TEST(TrialScheduleTest);
 
 } // namespace
 } // namespace warpfit::test
