@@ -5,6 +5,8 @@ option(WARPFIT_CUDA "Build the CUDA engine where nvcc is found" ON)
 option(WARPFIT_DESKTOP "Build the desktop app" ON)
 option(WARPFIT_TESTS "Build the tests" ON)
 option(WARPFIT_ALL_GPUS "Build for every generation of card from 7.5, and not only for this machine's" OFF)
+option(WARPFIT_ALL_SIMD "Build the CPU kernels for AVX2 and AVX-512 too" ON)
+option(WARPFIT_UNITY "Compile several sources at a time, which makes a whole build quicker and an edit slower" ON)
 option(WARPFIT_FUZZ "Build warpfit-fuzz, which needs Clang" OFF)
 option(WARPFIT_WERROR "Treat warnings as errors" OFF)
 

@@ -41,5 +41,5 @@ warpfit_share_headers(HEADERS ${headers}
 
 # Their sources use the same templates, which a unity build compiles once for several.
 foreach(library benchmark curve_fit curves io job localize power signal tables transform xpcs)
-    set_target_properties(warpfit_${library} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+    set_target_properties(warpfit_${library} PROPERTIES UNITY_BUILD ${WARPFIT_UNITY} UNITY_BUILD_BATCH_SIZE 14)
 endforeach()

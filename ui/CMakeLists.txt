@@ -15,4 +15,4 @@ warpfit_library(pages SOURCES ${sources} PUBLIC warpfit_ui PRIVATE warpfit_curve
 target_link_libraries(warpfit_pages PRIVATE Qt6::PrintSupport) # for the same definitions as warpfit_ui
 warpfit_share_headers(HEADERS <QtWidgets> <nlohmann/json.hpp> <stop_token> TARGETS warpfit_ui warpfit_pages)
 # Even precompiled, Qt's headers cost each source more than its own code does.
-set_target_properties(warpfit_ui warpfit_pages PROPERTIES UNITY_BUILD ON)
+set_target_properties(warpfit_ui warpfit_pages PROPERTIES UNITY_BUILD ${WARPFIT_UNITY})

@@ -6,7 +6,7 @@ namespace warpfit {
 
 SimdSet supportedSimdSet()
 {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(WARPFIT_BASELINE_ONLY)
     // Unlike xsimd's detection, this also asks whether the operating system saves the registers.
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return SimdSet::Baseline;

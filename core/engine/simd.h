@@ -36,7 +36,7 @@ struct alignas(laneAlignment) LaneStorage {
     namespace avx512 { extern const Type name; }
 
 /// The `name` of one set.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(WARPFIT_BASELINE_ONLY)
 #define WARPFIT_FOR_SIMD_SET(set, name) \
     ((set) == SimdSet::Avx512 ? avx512::name : (set) == SimdSet::Avx2 ? avx2::name : baseline::name)
 #else

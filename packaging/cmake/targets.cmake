@@ -6,6 +6,9 @@ target_compile_options(warpfit_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>" # GCC 12 sees overlaps in std::string that are not there
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+if(NOT WARPFIT_ALL_SIMD)
+    target_compile_definitions(warpfit_options INTERFACE WARPFIT_BASELINE_ONLY)
+endif()
 if(WARPFIT_WERROR)
     target_compile_options(warpfit_options INTERFACE
         "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
@@ -32,7 +35,7 @@ endfunction()
 function(warpfit_simd_source target)
     set(baseline_flags "")
     set(sets baseline)
-    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    if(WARPFIT_ALL_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
         set(avx2_flags -mavx2 -mfma)
         set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
         list(APPEND sets avx2 avx512)

@@ -60,5 +60,5 @@ void noteSkip();
     do {                                                                                                               \
         const std::string wholeText{std::string_view(text)};                                                           \
         QVERIFY2(wholeText.find(part) != std::string::npos,                                                            \
-                 ("no \"" + std::string(part) + "\" in: " + wholeText).c_str());                                       \
+                 std::string("no \"").append(part).append("\" in: ").append(wholeText).c_str());                       \
     } while (false)

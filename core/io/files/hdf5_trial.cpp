@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/io/files/hdf5.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <set>

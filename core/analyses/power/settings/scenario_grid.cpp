@@ -45,6 +45,52 @@ std::vector<Entry> dottedEntries(const Node& scenario)
     return entries;
 }
 
+/// Whether setting `key` has given a varied key a value, or null.
+bool isOverridden(const Node& job, const std::string& key, const Entry& varied)
+{
+    return varied.key == key || (varied.key.starts_with(key + ".") && job.find(varied.key));
+}
+
+void overrideGrid(Node& job, const std::string& key)
+{
+    const Node* given = job.find("grid");
+    if (!given || !given->isMap())
+        return;
+    Node grid = *given;
+    std::erase_if(grid.entries, [&](const Entry& axis) { return axis.key == key && !job.find(key); });
+    for (Entry& axis : grid.entries) {
+        if (!isOverridden(job, key, axis))
+            continue;
+        const Node value = *job.find(axis.key);
+        // Where each of the axis's values is a list, as an allocation is, a flat list is one more of those.
+        const bool isOneValue = !value.isList() || (std::ranges::any_of(axis.value.items, &Node::isList) &&
+                                                    std::ranges::none_of(value.items, &Node::isList));
+        axis.value = isOneValue ? Node::list({value}) : value;
+        axis.value.origin = value.origin;
+        job.set(axis.key, axis.value.items.empty() ? Node() : axis.value.items.front());
+    }
+    job.set("grid", std::move(grid));
+}
+
+void overrideScenarios(Node& job, const std::string& key)
+{
+    const Node* given = job.find("scenarios");
+    if (!given || !given->isList())
+        return;
+    Node scenarios = *given;
+    for (Node& scenario : scenarios.items) {
+        const std::vector<Entry> entries = dottedEntries(scenario);
+        if (std::ranges::none_of(entries, [&](const Entry& varied) { return isOverridden(job, key, varied); }))
+            continue;
+        scenario.entries.clear();
+        for (const Entry& varied : entries) {
+            if (const Node* value = isOverridden(job, key, varied) ? job.find(varied.key) : &varied.value)
+                scenario.entries.push_back({varied.key, varied.origin, *value});
+        }
+    }
+    job.set("scenarios", std::move(scenarios));
+}
+
 } // namespace
 
 Variations::Variations(const Settings& settings)
@@ -156,40 +202,8 @@ InputError Variations::blamed(const InputError& error, std::size_t condition) co
 
 void overrideVariations(Node& job, const std::string& key)
 {
-    const auto isSet = [&](const Entry& varied) {
-        return varied.key == key || (varied.key.starts_with(key + ".") && job.find(varied.key));
-    };
-    const auto isUnset = [&](const Entry& varied) { return varied.key == key && !job.find(key); };
-    if (const Node* given = job.find("grid"); given && std::ranges::any_of(given->entries, isSet)) {
-        Node grid = *given;
-        std::erase_if(grid.entries, isUnset);
-        for (Entry& axis : grid.entries) {
-            if (!isSet(axis))
-                continue;
-            const Node value = *job.find(axis.key);
-            // Where each of the axis's values is a list, as an allocation is, a flat list is one more of those.
-            const bool isOneValue = !value.isList() || (std::ranges::any_of(axis.value.items, &Node::isList) &&
-                                                        std::ranges::none_of(value.items, &Node::isList));
-            axis.value = isOneValue ? Node::list({value}) : value;
-            axis.value.origin = value.origin;
-            job.set(axis.key, axis.value.items.empty() ? Node() : axis.value.items.front());
-        }
-        job.set("grid", std::move(grid));
-    }
-    if (const Node* given = job.find("scenarios"); given && given->isList()) {
-        Node scenarios = *given;
-        for (Node& scenario : scenarios.items) {
-            scenario.entries = dottedEntries(scenario);
-            std::erase_if(scenario.entries, isUnset);
-            for (Entry& varied : scenario.entries) {
-                if (const Node* value = isSet(varied) ? job.find(varied.key) : nullptr)
-                    varied.value = *value;
-            }
-        }
-        if (std::ranges::any_of(given->items,
-                                [&](const Node& one) { return std::ranges::any_of(dottedEntries(one), isSet); }))
-            job.set("scenarios", std::move(scenarios));
-    }
+    overrideGrid(job, key);
+    overrideScenarios(job, key);
 }
 
 } // namespace warpfit::power

@@ -67,15 +67,15 @@ private Q_SLOTS:
                 const Result result = space.run(problem.job(start));
                 const double digits = problem.correctDigits(result, false);
                 // Lanczos1's residuals are rounding errors.
-                const bool errorsHold = problem.correctDigits(result, true) >= 4 || file.path().stem() == "Lanczos1";
-                QVERIFY2(statusOf(result) == "ok" && digits >= 6 && errorsHold,
+                const bool errorsHold = problem.correctDigits(result, true) >= 8 || file.path().stem() == "Lanczos1";
+                QVERIFY2(statusOf(result) == "ok" && digits >= 8.1 && errorsHold,
                          concat(file.path().string(), " from start ", start).c_str());
                 sum += digits;
                 ++count;
             }
         }
         QVERIFY(count >= 36);
-        QVERIFY(sum / count >= 9.4);
+        QVERIFY(sum / count >= 10.3); // the reference data have 18 of the 27 problems
     }
 
     /// The expected values are SciPy's, and must hold to the last digit given.
