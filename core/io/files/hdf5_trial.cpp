@@ -1,5 +1,6 @@
 #include "core/io/files/hdf5_trial.h"
 
+#include "core/base/file_version.h"
 #include "core/base/second_process.h"
 #include "core/base/text.h"
 #include "core/io/files/hdf5.h"
@@ -8,8 +9,6 @@
 #include <map>
 #include <mutex>
 #include <set>
-
-#include <sys/stat.h>
 
 namespace warpfit::h5 {
 namespace {
@@ -128,15 +127,6 @@ std::string faultOf(const std::string& path)
     }
 }
 
-/// What changes whenever the file does.
-std::string versionOf(const std::filesystem::path& path)
-{
-    struct stat facts {};
-    if (stat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode))
-        throw Error("it is not a plain file");
-    return concat(facts.st_ino, " ", facts.st_size, " ", facts.st_ctim.tv_sec, " ", facts.st_ctim.tv_nsec);
-}
-
 class Trials {
 public:
     /// Empty for a sound file.
@@ -144,8 +134,11 @@ public:
     {
         const std::scoped_lock lock(m_mutex);
         Verdict& verdict = m_verdicts[path];
-        if (const std::string version = versionOf(path); version != verdict.version)
-            verdict = {version, tryFile(path)};
+        const std::optional<std::string> version = versionOfFile(path);
+        if (!version)
+            return "it is not a plain file";
+        if (*version != verdict.version)
+            verdict = {*version, tryFile(path)};
         return verdict.fault;
     }
 
