@@ -5,7 +5,7 @@
 #include "app/workbench.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 #include "core/job/settings_reference.h"
 
 #include <CLI/App.hpp>

@@ -2,8 +2,8 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/job/common_settings.h"
 #include "core/job/run_job.h"
+#include "core/job/settings/common_settings.h"
 
 #include <random>
 #include <utility>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/curves/curve_choice.h"
 #include "core/curves/raw_curve.h"
+#include "core/curves/settings/curve_choice.h"
 
 namespace warpfit::curves {
 

@@ -6,8 +6,8 @@
 #include "core/curves/table_curves.h"
 #include "core/engine/progress.h"
 #include "core/io/images/image_file.h"
-#include "core/job/common_settings.h"
-#include "core/job/read_settings.h"
+#include "core/job/settings/common_settings.h"
+#include "core/job/settings/read_settings.h"
 #include "core/tables/table_file.h"
 
 #include <numeric>

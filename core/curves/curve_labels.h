@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/results/result.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 #include <set>
 

@@ -3,7 +3,7 @@
 #include "core/base/fact.h"
 #include "core/engine/dispatcher.h"
 #include "core/io/results/result.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 #include "core/job/workload.h"
 #include "core/tables/data_table.h"
 

@@ -3,7 +3,7 @@
 // Whether a job and its input are those of an earlier run.
 
 #include "core/io/data/json.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 namespace warpfit {
 

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/io/images/image_file.h"
 #include "core/io/results/result_file.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 
 namespace warpfit {
 namespace {

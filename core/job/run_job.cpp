@@ -5,7 +5,7 @@
 #include "core/engine/simd.h"
 #include "core/io/results/result_store.h"
 #include "core/job/checkpoint.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 
 namespace warpfit {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/job/settings_reference.h"
 
 #include "core/base/text.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 
 namespace warpfit {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/signal/steps.h"
+#include "core/signal/settings/steps.h"
 
 namespace warpfit::dsp {
 

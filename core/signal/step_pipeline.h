@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/signal/pass_runner.h"
-#include "core/signal/steps.h"
+#include "core/signal/settings/steps.h"
 
 namespace warpfit::dsp {
 

@@ -16,7 +16,7 @@
 #include "core/io/results/checkpoint_file.h"
 #include "core/io/results/result_file.h"
 #include "core/job/job.h"
-#include "core/job/yaml_edit.h"
+#include "core/job/settings/yaml_edit.h"
 #include "core/solvers/prior_text.h"
 #include "core/tables/table_file.h"
 #include "tests/support/scripted_gpu.h"

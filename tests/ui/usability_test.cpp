@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/io/files/pending_file.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 #include "ui/common/theme.h"

@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/io/files/pending_file.h"
-#include "core/job/common_settings.h"
-#include "core/job/yaml_edit.h"
+#include "core/job/settings/common_settings.h"
+#include "core/job/settings/yaml_edit.h"
 
 namespace warpfit::ui {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/io/files/text_encoding.h"
-#include "core/job/read_settings.h"
+#include "core/job/settings/read_settings.h"
 #include "core/tables/table_file.h"
 #include "ui/common/widgets.h"
 

@@ -2,7 +2,7 @@
 
 // What the previews of fits and of transforms share.
 
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 #include <QLabel>
 #include <QSpinBox>

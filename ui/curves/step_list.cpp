@@ -1,6 +1,6 @@
 #include "ui/curves/step_list.h"
 
-#include "core/signal/step_schema.h"
+#include "core/signal/settings/step_schema.h"
 #include "ui/common/widgets.h"
 
 #include <QBoxLayout>

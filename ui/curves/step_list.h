@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/job/document.h"
+#include "core/job/settings/document.h"
 
 #include <QWidget>
 

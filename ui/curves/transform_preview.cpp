@@ -1,6 +1,6 @@
 #include "ui/curves/transform_preview.h"
 
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 #include "core/signal/signal_input.h"
 #include "core/signal/step_pipeline.h"
 #include "ui/curves/file_view.h"

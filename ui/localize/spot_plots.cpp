@@ -2,9 +2,9 @@
 
 #include "core/analyses/localize/output/localize_views.h"
 #include "core/analyses/localize/output/spot_exports.h"
-#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/settings/kernel_options.h"
 #include "core/base/text.h"
-#include "core/job/yaml_edit.h"
+#include "core/job/settings/yaml_edit.h"
 #include "ui/common/widgets.h"
 #include "ui/localize/spot_image.h"
 

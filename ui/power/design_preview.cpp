@@ -1,6 +1,6 @@
 #include "ui/power/design_preview.h"
 
-#include "core/analyses/power/output/protocol_text.h"
+#include "core/analyses/power/settings/protocol_text.h"
 #include "core/analyses/power/tasks/preview.h"
 #include "core/base/text.h"
 #include "ui/common/widgets.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 #include <QTimer>
 #include <QWidget>

@@ -4,7 +4,7 @@
 #include "core/io/images/hdf5_images.h"
 #include "core/io/images/image_file.h"
 #include "core/job/inspect.h"
-#include "core/job/yaml_edit.h"
+#include "core/job/settings/yaml_edit.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/job_document.h"
 

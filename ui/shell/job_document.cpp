@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/io/files/pending_file.h"
-#include "core/job/yaml_edit.h"
+#include "core/job/settings/yaml_edit.h"
 #include "ui/common/widgets.h"
 
 #include <QPlainTextDocumentLayout>

@@ -1,7 +1,7 @@
 #include "ui/shell/preferences_dialog.h"
 
-#include "core/job/common_settings.h"
 #include "core/job/run_job.h"
+#include "core/job/settings/common_settings.h"
 #include "ui/common/preferences.h"
 #include "ui/common/widgets.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/job/schema.h"
+#include "core/job/settings/schema.h"
 
 #include <QTimer>
 #include <QWidget>

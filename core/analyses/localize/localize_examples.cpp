@@ -1,6 +1,6 @@
 #include "core/analyses/localize/localize_examples.h"
 
-#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/settings/kernel_options.h"
 #include "core/analyses/localize/simulator.h"
 #include "core/io/images/hdf5_images.h"
 #include "core/io/images/npy.h"

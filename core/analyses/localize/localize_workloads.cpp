@@ -1,6 +1,6 @@
 #include "core/analyses/localize/localize_workloads.h"
 
-#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/settings/kernel_options.h"
 #include "core/analyses/localize/simulator.h"
 #include "core/analyses/localize/tasks/spot_stage.h"
 #include "core/base/text.h"

@@ -1,6 +1,6 @@
 #include "core/base/text.h"
-#include "core/job/common_settings.h"
-#include "core/job/yaml_edit.h"
+#include "core/job/settings/common_settings.h"
+#include "core/job/settings/yaml_edit.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/io/data/csv_writer.h"
 #include "core/io/results/result_file.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 

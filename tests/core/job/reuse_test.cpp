@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/job/checkpoint.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/small_jobs.h"
 #include "tests/support/testing.h"

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/curves/x_values.h"
+#include "core/curves/settings/x_values.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/testing.h"
 

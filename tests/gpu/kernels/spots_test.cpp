@@ -1,4 +1,4 @@
-#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/settings/kernel_options.h"
 #include "tests/gpu/kernels/gpu_test_base.h"
 
 namespace warpfit::test {

@@ -1,7 +1,7 @@
 #include "core/analyses/curve_fit/input/fit_input.h"
 
 #include "core/base/text.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 #include "core/signal/signal_input.h"
 #include "core/signal/step_pipeline.h"
 

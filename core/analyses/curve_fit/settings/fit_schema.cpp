@@ -2,9 +2,9 @@
 
 #include "core/analyses/curve_fit/settings/builtin_models.h"
 #include "core/formula/parser.h"
-#include "core/job/common_settings.h"
-#include "core/job/read_settings.h"
-#include "core/signal/step_schema.h"
+#include "core/job/settings/common_settings.h"
+#include "core/job/settings/read_settings.h"
+#include "core/signal/settings/step_schema.h"
 #include "core/solvers/nuts.h"
 
 namespace warpfit::curve_fit {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analyses/curve_fit/settings/parameter_spec.h"
-#include "core/curves/x_values.h"
+#include "core/curves/settings/x_values.h"
 #include "core/formula/parser.h"
 #include "core/solvers/draw_summary.h"
 #include "core/solvers/nuts.h"

@@ -2,7 +2,7 @@
 
 #include "core/analyses/localize/calibrate/defocus_fit.h"
 #include "core/analyses/localize/output/spot_table.h"
-#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/settings/kernel_options.h"
 #include "core/analyses/localize/tasks/spot_fitting.h"
 #include "core/base/text.h"
 #include "core/io/files/pending_file.h"

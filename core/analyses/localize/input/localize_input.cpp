@@ -2,12 +2,12 @@
 
 #include "core/analyses/localize/calibrate/z_calibration.h"
 #include "core/analyses/localize/input/camera_checks.h"
-#include "core/analyses/localize/settings/camera_settings.h"
-#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/input/camera_input.h"
+#include "core/analyses/localize/settings/kernel_options.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/io/files/numbered_files.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 #include <algorithm>
 
 namespace warpfit::localize {

@@ -3,7 +3,7 @@
 #include "core/analyses/localize/kernel/interface.h"
 #include "core/io/images/image_series.h"
 #include "core/io/results/result.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 namespace warpfit::localize {
 

@@ -1,7 +1,7 @@
 #include "core/analyses/localize/settings/localize_schema.h"
 
 #include "core/analyses/localize/output/spot_table.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 #include <map>
 
 namespace warpfit::localize {

@@ -2,7 +2,7 @@
 
 #include "core/analyses/localize/output/localize_summary.h"
 #include "core/analyses/localize/output/spot_table.h"
-#include "core/analyses/localize/settings/fit_settings.h"
+#include "core/analyses/localize/settings/kernel_options.h"
 #include "core/analyses/localize/tasks/spot_stage.h"
 #include <cmath>
 

@@ -3,7 +3,7 @@
 #include "core/analyses/power/kernel/design.h"
 #include "core/base/text.h"
 #include "core/curves/table_curves.h"
-#include "core/job/read_settings.h"
+#include "core/job/settings/read_settings.h"
 #include "core/tables/table_file.h"
 
 #include <algorithm>

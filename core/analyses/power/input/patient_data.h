@@ -3,7 +3,7 @@
 // Real trials, from tables with a row for each patient.
 
 #include "core/io/results/result.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 #include <stop_token>
 

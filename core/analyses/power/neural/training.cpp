@@ -2,8 +2,8 @@
 
 #include "core/analyses/power/neural/learning_stage.h"
 #include "core/analyses/power/neural/network_inputs.h"
-#include "core/analyses/power/neural/network_limits.h"
-#include "core/analyses/power/settings/model_settings.h"
+#include "core/analyses/power/settings/design/model_settings.h"
+#include "core/analyses/power/settings/network_limits.h"
 #include "core/analyses/power/settings/study.h"
 #include "core/analyses/power/tasks/audit.h"
 #include "core/analyses/power/tasks/simulation.h"

@@ -1,7 +1,7 @@
 #include "core/analyses/power/output/design_charts.h"
 
-#include "core/analyses/power/output/protocol_text.h"
-#include "core/analyses/power/settings/truth_settings.h"
+#include "core/analyses/power/settings/design/truth_settings.h"
+#include "core/analyses/power/settings/protocol_text.h"
 #include "core/base/text.h"
 #include "core/solvers/quantiles.h"
 #include <numbers>

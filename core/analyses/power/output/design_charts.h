@@ -2,9 +2,9 @@
 
 // What a condition looks like before any trial is simulated.
 
-#include "core/analyses/power/settings/condition.h"
+#include "core/analyses/power/settings/design/condition.h"
 #include "core/io/charts/chart.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 namespace warpfit::power {
 

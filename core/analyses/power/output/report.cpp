@@ -1,7 +1,7 @@
 #include "core/analyses/power/output/report.h"
 
 #include "core/analyses/power/output/power_views.h"
-#include "core/analyses/power/output/protocol_text.h"
+#include "core/analyses/power/settings/protocol_text.h"
 #include "core/analyses/power/tasks/rescore.h"
 #include "core/base/text.h"
 #include "core/base/version.h"

@@ -2,9 +2,9 @@
 
 #include "core/analyses/power/output/power_curves.h"
 #include "core/analyses/power/output/power_table.h"
-#include "core/analyses/power/output/protocol_text.h"
 #include "core/analyses/power/output/share_error.h"
-#include "core/analyses/power/settings/model_settings.h"
+#include "core/analyses/power/settings/design/model_settings.h"
+#include "core/analyses/power/settings/protocol_text.h"
 #include "core/analyses/power/tasks/rescore.h"
 #include "core/base/text.h"
 

@@ -2,7 +2,7 @@
 
 // Every trial's record at every look, as `store: true` keeps it under /trials, and deciding trials again from that.
 
-#include "core/analyses/power/settings/condition.h"
+#include "core/analyses/power/settings/design/condition.h"
 #include "core/analyses/power/tasks/tally.h"
 #include "core/io/results/result.h"
 

@@ -1,8 +1,8 @@
 #include "core/analyses/power/settings/power_schema.h"
 
-#include "core/analyses/power/settings/truth_settings.h"
-#include "core/job/common_settings.h"
-#include "core/job/read_settings.h"
+#include "core/analyses/power/settings/design/truth_settings.h"
+#include "core/job/settings/common_settings.h"
+#include "core/job/settings/read_settings.h"
 
 namespace warpfit::power {
 namespace {

@@ -2,7 +2,7 @@
 
 // A job's `scenarios` and `grid`.
 
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 namespace warpfit::power {
 

@@ -1,7 +1,7 @@
 #include "core/analyses/power/settings/study.h"
 
-#include "core/analyses/power/settings/design_settings.h"
-#include "core/analyses/power/settings/truth_settings.h"
+#include "core/analyses/power/settings/design/design_settings.h"
+#include "core/analyses/power/settings/design/truth_settings.h"
 #include "core/base/text.h"
 
 namespace warpfit::power {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analyses/power/input/pilot.h"
-#include "core/analyses/power/settings/decision_settings.h"
+#include "core/analyses/power/settings/design/decision_settings.h"
 #include "core/analyses/power/settings/scenario_grid.h"
 
 namespace warpfit::power {

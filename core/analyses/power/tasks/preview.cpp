@@ -5,7 +5,7 @@
 #include "core/analyses/power/tasks/rescore.h"
 #include "core/analyses/power/tasks/simulation.h"
 #include "core/base/text.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 
 namespace warpfit::power {
 namespace {

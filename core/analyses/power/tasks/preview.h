@@ -3,7 +3,7 @@
 // Quick answers for the window, on the CPU.
 
 #include "core/io/results/result.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 
 #include <stop_token>
 

@@ -1,9 +1,9 @@
 #include "core/analyses/power/tasks/real_data.h"
 
 #include "core/analyses/power/input/data_sums.h"
-#include "core/analyses/power/neural/network_limits.h"
-#include "core/analyses/power/settings/decision_settings.h"
-#include "core/analyses/power/settings/model_settings.h"
+#include "core/analyses/power/settings/design/decision_settings.h"
+#include "core/analyses/power/settings/design/model_settings.h"
+#include "core/analyses/power/settings/network_limits.h"
 #include "core/analyses/power/tasks/audit.h"
 #include "core/analyses/power/tasks/simulation.h"
 #include "core/base/stopwatch.h"

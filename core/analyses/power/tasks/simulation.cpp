@@ -1,9 +1,9 @@
 #include "core/analyses/power/tasks/simulation.h"
 
-#include "core/analyses/power/neural/network_limits.h"
 #include "core/analyses/power/output/power_table.h"
 #include "core/analyses/power/output/stored_trials.h"
-#include "core/analyses/power/settings/model_settings.h"
+#include "core/analyses/power/settings/design/model_settings.h"
+#include "core/analyses/power/settings/network_limits.h"
 #include "core/analyses/power/tasks/audit.h"
 #include "core/analyses/power/tasks/calibration.h"
 #include "core/analyses/power/tasks/search.h"

@@ -4,8 +4,8 @@
 
 #include "core/analyses/power/kernel/task.h"
 #include "core/analyses/power/neural/network.h"
-#include "core/analyses/power/settings/condition.h"
-#include "core/job/settings.h"
+#include "core/analyses/power/settings/design/condition.h"
+#include "core/job/settings/settings.h"
 
 namespace warpfit::power {
 

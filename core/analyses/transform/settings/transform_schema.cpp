@@ -1,9 +1,9 @@
 #include "core/analyses/transform/settings/transform_schema.h"
 
-#include "core/curves/curve_choice.h"
-#include "core/job/common_settings.h"
-#include "core/job/read_settings.h"
-#include "core/signal/step_schema.h"
+#include "core/curves/settings/curve_choice.h"
+#include "core/job/settings/common_settings.h"
+#include "core/job/settings/read_settings.h"
+#include "core/signal/settings/step_schema.h"
 
 namespace warpfit::transform {
 namespace {

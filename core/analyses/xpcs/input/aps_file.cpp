@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/io/files/hdf5.h"
 #include "core/io/images/hdf5_images.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 #include <algorithm>
 #include <cmath>
 

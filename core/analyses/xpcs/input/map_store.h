@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/analyses/xpcs/input/selection.h"
 #include "core/analyses/xpcs/output/map_picture.h"
-#include "core/analyses/xpcs/settings/selection.h"
 
 #include "core/engine/sharing/peers.h"
 #include <stop_token>

@@ -2,8 +2,8 @@
 
 // What the window shows of a job's maps and of a result.
 
+#include "core/analyses/xpcs/input/selection.h"
 #include "core/analyses/xpcs/output/map_picture.h"
-#include "core/analyses/xpcs/settings/selection.h"
 #include "core/base/fact.h"
 #include "core/io/charts/chart.h"
 #include "core/io/results/result.h"

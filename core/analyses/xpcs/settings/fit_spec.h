@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analyses/xpcs/kernel/model.h"
-#include "core/job/settings.h"
+#include "core/job/settings/settings.h"
 #include "core/solvers/nuts.h"
 
 namespace warpfit::xpcs {

@@ -2,7 +2,7 @@
 
 #include "core/analyses/xpcs/kernel/model.h"
 #include "core/base/text.h"
-#include "core/job/common_settings.h"
+#include "core/job/settings/common_settings.h"
 
 namespace warpfit::xpcs {
 namespace {

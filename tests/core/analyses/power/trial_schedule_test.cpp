@@ -1,6 +1,6 @@
 #include "core/analyses/power/kernel/interface.h"
 #include "core/analyses/power/kernel/trial.h"
-#include "core/analyses/power/settings/boundaries.h"
+#include "core/analyses/power/settings/design/boundaries.h"
 #include "core/analyses/power/settings/power_schema.h"
 #include "core/analyses/power/settings/study.h"
 #include "core/analyses/power/tasks/trial_tasks.h"

@@ -1,0 +1,153 @@
+#include "core/analyses/power/settings/design/boundaries.h"
+
+#include "core/solvers/quantiles.h"
+
+#include <boost/math/tools/toms748_solve.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numbers>
+
+namespace warpfit::power {
+namespace {
+
+constexpr double highestScore = 37; // beyond which a double has no tail
+
+double upperTail(double z)
+{
+    return 0.5 * std::erfc(z / std::numbers::sqrt2);
+}
+
+/// Where a falling function is 0, or the nearer end of the range.
+double rootOf(const std::function<double(double)>& function, double low, double high)
+{
+    if (function(low) <= 0)
+        return low;
+    if (function(high) >= 0)
+        return high;
+    std::uintmax_t iterations = 100;
+    return boost::math::tools::toms748_solve(
+               function, low, high, [](double a, double b) { return b - a < 1e-8; }, iterations)
+        .second;
+}
+
+/// The paths of Brownian motion that have not crossed a bound yet (Armitage, McPherson and Rowe 1969).
+class Survivors {
+public:
+    /// The chance of first crossing `z` standard deviations at `time`.
+    [[nodiscard]] double crossing(double time, double z) const
+    {
+        double sum = 0;
+        for (std::size_t i = 0; i < m_places.size(); ++i)
+            sum += m_masses[i] * upperTail((z * std::sqrt(time) - m_places[i]) / std::sqrt(time - m_time));
+        return sum;
+    }
+
+    /// Moves on to `time` and drops those that cross there. Simpson's rule must resolve the next step too.
+    void pass(double time, double z, double nextTime)
+    {
+        const double sd = std::sqrt(time - m_time);
+        const double low = (std::min(z, 0.0) - 6.5) * std::sqrt(time);
+        const double length = z * std::sqrt(time) - low;
+        const int intervals = 2 * static_cast<int>(std::ceil(3 * length / std::min(sd, std::sqrt(nextTime - time))));
+        Numbers places;
+        Numbers masses;
+        for (int i = 0; i <= intervals; ++i) {
+            const double place = places.emplace_back(low + length * i / intervals);
+            double density = 0;
+            for (auto from = std::ranges::lower_bound(m_places, place - 14 * sd);
+                 from != m_places.end() && *from < place + 8 * sd; ++from)
+                density += m_masses[from - m_places.begin()] * std::exp(-0.5 * std::pow((place - *from) / sd, 2));
+            const int weight = i == 0 || i == intervals ? 1 : 2 + 2 * (i % 2);
+            masses.push_back(density / (sd * std::sqrt(2 * std::numbers::pi)) * weight * length / (3 * intervals));
+        }
+        m_time = time;
+        m_places = std::move(places);
+        m_masses = std::move(masses);
+    }
+
+private:
+    double m_time = 0;
+    Numbers m_places{0};
+    Numbers m_masses{1};
+};
+
+/// Calls `scoreAt(survivors, look)` for each look's bound, and returns the chance of crossing any.
+double followBounds(const Numbers& times, const std::function<double(const Survivors&, std::size_t)>& scoreAt)
+{
+    Survivors survivors;
+    double crossed = 0;
+    for (std::size_t look = 0; look < times.size(); ++look) {
+        const double z = std::clamp(scoreAt(survivors, look), -highestScore, highestScore);
+        crossed += survivors.crossing(times[look], z);
+        if (look + 1 < times.size())
+            survivors.pass(times[look], z, times[look + 1]);
+    }
+    return crossed;
+}
+
+double obrienFlemingSpending(double alpha, double time)
+{
+    return 2 * upperTail(-normalQuantile(alpha / 2) / std::sqrt(time));
+}
+
+double spentBy(const Boundary& boundary, double time)
+{
+    if (boundary.type == "obf")
+        return obrienFlemingSpending(boundary.alpha, time);
+    if (boundary.type == "pocock")
+        return boundary.alpha * std::log1p((std::numbers::e - 1) * time);
+    return boundary.alpha *
+           (boundary.shape == 0 ? time : std::expm1(-boundary.shape * time) / std::expm1(-boundary.shape));
+}
+
+Numbers spendingTailThresholds(const Boundary& boundary, const Numbers& times)
+{
+    Numbers tailThresholds;
+    followBounds(times, [&](const Survivors& survivors, std::size_t look) {
+        const double share = spentBy(boundary, times[look]) - (look == 0 ? 0 : spentBy(boundary, times[look - 1]));
+        const double z =
+            rootOf([&](double score) { return survivors.crossing(times[look], score) - share; }, -8, highestScore);
+        tailThresholds.push_back(upperTail(z));
+        return z;
+    });
+    return tailThresholds;
+}
+
+/// Of the bounds C·t^(δ − ½).
+double wangTsiatisConstant(const Boundary& boundary, const Numbers& times)
+{
+    if (std::isnan(boundary.alpha))
+        return normalQuantile(boundary.final);
+    const auto excess = [&](double constant) {
+        return followBounds(times,
+                            [&](const Survivors& /*survivors*/, std::size_t look) {
+                                return constant * std::pow(times[look], boundary.shape - 0.5);
+                            }) -
+               boundary.alpha;
+    };
+    return rootOf(excess, normalQuantile(1 - boundary.alpha), highestScore);
+}
+
+} // namespace
+
+Numbers boundaryTailThresholds(const Boundary& boundary, const Numbers& times)
+{
+    const bool isWangTsiatis = boundary.type == "wang_tsiatis";
+    if (!isWangTsiatis && !std::isnan(boundary.alpha))
+        return spendingTailThresholds(boundary, times);
+    const double constant = isWangTsiatis ? wangTsiatisConstant(boundary, times) : 0;
+    Numbers tailThresholds(times.size());
+    std::ranges::transform(times, tailThresholds.begin(), [&](double time) {
+        if (isWangTsiatis)
+            return upperTail(constant * std::pow(time, boundary.shape - 0.5));
+        if (boundary.type == "linear")
+            return 1 - std::lerp(boundary.start, boundary.end, time);
+        return (1 - boundary.final) * (boundary.type == "obf" ? obrienFlemingSpending(0.025, time) / 0.025
+                                                              : std::pow(time, boundary.shape / 2));
+    });
+    return tailThresholds;
+}
+
+} // namespace warpfit::power

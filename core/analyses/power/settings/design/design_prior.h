@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/analyses/power/kernel/design.h"
+#include "core/job/settings/schema.h"
+
+namespace warpfit::power {
+
+/// A true value as a job gives it: a number, or a distribution to draw it from.
+struct DesignPrior {
+    Distribution distribution = Distribution::Fixed;
+    std::array<double, 3> arguments{};
+
+    /// Throws InputError unless all but a millionth of it is in `range`.
+    [[nodiscard]] static DesignPrior read(const Node& node, const std::string& key, const Range& range);
+
+    [[nodiscard]] double quantile(double probability) const;
+    /// For the kernels, which count in `unit` where there is no link.
+    [[nodiscard]] Quantity quantity(Link link, double unit) const;
+};
+
+/// On the linear predictor's scale.
+[[nodiscard]] double linked(Link link, double value);
+
+} // namespace warpfit::power

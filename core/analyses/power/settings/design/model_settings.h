@@ -1,0 +1,31 @@
+#pragma once
+
+// A job's `model` and `priors`.
+
+#include "core/analyses/power/settings/design/condition.h"
+#include "core/job/settings/settings.h"
+
+namespace warpfit::power {
+
+/// How the kernels' numbers stand to the job's.
+struct Scales {
+    double unit = 1;   ///< of a linear model's outcome
+    double centre = 0; ///< of it
+    double covariateUnit = 1;
+};
+
+[[nodiscard]] Family familyOf(const Settings& settings);
+
+/// The prior of "intercept", "effect", "covariate" or "sigma" as a job would write it, given or not.
+[[nodiscard]] std::string priorText(const Settings& settings, const std::string& name);
+
+/// Throws InputError.
+[[nodiscard]] Model modelOf(const Settings& settings, int arms, bool hasCovariate, const Scales& scales);
+
+/// The number in `node`. Throws InputError.
+[[nodiscard]] double checkedNumber(const Node& node, const std::string& key, const Range& range);
+
+/// Throws InputError if `value`, on the linear predictor's scale, is more than float arithmetic on it can bear.
+void checkEffectSize(const Node& node, const std::string& key, double value, const TrialCondition& condition);
+
+} // namespace warpfit::power

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/analyses/power/settings/design/condition.h"
+#include "core/base/fact.h"
+#include "core/job/settings/settings.h"
+
+namespace warpfit::power {
+
+/// A checked job's design, priors and rules in sentences.
+[[nodiscard]] Facts designInWords(const Settings& settings);
+
+/// A paragraph for a protocol, on how the numbers were found.
+[[nodiscard]] std::string methodsInWords(const Settings& settings);
+
+/// "log odds ratio"
+[[nodiscard]] std::string effectName(const Settings& settings);
+
+/// The first arm's true effect as a statistician says it: "odds ratio 2.23, rate 30% to 48.8%". Of a design prior, this
+/// is the median. Empty for a linear model.
+[[nodiscard]] std::string effectInWords(const TrialCondition& condition);
+
+/// "79.4%"
+[[nodiscard]] std::string percent(double share, int decimals = 1);
+
+/// With as many digits as its distance from 1 needs, rounded up so that it holds what it was calibrated for.
+[[nodiscard]] std::string thresholdText(double threshold);
+
+} // namespace warpfit::power

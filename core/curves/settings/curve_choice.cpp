@@ -1,0 +1,163 @@
+#include "core/curves/settings/curve_choice.h"
+
+#include "core/base/text.h"
+#include "core/tables/units.h"
+
+#include <fnmatch.h>
+
+namespace warpfit::curves {
+namespace {
+
+using enum SettingType;
+
+std::vector<ColumnChoice> choicesAt(const Settings& settings, const std::string& key, std::size_t most)
+{
+    const Node* given = settings.root().find(key);
+    if (!given)
+        return {};
+    std::vector<ColumnChoice> choices;
+    for (const Node& node : given->isList() ? given->items : std::vector{*given}) {
+        const ColumnChoice& choice = choices.emplace_back(ColumnChoice{key, node});
+        const bool isBadNumber = !node.quoted && parseInteger(node.text) && choice.number() < 1;
+        if (!node.isScalar() || isBadNumber)
+            refuse(node, key, "a name, or a number from 1");
+    }
+    if (choices.empty() || choices.size() > most || (most == 1 && given->isList()))
+        refuse(*given, key, settings.schema().find(key)->expectation());
+    return choices;
+}
+
+std::optional<std::string> unknownUnit(const std::string& unit)
+{
+    if (tables::isKnownUnit(unit))
+        return std::nullopt;
+    return "a unit that Warpfit knows, such as Pa·s, mPa.s, cP, 1/s, Hz, min, %, K or °C";
+}
+
+} // namespace
+
+std::int64_t ColumnChoice::number() const
+{
+    return node.quoted ? 0 : parseInteger(node.text).value_or(0);
+}
+
+void ColumnChoice::fail(std::string_view problem) const
+{
+    throw InputError(
+        node.origin.place(),
+        concat(key, " names ", number() > 0 ? "number " + node.text : inQuotes(node.text), ", but ", problem), key);
+}
+
+Section dataSection()
+{
+    return {"Data",
+            {
+                {.key = "input",
+                 .label = "Input",
+                 .type = Files,
+                 .required = true,
+                 .help = "Text tables, instrument exports, .xlsx, .npy, HDF5, or the result.h5 of an earlier run."},
+                {.key = "x",
+                 .label = "x",
+                 .type = Value,
+                 .takes = "a column's name or number, a list of up to 4, or {start, step}",
+                 .whenUnset = "the first column",
+                 .help = "In HDF5, a dataset's path. An array's x is 0, 1, 2 and so on, unless this says otherwise."},
+                {.key = "y",
+                 .label = "y",
+                 .type = Value,
+                 .takes = "a column's name or number, or a list of them",
+                 .whenUnset = "all other number columns",
+                 .help = "Each is a curve. In HDF5, datasets' paths."},
+                {.key = "sigma",
+                 .label = "Known sd of y",
+                 .type = Value,
+                 .takes = "a column's name, or a number above 0",
+                 .whenUnset = "not known",
+                 .help = "The standard deviation of each point."},
+                {.key = "range",
+                 .label = "Range of x",
+                 .type = Interval,
+                 .whenUnset = "all",
+                 .help = "Only these points are used, both ends included. It is in units.x, if that is given."},
+                {.key = "tables",
+                 .label = "Tables",
+                 .type = Value,
+                 .takes = "a list of numbers from 1, or of names with * and ?",
+                 .whenUnset = "all with those columns",
+                 .help = "Which of each file's tables to use."},
+                {.key = "group_by",
+                 .label = "Group by",
+                 .type = Value,
+                 .takes = "a column's name or number",
+                 .whenUnset = "none",
+                 .advanced = true,
+                 .help = "The rows with each of this column's values make a curve."},
+                {.key = "units.x",
+                 .label = "Unit of x",
+                 .type = Text,
+                 .whenUnset = "the file's",
+                 .advanced = true,
+                 .validator = unknownUnit,
+                 .help = "x is converted to this. A column that has no unit is taken to be in it."},
+                {.key = "units.y",
+                 .label = "Unit of y",
+                 .type = Text,
+                 .whenUnset = "the file's",
+                 .advanced = true,
+                 .validator = unknownUnit,
+                 .help = "Likewise for y and its sigma column."},
+            }};
+}
+
+Section conditionsSection()
+{
+    return {"Conditions",
+            {
+                {.key = "conditions",
+                 .label = "Conditions",
+                 .type = Mapping,
+                 .whenUnset = "none",
+                 .help = "More columns for the table. Each has a name and one of {table: regex}, {file: regex}, "
+                         "{metadata: key}, {mean: column} or {values: [...]}, with a unit if you like."},
+                {.key = "where",
+                 .label = "Only where",
+                 .type = Mapping,
+                 .whenUnset = "all curves",
+                 .advanced = true,
+                 .help = "Keeps the curves whose conditions, name or source match: a value, a name with * and ?, "
+                         "[low, high], or {in: [...]}."},
+            }};
+}
+
+CurveChoice curveChoiceOf(const Settings& settings)
+{
+    CurveChoice choice{.y = choicesAt(settings, "y", SIZE_MAX), .tables = choicesAt(settings, "tables", SIZE_MAX)};
+    if (const Node* x = settings.root().find("x"); x && x->isMap()) {
+        checkKeys(*x, "x", {{.key = "start"}, {.key = "step"}});
+        choice.grid = {numberIn(*x, "start").value_or(0), numberIn(*x, "step").value_or(1)};
+        if (choice.grid->step == 0)
+            refuse(*x->find("step"), "x.step", "a number other than 0");
+    } else {
+        choice.x = choicesAt(settings, "x", maxVariables);
+    }
+    if (const Node* sigma = settings.root().find("sigma")) {
+        choice.sigmaValue = sigma->quoted ? std::nullopt : parseNumber(sigma->text);
+        if (!sigma->isScalar() || choice.sigmaValue.value_or(1) <= 0)
+            refuse(*sigma, "sigma", settings.schema().find("sigma")->expectation());
+        if (!choice.sigmaValue)
+            choice.sigma = {"sigma", *sigma};
+    }
+    if (settings.has("group_by"))
+        choice.groupBy = choicesAt(settings, "group_by", 1).front();
+    if (settings.has("units.x") && choice.variables() > 1)
+        settings.fail("units.x", "applies to one x, not to a list.");
+    return choice;
+}
+
+bool matchesGlob(const std::string& pattern, const std::string& text)
+{
+    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+} // namespace warpfit::curves

@@ -1,0 +1,48 @@
+#pragma once
+
+// The keys that say which curves a job is about.
+
+#include "core/curves/curve_set.h"
+#include "core/job/settings/settings.h"
+
+namespace warpfit::curves {
+
+/// A column or dataset by name, or by its number from 1.
+struct ColumnChoice {
+    std::string key; ///< that asks for it
+    Node node;
+
+    /// 0 for a name.
+    [[nodiscard]] std::int64_t number() const;
+    /// Throws an InputError at the key: "x names number 7, but `problem`".
+    [[noreturn]] void fail(std::string_view problem) const;
+};
+
+struct Grid {
+    double start = 0;
+    double step = 1;
+};
+
+struct CurveChoice {
+    std::vector<ColumnChoice> x; ///< empty for the default, or a grid
+    std::optional<Grid> grid;
+    std::vector<ColumnChoice> y; ///< empty for all others
+    std::optional<ColumnChoice> sigma;
+    std::optional<double> sigmaValue;
+    std::optional<ColumnChoice> groupBy;
+    std::vector<ColumnChoice> tables;
+    std::vector<ColumnChoice> notCurves; ///< columns that conditions use
+
+    [[nodiscard]] int variables() const { return std::max(static_cast<int>(x.size()), 1); }
+};
+
+[[nodiscard]] Section dataSection();
+[[nodiscard]] Section conditionsSection();
+
+/// Throws InputError.
+[[nodiscard]] CurveChoice curveChoiceOf(const Settings& settings);
+
+/// Whether `text` matches a shell pattern, or is it.
+[[nodiscard]] bool matchesGlob(const std::string& pattern, const std::string& text);
+
+} // namespace warpfit::curves
