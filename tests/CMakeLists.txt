@@ -86,5 +86,6 @@ endif()
 
 get_property(simd_objects GLOBAL PROPERTY WARPFIT_SIMD_OBJECTS)
 add_test(NAME simd_objects_share_no_code COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_simd_objects ${simd_objects} COMMAND_EXPAND_LISTS)
+add_test(NAME only_settings_read_keys COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_key_readers)
 add_test(NAME settings_page_is_current
          COMMAND sh -c "\"$0\" settings | diff -u \"$1\" -" $<TARGET_FILE:warpfit-cli> ${PROJECT_SOURCE_DIR}/docs/settings.md)

@@ -11,10 +11,10 @@
 namespace warpfit {
 namespace {
 
-/// A contender, with the dispatcher that keeps its engine started.
+/// A contender, with the context that keeps its engine started.
 struct Runner {
     Contender contender;
-    std::unique_ptr<Dispatcher> dispatcher;
+    std::unique_ptr<RunContext> context;
     bool hasFailed = false;
 
     [[nodiscard]] bool isGpu() const { return contender.device != "cpu"; }
@@ -27,8 +27,9 @@ Runner makeRunner(std::optional<int> gpu, int threads, GpuRuntime& gpus, Progres
     performance.threads = threads;
     performance.device =
         gpu ? DeviceRequest{DeviceRequest::Kind::Gpu, {*gpu}} : DeviceRequest{DeviceRequest::Kind::Cpu};
-    Runner runner{.dispatcher = std::make_unique<Dispatcher>(performance, gpus, progress, stop, Place{"benchmark"})};
-    const Device device = runner.dispatcher->engineFor({}).device();
+    Runner runner{.context = std::make_unique<RunContext>(RunSetup{performance, gpus, progress, stop, {"benchmark"}})};
+    runner.context->dispatcher().selectDevice({});
+    const Device device = runner.context->dispatcher().engine().device();
     runner.contender = {.device = device.id(), .threads = threads, .isInterpreted = device.isInterpreted()};
     return runner;
 }
@@ -81,11 +82,11 @@ double largestDifference(const std::vector<double>& a, const std::vector<double>
     return largest;
 }
 
-double timedRun(Problem& problem, std::int64_t items, Dispatcher& dispatcher)
+double timedRun(Problem& problem, std::int64_t items, RunContext& context)
 {
-    const double before = dispatcher.record().stageSeconds;
-    problem.run(items, dispatcher);
-    return dispatcher.record().stageSeconds - before;
+    const double before = context.dispatcher().record().stageSeconds;
+    problem.run(items, context);
+    return context.dispatcher().record().stageSeconds - before;
 }
 
 /// A quick run over many workloads, which should be over in half a minute.
@@ -176,14 +177,14 @@ private:
     std::int64_t itemsForAMoment(const Runner& runner)
     {
         for (std::int64_t items = m_workload.smallestItems;; items *= 2) {
-            if (const double seconds = timedRun(*m_problem, items, *runner.dispatcher); seconds > 0.04)
+            if (const double seconds = timedRun(*m_problem, items, *runner.context); seconds > 0.04)
                 return std::llround(static_cast<double>(items) * m_momentSeconds / seconds);
         }
     }
 
     void measure(const Runner& runner, std::int64_t items, bool isHeadline)
     {
-        record({runner.contender, items, isHeadline}, [&] { return timedRun(*m_problem, items, *runner.dispatcher); });
+        record({runner.contender, items, isHeadline}, [&] { return timedRun(*m_problem, items, *runner.context); });
     }
 
     void measureResident(const Runner& runner, std::vector<std::int64_t> sizes, std::int64_t most)
@@ -191,13 +192,13 @@ private:
         const std::int64_t headline = std::min(most, m_workload.residentItems);
         std::erase_if(sizes, [headline](std::int64_t items) { return items >= headline; });
         sizes.push_back(headline);
-        Engine& engine = runner.dispatcher->engineFor({});
+        Engine& engine = runner.context->dispatcher().engine();
         engine.limitLocalBytes(SIZE_MAX);
         const Contender resident{
             .device = runner.contender.device, .resident = true, .isInterpreted = runner.contender.isInterpreted};
         for (const std::int64_t items : sizes) {
             try {
-                if (const std::function<void()> again = m_problem->makeResident(items, *runner.dispatcher)) {
+                if (const std::function<void()> again = m_problem->makeResident(items, *runner.context)) {
                     record({resident, items, items == headline}, [&again] {
                         const Stopwatch clock;
                         again();
@@ -278,7 +279,7 @@ void noteContenders(const std::vector<Runner>& runners, Measurements& all)
             all.notes.push_back(concat(contender.device, " is interpreted on the CPU. It gets only the smallest sizes, "
                                                          "and its timings say nothing of a GPU's."));
         } else if (runner.isGpu()) {
-            all.startupSeconds.emplace_back(contender.device, runner.dispatcher->record().startupSeconds);
+            all.startupSeconds.emplace_back(contender.device, runner.context->dispatcher().record().startupSeconds);
         }
     }
 }
@@ -342,7 +343,7 @@ std::string testGpu(int index, const Workbench& workbench)
     const std::unique_ptr<Problem> problem = workload.prepare(items, {});
     const auto answerOn = [&](std::optional<int> gpu) {
         Progress progress;
-        problem->run(items, *makeRunner(gpu, availableThreads(), *workbench.gpus, progress, {}).dispatcher);
+        problem->run(items, *makeRunner(gpu, availableThreads(), *workbench.gpus, progress, {}).context);
         return problem->answer();
     };
     const Answer onGpu = answerOn(index);

@@ -46,13 +46,13 @@ private:
     std::uint64_t m_checksum = 0;
 };
 
-/// In HDF5 a choice is a dataset; in .npy, a row.
+/// In HDF5 a choice is a dataset; in a lone array, a row.
 class ArrayFile {
 public:
-    explicit ArrayFile(std::filesystem::path path) : m_path(std::move(path))
+    explicit ArrayFile(const Input& input) : m_path(input.path)
     {
-        if (sniffFormat(m_path) == FileFormat::Npy) {
-            m_npy = wholeCurves(m_path, openNpyArray(m_path));
+        if (input.array || sniffFormat(m_path) == FileFormat::Npy) {
+            m_array = input.array ? numbersOfArray(m_path, *input.array) : wholeCurves(m_path, openNpyArray(m_path));
             return;
         }
         m_datasets = listDatasets(m_path);
@@ -61,24 +61,24 @@ public:
 
     [[nodiscard]] RowSource open(const ColumnChoice& choice) const
     {
-        if (!m_npy)
+        if (!m_array)
             return {wholeCurves(m_path, openHdf5Array(m_path, choice.node.text))};
-        if (choice.number() < 1 || choice.number() > m_npy->info().rows) {
-            choice.fail(concat(m_path.string(), " is an array of ", counted(m_npy->info().rows, "row"),
+        if (choice.number() < 1 || choice.number() > m_array->info().rows) {
+            choice.fail(concat(m_path.string(), " is an array of ", counted(m_array->info().rows, "row"),
                                ", one for each curve. Give a row's number from 1, or for x {start, step}."));
         }
-        return {m_npy, choice.number() - 1};
+        return {m_array, choice.number() - 1};
     }
 
     /// What is left for y when `others` are taken.
     [[nodiscard]] std::vector<RowSource> rest(const std::vector<std::pair<int, RowSource>>& others) const
     {
         std::vector<RowSource> left;
-        if (m_npy && others.empty())
-            return {{m_npy}};
-        for (std::int64_t row = 0; m_npy && row < m_npy->info().rows; ++row) {
+        if (m_array && others.empty())
+            return {{m_array}};
+        for (std::int64_t row = 0; m_array && row < m_array->info().rows; ++row) {
             if (std::ranges::none_of(others, [&](const auto& other) { return other.second.rows().first == row; }))
-                left.emplace_back(m_npy, row);
+                left.emplace_back(m_array, row);
         }
         std::vector<std::string> names;
         for (const DatasetInfo& dataset : m_datasets) {
@@ -100,7 +100,7 @@ public:
 
 private:
     std::filesystem::path m_path;
-    std::shared_ptr<const NumericArray> m_npy;
+    std::shared_ptr<const NumericArray> m_array;
     std::vector<DatasetInfo> m_datasets;
 };
 
@@ -123,12 +123,13 @@ std::string nameOf(const RowSource& y, std::int64_t index)
 
 } // namespace
 
-std::string curvesOfArrays(const std::filesystem::path& path, const CurveChoice& choice, std::int64_t maxPoints,
+std::string curvesOfArrays(const Input& input, const CurveChoice& choice, std::int64_t maxPoints,
                            const std::function<void(double values)>& willRead, const CurveSink& sink)
 {
+    const std::filesystem::path& path = input.path;
     if (choice.groupBy || !choice.tables.empty())
         (choice.groupBy ? *choice.groupBy : choice.tables.front()).fail(path.string() + " holds arrays, not tables.");
-    const ArrayFile file(path);
+    const ArrayFile file(input);
     std::vector<std::pair<int, RowSource>> others;
     others.reserve(columnCount);
     for (int i = 0; i < std::ssize(choice.x); ++i)

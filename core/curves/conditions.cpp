@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/curves/table_curves.h"
-#include "core/formula/parser.h"
 #include "core/tables/cell.h"
 #include "core/tables/units.h"
 
@@ -51,40 +50,36 @@ ConditionValue meanOf(const RawCurve& curve, const ColumnChoice& choice)
     return count > 0 ? ConditionValue{exactNumber(mean), mean, column.unit} : ConditionValue{};
 }
 
-std::shared_ptr<const RE2> patternOf(const Node& text, const std::string& key)
+bool passes(const ConditionFilter& filter, const ConditionValue& value)
 {
-    auto pattern = std::make_shared<const RE2>(text.text, RE2::Quiet);
-    if (!pattern->ok())
-        refuse(text, key, concat("a regular expression (", pattern->error(), ")"));
-    return pattern;
+    // Conversions and means round.
+    const double slack = 1e-12 * std::abs(value.number);
+    if (const auto& range = filter.range)
+        return value.number + slack >= (*range)[0] && value.number - slack <= (*range)[1];
+    return std::ranges::any_of(filter.any, [&](const std::string& wanted) {
+        return std::abs(parseNumber(wanted).value_or(emptyCell) - value.number) <= slack ||
+               matchesGlob(wanted, value.text);
+    });
 }
 
 } // namespace
 
-struct Conditions::Rule {
-    std::string name;
-    std::string source; ///< table, file, metadata, mean or values
-    Node argument;
-    std::string unit;
-    std::shared_ptr<const RE2> pattern;
-    int group = 0;
+struct Conditions::Rule : ConditionRule {
     std::vector<ConditionValue> values;
-
-    [[nodiscard]] std::string key() const { return "conditions." + name; }
 
     [[nodiscard]] ConditionValue find(const RawCurve& curve, const std::string& fileName, std::size_t index) const
     {
-        if (source == "values")
+        if (source == Source::Values)
             return valueOf(index < argument.items.size() ? argument.items[index].text : "");
-        if (source == "mean")
+        if (source == Source::Mean)
             return meanOf(curve, {key(), argument});
-        if (source == "metadata") {
+        if (source == Source::Metadata) {
             const Facts none;
             const Facts& facts = curve.table ? curve.table->metadata : none;
             const auto fact = std::ranges::find(facts, argument.text, &Fact::label);
             return valueOf(fact == facts.end() ? "" : fact->value);
         }
-        const std::string& text = source == "file" ? fileName : (curve.table ? curve.table->name : curve.name);
+        const std::string& text = source == Source::File ? fileName : (curve.table ? curve.table->name : curve.name);
         std::vector<re2::StringPiece> parts(group + 1);
         if (!pattern->Match(text, 0, text.size(), RE2::UNANCHORED, parts.data(), group + 1))
             return {};
@@ -123,120 +118,13 @@ struct Conditions::Rule {
     }
 };
 
-struct Conditions::Filter {
-    std::size_t subject = 0; ///< a rule; after those, the curve's name and its file's
-    std::vector<Node> any;
-    std::optional<std::array<double, 2>> range;
-
-    Filter(std::size_t index, const Node& test, const std::string& key) : subject(index), any{test}
-    {
-        const auto isWord = [](const Node& node) {
-            return node.isScalar() && (node.quoted || !parseNumber(node.text));
-        };
-        if (test.isMap() && test.entries.size() == 1 && test.find("in"))
-            any = test.find("in")->items;
-        else if (test.isList() && std::ranges::any_of(test.items, isWord))
-            any = test.items;
-        else if (test.items.size() == 2)
-            range = {parseNumber(test.items[0].text).value_or(-HUGE_VAL),
-                     parseNumber(test.items[1].text).value_or(HUGE_VAL)};
-        if (range ? (*range)[0] > (*range)[1] : any.empty() || !std::ranges::all_of(any, &Node::isScalar))
-            refuse(test, key, "a value, a name with * and ?, [low, high] or {in: [a, b, c]}");
-    }
-
-    [[nodiscard]] bool passes(const ConditionValue& value) const
-    {
-        // Conversions and means round.
-        const double slack = 1e-12 * std::abs(value.number);
-        if (range)
-            return value.number + slack >= (*range)[0] && value.number - slack <= (*range)[1];
-        return std::ranges::any_of(any, [&](const Node& wanted) {
-            return std::abs(parseNumber(wanted.text).value_or(emptyCell) - value.number) <= slack ||
-                   matchesGlob(wanted.text, value.text);
-        });
-    }
-};
-
-Conditions::Conditions(const Settings& settings)
+Conditions::Conditions(const ConditionSpec& spec) : m_filters(spec.filters)
 {
-    for (const Entry& entry : entriesOf(settings.root().find("conditions")))
-        addRules(entry);
-    std::vector<std::string> subjects = names();
-    subjects.insert(subjects.end(), {"name", "source"});
-    for (const Entry& entry : entriesOf(settings.root().find("where"))) {
-        const auto subject = std::ranges::find(subjects, entry.key);
-        if (subject == subjects.end()) {
-            throw InputError(entry.origin.place(),
-                             concat("where names ", inQuotes(entry.key), ", which is not a condition. It may name ",
-                                    alternatives(subjects), "."),
-                             "where");
-        }
-        m_filters.emplace_back(subject - subjects.begin(), entry.value, "where." + entry.key);
-    }
+    for (const ConditionRule& rule : spec.rules)
+        m_rules.push_back({rule});
 }
 
 Conditions::~Conditions() = default;
-
-void Conditions::addRules(const Entry& entry)
-{
-    using enum SettingType;
-    const std::string key = "conditions." + entry.key;
-    if (!formula::isName(entry.key)) {
-        throw InputError(entry.origin.place(),
-                         concat("the condition ", inQuotes(entry.key), " needs a name of letters, digits and _."),
-                         "conditions");
-    }
-    const Node& given = entry.value;
-    if (given.isList()) {
-        m_rules.push_back({entry.key, "values", given});
-        return;
-    }
-    if (given.entries.size() != (given.entry("unit") ? 2 : 1))
-        refuse(given, key,
-               "a list, or one of {table: regex}, {file: regex}, {metadata: key}, {mean: column} and {values: [...]}");
-    checkKeys(given, key,
-              {{.key = "table", .type = Text},
-               {.key = "file", .type = Text},
-               {.key = "metadata", .type = Text},
-               {.key = "mean", .type = Text},
-               {.key = "values", .type = SettingType::Value},
-               {.key = "unit", .type = Text}});
-    const Entry& source = given.entries[given.entries.front().key == "unit" ? 1 : 0];
-    Rule rule{entry.key, source.key, source.value, given.find("unit") ? given.find("unit")->text : ""};
-    if (source.key != "table" && source.key != "file") {
-        m_rules.push_back(std::move(rule));
-        return;
-    }
-
-    // The groups with other names are conditions too.
-    rule.pattern = patternOf(source.value, concat(key, ".", source.key));
-    const std::map<int, std::string>& groups = rule.pattern->CapturingGroupNames();
-    rule.group = std::min(rule.pattern->NumberOfCapturingGroups(), 1);
-    if (groups.empty())
-        m_rules.push_back(rule);
-    for (const auto& [group, name] : groups) {
-        const bool isOwn = name == entry.key || groups.size() == 1;
-        m_rules.push_back(
-            {isOwn ? entry.key : name, rule.source, rule.argument, isOwn ? rule.unit : "", rule.pattern, group});
-    }
-}
-
-std::vector<std::string> Conditions::names() const
-{
-    std::vector<std::string> all(m_rules.size());
-    std::ranges::transform(m_rules, all.begin(), &Rule::name);
-    return all;
-}
-
-std::vector<ColumnChoice> Conditions::columnsUsed() const
-{
-    std::vector<ColumnChoice> columns;
-    for (const Rule& rule : m_rules) {
-        if (rule.source == "mean")
-            columns.push_back({rule.key(), rule.argument});
-    }
-    return columns;
-}
 
 bool Conditions::admit(const RawCurve& curve, const std::string& fileName)
 {
@@ -248,7 +136,8 @@ bool Conditions::admit(const RawCurve& curve, const std::string& fileName)
     ++m_seen;
     found.push_back(valueOf(curve.name));
     found.push_back({fileName});
-    if (!std::ranges::all_of(m_filters, [&](const Filter& filter) { return filter.passes(found[filter.subject]); }))
+    if (!std::ranges::all_of(m_filters,
+                             [&](const ConditionFilter& filter) { return passes(filter, found[filter.subject]); }))
         return false;
     for (std::size_t i = 0; i < m_rules.size(); ++i)
         m_rules[i].values.push_back(std::move(found[i]));
@@ -259,7 +148,7 @@ std::vector<Column> Conditions::finish(const Column& curveNames, std::vector<std
 {
     std::vector<Column> columns;
     for (const Rule& rule : m_rules) {
-        if (rule.source == "values" && rule.argument.items.size() != m_seen)
+        if (rule.source == Rule::Source::Values && rule.argument.items.size() != m_seen)
             refuse(rule.argument, rule.key(),
                    concat("a list of ", counted(static_cast<std::int64_t>(m_seen), "value"), ", one for each curve"));
         const auto lacks = [](const ConditionValue& value) { return value.text.empty(); };

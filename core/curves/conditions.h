@@ -1,22 +1,17 @@
 #pragma once
 
 #include "core/curves/raw_curve.h"
-#include "core/curves/settings/curve_choice.h"
+#include "core/curves/settings/condition_spec.h"
 
 #include <memory>
 
 namespace warpfit::curves {
 
-/// A job's `conditions` and `where`, and their values for the curves that have been admitted.
+/// The values of a job's conditions, for the curves that `where` admits.
 class Conditions {
 public:
-    /// Throws InputError.
-    explicit Conditions(const Settings& settings);
+    explicit Conditions(const ConditionSpec& spec);
     ~Conditions();
-
-    [[nodiscard]] std::vector<std::string> names() const;
-    /// The columns whose means are taken.
-    [[nodiscard]] std::vector<ColumnChoice> columnsUsed() const;
 
     /// Whether `where` keeps the curve. If so, its values are noted.
     [[nodiscard]] bool admit(const RawCurve& curve, const std::string& fileName);
@@ -26,12 +21,9 @@ public:
 
 private:
     struct Rule;
-    struct Filter;
-
-    void addRules(const Entry& entry);
 
     std::vector<Rule> m_rules;
-    std::vector<Filter> m_filters;
+    std::vector<ConditionFilter> m_filters;
     std::size_t m_seen = 0;
 };
 

@@ -6,8 +6,6 @@
 #include "core/curves/table_curves.h"
 #include "core/engine/progress.h"
 #include "core/io/images/image_file.h"
-#include "core/job/settings/common_settings.h"
-#include "core/job/settings/read_settings.h"
 #include "core/tables/table_file.h"
 
 #include <numeric>
@@ -27,32 +25,33 @@ void append(Labels& labels, const std::string& text)
 }
 
 /// The files' names, with as many folders as it takes to tell them apart.
-std::vector<std::string> shortNames(const std::vector<fs::path>& paths)
+std::vector<std::string> shortNames(const std::vector<Input>& inputs)
 {
-    fs::path common = paths.front().parent_path();
+    fs::path common = inputs.front().path.parent_path();
     std::set<fs::path> names;
-    for (const fs::path& path : paths) {
+    for (const auto& [path, array] : inputs) {
         names.insert(path.filename());
         common = std::accumulate(common.begin(), std::ranges::mismatch(common, path).in1, fs::path(), std::divides{});
     }
     std::vector<std::string> texts;
-    texts.reserve(paths.size());
-    for (const fs::path& path : paths)
-        texts.push_back(names.size() == paths.size() ? path.filename() : path.lexically_relative(common));
+    texts.reserve(inputs.size());
+    for (const auto& [path, array] : inputs)
+        texts.push_back(names.size() == inputs.size() ? path.filename() : path.lexically_relative(common));
     return texts;
 }
 
 class CurveReader {
 public:
-    CurveReader(const Settings& settings, PointRules rules, PointSink& sink, std::stop_token stop)
-        : m_settings(settings), m_performance(performanceOf(settings)), m_sink(sink), m_stop(std::move(stop)),
-          m_choice(curveChoiceOf(settings)), m_conditions(settings), m_filter(settings, m_choice, rules)
+    CurveReader(const CurveSpec& spec, PointRules rules, const Performance& performance, PointSink& sink,
+                std::stop_token stop)
+        : m_spec(spec), m_choice(spec.choice), m_performance(performance), m_sink(sink), m_stop(std::move(stop)),
+          m_conditions(spec.conditions), m_filter(m_choice, rules)
     {
-        m_choice.notCurves = m_conditions.columnsUsed();
     }
 
-    void read(const fs::path& path, const std::string& source)
+    void read(const Input& input, const std::string& source)
     {
+        const fs::path& path = input.path;
         const CurveSink sink = [&, fileName = path.filename().string()](const RawCurve& curve) {
             add(curve, fileName, source);
         };
@@ -61,16 +60,16 @@ public:
         };
         std::string checksum;
         const bool namesDataset = !m_choice.y.empty() && m_choice.y.front().node.text.starts_with('/');
-        if (tables::holdsArrays(path) || (namesDataset && sniffFormat(path) == FileFormat::Hdf5)) {
-            checksum = curvesOfArrays(path, m_choice, m_sink.maxPointsAtOnce(), makeRoom, sink);
+        if (input.array || tables::holdsArrays(path) || (namesDataset && sniffFormat(path) == FileFormat::Hdf5)) {
+            checksum = curvesOfArrays(input, m_choice, m_sink.maxPointsAtOnce(), makeRoom, sink);
         } else {
-            const tables::TableFile file = tables::readTables(path, readOptionsOf(m_settings), m_stop);
+            const tables::TableFile file = tables::readTables(path, m_spec.reading, m_stop);
             m_labels.warnings.insert(m_labels.warnings.end(), file.warnings.begin(), file.warnings.end());
             curvesOfTables(file, m_choice, sink);
             makeRoom(0);
             checksum = file.checksum;
         }
-        m_labels.files.push_back({fs::absolute(path).string(), checksum});
+        m_labels.files.push_back({input.fullName(), checksum});
     }
 
     CurveLabels finish() &&
@@ -79,7 +78,7 @@ public:
         m_labels.names.values = std::move(m_names);
         m_labels.conditions = m_conditions.finish(m_labels.names, m_labels.warnings);
         if (m_labels.dropped.empty())
-            m_settings.fail(m_settings.has("where") ? "where" : "input", "leaves no curve.");
+            m_spec.selection.fail("leaves no curve.");
         std::ranges::move(m_filter.warnings(m_sink.curves(), m_labels.names), std::back_inserter(m_labels.warnings));
         warnOfUnits("x", m_labels.units[0].texts);
         warnOfUnits("y", m_labels.units[1].texts);
@@ -119,11 +118,11 @@ private:
         }
     }
 
-    const Settings& m_settings;
-    Performance m_performance;
+    const CurveSpec& m_spec;
+    const CurveChoice& m_choice;
+    const Performance& m_performance;
     PointSink& m_sink;
     std::stop_token m_stop;
-    CurveChoice m_choice;
     Conditions m_conditions;
     PointFilter m_filter;
     bool m_isAdmitted = false;
@@ -133,7 +132,7 @@ private:
 };
 
 struct MemorySink final : PointSink {
-    explicit MemorySink(const CurveChoice& choice) : set(choice.variables(), choice.sigma || choice.sigmaValue) {}
+    explicit MemorySink(const CurveChoice& choice) : set(choice.variables(), choice.hasSigma()) {}
 
     [[nodiscard]] std::int64_t maxPointsAtOnce() const override { return INT64_MAX; }
     void add(const RawCurve& /*curve*/, const PointFilter::Kept& kept) override
@@ -157,20 +156,22 @@ struct MemorySink final : PointSink {
 
 } // namespace
 
-CurveLabels readPoints(const Settings& settings, PointRules rules, PointSink& sink, const std::stop_token& stop)
+CurveLabels readPoints(const CurveSpec& spec, PointRules rules, const Performance& performance, PointSink& sink,
+                       const std::stop_token& stop)
 {
-    CurveReader reader(settings, rules, sink, stop);
-    const std::vector<fs::path> paths = settings.files("input");
-    const std::vector<std::string> names = shortNames(paths);
-    for (std::size_t i = 0; i < paths.size(); ++i)
-        reader.read(paths[i], names[i]);
+    CurveReader reader(spec, rules, performance, sink, stop);
+    const std::vector<Input> inputs = spec.input.resolve();
+    const std::vector<std::string> names = shortNames(inputs);
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+        reader.read(inputs[i], names[i]);
     return std::move(reader).finish();
 }
 
-CurveInput readCurves(const Settings& settings, PointRules rules, const std::stop_token& stop)
+CurveInput readCurves(const CurveSpec& spec, PointRules rules, const Performance& performance,
+                      const std::stop_token& stop)
 {
-    MemorySink sink(curveChoiceOf(settings));
-    CurveLabels labels = readPoints(settings, rules, sink, stop);
+    MemorySink sink(spec.choice);
+    CurveLabels labels = readPoints(spec, rules, performance, sink, stop);
     return {std::move(labels), std::move(sink.set)};
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/curves/curve_labels.h"
 #include "core/curves/point_filter.h"
+#include "core/curves/settings/curve_spec.h"
 #include "core/engine/performance.h"
 
 #include <stop_token>
@@ -23,14 +24,15 @@ public:
 };
 
 /// Reads at least one curve. Throws InputError or Cancelled.
-[[nodiscard]] CurveLabels readPoints(const Settings& settings, PointRules rules, PointSink& sink,
-                                     const std::stop_token& stop);
+[[nodiscard]] CurveLabels readPoints(const CurveSpec& spec, PointRules rules, const Performance& performance,
+                                     PointSink& sink, const std::stop_token& stop);
 
 struct CurveInput : CurveLabels {
     CurveSet curves;
 };
 
 /// The same, into memory.
-[[nodiscard]] CurveInput readCurves(const Settings& settings, PointRules rules, const std::stop_token& stop);
+[[nodiscard]] CurveInput readCurves(const CurveSpec& spec, PointRules rules, const Performance& performance,
+                                    const std::stop_token& stop);
 
 } // namespace warpfit::curves

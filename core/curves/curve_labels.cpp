@@ -59,13 +59,11 @@ ColumnNames::ColumnNames(const std::vector<std::string>& taken)
     m_taken.insert(taken.begin(), taken.end());
 }
 
-void ColumnNames::claim(const Settings& settings, const std::string& key, const std::string& name,
-                        const std::vector<std::string>& suffixes)
+void ColumnNames::claim(const SettingPlace& entry, const std::string& name, const std::vector<std::string>& suffixes)
 {
     for (const std::string& suffix : suffixes) {
         if (!m_taken.insert(name + suffix).second)
-            settings.fail(concat(key, ".", name),
-                          concat("needs another name: the table already has a column ", name, suffix, "."));
+            entry.fail(concat("needs another name: the table already has a column ", name, suffix, "."));
     }
 }
 

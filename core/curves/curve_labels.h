@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/results/result.h"
-#include "core/job/settings/settings.h"
+#include "core/job/settings/located.h"
 
 #include <set>
 
@@ -42,9 +42,8 @@ public:
     /// With the common ones.
     explicit ColumnNames(const std::vector<std::string>& taken);
 
-    /// Takes `name` with each suffix, for the entry of that name in the mapping `key`. Throws InputError.
-    void claim(const Settings& settings, const std::string& key, const std::string& name,
-               const std::vector<std::string>& suffixes = {""});
+    /// Takes `name` with each suffix, for the job's `entry`. Throws InputError.
+    void claim(const SettingPlace& entry, const std::string& name, const std::vector<std::string>& suffixes = {""});
 
 private:
     std::set<std::string> m_taken{"curve", "source", "name", "status", "n_points", "n_dropped", "x_unit", "y_unit"};

@@ -6,10 +6,10 @@
 
 namespace warpfit::curves {
 
-PointFilter::PointFilter(const Settings& settings, const CurveChoice& choice, PointRules rules)
-    : m_settings(settings), m_rules(rules), m_grid(choice.grid.value_or(Grid{})), m_sigma(choice.sigmaValue),
-      m_range(settings.interval("range", {-HUGE_VAL, HUGE_VAL})), m_xUnit(settings.text("units.x")),
-      m_yUnit(settings.text("units.y"))
+PointFilter::PointFilter(const CurveChoice& choice, PointRules rules)
+    : m_choice(choice), m_rules(rules), m_grid(choice.grid.value_or(Grid{})), m_sigma(choice.sigmaValue),
+      m_range(choice.range.value_or(std::array{-HUGE_VAL, HUGE_VAL})), m_xUnit(choice.xUnit.value),
+      m_yUnit(choice.yUnit.value)
 {
     for (int i = 0; i < columnCount; ++i) {
         if (i < choice.variables() || i == yColumn || (i == sigmaColumn && (choice.sigma || m_sigma)))
@@ -35,7 +35,7 @@ PointFilter::Kept PointFilter::filter(const RawCurve& curve)
         const double x = m_kept[0][index];
         if (x < low || x > high)
             continue;
-        if (const Reason reason = validator(index); reason != None) {
+        if (const Reason reason = reasonToDrop(index); reason != None) {
             drop(reason, x, curve.table ? curve.table->lines[curve.row(index)] : 0);
             ++kept.dropped;
         } else if (count++ < index) {
@@ -81,37 +81,37 @@ std::array<tables::Conversion, columnCount> PointFilter::conversionsFor(const Ra
         m_xUnit = m_xUnit.empty() ? curve.units[0] : m_xUnit;
         const auto fromKelvin = tables::conversion("K", m_xUnit.empty() ? "K" : m_xUnit);
         if (!fromKelvin)
-            m_settings.fail("x",
-                            concat("is in ", inQuotes(m_xUnit), ", but this model needs a temperature, in K or °C."));
+            m_choice.xPlace.fail(
+                concat("is in ", inQuotes(m_xUnit), ", but this model needs a temperature, in K or °C."));
         m_zeroX = fromKelvin->offset;
     }
     kept.xUnit = m_xUnit.empty() ? curve.units[0] : m_xUnit;
     kept.yUnit = m_yUnit.empty() ? curve.units[yColumn] : m_yUnit;
-    const auto between = [&](int column, const std::string& from, const std::string& to, const char* key) {
+    const auto between = [&](int column, const std::string& from, const std::string& to, const SettingPlace& setting) {
         const auto found =
             from.empty() || to.empty() || from == to ? tables::Conversion{} : tables::conversion(from, to);
         if (!found) {
-            m_settings.fail(key, concat("needs ", inQuotes(curve.labels[column]), " of ", inQuotes(curve.name), " in ",
-                                        inQuotes(to), ", but it is in ", inQuotes(from),
-                                        ", which cannot be converted to that."));
+            setting.fail(concat("needs ", inQuotes(curve.labels[column]), " of ", inQuotes(curve.name), " in ",
+                                inQuotes(to), ", but it is in ", inQuotes(from),
+                                ", which cannot be converted to that."));
         }
         return *found;
     };
     std::array<tables::Conversion, columnCount> conversions;
-    if (m_rules.x == PointRules::X::Temperature && !m_settings.has("units.x")) {
+    if (m_rules.x == PointRules::X::Temperature && m_choice.xUnit.value.empty()) {
         const auto orKelvin = [](const std::string& unit) { return unit.empty() ? "K" : unit; };
         kept.xUnit = m_xUnit;
-        conversions[0] = between(0, orKelvin(curve.units[0]), orKelvin(m_xUnit), "x");
+        conversions[0] = between(0, orKelvin(curve.units[0]), orKelvin(m_xUnit), m_choice.xPlace);
     } else {
-        conversions[0] = between(0, curve.units[0], kept.xUnit, "units.x");
+        conversions[0] = between(0, curve.units[0], kept.xUnit, m_choice.xUnit);
     }
-    conversions[yColumn] = between(yColumn, curve.units[yColumn], kept.yUnit, "units.y");
+    conversions[yColumn] = between(yColumn, curve.units[yColumn], kept.yUnit, m_choice.yUnit);
     const std::string& sigmaUnit = curve.units[curve.units[sigmaColumn].empty() ? yColumn : sigmaColumn];
-    conversions[sigmaColumn].factor = between(sigmaColumn, sigmaUnit, kept.yUnit, "sigma").factor;
+    conversions[sigmaColumn].factor = between(sigmaColumn, sigmaUnit, kept.yUnit, m_choice.sigmaPlace).factor;
     return conversions;
 }
 
-inline PointFilter::Reason PointFilter::validator(std::size_t point) const
+inline PointFilter::Reason PointFilter::reasonToDrop(std::size_t point) const
 {
     using enum PointRules::X;
     if (!std::ranges::all_of(m_columns, [&](int column) { return std::isfinite(m_kept[column][point]); }))

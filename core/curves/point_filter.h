@@ -22,7 +22,8 @@ struct PointRules {
 /// Converts a curve's points, and keeps those that are in `range` and usable. It remembers why it dropped the others.
 class PointFilter {
 public:
-    PointFilter(const Settings& settings, const CurveChoice& choice, PointRules rules);
+    /// `choice` must outlive this.
+    PointFilter(const CurveChoice& choice, PointRules rules);
 
     struct Kept {
         CurveSet::Columns columns; ///< valid until the next call
@@ -51,11 +52,11 @@ private:
     void fill(Numbers& values, const RawCurve& curve, int column, tables::Conversion conversion) const;
     /// A quick look for the usual case; it may say no where all are kept.
     [[nodiscard]] bool keepsAll(double low, double high) const;
-    [[nodiscard]] Reason validator(std::size_t point) const;
+    [[nodiscard]] Reason reasonToDrop(std::size_t point) const;
     void drop(Reason reason, double x, int line);
     [[nodiscard]] std::string rangeAdvice(const CurveSet& curves) const;
 
-    const Settings& m_settings;
+    const CurveChoice& m_choice;
     PointRules m_rules;
     Grid m_grid;
     std::optional<double> m_sigma;

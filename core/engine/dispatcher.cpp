@@ -26,28 +26,13 @@ std::string withCompiling(std::string step, const GpuInfo& card)
 
 } // namespace
 
-Dispatcher::Dispatcher(Performance performance, GpuRuntime& gpus, Progress& progress, std::stop_token stop, Place job)
-    : m_performance(std::move(performance)), m_gpus(gpus), m_progress(progress), m_stop(std::move(stop)),
-      m_job(std::move(job)), m_timings(gpus.history())
+Dispatcher::Dispatcher(const RunSetup& setup)
+    : m_performance(setup.performance), m_gpus(setup.gpus), m_progress(setup.progress), m_stop(setup.stop),
+      m_job(setup.job),
+      m_timings(setup.gpus.history()), m_participants{setup.peers && setup.peers->rankInfo().ranks > 1 ? setup.peers
+                                                                                                       : nullptr,
+                                                      setup.journal}
 {
-}
-
-void Dispatcher::setParticipants(Peers* peers, Journal* journal)
-{
-    m_participants.peers = peers && peers->rankInfo().ranks > 1 ? peers : nullptr;
-    m_participants.journal = journal;
-}
-
-void Dispatcher::addInput(const std::filesystem::path& path) const
-{
-    if (m_participants.journal)
-        m_participants.journal->addInput(path);
-}
-
-void Dispatcher::finishReading() const
-{
-    if (m_participants.journal)
-        m_participants.journal->finishReading();
 }
 
 SavedStates Dispatcher::statesOf(const StagePlan& series)
@@ -65,8 +50,9 @@ void Dispatcher::runLast(Stage& stage)
 void Dispatcher::run(Stage& stage, bool isLast)
 {
     const StagePlan plan = stage.plan();
-    requireMemory(static_cast<double>(minHostBytes(plan)), "this job, even when streamed,");
-    const DeviceKind kind = engineFor(plan).device().kind;
+    m_performance.requireMemory(static_cast<double>(minHostBytes(plan)), "this job, even when streamed,", m_job);
+    selectDevice(plan);
+    const DeviceKind kind = engine().device().kind;
     if (plan.seriesItems > 0)
         m_progress.carryOn(plan.name, plan.unit, plan.seriesItems);
     else if (plan.countsProgress)
@@ -84,10 +70,10 @@ void Dispatcher::run(Stage& stage, bool isLast)
     m_record.stageSeconds += clock.seconds() - (m_record.startupSeconds - startupBefore);
 }
 
-Engine& Dispatcher::engineFor(const StagePlan& plan)
+void Dispatcher::selectDevice(const StagePlan& plan)
 {
     if (!m_devices.empty())
-        return *m_devices.front().engine;
+        return;
     const Stopwatch clock;
     const DeviceChoice choice = chooseDevice(plan, m_performance, m_gpus, peers() ? peers()->rankInfo() : RankInfo());
     for (const std::string& warning : choice.warnings)
@@ -98,7 +84,6 @@ Engine& Dispatcher::engineFor(const StagePlan& plan)
     else
         startCards(choice.cards);
     m_record.startupSeconds = clock.seconds();
-    return *m_devices.front().engine;
 }
 
 void Dispatcher::startCards(const std::vector<GpuInfo>& cards)
@@ -126,11 +111,6 @@ void Dispatcher::stayOnHost(const std::string& reason)
     if (m_performance.device.kind == DeviceRequest::Kind::Gpu)
         m_progress.warn(concat("The GPU is not used, because ", reason, "."));
     useCpu(concat("The CPU does it all, because ", reason, "."));
-}
-
-void Dispatcher::requireMemory(double bytes, std::string_view purpose) const
-{
-    m_performance.requireMemory(bytes, purpose, m_job);
 }
 
 void Dispatcher::useCpu(std::string reason)

@@ -4,9 +4,8 @@
 #include "core/engine/batching.h"
 #include "core/engine/devices/time_estimates.h"
 #include "core/engine/pipeline.h"
+#include "core/engine/run_setup.h"
 #include "core/engine/sharing/saved_states.h"
-
-#include <filesystem>
 
 namespace warpfit {
 
@@ -27,40 +26,27 @@ struct ShareDone : std::exception {};
 /// them when a GPU's memory runs out, and gives a failed card's work to the others, or to the CPU if the job allows it.
 class Dispatcher {
 public:
-    /// `job` is blamed when a stage cannot fit in the memory budget.
-    Dispatcher(Performance performance, GpuRuntime& gpus, Progress& progress, std::stop_token stop, Place job = {});
+    explicit Dispatcher(const RunSetup& setup);
 
     /// Returns when every block has been collected. Throws InputError, DeviceError or Cancelled.
     void run(Stage& stage) { run(stage, false); }
     /// The same for a job's last stage, whose outputs go only to the first rank. On the others it throws ShareDone.
     void runLast(Stage& stage);
-    /// The engine that `plan` would run on, started; the first, if it would use several.
-    [[nodiscard]] Engine& engineFor(const StagePlan& plan);
+    /// Chooses the run's devices by `plan`, and starts them. Only the first call counts, and the first stage makes that
+    /// call unless the task has, for all its work to come.
+    void selectDevice(const StagePlan& plan);
+    /// The engine of the first device that was selected.
+    [[nodiscard]] Engine& engine() const { return *m_devices.at(0).engine; }
     /// For a job that has no stages: records the CPU as its device, because `reason`.
     void stayOnHost(const std::string& reason);
 
-    /// Throws an InputError that states the limit if `bytes`, needed for `purpose`, exceed the memory budget.
-    void requireMemory(double bytes, std::string_view purpose) const;
-
-    /// Where an analysis may keep what does not fit in memory.
-    void setScratchFolder(std::filesystem::path folder) { m_scratchFolder = std::move(folder); }
-    [[nodiscard]] const std::filesystem::path& scratchFolder() const { return m_scratchFolder; }
-
-    /// Either may be null. They must outlive this.
-    void setParticipants(Peers* peers, Journal* journal);
-    [[nodiscard]] Peers* peers() const { return m_participants.peers; }
-    /// Before the first stage: a file that the job reads without naming it, which a checkpoint must vouch for too.
-    void addInput(const std::filesystem::path& path) const;
-    /// For an analysis that will not read its input again. Throws InputError if that changed while it was being read.
-    void finishReading() const;
     /// For the series of stages under CheckpointPolicy::States that begins now. Only the plan's work, layout and
     /// fingerprint count.
     [[nodiscard]] SavedStates statesOf(const StagePlan& series);
 
-    [[nodiscard]] const Performance& performance() const { return m_performance; }
     [[nodiscard]] const DeviceRecord& record() const { return m_record; }
-    [[nodiscard]] Progress& progress() const { return m_progress; }
-    [[nodiscard]] const std::stop_token& stopToken() const { return m_stop; }
+    /// Null unless there are several ranks.
+    [[nodiscard]] Peers* peers() const { return m_participants.peers; }
 
 private:
     struct StartedDevice {
@@ -92,7 +78,6 @@ private:
     Progress& m_progress;
     std::stop_token m_stop;
     Place m_job;
-    std::filesystem::path m_scratchFolder;
     std::vector<StartedDevice> m_devices;          ///< the CPU, or the cards
     std::vector<std::unique_ptr<Engine>> m_failed; ///< whose slots a stage's kernels may still refer to
     std::unique_ptr<Engine> m_standIn;             ///< the CPU, for stages on which the cards cannot be checked

@@ -21,7 +21,10 @@ struct DeviceRequest {
 [[nodiscard]] std::optional<DeviceRequest> parseDeviceRequest(std::string_view text);
 constexpr std::string_view deviceRequestForms = "auto, cpu, gpu, gpu:N or gpu:N,M";
 
-/// A job's `performance` section with each `auto` that can be settled beforehand settled. None of it changes results.
+/// Whether a job's input is read before the work begins, or block by block.
+enum class Reading : std::uint8_t { Auto, AllFirst, Streaming };
+
+/// A job's `performance` section with each `auto` that can be settled beforehand settled.
 struct Performance {
     DeviceRequest device;
     bool allowFallback = false;
@@ -29,7 +32,10 @@ struct Performance {
     std::optional<std::int64_t> batchItems;
     int threads = 1;
     std::size_t hostBudgetBytes = 0;
-    bool loadAllInput = false;
+    Reading reading = Reading::Auto;
+    bool mixedPrecision = false;
+
+    [[nodiscard]] bool loadsAllInput() const { return reading == Reading::AllFirst; }
 
     /// Throws an InputError at `job` that states the limit if `bytes`, needed for `purpose`, exceed the budget.
     void requireMemory(double bytes, std::string_view purpose, const Place& job) const;

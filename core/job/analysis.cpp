@@ -38,6 +38,11 @@ std::vector<Workload> Workbench::workloads() const
     return fromAll(*this, &Analysis::workloads);
 }
 
+std::vector<std::string> Workbench::companionFiles() const
+{
+    return fromAll(*this, &Analysis::companionFiles);
+}
+
 std::filesystem::path writeExample(const Example& example, const std::filesystem::path& folder)
 {
     OutputFolder output(folder, OutputFolder::Command::Example);

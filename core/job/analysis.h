@@ -1,9 +1,8 @@
 #pragma once
 
 #include "core/base/fact.h"
-#include "core/engine/dispatcher.h"
-#include "core/io/results/result.h"
 #include "core/job/settings/settings.h"
+#include "core/job/task.h"
 #include "core/job/workload.h"
 #include "core/tables/data_table.h"
 
@@ -23,16 +22,6 @@ struct Example {
     std::vector<DataFile> data;
 };
 
-/// What an analysis hands back. The runner completes it and writes the files.
-struct AnalysisOutput {
-    Result result; ///< whose `summary` is the analysis's own part; it has a `job` only if that is more than was given
-    std::int64_t items = 0; ///< fits or trials
-    double readSeconds = 0;
-    double computeSeconds = 0;
-    std::optional<std::int64_t> batchItems; ///< of the main stage, where that was not the last
-    bool usedMixedPrecision = false;
-};
-
 /// What an analysis makes of a data file.
 struct Inspection {
     Json facts;
@@ -46,7 +35,7 @@ struct Translation {
     std::vector<std::string> warnings; ///< of how it differs
 };
 
-/// One kind of job. It splits its work into stages and never chooses a device or writes a result file.
+/// One kind of job: its settings, its tasks, and its examples and workloads.
 class Analysis {
 public:
     struct Identity {
@@ -67,16 +56,19 @@ public:
     }
     /// After `--set` has given `key` a value: makes the rest of the job, where that would overrule it, agree.
     virtual void followOverride(Node& /*job*/, const std::string& /*key*/) const {}
-    /// Throws InputError for whatever is wrong with the job, as far as that shows without reading its data.
-    virtual void check(const Settings& settings) const = 0;
-    [[nodiscard]] virtual AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const = 0;
-    /// All that the job may write beside table.csv, result.h5 and summary.json.
-    [[nodiscard]] virtual std::vector<std::string> extraFiles(const Settings& /*settings*/) const { return {}; }
+    /// The task that the job asks for. Throws InputError for whatever is wrong with the job, as far as that shows
+    /// without reading its data.
+    [[nodiscard]] virtual std::unique_ptr<const Task> parse(const Settings& settings) const = 0;
+    /// Warnings of the keys that the job gives but does not use.
+    [[nodiscard]] virtual std::vector<Warning> unusedKeys(const Settings& settings) const
+    {
+        return settings.unusedKeys();
+    }
+    /// The extra files of its tasks that would mislead beside a later result, and so go when that replaces theirs.
+    /// Files that other jobs may name, such as a network or a camera's maps, are not among them.
+    [[nodiscard]] virtual std::vector<std::string> companionFiles() const { return {}; }
     /// The answer, in a few lines.
     [[nodiscard]] virtual Facts headline(const Result& result) const = 0;
-
-    /// The text of report.html; empty if the analysis writes none.
-    [[nodiscard]] virtual std::string report(const Result& /*result*/) const { return {}; }
 
     [[nodiscard]] virtual std::vector<Example> examples() const = 0;
     /// The first is the analysis's typical work, which batch sizes are recommended for.
@@ -94,6 +86,7 @@ struct Workbench {
     [[nodiscard]] const Analysis* find(std::string_view name) const;
     [[nodiscard]] std::vector<Example> examples() const;
     [[nodiscard]] std::vector<Workload> workloads() const;
+    [[nodiscard]] std::vector<std::string> companionFiles() const;
 };
 
 /// Writes the example's job and data into `folder`, and returns the job's path. It replaces nothing, and leaves the

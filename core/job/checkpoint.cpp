@@ -2,6 +2,7 @@
 
 #include "core/base/checksum.h"
 #include "core/base/text.h"
+#include "core/job/settings/common_settings.h"
 
 #include <utility>
 
@@ -14,7 +15,7 @@ Checkpoint::Checkpoint(OutputFolder& folder, const Settings& settings, Destinati
     : m_folder(folder), m_destination(std::move(destination)),
       m_path(folder.path() / checkpointFileName), m_header{blockYaml(settings.resolved()), blockYaml(settings.root())},
       m_decisiveSettings(decisiveSettings(settings)), m_inputs(settings),
-      m_interval(std::min(settings.number("checkpoint_s"), 1e7)), m_budgetBytes(budgetBytes), m_progress(progress),
+      m_interval(std::min(checkpointSecondsOf(settings), 1e7)), m_budgetBytes(budgetBytes), m_progress(progress),
       m_stop(std::move(stop))
 {
     if (folder.holds(checkpointFileName))

@@ -5,8 +5,8 @@
 #include "core/engine/sharing/record.h"
 #include "core/io/files/output_folder.h"
 #include "core/io/results/checkpoint_file.h"
-#include "core/job/identity.h"
 #include "core/job/run_job.h"
+#include "core/job/settings/identity.h"
 
 #include <atomic>
 #include <condition_variable>

@@ -56,7 +56,15 @@ const Analysis& analysisOf(const Node& job, const Workbench& workbench)
     return *workbench.find(name->text);
 }
 
-Job checkJob(const JobText& text, const Workbench& workbench)
+Job Job::with(Settings changed) const
+{
+    Job job = *this;
+    job.task = analysis->parse(changed);
+    job.settings = std::move(changed);
+    return job;
+}
+
+Job checkJob(const JobText& text, const Workbench& workbench, NamedArrays arrays)
 {
     auto [root, warnings] = parseJob(text, workbench);
     for (const auto& [key, value] : text.overrides)
@@ -64,9 +72,12 @@ Job checkJob(const JobText& text, const Workbench& workbench)
     const Analysis& analysis = analysisOf(root, workbench);
     analysis.schema().check(root);
     addAmbientPerformance(root, warnings);
-    Settings settings(std::move(root), analysis.schema(), text.folder);
-    analysis.check(settings);
-    return {&analysis, std::move(settings), std::move(warnings), text.earlierInputs};
+    Settings settings(std::move(root), analysis.schema(), text.folder, std::move(arrays));
+    std::shared_ptr<const Task> task = analysis.parse(settings);
+    for (const Warning& warning : analysis.unusedKeys(settings))
+        warnings.push_back(warning.text);
+    return {&analysis,           std::move(settings), std::move(task),
+            std::move(warnings), text.earlierInputs,  workbench.companionFiles()};
 }
 
 } // namespace warpfit

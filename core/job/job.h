@@ -20,8 +20,13 @@ struct JobText {
 struct Job {
     const Analysis* analysis;
     Settings settings;
+    std::shared_ptr<const Task> task;
     std::vector<std::string> warnings;
     std::vector<InputRecord> earlierInputs;
+    std::vector<std::string> staleFiles; ///< that an earlier result of any analysis may have left in its folder
+
+    /// The same job with other settings. Throws InputError.
+    [[nodiscard]] Job with(Settings changed) const;
 };
 
 /// The job that the text is, or stands for if it is another program's; then it has warnings. Throws InputError.
@@ -29,7 +34,8 @@ struct Job {
 
 /// The analysis that a parsed job names. Throws InputError.
 [[nodiscard]] const Analysis& analysisOf(const Node& job, const Workbench& workbench);
-/// Throws InputError.
-[[nodiscard]] Job checkJob(const JobText& text, const Workbench& workbench);
+/// Parses the job into its task. Where it names one of `arrays` as an input, that array is read and not a file; its
+/// values must outlive the job. Throws InputError.
+[[nodiscard]] Job checkJob(const JobText& text, const Workbench& workbench, NamedArrays arrays = {});
 
 } // namespace warpfit

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/job/job.h"
+#include "core/job/compute_job.h"
 
 namespace warpfit {
 
@@ -30,8 +30,5 @@ struct AlreadyFinished : std::exception {};
 /// call this, inside `attempt`. With `peers`, every rank calls it, and all but the first get an empty result.
 [[nodiscard]] Result runJob(const Job& job, const Destination& destination, GpuRuntime& gpus, Progress& progress,
                             const std::stop_token& stop, Peers* peers = nullptr);
-
-/// Device, timing and seed of a run, for people.
-[[nodiscard]] Facts runFacts(const Result& result);
 
 } // namespace warpfit

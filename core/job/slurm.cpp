@@ -3,6 +3,7 @@
 #include "core/base/shell.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/job/settings/common_settings.h"
 
 #include <re2/re2.h>
 #include <set>
@@ -214,9 +215,9 @@ std::string slurmScript(const Job& job, const fs::path& file, const std::vector<
                         const fs::path& folder, const ClusterOptions& options)
 {
     check(options);
-    if (options.array && !job.settings.has("input"))
+    const std::vector<fs::path> inputs = options.array ? inputFilesOf(job.settings) : std::vector<fs::path>();
+    if (options.array && inputs.empty())
         throw InputError({file.string()}, "an array has a task for each input file, but this job has no input.");
-    const std::vector<fs::path> inputs = options.array ? job.settings.files("input") : std::vector<fs::path>();
     const fs::path programs = options.programs.empty() ? programPath().parent_path() : fs::path(options.programs);
 
     std::string script = directives(file, options, inputs.size());

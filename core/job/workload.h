@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/dispatcher.h"
+#include "core/engine/run_context.h"
 
 namespace warpfit {
 
@@ -18,12 +18,12 @@ public:
     virtual ~Problem() = default;
 
     /// Computes the first `items` items.
-    virtual void run(std::int64_t items, Dispatcher& dispatcher) = 0;
+    virtual void run(std::int64_t items, RunContext& context) = 0;
     /// Of the last run.
     [[nodiscard]] virtual Answer answer() const = 0;
     /// Runs the first `items` items in the dispatcher's first slot and leaves them there. Returns what computes them
     /// again with no transfer, or nothing if the workload has no such mode.
-    [[nodiscard]] virtual std::function<void()> makeResident(std::int64_t /*items*/, Dispatcher& /*dispatcher*/)
+    [[nodiscard]] virtual std::function<void()> makeResident(std::int64_t /*items*/, RunContext& /*context*/)
     {
         return {};
     }

@@ -164,7 +164,7 @@ void PassRunner::run(Pass pass, const PlannedOperation& reduction, const TileSin
     if (m_context.runPass)
         m_context.runPass(stage);
     else
-        m_context.dispatcher.run(stage);
+        m_context.run.dispatcher().run(stage);
 }
 
 } // namespace warpfit::dsp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/dispatcher.h"
+#include "core/engine/run_context.h"
 #include "core/signal/pass_stage.h"
 
 #include <deque>
@@ -9,7 +9,7 @@ namespace warpfit::dsp {
 
 /// What passes run on. It must outlive them.
 struct PipelineContext {
-    Dispatcher& dispatcher;
+    RunContext& run;
     const SignalFactories& kernels;
     Storage storage;
     Chunking chunking;

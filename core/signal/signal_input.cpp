@@ -6,8 +6,7 @@ namespace {
 class SignalSink final : public curves::PointSink {
 public:
     SignalSink(Storage storage, const curves::CurveChoice& choice)
-        : m_storage(std::move(storage)), m_grid(choice.grid.value_or(curves::Grid{})),
-          m_hasSigma(choice.sigma || choice.sigmaValue)
+        : m_storage(std::move(storage)), m_grid(choice.grid.value_or(curves::Grid{})), m_hasSigma(choice.hasSigma())
     {
     }
 
@@ -49,13 +48,14 @@ private:
 Storage storageFor(const Performance& performance, const std::filesystem::path& folder)
 {
     return {folder,
-            performance.loadAllInput ? SIZE_MAX : std::min<std::size_t>(performance.hostBudgetBytes / 16, 1 << 24)};
+            performance.loadsAllInput() ? SIZE_MAX : std::min<std::size_t>(performance.hostBudgetBytes / 16, 1 << 24)};
 }
 
-SignalInput readSignals(const Settings& settings, const Storage& storage, const std::stop_token& stop)
+SignalInput readSignals(const curves::CurveSpec& spec, const Performance& performance, const Storage& storage,
+                        const std::stop_token& stop)
 {
-    SignalSink sink(storage, curves::curveChoiceOf(settings));
-    curves::CurveLabels labels = curves::readPoints(settings, {}, sink, stop);
+    SignalSink sink(storage, spec.choice);
+    curves::CurveLabels labels = curves::readPoints(spec, {}, performance, sink, stop);
     return {std::move(labels), std::move(sink).finish()};
 }
 

@@ -14,6 +14,7 @@ struct SignalInput {
 [[nodiscard]] Storage storageFor(const Performance& performance, const std::filesystem::path& folder);
 
 /// Reads at least one curve; an array a part at a time. Throws InputError or Cancelled.
-[[nodiscard]] SignalInput readSignals(const Settings& settings, const Storage& storage, const std::stop_token& stop);
+[[nodiscard]] SignalInput readSignals(const curves::CurveSpec& spec, const Performance& performance,
+                                      const Storage& storage, const std::stop_token& stop);
 
 } // namespace warpfit::dsp

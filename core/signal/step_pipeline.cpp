@@ -225,7 +225,7 @@ void StepPipeline::subtractAls(const Baseline& baseline)
     const Operation only{.regionCount = static_cast<int>(m_step->only.size() / 2), .regions = m_step->only.data()};
     const auto store = std::make_shared<Store>(m_context.storage, false);
     const auto subtract = [&](const Signal& curve, Numbers y, SignalKernels& /*kernels*/) {
-        const Numbers below = alsBaseline(y, baseline, m_context.dispatcher.stopToken());
+        const Numbers below = alsBaseline(y, baseline, m_context.run.stopToken());
         const Numbers x = series.xOf(curve, {0, curve.count});
         for (std::size_t i = 0; i < y.size(); ++i)
             y[i] -= isInRegions(only, x[i]) ? below[i] : 0;
@@ -248,8 +248,7 @@ void StepPipeline::apply(const Interpolate& step)
         const std::optional<EvenX> even = std::exchange(curve.even, std::nullopt);
         writer.begin(curve);
         curve.even = even;
-        outside.push_back(
-            curve.count == 0 ? 0 : interpolate(series, curve, step, writer, m_context.dispatcher.stopToken()));
+        outside.push_back(curve.count == 0 ? 0 : interpolate(series, curve, step, writer, m_context.run.stopToken()));
     }
     warn("x values outside the data were left out", [&](std::size_t curve) { return outside[curve] > 0; });
     m_runner.replace(std::move(writer).finish());
@@ -369,12 +368,9 @@ StagePlan planOfSteps(const std::vector<Step>& steps, std::int64_t points, std::
 Transformed transformOnCpu(const Signals& series, const std::vector<Step>& steps, Performance performance,
                            const Storage& storage, const std::stop_token& stop)
 {
-    performance.device = {DeviceRequest::Kind::Cpu};
-    const std::unique_ptr<GpuRuntime> noGpus = makeAbsentGpuRuntime();
-    Progress unwatched;
-    Dispatcher dispatcher(std::move(performance), *noGpus, unwatched, stop, {"steps"});
+    CpuRun run(std::move(performance), stop);
     const SignalFactories kernels{cpuSignalKernels};
-    const PipelineContext context{dispatcher, kernels, storage};
+    const PipelineContext context{run.context(), kernels, storage};
     return StepPipeline(context, series).run(steps);
 }
 

@@ -1,11 +1,13 @@
 #include "core/signal/whole_curves.h"
 
+#include "core/engine/typed_stage.h"
 #include "core/signal/spectrum.h"
 
 namespace warpfit::dsp {
 namespace {
 
-class WholeCurveStage final : public Stage {
+/// A block holds the length of each curve's result, and those results end to end.
+class WholeCurveStage final : public TypedStage<TypedBlock<std::int64_t, double>> {
 public:
     WholeCurveStage(const Signals& series, const WholeCurveWork& work, const SignalFactories& kernels)
         : m_signals(series), m_work(work), m_kernels(kernels)
@@ -15,7 +17,7 @@ public:
         m_plan = {.name = work.name,
                   .unit = "curves",
                   .work = "whole curves",
-                  .layout = 1,
+                  .layout = 2,
                   .items = std::ssize(series.curves),
                   .blocks = (std::ssize(series.curves) + perBlock - 1) / perBlock,
                   .itemsPerBlock = perBlock,
@@ -25,21 +27,9 @@ public:
                   .gpuCost = {.hostSecondsPerItem = 3e-8 * static_cast<double>(longest)}};
     }
 
-    [[nodiscard]] StagePlan plan() const override { return m_plan; }
-    [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override
-    {
-        return std::min(m_plan.itemsPerBlock, m_plan.items - block * m_plan.itemsPerBlock);
-    }
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override
     {
         return std::make_unique<Worker>(*this, slot);
-    }
-
-    void collect(std::int64_t block, BlockOutput output) override
-    {
-        BlockReader reader(output);
-        for (std::int64_t i = 0; i < itemsIn(block); ++i)
-            m_work.take(block * m_plan.itemsPerBlock + i, reader.array<double>());
     }
 
     [[nodiscard]] std::vector<KernelSample> samples() const override
@@ -64,22 +54,42 @@ public:
     }
 
 private:
-    class Worker final : public BlockWorker {
+    void take(std::int64_t number, Block block) override
+    {
+        auto [lengths, values] = block.arrays();
+        if (lengths.size() == 1) // a long curve is alone in its block, and is not copied
+            return m_work.take(itemsOf({number, 1}).first, std::move(values));
+        auto next = values.begin();
+        for (std::int64_t curve = itemsOf({number, 1}).first; const std::int64_t length : lengths) {
+            m_work.take(curve++, {next, next + length});
+            next += length;
+        }
+    }
+
+    class Worker final : public TypedWorker<Block> {
     public:
         Worker(const WholeCurveStage& stage, Slot& slot) : m_stage(stage), m_kernels(stage.m_kernels.make(slot)) {}
 
-        std::vector<BlockOutput> compute(IndexRange blocks) override
+        std::vector<Block> computeBlocks(IndexRange blocks) override
         {
-            std::vector<BlockOutput> outputs(blocks.count);
+            const Signals& signals = m_stage.m_signals;
+            std::vector<Block> outputs;
             for (std::int64_t block = blocks.first; block < blocks.end(); ++block) {
-                for (const Signal& curve : std::span(m_stage.m_signals.curves)
-                                               .subspan(block * m_stage.m_plan.itemsPerBlock, m_stage.itemsIn(block))) {
-                    appendArray<double>(outputs[block - blocks.first],
-                                        curve.count == 0
-                                            ? Numbers()
-                                            : m_stage.m_work.compute(
-                                                  curve, m_stage.m_signals.yOf(curve, {0, curve.count}), *m_kernels));
+                const IndexRange own = m_stage.itemsOf({block, 1});
+                Integers lengths;
+                Numbers values;
+                for (const Signal& curve : std::span(signals.curves).subspan(own.first, own.count)) {
+                    Numbers found =
+                        curve.count == 0
+                            ? Numbers()
+                            : m_stage.m_work.compute(curve, signals.yOf(curve, {0, curve.count}), *m_kernels);
+                    lengths.push_back(std::ssize(found));
+                    if (values.empty())
+                        values = std::move(found);
+                    else
+                        values.insert(values.end(), found.begin(), found.end());
                 }
+                outputs.emplace_back(lengths, values);
             }
             return outputs;
         }
@@ -92,17 +102,16 @@ private:
     const Signals& m_signals;
     const WholeCurveWork& m_work;
     const SignalFactories& m_kernels;
-    StagePlan m_plan;
 };
 
 } // namespace
 
 void runOnWholeCurves(const PipelineContext& context, const Signals& series, const WholeCurveWork& work)
 {
-    context.dispatcher.requireMemory(static_cast<double>(series.longest()) * static_cast<double>(work.bytesPerPoint),
-                                     work.name + ", which loads each curve whole,");
+    context.run.requireMemory(static_cast<double>(series.longest()) * static_cast<double>(work.bytesPerPoint),
+                              work.name + ", which loads each curve whole,");
     WholeCurveStage stage(series, work, context.kernels);
-    context.dispatcher.run(stage);
+    context.run.dispatcher().run(stage);
 }
 
 } // namespace warpfit::dsp

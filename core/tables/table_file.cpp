@@ -1,5 +1,6 @@
 #include "core/tables/table_file.h"
 
+#include "core/base/checksum.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/io/data/numeric_array.h"
@@ -15,6 +16,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace warpfit::tables {
 namespace {
@@ -184,6 +186,24 @@ TableFile readTables(const std::filesystem::path& path, const ReadOptions& optio
             table.name = concat("table ", number);
     }
     return file;
+}
+
+TableFile tableOfArray(const std::string& name, const ArrayView& array)
+{
+    if (array.dimensions.size() != 2)
+        throw InputError({name}, concat("the array has ", counted(std::ssize(array.dimensions), "dimension"),
+                                        ", but a table needs 2 (row, column)."));
+    const std::size_t rows = array.dimensions[0];
+    const std::size_t columns = array.dimensions[1];
+    DataTable table{.source = name, .name = name, .lines = std::vector<int>(rows)};
+    std::iota(table.lines.begin(), table.lines.end(), 1);
+    for (std::size_t i = 0; i < columns; ++i) {
+        DataColumn& column = table.columns.emplace_back(DataColumn{
+            .name = concat(i + 1), .position = static_cast<int>(i + 1), .values = Numbers(rows), .numberCount = rows});
+        for (std::size_t row = 0; row < rows; ++row)
+            array.read(row * columns + i, 1, &column.values[row]);
+    }
+    return {.format = "array", .tables = {std::move(table)}, .checksum = checksumText(checksumOf(array.bytes))};
 }
 
 std::optional<char> parseSeparator(std::string_view text)

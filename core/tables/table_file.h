@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/data/input.h"
 #include "core/io/data/json.h"
 #include "core/tables/data_table.h"
 
@@ -14,6 +15,9 @@ namespace warpfit::tables {
 /// The tables of a text file, an Excel workbook or a result.h5; at least one. Throws InputError or Cancelled.
 [[nodiscard]] TableFile readTables(const std::filesystem::path& path, const ReadOptions& options = {},
                                    const std::stop_token& stop = {});
+
+/// An array of [row, column] as one table, whose columns are named by their numbers from 1. Throws InputError.
+[[nodiscard]] TableFile tableOfArray(const std::string& name, const ArrayView& array);
 
 /// Takes a character, or its name: tab, comma, semicolon, pipe, space.
 [[nodiscard]] std::optional<char> parseSeparator(std::string_view text);

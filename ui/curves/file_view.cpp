@@ -3,6 +3,7 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/io/files/text_encoding.h"
+#include "core/job/settings/common_settings.h"
 #include "core/job/settings/read_settings.h"
 #include "core/tables/table_file.h"
 #include "ui/common/widgets.h"
@@ -24,7 +25,7 @@ constexpr int shownRows = 100;
 /// A file that cannot be read still shows its text, so that the user can see why.
 tables::TableFile glanceAt(const Settings& settings, const std::stop_token& stop)
 {
-    const std::filesystem::path path = settings.files("input").front();
+    const std::filesystem::path path = inputFilesOf(settings).front();
     if (tables::holdsArrays(path))
         return {};
     tables::ReadOptions options = readOptionsOf(settings);

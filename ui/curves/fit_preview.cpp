@@ -4,6 +4,7 @@
 #include "core/analyses/curve_fit/output/fit_summary.h"
 #include "core/analyses/curve_fit/output/fit_views.h"
 #include "core/base/text.h"
+#include "core/job/settings/common_settings.h"
 #include "ui/common/widgets.h"
 #include "ui/curves/file_view.h"
 #include "ui/curves/preview_parts.h"
@@ -24,8 +25,8 @@ struct FitPreview::Loaded {
     /// Reads the files again only if the job now means other points.
     Loaded(const Settings& settings, const Loaded* earlier, const std::stop_token& stop)
     {
-        curve_fit::FitSpec spec = curve_fit::fitSpecOf(settings);
-        const curves::PointRules rules = spec.pointRules();
+        curve_fit::CurveFitSpec spec = curve_fit::curveFitSpecOf(settings);
+        const curves::PointRules rules = spec.fit.pointRules();
         source = concat(
             sourceOf(settings, {"model", "formula", "parameters", "method", "sampler", "derived", "predict", "level"}),
             static_cast<int>(rules.x), rules.positiveY);
@@ -33,15 +34,15 @@ struct FitPreview::Loaded {
             input = earlier->input;
             withoutRange = earlier->withoutRange;
         } else {
-            const auto read = [&](const Settings& which) {
-                return std::make_shared<const curve_fit::FitInput>(
-                    curve_fit::readFitInput(which, spec, std::filesystem::temp_directory_path(), stop));
+            const auto read = [&] {
+                return std::make_shared<const curve_fit::FitInput>(curve_fit::readFitInput(
+                    spec, performanceOf(settings), std::filesystem::temp_directory_path(), stop));
             };
-            input = read(settings);
-            withoutRange = settings.has("range") ? read(settings.with({{"range", Node()}})) : input;
+            input = read();
+            withoutRange = std::exchange(spec.curves.choice.range, std::nullopt) ? read() : input;
         }
-        spec.setUnitOfX(input->xUnit);
-        model.emplace(std::move(spec));
+        spec.fit.setUnitOfX(input->xUnit);
+        model.emplace(std::move(spec.fit));
     }
 };
 

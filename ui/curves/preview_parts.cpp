@@ -1,6 +1,7 @@
 #include "ui/curves/preview_parts.h"
 
 #include "core/base/text.h"
+#include "core/job/settings/common_settings.h"
 #include "ui/common/widgets.h"
 
 namespace warpfit::ui {
@@ -47,7 +48,7 @@ std::string sourceOf(const Settings& settings, const std::vector<const char*>& i
     for (const char* key : ignored)
         job.remove(key);
     std::string source = inlineYaml(job);
-    for (const std::filesystem::path& file : settings.files("input"))
+    for (const std::filesystem::path& file : inputFilesOf(settings))
         source += concat(" ", std::filesystem::last_write_time(file).time_since_epoch().count());
     return source;
 }

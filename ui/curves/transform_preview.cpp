@@ -1,5 +1,6 @@
 #include "ui/curves/transform_preview.h"
 
+#include "core/analyses/transform/settings/transform_spec.h"
 #include "core/job/settings/common_settings.h"
 #include "core/signal/signal_input.h"
 #include "core/signal/step_pipeline.h"
@@ -26,17 +27,20 @@ struct TransformPreview::Shown {
     Shown(const Settings& settings, std::size_t wanted, const Shown* earlier, const std::stop_token& stop)
         : source(sourceOf(settings, {"steps", "propagate", "chunk_points"}))
     {
+        const transform::TransformSpec spec = transform::transformSpecOf(settings);
         const Performance performance = performanceOf(settings);
         const dsp::Storage storage = dsp::storageFor(performance, std::filesystem::temp_directory_path());
         const bool isRead = earlier && earlier->source == source;
-        input = isRead ? earlier->input
-                       : std::make_shared<const dsp::SignalInput>(dsp::readSignals(settings, storage, stop));
+        input =
+            isRead
+                ? earlier->input
+                : std::make_shared<const dsp::SignalInput>(dsp::readSignals(spec.curves, performance, storage, stop));
         curve = std::min(wanted, input->series.curves.size() - 1);
         envelopes[0] = isRead && earlier->curve == curve
                            ? earlier->envelopes[0]
                            : std::make_shared<const dsp::Envelope>(dsp::Trace::of(input->series, curve), stop);
 
-        const std::vector<dsp::Step> steps = dsp::stepsOf(settings);
+        const std::vector<dsp::Step>& steps = spec.steps;
         const dsp::Transformed output =
             dsp::transformOnCpu(input->series.only(curve), steps, performance, storage, stop);
         envelopes[1] = std::make_shared<const dsp::Envelope>(dsp::Trace::of(output.series, 0), stop);

@@ -36,9 +36,8 @@ void FramePreview::showJob(const Job& job)
 {
     m_opening.start(
         [settings = job.settings](const std::stop_token& /*stop*/) {
-            return localize::takesResult(settings)
-                       ? nullptr
-                       : std::make_shared<const localize::LocalizeInput>(localize::previewInput(settings));
+            std::optional<localize::LocalizeInput> input = localize::previewInput(settings);
+            return input ? std::make_shared<const localize::LocalizeInput>(std::move(*input)) : nullptr;
         },
         [this](std::shared_ptr<const localize::LocalizeInput> input) {
             m_input = std::move(input);

@@ -24,9 +24,9 @@ SpotImage::SpotImage(std::shared_ptr<const Result> result, localize::SpotFilter 
     m_colouring->setObjectName("colouring");
     m_colouring->setAccessibleName(tr("What the colours show"));
     if (acquisition.hasDepth())
-        m_colouring->addItem(tr("Colour by z"), "z");
-    m_colouring->addItem(tr("Colour by density"), "density");
-    m_colouring->addItem(tr("Colour by frame"), "frame");
+        m_colouring->addItem(tr("Colour by z"), static_cast<int>(localize::Colouring::Depth));
+    m_colouring->addItem(tr("Colour by density"), static_cast<int>(localize::Colouring::Density));
+    m_colouring->addItem(tr("Colour by frame"), static_cast<int>(localize::Colouring::Frame));
     m_brightness->setObjectName("brightness");
     m_brightness->setAccessibleName(tr("Brightness"));
     m_brightness->setRange(-20, 20);
@@ -69,7 +69,7 @@ void SpotImage::setFilter(localize::SpotFilter filter)
 
 localize::Look SpotImage::look() const
 {
-    return {localize::colouringNamed(m_colouring->currentData().toString().toStdString(), true),
+    return {static_cast<localize::Colouring>(m_colouring->currentData().toInt()),
             std::pow(2, m_brightness->value() / 5.0)};
 }
 

@@ -33,7 +33,8 @@ void publish(const fs::path& path, const std::function<void(PendingFile&)>& writ
 } // namespace
 
 SpotPlots::SpotPlots(ShownResult shown)
-    : m_shown(std::move(shown)), m_filter(localize::filterOf(localize::localizeSettings(m_shown.result->job))),
+    : m_shown(std::move(shown)),
+      m_filter(localize::filterOf(localize::postprocessSpecOf(localize::localizeSettings(m_shown.result->job)))),
       m_choice(new QComboBox), m_count(makeLabel({}, TextRole::Muted)),
       m_image(new SpotImage(m_shown.result, m_filter)), m_chart(new PlotWidget)
 {

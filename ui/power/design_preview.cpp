@@ -1,6 +1,7 @@
 #include "ui/power/design_preview.h"
 
 #include "core/analyses/power/settings/protocol_text.h"
+#include "core/analyses/power/settings/run_spec.h"
 #include "core/analyses/power/tasks/preview.h"
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
@@ -59,33 +60,32 @@ void DesignPreview::showJob(const Job& job)
     m_sliders->showJob(job.settings);
     setRole(m_status, TextRole::Muted);
     m_status->setText(tr("Computing…"));
-    simulate(job.settings, firstSeconds, 0);
+    simulate(job, firstSeconds, 0);
 }
 
-void DesignPreview::simulate(const Settings& settings, double seconds, std::int64_t shown)
+void DesignPreview::simulate(const Job& job, double seconds, std::int64_t shown)
 {
-    const auto work = [settings, seconds, shown](const std::stop_token& stop) {
-        const std::int64_t trials = power::previewTrials(settings, seconds);
-        return Simulated{trials, trials > shown
-                                     ? std::make_shared<const Result>(power::previewOf(settings, trials, stop))
-                                     : nullptr};
+    const auto work = [job, seconds, shown](const std::stop_token& stop) {
+        const std::int64_t trials = power::previewTrials(job.settings, seconds);
+        return Simulated{trials, trials > shown ? std::make_shared<const Result>(power::previewOf(job, trials, stop))
+                                                : nullptr};
     };
-    const auto done = [this, settings, seconds](const Simulated& simulated) {
+    const auto done = [this, job, seconds](const Simulated& simulated) {
         if (simulated.trials == 0) {
             showStatus(tr("This job has no preview. Run it to see its result."), false);
             return;
         }
         if (simulated.result)
             m_pane->showResult(simulated.result);
-        const bool isReal = settings.text("task") == "analyse";
-        const bool refines =
-            !isReal && simulated.trials < settings.integer("n_sims") && seconds * refinement <= longestSeconds;
+        const power::RunSpec run = power::runSpecOf(job.settings);
+        const bool isReal = run.task == power::TaskKind::Analyse;
+        const bool refines = !isReal && simulated.trials < run.options.trials && seconds * refinement <= longestSeconds;
         const QString source =
             isReal ? tr("By the auto engine.")
                    : tr("Preview from %1 of each condition.").arg(qString(counted(simulated.trials, "trial")));
         showStatus(source + ' ' + (refines ? tr("Refining…") : tr("Run the job for its files and report.")), true);
         if (refines)
-            simulate(settings, seconds * refinement, simulated.trials);
+            simulate(job, seconds * refinement, simulated.trials);
     };
     m_simulation.start(work, done, [this](const QString& message) {
         setRole(m_status, TextRole::Error);

@@ -22,7 +22,7 @@ public:
 
 private:
     /// Unless `seconds` would give no more than the `shown` trials.
-    void simulate(const Settings& settings, double seconds, std::int64_t shown);
+    void simulate(const Job& job, double seconds, std::int64_t shown);
     void showStatus(const QString& text, bool hasResult);
 
     ViewPane* m_pane;

@@ -2,7 +2,7 @@
 
 #include "core/analyses/power/output/power_curves.h"
 #include "core/analyses/power/settings/protocol_text.h"
-#include "core/analyses/power/settings/scenario_grid.h"
+#include "core/analyses/power/settings/simulation_spec.h"
 #include "core/base/text.h"
 #include "core/solvers/quantiles.h"
 #include "ui/common/widgets.h"
@@ -27,23 +27,6 @@ Node* movedPart(Node& value)
     if (last != value.items.rend())
         return &*last;
     return parseNumber(value.text) ? &value : nullptr;
-}
-
-/// Whether the job has one value there, which it uses.
-bool isFree(const std::string& key, const Settings& settings)
-{
-    const std::string task = settings.text("task");
-    if (task == "analyse" || task == "rescore" || task == "train")
-        return false;
-    const std::string group = key.substr(0, key.rfind('.'));
-    const bool isVaried = std::ranges::any_of(power::Variations(settings).keys(), [&](const std::string& other) {
-        return other.starts_with(key) || other == group;
-    });
-    if (isVaried || (settings.has(group) && settings.root().find(group)->isList()))
-        return false;
-    if (key == power::sizeKey)
-        return task != "search" && !settings.has("design.looks.patients");
-    return group != "decision.efficacy" || (task != "calibrate" && (task != "search" || !settings.has("search.alpha")));
 }
 
 } // namespace
@@ -96,7 +79,7 @@ void DesignSliders::showJob(const Settings& settings)
     for (Row& row : m_rows) {
         if (row.slider->isSliderDown() || (m_throttle.isActive() && m_pending == &row))
             continue;
-        row.value = isFree(row.key, settings) ? settings.value(row.key) : Node();
+        row.value = power::adjustableValue(settings, row.key);
         const Node* part = movedPart(row.value);
         for (QWidget* widget : std::initializer_list<QWidget*>{row.name, row.slider, row.number})
             widget->setVisible(part != nullptr);

@@ -1,9 +1,10 @@
 #include "ui/power/power_page.h"
 
-#include "core/analyses/power/neural/training.h"
+#include "core/analyses/power/neural/network_file.h"
 #include "core/analyses/power/output/stored_trials.h"
+#include "core/analyses/power/settings/stored_job.h"
+#include "core/analyses/power/settings/training_spec.h"
 #include "core/analyses/power/tasks/preview.h"
-#include "core/analyses/power/tasks/rescore.h"
 #include "ui/common/widgets.h"
 #include "ui/power/design_preview.h"
 #include "ui/power/design_sliders.h"

@@ -63,14 +63,16 @@ void MapPreview::read()
         m_panel->showMaps(preview.maps);
         m_panel->show();
     };
-    m_reading.start([settings = *m_settings, wanted = m_wanted](
-                        const std::stop_token& stop) { return xpcs::previewOf(settings, wanted, stop); },
-                    done,
-                    [this](const QString& message) {
-                        setRole(m_status, TextRole::Error);
-                        m_status->setText(message);
-                        m_panel->hide();
-                    });
+    m_reading.start(
+        [settings = *m_settings, wanted = m_wanted](const std::stop_token& stop) {
+            return xpcs::previewOf(xpcs::xpcsSpecOf(settings), wanted, stop);
+        },
+        done,
+        [this](const QString& message) {
+            setRole(m_status, TextRole::Error);
+            m_status->setText(message);
+            m_panel->hide();
+        });
 }
 
 void MapPreview::selectTimes(double from, double to)

@@ -15,7 +15,7 @@ constexpr int batchPoints = 64;
 
 std::shared_ptr<const CurveModel> modelOf(const char* job)
 {
-    return std::make_shared<const CurveModel>(fitSpecOf({parseYaml(job, "workload"), fitSchema(), {}}));
+    return std::make_shared<const CurveModel>(curveFitSpecOf({parseYaml(job, "workload"), fitSchema(), {}}).fit);
 }
 
 class BatchProblem final : public Problem {
@@ -39,10 +39,10 @@ public:
         }
     }
 
-    void run(std::int64_t items, Dispatcher& dispatcher) override
+    void run(std::int64_t items, RunContext& context) override
     {
-        FitStage stage({*m_model, m_curves, m_kernels, dispatcher.stopToken()}, items);
-        dispatcher.run(stage);
+        FitStage stage({*m_model, m_curves, m_kernels, context.stopToken()}, items);
+        context.dispatcher().run(stage);
         m_fits = stage.takeFits();
     }
 
@@ -93,17 +93,17 @@ public:
     {
     }
 
-    void run(std::int64_t items, Dispatcher& dispatcher) override
+    void run(std::int64_t items, RunContext& context) override
     {
-        const FitWork work{*m_model, m_curve, m_kernels, dispatcher.stopToken()};
+        const FitWork work{*m_model, m_curve, m_kernels, context.stopToken()};
         FitStage fit(work, 1);
-        dispatcher.run(fit);
+        context.dispatcher().run(fit);
         const Posteriors posteriors = approximatePosteriors(work, fit.takeFits(), 1);
         m_options = m_model->spec.sampler;
         m_options.chains = static_cast<int>(items);
         ChainStage stage(work, posteriors, m_options, SIZE_MAX,
                          [this](std::vector<CurveDraws> draws) { m_draws = std::move(draws.at(0)); });
-        dispatcher.run(stage);
+        context.dispatcher().run(stage);
         stage.flush();
     }
 

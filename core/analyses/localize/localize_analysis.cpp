@@ -2,34 +2,18 @@
 
 #include "core/analyses/localize/calibrate/camera_maps.h"
 #include "core/analyses/localize/calibrate/z_calibration.h"
-#include "core/analyses/localize/input/camera_input.h"
 #include "core/analyses/localize/localize_examples.h"
 #include "core/analyses/localize/localize_workloads.h"
 #include "core/analyses/localize/output/localize_summary.h"
 #include "core/analyses/localize/postprocess/postprocess.h"
-#include "core/analyses/localize/postprocess/spot_filter.h"
-#include "core/analyses/localize/settings/kernel_options.h"
 #include "core/analyses/localize/settings/localize_schema.h"
-#include "core/analyses/localize/tasks/spot_fitting.h"
+#include "core/analyses/localize/tasks/spot_fit_task.h"
 #include "core/base/text.h"
 #include "core/io/images/hdf5_images.h"
 #include <algorithm>
 
 namespace warpfit::localize {
 namespace {
-
-void checkAstigmatism(const Settings& settings)
-{
-    if (settings.has("psf.calibration") && settings.has("psf.astigmatism"))
-        settings.fail("psf.calibration", "and psf.astigmatism are two forms of one thing. Give only one.");
-    if (settings.text("psf.model") != "astigmatic" || settings.has("psf.calibration"))
-        return;
-    for (const char* name : {"sigma_x_nm", "sigma_y_nm", "gamma_nm", "depth_nm"}) {
-        if (const std::string key = concat("psf.astigmatism.", name); !settings.has(key))
-            settings.fail(key, concat("is missing. It must be ", settings.schema().find(key)->expectation(),
-                                      ", unless psf.calibration names a file."));
-    }
-}
 
 Inspection inspectImages(const std::filesystem::path& file, const Json& datasets)
 {
@@ -62,47 +46,26 @@ public:
     [[nodiscard]] Identity identity() const override { return {"localize", "Spot fitting", "analysis: localize\n"}; }
     [[nodiscard]] const Schema& schema() const override { return localizeSchema(); }
 
-    void check(const Settings& settings) const override
+    [[nodiscard]] std::unique_ptr<const Task> parse(const Settings& settings) const override
     {
         settings.checkPresence();
-        checkCamera(settings);
-        const std::string task = settings.text("task");
-        if (task == "calibrate_z" && settings.number("beads.step_nm") == 0)
-            settings.fail("beads.step_nm", "is 0, but the slices must differ in z.");
-        if (task != "fit")
-            return;
-        checkAstigmatism(settings);
-        checkPostprocessing(settings);
-        // Widths are judged in pixels, whose size the data may give.
-        if (settings.has("camera.pixel_size_nm") && !settings.has("psf.calibration"))
-            static_cast<void>(fitOptionsOf(settings, largestRegion, largestRegion));
+        switch (taskKindOf(settings)) {
+        case TaskKind::CalibrateZ:
+            return std::make_unique<ZCalibrationTask>(zCalibrationSpecOf(settings), m_kernels);
+        case TaskKind::CalibrateCamera:
+            return std::make_unique<CameraCalibrationTask>(cameraCalibrationSpecOf(settings), m_kernels);
+        case TaskKind::Fit:
+            break;
+        }
+        return std::make_unique<SpotFitTask>(spotFitSpecOf(settings), m_kernels);
     }
 
-    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
+    [[nodiscard]] std::vector<std::string> companionFiles() const override
     {
-        dispatcher.progress().announce("Opening");
-        dispatcher.progress().warn(settings.unusedKeys());
-        if (settings.text("task") == "calibrate_z")
-            return calibrateZ(settings, m_kernels, dispatcher);
-        if (settings.text("task") == "calibrate_camera")
-            return calibrateCamera(settings, dispatcher);
-        if (takesResult(settings))
-            return postprocessResult(settings, dispatcher);
-        static_cast<void>(filterOf(settings));
-        LocalizeInput input = openInput(settings);
-        dispatcher.progress().warn(input.warnings);
-        const std::array<double, 2> fieldNm = fieldOf(input);
-        checkPictures(settings, fieldNm, dispatcher);
-        AnalysisOutput output = fitSpots(input, fieldNm, m_kernels, dispatcher);
-        postprocessSpots(output.result, settings, dispatcher);
-        return output;
-    }
-
-    [[nodiscard]] std::vector<std::string> extraFiles(const Settings& settings) const override
-    {
-        if (settings.text("task") == "calibrate_z")
-            return {calibrationFileName};
-        return settings.text("task") == "fit" ? postprocessingFiles(settings) : cameraMapFiles(settings);
+        return postprocessingFiles({.correctsDrift = true,
+                                    .render = RenderSpec{.figures = {FigureFormat::Png, FigureFormat::Pdf}},
+                                    .exportsPicasso = true,
+                                    .exportsThunderstorm = true});
     }
 
     [[nodiscard]] Facts headline(const Result& result) const override

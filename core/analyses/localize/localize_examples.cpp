@@ -17,23 +17,23 @@ constexpr const char* regionsJob =
     ;
 
 /// What the job describes, but for any maps.
-Optics opticsOf(const Settings& job)
+Optics opticsOf(const SpotSpec& job)
 {
-    const auto number = [&job](const char* key) { return static_cast<float>(job.optionalNumber(key).value_or(0)); };
+    const auto number = [](const PixelSpec& property) { return static_cast<float>(property.constant); };
     return {.psf = psfOf(job),
-            .camera = {.numbers = {.offsetAdu = {number("camera.offset_adu")},
-                                   .photonsPerAdu = {number("camera.electrons_per_adu")},
-                                   .variance = {square(number("camera.read_noise_e"))}}}};
+            .camera = {.numbers = {.offsetAdu = {number(job.camera.offsetAdu)},
+                                   .photonsPerAdu = {number(job.camera.gain)},
+                                   .variance = {square(number(job.camera.noise))}}}};
 }
 
 void writeMovie(const std::filesystem::path& path)
 {
-    const Settings job = localizeSettings(movieJob);
+    const SpotSpec job = spotSpecOf(localizeSettings(movieJob));
     constexpr int side = 64;
     const SimulatedImages movie =
         simulateMovie({3000, side, side, SampleType::U16}, opticsOf(job), blinkingFilaments(side, {6e-4, -3e-4}));
     PendingFile file(path);
-    writeTiff(file, movie.shape, movie.samples, pixelSizeNm(job));
+    writeTiff(file, movie.shape, movie.samples, job.camera.pixelSizeNm());
     file.publish();
 }
 
@@ -56,7 +56,7 @@ void writeReadNoise(const std::filesystem::path& path)
 
 void writeRegions(const std::filesystem::path& path)
 {
-    Optics optics = opticsOf(localizeSettings(regionsJob));
+    Optics optics = opticsOf(spotSpecOf(localizeSettings(regionsJob)));
     optics.camera.numbers.mapWidth = sensorSide;
     optics.camera.mapHeight = sensorSide;
     for (const float electrons : readNoiseMap())
@@ -70,17 +70,16 @@ void writeRegions(const std::filesystem::path& path)
 
 std::vector<Example> localizeExamples()
 {
-    const Settings regions = localizeSettings(regionsJob);
     return {{"storm_movie",
              "A STORM movie",
              "Find and fit blinking molecules in 3,000 simulated frames, and draw the super-resolved image.",
              movieJob,
-             {{localizeSettings(movieJob).text("input"), writeMovie}}},
+             {{"movie.tif", writeMovie}}},
             {"spots_3d",
              "Spots in 3-D",
              "Fit 20,000 astigmatic spots from a simulated sCMOS camera with noisy pixels, z included.",
              regionsJob,
-             {{regions.text("input"), writeRegions}, {regions.text("camera.read_noise_e"), writeReadNoise}}}};
+             {{"regions.h5", writeRegions}, {"read_noise.npy", writeReadNoise}}}};
 }
 
 } // namespace warpfit::localize

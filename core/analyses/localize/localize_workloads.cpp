@@ -26,13 +26,13 @@ struct Design {
 
 Design designOf(int side, const std::string& model, double boundPx)
 {
-    const Settings settings = localizeSettings(concat("psf: {model: ", model, "}"));
+    const SpotSpec spec = spotSpecOf(localizeSettings(concat("psf: {model: ", model, "}")));
     const bool isMovie = side > largestRegion;
-    const DetectOptions detect = detectOptionsOf(settings);
+    const DetectOptions detect = detectOptionsOf(spec);
     const int region = isMovie ? detect.regionSize : side;
     return {{0, side, side, isMovie ? SampleType::U16 : SampleType::F32},
             isMovie,
-            {.fit = fitOptionsOf(settings, region, region), .detect = detect},
+            {.fit = fitOptionsOf(spec, region, region), .detect = detect},
             boundPx};
 }
 
@@ -52,12 +52,12 @@ public:
     {
     }
 
-    void run(std::int64_t items, Dispatcher& dispatcher) override
+    void run(std::int64_t items, RunContext& context) override
     {
-        m_outputs.clear();
+        m_blocks.clear();
         SpotStage stage({m_series, {0, items}, m_design.isMovie, false}, m_design.setup, m_kernels);
-        dispatcher.run(stage);
-        m_outputs = stage.takeOutputs();
+        context.dispatcher().run(stage);
+        m_blocks = stage.takeBlocks();
         m_items = items;
     }
 
@@ -67,11 +67,11 @@ public:
         double squares = 0;
         double matched = 0;
         std::int64_t index = 0;
-        for (const BlockOutput& output : m_outputs) {
-            const SpotBlock block = SpotBlock::of(output);
-            for (std::size_t i = 0; i < block.rows.size(); ++i, ++index) {
-                const SpotRow& row = block.rows[i];
-                const Placement at = m_design.isMovie ? block.placements[i] : Placement{.frame = index};
+        for (const SpotBlock& block : m_blocks) {
+            const auto [checksums, noiseRatio, placements, rows] = block.arrays();
+            for (std::size_t i = 0; i < rows.size(); ++i, ++index) {
+                const SpotRow& row = rows[i];
+                const Placement at = m_design.isMovie ? placements[i] : Placement{.frame = index};
                 const double x = at.x + double{row.value[X]};
                 const double y = at.y + double{row.value[Y]};
                 for (const TrueSpot& spot : m_truth[at.frame % m_truth.size()]) {
@@ -94,9 +94,9 @@ public:
         return answer;
     }
 
-    [[nodiscard]] std::function<void()> makeResident(std::int64_t items, Dispatcher& dispatcher) override
+    [[nodiscard]] std::function<void()> makeResident(std::int64_t items, RunContext& context) override
     {
-        Slot& slot = dispatcher.engineFor({}).slot(0);
+        Slot& slot = context.dispatcher().engine().slot(0);
         if (m_design.isMovie)
             return {};
         const std::span<std::byte> buffer = slot.lendInput(items * m_series.shape().imageBytes());
@@ -104,7 +104,7 @@ public:
         const std::shared_ptr<SpotKernels> kernels = m_kernels.make(slot);
         kernels->prepare(m_design.setup);
         const std::span<const SpotRow> rows = kernels->fitRegions(batchOf(m_series.shape(), items, buffer.data()), {});
-        m_outputs = {SpotBlock::output({}, {}, {}, rows)};
+        m_blocks = {SpotBlock({}, {}, {}, rows)};
         m_items = items;
         return [kernels] { kernels->refit(); };
     }
@@ -114,7 +114,7 @@ private:
     std::vector<std::vector<TrueSpot>> m_truth;
     ImageSeries m_series;
     const SpotFactories& m_kernels;
-    std::vector<BlockOutput> m_outputs;
+    std::vector<SpotBlock> m_blocks;
     std::int64_t m_items = 0;
 };
 

@@ -30,7 +30,6 @@ constexpr const char* searchJob =
 #include "examples/trial_search.inc"
     ;
 constexpr const char* networkJob =
-
 #include "examples/trial_network.inc"
     ;
 constexpr const char* starterJob = "analysis: power\n"
@@ -46,47 +45,39 @@ public:
 
     void followOverride(Node& job, const std::string& key) const override { overrideVariations(job, key); }
 
-    void check(const Settings& settings) const override
+    [[nodiscard]] std::unique_ptr<const Task> parse(const Settings& settings) const override
     {
-        const std::string task = settings.text("task");
-        if (task == "analyse")
-            checkRealData(settings);
-        else if (task == "train")
-            checkTraining(settings);
-        else if (task != "rescore")
-            checkSimulation(settings);
-        else if (!settings.has("input") || settings.files("input").size() != 1)
-            settings.fail("input", "must name the one result.h5 to rescore, from a run with store: true.");
+        switch (runSpecOf(settings).task) {
+        case TaskKind::Analyse:
+            return std::make_unique<RealDataTask>(RealDataSpec(settings), m_kernels);
+        case TaskKind::Rescore:
+            return std::make_unique<RescoreTask>(RescoreSpec(settings), m_kernels);
+        case TaskKind::Train:
+            return std::make_unique<TrainingTask>(trainingSpecOf(settings), m_kernels);
+        case TaskKind::Simulate:
+        case TaskKind::Search:
+        case TaskKind::Calibrate:
+            break;
+        }
+        return std::make_unique<SimulationTask>(simulationSpecOf(settings), m_kernels);
     }
 
-    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
+    /// A rescore says which keys it ignores once it has read the stored job.
+    [[nodiscard]] std::vector<Warning> unusedKeys(const Settings& settings) const override
     {
-        TrialRunner runner(dispatcher, m_kernels);
-        if (settings.text("task") == "rescore")
-            return runRescore(settings, runner);
-        dispatcher.progress().warn(settings.unusedKeys());
-        if (settings.text("task") == "train")
-            return runTraining(settings, runner);
-        return settings.text("task") == "analyse" ? analyseRealData(settings, runner) : runSimulation(settings, runner);
+        return runSpecOf(settings).task == TaskKind::Rescore ? std::vector<Warning>() : settings.unusedKeys();
     }
 
-    [[nodiscard]] std::vector<std::string> extraFiles(const Settings& settings) const override
-    {
-        if (settings.text("task") == "analyse")
-            return {"report.html"};
-        return {"report.html", settings.text("task") == "train" ? networkFileName : "looks.csv"};
-    }
+    [[nodiscard]] std::vector<std::string> companionFiles() const override { return {reportFileName, looksFileName}; }
 
     [[nodiscard]] Facts headline(const Result& result) const override
     {
         Facts facts = powerHeadline(result);
-        if (const Json& own = result.summary.at("result"); own.at("task") != "analyse")
+        if (const Json& own = result.summary.at("result"); taskOf(result) != TaskKind::Analyse)
             facts.push_back({"Speed", concat(scaledNumber(numberOrNan(own.at("trials_per_s"))), " trials/s over ",
                                              counted(result.summary.at("items"), "trial"))});
         return facts;
     }
-
-    [[nodiscard]] std::string report(const Result& result) const override { return powerReport(result); }
 
     [[nodiscard]] std::vector<Example> examples() const override
     {

@@ -4,10 +4,9 @@
 #include "core/analyses/power/output/share_error.h"
 #include "core/analyses/power/settings/power_schema.h"
 #include "core/analyses/power/settings/study.h"
-#include "core/analyses/power/tasks/cpu_trials.h"
 #include "core/analyses/power/tasks/trial_stage.h"
 #include "core/base/text.h"
-#include "core/engine/dispatcher.h"
+#include "core/engine/run_context.h"
 
 namespace warpfit::power {
 namespace {
@@ -36,8 +35,10 @@ constexpr std::array cases{Case{"power_ancova", "", ancova, 0.7943, 100'000'000}
 /// On the CPU, so that every device is given the same one.
 std::shared_ptr<const Network<float>> networkFor(const Settings& settings, const std::stop_token& stop)
 {
-    CpuTrials cpu(Performance::automatic(), stop);
-    return std::make_shared<const Network<float>>(train(settings, cpu.runner()).trained.network);
+    CpuRun cpu(Performance::automatic(), stop);
+    const TrialFactories kernels{cpuTrialKernels};
+    TrialRunner runner(cpu.context(), kernels);
+    return std::make_shared<const Network<float>>(train(trainingSpecOf(settings), runner).trained.network);
 }
 
 struct Benchmark {
@@ -59,10 +60,10 @@ class TrialProblem final : public Problem {
 public:
     explicit TrialProblem(Benchmark benchmark) : m_benchmark(std::move(benchmark)) {}
 
-    void run(std::int64_t items, Dispatcher& dispatcher) override
+    void run(std::int64_t items, RunContext& context) override
     {
         TrialStage stage = m_benchmark.stage(items);
-        dispatcher.run(stage);
+        context.dispatcher().run(stage);
         m_trials = static_cast<double>(items);
         const Tally tally = stage.takeTallies().front();
         m_power = tally.power();
@@ -99,7 +100,7 @@ std::vector<Workload> powerWorkloads(const TrialFactories& kernels)
             concat("{design: {n_total: 200}, mcmc: {chains: 1, warmup: 150, draws: 500}, neural: {steps: 1000}, ",
                    one.job, "}");
         const Settings settings(parseYaml(job, one.name), powerSchema(), {});
-        Benchmark benchmark{Study(settings).condition(0), runOptionsOf(settings), one.power, one.slack, &kernels};
+        Benchmark benchmark{Study(settings).condition(0), runSpecOf(settings).options, one.power, one.slack, &kernels};
         benchmark.options.engine = one.engine;
         workloads.push_back({.name = one.name,
                              .variant = one.variant,

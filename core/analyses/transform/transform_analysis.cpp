@@ -2,13 +2,11 @@
 
 #include "core/analyses/transform/output/transform_result.h"
 #include "core/analyses/transform/settings/transform_schema.h"
+#include "core/analyses/transform/tasks/transform_task.h"
 #include "core/analyses/transform/transform_workloads.h"
 #include "core/base/text.h"
-#include "core/curves/conditions.h"
 #include "core/io/files/pending_file.h"
 #include "core/io/images/image_file.h"
-#include "core/io/results/result_store.h"
-#include "core/signal/signal_input.h"
 #include "core/solvers/random_stream.h"
 #include "core/tables/table_file.h"
 
@@ -43,26 +41,6 @@ void writeSpectra(const std::filesystem::path& path)
     writeTextFile(path, text);
 }
 
-/// 0 for none.
-std::int64_t drawsOf(const Settings& settings)
-{
-    return settings.root().entry("propagate") ? std::llround(settings.optionalNumber("propagate.draws").value_or(1000))
-                                              : 0;
-}
-
-std::vector<std::string> loadingWarnings(const std::vector<Step>& steps, const Settings& settings,
-                                         const Signals& series)
-{
-    std::vector<std::string> warnings;
-    for (const Step& step : steps) {
-        if (step.loadsCurves() &&
-            (settings.text("performance.strategy_override") == "streaming" || !series.y->isInMemory()))
-            warnings.push_back(concat(step.title(), " cannot stream: it loads each curve whole, up to ",
-                                      counted(series.longest(), "point"), "."));
-    }
-    return warnings;
-}
-
 class TransformAnalysis final : public Analysis {
 public:
     explicit TransformAnalysis(SignalFactories::Factory gpuKernels) : m_kernels{cpuSignalKernels, std::move(gpuKernels)}
@@ -75,58 +53,12 @@ public:
     }
     [[nodiscard]] const Schema& schema() const override { return transformSchema(); }
 
-    void check(const Settings& settings) const override
+    [[nodiscard]] std::unique_ptr<const Task> parse(const Settings& settings) const override
     {
-        settings.checkPresence();
-        const curves::CurveChoice choice = curves::curveChoiceOf(settings);
-        if (choice.variables() > 1)
-            settings.fail("x", "is a list, but steps take one x.");
-        if (drawsOf(settings) > 0 && !choice.sigma && !choice.sigmaValue)
-            settings.fail("propagate", "needs sigma, the known standard deviation of y.");
-        curves::ColumnNames taken(ownColumnNames(stepsOf(settings), true));
-        for (const std::string& condition : curves::Conditions(settings).names())
-            taken.claim(settings, "conditions", condition);
+        return std::make_unique<TransformTask>(transformSpecOf(settings), m_kernels);
     }
 
-    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
-    {
-        const Stopwatch clock;
-        Progress& progress = dispatcher.progress();
-        progress.announce("Reading");
-        const std::vector<Step> steps = stepsOf(settings);
-        // Larger chunks gain nothing, and would take memory.
-        const double chunk = std::min(settings.optionalNumber("chunk_points").value_or(Chunking().points), 262'144.0);
-        const PipelineContext context{
-            dispatcher,
-            m_kernels,
-            storageFor(dispatcher.performance(), dispatcher.scratchFolder()),
-            {static_cast<std::int64_t>(chunk), static_cast<std::uint64_t>(settings.integer("seed"))}};
-        const SignalInput input = readSignals(settings, context.storage, dispatcher.stopToken());
-        progress.warn(input.labels.warnings);
-        progress.warn(loadingWarnings(steps, settings, input.series));
-        const double readSeconds = clock.seconds();
-
-        const std::int64_t draws = drawsOf(settings);
-        static_cast<void>(dispatcher.engineFor(planOfSteps(steps, input.series.points(), draws)));
-        const Transformed output = StepPipeline(context, input.series).run(steps);
-        progress.warn(output.warnings);
-        if (output.series.points() == 0)
-            throw InputError({input.labels.files.front().path},
-                             concat("no curve could be transformed. ", join(progress.state().warnings, " ")));
-        const std::optional<Spreads> spreads =
-            draws > 0 ? std::optional(propagate(context, input.series, steps, output, draws)) : std::nullopt;
-        if (spreads)
-            progress.warn(spreads->warnings);
-        const double computeSeconds = clock.seconds() - readSeconds - dispatcher.record().startupSeconds;
-        return {transformResult(input.labels, steps, output, spreads, context.storage), std::ssize(input.series.curves),
-                readSeconds, computeSeconds};
-    }
-
-    [[nodiscard]] std::vector<std::string> extraFiles(const Settings& /*settings*/) const override
-    {
-        return {pointsFileName};
-    }
-
+    [[nodiscard]] std::vector<std::string> companionFiles() const override { return {pointsFileName}; }
     [[nodiscard]] Facts headline(const Result& result) const override { return transformHeadline(result); }
 
     [[nodiscard]] std::vector<Example> examples() const override

@@ -36,20 +36,20 @@ public:
         }
     }
 
-    void run(std::int64_t items, Dispatcher& dispatcher) override
+    void run(std::int64_t items, RunContext& context) override
     {
         m_output = {};
-        m_output = StepPipeline({dispatcher, m_kernels}, signalsOf(items)).run(pipelineSteps());
+        m_output = StepPipeline({context, m_kernels}, signalsOf(items)).run(pipelineSteps());
     }
 
-    [[nodiscard]] std::function<void()> makeResident(std::int64_t items, Dispatcher& dispatcher) override
+    [[nodiscard]] std::function<void()> makeResident(std::int64_t items, RunContext& context) override
     {
-        Slot& slot = dispatcher.engineFor({}).slot(0);
+        Slot& slot = context.dispatcher().engine().slot(0);
         std::vector<std::function<void()>> passes;
-        const PipelineContext context{.dispatcher = dispatcher, .kernels = m_kernels, .runPass = [&](PassStage& stage) {
-                                          passes.push_back(stage.runResident(slot));
-                                      }};
-        const auto pipeline = std::make_shared<StepPipeline>(context, signalsOf(items));
+        const PipelineContext resident{.run = context, .kernels = m_kernels, .runPass = [&](PassStage& stage) {
+                                           passes.push_back(stage.runResident(slot));
+                                       }};
+        const auto pipeline = std::make_shared<StepPipeline>(resident, signalsOf(items));
         m_output = pipeline->run(pipelineSteps());
         return [pipeline, passes] { std::ranges::for_each(passes, [](const auto& pass) { pass(); }); };
     }

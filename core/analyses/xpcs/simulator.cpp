@@ -51,7 +51,7 @@ MapFile SimulatedMaps::file() const
             }
         };
     };
-    return {"simulated", "aps_u", experiment.frames, false, experiment.bins, experiment.dt, open};
+    return {"simulated", MapLayout::ApsU, experiment.frames, false, experiment.bins, experiment.dt, open};
 }
 
 void writeApsFile(const std::filesystem::path& path, const MapFile& maps, int filter)

@@ -1,7 +1,6 @@
 #include "core/analyses/xpcs/xpcs_analysis.h"
 
 #include "core/analyses/xpcs/output/xpcs_views.h"
-#include "core/analyses/xpcs/settings/fit_spec.h"
 #include "core/analyses/xpcs/settings/homodyne.h"
 #include "core/analyses/xpcs/settings/xpcs_schema.h"
 #include "core/analyses/xpcs/simulator.h"
@@ -38,25 +37,15 @@ public:
         return translateHomodyne(file, folder);
     }
 
-    void check(const Settings& settings) const override
+    [[nodiscard]] std::unique_ptr<const Task> parse(const Settings& settings) const override
     {
-        settings.checkPresence();
-        checkSelection(settings);
-        if (const FitSpec spec = fitSpecOf(settings); spec.method != "nlsq" && spec.freeCount() == 0)
-            settings.fail("method", concat("is ", spec.method,
-                                           ", but every parameter is fixed, so there is nothing to sample. Use nlsq."));
-        static_cast<void>(settings.files("input"));
+        return std::make_unique<MapFitTask>(xpcsSpecOf(settings), m_kernels);
     }
 
-    [[nodiscard]] AnalysisOutput run(const Settings& settings, Dispatcher& dispatcher) const override
+    [[nodiscard]] std::vector<Warning> unusedKeys(const Settings& settings) const override
     {
-        for (const std::string& warning : settings.unusedKeys()) {
-            if (warning.starts_with("parameters")) // the others do no harm
-                dispatcher.progress().warn(warning);
-        }
-        return fitFiles(settings, m_kernels, dispatcher);
+        return unusedParameters(settings);
     }
-
     [[nodiscard]] Facts headline(const Result& result) const override { return xpcsHeadline(result); }
 
     [[nodiscard]] std::vector<Example> examples() const override
@@ -76,12 +65,12 @@ public:
         if (!mayHoldMaps(path))
             return std::nullopt;
         const MapFile file = openMapFile(path, {});
-        Json facts = {{"layout", file.layout},
+        Json facts = {{"layout", layoutName(file.layout)},
                       {"maps", file.bins.size()},
                       {"frames", file.frames},
                       {"dt", file.dt ? Json(*file.dt) : Json()}};
-        if (file.layout == "npy")
-            return Inspection{{{"layout", file.layout}}, false};
+        if (file.isBare())
+            return Inspection{{{"layout", layoutName(file.layout)}}, false};
         facts["rings"] = ringsOf(file);
         for (const Bin& bin : file.bins) {
             facts["q"].push_back(bin.q);

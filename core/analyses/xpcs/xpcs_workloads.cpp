@@ -23,13 +23,13 @@ public:
     }
 
     /// A size that is new is simulated in its warm-up.
-    void run(std::int64_t frames, Dispatcher& dispatcher) override
+    void run(std::int64_t frames, RunContext& context) override
     {
         if (!m_store || m_store->experiment().frames != frames)
             simulate(static_cast<int>(frames));
         // A fit copies the maps to a card once, so a whole fit includes that, and a pass leaves it to the warm-up.
-        if (m_isWholeFit || !m_passes || &m_passes->dispatcher() != &dispatcher)
-            m_passes.emplace(*m_store, m_spec, m_kernels, dispatcher);
+        if (m_isWholeFit || !m_passes || &m_passes->context() != &context)
+            m_passes.emplace(*m_store, m_spec, m_kernels, context);
         if (m_isWholeFit) {
             m_fit = fitLeastSquares(*m_passes, m_spec);
             return;

@@ -152,6 +152,12 @@ CurveChoice curveChoiceOf(const Settings& settings)
         choice.groupBy = choicesAt(settings, "group_by", 1).front();
     if (settings.has("units.x") && choice.variables() > 1)
         settings.fail("units.x", "applies to one x, not to a list.");
+    if (settings.has("range"))
+        choice.range = settings.interval("range", {-HUGE_VAL, HUGE_VAL});
+    choice.xUnit = settings.located("units.x", settings.text("units.x"));
+    choice.yUnit = settings.located("units.y", settings.text("units.y"));
+    choice.xPlace = settings.placeOf("x");
+    choice.sigmaPlace = settings.placeOf("sigma");
     return choice;
 }
 

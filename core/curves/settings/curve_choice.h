@@ -33,6 +33,13 @@ struct CurveChoice {
     std::vector<ColumnChoice> tables;
     std::vector<ColumnChoice> notCurves; ///< columns that conditions use
 
+    std::optional<std::array<double, 2>> range; ///< of x
+    Located<std::string> xUnit;                 ///< to convert to; empty to keep the file's
+    Located<std::string> yUnit;
+    SettingPlace xPlace;
+    SettingPlace sigmaPlace;
+
+    [[nodiscard]] bool hasSigma() const { return sigma || sigmaValue; }
     [[nodiscard]] int variables() const { return std::max(static_cast<int>(x.size()), 1); }
 };
 

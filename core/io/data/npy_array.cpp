@@ -62,15 +62,9 @@ public:
             throw InputError(file, concat("the array's type is ", m_header.description,
                                           ", but curves need real numbers or integers."));
         m_element = *found;
-        const std::vector<std::uint64_t>& shape = m_header.dimensions;
-        if (shape.empty() || shape.size() > 2)
-            throw InputError(file, concat("the array has ", counted(std::ssize(shape), "dimension"),
-                                          ", but curves need 1 (a curve) or 2 (a curve in each row)."));
-        m_info = {.type =
-                      concat(found->kind == 'f' ? "float" : (found->kind == 'u' ? "uint" : "int"), 8 * found->bytes),
-                  .rows = static_cast<std::int64_t>(shape.size() == 2 ? shape.front() : 1),
-                  .length = static_cast<std::int64_t>(shape.back()),
-                  .isOneDimensional = shape.size() == 1};
+        m_info =
+            curvesInfo(file, m_header.dimensions,
+                       concat(found->kind == 'f' ? "float" : (found->kind == 'u' ? "uint" : "int"), 8 * found->bytes));
         const std::uint64_t held = (InputFile(path).size() - m_header.dataOffset) / found->bytes;
         const double promised = static_cast<double>(m_info.rows) * static_cast<double>(m_info.length);
         if (promised == 0)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/data/input.h"
 #include "core/io/data/table.h"
 #include "core/io/images/hdf5_images.h"
 
@@ -7,8 +8,8 @@
 
 namespace warpfit {
 
-/// Numbers of any real or integer type in a .npy or HDF5 file, read as doubles. Several threads may read at once, and
-/// every failure is an InputError.
+/// Numbers of any real or integer type in a .npy file, an HDF5 file or memory, read as doubles. Several threads may
+/// read at once, and every failure is an InputError.
 class NumericArray {
 public:
     struct Info {
@@ -34,12 +35,18 @@ public:
     }
 };
 
+/// The values of `array` must outlive it.
+[[nodiscard]] std::unique_ptr<NumericArray> numbersOfArray(const std::string& name, const ArrayView& array);
 [[nodiscard]] std::unique_ptr<NumericArray> openNpyArray(const std::filesystem::path& path);
 [[nodiscard]] std::unique_ptr<NumericArray> openHdf5Array(const std::filesystem::path& path,
                                                           const std::string& dataset);
 /// For a dataset that `holdsCurves`.
 [[nodiscard]] std::unique_ptr<NumericArray> openHdf5Array(const std::filesystem::path& path,
                                                           const DatasetInfo& dataset);
+
+/// The shape of curves with these dimensions. Throws InputError unless there are one or two.
+[[nodiscard]] NumericArray::Info curvesInfo(const Place& source, const std::vector<std::uint64_t>& dimensions,
+                                            std::string type);
 
 /// Passes on an array from the file, unless its curves end in the zeros of a broken copy. Throws InputError.
 [[nodiscard]] std::unique_ptr<NumericArray> wholeCurves(const std::filesystem::path& path,

@@ -24,20 +24,21 @@ bool holdsTimings(const fs::path& folder)
     return !objectWith(folder / timingsFileName, {"version", "hardware", "results", "sweep"}).is_null();
 }
 
-/// The files that a summary does not list, since result.h5 shows whether they were written.
+/// The summaries of Warpfit 0.1.0 leave three files out of `extra_files`, and result.h5 shows whether they were
+/// written.
 std::vector<std::string> unlistedFiles(const fs::path& folder)
 {
     std::vector<std::string> names;
     try {
         const h5::Handle result = h5::openFile(folder / resultFileName);
         if (h5::exists(result, "render"))
-            names.emplace_back(renderFileName);
+            names.emplace_back("render.tif");
         if (h5::exists(result, "bands"))
-            names.emplace_back(bandsFileName);
+            names.emplace_back("bands.csv");
         // A curve fit keeps its points in /curves too, but writes no file of them.
         if (summaryIn(folder).at("analysis") == "transform" &&
-            h5::shapeOf(h5::open(result, "curves/y")).at(0) <= maxCsvPoints)
-            names.emplace_back(pointsFileName);
+            h5::shapeOf(h5::open(result, "curves/y")).at(0) <= 2'000'000)
+            names.emplace_back("points.csv");
     } catch (const h5::Error&) {
         return {};
     }

@@ -10,6 +10,8 @@ namespace warpfit {
 
 constexpr const char* summaryFileName = "summary.json";
 constexpr const char* timingsFileName = "bench.json";
+/// The name of a run's report, and of a benchmark's.
+constexpr const char* reportFileName = "report.html";
 
 /// The folder's summary.json; null if it has none, or that is another program's.
 [[nodiscard]] Json summaryIn(const std::filesystem::path& folder);

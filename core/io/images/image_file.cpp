@@ -47,6 +47,28 @@ private:
     std::unique_ptr<ImageFile> m_origin;
 };
 
+class ArrayImages final : public ImageFile {
+public:
+    ArrayImages(const std::string& name, const ArrayView& array)
+        : m_info{.path = name,
+                 .format = "array",
+                 .shape = checkedShape({name}, array.dimensions, array.type),
+                 .isArray = true},
+          m_samples(array.bytes)
+    {
+    }
+
+    [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
+    void read(IndexRange images, std::span<std::byte> out) const override
+    {
+        std::ranges::copy(m_samples.subspan(images.first * m_info.shape.imageBytes(), out.size()), out.begin());
+    }
+
+private:
+    ImageFileInfo m_info;
+    std::span<const std::byte> m_samples;
+};
+
 /// The name of a maker's own format, if the file starts as those do.
 std::optional<std::string_view> makersFormat(const std::filesystem::path& path)
 {
@@ -215,6 +237,11 @@ std::unique_ptr<ImageFile> withoutZeroTail(std::unique_ptr<ImageFile> file, bool
 std::unique_ptr<ImageFile> imagesInMemory(ImageFileInfo info, std::vector<std::byte> samples)
 {
     return std::make_unique<MemoryImages>(std::move(info), std::move(samples), 0, nullptr);
+}
+
+std::unique_ptr<ImageFile> imagesOfArray(const std::string& name, const ArrayView& array)
+{
+    return std::make_unique<ArrayImages>(name, array);
 }
 
 std::unique_ptr<ImageFile> preloaded(std::unique_ptr<ImageFile> file, IndexRange images)

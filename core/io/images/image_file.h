@@ -2,7 +2,7 @@
 
 #include "core/base/errors.h"
 #include "core/engine/stage.h"
-#include "core/io/images/samples.h"
+#include "core/io/data/input.h"
 
 #include <filesystem>
 #include <memory>
@@ -43,8 +43,8 @@ struct ChannelLayout {
 
 /// What a reader found on opening a file.
 struct ImageFileInfo {
-    std::filesystem::path path;
-    std::string format; ///< "TIFF"
+    std::filesystem::path path; ///< or an array's name
+    std::string format;         ///< "TIFF"
     std::string dataset;
     ImageShape shape;
     std::optional<std::int64_t> promisedCount; ///< by the header of a .npy file that holds fewer
@@ -52,6 +52,7 @@ struct ImageFileInfo {
     std::optional<double> pixelNm; ///< from its metadata
     ChannelLayout channels;
     std::vector<std::string> warnings;
+    bool isArray = false;
 
     /// Whether one of those is the `cutShortWarning`.
     [[nodiscard]] bool isCutShort() const;
@@ -92,6 +93,8 @@ enum class FileFormat : std::uint8_t { Npy, Hdf5, Tiff, Text, Unknown };
 
 /// Images that are already in memory. If there are fewer than `info` says, they repeat.
 [[nodiscard]] std::unique_ptr<ImageFile> imagesInMemory(ImageFileInfo info, std::vector<std::byte> samples);
+/// The images of an array, which are not copied. Throws InputError.
+[[nodiscard]] std::unique_ptr<ImageFile> imagesOfArray(const std::string& name, const ArrayView& array);
 /// The same file, with `images` read now and served from memory. No others may be asked for.
 [[nodiscard]] std::unique_ptr<ImageFile> preloaded(std::unique_ptr<ImageFile> file, IndexRange images);
 

@@ -49,13 +49,17 @@ ImageSeries::ImageSeries(std::unique_ptr<ImageFile> file)
     m_files.push_back(std::move(file));
 }
 
-ImageSeries ImageSeries::open(const std::vector<std::filesystem::path>& paths, const std::string& dataset,
-                              std::optional<int> channel, const std::function<bool(const ImageShape&)>& isMovie)
+ImageSeries ImageSeries::open(const std::vector<Input>& inputs, const std::string& dataset, std::optional<int> channel,
+                              const std::function<bool(const ImageShape&)>& isMovie)
 {
     std::vector<std::unique_ptr<ImageFile>> files;
-    files.reserve(paths.size());
-    for (const std::filesystem::path& path : paths) {
-        std::unique_ptr<ImageFile> file = openImageFile(path, dataset);
+    files.reserve(inputs.size());
+    for (const Input& input : inputs) {
+        if (input.array) {
+            files.push_back(imagesOfArray(input.path, *input.array));
+            continue;
+        }
+        std::unique_ptr<ImageFile> file = openImageFile(input.path, dataset);
         const bool holdsFrames = isMovie && isMovie(file->info().shape);
         files.push_back(withoutZeroTail(std::move(file), holdsFrames));
     }

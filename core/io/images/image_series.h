@@ -24,7 +24,7 @@ public:
     explicit ImageSeries(std::vector<std::unique_ptr<ImageFile>> files);
     explicit ImageSeries(std::unique_ptr<ImageFile> file);
     /// Files with several channels need `channel`. Only images that `isMovie` accepts may be cut short by zeros.
-    [[nodiscard]] static ImageSeries open(const std::vector<std::filesystem::path>& paths, const std::string& dataset,
+    [[nodiscard]] static ImageSeries open(const std::vector<Input>& inputs, const std::string& dataset,
                                           std::optional<int> channel = {},
                                           const std::function<bool(const ImageShape&)>& isMovie = {});
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "core/io/data/input.h"
 #include "core/io/data/json.h"
 #include "core/io/data/numeric_array.h"
 #include "core/io/data/table.h"
 #include <functional>
 #include <map>
+#include <stop_token>
 
 namespace warpfit {
 
@@ -37,10 +39,17 @@ struct LongArray {
         attributes; ///< which are written, on it and on its group, but not read back
 };
 
-struct InputRecord {
-    std::string path;
-    std::string checksum;
+struct Result;
+
+/// What the writer of an extra file is given.
+struct FileWriting {
+    PendingFile& file;
+    const Result& result; ///< with its summary complete
+    int threads = 1;
+    std::stop_token stop;
 };
+
+using FileWriter = std::function<void(const FileWriting&)>;
 
 /// All that a run found: what result.h5 holds.
 struct Result {
@@ -54,13 +63,12 @@ struct Result {
     std::map<std::string, Table> tables; ///< beside the main one, by name
     std::map<std::string, Array> arrays; ///< by path: "covariance", "draws/K"
     std::map<std::string, LongArray> longArrays;
-    std::optional<Table> points; ///< for points.csv alone
-    std::string report;          ///< for report.html alone
-    /// Other files by name.
-    std::map<std::string, std::function<void(PendingFile&, const Result&)>> files;
+    std::map<std::string, FileWriter> files; ///< by name, beside table.csv, result.h5 and summary.json
     std::vector<InputRecord> inputs;
 
     [[nodiscard]] TableRows kept() const { return TableRows(table, keptRows ? &*keptRows : nullptr); }
+    /// Has `tables[name]` written as name.csv too.
+    void addCsvOf(const std::string& name);
 };
 
 } // namespace warpfit

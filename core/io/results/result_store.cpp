@@ -5,24 +5,13 @@
 #include "core/engine/progress.h"
 #include "core/io/data/csv_writer.h"
 #include "core/io/files/vouched_files.h"
-#include "core/io/images/tiff.h"
 #include "core/io/results/result_file.h"
 #include <future>
-#include <utility>
 
 namespace warpfit {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* looksName = "looks.csv";
-constexpr const char* driftName = "drift.csv";
-
-/// The files that only some results have, and that would mislead beside a later one. What other jobs may name, such as
-/// a network or a camera's maps, is not among them.
-constexpr std::array occasionalNames{renderFileName,     bandsFileName, pointsFileName, looksName,
-                                     reportFileName,     driftName,     "locs.hdf5",    "locs.yaml",
-                                     "thunderstorm.csv", "figure.png",  "figure.pdf"};
 
 bool opens(const fs::path& result)
 {
@@ -46,15 +35,17 @@ std::optional<std::string> finishedJobIn(const OutputFolder& folder)
     return summary["job_digest"].is_string() ? summary["job_digest"].get<std::string>() : "";
 }
 
-ResultStore::ResultStore(OutputFolder& folder, const std::vector<std::string>& extraFiles, std::vector<fs::path> inputs)
-    : m_folder(folder), m_names{summaryFileName, resultFileName, tableFileName}, m_inputs(std::move(inputs))
+ResultStore::ResultStore(OutputFolder& folder, const std::vector<std::string>& extraFiles,
+                         std::vector<std::string> staleFiles, std::vector<fs::path> inputs)
+    : m_folder(folder), m_names{summaryFileName, resultFileName, tableFileName}, m_staleFiles(std::move(staleFiles)),
+      m_inputs(std::move(inputs))
 {
     m_names.insert(m_names.end(), extraFiles.begin(), extraFiles.end());
     for (const std::string& name : m_names)
         requireNoInput(name);
     folder.requireRoom(m_names);
     std::vector<std::string> all = m_names;
-    all.insert(all.end(), occasionalNames.begin(), occasionalNames.end());
+    all.insert(all.end(), m_staleFiles.begin(), m_staleFiles.end());
     removeDrafts(folder.path(), all);
 }
 
@@ -82,7 +73,7 @@ void ResultStore::requireNoEarlierResult()
                                   "). Choose another folder, or replace it with --overwrite."));
         }
     }
-    m_clearsEarlierResult = false;
+    m_staleFiles.clear();
 }
 
 void ResultStore::store(Result& result, int threads, const std::stop_token& stop,
@@ -91,12 +82,6 @@ void ResultStore::store(Result& result, int threads, const std::stop_token& stop
     const fs::path& folder = m_folder.path();
     for (const InputRecord& input : result.inputs)
         m_inputs.emplace_back(input.path);
-    for (const auto& [name, isWritten] :
-         {std::pair(looksName, result.tables.contains("looks")), std::pair(driftName, result.tables.contains("drift")),
-          std::pair(reportFileName, !result.report.empty())}) {
-        if (isWritten)
-            result.summary["extra_files"].push_back(name);
-    }
     for (const auto& [name, write] : result.files)
         result.summary["extra_files"].push_back(name);
     const Stopwatch clock;
@@ -112,23 +97,8 @@ void ResultStore::store(Result& result, int threads, const std::stop_token& stop
     });
 
     std::map<std::string, PendingFile> extras;
-    const auto extra = [&](const char* name) -> PendingFile& {
-        return extras.try_emplace(name, folder / name).first->second;
-    };
-    if (const auto& picture = result.render) {
-        writeTiff(extra(renderFileName), {1, picture->height, picture->width, SampleType::F32},
-                  std::as_bytes(std::span(picture->pixels)), picture->pixelNm);
-    }
-    for (const char* name : {bandsFileName, looksName, driftName}) {
-        if (const auto rows = result.tables.find(fs::path(name).stem()); rows != result.tables.end())
-            writeCsv(extra(name), TableRows(rows->second), threads, stop);
-    }
-    if (const auto points = std::exchange(result.points, {}))
-        writeCsv(extra(pointsFileName), TableRows(*points), threads, stop);
-    if (!result.report.empty())
-        extra(reportFileName).append(result.report);
     for (const auto& [name, write] : result.files)
-        write(extra(name.c_str()), result);
+        write({extras.try_emplace(name, folder / name).first->second, result, threads, stop});
     for (auto& [name, file] : extras)
         file.finish();
 
@@ -163,8 +133,8 @@ void ResultStore::publish(const std::vector<PendingFile*>& files)
     m_folder.claim(files);
     // An earlier summary must not vouch for a mixture of old and new files.
     m_folder.remove(summaryFileName);
-    for (const char* name : occasionalNames) {
-        if (m_clearsEarlierResult && !isInput(name))
+    for (const std::string& name : m_staleFiles) {
+        if (!isInput(name))
             m_folder.remove(name);
     }
     std::ranges::for_each(files, &PendingFile::publish);

@@ -9,12 +9,6 @@ namespace warpfit {
 
 constexpr const char* resultFileName = "result.h5";
 constexpr const char* tableFileName = "table.csv";
-constexpr const char* renderFileName = "render.tif";
-constexpr const char* bandsFileName = "bands.csv";
-constexpr const char* pointsFileName = "points.csv";
-constexpr const char* reportFileName = "report.html";
-/// Longer series are left out of points.csv.
-constexpr std::int64_t maxCsvPoints = 2'000'000;
 
 /// The digest of the job whose result the folder holds, if it holds a finished one.
 [[nodiscard]] std::optional<std::string> finishedJobIn(const OutputFolder& folder);
@@ -23,8 +17,9 @@ constexpr std::int64_t maxCsvPoints = 2'000'000;
 class ResultStore {
 public:
     /// `extraFiles` are those that the job writes beside the three of every result, and `inputs` those that it reads.
+    /// `staleFiles` are those of an earlier result that go when this one replaces it.
     /// Throws InTheWay if one of the result's names is taken by an input, or by a file that is not an earlier result's.
-    ResultStore(OutputFolder& folder, const std::vector<std::string>& extraFiles,
+    ResultStore(OutputFolder& folder, const std::vector<std::string>& extraFiles, std::vector<std::string> staleFiles,
                 std::vector<std::filesystem::path> inputs);
 
     /// Throws InTheWay if it would replace any file. Otherwise nothing of an earlier result will be cleared away
@@ -45,8 +40,8 @@ private:
 
     OutputFolder& m_folder;
     std::vector<std::string> m_names;
+    std::vector<std::string> m_staleFiles;
     std::vector<std::filesystem::path> m_inputs;
-    bool m_clearsEarlierResult = true;
 };
 
 } // namespace warpfit

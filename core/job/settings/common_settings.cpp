@@ -167,13 +167,18 @@ void addAmbientPerformance(Node& job, std::vector<std::string>& warnings)
     }
 }
 
-Performance performanceOf(const Settings& settings)
+Performance performanceOf(const Settings& settings, const std::optional<RankInfo>& rank)
 {
     Performance performance = Performance::automatic();
+    if (rank) {
+        performance.threads = rank->threads;
+        performance.hostBudgetBytes /= rank->localRanks;
+    }
     performance.device = parseDeviceRequest(settings.text(deviceKey)).value_or(DeviceRequest{});
     performance.allowFallback = settings.flag("performance.device.allow_fallback");
     performance.gpuMemoryFraction = settings.number("performance.device.gpu_memory_fraction");
-    performance.loadAllInput = settings.text("performance.strategy_override") == "standard";
+    performance.reading = settings.choice<Reading>("performance.strategy_override");
+    performance.mixedPrecision = settings.flag("performance.mixed_precision");
     if (const auto items = settings.optionalNumber("performance.batch_size"))
         performance.batchItems = static_cast<std::int64_t>(*items);
     if (const auto threads = settings.optionalNumber(threadsKey))
@@ -181,6 +186,21 @@ Performance performanceOf(const Settings& settings)
     if (const auto mebibytes = settings.optionalNumber("performance.host_memory_mb"))
         performance.hostBudgetBytes = static_cast<std::size_t>(*mebibytes) << 20U;
     return performance;
+}
+
+std::uint64_t seedOf(const Settings& settings)
+{
+    return static_cast<std::uint64_t>(settings.integer("seed"));
+}
+
+double checkpointSecondsOf(const Settings& settings)
+{
+    return settings.number("checkpoint_s");
+}
+
+std::vector<std::filesystem::path> inputFilesOf(const Settings& settings)
+{
+    return settings.has("input") ? settings.files("input") : std::vector<std::filesystem::path>();
 }
 
 Performance ambientPerformance()

@@ -3,6 +3,7 @@
 // The keys that every job has, and where `performance` comes from when the job is silent.
 
 #include "core/engine/performance.h"
+#include "core/engine/sharing/peers.h"
 #include "core/job/settings/settings.h"
 
 namespace warpfit {
@@ -18,7 +19,12 @@ namespace warpfit {
 /// Damaged preferences are left out, with a line in `warnings`; a bad WARPFIT_DEVICE is an InputError.
 void addAmbientPerformance(Node& job, std::vector<std::string>& warnings);
 
-[[nodiscard]] Performance performanceOf(const Settings& settings);
+/// With `rank`, what the job leaves open is that rank's share of its machine.
+[[nodiscard]] Performance performanceOf(const Settings& settings, const std::optional<RankInfo>& rank = {});
+[[nodiscard]] std::uint64_t seedOf(const Settings& settings);
+[[nodiscard]] double checkpointSecondsOf(const Settings& settings);
+/// The files in the job's `input`; none if it has no such key. Throws InputError if one does not exist.
+[[nodiscard]] std::vector<std::filesystem::path> inputFilesOf(const Settings& settings);
 /// What a job with no `performance` section gets now.
 [[nodiscard]] Performance ambientPerformance();
 

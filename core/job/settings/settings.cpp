@@ -11,49 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Text that sorts naturally: numbers are padded to one length, and a name ends (at its dot) before any letter.
-std::string naturalKey(const std::string& name)
-{
-    constexpr std::size_t paddedDigits = 24;
-    std::string key;
-    for (std::size_t at = 0; at < name.size();) {
-        const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-        if (digits > 0)
-            key += std::string(paddedDigits - std::min(digits, paddedDigits), '0') + name.substr(at, digits);
-        else
-            key += name[at] == '.' ? '\1' : name[at];
-        at += std::max<std::size_t>(digits, 1);
-    }
-    return key;
-}
-
-std::string globEscaped(const std::string& text)
-{
-    std::string pattern;
-    for (const char letter : text)
-        pattern += concat(std::string_view("*?[\\").find(letter) == std::string_view::npos ? "" : "\\", letter);
-    return pattern;
-}
-
-std::vector<fs::path> filesNamed(const fs::path& path)
-{
-    std::error_code ignored;
-    if (fs::exists(path, ignored))
-        return {path};
-    // Folders that exist are taken literally, even if their names hold brackets.
-    fs::path literal;
-    fs::path pattern;
-    for (const fs::path& part : path) {
-        if (pattern.empty() && fs::exists(literal / part, ignored))
-            literal /= part;
-        else
-            pattern /= part;
-    }
-    std::vector<fs::path> matches = matchingFiles(globEscaped(literal.string()) / pattern);
-    std::ranges::sort(matches, inNaturalOrder);
-    return matches;
-}
-
 bool holds(const Condition& when, const Node& job, const Schema& schema)
 {
     if (when.key.empty())
@@ -74,10 +31,12 @@ bool takesDefault(const Node& job, const std::string& key, const Schema& schema)
 
 } // namespace
 
-Settings::Settings(Node root, const Schema& schema, fs::path folder)
-    : m_root(std::move(root)), m_schema(&schema), m_folder(std::move(folder))
+Settings::Settings(Node root, const Schema& schema, fs::path folder, NamedArrays arrays)
+    : m_root(std::move(root)), m_schema(&schema), m_folder(std::move(folder)), m_arrays(std::move(arrays))
 {
     schema.check(m_root);
+    for (const auto& [name, array] : m_arrays)
+        requireWholeArray(name, array);
 }
 
 Node Settings::value(std::string_view key) const
@@ -134,18 +93,31 @@ std::array<double, 2> Settings::interval(std::string_view key, std::array<double
     return whole;
 }
 
-std::vector<fs::path> Settings::files(std::string_view key) const
+std::size_t Settings::choiceIndex(std::string_view key) const
+{
+    const std::vector<std::string>& choices = m_schema->find(key)->choices;
+    return std::ranges::find(choices, text(key)) - choices.begin();
+}
+
+InputList Settings::inputs(const std::string& key) const
 {
     const Node given = value(key);
-    std::vector<fs::path> paths;
+    InputList list{placeOf(key), {}, given.isList() || given.text.find_first_of("*?") != std::string::npos};
     for (const Node& name : given.isList() ? given.items : std::vector{given}) {
-        const fs::path path = pathFrom(m_folder, name.text);
-        const std::vector<fs::path> some = filesNamed(path);
-        if (some.empty()) {
-            throw InputError(name.origin.place(), concat(key, " names ", path.string(), ", but there is no such file."),
-                             std::string(key));
-        }
-        paths.insert(paths.end(), some.begin(), some.end());
+        const auto array = m_arrays.find(name.text);
+        list.names.push_back(
+            {array == m_arrays.end() ? Input{pathFrom(m_folder, name.text)} : Input{name.text, array->second},
+             name.origin.place()});
+    }
+    return list;
+}
+
+std::vector<fs::path> Settings::files(const std::string& key) const
+{
+    std::vector<fs::path> paths;
+    for (const Input& input : inputs(key).resolve()) {
+        if (!input.array)
+            paths.push_back(input.path);
     }
     return paths;
 }
@@ -191,21 +163,22 @@ void Settings::checkPresence() const
     }
 }
 
-std::vector<std::string> Settings::unusedKeys() const
+std::vector<Warning> Settings::unusedKeys() const
 {
     std::map<std::string, std::vector<std::string>> keysByCause;
     for (const Setting* setting : m_schema->settings()) {
         if (has(setting->key) && !holds(setting->usedWhen, m_root, *m_schema))
             keysByCause[setting->usedWhen.key].push_back(setting->key);
     }
-    std::vector<std::string> warnings;
+    std::vector<Warning> warnings;
     warnings.reserve(keysByCause.size());
     for (const auto& [cause, keys] : keysByCause)
-        warnings.push_back(concat("Ignored, because ", cause, " is ", text(cause), ": ", join(keys, ", "), "."));
+        warnings.push_back(
+            {concat("Ignored, because ", cause, " is ", text(cause), ": ", join(keys, ", "), "."), keys});
     return warnings;
 }
 
-void Settings::fail(const std::string& key, std::string_view problem) const
+SettingPlace Settings::placeOf(const std::string& key) const
 {
     const Node* nearby = nullptr;
     for (std::string_view part = key; !nearby && !part.empty();) {
@@ -213,7 +186,7 @@ void Settings::fail(const std::string& key, std::string_view problem) const
         const auto dot = part.rfind('.');
         part = part.substr(0, dot == std::string_view::npos ? 0 : dot);
     }
-    throw InputError((nearby ? nearby : &m_root)->origin.place(), concat(key, " ", problem), key);
+    return {key, (nearby ? nearby : &m_root)->origin.place()};
 }
 
 Node Settings::resolved() const
@@ -224,8 +197,9 @@ Node Settings::resolved() const
             takesDefault(m_root, setting->key, *m_schema))
             job.set(setting->key, value(setting->key));
     }
-    return withPaths(std::move(job), *m_schema,
-                     [this](const fs::path& path) { return fs::absolute(pathFrom(m_folder, path)); });
+    return withPaths(std::move(job), *m_schema, [this](const fs::path& path) {
+        return m_arrays.contains(path) ? path : fs::absolute(pathFrom(m_folder, path));
+    });
 }
 
 bool applies(const Setting& setting, const Node& job, const Schema& schema)
@@ -251,11 +225,6 @@ fs::path pathFrom(const fs::path& folder, const fs::path& path)
 {
     const std::optional<std::string> home = environmentVariable("HOME");
     return home && path.native().starts_with("~/") ? fs::path(*home + path.native().substr(1)) : folder / path;
-}
-
-bool inNaturalOrder(const fs::path& a, const fs::path& b)
-{
-    return std::pair(naturalKey(a.string()), a) < std::pair(naturalKey(b.string()), b);
 }
 
 } // namespace warpfit

@@ -59,12 +59,10 @@ private:
     [[nodiscard]] double number(const char* name) const { return m_settings.number(key(name)); }
     [[nodiscard]] int whole(const char* name) const { return static_cast<int>(m_settings.integer(key(name))); }
 
-    /// The choices are in the order of the enumeration.
     template <class Enumeration>
     [[nodiscard]] Enumeration chosen(const char* name) const
     {
-        const std::vector<std::string>& choices = m_settings.schema().find(key(name))->choices;
-        return static_cast<Enumeration>(std::ranges::find(choices, m_settings.text(key(name))) - choices.begin());
+        return m_settings.choice<Enumeration>(key(name));
     }
 
     /// They are widened by the rounding error of a stepped or converted x.

@@ -85,7 +85,7 @@ struct Rig {
     DeviceRecord run(std::string_view device)
     {
         performance.device = parseDeviceRequest(device).value_or(DeviceRequest{});
-        Dispatcher dispatcher(performance, gpu, progress, stage.stop.get_token());
+        Dispatcher dispatcher({performance, gpu, progress, stage.stop.get_token()});
         dispatcher.run(stage);
         return dispatcher.record();
     }

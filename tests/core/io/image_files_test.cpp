@@ -72,7 +72,7 @@ void writeHdf5(const std::filesystem::path& path, const std::function<void(hid_t
 }
 
 /// The page that each frame of the files' channel is, as one text.
-std::string pagesOf(const std::vector<std::filesystem::path>& paths, std::optional<int> channel)
+std::string pagesOf(const std::vector<Input>& paths, std::optional<int> channel)
 {
     const ImageSeries series = ImageSeries::open(paths, "", channel);
     std::string pages;

@@ -24,7 +24,7 @@ Result smallResult()
 void store(const Workspace& space, Result& result, const std::stop_token& stop = {})
 {
     OutputFolder folder(space.path(""), OutputFolder::Command::Run);
-    ResultStore(folder, {}, {}).store(result, 1, stop);
+    ResultStore(folder, {}, {}, {}).store(result, 1, stop);
 }
 
 class ResultFilesTest : public QObject {
@@ -58,8 +58,11 @@ private Q_SLOTS:
         Result stored = smallResult();
         stored.keptRows = {0, 2};
         stored.render = {2, 1, 12.5, {1, 2}};
+        stored.tables["drift"] = {{{"frame", "", Integers{4}}}};
+        stored.addCsvOf("drift");
         store(space, stored);
-        QCOMPARE(space.list(""), "render.tif result.h5 summary.json table.csv");
+        QCOMPARE(space.read("drift.csv"), "frame\n4\n");
+        QCOMPARE(space.list(""), "drift.csv result.h5 summary.json table.csv");
         QCOMPARE(space.read("table.csv"), "id,x_nm,note\n0,0.1,'=1+1\n2,100000,-2.5\n");
 
         const Result opened = readResultFile(space.path("result.h5"));
@@ -92,7 +95,7 @@ private Q_SLOTS:
         const Workspace space;
         space.write("render.tif", "a movie");
         Result result = smallResult();
-        result.render = {2, 1, 12.5, {1, 2}};
+        result.files["render.tif"] = [](const FileWriting& to) { to.file.append("an image"); };
         result.inputs.push_back({space.path("render.tif")});
         VERIFY_CONTAINS(errorOf([&] { store(space, result); }), "is an input");
         QCOMPARE(space.read("render.tif"), "a movie");

@@ -115,10 +115,15 @@ private:
     void runWith(Journal& journal) const
     {
         Progress progress;
-        Dispatcher dispatcher(performanceOf(m_job.settings), *space.workbench.gpus, progress, {});
-        dispatcher.setScratchFolder(space.path(""));
-        dispatcher.setParticipants(nullptr, &journal);
-        static_cast<void>(m_job.analysis->run(m_job.settings, dispatcher));
+        RunContext context({performanceOf(m_job.settings),
+                            *space.workbench.gpus,
+                            progress,
+                            {},
+                            {},
+                            space.path(""),
+                            nullptr,
+                            &journal});
+        static_cast<void>(computeJob(m_job, context));
     }
 
     void withCheckpoint(const std::function<void(Checkpoint&)>& work) const

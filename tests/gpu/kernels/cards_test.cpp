@@ -18,8 +18,9 @@ private Q_SLOTS:
         Performance performance = Performance::automatic();
         performance.device = {DeviceRequest::Kind::Gpu};
         Progress progress;
-        Dispatcher dispatcher(performance, *workbench.gpus, progress, {});
-        Slot& slot = dispatcher.engineFor({}).slot(0);
+        RunContext context({performance, *workbench.gpus, progress});
+        context.dispatcher().selectDevice({});
+        Slot& slot = context.dispatcher().engine().slot(0);
         const auto kernels = dynamic_cast<ModuleRuntime&>(*workbench.gpus)
                                  .kernels(&gpu::Module::makeSpotKernels, localize::cpuSpotKernels)(slot);
         const localize::SpotSetup setup;
@@ -30,7 +31,7 @@ private Q_SLOTS:
         for (const Workload& workload :
              {workbench.workloads().front(), workbench.find("transform")->workloads().front()}) {
             const std::unique_ptr<Problem> problem = workload.prepare(5000, {});
-            problem->makeResident(5000, dispatcher)();
+            problem->makeResident(5000, context)();
             QVERIFY(problem->answer().correct);
         }
     }

@@ -48,7 +48,7 @@ private Q_SLOTS:
         QFETCH(bool, withMaps);
         const Workspace space(makeWorkbench());
         std::string job = concat("analysis: localize\ninput: rois.h5\npsf: {model: ", psf.toStdString(), "}\n");
-        Optics optics{.psf = psfOf(localizeSettings(job)), .seed = freshSeed()};
+        Optics optics{.psf = psfOf(spotSpecOf(localizeSettings(job))), .seed = freshSeed()};
         if (withMaps)
             job += addMaps(space, optics, 64);
         space.writeImages("rois.h5",

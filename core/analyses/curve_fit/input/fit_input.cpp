@@ -1,7 +1,6 @@
 #include "core/analyses/curve_fit/input/fit_input.h"
 
 #include "core/base/text.h"
-#include "core/job/settings/common_settings.h"
 #include "core/signal/signal_input.h"
 #include "core/signal/step_pipeline.h"
 
@@ -9,29 +8,15 @@ namespace warpfit::curve_fit {
 
 using namespace dsp;
 
-void checkSteps(const Settings& settings, const FitSpec& spec)
-{
-    for (const Step& step : stepsOf(settings)) {
-        if (spec.variables > 1)
-            settings.fail("steps", "take one x, but x is a list.");
-        if (std::holds_alternative<Integral>(step.action))
-            settings.fail("steps", "has integral, which changes no curve. Use it in a transform job.");
-        if (spec.noise == Noise::Known && !step.keepsSigma())
-            settings.fail("sigma", concat("no longer describes y after step ", step.number, " (", step.name,
-                                          "). Remove one or the other."));
-    }
-}
-
-FitInput readFitInput(const Settings& settings, const FitSpec& spec, const std::filesystem::path& folder,
+FitInput readFitInput(const CurveFitSpec& spec, const Performance& performance, const std::filesystem::path& folder,
                       const std::stop_token& stop)
 {
-    const std::vector<Step> steps = stepsOf(settings);
+    const std::vector<Step>& steps = spec.steps;
     if (steps.empty())
-        return {curves::readCurves(settings, spec.pointRules(), stop)};
+        return {curves::readCurves(spec.curves, spec.fit.pointRules(), performance, stop)};
 
-    const Performance performance = performanceOf(settings);
     const Storage storage = storageFor(performance, folder);
-    SignalInput raw = readSignals(settings, storage, stop);
+    SignalInput raw = readSignals(spec.curves, performance, storage, stop);
     const Transformed output = transformOnCpu(raw.series, steps, performance, storage, stop);
     const Signals& series = output.series;
     performance.requireMemory(6 * sizeof(double) * static_cast<double>(series.points()), "holding the curves",
@@ -39,8 +24,10 @@ FitInput readFitInput(const Settings& settings, const FitSpec& spec, const std::
 
     FitInput input{{std::move(raw.labels), curves::CurveSet(1, series.sigma != nullptr)}};
     // The model's rules apply to what the steps leave; the range and the units have been dealt with.
-    const Settings rest = settings.with({{"range", Node()}, {"units", Node()}});
-    curves::PointFilter filter(rest, curves::curveChoiceOf(rest), spec.pointRules());
+    curves::CurveChoice rest = spec.curves.choice;
+    rest.range.reset();
+    rest.xUnit.value = rest.yUnit.value = "";
+    curves::PointFilter filter(rest, spec.fit.pointRules());
     std::vector<curves::Units> units;
     for (const Signal& curve : series.curves) {
         const IndexRange all{0, curve.count};

@@ -9,11 +9,8 @@ struct FitInput : curves::CurveInput {
     std::vector<bool> hasBadX; ///< for a step, by curve; empty if there are no steps
 };
 
-/// Throws InputError if the job's steps cannot go with the rest of it.
-void checkSteps(const Settings& settings, const FitSpec& spec);
-
 /// The curves, after any steps. Long ones may need scratch files in `folder`. Throws InputError or Cancelled.
-[[nodiscard]] FitInput readFitInput(const Settings& settings, const FitSpec& spec, const std::filesystem::path& folder,
-                                    const std::stop_token& stop);
+[[nodiscard]] FitInput readFitInput(const CurveFitSpec& spec, const Performance& performance,
+                                    const std::filesystem::path& folder, const std::stop_token& stop);
 
 } // namespace warpfit::curve_fit

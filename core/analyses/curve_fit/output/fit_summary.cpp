@@ -56,7 +56,7 @@ std::vector<std::string> modelWarnings(const FitSpec& spec, const curves::CurveI
     return doubts;
 }
 
-std::vector<std::string> statusWarnings(const Settings& settings, const FitSpec& spec, const curves::CurveInput& input,
+std::vector<std::string> statusWarnings(const CurveFitSpec& spec, const curves::CurveInput& input,
                                         const Estimates& estimates)
 {
     const std::vector<Status>& statuses = estimates.statuses;
@@ -69,11 +69,11 @@ std::vector<std::string> statusWarnings(const Settings& settings, const FitSpec&
         const auto others = std::ranges::count(statuses, *first) - 1;
         const std::string counts =
             *first == Status::TooFewPoints
-                ? concat(
-                      " It has ", counted(input.curves[curve].count, "point"), " for ",
-                      counted(std::ranges::count_if(spec.parameters, [](const Parameter& one) { return !one.fixed; }),
-                              "parameter"),
-                      settings.has("range") ? ", within the range." : ".")
+                ? concat(" It has ", counted(input.curves[curve].count, "point"), " for ",
+                         counted(std::ranges::count_if(spec.fit.parameters,
+                                                       [](const Parameter& one) { return !one.fixed; }),
+                                 "parameter"),
+                         spec.curves.choice.range ? ", within the range." : ".")
                 : "";
         sentences.push_back(concat("Curve ", curve, " (", inQuotes(input.names.text(curve)), ")",
                                    others > 0 ? concat(" and ", groupedNumber(others), " more are ") : " is ",

@@ -8,8 +8,8 @@ namespace warpfit::curve_fit {
 [[nodiscard]] std::vector<std::string> modelWarnings(const FitSpec& spec, const curves::CurveInput& input);
 
 /// A sentence, with advice, for each status other than `ok` that occurs. Throws an InputError if no curve was fitted.
-[[nodiscard]] std::vector<std::string> statusWarnings(const Settings& settings, const FitSpec& spec,
-                                                      const curves::CurveInput& input, const Estimates& estimates);
+[[nodiscard]] std::vector<std::string> statusWarnings(const CurveFitSpec& spec, const curves::CurveInput& input,
+                                                      const Estimates& estimates);
 
 /// The analysis's part of summary.json.
 [[nodiscard]] Json fitSummary(const FitSpec& spec, const curves::CurveInput& input, const Estimates& estimates);

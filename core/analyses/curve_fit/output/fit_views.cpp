@@ -71,7 +71,7 @@ Numbers modelAt(const CurveModel& model, const Numbers& point, const std::vector
 
 FitSpec specOf(const Result& result)
 {
-    FitSpec spec = fitSpecOf({parseYaml(result.job, "the result's job"), fitSchema(), {}});
+    FitSpec spec = curveFitSpecOf({parseYaml(result.job, "the result's job"), fitSchema(), {}}).fit;
     spec.setUnitOfX(result.summary.at("result").at("x_unit"));
     return spec;
 }

@@ -1,8 +1,8 @@
 #include "core/analyses/curve_fit/settings/fit_spec.h"
 
 #include "core/base/text.h"
-#include "core/curves/conditions.h"
 #include "core/curves/curve_input.h"
+#include "core/job/settings/common_settings.h"
 
 namespace warpfit::curve_fit {
 namespace {
@@ -93,7 +93,7 @@ void readNoise(const Settings& settings, const curves::CurveChoice& choice, FitS
     spec.noiseSd = parameterOf(settings, noiseParameter.name, &noiseParameter);
     if (spec.noiseSd.lower < 0 || spec.noiseSd.fixed == 0)
         settings.fail("parameters.noise_sd", "must stay above 0.");
-    if (!choice.sigma && !choice.sigmaValue)
+    if (!choice.hasSigma())
         return;
     if (settings.text("noise") == "log")
         settings.fail("noise", "is log, but sigma gives the noise of y itself. Remove one. For a known relative error, "
@@ -126,13 +126,57 @@ void checkColumnNames(const Settings& settings, const FitSpec& spec)
 {
     curves::ColumnNames taken({"rss", "dof", "aic", "iterations", "divergences"});
     const std::vector<std::string> suffixes = columnSuffixes(spec.isBayes);
-    taken.claim(settings, "parameters", noiseParameter.name, suffixes);
+    taken.claim(settings.placeOf("parameters." + noiseParameter.name), noiseParameter.name, suffixes);
     for (const Parameter& parameter : spec.parameters)
-        taken.claim(settings, "parameters", parameter.name, suffixes);
+        taken.claim(settings.placeOf("parameters." + parameter.name), parameter.name, suffixes);
     for (const Derived& derived : spec.derived)
-        taken.claim(settings, "derived", derived.name, suffixes);
+        taken.claim(settings.placeOf("derived." + derived.name), derived.name, suffixes);
     for (const std::string& condition : spec.conditions)
-        taken.claim(settings, "conditions", condition);
+        taken.claim(settings.placeOf("conditions." + condition), condition);
+}
+
+FitSpec fitSpecOf(const Settings& settings, const curves::CurveSpec& data)
+{
+    const curves::CurveChoice& choice = data.choice;
+    const auto count = [&](const char* key) { return static_cast<int>(settings.integer(concat("sampler.", key))); };
+    FitSpec spec{.variables = choice.variables(),
+                 .isBayes = settings.text("method") == "bayes",
+                 .sampler = {count("chains"), count("warmup"), count("draws"), count("max_depth"),
+                             settings.number("sampler.target_accept")},
+                 .seed = seedOf(settings),
+                 .interval = {settings.number("level"), settings.text("interval") == "hdi"}};
+    if (settings.has("model") == settings.has("formula")) {
+        settings.fail("model", settings.has("model")
+                                   ? "and formula are both given. Remove one."
+                                   : concat("is missing. Choose ", settings.schema().find("model")->expectation(),
+                                            ", or give a formula."));
+    }
+    if (spec.interval.shortest && !spec.isBayes)
+        settings.fail("interval", "is hdi, which needs method bayes. Least squares gives equal tails (eti).");
+    if (settings.has("model"))
+        readBuiltin(settings, spec);
+    else
+        readFormula(settings, spec);
+    readNoise(settings, choice, spec);
+    readDerived(settings, spec);
+    spec.conditions = data.conditions.names();
+    checkColumnNames(settings, spec);
+    if (const Node* at = settings.root().find("predict.x"))
+        spec.predictAt = curves::xValuesOf(*at, "predict.x", spec.variables);
+    return spec;
+}
+
+void checkSteps(const Settings& settings, const std::vector<dsp::Step>& steps, const FitSpec& spec)
+{
+    for (const dsp::Step& step : steps) {
+        if (spec.variables > 1)
+            settings.fail("steps", "take one x, but x is a list.");
+        if (std::holds_alternative<dsp::Integral>(step.action))
+            settings.fail("steps", "has integral, which changes no curve. Use it in a transform job.");
+        if (spec.noise == Noise::Known && !step.keepsSigma())
+            settings.fail("sigma", concat("no longer describes y after step ", step.number, " (", step.name,
+                                          "). Remove one or the other."));
+    }
 }
 
 } // namespace
@@ -165,34 +209,12 @@ std::optional<int> FitSpec::variableNamed(const std::string& name) const
     return std::nullopt;
 }
 
-FitSpec fitSpecOf(const Settings& settings)
+CurveFitSpec curveFitSpecOf(const Settings& settings)
 {
-    const curves::CurveChoice choice = curves::curveChoiceOf(settings);
-    const auto count = [&](const char* key) { return static_cast<int>(settings.integer(concat("sampler.", key))); };
-    FitSpec spec{.variables = choice.variables(),
-                 .isBayes = settings.text("method") == "bayes",
-                 .sampler = {count("chains"), count("warmup"), count("draws"), count("max_depth"),
-                             settings.number("sampler.target_accept")},
-                 .seed = static_cast<std::uint64_t>(settings.integer("seed")),
-                 .interval = {settings.number("level"), settings.text("interval") == "hdi"}};
-    if (settings.has("model") == settings.has("formula")) {
-        settings.fail("model", settings.has("model")
-                                   ? "and formula are both given. Remove one."
-                                   : concat("is missing. Choose ", settings.schema().find("model")->expectation(),
-                                            ", or give a formula."));
-    }
-    if (spec.interval.shortest && !spec.isBayes)
-        settings.fail("interval", "is hdi, which needs method bayes. Least squares gives equal tails (eti).");
-    if (settings.has("model"))
-        readBuiltin(settings, spec);
-    else
-        readFormula(settings, spec);
-    readNoise(settings, choice, spec);
-    readDerived(settings, spec);
-    spec.conditions = curves::Conditions(settings).names();
-    checkColumnNames(settings, spec);
-    if (const Node* at = settings.root().find("predict.x"))
-        spec.predictAt = curves::xValuesOf(*at, "predict.x", spec.variables);
+    CurveFitSpec spec{curves::curveSpecOf(settings)};
+    spec.fit = fitSpecOf(settings, spec.curves);
+    spec.steps = dsp::stepsOf(settings);
+    checkSteps(settings, spec.steps, spec.fit);
     return spec;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/analyses/curve_fit/settings/parameter_spec.h"
+#include "core/curves/settings/curve_spec.h"
 #include "core/curves/settings/x_values.h"
 #include "core/formula/parser.h"
+#include "core/signal/settings/steps.h"
 #include "core/solvers/draw_summary.h"
 #include "core/solvers/nuts.h"
 
@@ -51,8 +53,15 @@ struct FitSpec {
 
 constexpr int maxParameters = maxUnknowns - 1;
 
+/// All that a curve_fit job says.
+struct CurveFitSpec {
+    curves::CurveSpec curves;
+    std::vector<dsp::Step> steps; ///< that the curves go through first
+    FitSpec fit;
+};
+
 /// Throws InputError.
-[[nodiscard]] FitSpec fitSpecOf(const Settings& settings);
+[[nodiscard]] CurveFitSpec curveFitSpecOf(const Settings& settings);
 
 /// What is added to a parameter's name for each of its columns.
 [[nodiscard]] std::vector<std::string> columnSuffixes(bool isBayes);

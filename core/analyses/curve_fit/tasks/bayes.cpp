@@ -109,7 +109,7 @@ private:
     DrawnBands m_bands;
 };
 
-void makeRoomForDraws(const FitSpec& spec, Estimates& estimates, Dispatcher& dispatcher)
+void makeRoomForDraws(const FitSpec& spec, Estimates& estimates, RunContext& context)
 {
     std::vector<int> sampled = estimates.freeQuantities;
     for (int k = 0; k < std::ssize(spec.derived); ++k)
@@ -117,15 +117,14 @@ void makeRoomForDraws(const FitSpec& spec, Estimates& estimates, Dispatcher& dis
     const std::size_t count = estimates.statuses.size();
     const double eachBytes = 1.0 * spec.sampler.chains * spec.sampler.draws * sizeof(double);
     const auto workingArrays = static_cast<double>(sampled.size() + 10 + spec.derived.size() * spec.parameters.size());
-    dispatcher.requireMemory(eachBytes * workingArrays,
-                             "summarising one curve's draws (sampler.chains × sampler.draws)");
+    context.requireMemory(eachBytes * workingArrays, "summarising one curve's draws (sampler.chains × sampler.draws)");
 
     const double bytes = eachBytes * static_cast<double>(count * sampled.size());
-    const double room = static_cast<double>(dispatcher.performance().hostBudgetBytes) / 2;
+    const double room = static_cast<double>(context.performance().hostBudgetBytes) / 2;
     if (bytes > std::min(maxKeptBytes, room)) {
-        dispatcher.progress().warn(concat("The draws are left out of result.h5: they would take ", byteSize(bytes),
-                                          ", which is over ",
-                                          bytes > maxKeptBytes ? "1 GB." : "half of the memory limit."));
+        context.progress().warn(concat("The draws are left out of result.h5: they would take ", byteSize(bytes),
+                                       ", which is over ",
+                                       bytes > maxKeptBytes ? "1 GB." : "half of the memory limit."));
         return;
     }
     const std::vector<std::uint64_t> shape{count, static_cast<std::uint64_t>(spec.sampler.chains),
@@ -137,16 +136,16 @@ void makeRoomForDraws(const FitSpec& spec, Estimates& estimates, Dispatcher& dis
 
 } // namespace
 
-Estimates bayesEstimates(const FitWork& work, const curves::CurveInput& input, const Fits& fits, Dispatcher& dispatcher)
+Estimates bayesEstimates(const FitWork& work, const curves::CurveInput& input, const Fits& fits, RunContext& context)
 {
     Estimates estimates(work.model, input);
     for (std::int64_t curve = 0; curve < work.curves.size(); ++curve)
         estimates.statuses[curve] =
             work.curves[curve].count > work.model.size() ? Status::BadStart : Status::TooFewPoints;
-    makeRoomForDraws(work.model.spec, estimates, dispatcher);
+    makeRoomForDraws(work.model.spec, estimates, context);
 
-    const Performance& performance = dispatcher.performance();
-    dispatcher.progress().announce("Finding the modes");
+    const Performance& performance = context.performance();
+    context.progress().announce("Finding the modes");
     const Posteriors posteriors = approximatePosteriors(work, fits, performance.threads);
     estimates.tables["priors"] = priorTable(estimates, posteriors);
 
@@ -158,8 +157,8 @@ Estimates bayesEstimates(const FitWork& work, const curves::CurveInput& input, c
                          parallelFor(std::ssize(finished), performance.threads,
                                      [&](std::int64_t i) { summariser.add(finished[i]); });
                      });
-    dispatcher.runLast(stage);
-    dispatcher.progress().announce("Summarising");
+    context.dispatcher().runLast(stage);
+    context.progress().announce("Summarising");
     stage.flush();
     estimates.statistics = {{"divergences", "", std::move(divergences)}};
     return estimates;

@@ -29,14 +29,14 @@ Posteriors approximatePosteriors(const FitWork& work, const Fits& fits, int thre
     return posteriors;
 }
 
-class ChainStage::Worker final : public BlockWorker {
+class ChainStage::Worker final : public TypedWorker<Block> {
 public:
     Worker(const ChainStage& stage, Slot& slot)
         : m_stage(stage), m_slot(slot), m_kernels(stage.m_work.kernels.make(slot))
     {
     }
 
-    std::vector<BlockOutput> compute(IndexRange blocks) override
+    std::vector<Block> computeBlocks(IndexRange blocks) override
     {
         const FitWork& work = m_stage.m_work;
         const Posteriors& posteriors = m_stage.m_posteriors;
@@ -61,12 +61,11 @@ public:
             parts.push_back(CurvePart::whole(work.curves, curve));
 
         const Chains sampled = m_kernels->sample(view, work.model.residuals.pack(parts, m_runner, m_slot), batch);
-        std::vector<BlockOutput> outputs(blocks.count);
-        const std::size_t each = sampled.draws.size() / outputs.size();
-        for (std::size_t i = 0; i < outputs.size(); ++i) {
-            appendArray(outputs[i], std::span(&sampled.divergences[i], 1));
-            appendArray(outputs[i], std::span(sampled.draws).subspan(i * each, each));
-        }
+        std::vector<Block> outputs;
+        const std::size_t each = sampled.draws.size() / blocks.count;
+        for (std::int64_t i = 0; i < blocks.count; ++i)
+            outputs.emplace_back(std::span(&sampled.divergences[i], 1),
+                                 std::span(sampled.draws).subspan(i * each, each));
         return outputs;
     }
 
@@ -80,9 +79,9 @@ private:
 ChainStage::ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t maxBytes,
                        Sink sink)
     : m_work(std::move(work)), m_posteriors(posteriors), m_options(options), m_maxBytes(maxBytes),
-      m_sink(std::move(sink)),
-      m_plan(planFor(m_work.model, m_work.curves, std::ssize(posteriors.curves) * options.chains))
+      m_sink(std::move(sink))
 {
+    m_plan = planFor(m_work.model, m_work.curves, std::ssize(posteriors.curves) * options.chains);
 }
 
 StagePlan ChainStage::planFor(const CurveModel& model, const curves::CurveSet& curves, std::int64_t chains)
@@ -122,11 +121,8 @@ std::vector<KernelSample> ChainStage::samples() const
     const auto compute = [this, brief](Slot& slot, std::int64_t part) {
         const ChainStage stage(m_work, m_posteriors, brief, 0, {});
         std::vector<SampleItem> items;
-        for (const BlockOutput& output : stage.makeWorker(slot)->compute({part * brief.chains, brief.chains})) {
-            BlockReader reader(output);
-            static_cast<void>(reader.array<int>());
-            items.push_back({.key = std::ssize(items), .values = reader.array<double>(), .isTelling = true});
-        }
+        for (const Block& chain : Worker(stage, slot).computeBlocks({part * brief.chains, brief.chains}))
+            items.push_back({.key = std::ssize(items), .values = std::get<Numbers>(chain.arrays()), .isTelling = true});
         for (std::size_t i = 0; i < items.front().values.size(); ++i) {
             Numbers ofChains;
             for (const SampleItem& item : items)
@@ -148,21 +144,20 @@ std::vector<KernelSample> ChainStage::samples() const
              .compute = compute}};
 }
 
-void ChainStage::collect(std::int64_t block, BlockOutput output)
+void ChainStage::take(std::int64_t number, Block block)
 {
     const int unknowns = m_work.model.view().unknowns();
     const std::size_t perCurve = std::size_t{1} * m_options.chains * m_options.draws;
-    if (block % m_options.chains == 0) {
+    if (number % m_options.chains == 0) {
         if (m_waiting.size() * perCurve * unknowns * sizeof(double) > m_maxBytes)
             flush();
-        m_waiting.push_back({m_posteriors.curves[block / m_options.chains], std::vector(unknowns, Numbers(perCurve))});
+        m_waiting.push_back({m_posteriors.curves[number / m_options.chains], std::vector(unknowns, Numbers(perCurve))});
     }
-    BlockReader reader(output);
-    m_waiting.back().divergences += reader.array<int>().at(0);
-    const Numbers draws = reader.array<double>();
+    const auto [divergences, draws] = block.arrays();
+    m_waiting.back().divergences += divergences.at(0);
     for (std::ptrdiff_t i = 0; i < unknowns; ++i)
         std::copy_n(draws.begin() + i * m_options.draws, m_options.draws,
-                    m_waiting.back().unknowns[i].begin() + block % m_options.chains * m_options.draws);
+                    m_waiting.back().unknowns[i].begin() + number % m_options.chains * m_options.draws);
 }
 
 } // namespace warpfit::curve_fit

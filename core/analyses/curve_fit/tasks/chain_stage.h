@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analyses/curve_fit/tasks/fit_stage.h"
+#include "core/engine/typed_stage.h"
 
 namespace warpfit::curve_fit {
 
@@ -21,7 +22,8 @@ struct CurveDraws {
 };
 
 /// Runs each posterior's chains. A block is a chain.
-class ChainStage final : public Stage {
+/// A block is one chain: its count of divergences, and its draws.
+class ChainStage final : public TypedStage<TypedBlock<int, double>> {
 public:
     using Sink = std::function<void(std::vector<CurveDraws>)>;
 
@@ -31,10 +33,7 @@ public:
     [[nodiscard]] static StagePlan planFor(const CurveModel& model, const curves::CurveSet& curves,
                                            std::int64_t chains);
 
-    [[nodiscard]] StagePlan plan() const override { return m_plan; }
-    [[nodiscard]] std::int64_t itemsIn(std::int64_t /*block*/) const override { return 1; }
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
-    void collect(std::int64_t block, BlockOutput output) override;
     [[nodiscard]] std::vector<KernelSample> samples() const override;
 
     void flush() { m_sink(std::exchange(m_waiting, {})); }
@@ -42,12 +41,13 @@ public:
 private:
     class Worker;
 
+    void take(std::int64_t number, Block block) override;
+
     FitWork m_work;
     const Posteriors& m_posteriors;
     SamplerOptions m_options;
     std::size_t m_maxBytes;
     Sink m_sink;
-    StagePlan m_plan;
     std::vector<CurveDraws> m_waiting;
 };
 

@@ -8,7 +8,7 @@
 
 namespace warpfit::curve_fit {
 
-class FitStage::Worker final : public BlockWorker {
+class FitStage::Worker final : public TypedWorker<Block> {
 public:
     Worker(const FitStage& stage, Slot& slot)
         : m_stage(stage), m_model(stage.m_work.model), m_slot(slot), m_kernels(stage.m_work.kernels.make(slot)),
@@ -16,17 +16,17 @@ public:
     {
     }
 
-    std::vector<BlockOutput> compute(IndexRange blocks) override
+    std::vector<Block> computeBlocks(IndexRange blocks) override
     {
-        const IndexRange range = m_stage.curvesIn(blocks);
+        const IndexRange range = m_stage.itemsOf(blocks);
         const Fits fits = fit(range, true);
-        std::vector<BlockOutput> outputs(blocks.count);
+        std::vector<Block> outputs;
         for (std::int64_t block = 0; block < blocks.count; ++block) {
-            const IndexRange own = m_stage.curvesIn({blocks.first + block, 1});
+            const IndexRange own = m_stage.itemsOf({blocks.first + block, 1});
             const std::size_t first = own.first - range.first;
-            appendArray(outputs[block], std::span(fits.outcomes).subspan(first, own.count));
-            appendArray(outputs[block], std::span(fits.point(first), fits.point(first + own.count)));
-            appendArray(outputs[block], std::span(fits.inverse(first), fits.inverse(first + own.count)));
+            outputs.emplace_back(std::span(fits.outcomes).subspan(first, own.count),
+                                 std::span(fits.point(first), fits.point(first + own.count)),
+                                 std::span(fits.inverse(first), fits.inverse(first + own.count)));
         }
         return outputs;
     }
@@ -93,12 +93,10 @@ private:
     QrRefitter m_refitter;
 };
 
-FitStage::FitStage(FitWork work, std::int64_t count)
-    : m_work(std::move(work)),
-      m_plan(planFor(m_work.model, count, m_work.curves.longest(),
-                     static_cast<double>(m_work.curves.totalPoints()) / static_cast<double>(m_work.curves.size()))),
-      m_fits(m_work.model.size(), count)
+FitStage::FitStage(FitWork work, std::int64_t count) : m_work(std::move(work)), m_fits(m_work.model.size(), count)
 {
+    m_plan = planFor(m_work.model, count, m_work.curves.longest(),
+                     static_cast<double>(m_work.curves.totalPoints()) / static_cast<double>(m_work.curves.size()));
 }
 
 StagePlan FitStage::planFor(const CurveModel& model, std::int64_t curves, std::int64_t points, double meanPoints)
@@ -132,13 +130,13 @@ std::unique_ptr<BlockWorker> FitStage::makeWorker(Slot& slot) const
     return std::make_unique<Worker>(*this, slot);
 }
 
-void FitStage::collect(std::int64_t block, BlockOutput output)
+void FitStage::take(std::int64_t number, Block block)
 {
-    const std::int64_t first = curvesIn({block, 1}).first;
-    BlockReader reader(output);
-    std::ranges::copy(reader.array<FitOutcome>(), m_fits.outcomes.begin() + first);
-    std::ranges::copy(reader.array<double>(), m_fits.point(first));
-    std::ranges::copy(reader.array<double>(), m_fits.inverse(first));
+    const std::int64_t first = itemsOf({number, 1}).first;
+    const auto [outcomes, points, inverses] = block.arrays();
+    std::ranges::copy(outcomes, m_fits.outcomes.begin() + first);
+    std::ranges::copy(points, m_fits.point(first));
+    std::ranges::copy(inverses, m_fits.inverse(first));
 }
 
 std::vector<KernelSample> FitStage::samples() const
@@ -151,12 +149,6 @@ std::vector<KernelSample> FitStage::samples() const
              .parts = std::min<std::int64_t>(divideUp(m_plan.items, perPart), 64),
              .timedItems = std::min(perPart, m_plan.items),
              .compute = compute}};
-}
-
-IndexRange FitStage::curvesIn(IndexRange blocks) const
-{
-    const std::int64_t first = blocks.first * m_plan.itemsPerBlock;
-    return {first, std::min(blocks.count * m_plan.itemsPerBlock, m_plan.items - first)};
 }
 
 GpuCost gpuCostOf(double cpuSeconds, double hostSeconds, std::size_t linkBytes)

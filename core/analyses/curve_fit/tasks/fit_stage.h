@@ -2,6 +2,7 @@
 
 #include "core/analyses/curve_fit/tasks/curve_model.h"
 #include "core/engine/stage.h"
+#include "core/engine/typed_stage.h"
 
 namespace warpfit::curve_fit {
 
@@ -14,27 +15,25 @@ struct FitWork {
 };
 
 /// Fits the first `count` curves by least squares; a long one only at some of its points.
-class FitStage final : public Stage {
+/// A block holds each curve's outcome, its parameters, and the inverse of its JᵀJ.
+class FitStage final : public TypedStage<TypedBlock<FitOutcome, double, double>> {
 public:
     FitStage(FitWork work, std::int64_t count);
 
     [[nodiscard]] static StagePlan planFor(const CurveModel& model, std::int64_t curves, std::int64_t points,
                                            double meanPoints);
 
-    [[nodiscard]] StagePlan plan() const override { return m_plan; }
-    [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override { return curvesIn({block, 1}).count; }
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
-    void collect(std::int64_t block, BlockOutput output) override;
     [[nodiscard]] std::vector<KernelSample> samples() const override;
 
     [[nodiscard]] Fits takeFits() { return std::move(m_fits); }
 
 private:
     class Worker;
-    [[nodiscard]] IndexRange curvesIn(IndexRange blocks) const;
+
+    void take(std::int64_t number, Block block) override;
 
     FitWork m_work;
-    StagePlan m_plan;
     Fits m_fits;
 };
 

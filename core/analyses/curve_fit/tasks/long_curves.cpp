@@ -4,6 +4,7 @@
 #include "core/analyses/curve_fit/tasks/qr_refitter.h"
 #include "core/base/text.h"
 #include "core/engine/pipeline.h"
+#include "core/engine/typed_stage.h"
 
 namespace warpfit::curve_fit {
 namespace {
@@ -15,7 +16,7 @@ struct LongFit {
 };
 
 /// The sums at each fit's trial point.
-class SumStage final : public Stage {
+class SumStage final : public TypedStage<TypedBlock<double>> {
 public:
     SumStage(const FitWork& work, std::vector<LongFit>& fits, int pass) : m_work(work), m_view(work.model.view())
     {
@@ -40,17 +41,10 @@ public:
         m_plan.blocks = std::ssize(m_blocks);
     }
 
-    [[nodiscard]] StagePlan plan() const override { return m_plan; }
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override { return m_blocks[block].points.count; }
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override
     {
         return std::make_unique<Worker>(*this, slot);
-    }
-
-    void collect(std::int64_t block, BlockOutput output) override
-    {
-        Numbers& sums = m_blocks[block].fit->sums;
-        std::ranges::transform(sums, BlockReader(output).array<double>(), sums.begin(), std::plus{});
     }
 
     /// A sum of products agrees to a millionth of the most that it could be, by the sums of squares, or to within the
@@ -58,7 +52,7 @@ public:
     [[nodiscard]] std::vector<KernelSample> samples() const override
     {
         const auto compute = [this](Slot& slot, std::int64_t block) {
-            SampleItem item{.values = BlockReader(makeWorker(slot)->compute({block, 1}).front()).array<double>(),
+            SampleItem item{.values = std::get<Numbers>(Worker(*this, slot).computeBlocks({block, 1}).front().arrays()),
                             .isTelling = true};
             const int rows = m_view.size + 1;
             Numbers norms;
@@ -75,25 +69,31 @@ public:
     }
 
 private:
+    void take(std::int64_t number, Block block) override
+    {
+        Numbers& sums = m_blocks[number].fit->sums;
+        std::ranges::transform(sums, std::get<Numbers>(block.arrays()), sums.begin(), std::plus{});
+    }
+
     /// For one thread of a GPU.
     static constexpr std::int64_t piecePoints = 256;
 
-    struct Block {
+    struct Stretch {
         LongFit* fit;
         IndexRange points;
     };
 
-    class Worker final : public BlockWorker {
+    class Worker final : public TypedWorker<Block> {
     public:
         Worker(const SumStage& stage, Slot& slot)
             : m_stage(stage), m_slot(slot), m_kernels(stage.m_work.kernels.make(slot))
         {
         }
 
-        std::vector<BlockOutput> compute(IndexRange blocks) override
+        std::vector<Block> computeBlocks(IndexRange blocks) override
         {
             const ModelView& view = m_stage.m_view;
-            const std::span<const Block> own = std::span(m_stage.m_blocks).subspan(blocks.first, blocks.count);
+            const std::span<const Stretch> own = std::span(m_stage.m_blocks).subspan(blocks.first, blocks.count);
             std::vector<CurvePart> parts;
             Numbers parameters;
             for (const auto& [fit, points] : own) {
@@ -106,13 +106,13 @@ private:
             const Numbers sums =
                 m_kernels->sum(view, m_stage.m_work.model.residuals.pack(parts, m_runner, m_slot), parameters);
 
-            std::vector<BlockOutput> outputs;
+            std::vector<Block> outputs;
             auto next = sums.begin();
-            for (const Block& block : own) {
+            for (const Stretch& block : own) {
                 Numbers total(view.sumCount());
                 for (std::int64_t done = 0; done < block.points.count; done += piecePoints, next += view.sumCount())
                     std::transform(total.begin(), total.end(), next, total.begin(), std::plus{});
-                appendArray<double>(outputs.emplace_back(), total);
+                outputs.emplace_back(total);
             }
             return outputs;
         }
@@ -126,13 +126,12 @@ private:
 
     const FitWork& m_work;
     ModelView m_view;
-    StagePlan m_plan;
-    std::vector<Block> m_blocks;
+    std::vector<Stretch> m_blocks;
 };
 
 } // namespace
 
-void refineLongCurves(const FitWork& work, Dispatcher& dispatcher, Fits& fits)
+void refineLongCurves(const FitWork& work, RunContext& context, Fits& fits)
 {
     const ModelView view = work.model.view();
     std::vector<LongFit> longFits;
@@ -145,13 +144,13 @@ void refineLongCurves(const FitWork& work, Dispatcher& dispatcher, Fits& fits)
     const auto isRunning = [](const LongFit& fit) { return fit.solver.state() == SolverState::Running; };
     for (int pass = 1; std::ranges::any_of(longFits, isRunning); ++pass) {
         SumStage stage(work, longFits, pass);
-        dispatcher.run(stage);
+        context.dispatcher().run(stage);
         for (LongFit& fit : longFits) {
             if (isRunning(fit))
                 fit.solver.take(fit.sums.data());
         }
     }
-    parallelFor(std::ssize(longFits), dispatcher.performance().threads, [&](std::int64_t i) {
+    parallelFor(std::ssize(longFits), context.performance().threads, [&](std::int64_t i) {
         const std::int64_t curve = longFits[i].curve;
         FitOutcome& outcome = fits.outcomes[curve];
         const int earlier = outcome.iterations;

@@ -95,24 +95,23 @@ private:
     std::int64_t m_frames = 0;
 };
 
-Exposure measure(const ImageSeries& series, IndexRange frames, bool isLit, const Settings& settings,
-                 Dispatcher& dispatcher, Result& result)
+Exposure measure(const ImageSeries& series, IndexRange frames, bool isLit, const CameraCalibrationSpec& spec,
+                 RunContext& context, Result& result)
 {
     const ImageShape shape = series.shape();
     const std::string file = series.files().front().path.string();
     if (frames.count < minFrames)
         throw InputError({file}, concat("it gives ", counted(frames.count, "frame"),
                                         ", but a pixel's variance needs at least ", minFrames, ", and better 1,000."));
-    const double saturation =
-        settings.optionalNumber("camera.saturation_adu").value_or(largestSample(series.storedShape().type));
+    const double saturation = spec.saturationAdu.value_or(largestSample(series.storedShape().type));
     PixelSums sums(series.image(frames.first), isLit ? static_cast<float>(saturation) : infinity);
-    dispatcher.progress().begin(isLit ? "Measuring lit frames" : "Measuring dark frames", "frames", frames.count);
+    context.progress().begin(isLit ? "Measuring lit frames" : "Measuring dark frames", "frames", frames.count);
     const auto atOnce = std::clamp<std::int64_t>((1 << 22) / static_cast<std::int64_t>(shape.pixels()), 1, 64);
     std::vector<std::uint64_t> checksums(series.files().size());
     std::vector<std::byte> samples;
     std::vector<float> adu;
     for (std::int64_t first = frames.first; first < frames.end(); first += atOnce) {
-        throwIfStopped(dispatcher.stopToken());
+        throwIfStopped(context.stopToken());
         const IndexRange some{first, std::min(atOnce, frames.end() - first)};
         samples.resize(some.count * shape.imageBytes());
         adu.resize(some.count * shape.pixels());
@@ -121,8 +120,8 @@ Exposure measure(const ImageSeries& series, IndexRange frames, bool isLit, const
         for (const ChecksumPart& part : parts)
             checksums[part.file] += part.sum;
         convertSamples(samples, shape.type, std::as_writable_bytes(std::span(adu)), SampleType::F32);
-        sums.add(adu, dispatcher.performance().threads);
-        dispatcher.progress().setDone(some.end() - frames.first);
+        sums.add(adu, context.performance().threads);
+        context.progress().setDone(some.end() - frames.first);
     }
     std::ranges::copy(recordsOf(series, checksums), std::back_inserter(result.inputs));
     Exposure exposure = sums.exposure(isLit);
@@ -205,32 +204,33 @@ void addMap(Result& result, const std::string& name, const char* unit, Numbers v
     result.summary["median_" + name] = median(values);
     result.arrays[name] = {
         {static_cast<std::uint64_t>(frame.height), static_cast<std::uint64_t>(frame.width)}, std::move(values), unit};
-    result.files[name + ".npy"] = [name, frame](PendingFile& file, const Result& done) {
-        const Numbers& all = done.arrays.at(name).values;
+    result.files[name + ".npy"] = [name, frame](const FileWriting& to) {
+        const Numbers& all = to.result.arrays.at(name).values;
         const std::vector<float> map(all.begin(), all.end());
-        writeNpy(file, {1, frame.height, frame.width}, std::as_bytes(std::span(map)));
+        writeNpy(to.file, {1, frame.height, frame.width}, std::as_bytes(std::span(map)));
     };
 }
 
 } // namespace
 
-std::vector<std::string> cameraMapFiles(const Settings& settings)
+std::vector<std::string> CameraCalibrationTask::extraFiles() const
 {
     std::vector<std::string> names{"offset_adu.npy", "variance_adu2.npy"};
-    if (settings.has("lit"))
+    if (m_spec.lit)
         names.emplace_back("adu_per_electron.npy");
     return names;
 }
 
-AnalysisOutput calibrateCamera(const Settings& settings, Dispatcher& dispatcher)
+AnalysisOutput CameraCalibrationTask::run(RunContext& context) const
 {
+    context.progress().announce("Opening");
     const Stopwatch clock;
-    dispatcher.stayOnHost("measuring a camera is bound by reading");
+    context.dispatcher().stayOnHost("measuring a camera is bound by reading");
     std::vector<std::string> warnings;
-    const ImageSeries darkSeries = openSeries(settings, settings.files("input"), warnings);
+    const ImageSeries darkSeries = openSeries(m_spec.dark, m_spec.dark.input.resolve(), warnings);
     const ImageShape frame = darkSeries.shape();
-    dispatcher.requireMemory(static_cast<double>(frame.pixels()) * 14 * sizeof(double),
-                             concat("measuring frames of ", frame.sizeText(), " pixels"));
+    context.requireMemory(static_cast<double>(frame.pixels()) * 14 * sizeof(double),
+                          concat("measuring frames of ", frame.sizeText(), " pixels"));
     AnalysisOutput output{.result = {.summary = {{"kind", "camera_maps"}}}};
     Result& result = output.result;
     std::vector<std::string> sources;
@@ -245,27 +245,27 @@ AnalysisOutput calibrateCamera(const Settings& settings, Dispatcher& dispatcher)
         output.items += exposure.frames;
     };
     Exposure dark =
-        measure(darkSeries, chosenImages(settings, frame.count, warnings), false, settings, dispatcher, result);
+        measure(darkSeries, chosenImages(m_spec.dark, frame.count, warnings), false, m_spec, context, result);
     note(darkSeries, dark);
     GainFit fit(dark);
     bool hasLight = false;
-    for (const auto& path : settings.has("lit") ? settings.files("lit") : std::vector<std::filesystem::path>()) {
-        const ImageSeries series = openSeries(settings, {path}, warnings);
+    for (const Input& input : m_spec.lit ? m_spec.lit->resolve() : std::vector<Input>()) {
+        const ImageSeries series = openSeries(m_spec.dark, {input}, warnings);
         if (series.shape().sizeText() != frame.sizeText())
-            throw InputError({path.string()},
+            throw InputError({input.path.string()},
                              concat("its frames are ", series.shape().sizeText(), " pixels, but the dark ones are ",
                                     frame.sizeText(), "."),
                              "lit");
-        const Exposure lit = measure(series, {0, series.shape().count}, true, settings, dispatcher, result);
+        const Exposure lit = measure(series, {0, series.shape().count}, true, m_spec, context, result);
         note(series, lit);
         if (fit.add(lit))
             hasLight = true;
         else
-            warnings.push_back(
-                concat(path.string(), " is saturated, or hardly brighter than the dark frames, and was left out."));
+            warnings.push_back(concat(input.path.string(),
+                                      " is saturated, or hardly brighter than the dark frames, and was left out."));
     }
-    if (settings.has("lit") && !hasLight)
-        settings.fail("lit", "names no movie that is brighter than the dark frames in input, and not saturated.");
+    if (m_spec.lit && !hasLight)
+        m_spec.lit->fail("names no movie that is brighter than the dark frames in input, and not saturated.");
     if (hasLight) {
         GainFit::Gains gains = fit.gains();
         if (gains.unmeasured > 0)
@@ -280,7 +280,7 @@ AnalysisOutput calibrateCamera(const Settings& settings, Dispatcher& dispatcher)
                      {"frames", "", frames},
                      {"mean_adu", "ADU", means},
                      {"variance_adu2", "ADU²", variances}}};
-    dispatcher.progress().warn(warnings);
+    context.progress().warn(warnings);
     output.computeSeconds = clock.seconds();
     return output;
 }

@@ -2,7 +2,7 @@
 
 #include "core/analyses/localize/calibrate/defocus_fit.h"
 #include "core/analyses/localize/output/spot_table.h"
-#include "core/analyses/localize/settings/kernel_options.h"
+#include "core/analyses/localize/settings/astigmatism_file.h"
 #include "core/analyses/localize/tasks/spot_fitting.h"
 #include "core/base/text.h"
 #include "core/io/files/pending_file.h"
@@ -14,7 +14,6 @@
 namespace warpfit::localize {
 namespace {
 
-constexpr int calibrationFormatVersion = 1;
 constexpr std::size_t minSlices = 10;
 
 struct Track {
@@ -24,7 +23,7 @@ struct Track {
 };
 
 /// Follows each bead from slice to slice. A bead that was detected twice in a slice counts once.
-std::vector<Track> tracksOf(const Table& fits, const Settings& settings, double pixelNm)
+std::vector<Track> tracksOf(const Table& fits, const ZCalibrationSpec& spec, double pixelNm)
 {
     const Integers good = okRows(fits);
     const TableRows rows(fits, &good);
@@ -33,8 +32,6 @@ std::vector<Track> tracksOf(const Table& fits, const Settings& settings, double 
     const auto widths = both("sigma_x_nm", "sigma_y_nm");
     const auto errors = both("sigma_x_se_nm", "sigma_y_se_nm");
     const Numbers frames = rows.numbers("frame");
-    const double stepNm = settings.number("beads.step_nm");
-    const double framesPerStep = settings.number("beads.frames_per_step");
     std::vector<Track> tracks;
     for (std::size_t i = 0; i < good.size(); ++i) {
         auto track = std::ranges::find_if(tracks, [&](const Track& one) {
@@ -48,7 +45,7 @@ std::vector<Track> tracksOf(const Table& fits, const Settings& settings, double 
         track->x = places[0][i];
         track->y = places[1][i];
         track->bead.slices.push_back({frame,
-                                      stepNm * std::floor(frames[i] / framesPerStep),
+                                      spec.stepNm * std::floor(frames[i] / spec.framesPerStep),
                                       {widths[0][i], widths[1][i]},
                                       {errors[0][i], errors[1][i]}});
     }
@@ -130,25 +127,31 @@ double misfitOf(const TableRows& rows)
 
 } // namespace
 
-Settings beadFittingJob(const Settings& settings)
+SpotSpec beadFittingSpec(SpotSpec spec)
 {
     std::vector<std::string> ignored;
-    const ImageShape shape = openSeries(settings, settings.files("input"), ignored).shape();
-    const int side = static_cast<int>(
-        settings.optionalNumber("detect.roi_size").value_or(std::clamp(std::min(shape.width, shape.height), 7, 17)));
-    return settings.with({{"psf.model", Node::plain("sigma_xy")},
-                          {"data.kind", Node::plain("movie")},
-                          {"detect.roi_size", Node::plain(concat(side))}});
+    const ImageShape shape = openSeries(spec.images, spec.images.input.resolve(), ignored).shape();
+    spec.regionSize = spec.regionSize.value_or(std::clamp(std::min(shape.width, shape.height), 7, 17));
+    spec.images.kind = ImageKind::Movie;
+    spec.psf.model = PsfModel::SigmaXy;
+    spec.psf.calibration.reset();
+    return spec;
 }
 
-AnalysisOutput calibrateZ(const Settings& settings, const SpotFactories& kernels, Dispatcher& dispatcher)
+std::vector<std::string> ZCalibrationTask::extraFiles() const
 {
-    LocalizeInput input = openInput(beadFittingJob(settings));
-    dispatcher.progress().warn(input.warnings);
-    AnalysisOutput output = fitSpots(input, fieldOf(input), kernels, dispatcher);
+    return {calibrationFileName};
+}
+
+AnalysisOutput ZCalibrationTask::run(RunContext& context) const
+{
+    context.progress().announce("Opening");
+    LocalizeInput input = openInput(beadFittingSpec(m_spec.spots), context.performance());
+    context.progress().warn(input.warnings);
+    AnalysisOutput output = fitSpots(input, fieldOf(input), m_kernels, context);
     Result& result = output.result;
-    const double pixelNm = pixelSizeNm(input.settings);
-    const std::vector<Track> tracks = tracksOf(result.table, settings, pixelNm);
+    const double pixelNm = input.spec.camera.pixelSizeNm();
+    const std::vector<Track> tracks = tracksOf(result.table, m_spec, pixelNm);
     std::vector<Bead> beads = usableBeads(tracks, input.setup.detect.regionSize * pixelNm);
     const Place stack{input.series.files().front().path.string()};
     if (beads.empty()) {
@@ -157,29 +160,23 @@ AnalysisOutput calibrateZ(const Settings& settings, const SpotFactories& kernels
                                        " are), have no other within its detect.roi_size, and turn from wide to tall as "
                                        "it goes through the focus."));
     }
-    const double rangeNm = settings.number("beads.range_nm");
+    const double rangeNm = m_spec.rangeNm.value;
     const auto isInRange = [&](const BeadWidths& slice) {
         return std::abs(slice.stageNm - beads.front().focusNm) <= rangeNm;
     };
     if (std::cmp_less(std::ranges::count_if(beads.front().slices, isInRange), minSlices))
-        settings.fail("beads.range_nm",
-                      concat("takes in fewer than ", minSlices, " slices. It and beads.step_nm are in nm."));
+        m_spec.rangeNm.fail(concat("takes in fewer than ", minSlices, " slices. It and beads.step_nm are in nm."));
     const Defocus curves = fitDefocus(beads, rangeNm);
     result.table = tableOf(beads, curves, rangeNm);
     const TableRows rows(result.table);
     const double misfit = misfitOf(rows);
     if (std::isnan(misfit) || misfit > 0.05)
-        dispatcher.progress().warn(concat("The beads' widths miss the curves by ", roundedNumber(100 * misfit, 2),
-                                          "%, so z will be poor. Try a smaller beads.range_nm."));
-    std::string text = "# An astigmatic calibration, for a job's psf.calibration.\n";
+        context.progress().warn(concat("The beads' widths miss the curves by ", roundedNumber(100 * misfit, 2),
+                                       "%, so z will be poor. Try a smaller beads.range_nm."));
     Json numbers;
-    for (std::size_t i = 0; i < curves.size(); ++i) {
+    for (std::size_t i = 0; i < curves.size(); ++i)
         numbers[defocusKeys[i]] = curves[i];
-        text += concat(defocusKeys[i], ": ", curves[i], "\n");
-    }
-    text +=
-        concat("format_version: ", calibrationFormatVersion, "\n"); // last, so that a copy that was cut short lacks it
-    result.files[calibrationFileName] = [text](PendingFile& file, const Result& /*result*/) { file.append(text); };
+    result.files[calibrationFileName] = [curves](const FileWriting& to) { to.file.append(astigmatismText(curves)); };
     result.summary = {{"kind", "z_calibration"},
                       {"astigmatism", numbers},
                       {"beads", beads.size()},
@@ -200,35 +197,6 @@ Facts calibrationHeadline(const Json& summary)
             {"Focal offset and depth", concat(nm("gamma_nm"), ", ", nm("depth_nm"))},
             {"Median misfit", roundedNumber(100 * numberOrNan(summary.at("median_misfit")), 2) + "%"},
             {"To use", concat("give ", calibrationFileName, " as psf.calibration, with psf.model astigmatic")}};
-}
-
-Settings withCalibration(const Settings& settings, std::vector<InputRecord>& inputs)
-{
-    if (!settings.has("psf.calibration") || settings.text("psf.model") != "astigmatic")
-        return settings;
-    const std::vector<std::filesystem::path> paths = settings.files("psf.calibration");
-    if (paths.size() > 1)
-        settings.fail("psf.calibration", "must name one file.");
-    const std::string text = readJobText(paths.front());
-    Node numbers = parseYaml(text, paths.front().string());
-    const Node* version = numbers.find("format_version");
-    if (!version || parseInteger(version->text) != calibrationFormatVersion) {
-        throw InputError(
-            (version ? *version : numbers).origin.place(),
-            version ? concat("its format_version is ", inQuotes(version->text), ", but this Warpfit reads ",
-                             calibrationFormatVersion, ".")
-                    : concat("this is not the ", calibrationFileName,
-                             " of a job with task calibrate_z: it has no format_version. It may have been cut short."),
-            "psf.calibration");
-    }
-    for (const char* key : defocusKeys) {
-        if (!numbers.find(key))
-            throw InputError(numbers.origin.place(), concat("this calibration lacks ", key, "."), "psf.calibration");
-    }
-    numbers.remove("format_version");
-    inputs.push_back({std::filesystem::absolute(paths.front()).string(),
-                      checksumText(imageChecksum(std::as_bytes(std::span(text)), {0, 1}))});
-    return settings.with({{"psf.astigmatism", numbers}});
 }
 
 } // namespace warpfit::localize

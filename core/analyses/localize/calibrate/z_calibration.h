@@ -1,21 +1,24 @@
 #pragma once
 
 #include "core/analyses/localize/kernel/interface.h"
-#include "core/job/analysis.h"
+#include "core/analyses/localize/settings/task_specs.h"
+#include "core/base/fact.h"
+#include "core/job/task.h"
 
 namespace warpfit::localize {
 
-constexpr const char* calibrationFileName = "astigmatism.yaml";
+/// Finds the astigmatic model's curves from a stack through the focus of some beads.
+class ZCalibrationTask final : public TaskOf<ZCalibrationSpec, SpotKernels> {
+public:
+    using TaskOf::TaskOf;
 
-/// The job that finds the beads of such a stack and fits their widths. It reads the stack's header.
-[[nodiscard]] Settings beadFittingJob(const Settings& settings);
+    [[nodiscard]] AnalysisOutput run(RunContext& context) const override;
+    [[nodiscard]] std::vector<std::string> extraFiles() const override;
+};
 
-/// `task: calibrate_z`: the astigmatic model's curves, from a stack through the focus of some beads.
-[[nodiscard]] AnalysisOutput calibrateZ(const Settings& settings, const SpotFactories& kernels, Dispatcher& dispatcher);
+/// The spec that finds the beads of such a stack and fits their widths. It reads the stack's header.
+[[nodiscard]] SpotSpec beadFittingSpec(SpotSpec spec);
 
 [[nodiscard]] Facts calibrationHeadline(const Json& summary);
-
-/// The job with the numbers in its `psf.calibration`, if it has one, as psf.astigmatism. Adds that file to `inputs`.
-[[nodiscard]] Settings withCalibration(const Settings& settings, std::vector<InputRecord>& inputs);
 
 } // namespace warpfit::localize

@@ -92,7 +92,7 @@ std::vector<std::string> cameraWarnings(const LocalizeInput& input)
     if (matchesTransposedMaps(input)) {
         warnings.push_back(concat("The movie's noisy pixels match the camera's maps better when those are transposed. "
                                   "Set camera.transpose_maps to ",
-                                  input.settings.flag("camera.transpose_maps") ? "false." : "true."));
+                                  input.spec.camera.transposesMaps ? "false." : "true."));
     }
     return warnings;
 }

@@ -23,24 +23,26 @@ struct Given {
     }
 };
 
-Given readMap(const Settings& settings, const std::string& key, std::vector<InputRecord>& inputs)
+Given readGiven(const PixelSpec& spec, bool transposed, std::vector<InputRecord>& inputs)
 {
-    const std::vector<std::filesystem::path> paths = settings.files(key);
-    const ImageSeries series = ImageSeries::open(paths, "");
+    if (!spec.map)
+        return {spec.constant};
+    const std::string& key = spec.map->key;
+    const std::vector<Input> sources = spec.map->resolve();
+    const ImageSeries series = ImageSeries::open(sources, "");
     const ImageShape shape = series.shape();
-    const std::string file = paths.front().string();
+    const std::string file = sources.front().path;
     if (shape.count != 1)
         throw InputError({file}, concat("it holds ", shape.count, " images, but a map for ", key, " must be one."),
                          key);
     std::vector<std::byte> samples(shape.imageBytes());
     std::vector<ChecksumPart> checksum;
     series.read({0, 1}, samples, &checksum);
-    inputs.push_back({std::filesystem::absolute(paths.front()).string(), checksumText(checksum.front().sum)});
+    inputs.push_back({sources.front().fullName(), checksumText(checksum.front().sum)});
     std::vector<float> stored(shape.pixels());
     convertSamples(samples, shape.type, std::as_writable_bytes(std::span(stored)), SampleType::F32);
 
-    const bool transposed = settings.flag("camera.transpose_maps");
-    const Range& range = settings.schema().find(key)->range;
+    const Range& range = spec.range;
     Given given{.map = stored,
                 .width = transposed ? shape.height : shape.width,
                 .height = transposed ? shape.width : shape.height,
@@ -60,14 +62,6 @@ Given readMap(const Settings& settings, const std::string& key, std::vector<Inpu
     return given;
 }
 
-Given readGiven(const Settings& settings, const std::string& key, double defaultValue, std::vector<InputRecord>& inputs)
-{
-    if (!settings.has(key))
-        return {defaultValue};
-    const auto number = settings.optionalNumber(key);
-    return number ? Given{*number} : readMap(settings, key, inputs);
-}
-
 /// Crops the camera's maps to what all the given ones cover.
 void setMapSize(Camera& camera, std::initializer_list<const Given*> all)
 {
@@ -85,38 +79,18 @@ void setMapSize(Camera& camera, std::initializer_list<const Given*> all)
 
 } // namespace
 
-void checkCamera(const Settings& settings)
+Camera loadCamera(const CameraSpec& spec, SampleType stored, std::vector<InputRecord>& inputs)
 {
-    for (const auto& [first, second] : {std::pair{"camera.electrons_per_adu", "camera.adu_per_electron"},
-                                        std::pair{"camera.read_noise_e", "camera.variance_adu2"}}) {
-        if (settings.has(first) && settings.has(second))
-            settings.fail(second, concat("and ", first, " are two forms of one thing. Give only one."));
-    }
-    if (settings.number("camera.em_gain") != 1 && settings.text("camera.type") != "emccd") {
-        settings.fail("camera.em_gain", concat("is ", settings.text("camera.em_gain"),
-                                               ", which needs camera.type emccd. "
-                                               "Taken as a plain gain, it would make every error √2 too small."));
-    }
-}
-
-Camera loadCamera(const Settings& settings, SampleType stored, std::vector<InputRecord>& inputs)
-{
-    const bool inverseGain = settings.has("camera.adu_per_electron");
-    const bool darkVariance = settings.has("camera.variance_adu2");
-    const Given offset = readGiven(settings, "camera.offset_adu", 0, inputs);
-    const Given gain =
-        readGiven(settings, inverseGain ? "camera.adu_per_electron" : "camera.electrons_per_adu", 1, inputs);
-    const Given noise = readGiven(settings, darkVariance ? "camera.variance_adu2" : "camera.read_noise_e", 0, inputs);
-    const double emGain = settings.number("camera.em_gain");
-    const std::vector<double> origin = settings.numbers("camera.origin");
+    const Given offset = readGiven(spec.offsetAdu, spec.transposesMaps, inputs);
+    const Given gain = readGiven(spec.gain, spec.transposesMaps, inputs);
+    const Given noise = readGiven(spec.noise, spec.transposesMaps, inputs);
 
     Camera camera;
     CameraView& numbers = camera.numbers;
-    numbers.originX = static_cast<int>(origin[0]);
-    numbers.originY = static_cast<int>(origin[1]);
-    numbers.excessNoise = settings.text("camera.type") == "emccd" ? 2 : 1;
-    numbers.saturationAdu =
-        static_cast<float>(settings.optionalNumber("camera.saturation_adu").value_or(largestSample(stored)));
+    numbers.originX = spec.origin[0];
+    numbers.originY = spec.origin[1];
+    numbers.excessNoise = spec.isEmccd ? 2 : 1;
+    numbers.saturationAdu = static_cast<float>(spec.saturationAdu.value_or(largestSample(stored)));
     setMapSize(camera, {&offset, &gain, &noise});
 
     const auto fill = [&](PixelProperty& property, std::vector<float>& map, bool varies, const auto& valueAt) {
@@ -126,14 +100,17 @@ Camera loadCamera(const Settings& settings, SampleType stored, std::vector<Input
                 map.push_back(static_cast<float>(valueAt(x, y)));
         }
     };
-    const auto photonsPerAdu = [&](int x, int y) { return (inverseGain ? 1 / gain.at(x, y) : gain.at(x, y)) / emGain; };
+    const auto photonsPerAdu = [&](int x, int y) {
+        return (spec.isGainInverse ? 1 / gain.at(x, y) : gain.at(x, y)) / spec.emGain;
+    };
     const auto variance = [&](int x, int y) {
         const double given = noise.at(x, y);
-        return (darkVariance ? given * square(photonsPerAdu(x, y)) : square(given / emGain)) / numbers.excessNoise;
+        return (spec.isNoiseVariance ? given * square(photonsPerAdu(x, y)) : square(given / spec.emGain)) /
+               numbers.excessNoise;
     };
     fill(numbers.offsetAdu, camera.offsetMap, offset.isMap(), [&](int x, int y) { return offset.at(x, y); });
     fill(numbers.photonsPerAdu, camera.gainMap, gain.isMap(), photonsPerAdu);
-    fill(numbers.variance, camera.varianceMap, noise.isMap() || (darkVariance && gain.isMap()), variance);
+    fill(numbers.variance, camera.varianceMap, noise.isMap() || (spec.isNoiseVariance && gain.isMap()), variance);
     return camera;
 }
 

@@ -1,13 +1,12 @@
 #include "core/analyses/localize/input/localize_input.h"
 
-#include "core/analyses/localize/calibrate/z_calibration.h"
 #include "core/analyses/localize/input/camera_checks.h"
 #include "core/analyses/localize/input/camera_input.h"
+#include "core/analyses/localize/settings/astigmatism_file.h"
 #include "core/analyses/localize/settings/kernel_options.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/io/files/numbered_files.h"
-#include "core/job/settings/common_settings.h"
 #include <algorithm>
 
 namespace warpfit::localize {
@@ -32,10 +31,9 @@ void checkSize(const LocalizeInput& input)
     }
 }
 
-bool isMovie(const Settings& settings, const ImageShape& shape)
+bool isMovie(ImageKind kind, const ImageShape& shape)
 {
-    const std::string kind = settings.text("data.kind");
-    return kind == "auto" ? looksLikeMovie(shape) : kind == "movie";
+    return kind == ImageKind::Auto ? looksLikeMovie(shape) : kind == ImageKind::Movie;
 }
 
 /// Only a movie can have been cut short by the end of an acquisition.
@@ -54,13 +52,13 @@ void requireAllRegions(const ImageSeries& series)
     }
 }
 
-/// The job with the pixel size of the files' metadata, if it gives none itself.
-Settings withPixelSize(const Settings& settings, const ImageSeries& series, std::vector<std::string>& warnings)
+/// Gives the camera the pixel size of the files' metadata, if the job gives none.
+void takePixelSize(CameraSpec& camera, const ImageSeries& series, std::vector<std::string>& warnings)
 {
+    if (camera.pixelNm)
+        return;
     const std::string key = "camera.pixel_size_nm";
-    if (settings.has(key))
-        return settings;
-    std::optional<double> pixelNm;
+    std::optional<double>& pixelNm = camera.pixelNm;
     for (const ImageFileInfo& file : series.files()) {
         if (pixelNm && file.pixelNm && *file.pixelNm != *pixelNm) {
             throw InputError({file.path.string()},
@@ -70,10 +68,8 @@ Settings withPixelSize(const Settings& settings, const ImageSeries& series, std:
         }
         pixelNm = pixelNm ? pixelNm : file.pixelNm;
     }
-    if (pixelNm)
-        return settings.with({{key, Node::plain(exactNumber(*pixelNm))}});
-    warnings.push_back(concat(key, " is not given, so pixels are taken to be ", pixelSizeNm(settings), " nm."));
-    return settings;
+    if (!pixelNm)
+        warnings.push_back(concat(key, " is not given, so pixels are taken to be ", camera.pixelSizeNm(), " nm."));
 }
 
 void warnOfRestOfSet(const std::filesystem::path& file, std::vector<std::string>& warnings)
@@ -99,61 +95,58 @@ bool looksLikeMovie(const ImageShape& shape)
     return std::max(shape.width, shape.height) > largestRegion;
 }
 
-LocalizeInput openInput(const Settings& job)
+LocalizeInput openInput(SpotSpec spec, const Performance& performance)
 {
     const Stopwatch clock;
     std::vector<std::string> warnings;
     std::vector<InputRecord> otherFiles;
-    const std::vector<std::filesystem::path> paths = job.files("input");
-    ImageSeries series = openSeries(job, paths, warnings);
-    if (paths.size() == 1)
-        warnOfRestOfSet(paths.front(), warnings);
-    const Settings settings = withCalibration(withPixelSize(job, series, warnings), otherFiles);
-    LocalizeInput input{
-        .settings = settings, .series = std::move(series), .otherFiles = otherFiles, .warnings = warnings};
+    const std::vector<Input> inputs = spec.images.input.resolve();
+    ImageSeries series = openSeries(spec.images, inputs, warnings);
+    if (inputs.size() == 1 && !inputs.front().array)
+        warnOfRestOfSet(inputs.front().path, warnings);
+    takePixelSize(spec.camera, series, warnings);
+    if (spec.psf.calibration)
+        spec.psf.astigmatism = readAstigmatism(*spec.psf.calibration, otherFiles);
+    LocalizeInput input{.spec = spec, .series = std::move(series), .otherFiles = otherFiles, .warnings = warnings};
     const ImageShape& shape = input.series.storedShape();
-    input.images = chosenImages(settings, shape.count, input.warnings);
-    input.isMovie = isMovie(settings, shape);
+    input.images = chosenImages(spec.images, shape.count, input.warnings);
+    input.isMovie = isMovie(spec.images.kind, shape);
 
     SpotSetup& setup = input.setup;
-    setup.detect = detectOptionsOf(settings);
-    setup.detectThreshold = static_cast<float>(settings.number("detect.threshold"));
+    setup.detect = detectOptionsOf(spec);
+    setup.detectThreshold = static_cast<float>(spec.detectThreshold);
     checkSize(input);
     if (!input.isMovie)
         requireAllRegions(input.series);
-    performanceOf(settings).requireMemory(static_cast<double>(shape.pixels()) * 4 * sizeof(float),
-                                          concat("one image of ", shape.sizeText(), " pixels"),
-                                          {input.series.files().front().path.string()});
-    setup.fit = input.isMovie ? fitOptionsOf(settings, setup.detect.regionSize, setup.detect.regionSize)
-                              : fitOptionsOf(settings, shape.width, shape.height);
-    setup.camera = loadCamera(settings, shape.type, input.otherFiles);
+    performance.requireMemory(static_cast<double>(shape.pixels()) * 4 * sizeof(float),
+                              concat("one image of ", shape.sizeText(), " pixels"),
+                              {input.series.files().front().path.string()});
+    setup.fit = input.isMovie ? fitOptionsOf(spec, setup.detect.regionSize, setup.detect.regionSize)
+                              : fitOptionsOf(spec, shape.width, shape.height);
+    setup.camera = loadCamera(spec.camera, shape.type, input.otherFiles);
     std::ranges::copy(cameraWarnings(input), std::back_inserter(input.warnings));
     input.openSeconds = clock.seconds();
     return input;
 }
 
-ImageSeries openSeries(const Settings& settings, const std::vector<std::filesystem::path>& paths,
-                       std::vector<std::string>& warnings)
+ImageSeries openSeries(const ImageSpec& spec, const std::vector<Input>& inputs, std::vector<std::string>& warnings)
 {
-    ImageSeries series = ImageSeries::open(
-        paths, settings.text("data.dataset"),
-        settings.has("data.channel") ? std::optional(static_cast<int>(settings.integer("data.channel"))) : std::nullopt,
-        std::bind_front(isMovie, std::cref(settings)));
+    ImageSeries series = ImageSeries::open(inputs, spec.dataset, spec.channel, std::bind_front(isMovie, spec.kind));
     for (const ImageFileInfo& file : series.files())
         warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
     return series;
 }
 
-IndexRange chosenImages(const Settings& settings, std::int64_t count, std::vector<std::string>& warnings)
+IndexRange chosenImages(const ImageSpec& spec, std::int64_t count, std::vector<std::string>& warnings)
 {
-    const auto range = settings.interval("data.frames", {0, static_cast<double>(count)});
+    const auto range = endsOf(spec.frames, {0, static_cast<double>(count)});
     const auto first = static_cast<std::int64_t>(std::min(range[0], 1e18));
     const auto end = static_cast<std::int64_t>(std::min(range[1], 1e18));
-    if (settings.has("data.frames") && first >= count)
-        settings.fail("data.frames", concat("starts at ", first, ", but the input has only ", counted(count, "image"),
-                                            ", numbered from 0."));
+    if (spec.frames.value && first >= count)
+        spec.frames.fail(
+            concat("starts at ", first, ", but the input has only ", counted(count, "image"), ", numbered from 0."));
     if (end <= first && count > 0)
-        settings.fail("data.frames", "holds no image: its second number is the one after the last.");
+        spec.frames.fail("holds no image: its second number is the one after the last.");
     if (end > count)
         warnings.push_back(
             concat("data.frames ends at ", end, ", but the input has only ", counted(count, "image"), "."));
@@ -166,7 +159,8 @@ std::vector<InputRecord> recordsOf(const ImageSeries& series, std::vector<std::u
     checksums.resize(files.size());
     std::vector<InputRecord> records(files.size());
     for (std::size_t i = 0; i < files.size(); ++i)
-        records[i] = {std::filesystem::absolute(files[i].path).string(), checksumText(checksums[i])};
+        records[i] = {files[i].isArray ? files[i].path : std::filesystem::absolute(files[i].path),
+                      checksumText(checksums[i])};
     return records;
 }
 

@@ -1,15 +1,16 @@
 #pragma once
 
 #include "core/analyses/localize/kernel/interface.h"
+#include "core/analyses/localize/settings/spot_spec.h"
+#include "core/engine/performance.h"
 #include "core/io/images/image_series.h"
 #include "core/io/results/result.h"
-#include "core/job/settings/settings.h"
 
 namespace warpfit::localize {
 
 /// A job's data, opened, and all that fitting them needs.
 struct LocalizeInput {
-    Settings settings; ///< the job's, with the pixel size and the calibration that files give
+    SpotSpec spec; ///< the job's, with the pixel size and the calibration that files give
     ImageSeries series;
     IndexRange images;
     bool isMovie = false;
@@ -23,13 +24,13 @@ struct LocalizeInput {
 [[nodiscard]] bool looksLikeMovie(const ImageShape& shape);
 
 /// Throws InputError if the files cannot be read, or do not suit the settings.
-[[nodiscard]] LocalizeInput openInput(const Settings& job);
+[[nodiscard]] LocalizeInput openInput(SpotSpec spec, const Performance& performance);
 
 /// With the job's dataset and channel. Throws InputError.
-[[nodiscard]] ImageSeries openSeries(const Settings& settings, const std::vector<std::filesystem::path>& paths,
+[[nodiscard]] ImageSeries openSeries(const ImageSpec& spec, const std::vector<Input>& inputs,
                                      std::vector<std::string>& warnings);
 /// Of `count` images, those in `data.frames`. Throws InputError.
-[[nodiscard]] IndexRange chosenImages(const Settings& settings, std::int64_t count, std::vector<std::string>& warnings);
+[[nodiscard]] IndexRange chosenImages(const ImageSpec& spec, std::int64_t count, std::vector<std::string>& warnings);
 /// `checksums` are by the files' numbers.
 [[nodiscard]] std::vector<InputRecord> recordsOf(const ImageSeries& series, std::vector<std::uint64_t> checksums);
 

@@ -13,7 +13,9 @@ Acquisition Acquisition::of(const Json& own, const Table& spots)
     IndexRange frames = framesIn(spots);
     if (const Json range = own.value("frame_range", Json()); range.is_array()) // which early results lack
         frames = {range.at(0), range.at(1).get<std::int64_t>() - range.at(0).get<std::int64_t>()};
-    return {own.at("kind") == "movie", own.at("model"), own.at("pixel_size_nm"), own.at("field_nm"), frames};
+    const auto model = std::ranges::find(psfModelNames, own.at("model").get<std::string>()) - psfModelNames.begin();
+    return {own.at("kind") == "movie", static_cast<PsfModel>(model), own.at("pixel_size_nm"), own.at("field_nm"),
+            frames};
 }
 
 IndexRange framesIn(const Table& spots)
@@ -57,7 +59,7 @@ Json summarizeFits(const Table& spots, const RunDetails& details, Progress& prog
         progress.warn(concat("No spots could be fitted. The statuses are ", counts.dump(), "."));
 
     return {{"kind", acquisition.isMovie ? "movie" : "rois"},
-            {"model", acquisition.model},
+            {"model", nameOf(acquisition.model)},
             {"frames", details.images},
             {"frame_range", {acquisition.frames.first, acquisition.frames.end()}},
             {"candidates", statuses.size()},

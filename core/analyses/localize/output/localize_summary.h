@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analyses/localize/settings/spot_spec.h"
 #include "core/base/fact.h"
 #include "core/engine/progress.h"
 #include "core/engine/stage.h"
@@ -12,14 +13,14 @@ namespace warpfit::localize {
 /// What the spots were found in.
 struct Acquisition {
     bool isMovie = false;
-    std::string model;
+    PsfModel model = PsfModel::Fixed;
     double pixelNm = 0;
     std::array<double, 2> fieldNm{};
     IndexRange frames;
 
     /// From the summary's `result`.
     [[nodiscard]] static Acquisition of(const Json& own, const Table& spots);
-    [[nodiscard]] bool hasDepth() const { return model == "astigmatic"; }
+    [[nodiscard]] bool hasDepth() const { return model == PsfModel::Astigmatic; }
 };
 
 /// From the first frame that has a spot to the last.

@@ -4,12 +4,12 @@
 #include "core/analyses/localize/kernel/psf.h"
 #include "core/analyses/localize/output/localize_summary.h"
 #include "core/analyses/localize/output/spot_table.h"
-#include "core/analyses/localize/postprocess/postprocess.h"
-#include "core/analyses/localize/settings/kernel_options.h"
+#include "core/analyses/localize/tasks/spot_fit_task.h"
 #include "core/analyses/localize/tasks/spot_stage.h"
 #include "core/base/text.h"
-#include "core/engine/dispatcher.h"
+#include "core/engine/run_context.h"
 #include "core/job/job.h"
+#include "core/job/settings/common_settings.h"
 #include "core/math/statistics.h"
 #include <algorithm>
 #include <cmath>
@@ -21,20 +21,21 @@ namespace {
 /// `images` must lie within one block.
 SpotBlock fitOnCpu(const LocalizeInput& input, IndexRange images, const std::stop_token& stop)
 {
-    Performance performance = Performance::automatic();
-    performance.device.kind = DeviceRequest::Kind::Cpu;
     const SpotFactories kernels{cpuSpotKernels};
     SpotStage stage({input.series, images, input.isMovie, false}, input.setup, kernels);
-    Progress progress;
-    Dispatcher(performance, *makeAbsentGpuRuntime(), progress, stop).run(stage);
-    return SpotBlock::of(stage.takeOutputs().at(0));
+    CpuRun(Performance::automatic(), stop).context().dispatcher().run(stage);
+    return stage.takeBlocks().at(0);
 }
 
 } // namespace
 
-LocalizeInput previewInput(const Settings& settings)
+std::optional<LocalizeInput> previewInput(const Settings& settings)
 {
-    return openInput(settings.text("task") == "calibrate_z" ? beadFittingJob(settings) : settings);
+    const SpotSpec spec = spotSpecOf(settings);
+    if (earlierResultIn(spec.images.input))
+        return std::nullopt;
+    return openInput(taskKindOf(settings) == TaskKind::CalibrateZ ? beadFittingSpec(spec) : spec,
+                     performanceOf(settings));
 }
 
 ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const std::stop_token& stop)
@@ -43,10 +44,10 @@ ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const 
     preview.darkAdu = quantile(preview.adu, 0.01);
     preview.brightAdu = quantile(preview.adu, 0.9995);
 
-    const SpotBlock block = fitOnCpu(input, {index, 1}, stop);
-    for (std::size_t i = 0; i < block.rows.size(); ++i) {
-        const Placement corner = input.isMovie ? block.placements[i] : Placement{};
-        if (const SpotRow& row = block.rows[i]; row.status == SpotStatus::Ok)
+    const auto [checksums, noiseRatio, placements, rows] = fitOnCpu(input, {index, 1}, stop).arrays();
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const Placement corner = input.isMovie ? placements[i] : Placement{};
+        if (const SpotRow& row = rows[i]; row.status == SpotStatus::Ok)
             preview.spots.push_back({corner, row});
     }
     return preview;
@@ -56,9 +57,9 @@ SpotCloseUp closeUpOf(const LocalizeInput& input, const ImagePreview& preview, c
 {
     const FitOptions& options = input.setup.fit;
     const Camera& camera = input.setup.camera;
-    const double pixelNm = pixelSizeNm(input.settings);
+    const double pixelNm = input.spec.camera.pixelSizeNm();
     const Placement onMaps = input.isMovie ? spot.corner : input.series.placements({preview.index, 1}).front();
-    const Table table = tabulate({SpotBlock::output({}, {}, {&onMaps, 1}, {&spot.fit, 1})}, options.psf, pixelNm).table;
+    const Table table = tabulate({SpotBlock({}, {}, {&onMaps, 1}, {&spot.fit, 1})}, options.psf, pixelNm).table;
     const auto cell = [&table](const char* column) { return table.column(column).number(0); };
     const Profile<float> across(options.width, spot.fit.value[X],
                                 {static_cast<float>(cell("sigma_x_nm") / pixelNm), 1});
@@ -99,12 +100,12 @@ SpotCloseUp closeUpOf(const LocalizeInput& input, const ImagePreview& preview, c
 
 std::vector<Distribution> distributionsOf(const Result& result)
 {
-    const Json& own = result.summary.at("result");
+    const PsfModel model = Acquisition::of(result.summary.at("result"), result.table).model;
     std::vector<Distribution> all{
         {"x_se_nm", "Precision in x (nm)"}, {"photons", "Photons"}, {"background", "Background (photons/px)"}};
-    if (own.at("model") != "fixed")
+    if (model != PsfModel::Fixed)
         all.push_back({"sigma_x_nm", "Width in x (nm)"});
-    if (own.at("model") == "astigmatic")
+    if (model == PsfModel::Astigmatic)
         all.insert(all.end(), {{"z_nm", "z (nm)"}, {"z_se_nm", "Precision in z (nm)"}});
     all.push_back({"p_value", "Goodness of fit (p-value)"});
     return all;
@@ -182,11 +183,15 @@ Chart photonTransferChart(const Result& result)
 
 LocalizeInput inputBehind(const Result& result)
 {
-    Settings job = localizeSettings(result.job);
+    SpotSpec spec = spotSpecOf(localizeSettings(result.job));
     constexpr int longestChain = 20; // which might be a ring
-    for (int step = 0; step < longestChain && takesResult(job); ++step)
-        job = localizeSettings(readJob(job.files("input").front()).yaml);
-    return openInput(job);
+    for (int step = 0; step < longestChain; ++step) {
+        const std::optional<std::filesystem::path> earlier = earlierResultIn(spec.images.input);
+        if (!earlier)
+            break;
+        spec = spotSpecOf(localizeSettings(readJob(*earlier).yaml));
+    }
+    return openInput(std::move(spec), ambientPerformance());
 }
 
 SpotCloseUp closeUpOfRow(const LocalizeInput& input, const Result& result, std::int64_t row,
@@ -202,15 +207,15 @@ SpotCloseUp closeUpOfRow(const LocalizeInput& input, const Result& result, std::
     if (index < 0 || index >= input.series.shape().count)
         throw InputError(file, "it no longer has this spot's image.");
     const ImagePreview preview{index, input.series.image(index)};
-    const double pixelNm = pixelSizeNm(input.settings);
+    const double pixelNm = input.spec.camera.pixelSizeNm();
     // A frame's noise is measured on the first of its block, so the run's spots are found again only from there.
     const std::int64_t first = input.isMovie ? std::max(index - index % framesPerBlock, input.images.first) : index;
     const IndexRange images{
         first,
         input.isMovie ? std::min(first - first % framesPerBlock + framesPerBlock, input.images.end()) - first : 1};
-    const SpotBlock block = fitOnCpu(input, images, stop);
-    for (std::size_t i = 0; i < block.rows.size(); ++i) {
-        const PreviewSpot spot{input.isMovie ? block.placements[i] : Placement{.frame = index}, block.rows[i]};
+    const auto [checksums, noiseRatio, placements, rows] = fitOnCpu(input, images, stop).arrays();
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const PreviewSpot spot{input.isMovie ? placements[i] : Placement{.frame = index}, rows[i]};
         if (!input.isMovie || (spot.corner.frame == index && std::hypot(spot.x() - fitted("x_nm") / pixelNm,
                                                                         spot.y() - fitted("y_nm") / pixelNm) < 0.1))
             return closeUpOf(input, preview, spot);

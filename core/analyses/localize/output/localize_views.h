@@ -26,8 +26,8 @@ struct ImagePreview {
     std::vector<PreviewSpot> spots; ///< the good fits
 };
 
-/// The input of a job of any task, as that would see it. Throws InputError.
-[[nodiscard]] LocalizeInput previewInput(const Settings& settings);
+/// The input of a job of any task, as that would see it; nothing if it is an earlier result. Throws InputError.
+[[nodiscard]] std::optional<LocalizeInput> previewInput(const Settings& settings);
 
 /// One image of the input, fitted on the CPU.
 [[nodiscard]] ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const std::stop_token& stop);

@@ -75,7 +75,7 @@ void writeThunderstormTable(PendingFile& file, const TableRows& spots, const Acq
     add("y [nm]", "y_nm");
     if (acquisition.hasDepth())
         add("z [nm]", "z_nm");
-    const bool hasTwoWidths = acquisition.hasDepth() || acquisition.model == "sigma_xy";
+    const bool hasTwoWidths = acquisition.hasDepth() || acquisition.model == PsfModel::SigmaXy;
     add(hasTwoWidths ? "sigma1 [nm]" : "sigma [nm]", "sigma_x_nm");
     if (hasTwoWidths)
         add("sigma2 [nm]", "sigma_y_nm");

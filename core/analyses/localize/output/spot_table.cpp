@@ -1,7 +1,6 @@
 #include "core/analyses/localize/output/spot_table.h"
 
 #include "core/analyses/localize/kernel/psf.h"
-#include "core/analyses/localize/tasks/spot_stage.h"
 
 #include <algorithm>
 #include <cmath>
@@ -69,11 +68,11 @@ Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, dou
 
 } // namespace
 
-SpotFindings tabulate(std::vector<BlockOutput> outputs, const Psf& psf, double pixelNm)
+SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixelNm)
 {
     std::size_t maxRows = 0;
-    for (const BlockOutput& output : outputs)
-        maxRows += output.size() / sizeof(SpotRow);
+    for (const SpotBlock& block : blocks)
+        maxRows += block.byteCount() / sizeof(SpotRow);
     Integers ids;
     Integers frames;
     Integers iterations;
@@ -85,22 +84,22 @@ SpotFindings tabulate(std::vector<BlockOutput> outputs, const Psf& psf, double p
         column.reserve(maxRows);
 
     SpotFindings findings;
-    for (BlockOutput& output : outputs) {
-        const SpotBlock block = SpotBlock::of(std::exchange(output, {}));
-        for (const ChecksumPart& part : block.checksums) {
+    for (SpotBlock& block : blocks) {
+        const auto [checksums, noiseRatio, placements, rows] = SpotBlock(std::move(block)).arrays();
+        for (const ChecksumPart& part : checksums) {
             findings.checksums.resize(std::max<std::size_t>(findings.checksums.size(), part.file + 1));
             findings.checksums[part.file] += part.sum;
         }
-        findings.noiseRatios.insert(findings.noiseRatios.end(), block.noiseRatio.begin(), block.noiseRatio.end());
-        for (std::size_t i = 0; i < block.rows.size(); ++i) {
-            const Placement placement = block.placements.empty() ? Placement{} : block.placements[i];
-            const Measures values = measuresOf(block.rows[i], placement, psf, pixelNm);
+        findings.noiseRatios.insert(findings.noiseRatios.end(), noiseRatio.begin(), noiseRatio.end());
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            const Placement placement = placements.empty() ? Placement{} : placements[i];
+            const Measures values = measuresOf(rows[i], placement, psf, pixelNm);
             for (std::size_t column = 0; column < values.size(); ++column)
                 numbers[column].push_back(values[column]);
             ids.push_back(std::ssize(ids));
             frames.push_back(placement.frame);
-            iterations.push_back(block.rows[i].iterations);
-            statuses.codes.push_back(static_cast<std::uint32_t>(block.rows[i].status));
+            iterations.push_back(rows[i].iterations);
+            statuses.codes.push_back(static_cast<std::uint32_t>(rows[i].status));
         }
     }
 

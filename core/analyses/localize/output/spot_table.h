@@ -1,8 +1,9 @@
 #pragma once
 
 #include "core/analyses/localize/kernel/types.h"
-#include "core/engine/block_output.h"
+#include "core/engine/typed_stage.h"
 #include "core/io/data/table.h"
+#include "core/io/images/image_series.h"
 
 #include <array>
 
@@ -15,6 +16,10 @@ constexpr std::array<const char*, 6> statusNames{"ok",       "max_iterations", "
 /// A row in the table, and in the block that it is made from.
 constexpr std::size_t tableBytesPerRow = 21 * sizeof(double) + sizeof(SpotRow);
 
+/// A block of fits: the checksums of what it read, a movie's one noise ratio, the rows' placements (none if all are
+/// zero), and the rows.
+using SpotBlock = TypedBlock<ChecksumPart, float, Placement, SpotRow>;
+
 /// What a SpotStage found.
 struct SpotFindings {
     Table table;                          ///< every fit, in nm
@@ -22,8 +27,8 @@ struct SpotFindings {
     std::vector<float> noiseRatios;       ///< of each block of a movie
 };
 
-/// Turns a SpotStage's outputs into the table, and frees them as it goes.
-[[nodiscard]] SpotFindings tabulate(std::vector<BlockOutput> outputs, const Psf& psf, double pixelNm);
+/// Turns a SpotStage's blocks into the table, and frees them as it goes.
+[[nodiscard]] SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixelNm);
 
 /// Such a table with no rows.
 [[nodiscard]] inline Table emptySpotTable()

@@ -73,13 +73,6 @@ Picture renderSpots(const TableRows& spots, RenderMethod method, const RenderVie
     return picture;
 }
 
-Colouring colouringNamed(std::string_view name, bool hasDepth)
-{
-    if (name == "frame")
-        return Colouring::Frame;
-    return name != "density" && hasDepth ? Colouring::Depth : Colouring::Density;
-}
-
 double brightDensity(std::vector<float> densities)
 {
     std::erase_if(densities, [faint = 0.002F * std::ranges::max(densities)](float value) { return value <= faint; });

@@ -27,9 +27,6 @@ struct RenderView {
 /// What colours show.
 enum class Colouring : std::uint8_t { Density, Depth, Frame };
 
-/// By a value of `render.colour`, which may be empty.
-[[nodiscard]] Colouring colouringNamed(std::string_view name, bool hasDepth);
-
 struct Look {
     Colouring colouring = Colouring::Density;
     double brightness = 1;

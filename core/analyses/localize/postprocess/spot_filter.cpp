@@ -7,21 +7,22 @@
 
 namespace warpfit::localize {
 
-SpotFilter filterOf(const Settings& settings)
+SpotFilter filterOf(const PostprocessSpec& spec)
 {
-    const std::string model = settings.text("psf.model");
     SpotFilter filter;
-    for (const Entry& entry : entriesOf(settings.root().find("filter"))) {
-        const std::string key = "filter." + entry.key;
-        const std::array<double, 2> limits = settings.interval(key, {-HUGE_VAL, HUGE_VAL});
-        if (std::isinf(limits[0]) && std::isinf(limits[1]))
-            continue;
-        const bool isWidthError = entry.key.starts_with("sigma_") && entry.key.ends_with("_se_nm");
-        if ((entry.key.starts_with("z_") && model != "astigmatic") || (isWidthError && !model.starts_with("sigma")))
-            settings.fail(key, concat("would leave no rows: the ", model, " model leaves that column empty."));
-        filter[entry.key] = limits;
-    }
+    for (const auto& [column, limits] : spec.filter)
+        filter[column] = limits.value;
     return filter;
+}
+
+void checkFilter(const PostprocessSpec& spec, PsfModel model)
+{
+    const bool fitsWidths = model == PsfModel::Sigma || model == PsfModel::SigmaXy;
+    for (const auto& [column, limits] : spec.filter) {
+        const bool isWidthError = column.starts_with("sigma_") && column.ends_with("_se_nm");
+        if ((column.starts_with("z_") && model != PsfModel::Astigmatic) || (isWidthError && !fitsWidths))
+            limits.fail(concat("would leave no rows: the ", nameOf(model), " model leaves that column empty."));
+    }
 }
 
 Integers passingRows(const Table& spots, const SpotFilter& filter, bool onlyOk)

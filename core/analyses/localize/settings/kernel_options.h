@@ -1,18 +1,19 @@
 #pragma once
 
+// From a job's spec, in nm, to the kernels' options, in pixels. Each throws InputError for values that make no sense
+// together.
+
 #include "core/analyses/localize/kernel/detection.h"
-#include "core/job/settings/settings.h"
+#include "core/analyses/localize/settings/spot_spec.h"
 
 namespace warpfit::localize {
 
-// Each of these throws InputError for keys that make no sense together.
+[[nodiscard]] Psf psfOf(const SpotSpec& spec);
+/// For regions of this size.
+[[nodiscard]] FitOptions fitOptionsOf(const SpotSpec& spec, int width, int height);
+[[nodiscard]] DetectOptions detectOptionsOf(const SpotSpec& spec);
 
-[[nodiscard]] double pixelSizeNm(const Settings& settings);
-[[nodiscard]] Psf psfOf(const Settings& settings);
-[[nodiscard]] FitOptions fitOptionsOf(const Settings& settings, int width, int height);
-[[nodiscard]] DetectOptions detectOptionsOf(const Settings& settings);
-
-/// The settings of a job that is given as text and names no files.
-[[nodiscard]] Settings localizeSettings(std::string_view yaml);
+/// `whole` with the ends that the job gives put in its place.
+[[nodiscard]] std::array<double, 2> endsOf(const GivenInterval& given, std::array<double, 2> whole);
 
 } // namespace warpfit::localize

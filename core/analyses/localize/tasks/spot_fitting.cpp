@@ -2,7 +2,6 @@
 
 #include "core/analyses/localize/output/localize_summary.h"
 #include "core/analyses/localize/output/spot_table.h"
-#include "core/analyses/localize/settings/kernel_options.h"
 #include "core/analyses/localize/tasks/spot_stage.h"
 #include <cmath>
 
@@ -21,10 +20,11 @@ public:
 
     void add(const SpotBlock& block)
     {
-        for (std::size_t i = 0; i < block.rows.size(); ++i) {
-            const double x = m_zoom * (block.placements[i].x + double{block.rows[i].value[X]});
-            const double y = m_zoom * (block.placements[i].y + double{block.rows[i].value[Y]});
-            if (block.rows[i].status == SpotStatus::Ok && x >= 0 && y >= 0 && x < m_image.width && y < m_image.height)
+        const auto [checksums, noiseRatio, placements, rows] = block.arrays();
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            const double x = m_zoom * (placements[i].x + double{rows[i].value[X]});
+            const double y = m_zoom * (placements[i].y + double{rows[i].value[Y]});
+            if (rows[i].status == SpotStatus::Ok && x >= 0 && y >= 0 && x < m_image.width && y < m_image.height)
                 ++m_image.counts[static_cast<std::size_t>(y) * m_image.width + static_cast<std::size_t>(x)];
         }
         if (!m_sinceShown || m_sinceShown->seconds() > 0.2) {
@@ -53,19 +53,19 @@ std::array<double, 2> fieldOf(const LocalizeInput& input)
         for (const Placement& at : input.series.placements({first, std::min(atOnce, input.images.end() - first)}))
             farthest = {std::max(farthest.x, at.x), std::max(farthest.y, at.y)};
     }
-    const double pixelNm = pixelSizeNm(input.settings);
+    const double pixelNm = input.spec.camera.pixelSizeNm();
     return {pixelNm * (farthest.x + input.series.shape().width), pixelNm * (farthest.y + input.series.shape().height)};
 }
 
 AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const SpotFactories& kernels,
-                        Dispatcher& dispatcher)
+                        RunContext& context)
 {
     const Stopwatch clock;
-    const double pixelNm = pixelSizeNm(input.settings);
-    if (dispatcher.performance().loadAllInput) {
-        dispatcher.requireMemory(static_cast<double>(input.images.count) *
-                                     static_cast<double>(input.series.storedShape().imageBytes()),
-                                 "with performance.strategy_override standard, the input");
+    const double pixelNm = input.spec.camera.pixelSizeNm();
+    if (context.performance().loadsAllInput()) {
+        context.requireMemory(static_cast<double>(input.images.count) *
+                                  static_cast<double>(input.series.storedShape().imageBytes()),
+                              "with performance.strategy_override standard, the input");
         input.series.preload(input.images);
     }
     const double loadSeconds = clock.seconds();
@@ -73,16 +73,18 @@ AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, con
     SpotStage stage({input.series, input.images, input.isMovie}, input.setup, kernels);
     std::optional<GrowingImage> image;
     if (input.isMovie) {
-        stage.watch([&growing = image.emplace(input.series.shape(), pixelNm, dispatcher.progress())](
+        stage.watch([&growing = image.emplace(input.series.shape(), pixelNm, context.progress())](
                         const SpotBlock& block) { growing.add(block); });
     }
-    for (const ImageFileInfo& file : input.series.files())
-        dispatcher.addInput(file.path);
-    dispatcher.runLast(stage);
-    const double stageSeconds = dispatcher.record().stageSeconds;
-    const double streamingSeconds = dispatcher.performance().loadAllInput ? 0 : stageSeconds * stage.readShare();
+    for (const ImageFileInfo& file : input.series.files()) {
+        if (!file.isArray)
+            context.addInput(file.path);
+    }
+    context.dispatcher().runLast(stage);
+    const double stageSeconds = context.dispatcher().record().stageSeconds;
+    const double streamingSeconds = context.performance().loadsAllInput() ? 0 : stageSeconds * stage.readShare();
 
-    SpotFindings spots = tabulate(stage.takeOutputs(), input.setup.fit.psf, pixelNm);
+    SpotFindings spots = tabulate(stage.takeBlocks(), input.setup.fit.psf, pixelNm);
     AnalysisOutput output{.result = {.table = std::move(spots.table)},
                           .readSeconds = input.openSeconds + loadSeconds + streamingSeconds,
                           .computeSeconds = stageSeconds - streamingSeconds};
@@ -91,12 +93,12 @@ AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, con
     result.inputs = recordsOf(input.series, spots.checksums);
     result.inputs.insert(result.inputs.end(), input.otherFiles.begin(), input.otherFiles.end());
     result.summary = summarizeFits(result.table,
-                                   {.acquisition = {input.isMovie, input.settings.text("psf.model"), pixelNm, fieldNm,
+                                   {.acquisition = {input.isMovie, input.spec.psf.model, pixelNm, fieldNm,
                                                     input.isMovie ? input.images : framesIn(result.table)},
                                     .images = input.images.count,
                                     .noiseRatios = spots.noiseRatios,
                                     .computeSeconds = output.computeSeconds},
-                                   dispatcher.progress());
+                                   context.progress());
     return output;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analyses/localize/input/localize_input.h"
-#include "core/job/analysis.h"
+#include "core/job/task.h"
 
 namespace warpfit::localize {
 
@@ -10,6 +10,6 @@ namespace warpfit::localize {
 
 /// Every fit, with the summary of the fitting. A movie's spots show in the progress as they are found.
 [[nodiscard]] AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const SpotFactories& kernels,
-                                      Dispatcher& dispatcher);
+                                      RunContext& context);
 
 } // namespace warpfit::localize

@@ -1,6 +1,7 @@
 #include "core/analyses/localize/tasks/spot_stage.h"
 
 #include "core/analyses/localize/output/spot_table.h"
+#include "core/analyses/localize/settings/spot_spec.h"
 #include "core/analyses/localize/tasks/noise.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
@@ -34,29 +35,12 @@ SampleItem sampleItemOf(const SpotRow& row, std::int64_t key, PsfModel model)
 
 } // namespace
 
-BlockOutput SpotBlock::output(std::span<const ChecksumPart> checksums, std::span<const float> noiseRatio,
-                              std::span<const Placement> placements, std::span<const SpotRow> rows)
-{
-    BlockOutput output;
-    appendArray(output, checksums);
-    appendArray(output, noiseRatio);
-    appendArray(output, placements);
-    appendArray(output, rows);
-    return output;
-}
-
-SpotBlock SpotBlock::of(const BlockOutput& output)
-{
-    BlockReader reader(output);
-    return {reader.array<ChecksumPart>(), reader.array<float>(), reader.array<Placement>(), reader.array<SpotRow>()};
-}
-
 ImageBatch batchOf(const ImageShape& shape, std::int64_t count, const std::byte* pixels)
 {
     return {pixels, shape.type == SampleType::F32, static_cast<int>(count), shape.width, shape.height};
 }
 
-class SpotStage::Worker final : public BlockWorker {
+class SpotStage::Worker final : public TypedWorker<Block> {
 public:
     Worker(const SpotStage& stage, Slot& slot)
         : m_stage(stage), m_series(stage.m_source.series), m_shape(m_series.shape()), m_slot(slot),
@@ -65,10 +49,10 @@ public:
         m_kernels->prepare(stage.m_setup);
     }
 
-    std::vector<BlockOutput> compute(IndexRange blocks) override
+    std::vector<Block> computeBlocks(IndexRange blocks) override
     {
         const Stopwatch clock;
-        std::vector<BlockOutput> outputs;
+        std::vector<Block> outputs;
         if (m_stage.m_source.isMovie) {
             for (std::int64_t block = blocks.first; block < blocks.end(); ++block)
                 outputs.push_back(fitFrames(block));
@@ -98,7 +82,7 @@ private:
         return batchOf(m_shape, images.count, buffer.data());
     }
 
-    std::vector<BlockOutput> fitRegions(IndexRange blocks)
+    std::vector<Block> fitRegions(IndexRange blocks)
     {
         const IndexRange images = m_stage.imagesIn(blocks);
         const auto placements = m_series.hasPlacements() ? m_series.placements(images) : std::vector<Placement>();
@@ -110,18 +94,18 @@ private:
         }
         const std::span<const SpotRow> rows = m_kernels->fitRegions(read(blocks), sites);
 
-        std::vector<BlockOutput> outputs;
+        std::vector<Block> outputs;
         for (std::int64_t i = 0; i < blocks.count; ++i) {
             const IndexRange its = m_stage.imagesIn({blocks.first + i, 1});
             const auto part = [&]<class T>(std::span<const T> all) {
                 return all.empty() ? all : all.subspan(its.first - images.first, its.count);
             };
-            outputs.push_back(SpotBlock::output(m_checksums[i], {}, part(std::span(placements)), part(rows)));
+            outputs.push_back(Block(m_checksums[i], {}, part(std::span(placements)), part(rows)));
         }
         return outputs;
     }
 
-    BlockOutput fitFrames(std::int64_t block)
+    Block fitFrames(std::int64_t block)
     {
         const ImageBatch frames = read({block, 1});
         std::vector<float> thresholds;
@@ -147,7 +131,7 @@ private:
             placements.push_back({found.sites[i].cornerX, found.sites[i].cornerY, firstFrame + found.sites[i].image});
             rows.push_back(found.rows[i]);
         }
-        return SpotBlock::output(m_checksums.front(), {&noiseRatio, 1}, placements, rows);
+        return Block(m_checksums.front(), {&noiseRatio, 1}, placements, rows);
     }
 
     const SpotStage& m_stage;
@@ -161,6 +145,12 @@ private:
 SpotStage::SpotStage(SpotSource source, const SpotSetup& setup, const SpotFactories& kernels)
     : m_source(source), m_setup(setup), m_kernels(kernels)
 {
+    ImageShape shape = source.series.shape();
+    shape.count = source.images.count;
+    m_plan = planFor(shape, source.isMovie, setup);
+    if (shape.count > 0)
+        m_plan.blocks =
+            divideUp(source.images.end(), m_plan.itemsPerBlock) - source.images.first / m_plan.itemsPerBlock;
 }
 
 StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSetup& setup)
@@ -205,16 +195,6 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
     return plan;
 }
 
-StagePlan SpotStage::plan() const
-{
-    ImageShape shape = m_source.series.shape();
-    shape.count = m_source.images.count;
-    StagePlan plan = planFor(shape, m_source.isMovie, m_setup);
-    if (shape.count > 0)
-        plan.blocks = divideUp(m_source.images.end(), plan.itemsPerBlock) - m_source.images.first / plan.itemsPerBlock;
-    return plan;
-}
-
 IndexRange SpotStage::imagesIn(IndexRange blocks) const
 {
     const std::int64_t length = imagesPerBlock(m_source.isMovie);
@@ -228,16 +208,15 @@ std::unique_ptr<BlockWorker> SpotStage::makeWorker(Slot& slot) const
     return std::make_unique<Worker>(*this, slot);
 }
 
-void SpotStage::collect(std::int64_t /*block*/, BlockOutput output)
+void SpotStage::take(std::int64_t /*number*/, Block block)
 {
     if (m_watcher)
-        m_watcher(SpotBlock::of(output));
-    m_outputs.push_back(std::move(output));
+        m_watcher(block);
+    m_blocks.push_back(std::move(block));
 }
 
 std::vector<KernelSample> SpotStage::samples() const
 {
-    constexpr std::array modelNames{"fixed", "sigma", "sigma_xy", "astigmatic"};
     const PsfModel model = m_setup.fit.psf.model;
     const std::int64_t perPart = m_source.isMovie ? 2 : 256;
     const auto compute = [this, model, perPart](Slot& slot, std::int64_t part) {
@@ -247,21 +226,21 @@ std::vector<KernelSample> SpotStage::samples() const
         some.checksummed = false;
         const SpotStage stage(some, m_setup, m_kernels);
         std::vector<SampleItem> items;
-        for (const BlockOutput& output : stage.makeWorker(slot)->compute({0, stage.plan().blocks})) {
-            const SpotBlock block = SpotBlock::of(output);
-            for (std::size_t i = 0; i < block.rows.size(); ++i) {
-                const Placement at = m_source.isMovie ? block.placements[i] : Placement{.frame = std::ssize(items)};
-                items.push_back(sampleItemOf(block.rows[i], (at.frame * 0x10000 + at.y) * 0x10000 + at.x, model));
+        for (const Block& block : Worker(stage, slot).computeBlocks({0, stage.plan().blocks})) {
+            const auto [checksums, noiseRatio, placements, rows] = block.arrays();
+            for (std::size_t i = 0; i < rows.size(); ++i) {
+                const Placement at = m_source.isMovie ? placements[i] : Placement{.frame = std::ssize(items)};
+                items.push_back(sampleItemOf(rows[i], (at.frame * 0x10000 + at.y) * 0x10000 + at.x, model));
             }
         }
         return items;
     };
-    return {{.kernel = concat(m_source.isMovie ? "the spots of a movie" : "spot fits", " with the ",
-                              modelNames.at(static_cast<int>(model)), " PSF"),
-             .parts = divideUp(m_source.images.count, perPart),
-             .timedItems = std::min(perPart, m_source.images.count),
-             .wantedEvidence = m_source.isMovie ? 100 : 8, // a fault in detection may change few spots
-             .compute = compute}};
+    return {
+        {.kernel = concat(m_source.isMovie ? "the spots of a movie" : "spot fits", " with the ", nameOf(model), " PSF"),
+         .parts = divideUp(m_source.images.count, perPart),
+         .timedItems = std::min(perPart, m_source.images.count),
+         .wantedEvidence = m_source.isMovie ? 100 : 8, // a fault in detection may change few spots
+         .compute = compute}};
 }
 
 double SpotStage::readShare() const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analyses/localize/kernel/interface.h"
+#include "core/analyses/localize/output/spot_table.h"
 #include "core/io/images/image_series.h"
 
 #include <atomic>
@@ -17,20 +18,8 @@ struct SpotSource {
     bool checksummed = true;
 };
 
-/// A block's output, taken apart.
-struct SpotBlock {
-    std::vector<ChecksumPart> checksums;
-    std::vector<float> noiseRatio;     ///< one value for a movie
-    std::vector<Placement> placements; ///< one for each row, or none if all are zero
-    std::vector<SpotRow> rows;
-
-    [[nodiscard]] static BlockOutput output(std::span<const ChecksumPart> checksums, std::span<const float> noiseRatio,
-                                            std::span<const Placement> placements, std::span<const SpotRow> rows);
-    [[nodiscard]] static SpotBlock of(const BlockOutput& output);
-};
-
 /// Fits a stack of regions, or finds and fits the spots of a movie.
-class SpotStage final : public Stage {
+class SpotStage final : public TypedStage<SpotBlock> {
 public:
     /// All three must outlive this.
     SpotStage(SpotSource source, const SpotSetup& setup, const SpotFactories& kernels);
@@ -38,22 +27,22 @@ public:
     /// The plan for `shape.count` such images.
     [[nodiscard]] static StagePlan planFor(const ImageShape& shape, bool isMovie, const SpotSetup& setup);
 
-    [[nodiscard]] StagePlan plan() const override;
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override { return imagesIn({block, 1}).count; }
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
-    void collect(std::int64_t block, BlockOutput output) override;
     [[nodiscard]] std::vector<KernelSample> samples() const override;
 
     /// Calls `watcher` with each block as it is collected.
     void watch(std::function<void(const SpotBlock&)> watcher) { m_watcher = std::move(watcher); }
 
-    /// Each block's output, in order.
-    [[nodiscard]] std::vector<BlockOutput> takeOutputs() { return std::move(m_outputs); }
+    /// All the blocks, in order.
+    [[nodiscard]] std::vector<SpotBlock> takeBlocks() { return std::move(m_blocks); }
     /// The share of the workers' time that went on reading.
     [[nodiscard]] double readShare() const;
 
 private:
     class Worker;
+
+    void take(std::int64_t number, Block block) override;
 
     /// Blocks start at multiples of their length, so that a movie's noise is measured on the same frames whichever
     /// range is fitted.
@@ -62,7 +51,7 @@ private:
     SpotSource m_source;
     const SpotSetup& m_setup;
     const SpotFactories& m_kernels;
-    std::vector<BlockOutput> m_outputs;
+    std::vector<SpotBlock> m_blocks;
     std::function<void(const SpotBlock&)> m_watcher;
     mutable std::atomic<double> m_readSeconds = 0;
     mutable std::atomic<double> m_workSeconds = 0;

@@ -3,7 +3,6 @@
 #include "core/analyses/power/kernel/design.h"
 #include "core/base/text.h"
 #include "core/curves/table_curves.h"
-#include "core/job/settings/read_settings.h"
 #include "core/tables/table_file.h"
 
 #include <algorithm>
@@ -14,13 +13,6 @@ namespace {
 
 using tables::DataColumn;
 using tables::DataTable;
-
-/// A label as a column's text has it, where 1.0 is 1.
-std::string labelOf(const Settings& settings, const std::string& key)
-{
-    const auto number = settings.optionalNumber(key);
-    return number ? exactNumber(*number) : settings.text(key);
-}
 
 /// "'a', 'b' or 'c'"
 std::string listed(std::vector<std::string> labels)
@@ -34,10 +26,10 @@ std::string listed(std::vector<std::string> labels)
 
 class PatientTable {
 public:
-    PatientTable(const Settings& settings, const DataTable& table)
-        : m_settings(settings), m_table(table), m_model(settings.text("model")), m_arm(*column("arm")),
-          m_outcome(*column("outcome")), m_covariate(column("covariate")), m_event(column("event")), m_by(column("by")),
-          m_success(labelOf(settings, "columns.success"))
+    PatientTable(const PatientSpec& spec, const DataTable& table)
+        : m_spec(spec), m_table(table), m_arm(*column(spec.arm)), m_outcome(*column(spec.outcome)),
+          m_covariate(column(spec.covariate)), m_event(column(spec.event)), m_by(column(spec.by)),
+          m_success(spec.success.value)
     {
         for (std::size_t row = 0; row < table.rowCount(); ++row) {
             const bool isComplete = std::ranges::all_of(
@@ -46,19 +38,18 @@ public:
         }
         if (m_rows.empty())
             throw InputError({table.source}, "no row has a value in all the columns that the job names.");
-        if (m_model == "binary")
+        if (m_spec.kind == OutcomeKind::Binary)
             checkOutcomeLabels();
     }
 
     /// `name` is that of the table, and may be empty if `columns.by` is enough.
     void addTo(PatientData& data, const std::string& name) const
     {
-        const std::string control = labelOf(m_settings, "columns.control");
+        const std::string& control = m_spec.control.value;
         if (const auto arms = labelsIn(m_arm); std::ranges::count(arms, control) == 0 || arms.size() == 1) {
-            m_settings.fail("columns.control",
-                            concat("is ", inQuotes(control), ", but column ", inQuotes(m_arm.name), " of ",
-                                   m_table.source, " must hold that and at least one other label. It has ",
-                                   listed(arms), "."));
+            m_spec.control.fail(concat("is ", inQuotes(control), ", but column ", inQuotes(m_arm.name), " of ",
+                                       m_table.source, " must hold that and at least one other label. It has ",
+                                       listed(arms), "."));
         }
         std::map<std::string, std::size_t> places;
         for (const std::size_t row : m_rows) {
@@ -80,15 +71,14 @@ public:
     }
 
 private:
-    const DataColumn* column(const std::string& role)
+    const DataColumn* column(const std::optional<curves::ColumnChoice>& choice)
     {
-        const std::string key = "columns." + role;
-        if (!m_settings.has(key))
+        if (!choice)
             return nullptr;
-        const DataColumn* found = &curves::requireColumn(m_table, {key, m_settings.value(key)});
+        const DataColumn* found = &curves::requireColumn(m_table, *choice);
         if (std::ranges::count(m_used, found) > 0)
-            m_settings.fail(
-                key, concat("names ", inQuotes(found->name), ", which the job already uses for something else."));
+            SettingPlace{choice->key, choice->node.origin.place()}.fail(
+                concat("names ", inQuotes(found->name), ", which the job already uses for something else."));
         return m_used.emplace_back(found);
     }
 
@@ -122,9 +112,8 @@ private:
         }
         if (std::ranges::count(labels, m_success) == 0 &&
             (labels != std::vector<std::string>{"0"} || m_success != "1")) {
-            m_settings.fail("columns.success",
-                            concat("is ", inQuotes(m_success), ", but column ", inQuotes(m_outcome.name), " of ",
-                                   m_table.source, " has only ", listed(labels), "."));
+            m_spec.success.fail(concat("is ", inQuotes(m_success), ", but column ", inQuotes(m_outcome.name), " of ",
+                                       m_table.source, " has only ", listed(labels), "."));
         }
     }
 
@@ -159,17 +148,17 @@ private:
     [[nodiscard]] Patient patientAt(std::size_t row, int arm) const
     {
         Patient patient{.arm = arm, .covariate = m_covariate ? numberAt(*m_covariate, row) : 0};
-        if (m_model == "binary") {
+        if (m_spec.kind == OutcomeKind::Binary) {
             patient.hasEvent = m_outcome.text(row) == m_success;
             patient.outcome = patient.hasEvent ? 1 : 0;
             return patient;
         }
         patient.outcome = numberAt(m_outcome, row);
-        if (m_model == "proportion") {
+        if (m_spec.kind == OutcomeKind::Proportion) {
             if (patient.outcome <= 0 || patient.outcome >= 1)
                 refuseCell(m_outcome, row, "a proportion must be above 0 and below 1");
             patient.outcome = std::log(patient.outcome / (1 - patient.outcome));
-        } else if (m_model == "survival") {
+        } else if (m_spec.kind == OutcomeKind::Survival) {
             if (patient.outcome < 0 || patient.outcome > 1e12)
                 refuseCell(m_outcome, row, "a survival time must be from 0 to 1e12");
             patient.hasEvent = eventAt(row);
@@ -177,9 +166,8 @@ private:
         return patient;
     }
 
-    const Settings& m_settings;
+    const PatientSpec& m_spec;
     const DataTable& m_table;
-    std::string m_model;
     std::vector<const DataColumn*> m_used;
     const DataColumn& m_arm;
     const DataColumn& m_outcome;
@@ -206,26 +194,16 @@ void warnOfTinyArms(const DataSet& set, std::vector<std::string>& warnings)
 
 } // namespace
 
-void checkColumns(const Settings& settings)
+PatientData readPatients(const PatientSpec& spec, const std::stop_token& stop)
 {
-    for (const char* key : {"input", "columns.arm", "columns.control", "columns.outcome"}) {
-        if (!settings.has(key))
-            settings.fail(key, concat("is missing. ", settings.schema().find(key)->help));
-    }
-    static_cast<void>(settings.files("input"));
-}
-
-PatientData readPatients(const Settings& settings, const std::stop_token& stop)
-{
-    tables::ReadOptions options = readOptionsOf(settings);
-    options.keyColumn = settings.optionalNumber("columns.arm") ? "" : settings.text("columns.arm");
-    const std::vector<std::filesystem::path> paths = settings.files("input");
+    const std::vector<Input> inputs = spec.input.resolve();
     PatientData data;
-    for (const std::filesystem::path& path : paths) {
-        const tables::TableFile file = tables::readTables(path, options, stop);
-        data.files.push_back({std::filesystem::absolute(path).string(), file.checksum});
+    for (const Input& input : inputs) {
+        const tables::TableFile file = input.array ? tables::tableOfArray(input.path, *input.array)
+                                                   : tables::readTables(input.path, spec.reading, stop);
+        data.files.push_back({input.fullName(), file.checksum});
         data.warnings.insert(data.warnings.end(), file.warnings.begin(), file.warnings.end());
-        const curves::ColumnChoice arm{"columns.arm", settings.value("columns.arm")};
+        const curves::ColumnChoice& arm = spec.arm;
         const bool anyHasArm = std::ranges::any_of(
             file.tables, [&arm](const DataTable& table) { return curves::findColumn(table, arm) != nullptr; });
         for (const DataTable& table : file.tables) {
@@ -237,10 +215,10 @@ PatientData readPatients(const Settings& settings, const std::stop_token& stop)
                                                "."));
                 continue;
             }
-            const bool needsName = paths.size() > 1 || file.tables.size() > 1 || !settings.has("columns.by");
+            const bool needsName = inputs.size() > 1 || file.tables.size() > 1 || !spec.by;
             const std::string name =
-                concat(path.filename().string(), file.tables.size() > 1 ? concat(" [", table.name, "]") : "");
-            PatientTable(settings, table).addTo(data, needsName ? name : "");
+                concat(input.path.filename().string(), file.tables.size() > 1 ? concat(" [", table.name, "]") : "");
+            PatientTable(spec, table).addTo(data, needsName ? name : "");
         }
     }
     for (const DataSet& set : data.sets)

@@ -2,8 +2,8 @@
 
 // Real trials, from tables with a row for each patient.
 
+#include "core/analyses/power/settings/patient_spec.h"
 #include "core/io/results/result.h"
-#include "core/job/settings/settings.h"
 
 #include <stop_token>
 
@@ -29,10 +29,7 @@ struct PatientData {
     std::vector<std::string> warnings;
 };
 
-/// Throws InputError unless the job names an input and the columns that it needs.
-void checkColumns(const Settings& settings);
-
 /// Throws InputError or Cancelled.
-[[nodiscard]] PatientData readPatients(const Settings& settings, const std::stop_token& stop);
+[[nodiscard]] PatientData readPatients(const PatientSpec& spec, const std::stop_token& stop);
 
 } // namespace warpfit::power

@@ -1,5 +1,6 @@
 #include "core/analyses/power/neural/learning_stage.h"
 
+#include "core/engine/typed_stage.h"
 #include "core/solvers/quantiles.h"
 #include "core/solvers/random_stream.h"
 
@@ -10,22 +11,18 @@ namespace {
 
 constexpr int stepsPerStage = 50;
 
-/// One lesson as a stage of one block, which returns the learner. It can so be taken again on another device.
-class TrainingStage final : public Stage {
+/// Some steps of training as a stage of one block, which holds the optimiser's state and each step's loss. The steps
+/// can so be taken again on another device.
+class TrainingStage final : public TypedStage<TypedBlock<AdamState, float>> {
 public:
     TrainingStage(TrainingOptions training, std::span<const float> examples, AdamState& adamState,
                   const TrialRunner& runner)
         : m_training(training), m_examples(examples), m_adamState(adamState), m_runner(runner)
     {
-    }
-
-    [[nodiscard]] StagePlan plan() const override
-    {
-        StagePlan plan = learningPlan(m_training.steps, m_training.inputs);
-        plan.blocks = 1;
-        plan.itemsPerBlock = m_training.steps;
-        plan.seriesItems = m_training.allSteps;
-        return plan;
+        m_plan = learningPlan(m_training.steps, m_training.inputs);
+        m_plan.blocks = 1;
+        m_plan.itemsPerBlock = m_training.steps;
+        m_plan.seriesItems = m_training.allSteps;
     }
 
     [[nodiscard]] std::int64_t itemsIn(std::int64_t /*block*/) const override { return m_training.steps; }
@@ -35,14 +32,6 @@ public:
         return std::make_unique<Worker>(*this, slot);
     }
 
-    void collect(std::int64_t /*block*/, BlockOutput output) override
-    {
-        BlockReader reader(output);
-        m_adamState = reader.array<AdamState>().front();
-        const std::vector<float> losses = reader.array<float>();
-        m_loss = std::accumulate(losses.begin(), losses.end(), 0.0) / m_training.steps;
-    }
-
     /// Each step's loss shows what the last did to the weights.
     [[nodiscard]] std::vector<KernelSample> samples() const override
     {
@@ -50,10 +39,8 @@ public:
             TrainingOptions brief = m_training;
             brief.steps = std::min(brief.steps, 2);
             const TrainingStage stage(brief, m_examples, m_adamState, m_runner);
-            const BlockOutput output = stage.makeWorker(slot)->compute({0, 1}).front();
-            BlockReader reader(output);
-            static_cast<void>(reader.array<AdamState>());
-            const std::vector<float> losses = reader.array<float>();
+            const auto losses =
+                std::get<std::vector<float>>(Worker(stage, slot).computeBlocks({0, 1}).front().arrays());
             return std::vector{SampleItem{.values = {losses.begin(), losses.end()},
                                           .tolerances = Numbers(losses.size(), 1e-3 * (std::abs(losses.front()) + 1)),
                                           .isTelling = true}};
@@ -64,11 +51,18 @@ public:
     [[nodiscard]] Loss loss() const { return {m_training.firstStep + m_training.steps, m_loss}; }
 
 private:
-    class Worker final : public BlockWorker {
+    void take(std::int64_t /*number*/, Block block) override
+    {
+        const auto [states, losses] = block.arrays();
+        m_adamState = states.front();
+        m_loss = std::accumulate(losses.begin(), losses.end(), 0.0) / m_training.steps;
+    }
+
+    class Worker final : public TypedWorker<Block> {
     public:
         Worker(const TrainingStage& stage, Slot& slot) : m_stage(stage), m_slot(slot) {}
 
-        std::vector<BlockOutput> compute(IndexRange /*blocks*/) override
+        std::vector<Block> computeBlocks(IndexRange /*blocks*/) override
         {
             const TrainingOptions& training = m_stage.m_training;
             const std::size_t perStep = std::size_t{batchTrials} * (training.inputs + 1);
@@ -81,11 +75,8 @@ private:
 
             const auto adamState = std::make_unique<AdamState>(m_stage.m_adamState);
             const std::vector<float> losses = m_stage.m_runner.kernels().make(m_slot)->learn(
-                training, examples, *adamState, m_stage.m_runner.dispatcher().performance().threads);
-            std::vector<BlockOutput> outputs(1);
-            appendArray(outputs.front(), std::span<const AdamState>(adamState.get(), 1));
-            appendArray(outputs.front(), std::span(losses));
-            return outputs;
+                training, examples, *adamState, m_stage.m_runner.context().performance().threads);
+            return {Block({adamState.get(), 1}, losses)};
         }
 
     private:
@@ -140,9 +131,9 @@ std::vector<Loss> learn(AdamState& adamState, std::span<const float> examples, i
     for (int first = 0; first < steps; first += stepsPerStage) {
         TrainingStage stage({inputs, first, std::min(stepsPerStage, steps - first), steps}, examples, adamState,
                             runner);
-        runner.dispatcher().run(stage);
+        runner.context().dispatcher().run(stage);
         const Loss& loss = losses.emplace_back(stage.loss());
-        runner.dispatcher().progress().extendTrace(loss.step, loss.value);
+        runner.context().progress().extendTrace(loss.step, loss.value);
     }
     return losses;
 }

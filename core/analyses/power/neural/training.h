@@ -1,15 +1,20 @@
 #pragma once
 
-// `task: train`
-
 #include "core/analyses/power/neural/network_file.h"
+#include "core/analyses/power/settings/training_spec.h"
 #include "core/analyses/power/tasks/trial_runner.h"
-#include "core/job/analysis.h"
+#include "core/job/task.h"
 
 namespace warpfit::power {
 
-/// Throws InputError.
-void checkTraining(const Settings& settings);
+/// Trains a network on trials that are simulated from the priors, and checks its calibration.
+class TrainingTask final : public TaskOf<TrainingSpec, TrialKernels> {
+public:
+    using TaskOf::TaskOf;
+
+    [[nodiscard]] AnalysisOutput run(RunContext& context) const override;
+    [[nodiscard]] std::vector<std::string> extraFiles() const override;
+};
 
 struct Training {
     TrainedNetwork trained;
@@ -17,10 +22,6 @@ struct Training {
     Table calibration; ///< the share of true effects below each level of their posteriors
 };
 
-[[nodiscard]] Training train(const Settings& settings, TrialRunner& runner);
-[[nodiscard]] AnalysisOutput runTraining(const Settings& settings, TrialRunner& runner);
-
-/// A job that simulates some sizes by the network in `file`, which `settings` trained, and audits it.
-[[nodiscard]] Node jobForNetwork(const Settings& settings, const std::filesystem::path& file);
+[[nodiscard]] Training train(const TrainingSpec& spec, TrialRunner& runner);
 
 } // namespace warpfit::power

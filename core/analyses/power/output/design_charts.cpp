@@ -12,13 +12,11 @@ namespace {
 constexpr int pointCount = 200;
 
 /// On the effect's scale, from its quantiles.
-Series designPriorSeries(const Settings& settings, const TrialCondition& condition)
+Series designPriorSeries(const DrawnEffect& effect, const TrialCondition& condition)
 {
-    const TruthForm& form = formIn(settings, effectForms);
-    const Node given = settings.value(form.key);
-    const DesignPrior prior = DesignPrior::read(given.isList() ? given.items.front() : given, form.key, {});
     const auto effectAt = [&](double share) {
-        return linked(form.link, prior.quantile(share)) - (form.isTreatedLevel ? condition.typicalIntercept : 0);
+        return linked(effect.form.link, effect.prior.quantile(share)) -
+               (effect.form.isTreatedLevel ? condition.typicalIntercept : 0);
     };
     Series series{.name = "design prior", .style = Series::Style::Line};
     for (int i = 0; i <= pointCount; ++i) {
@@ -80,14 +78,14 @@ Chart boundaryChart(const TrialCondition& condition)
     return chart;
 }
 
-Chart priorChart(const Settings& settings, const TrialCondition& condition)
+Chart priorChart(const Study& study, std::size_t index, const TrialCondition& condition)
 {
     const Prior& prior = condition.design.model.effect;
     const double unit = condition.unit;
     const double effect = condition.typicalEffect * unit;
     Series truth{.name = "true effect", .style = Series::Style::Line, .x = {effect, effect}};
     if (condition.design.truth.effects[0].distribution != Distribution::Fixed)
-        truth = designPriorSeries(settings, condition);
+        truth = designPriorSeries(study.drawnEffect(index), condition);
     const double reach = unit * (prior.isFlat() ? 1 : std::min(3.5 * prior.scale, 10.0));
     const double centre = prior.isFlat() || prior.scale > 3 ? effect : prior.location * unit;
     const double low = std::min(centre - reach, std::ranges::min(truth.x));
@@ -105,7 +103,7 @@ Chart priorChart(const Settings& settings, const TrialCondition& condition)
     }
     if (truth.y.empty())
         truth.y = {0, 1.2 * std::ranges::max(analysis.y)};
-    return {.x = {.label = "Effect (" + effectName(settings) + ")"},
+    return {.x = {.label = "Effect (" + effectName(study.run().outcome) + ")"},
             .y = {.label = "Density", .fromZero = true},
             .series = {std::move(analysis), std::move(truth)}};
 }

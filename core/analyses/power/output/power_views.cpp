@@ -4,7 +4,7 @@
 #include "core/analyses/power/output/design_charts.h"
 #include "core/analyses/power/output/power_curves.h"
 #include "core/analyses/power/output/power_table.h"
-#include "core/analyses/power/tasks/rescore.h"
+#include "core/analyses/power/settings/stored_job.h"
 #include "core/base/text.h"
 #include "core/math/statistics.h"
 #include <ranges>
@@ -145,7 +145,7 @@ void addCurveViews(const Result& result, const Study& study, std::vector<View>& 
         add("Size found", "n_total", "", {.label = keyLabel(sizeKey), .fromZero = true});
     else
         add("Power", "p_efficacy", "se_efficacy", {.label = "Power (probability of efficacy)", .range = shareRange},
-            study.settings().number("search.power"));
+            study.targetPower());
     if (occurs("p_futility"))
         add("Futility", "p_futility", "se_futility", {.label = "Probability of futility", .range = shareRange});
     if (occurs("p_early"))
@@ -154,6 +154,7 @@ void addCurveViews(const Result& result, const Study& study, std::vector<View>& 
 
 void addConditionViews(const Result& result, const std::shared_ptr<const Study>& study, std::vector<View>& views)
 {
+    using enum View::InReport;
     constexpr std::size_t maxOffered = 500;
     std::vector<std::string> names;
     for (std::size_t row = 0; row < std::min(result.table.rowCount(), maxOffered); ++row)
@@ -162,22 +163,25 @@ void addConditionViews(const Result& result, const std::shared_ptr<const Study>&
     if (const auto looks = result.tables.find("looks");
         looks != result.tables.end() && looks->second.rowCount() > result.table.rowCount()) {
         views.push_back({"Stopping by look", "", names,
-                         [looks](std::size_t row) -> Content { return stoppingChart(looks->second, row); }});
+                         [looks](std::size_t row) -> Content { return stoppingChart(looks->second, row); },
+                         LastOption});
         views.push_back(
             {"Boundaries",
              "A threshold p is drawn at its normal score Φ⁻¹(p); one for futility, at the negative of that.", names,
-             [conditionAt](std::size_t row) -> Content { return boundaryChart(conditionAt(row)); }});
+             [conditionAt](std::size_t row) -> Content { return boundaryChart(conditionAt(row)); }, LastOption});
         views.push_back(
             {"Looks", "Shares are of all trials. Means are over the trials that would reach the look if none stopped.",
-             names, [&result, study](std::size_t row) -> Content { return looksSheet(result, *study, row); }});
+             names, [&result, study](std::size_t row) -> Content { return looksSheet(result, *study, row); },
+             EachOption});
     }
-    views.push_back({"Priors", "A flat prior is drawn at an arbitrary height.", names,
-                     [conditionAt, study](std::size_t row) -> Content {
-                         return priorChart(study->variations().settingsOf(row), conditionAt(row));
-                     }});
+    views.push_back(
+        {"Priors", "A flat prior is drawn at an arbitrary height.", names,
+         [conditionAt, study](std::size_t row) -> Content { return priorChart(*study, row, conditionAt(row)); },
+         LastOption});
     if (conditionAt(0).rate > 0)
         views.push_back({"Accrual", "Expected numbers, if the trial does not stop.", names,
-                         [conditionAt](std::size_t row) -> Content { return accrualChart(conditionAt(row)); }});
+                         [conditionAt](std::size_t row) -> Content { return accrualChart(conditionAt(row)); },
+                         LastOption});
 }
 
 void addSheetViews(const Result& result, const std::shared_ptr<const Study>& study, std::vector<View>& views)
@@ -192,7 +196,9 @@ void addSheetViews(const Result& result, const std::shared_ptr<const Study>& stu
         };
         views.push_back(std::move(view));
     }
-    View view{"Side by side", "Select a table to copy it into a document."};
+    View view{.name = "Side by side",
+              .note = "Select a table to copy it into a document.",
+              .inReport = View::InReport::Nothing};
     const std::size_t rows = std::min<std::size_t>(result.table.rowCount(), 100 * perPage);
     for (std::size_t first = 0; first < rows; first += perPage)
         view.options.push_back(concat("conditions ", first + 1, " to ", std::min(first + perPage, rows)));
@@ -211,7 +217,7 @@ std::vector<View> viewsOf(const Result& result)
         views.push_back({name, note, {""}, [chart](std::size_t /*option*/) -> Content { return chart; }});
     };
     const Json& own = result.summary.at("result");
-    if (own.at("task") == "train") {
+    if (taskOf(result) == TaskKind::Train) {
         addChart(
             "Calibration",
             "In 100,000 fresh trials. A right posterior has the truth below each quantile as often as its level says.",
@@ -219,7 +225,7 @@ std::vector<View> viewsOf(const Result& result)
         addChart("Loss",
                  "Each point is the mean of 50 steps. A posterior that is as normal as its first guess gives 1.419.",
                  lossChart(result.table));
-    } else if (own.at("task") == "analyse") {
+    } else if (taskOf(result) == TaskKind::Analyse) {
         views.push_back({"Posteriors", "Effects are mean ± SD.", {""}, [&result](std::size_t /*option*/) -> Content {
                              return posteriorSheet(result, 500);
                          }});
@@ -231,14 +237,14 @@ std::vector<View> viewsOf(const Result& result)
                      chartByCondition(result, tried->second, "n_total", "p_efficacy",
                                       {.x = {.label = keyLabel(sizeKey), .logarithmic = true},
                                        .y = {.label = "Power", .range = shareRange},
-                                       .guideY = study->settings().number("search.power")}));
+                                       .guideY = study->targetPower()}));
         }
         if (const auto curves = result.tables.find("calibration"); curves != result.tables.end()) {
             addChart("Calibration", "The dashed line is alpha.",
                      chartByCondition(result, curves->second, "threshold", "p_efficacy_nonbinding",
                                       {.x = {.label = "Efficacy threshold"},
                                        .y = {.label = "Type I error, futility ignored", .fromZero = true},
-                                       .guideY = study->settings().number("calibrate.alpha")}));
+                                       .guideY = study->calibratedAlpha()}));
         }
         addCurveViews(result, *study, views);
         addSheetViews(result, study, views);

@@ -2,7 +2,7 @@
 
 #include "core/analyses/power/output/power_views.h"
 #include "core/analyses/power/settings/protocol_text.h"
-#include "core/analyses/power/tasks/rescore.h"
+#include "core/analyses/power/settings/stored_job.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
 
@@ -52,13 +52,12 @@ std::string tablesAndFigures(const Result& result)
     std::string tables;
     std::string figures;
     for (const View& view : viewsOf(result)) {
+        if (view.inReport == View::InReport::Nothing)
+            continue;
         const std::size_t count =
-            view.name == "Side by side" ? 0 : std::min(view.options.size(), view.name == "Looks" ? maxLookTables : 1);
-        // A chart of one condition shows the last, which is seldom the null.
-        const bool showsLast = view.name != "Looks" && view.options.size() == result.table.rowCount();
+            std::min(view.options.size(), view.inReport == View::InReport::EachOption ? maxLookTables : 1);
         for (std::size_t i = 0; i < count; ++i) {
-            const std::size_t option =
-                showsLast && !view.options.front().starts_with("against") ? view.options.size() - 1 : i;
+            const std::size_t option = view.inReport == View::InReport::LastOption ? view.options.size() - 1 : i;
             const std::string title = concat(view.name, view.options[option].empty() ? "" : ": ", view.options[option]);
             const std::variant<Chart, Sheet> content = view.make(option);
             if (const auto* chart = std::get_if<Chart>(&content))
@@ -72,18 +71,17 @@ std::string tablesAndFigures(const Result& result)
     return concat(tables, element("h2", "Plots"), figures);
 }
 
-} // namespace
-
 std::string powerReport(const Result& result)
 {
     const Settings settings = settingsOf(result);
-    const bool isReal = settings.text("task") == "analyse";
-    const bool isTraining = settings.text("task") == "train";
+    const RunSpec run = runSpecOf(settings);
+    const bool isReal = run.task == TaskKind::Analyse;
+    const bool isTraining = run.task == TaskKind::Train;
     const std::string title = isReal ? "Bayesian analysis of a trial"
                                      : (isTraining ? "Training of a posterior network" : "Bayesian power analysis");
     std::string html = concat("<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>", element("title", title),
                               "<style>", style, "</style></head><body>\n", element("h1", title),
-                              element("p", concat("Warpfit ", version(), ", seed ", settings.text("seed"), ".")),
+                              element("p", concat("Warpfit ", version(), ", seed ", run.options.seed, ".")),
                               paragraphs(powerHeadline(result)));
     for (const Json& warning : result.summary.at("warnings"))
         html += paragraphs({{"Warning", warning.get<std::string>()}});
@@ -91,6 +89,13 @@ std::string powerReport(const Result& result)
                   isReal || isTraining ? "" : characteristics(result), tablesAndFigures(result),
                   element("h2", "Methods"), element("p", methodsInWords(settings)), element("h2", "Job"),
                   element("pre", result.job), "</body></html>\n");
+}
+
+} // namespace
+
+void addReport(Result& result)
+{
+    result.files[reportFileName] = [](const FileWriting& to) { to.file.append(powerReport(to.result)); };
 }
 
 } // namespace warpfit::power

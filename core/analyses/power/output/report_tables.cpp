@@ -5,7 +5,7 @@
 #include "core/analyses/power/output/share_error.h"
 #include "core/analyses/power/settings/design/model_settings.h"
 #include "core/analyses/power/settings/protocol_text.h"
-#include "core/analyses/power/tasks/rescore.h"
+#include "core/analyses/power/settings/stored_job.h"
 #include "core/base/text.h"
 
 namespace warpfit::power {
@@ -85,7 +85,7 @@ Facts posteriorFacts(const Result& result)
 Fact curveFact(const Result& result, const Study& study, const Curve& curve)
 {
     const Table& table = result.table;
-    const double target = study.isSearch() ? study.settings().number("search.power") : 0.8;
+    const double target = study.isSearch() ? study.targetPower() : 0.8;
     const auto enough = std::ranges::find_if(
         curve.rows, [&](std::size_t row) { return table.column("p_efficacy").number(row) >= target; });
     const std::size_t row = enough == curve.rows.end() ? curve.rows.back() : *enough;
@@ -99,7 +99,7 @@ Fact curveFact(const Result& result, const Study& study, const Curve& curve)
                                percent(target));
     if (table.column("p_early").number(row) > 0)
         answer += concat("; ", rounded(table.column("n_mean").number(row)), " analysed on average");
-    if (study.settings().text("task") == "calibrate" || (study.isSearch() && study.settings().has("search.alpha")))
+    if (study.calibratedAlpha())
         answer += concat("; threshold ", thresholdText(table.column("threshold").number(row)));
     if (!condition.isNull() && result.tables.contains("null"))
         answer += concat("; type I error ", typeOneError(result, row));
@@ -257,9 +257,9 @@ Facts powerHeadline(const Result& result)
     const Json& own = result.summary.at("result");
     Facts facts;
     std::size_t count = result.table.rowCount();
-    if (own.at("task") == "analyse") {
+    if (taskOf(result) == TaskKind::Analyse) {
         facts = posteriorFacts(result);
-    } else if (own.at("task") == "train") {
+    } else if (taskOf(result) == TaskKind::Train) {
         count = 0;
         facts.push_back(
             {"Loss", concat(rounded(result.table.column("loss").number(result.table.rowCount() - 1)), " at the end")});

@@ -2,6 +2,7 @@
 
 #include "core/analyses/power/neural/examples.h"
 #include "core/analyses/power/settings/design/design_prior.h"
+#include "core/analyses/power/tasks/trial_tasks.h"
 #include "core/base/text.h"
 
 namespace warpfit::power {
@@ -11,10 +12,7 @@ std::filesystem::path networkPath(const Settings& settings)
 {
     if (!settings.has("neural.file"))
         settings.fail("neural.file", "is missing. The neural engine needs the network.h5 of a job with task: train.");
-    const std::vector<std::filesystem::path> paths = settings.files("neural.file");
-    if (paths.size() != 1)
-        settings.fail("neural.file", concat("names ", paths.size(), " files, but must name one network."));
-    return std::filesystem::absolute(paths.front());
+    return settings.inputs("neural.file").oneFile("network");
 }
 
 bool isWithin(double value, const Numbers& range, double factor = 1 + 1e-6)

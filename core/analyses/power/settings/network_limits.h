@@ -5,7 +5,6 @@
 #include "core/analyses/power/neural/network_file.h"
 #include "core/analyses/power/settings/design/model_settings.h"
 #include "core/analyses/power/settings/study.h"
-#include "core/analyses/power/tasks/trial_tasks.h"
 #include "core/io/results/result.h"
 
 namespace warpfit::power {

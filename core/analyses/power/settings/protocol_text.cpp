@@ -99,8 +99,9 @@ std::string ruleInWords(const Settings& settings, const Variations& variations, 
                                isRatio ? concat(" (a ratio of ", roundedNumber(std::exp(margin), 3), ")") : "",
                                " with a posterior probability of at least ", probability));
     }
-    return parts.empty() ? "There is no such rule."
-                         : concat("The ", effectName(settings), " is ", join(parts, ", and "), ".");
+    return parts.empty()
+               ? "There is no such rule."
+               : concat("The ", effectName(settings.choice<OutcomeKind>("model")), " is ", join(parts, ", and "), ".");
 }
 
 Variations variationsOf(const Settings& settings)
@@ -152,9 +153,11 @@ std::string truthInWords(const Settings& settings, const Values& value)
     for (const std::span<const TruthForm> forms :
          {std::span<const TruthForm>(effectForms), std::span<const TruthForm>(interceptForms)}) {
         for (const TruthForm& form : forms)
-            words +=
-                value.ifGiven(concat("The ", &form == effectForms.data() ? effectName(settings) : form.words, " is "),
-                              form.key, ". ");
+            words += value.ifGiven(
+                concat("The ",
+                       &form == effectForms.data() ? effectName(settings.choice<OutcomeKind>("model")) : form.words,
+                       " is "),
+                form.key, ". ");
     }
     if (familyOf(settings) == Family::Linear)
         words += concat("The residual SD is ", value("truth.sigma"), ". ");
@@ -216,13 +219,11 @@ std::string engineInWords(const Settings& settings)
 
 } // namespace
 
-std::string effectName(const Settings& settings)
+std::string effectName(OutcomeKind outcome)
 {
-    const std::map<std::string, std::string> names{{"continuous", "difference of means"},
-                                                   {"proportion", "difference of mean logits"},
-                                                   {"binary", "log odds ratio"},
-                                                   {"survival", "log hazard ratio"}};
-    return names.at(settings.text("model"));
+    constexpr std::array names{"difference of means", "difference of mean logits", "log odds ratio",
+                               "log hazard ratio"};
+    return names.at(static_cast<std::size_t>(outcome));
 }
 
 Facts designInWords(const Settings& settings)
@@ -238,8 +239,9 @@ Facts designInWords(const Settings& settings)
         return {
             {"Trials", concat("Those stored in ", value("input"), " are decided again, by the rules in decision.")}};
     if (task == "train") {
-        return {{"Network", concat("It gives the posterior of the ", effectName(settings), " in two-arm trials of ",
-                                   value("neural.n_total", " to "), " patients, of whom 10% to 90% are treated, ",
+        return {{"Network", concat("It gives the posterior of the ", effectName(settings.choice<OutcomeKind>("model")),
+                                   " in two-arm trials of ", value("neural.n_total", " to "),
+                                   " patients, of whom 10% to 90% are treated, ",
                                    settings.has("truth.covariate") ? "adjusted for a covariate" : "with no covariate",
                                    familyOf(settings) == Family::Linear
                                        ? concat(", where the residual SD is ", value("neural.sigma", " to "))
@@ -256,7 +258,8 @@ Facts designInWords(const Settings& settings)
                                 value.ifGiven(", for each value of ", "columns.by", ""), ".")},
                 priors,
                 {"Probability",
-                 concat("That the ", effectName(settings), " is ", higher ? "above " : "below ",
+                 concat("That the ", effectName(settings.choice<OutcomeKind>("model")), " is ",
+                        higher ? "above " : "below ",
                         criteriaOf(settings, "decision.efficacy").front().text("decision.efficacy.margin"), ".")}};
     }
     return {{"Trial", trialInWords(settings, value)},

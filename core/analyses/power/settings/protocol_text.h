@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analyses/power/settings/design/condition.h"
+#include "core/analyses/power/settings/run_spec.h"
 #include "core/base/fact.h"
 #include "core/job/settings/settings.h"
 
@@ -13,7 +14,7 @@ namespace warpfit::power {
 [[nodiscard]] std::string methodsInWords(const Settings& settings);
 
 /// "log odds ratio"
-[[nodiscard]] std::string effectName(const Settings& settings);
+[[nodiscard]] std::string effectName(OutcomeKind outcome);
 
 /// The first arm's true effect as a statistician says it: "odds ratio 2.23, rate 30% to 48.8%". Of a design prior, this
 /// is the median. Empty for a linear model.

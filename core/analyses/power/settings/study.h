@@ -2,9 +2,24 @@
 
 #include "core/analyses/power/input/pilot.h"
 #include "core/analyses/power/settings/design/decision_settings.h"
+#include "core/analyses/power/settings/design/truth_settings.h"
+#include "core/analyses/power/settings/run_spec.h"
 #include "core/analyses/power/settings/scenario_grid.h"
 
 namespace warpfit::power {
+
+/// The sizes that a search may try, and what it looks for.
+struct SearchSpec {
+    std::int64_t low = 0;
+    std::int64_t high = 0;
+    std::int64_t step = 1;
+};
+
+/// A true effect that is drawn for each trial.
+struct DrawnEffect {
+    DesignPrior prior;
+    TruthForm form;
+};
 
 /// The conditions that a job simulates.
 class Study {
@@ -12,21 +27,35 @@ public:
     /// Without `pilot`, ordinary values stand in for its estimates. Throws InputError.
     explicit Study(const Settings& settings, std::optional<Pilot> pilot = {});
 
+    /// For the code in this folder.
     [[nodiscard]] const Settings& settings() const { return m_settings; }
+    [[nodiscard]] const RunSpec& run() const { return m_run; }
     [[nodiscard]] const Variations& variations() const { return m_variations; }
     [[nodiscard]] const std::optional<Pilot>& pilot() const { return m_pilot; }
     [[nodiscard]] std::size_t size() const { return m_variations.count(); }
-    [[nodiscard]] bool isSearch() const { return m_settings.text("task") == "search"; }
+    [[nodiscard]] bool isSearch() const { return m_run.task == TaskKind::Search; }
+    /// Of a search.
+    [[nodiscard]] const SearchSpec& search() const { return m_search; }
+    /// That a search looks for, and that charts mark.
+    [[nodiscard]] double targetPower() const { return m_targetPower; }
+    /// The type I error that the efficacy threshold is calibrated to, by either task that does so.
+    [[nodiscard]] std::optional<double> calibratedAlpha() const { return m_calibratedAlpha; }
 
     /// With `patients` for its size, unless that is 0; in a search the default is the largest. Throws InputError.
     [[nodiscard]] TrialCondition condition(std::size_t index, std::int64_t patients = 0) const;
     [[nodiscard]] std::vector<TrialCondition> conditions() const;
+    /// For a condition whose first effect has a design prior.
+    [[nodiscard]] DrawnEffect drawnEffect(std::size_t index) const;
 
     /// Text that is the same for the conditions that differ only in their true effects.
     [[nodiscard]] std::string nullKey(std::size_t index) const;
 
 private:
     Settings m_settings;
+    RunSpec m_run;
+    SearchSpec m_search;
+    double m_targetPower;
+    std::optional<double> m_calibratedAlpha;
     Variations m_variations;
     std::optional<Pilot> m_pilot;
     mutable DecisionReader m_decisions;

@@ -76,8 +76,8 @@ void compare(const std::vector<std::size_t>& chosen, const std::vector<TrialCond
     const DrawSummariser summariser(options.sampler.chains, options.sampler.draws, {});
     for (std::size_t i = 0; i < conditions.size(); ++i) {
         std::vector<std::vector<Pair>> pairs(options.trials);
-        parallelFor(options.trials, runner.dispatcher().performance().threads, [&](std::int64_t trial) {
-            throwIfStopped(runner.dispatcher().stopToken());
+        parallelFor(options.trials, runner.context().performance().threads, [&](std::int64_t trial) {
+            throwIfStopped(runner.context().stopToken());
             pairs[trial] = pairsOf(chosen[i], conditions[i], tested[i], sampled[i], trial, options, summariser);
         });
         for (std::int64_t trial = 0; trial < options.trials; ++trial) {

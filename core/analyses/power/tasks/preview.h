@@ -2,8 +2,7 @@
 
 // Quick answers for the window, on the CPU.
 
-#include "core/io/results/result.h"
-#include "core/job/settings/settings.h"
+#include "core/job/job.h"
 
 #include <stop_token>
 
@@ -14,7 +13,7 @@ namespace warpfit::power {
 [[nodiscard]] std::int64_t previewTrials(const Settings& settings, double seconds);
 
 /// The job's result from its first `trials` trials, by the `auto` engine. Throws InputError or Cancelled.
-[[nodiscard]] Result previewOf(const Settings& settings, std::int64_t trials, const std::stop_token& stop);
+[[nodiscard]] Result previewOf(const Job& job, std::int64_t trials, const std::stop_token& stop);
 
 /// The trials that `stored` holds, decided as `decision` says. Throws InputError or Cancelled.
 [[nodiscard]] Result previewRescore(const Result& stored, const Node& decision, const std::stop_token& stop);

@@ -1,9 +1,7 @@
 #include "core/analyses/power/tasks/real_data.h"
 
 #include "core/analyses/power/input/data_sums.h"
-#include "core/analyses/power/settings/design/decision_settings.h"
-#include "core/analyses/power/settings/design/model_settings.h"
-#include "core/analyses/power/settings/network_limits.h"
+#include "core/analyses/power/output/report.h"
 #include "core/analyses/power/tasks/audit.h"
 #include "core/analyses/power/tasks/simulation.h"
 #include "core/base/stopwatch.h"
@@ -12,20 +10,6 @@
 
 namespace warpfit::power {
 namespace {
-
-/// With one look, at which the first efficacy criterion is all that matters.
-TrialCondition conditionFor(const Settings& settings, int arms, bool hasCovariate, const Scales& scales)
-{
-    TrialCondition condition{.looks = {{.target = 1}}, .unit = scales.unit};
-    condition.design.model = modelOf(settings, arms, hasCovariate, scales);
-    const Settings first = criteriaOf(settings, "decision.efficacy").front();
-    const Node probability = first.value("decision.efficacy.probability");
-    const bool isByLook = !probability.isScalar();
-    DecisionReader().read(
-        first.with({{"decision.efficacy.probability", isByLook ? Node() : probability}, {"decision.futility", {}}}),
-        condition);
-    return condition;
-}
 
 /// Why the data have no posterior, if they have none.
 std::optional<std::string> obstacle(const DataSet& set, const DataSums& sums, const Model& model)
@@ -75,22 +59,22 @@ GivenData givenOf(const DataSet& set, const DataSums& sums, const Model& model, 
 }
 
 /// Nothing, and a warning, if the data have no posterior.
-std::optional<TrialCondition> conditionOf(const Settings& settings, const DataSet& set, std::size_t number,
+std::optional<TrialCondition> conditionOf(const RealDataSpec& spec, const DataSet& set, std::size_t number,
                                           const TrialRunner& runner)
 {
     constexpr std::size_t maxPatients = 1'000'000;
     if (set.patients.size() > maxPatients)
-        settings.fail("input", concat("has ", set.patients.size(), " patients in ", inQuotes(set.name),
-                                      ", but the limit is 1,000,000."));
+        spec.patients().input.fail(
+            concat("has ", set.patients.size(), " patients in ", inQuotes(set.name), ", but the limit is 1,000,000."));
     const DataSums sums(set);
     Scales scales{.covariateUnit = sums.covariateSd > 0 ? sums.covariateSd : 1};
-    if (familyOf(settings) == Family::Linear) {
+    if (familyOf(spec.run().outcome) == Family::Linear) {
         scales.centre = sums.meanOutcome;
         scales.unit = std::sqrt(sums.residualSquares / std::max(sums.degrees, 1.0));
         if (scales.unit <= 1e-13 * std::abs(sums.arms.front().meanOutcome))
             scales.unit = 1;
     }
-    TrialCondition condition = conditionFor(settings, static_cast<int>(set.arms.size()), set.hasCovariate, scales);
+    TrialCondition condition = spec.condition(static_cast<int>(set.arms.size()), set.hasCovariate, scales);
     if (const auto why = obstacle(set, sums, condition.design.model)) {
         runner.warn(concat("The data set ", inQuotes(set.name), " has no posterior: ", *why, "."));
         return std::nullopt;
@@ -141,43 +125,35 @@ void warnOfPrior(const DataSet& set, const TrialCondition& condition, const Tria
 
 } // namespace
 
-void checkRealData(const Settings& settings)
+std::vector<std::string> RealDataTask::extraFiles() const
 {
-    settings.checkPresence();
-    checkColumns(settings);
-    static_cast<void>(NamedNetwork::of(settings));
-    try {
-        static_cast<void>(conditionFor(settings, 2, true, {}));
-    } catch (const InputError& error) {
-        if (familyOf(settings) != Family::Linear ||
-            error.cause().find("within") == std::string::npos) // which depends on the data's unit
-            throw;
-    }
+    return {reportFileName};
 }
 
-AnalysisOutput analyseRealData(const Settings& settings, TrialRunner& runner)
+AnalysisOutput RealDataTask::run(RunContext& context) const
 {
+    TrialRunner runner(context, m_kernels);
     const Stopwatch reading;
-    const PatientData data = readPatients(settings, runner.dispatcher().stopToken());
-    runner.dispatcher().progress().warn(data.warnings);
-    const std::optional<NamedNetwork> network = NamedNetwork::of(settings);
+    const PatientData data = readPatients(m_spec.patients(), context.stopToken());
+    context.progress().warn(data.warnings);
+    const std::optional<NamedNetwork> network = m_spec.network();
     std::vector<TrialCondition> conditions;
     std::vector<std::optional<std::size_t>> places;
     for (const DataSet& set : data.sets) {
-        std::optional<TrialCondition> condition = conditionOf(settings, set, places.size(), runner);
+        std::optional<TrialCondition> condition = conditionOf(m_spec, set, places.size(), runner);
         places.push_back(condition ? std::optional(conditions.size()) : std::nullopt);
         if (!condition)
             continue;
         if (network)
-            runner.dispatcher().progress().warn(network->checkRealData(settings, *condition, set.name));
+            context.progress().warn(m_spec.checkNetwork(*network, *condition, set.name));
         warnOfPrior(set, conditions.emplace_back(std::move(*condition)), runner);
     }
     if (conditions.empty())
-        settings.fail("input", concat("cannot be analysed. ", runner.dispatcher().progress().state().warnings.back()));
+        m_spec.patients().input.fail(concat("cannot be analysed. ", context.progress().state().warnings.back()));
     AnalysisOutput output{
         .result = {.inputs = data.files}, .items = std::ssize(conditions), .readSeconds = reading.seconds()};
 
-    RunOptions options = runOptionsOf(settings);
+    RunOptions options = m_spec.run().options;
     if (network)
         network->lendTo(options);
     options.trials = 1;
@@ -203,15 +179,16 @@ AnalysisOutput analyseRealData(const Settings& settings, TrialRunner& runner)
         }
     }
     output.result.table = std::move(rows).table();
-    output.result.summary = summaryOf(settings, data.sets.size(), output);
+    output.result.summary = summaryOf(TaskKind::Analyse, options.engine, data.sets.size(), output);
     if (network)
         network->recordIn(output.result);
     if (isSampled)
         output.result.summary["divergences"] = std::llround(divergences);
     if (divergences > 0)
         runner.warn(concat(divergences, " of the draws diverged, so MCMC may be biased."));
-    if (settings.has("audit"))
-        audit(conditions, settings.integer("audit.trials"), options, runner, output.result);
+    if (const std::optional<std::int64_t> trials = m_spec.run().auditTrials)
+        audit(conditions, *trials, options, runner, output.result);
+    addReport(output.result);
     return output;
 }
 

@@ -1,15 +1,18 @@
 #pragma once
 
-// The task `analyse`: the posteriors of real trials, by the kernels that simulation uses.
-
-#include "core/analyses/power/tasks/trial_runner.h"
-#include "core/job/analysis.h"
+#include "core/analyses/power/kernel/interface.h"
+#include "core/analyses/power/settings/real_data_spec.h"
+#include "core/job/task.h"
 
 namespace warpfit::power {
 
-/// Throws InputError for whatever is wrong with the job, as far as that shows without its data.
-void checkRealData(const Settings& settings);
+/// Finds the posteriors of real trials, by the kernels that simulation uses.
+class RealDataTask final : public TaskOf<RealDataSpec, TrialKernels> {
+public:
+    using TaskOf::TaskOf;
 
-[[nodiscard]] AnalysisOutput analyseRealData(const Settings& settings, TrialRunner& runner);
+    [[nodiscard]] AnalysisOutput run(RunContext& context) const override;
+    [[nodiscard]] std::vector<std::string> extraFiles() const override;
+};
 
 } // namespace warpfit::power

@@ -1,27 +1,22 @@
 #pragma once
 
-// Results that are read again: to be shown, or to have their stored trials decided by other rules.
-
-#include "core/analyses/power/settings/study.h"
+#include "core/analyses/power/settings/stored_job.h"
 #include "core/analyses/power/tasks/trial_runner.h"
-#include "core/job/analysis.h"
+#include "core/job/task.h"
 
 namespace warpfit::power {
 
-/// The job of a result. That of a rescored one is given as the simulation that it equals. Throws InputError.
-[[nodiscard]] Settings settingsOf(const Result& result, const std::string& source = "result.h5");
+/// Decides the trials that an earlier result holds by other rules.
+class RescoreTask final : public TaskOf<RescoreSpec, TrialKernels> {
+public:
+    using TaskOf::TaskOf;
 
-/// Its conditions, with its pilot estimates.
-[[nodiscard]] Study studyOf(const Result& result);
-
-/// One of them, at the size and with the calibrated threshold that the result has.
-[[nodiscard]] TrialCondition conditionIn(const Result& result, const Study& study, std::size_t index);
+    [[nodiscard]] AnalysisOutput run(RunContext& context) const override;
+    [[nodiscard]] std::vector<std::string> extraFiles() const override;
+};
 
 /// The trials in `stored`, decided as `decision` says. Throws InputError, which blames `source` for the data.
 [[nodiscard]] AnalysisOutput rescore(const Result& stored, const Node& decision, const Place& source,
                                      TrialRunner& runner);
-
-/// The task.
-[[nodiscard]] AnalysisOutput runRescore(const Settings& settings, TrialRunner& runner);
 
 } // namespace warpfit::power

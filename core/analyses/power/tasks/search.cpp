@@ -8,12 +8,12 @@ namespace {
 
 /// The search of one condition, over sizes that are numbered from 0. It bisects, and then tries the sizes below its
 /// answer for as long as they come close: simulated power is not quite monotone, and a 2 × 2 table's is saw-toothed.
-class Hunt {
+class SizeSearch {
 public:
-    Hunt(const Settings& settings, const Model& model)
-        : m_low(std::llround(settings.numbers("search.n_total").front())), m_step(settings.integer("search.step")),
-          m_count((std::llround(settings.numbers("search.n_total").back()) - m_low) / m_step + 1),
-          m_target(settings.number("search.power")), m_noise(2 * shareError(m_target, settings.number("n_sims"))),
+    SizeSearch(const Study& study, const Model& model)
+        : m_low(study.search().low), m_step(study.search().step), m_count((study.search().high - m_low) / m_step + 1),
+          m_target(study.targetPower()),
+          m_noise(2 * shareError(m_target, static_cast<double>(study.run().options.trials))),
           m_isSawToothed(model.family == Family::Logistic && !model.hasCovariate), m_reaching(m_count)
     {
     }
@@ -100,7 +100,7 @@ public:
         conditions.reserve(candidates.size());
         for (const auto& [index, size] : candidates)
             conditions.push_back(m_study.condition(index, size));
-        const auto alpha = m_study.settings().optionalNumber("search.alpha");
+        const auto alpha = m_study.calibratedAlpha();
         if (!alpha)
             return conditions;
 
@@ -134,30 +134,30 @@ private:
 
 std::vector<SearchOutcome> searchSizes(const Study& study, const RunOptions& options, TrialRunner& runner)
 {
-    std::vector<Hunt> hunts;
-    hunts.reserve(study.size());
+    std::vector<SizeSearch> searches;
+    searches.reserve(study.size());
     for (std::size_t index = 0; index < study.size(); ++index)
-        hunts.emplace_back(study.settings(), study.condition(index).design.model);
+        searches.emplace_back(study, study.condition(index).design.model);
     CandidateMaker maker(study, options, runner);
     std::vector<Candidate> candidates;
     do {
         candidates.clear();
-        for (std::size_t index = 0; index < hunts.size(); ++index) {
-            for (const std::int64_t size : hunts[index].next())
+        for (std::size_t index = 0; index < searches.size(); ++index) {
+            for (const std::int64_t size : searches[index].next())
                 candidates.push_back({index, size});
         }
         const std::vector<Tally> tallies = runner.run(maker.make(candidates), options.plain(), "Searching");
         for (std::size_t i = 0; i < candidates.size(); ++i)
-            hunts[candidates[i].index].take(candidates[i].size, tallies[i].power());
+            searches[candidates[i].index].take(candidates[i].size, tallies[i].power());
     } while (!candidates.empty());
 
-    const std::int64_t largest = std::llround(study.settings().numbers("search.n_total").back());
-    for (std::size_t index = 0; index < hunts.size(); ++index)
-        candidates.push_back({index, hunts[index].answer().value_or(largest)});
+    const std::int64_t largest = study.search().high;
+    for (std::size_t index = 0; index < searches.size(); ++index)
+        candidates.push_back({index, searches[index].answer().value_or(largest)});
     std::vector<SearchOutcome> outcomes;
-    outcomes.reserve(hunts.size());
+    outcomes.reserve(searches.size());
     for (std::size_t index = 0; TrialCondition & condition : maker.make(candidates)) {
-        outcomes.push_back({std::move(condition), hunts[index].answer().has_value(), hunts[index].tried()});
+        outcomes.push_back({std::move(condition), searches[index].answer().has_value(), searches[index].tried()});
         ++index;
     }
     return outcomes;

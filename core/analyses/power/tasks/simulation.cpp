@@ -1,9 +1,8 @@
 #include "core/analyses/power/tasks/simulation.h"
 
 #include "core/analyses/power/output/power_table.h"
+#include "core/analyses/power/output/report.h"
 #include "core/analyses/power/output/stored_trials.h"
-#include "core/analyses/power/settings/design/model_settings.h"
-#include "core/analyses/power/settings/network_limits.h"
 #include "core/analyses/power/tasks/audit.h"
 #include "core/analyses/power/tasks/calibration.h"
 #include "core/analyses/power/tasks/search.h"
@@ -32,13 +31,12 @@ void warnOf(const TrialRunner& runner, std::size_t conditions, const std::functi
                            found.size() > 1 ? concat(" and ", found.size() - 1, " more") : "", ", ", problem));
 }
 
-void warnOfSettings(const Study& study, const TrialRunner& runner)
+void warnOfSettings(const SimulationSpec& spec, const TrialRunner& runner)
 {
-    const Settings& settings = study.settings();
-    if (const double trials = settings.number("n_sims"); trials < 10'000)
+    if (const auto trials = static_cast<double>(spec.study.run().options.trials); trials < 10'000)
         runner.warn(concat("n_sims is ", trials, ", under 10,000, so a power may be off by ",
                            roundedNumber(0.98 / std::sqrt(trials), 2), " through chance alone."));
-    if (settings.has("input") && !study.pilot())
+    if (spec.ignoresInput)
         runner.warn("input was ignored: no truth value is pilot, and task is not analyse.");
 }
 
@@ -88,24 +86,22 @@ void warnOfOutcomes(const std::vector<TrialCondition>& conditions, const std::ve
         "over a thousandth of the draws diverged, so MCMC may be biased.");
 }
 
-std::optional<Pilot> readPilot(const Settings& settings, const TrialRunner& runner, Result& result)
+std::optional<Pilot> readPilot(const SimulationSpec& spec, const TrialRunner& runner, Result& result)
 {
-    if (!needsPilot(settings))
+    if (!spec.pilot)
         return std::nullopt;
-    const PatientData data = readPatients(settings, runner.dispatcher().stopToken());
+    const PatientData data = readPatients(*spec.pilot, runner.context().stopToken());
     if (data.sets.size() != 1)
-        settings.fail(settings.has("columns.by") ? "columns.by" : "input",
-                      concat("gives ", data.sets.size(), " data sets, but pilot values need exactly one."));
-    runner.dispatcher().progress().warn(data.warnings);
+        spec.pilotSets.fail(concat("gives ", data.sets.size(), " data sets, but pilot values need exactly one."));
+    runner.context().progress().warn(data.warnings);
     result.inputs = data.files;
-    return Pilot::estimate(data.sets.front(), familyOf(settings));
+    return Pilot::estimate(data.sets.front(), familyOf(spec.pilot->kind));
 }
 
-void calibrateAll(const Study& study, std::vector<TrialCondition>& conditions, const RunOptions& options,
-                  TrialRunner& runner, Result& result)
+void calibrateAll(double alpha, std::vector<TrialCondition>& conditions, const RunOptions& options, TrialRunner& runner,
+                  Result& result)
 {
-    const std::vector<Calibration> calibrations =
-        calibrate(conditions, study.settings().number("calibrate.alpha"), options, runner);
+    const std::vector<Calibration> calibrations = calibrate(conditions, alpha, options, runner);
     RowTable curves;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
         conditions[i].setTail(calibrations[i].tail);
@@ -144,51 +140,30 @@ Integers searchAll(const Study& study, std::vector<TrialCondition>& conditions, 
 
 } // namespace
 
-void checkSimulation(const Settings& settings)
+std::vector<std::string> SimulationTask::extraFiles() const
 {
-    const Study study(settings);
-    if (study.isSearch()) {
-        settings.checkPresence();
-        if (const Numbers range = settings.numbers("search.n_total"); range[0] > range[1])
-            refuse(settings.value("search.n_total"), "search.n_total", "[low, high], with low at most high");
-    }
-    for (std::size_t index = 0; index < study.size(); ++index) {
-        static_cast<void>(study.condition(index));
-        if (!study.isSearch())
-            continue;
-        // Rounding can merge two looks at any size below the inverse of their distance.
-        const Numbers range = settings.numbers("search.n_total");
-        const Settings own = study.variations().settingsOf(index);
-        Numbers gaps = own.has("design.looks.fractions") ? own.numbers("design.looks.fractions") : Numbers{1};
-        std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
-        const std::int64_t last = std::llround(std::clamp(1 / std::ranges::min(gaps), range[0], range[1]));
-        for (std::int64_t size = std::llround(range[0]); size <= last; size += settings.integer("search.step"))
-            static_cast<void>(study.condition(index, size));
-    }
-    if (needsPilot(settings))
-        checkColumns(settings);
-    if (const auto network = NamedNetwork::of(settings))
-        static_cast<void>(network->check(study));
+    return {reportFileName, looksFileName};
 }
 
-AnalysisOutput runSimulation(const Settings& settings, TrialRunner& runner)
+AnalysisOutput SimulationTask::run(RunContext& context) const
 {
+    TrialRunner runner(context, m_kernels);
     AnalysisOutput output;
     Result& result = output.result;
     const Stopwatch reading;
-    const Study study(settings, readPilot(settings, runner, result));
+    const Study study = m_spec.withPilot(readPilot(m_spec, runner, result));
     output.readSeconds = study.pilot() ? reading.seconds() : 0;
     std::vector<TrialCondition> conditions = study.conditions();
-    warnOfSettings(study, runner);
+    warnOfSettings(m_spec, runner);
 
-    RunOptions options = runOptionsOf(settings);
-    const std::optional<NamedNetwork> network = NamedNetwork::of(settings);
+    RunOptions options = study.run().options;
+    const std::optional<NamedNetwork> network = m_spec.network();
     if (network) {
-        runner.dispatcher().progress().warn(network->check(study));
+        context.progress().warn(network->check(study));
         network->lendTo(options);
     }
-    if (settings.text("task") == "calibrate")
-        calibrateAll(study, conditions, options, runner, result);
+    if (const std::optional<double> alpha = study.calibratedAlpha(); alpha && !study.isSearch())
+        calibrateAll(*alpha, conditions, options, runner, result);
     const Integers reached = study.isSearch() ? searchAll(study, conditions, options, runner, result) : Integers();
     warnOf(
         runner, conditions.size(),
@@ -206,7 +181,7 @@ AnalysisOutput runSimulation(const Settings& settings, TrialRunner& runner)
     if (study.isSearch())
         result.table.columns.push_back({"reached", "", reached});
     result.tables["looks"] = looksTable(conditions, tallies);
-    result.summary = summaryOf(settings, conditions.size(), output);
+    result.summary = summaryOf(study.run().task, options.engine, conditions.size(), output);
     if (options.engine == PosteriorEngine::Mcmc)
         result.summary["divergences"] =
             std::llround(std::transform_reduce(tallies.begin(), tallies.end(), 0.0, std::plus(),
@@ -218,15 +193,17 @@ AnalysisOutput runSimulation(const Settings& settings, TrialRunner& runner)
     if (options.keepsRecords)
         storeTrials(conditions, tallies, result);
     addTypeOneErrors(study, conditions, tallies, runner, result);
-    if (settings.has("audit"))
-        audit(conditions, settings.integer("audit.trials"), options, runner, result);
+    if (const std::optional<std::int64_t> trials = study.run().auditTrials)
+        audit(conditions, *trials, options, runner, result);
+    result.addCsvOf("looks");
+    addReport(result);
     return output;
 }
 
 void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& conditions,
                       const std::vector<Tally>& tallies, TrialRunner& runner, Result& result)
 {
-    if (!study.settings().flag("type_one_error"))
+    if (!study.run().wantsTypeOneError)
         return;
     std::vector<std::string> keys;
     std::map<std::string, const Tally*> known;
@@ -244,7 +221,7 @@ void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& con
             unknown.push_back(&entry->second);
         }
     }
-    const RunOptions own = runOptionsOf(study.settings());
+    const RunOptions& own = study.run().options;
     const std::vector<Tally> fresh = runner.run(
         std::move(nulls), {.trials = std::min(own.trials, maxNullTrials), .seed = own.seed}, "Simulating the null");
     for (std::size_t i = 0; i < fresh.size(); ++i)
@@ -263,16 +240,16 @@ void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& con
 
 void noteComputing(const TrialRunner& runner, const RunOptions& options, AnalysisOutput& output)
 {
-    const DeviceRecord& record = runner.dispatcher().record();
+    const DeviceRecord& record = runner.context().dispatcher().record();
     output.computeSeconds = record.stageSeconds;
     output.batchItems = record.batchItems;
     output.usedMixedPrecision = options.mixedPrecision && options.network && record.device.kind == DeviceKind::Gpu;
 }
 
-Json summaryOf(const Settings& settings, std::size_t conditions, const AnalysisOutput& output)
+Json summaryOf(TaskKind task, PosteriorEngine engine, std::size_t conditions, const AnalysisOutput& output)
 {
-    return {{"task", settings.text("task")},
-            {"engine", settings.text("engine")},
+    return {{"task", nameOf(task)},
+            {"engine", nameOf(engine)},
             {"conditions", conditions},
             {"trials_per_s", static_cast<double>(output.items) / output.computeSeconds}};
 }

@@ -8,11 +8,11 @@
 
 namespace warpfit::power {
 
-class TrialStage::Worker final : public BlockWorker {
+class TrialStage::Worker final : public TypedWorker<Block> {
 public:
     Worker(const TrialStage& stage, Slot& slot) : m_stage(stage), m_slot(slot), m_kernels(stage.m_kernels.make(slot)) {}
 
-    std::vector<BlockOutput> compute(IndexRange blocks) override
+    std::vector<Block> computeBlocks(IndexRange blocks) override
     {
         TrialBatch batch{.network = m_stage.m_options.network.get(),
                          .mixedPrecision = m_stage.m_options.mixedPrecision};
@@ -27,11 +27,10 @@ public:
         const TrialOutput output = m_kernels->run(batch, m_stage.m_stop);
         throwIfStopped(m_stage.m_stop);
 
-        std::vector<BlockOutput> outputs;
+        std::vector<Block> outputs;
         for (const TrialTask& task : tasks) {
-            appendArray(outputs.emplace_back(),
-                        output.sums.subspan(task.firstSum, task.sumCount() + task.histogram.bins));
-            appendArray(outputs.back(), output.values.subspan(task.firstValue, task.valueCount()));
+            outputs.emplace_back(output.sums.subspan(task.firstSum, task.sumCount() + task.histogram.bins),
+                                 output.values.subspan(task.firstValue, task.valueCount()));
         }
         return outputs;
     }
@@ -119,18 +118,17 @@ std::unique_ptr<BlockWorker> TrialStage::makeWorker(Slot& slot) const
     return std::make_unique<Worker>(*this, slot);
 }
 
-void TrialStage::collect(std::int64_t block, BlockOutput output)
+void TrialStage::take(std::int64_t number, Block block)
 {
-    if (block % m_blocksPerCondition == 0) {
-        const TrialTask task = taskOf(block);
+    if (number % m_blocksPerCondition == 0) {
+        const TrialTask task = taskOf(number);
         m_tallies.emplace_back(task).values.reserve(m_options.trials * task.design.schedule.looks *
                                                     task.valuesPerLook());
     }
-    BlockReader reader(output);
-    const Integers sums = reader.array<std::int64_t>();
-    m_tallies.back().add(itemsIn(block), sums, reader.array<float>());
-    if ((block + 1) % m_blocksPerCondition == 0)
-        m_tallies.back().finish(taskOf(block).histogram);
+    const auto [sums, values] = block.arrays();
+    m_tallies.back().add(itemsIn(number), sums, values);
+    if ((number + 1) % m_blocksPerCondition == 0)
+        m_tallies.back().finish(taskOf(number).histogram);
 }
 
 std::vector<KernelSample> TrialStage::samples() const

@@ -53,20 +53,6 @@ Histogram patientHistogram(int patients)
 
 } // namespace
 
-RunOptions runOptionsOf(const Settings& settings)
-{
-    const auto count = [&settings](const char* key) { return static_cast<int>(settings.integer(key)); };
-    const std::string engine = settings.text("engine");
-    return {.trials = settings.integer("n_sims"),
-            .seed = static_cast<std::uint64_t>(settings.integer("seed")),
-            .engine = engine == "auto" ? PosteriorEngine::Auto
-                                       : (engine == "mcmc" ? PosteriorEngine::Mcmc : PosteriorEngine::Neural),
-            .sampler = {.chains = count("mcmc.chains"), .warmup = count("mcmc.warmup"), .draws = count("mcmc.draws")},
-            .mixedPrecision = settings.flag("performance.mixed_precision"),
-            .summaries = settings.flag("summaries"),
-            .keepsRecords = settings.flag("store")};
-}
-
 void planSchedule(TrialCondition& condition)
 {
     const Design& design = condition.design;

@@ -1,7 +1,7 @@
 #include "core/analyses/transform/output/transform_result.h"
 
 #include "core/base/text.h"
-#include "core/io/results/result_store.h"
+#include "core/io/data/csv_writer.h"
 
 namespace warpfit::transform {
 namespace {
@@ -151,8 +151,11 @@ Result transformResult(curves::CurveLabels input, const std::vector<Step>& steps
     }
     if (spreads)
         result.longArrays["curves/y_sd"] = {spreads->y, yUnit};
-    if (series.points() <= maxCsvPoints)
-        result.points = pointsTable(series, spreads);
+    if (series.points() <= maxCsvPoints) {
+        result.files[pointsFileName] = [series, spreads](const FileWriting& to) {
+            writeCsv(to.file, TableRows(pointsTable(series, spreads)), to.threads, to.stop);
+        };
+    }
     return result;
 }
 

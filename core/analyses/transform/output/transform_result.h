@@ -7,6 +7,10 @@
 
 namespace warpfit::transform {
 
+constexpr const char* pointsFileName = "points.csv";
+/// Longer series are left out of points.csv.
+constexpr std::int64_t maxCsvPoints = 2'000'000;
+
 /// The names of the columns that the steps' table has after the common ones, but for its conditions.
 [[nodiscard]] std::vector<std::string> ownColumnNames(const std::vector<dsp::Step>& steps, bool withSpreads);
 

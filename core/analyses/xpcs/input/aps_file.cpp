@@ -47,7 +47,8 @@ public:
             fail(concat(isMultiTau ? "it has only multi-tau results, and" : "its layout is unknown: it has",
                         " no two-time maps in /xpcs/twotime/correlation_map or /exchange/C2T_all."));
         }
-        MapFile file{m_path, isNew ? "aps_u" : "aps_old", sideOf(m_path, maps.front().path, maps.front().dimensions)};
+        MapFile file{m_path, isNew ? MapLayout::ApsU : MapLayout::ApsOld,
+                     sideOf(m_path, maps.front().path, maps.front().dimensions)};
         for (const DatasetInfo& map : maps) {
             checkMap(map, maps.front());
             file.isDouble = file.isDouble || map.type != "float32";

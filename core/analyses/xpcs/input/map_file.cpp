@@ -35,10 +35,34 @@ MapFile wholeMaps(MapFile file)
     return file;
 }
 
+MapFile mapOfArray(const std::string& name, const ArrayView& array)
+{
+    const int side = sideOf(name, "the array", array.dimensions);
+    const MapReader read = [array, side](IndexRange rows, IndexRange columns, double* out) {
+        for (std::int64_t i = 0; i < rows.count; ++i)
+            array.read((rows.first + i) * side + columns.first, columns.count, out + i * columns.count);
+    };
+    return {.path = name,
+            .layout = MapLayout::Array,
+            .frames = side,
+            .isDouble = array.type != SampleType::F32,
+            .bins = {{noNumber, 0}},
+            .open = [read](int /*map*/) { return read; }};
+}
+
 } // namespace
 
-MapFile openMapFile(const std::filesystem::path& path, const std::filesystem::path& scratchFolder)
+std::string layoutName(MapLayout layout)
 {
+    constexpr std::array names{"aps_u", "aps_old", "npz", "npy", "array"};
+    return names.at(static_cast<std::size_t>(layout));
+}
+
+MapFile openMapFile(const Input& input, const std::filesystem::path& scratchFolder)
+{
+    const std::filesystem::path& path = input.path;
+    if (input.array)
+        return mapOfArray(path, *input.array);
     if (isZipFile(path))
         return openNpzMaps(path, scratchFolder);
     const FileFormat format = sniffFormat(path);

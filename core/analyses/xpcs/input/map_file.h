@@ -2,6 +2,7 @@
 
 #include "core/analyses/xpcs/kernel/model.h"
 #include "core/engine/stage.h"
+#include "core/io/data/input.h"
 
 #include <filesystem>
 #include <functional>
@@ -12,21 +13,28 @@ namespace warpfit::xpcs {
 /// Fills `out` with a rectangle of one map, row by row. It is for one thread, and throws InputError.
 using MapReader = std::function<void(IndexRange rows, IndexRange columns, double* out)>;
 
-/// The two-time maps of a file.
+enum class MapLayout : std::uint8_t { ApsU, ApsOld, Npz, Npy, Array };
+/// "aps_u", as a summary has it.
+[[nodiscard]] std::string layoutName(MapLayout layout);
+
+/// The two-time maps of a file, or the one of an array.
 struct MapFile {
     std::filesystem::path path;
-    std::string layout; ///< aps_u, aps_old, npz or npy
+    MapLayout layout = MapLayout::Npy;
     int frames = 0;
     bool isDouble = false; ///< whether float would lose digits
     std::vector<Bin> bins; ///< with phi as it is stored. q is NaN where the file has none
     std::optional<double> dt;
     /// Several threads may call it at once.
     std::function<MapReader(int map)> open;
+
+    /// Whether it is one map, with no q and no phi.
+    [[nodiscard]] bool isBare() const { return layout == MapLayout::Npy || layout == MapLayout::Array; }
 };
 
 /// By its content. A `.npz` is unpacked into a nameless file in `scratchFolder` when it is first read. Throws
 /// InputError.
-[[nodiscard]] MapFile openMapFile(const std::filesystem::path& path, const std::filesystem::path& scratchFolder);
+[[nodiscard]] MapFile openMapFile(const Input& input, const std::filesystem::path& scratchFolder);
 
 /// Whether it is meant to hold maps, even if it is damaged.
 [[nodiscard]] bool mayHoldMaps(const std::filesystem::path& path);

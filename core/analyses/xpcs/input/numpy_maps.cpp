@@ -140,7 +140,7 @@ MapFile openNpyMap(const std::filesystem::path& path)
     checkArray(path, "the array", header, file->size());
     return {
         .path = path,
-        .layout = "npy",
+        .layout = MapLayout::Npy,
         .frames = side,
         .isDouble = header.elementBytes == 8 || header.kind != 'f',
         .bins = {{noNumber, 0}},
@@ -156,7 +156,7 @@ MapFile openNpzMaps(const std::filesystem::path& path, const std::filesystem::pa
                          "c2_exp must have three dimensions, of maps, frames and frames, and at least one map.");
     MapFile file{
         .path = path,
-        .layout = "npz",
+        .layout = MapLayout::Npz,
         .frames = sideOf(path, "each map of c2_exp", std::span(header.dimensions).subspan(1)),
         .isDouble = header.elementBytes == 8 || header.kind != 'f',
         .open = [header, npz](int map) { return readerOf(header, std::bind_front(&Npz::readMaps, npz), map); }};

@@ -7,8 +7,6 @@
 namespace warpfit::xpcs {
 namespace {
 
-constexpr int minFrames = 4;
-
 bool isPlaced(const Bin& bin)
 {
     return bin.q > 0 && std::isfinite(bin.q) && std::isfinite(bin.phi);
@@ -23,22 +21,6 @@ std::string listed(const Numbers& values)
     return join(texts, ", ") + (values.size() > maxListed ? " and more" : "");
 }
 
-std::vector<std::array<double, 2>> angleRanges(const Settings& settings)
-{
-    std::vector<std::array<double, 2>> ranges;
-    for (const Node& range : settings.value("angles").items) {
-        const auto end = [&range](std::size_t i) {
-            return range.items.size() == 2 ? parseNumber(range.items[i].text) : std::nullopt;
-        };
-        const std::optional<double> low = end(0);
-        const std::optional<double> high = end(1);
-        if (!low || !high)
-            refuse(settings.value("angles"), "angles", "a list of ranges in degrees, such as [[-10, 10], [170, -170]]");
-        ranges.push_back({*low, *high});
-    }
-    return ranges;
-}
-
 bool isWithin(double phi, const std::array<double, 2>& range)
 {
     constexpr double slack = 1e-4; // angles may be stored as float
@@ -46,24 +28,14 @@ bool isWithin(double phi, const std::array<double, 2>& range)
     return std::abs(range[1] - range[0]) >= 360 || above(phi) <= above(range[1]) + slack;
 }
 
-Integers badFrames(const Settings& settings)
-{
-    Integers frames;
-    for (const Node& frame : settings.value("bad_frames").items) {
-        if (frames.emplace_back(parseInteger(frame.text).value_or(0)) < 1)
-            refuse(settings.value("bad_frames"), "bad_frames", "a list of frames, numbered from 1 as in the file");
-    }
-    return frames;
-}
-
 class Selector {
 public:
-    Selector(const Settings& settings, const MapFile& file) : m_settings(settings), m_file(file), m_bins(file.bins)
+    Selector(const SelectionSpec& spec, const MapFile& file) : m_spec(spec), m_file(file), m_bins(file.bins)
     {
         Experiment& experiment = m_selection.experiment;
-        experiment.isFlow = settings.text("model") == "laminar_flow";
-        experiment.isHomodyneForm = settings.text("shear_form") == "homodyne";
-        experiment.gap = settings.optionalNumber("gap").value_or(0);
+        experiment.isFlow = spec.isFlow;
+        experiment.isHomodyneForm = spec.isHomodyneForm;
+        experiment.gap = spec.gap;
         chooseFrames();
         chooseRing();
         chooseAngles();
@@ -78,23 +50,23 @@ private:
 
     void chooseFrames()
     {
-        const Numbers range = m_settings.numbers("frames");
+        const std::array range = m_spec.frames.value;
         if (range[1] > m_file.frames)
             warn(concat("frames ends at ", range[1], ", but the file has only ", m_file.frames,
                         ", so its last is used."));
         const double count = std::min<double>(range[1] < 0 ? m_file.frames : range[1], m_file.frames) - range[0] + 1;
         if (count < minFrames)
-            m_settings.fail("frames", concat("leaves ", std::max(count, 0.0), " of the ", m_file.frames, " frames of ",
-                                             name(), ", but a fit needs at least ", minFrames, "."));
+            m_spec.frames.fail(concat("leaves ", std::max(count, 0.0), " of the ", m_file.frames, " frames of ", name(),
+                                      ", but a fit needs at least ", minFrames, "."));
         m_selection.firstFrame = static_cast<int>(range[0]) - 1;
         m_selection.experiment.frames = static_cast<int>(count);
-        m_selection.minLag = static_cast<int>(m_settings.integer("min_lag"));
+        m_selection.minLag = m_spec.minLag.value;
         if (m_selection.minLag > count - 3)
-            m_settings.fail("min_lag", concat("is ", m_selection.minLag, ", which leaves too few pairs of the ", count,
-                                              " frames."));
+            m_spec.minLag.fail(
+                concat("is ", m_selection.minLag, ", which leaves too few pairs of the ", count, " frames."));
 
         m_selection.isBad.resize(m_selection.experiment.frames);
-        for (const std::int64_t frame : badFrames(m_settings)) {
+        for (const std::int64_t frame : m_spec.badFrames) {
             if (frame > m_file.frames)
                 warn(concat("bad_frames has frames beyond the file's last, which is ", m_file.frames, "."));
             if (const std::int64_t index = frame - 1 - m_selection.firstFrame;
@@ -105,11 +77,11 @@ private:
 
     void chooseRing()
     {
-        const std::optional<double> wanted = m_settings.optionalNumber("q");
-        const double tolerance = m_settings.number("q_tolerance");
-        if (m_file.layout == "npy") {
+        const std::optional<double> wanted = m_spec.q.value;
+        const double tolerance = m_spec.qTolerance;
+        if (m_file.isBare()) {
             if (!wanted)
-                m_settings.fail("q", concat("is missing, and ", name(), " is a bare map that has none."));
+                m_spec.q.fail(concat("is missing, and ", name(), " is a bare map that has none."));
             m_bins.front().q = *wanted;
         }
         std::vector<int>& maps = m_selection.maps;
@@ -123,7 +95,7 @@ private:
             throw InputError({m_file.path.string()}, "none of its maps belongs to a bin that has a q and a phi.");
         const Numbers rings = ringsOf(m_file, tolerance);
         if (!wanted && rings.size() > 1)
-            m_settings.fail("q", concat("is missing, and ", name(), " has several rings: ", listed(rings), "."));
+            m_spec.q.fail(concat("is missing, and ", name(), " has several rings: ", listed(rings), "."));
 
         const double target = wanted ? *wanted : rings.front();
         const double nearest =
@@ -139,19 +111,19 @@ private:
         std::vector<int>& maps = m_selection.maps;
         const auto binOf = [this](int map) { return std::pair(wrapped(m_bins[map].phi), m_bins[map].q); };
         std::ranges::stable_sort(maps, {}, binOf);
-        const std::vector<std::array<double, 2>> ranges = angleRanges(m_settings);
+        const auto ranges = m_spec.angles.value.value_or(std::vector<std::array<double, 2>>());
         const auto isLeftOut = [&](int map) {
             return std::ranges::none_of(ranges, std::bind_front(isWithin, m_bins[map].phi));
         };
         if (!std::ranges::all_of(maps, isLeftOut)) {
             std::erase_if(maps, isLeftOut);
-        } else if (m_settings.has("angles")) {
+        } else if (m_spec.angles.value) {
             Numbers angles(maps.size());
             std::ranges::transform(maps, angles.begin(), [&](int map) { return binOf(map).first; });
             const std::string problem =
                 concat("matches none of the ring's angles in ", name(), ", which are ", listed(angles), ".");
-            if (!m_settings.flag("fallback_to_all_angles"))
-                m_settings.fail("angles", problem);
+            if (!m_spec.fallsBackToAllAngles)
+                m_spec.angles.fail(problem);
             warn(concat("angles ", problem, " All are used."));
         }
         for (const int map : maps)
@@ -160,16 +132,16 @@ private:
 
     void chooseTime()
     {
-        const std::optional<double> given = m_settings.optionalNumber("dt");
+        const std::optional<double> given = m_spec.dt.value;
         if (!given && !m_file.dt)
-            m_settings.fail("dt", concat("is missing, and ", name(), " gives no time between frames."));
+            m_spec.dt.fail(concat("is missing, and ", name(), " gives no time between frames."));
         m_selection.experiment.dt = given.value_or(m_file.dt.value_or(0));
         if (given && m_file.dt && std::abs(*given / *m_file.dt - 1) > 0.01)
             warn(
                 concat("dt is ", *given, " s, which is used, but the file's is ", roundedNumber(*m_file.dt, 6), " s."));
     }
 
-    const Settings& m_settings;
+    const SelectionSpec& m_spec;
     const MapFile& m_file;
     std::vector<Bin> m_bins;
     Selection m_selection;
@@ -177,19 +149,9 @@ private:
 
 } // namespace
 
-void checkSelection(const Settings& settings)
+Selection selectMaps(const SelectionSpec& spec, const MapFile& file)
 {
-    if (const Numbers range = settings.numbers("frames");
-        range[0] < 1 || (range[1] != -1 && range[1] - range[0] + 1 < minFrames))
-        refuse(settings.value("frames"), "frames",
-               concat("[first, last], counted from 1, with at least ", minFrames, " frames; -1 is the file's last"));
-    static_cast<void>(angleRanges(settings));
-    static_cast<void>(badFrames(settings));
-}
-
-Selection selectMaps(const Settings& settings, const MapFile& file)
-{
-    return Selector(settings, file).take();
+    return Selector(spec, file).take();
 }
 
 Numbers ringsOf(const MapFile& file, double tolerance)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analyses/xpcs/input/map_file.h"
-#include "core/job/settings/settings.h"
+#include "core/analyses/xpcs/settings/xpcs_spec.h"
 
 namespace warpfit::xpcs {
 
@@ -15,10 +15,8 @@ struct Selection {
     std::vector<std::string> warnings;
 };
 
-/// Throws InputError for what is wrong with the job's selection whatever the file.
-void checkSelection(const Settings& settings);
 /// Throws InputError.
-[[nodiscard]] Selection selectMaps(const Settings& settings, const MapFile& file);
+[[nodiscard]] Selection selectMaps(const SelectionSpec& spec, const MapFile& file);
 
 /// The least q of each ring, rising. Those within `tolerance` of it belong to it.
 [[nodiscard]] Numbers ringsOf(const MapFile& file, double tolerance = 0.02);

@@ -71,24 +71,25 @@ Chart cutsChart(const MapPair& maps)
     return chart;
 }
 
-Preview previewOf(const Settings& settings, int wanted, const std::stop_token& stop)
+Preview previewOf(const XpcsSpec& spec, int wanted, const std::stop_token& stop)
 {
-    MapFile file = openMapFile(settings.files("input").front(), std::filesystem::temp_directory_path());
-    Preview preview{file.bins, selectMaps(settings, file)};
-    const Selection ring = selectMaps(settings.with({{"angles", {}}}), file);
+    MapFile file = openMapFile(spec.input.resolve().front(), std::filesystem::temp_directory_path());
+    Preview preview{file.bins, selectMaps(spec.selection, file)};
+    SelectionSpec allAngles = spec.selection;
+    allAngles.angles.value.reset();
+    const Selection ring = selectMaps(allAngles, file);
     preview.shown = std::ranges::count(ring.maps, wanted) > 0 ? wanted : preview.selection.maps.front();
     Selection one = ring;
     one.maps = {preview.shown};
     one.experiment.bins = {ring.experiment.bins[std::ranges::find(ring.maps, preview.shown) - ring.maps.begin()]};
-    if (file.layout == "npy")
+    if (file.isBare())
         preview.bins = one.experiment.bins;
 
     const MapStore store(std::move(file), std::move(one), {.isResident = false, .pictureSide = previewSide}, stop);
     const Experiment& experiment = store.experiment();
-    preview.maps = {
-        store.surveys().front().picture,
-        pictureOf({experiment, givenStart(fitSpecOf(settings), experiment), 0}, experiment.frames, previewSide),
-        experiment.dt};
+    preview.maps = {store.surveys().front().picture,
+                    pictureOf({experiment, givenStart(spec.fit, experiment), 0}, experiment.frames, previewSide),
+                    experiment.dt};
     scaleToData(preview.maps);
     return preview;
 }

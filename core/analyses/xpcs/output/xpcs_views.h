@@ -30,7 +30,7 @@ struct Preview {
 
 /// Of the job's first file: the map `wanted`, if that is in the job's ring, or else its first. Throws InputError or
 /// Cancelled.
-[[nodiscard]] Preview previewOf(const Settings& settings, int wanted, const std::stop_token& stop);
+[[nodiscard]] Preview previewOf(const XpcsSpec& spec, int wanted, const std::stop_token& stop);
 
 /// One file's part of a result, which must outlive it. Its functions throw if the result is damaged.
 class FitView {

@@ -61,7 +61,7 @@ void step(std::vector<Chain>& chains, Passes& passes, const FitSpec& spec, const
 void runChains(std::vector<Chain>& chains, Passes& passes, const FitSpec& spec, const SamplingSpace& space,
                const Iterate& best)
 {
-    Progress& progress = passes.dispatcher().progress();
+    Progress& progress = passes.context().progress();
     const std::int64_t total = std::ssize(chains) * (spec.sampler.warmup + spec.sampler.draws);
     progress.begin("Sampling", "draws", total);
     const auto isDone = [&] {
@@ -72,7 +72,7 @@ void runChains(std::vector<Chain>& chains, Passes& passes, const FitSpec& spec, 
         return done == total;
     };
 
-    SavedStates states = passes.dispatcher().statesOf(
+    SavedStates states = passes.context().dispatcher().statesOf(
         {.work = "XPCS chains", .layout = 1, .fingerprint = checksumOf(std::as_bytes(std::span(best.parameters)))});
     for (std::optional<BlockOutput> state; !isDone() && (state = states.recall());) {
         BlockReader reader(*state);
@@ -148,8 +148,8 @@ Eigen::MatrixXd consensusOf(const std::vector<Chain>& chains, const FitSpec& spe
 Posterior samplePosterior(Passes& passes, const FitSpec& spec, const LeastSquares& fit, const Uncertainty& uncertainty)
 {
     const double count = static_cast<double>(spec.sampler.chains) * spec.sampler.draws;
-    passes.dispatcher().requireMemory(count * (spec.shards + 3) * static_cast<double>(128 + 16 * fit.at.groups.size()),
-                                      "with so many mcmc.draws, the posterior");
+    passes.context().requireMemory(count * (spec.shards + 3) * static_cast<double>(128 + 16 * fit.at.groups.size()),
+                                   "with so many mcmc.draws, the posterior");
     const SamplingSpace space(fit, uncertainty, spec, passes.store().experiment().referenceTime());
     std::vector<Chain> chains = startChains(passes, spec, space, fit.best);
     runChains(chains, passes, spec, space, fit.best);

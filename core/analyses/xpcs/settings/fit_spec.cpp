@@ -1,6 +1,7 @@
 #include "core/analyses/xpcs/settings/fit_spec.h"
 
 #include "core/base/text.h"
+#include "core/job/settings/common_settings.h"
 #include <algorithm>
 #include <cmath>
 
@@ -55,16 +56,16 @@ int FitSpec::freeCount() const
 FitSpec fitSpecOf(const Settings& settings)
 {
     const auto count = [&settings](const char* key) { return static_cast<int>(settings.integer(key)); };
-    const std::vector<std::string>& losses = settings.schema().find("nlsq.loss")->choices;
+    const auto method = settings.choice<Method>("method");
     FitSpec spec{.sharesScaling = settings.text("scaling") == "shared",
-                 .loss = static_cast<Loss>(std::ranges::find(losses, settings.text("nlsq.loss")) - losses.begin()),
+                 .loss = settings.choice<Loss>("nlsq.loss"),
                  .lossScale = settings.number("nlsq.loss_scale"),
                  .maxIterations = count("nlsq.max_iterations"),
-                 .method = settings.text("method"),
+                 .method = method,
                  .sampler = {count("mcmc.chains"), count("mcmc.warmup"), count("mcmc.draws"),
                              count("mcmc.max_tree_depth"), settings.number("mcmc.target_accept")},
-                 .shards = settings.text("method") == "cmc" ? count("cmc.shards") : 1,
-                 .seed = static_cast<std::uint64_t>(settings.integer("seed"))};
+                 .shards = method == Method::Consensus ? count("cmc.shards") : 1,
+                 .seed = seedOf(settings)};
     if (settings.optionalNumber("nlsq.starts"))
         spec.starts = count("nlsq.starts");
     const bool isFlow = settings.text("model") == "laminar_flow";

@@ -21,6 +21,9 @@ struct ParameterSpec {
     [[nodiscard]] bool isOnBound(double value) const { return !isFixed && (value <= lower || value >= upper); }
 };
 
+/// Least squares alone, or then the posterior, of all the points or by consensus of shards.
+enum class Method : std::uint8_t { LeastSquares, Mcmc, Consensus };
+
 /// How a job wants its maps fitted. The parameters that its model lacks are fixed at 0.
 struct FitSpec {
     std::array<ParameterSpec, slopeCount> parameters;
@@ -29,11 +32,12 @@ struct FitSpec {
     double lossScale = 1;
     std::optional<int> starts;
     int maxIterations = 100;
-    std::string method;
+    Method method = Method::LeastSquares;
     SamplerOptions sampler;
     int shards = 1;
     std::uint64_t seed = 1;
 
+    [[nodiscard]] bool samples() const { return method != Method::LeastSquares; }
     [[nodiscard]] int freeCount() const;
 };
 

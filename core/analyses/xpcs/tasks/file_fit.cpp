@@ -46,11 +46,8 @@ std::array<double, 3> bandOf(Rate rate, double time, const Parameters& best, con
 
 class FileFitter {
 public:
-    FileFitter(const Settings& settings, const MapFactories& kernels, Dispatcher& dispatcher)
-        : m_settings(settings), m_kernels(kernels), m_dispatcher(dispatcher), m_spec(fitSpecOf(settings)),
-          m_paths(settings.files("input")),
-          m_namesSources(m_paths.size() > 1 || settings.value("input").isList() ||
-                         settings.value("input").text.find_first_of("*?") != std::string::npos)
+    FileFitter(const XpcsSpec& spec, const MapFactories& kernels, RunContext& context)
+        : m_job(spec), m_spec(spec.fit), m_kernels(kernels), m_context(context), m_inputs(spec.input.resolve())
     {
     }
 
@@ -58,13 +55,13 @@ public:
     {
         // A bad file is found before any is fitted.
         const Stopwatch opening;
-        m_dispatcher.progress().announce("Opening");
+        m_context.progress().announce("Opening");
         std::size_t maps = 0;
-        for (const std::filesystem::path& path : m_paths)
-            maps += selectMaps(m_settings, openMapFile(path, m_dispatcher.scratchFolder())).maps.size();
+        for (const Input& input : m_inputs)
+            maps += selectMaps(m_job.selection, openMapFile(input, m_context.scratchFolder())).maps.size();
         m_pictureSide = pictureSide(maps);
         m_output.readSeconds = opening.seconds();
-        for (m_file = 0; m_file < m_paths.size(); ++m_file)
+        for (m_file = 0; m_file < m_inputs.size(); ++m_file)
             fitFile();
 
         Result& result = m_output.result;
@@ -78,53 +75,55 @@ public:
 private:
     [[nodiscard]] std::string sourceName() const
     {
-        const std::filesystem::path name = m_paths[m_file].filename();
-        return std::ranges::count(m_paths, name, &std::filesystem::path::filename) > 1 ? m_paths[m_file].string()
-                                                                                       : name.string();
+        const std::filesystem::path name = m_inputs[m_file].path.filename();
+        return std::ranges::count(m_inputs, name, [](const Input& input) { return input.path.filename(); }) > 1
+                   ? m_inputs[m_file].path.string()
+                   : name.string();
     }
 
     void warn(const std::vector<std::string>& warnings) const
     {
         for (const std::string& warning : warnings)
-            m_dispatcher.progress().warn(m_paths.size() > 1 ? concat(sourceName(), ": ", warning) : warning);
+            m_context.progress().warn(m_inputs.size() > 1 ? concat(sourceName(), ": ", warning) : warning);
     }
 
     void addRow(RowTable& table, std::vector<NamedCell> cells) const
     {
-        if (m_namesSources)
+        if (m_inputs.size() > 1 || m_job.input.isPlural)
             cells.push_back({"source", sourceName()});
         table.add(cells);
     }
 
-    Array& array(const std::string& name) { return m_output.result.arrays[arrayPrefix(m_file, m_paths.size()) + name]; }
+    Array& array(const std::string& name)
+    {
+        return m_output.result.arrays[arrayPrefix(m_file, m_inputs.size()) + name];
+    }
 
     [[nodiscard]] MapStore read()
     {
-        const Performance& performance = m_dispatcher.performance();
-        MapFile file = openMapFile(m_paths[m_file], m_dispatcher.scratchFolder());
-        Selection selection = selectMaps(m_settings, file);
+        const Performance& performance = m_context.performance();
+        MapFile file = openMapFile(m_inputs[m_file], m_context.scratchFolder());
+        Selection selection = selectMaps(m_job.selection, file);
         const Experiment& experiment = selection.experiment;
         const double bytes = MapStore::bytesFor(file, experiment);
-        const std::string strategy = m_settings.text("performance.strategy_override");
-        if (performance.loadAllInput)
-            m_dispatcher.requireMemory(bytes, "with performance.strategy_override standard, the input");
+        if (performance.loadsAllInput())
+            m_context.requireMemory(bytes, "with performance.strategy_override standard, the input");
         const bool isResident =
-            performance.loadAllInput ||
-            (strategy != "streaming" && bytes <= 0.7 * static_cast<double>(performance.hostBudgetBytes));
+            performance.loadsAllInput() || (performance.reading != Reading::Streaming &&
+                                            bytes <= 0.7 * static_cast<double>(performance.hostBudgetBytes));
 
         // The device is chosen for all the passes to come.
-        const bool samples = m_spec.method != "nlsq";
+        const bool samples = m_spec.samples();
         StagePlan plan =
             Passes::planFor(experiment, file.isDouble ? 8 : 4, isResident, samples ? m_spec.sampler.chains : 1);
         plan.repeats =
-            static_cast<double>(m_paths.size()) * (samples ? 5.0 * (m_spec.sampler.warmup + m_spec.sampler.draws) : 6);
-        static_cast<void>(m_dispatcher.engineFor(plan));
+            static_cast<double>(m_inputs.size()) * (samples ? 5.0 * (m_spec.sampler.warmup + m_spec.sampler.draws) : 6);
+        m_context.dispatcher().selectDevice(plan);
 
         const Stopwatch clock;
-        m_dispatcher.progress().begin(concat("Reading ", sourceName()), "", 0);
+        m_context.progress().begin(concat("Reading ", sourceName()), "", 0);
         MapStore store(std::move(file), std::move(selection),
-                       {isResident, m_pictureSide, performance.threads, m_dispatcher.peers()},
-                       m_dispatcher.stopToken());
+                       {isResident, m_pictureSide, performance.threads, m_context.peers()}, m_context.stopToken());
         m_output.readSeconds += clock.seconds();
         return store;
     }
@@ -136,29 +135,27 @@ private:
         warn(store.warnings());
 
         const Stopwatch clock;
-        Passes passes(store, m_spec, m_kernels, m_dispatcher);
+        Passes passes(store, m_spec, m_kernels, m_context);
         const LeastSquares fit = fitLeastSquares(passes, m_spec);
-        if (store.resident() && m_file + 1 == m_paths.size())
-            m_dispatcher.finishReading();
+        if (store.resident() && m_file + 1 == m_inputs.size())
+            m_context.finishReading();
         const Uncertainty uncertainty(fit, m_spec, experiment);
         std::optional<Posterior> sampled;
-        if (m_spec.method != "nlsq")
+        if (m_spec.samples())
             sampled = samplePosterior(passes, m_spec, fit, uncertainty);
         const Posterior* posterior = sampled ? &*sampled : nullptr;
         m_output.computeSeconds += clock.seconds();
         m_output.items += store.points();
 
-        m_dispatcher.progress().announce("Drawing");
+        m_context.progress().announce("Drawing");
         std::vector<Estimate> estimates = estimatesOf(fit, uncertainty, posterior, m_spec, experiment);
         warn(warningsOf(estimates));
         if (experiment.isFlow && !m_spec.parameters[phi0Index].isFixed && directionsOf(experiment.bins) == 2)
             warn({"The maps have only two directions, which two values of phi0 fit equally well. Add an angle, or "
                   "bound phi0."});
-        Json& summary = m_summaries.emplace_back(Json{
-            {"model", m_settings.text("model")},
-            {"shear_form", experiment.isFlow ? Json(m_settings.text("shear_form")) : Json()},
-            {"method", m_spec.method},
-            {"layout", store.file().layout},
+        Json& summary = m_summaries.emplace_back(m_job.description);
+        summary.update(Json{
+            {"layout", layoutName(store.file().layout)},
             {"dt", experiment.dt},
             {"frames", experiment.frames},
             {"maps", experiment.bins.size()},
@@ -234,8 +231,8 @@ private:
         double* residuals = sized("maps/residual", side, side);
         double* dataCuts = sized("cuts/data", cutCount, experiment.frames);
         double* fittedCuts = sized("cuts/fit", cutCount, experiment.frames);
-        parallelFor(static_cast<std::int64_t>(maps), m_dispatcher.performance().threads, [&](std::int64_t map) {
-            throwIfStopped(m_dispatcher.stopToken());
+        parallelFor(static_cast<std::int64_t>(maps), m_context.performance().threads, [&](std::int64_t map) {
+            throwIfStopped(m_context.stopToken());
             const MapPicture& seen = store.surveys()[map].picture;
             const MapPicture model = pictureOf({experiment, best.parameters, static_cast<int>(map), best.scalings[map]},
                                                experiment.frames, m_pictureSide);
@@ -254,7 +251,7 @@ private:
             phis.values.push_back(experiment.bins[map].phi);
             checksum += store.surveys()[map].checksum;
         }
-        m_output.result.inputs.push_back({std::filesystem::absolute(m_paths[m_file]).string(), checksumText(checksum)});
+        m_output.result.inputs.push_back({m_inputs[m_file].fullName(), checksumText(checksum)});
     }
 
     /// The first file's, with the counts of all.
@@ -273,12 +270,11 @@ private:
         return whole;
     }
 
-    const Settings& m_settings;
+    const XpcsSpec& m_job;
+    const FitSpec& m_spec;
     const MapFactories& m_kernels;
-    Dispatcher& m_dispatcher;
-    FitSpec m_spec;
-    std::vector<std::filesystem::path> m_paths;
-    bool m_namesSources;
+    RunContext& m_context;
+    std::vector<Input> m_inputs;
     std::size_t m_file = 0;
     int m_pictureSide = 0;
     AnalysisOutput m_output;
@@ -290,9 +286,9 @@ private:
 
 } // namespace
 
-AnalysisOutput fitFiles(const Settings& settings, const MapFactories& kernels, Dispatcher& dispatcher)
+AnalysisOutput MapFitTask::run(RunContext& context) const
 {
-    return FileFitter(settings, kernels, dispatcher).run();
+    return FileFitter(m_spec, m_kernels, context).run();
 }
 
 std::string arrayPrefix(std::size_t file, std::size_t files)

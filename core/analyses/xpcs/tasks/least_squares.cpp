@@ -43,18 +43,18 @@ LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec)
                                 " to fit, which must be more than the ", unknowns,
                                 " unknowns. Points that are not finite, bad_frames and frames of zeros do not count."));
 
-    Dispatcher& dispatcher = passes.dispatcher();
-    dispatcher.progress().begin("Searching", "", 0);
+    RunContext& context = passes.context();
+    context.progress().begin("Searching", "", 0);
     const std::vector<VariableProjection> optima =
-        searchSample(store, spec, dispatcher.performance().threads, dispatcher.stopToken());
+        searchSample(store, spec, context.performance().threads, context.stopToken());
     if (optima.empty())
         throw InputError(file,
                          "the model gives no finite value for its maps at any start. Check q, dt, gap and parameters.");
 
-    dispatcher.progress().begin("Fitting", "points", 0);
+    context.progress().begin("Fitting", "points", 0);
     const auto evaluate = [&](const Iterate& iterate) {
         Projection projection = passes.withCurvature(iterate, spec.loss);
-        dispatcher.progress().setDone(passes.count() * store.points());
+        context.progress().setDone(passes.count() * store.points());
         return projection;
     };
     std::vector<VariableProjection> fits;

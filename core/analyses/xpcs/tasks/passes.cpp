@@ -3,6 +3,7 @@
 #include "core/base/checksum.h"
 #include "core/base/text.h"
 #include "core/engine/pipeline.h"
+#include "core/engine/typed_stage.h"
 #include <cstring>
 
 namespace warpfit::xpcs {
@@ -29,23 +30,16 @@ SampleItem sampleItemOf(std::span<const double> sums, std::size_t iterate)
 
 } // namespace
 
-class Passes::PassStage final : public Stage {
+class Passes::PassStage final : public TypedStage<TypedBlock<double>> {
 public:
     PassStage(Passes& passes, const Pass& pass, std::span<const Iterate> iterates)
         : m_passes(passes), m_store(passes.m_store), m_pass(pass),
           m_sums(iterates.size(), Numbers(std::size_t{sumCount} * pass.maps))
     {
+        m_plan = planFor(m_store.experiment(), m_store.valueBytes(), m_store.resident() != nullptr, std::ssize(m_sums));
+        m_plan.checkpointPolicy = m_pass.wantsCurvature ? CheckpointPolicy::Outcome : CheckpointPolicy::States;
         for (const Iterate& iterate : iterates)
-            m_fingerprint = checksumOf(std::as_bytes(std::span(iterate.parameters)), m_fingerprint);
-    }
-
-    [[nodiscard]] StagePlan plan() const override
-    {
-        StagePlan plan =
-            planFor(m_store.experiment(), m_store.valueBytes(), m_store.resident() != nullptr, std::ssize(m_sums));
-        plan.fingerprint = m_fingerprint;
-        plan.checkpointPolicy = m_pass.wantsCurvature ? CheckpointPolicy::Outcome : CheckpointPolicy::States;
-        return plan;
+            m_plan.fingerprint = checksumOf(std::as_bytes(std::span(iterate.parameters)), m_plan.fingerprint);
     }
 
     [[nodiscard]] std::int64_t itemsIn(std::int64_t block) const override
@@ -56,14 +50,6 @@ public:
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override
     {
         return std::make_unique<Worker>(*this, slot, m_passes.kernelsFor(slot));
-    }
-
-    void collect(std::int64_t block, BlockOutput output) override
-    {
-        const Numbers sums = BlockReader(output).array<double>();
-        const std::size_t first = std::size_t{sumCount} * m_store.bands()[block].map;
-        for (std::size_t i = 0; i < sums.size(); ++i)
-            m_sums[i / sumCount][first + i % sumCount] += sums[i];
     }
 
     [[nodiscard]] BlockOutput outcome() const override
@@ -85,7 +71,7 @@ public:
     {
         const auto compute = [this](Slot& slot, std::int64_t band) {
             const std::unique_ptr<MapKernels> kernels = m_passes.m_factories.make(slot);
-            const Numbers sums = BlockReader(Worker(*this, slot, *kernels).compute({band, 1}).front()).array<double>();
+            const auto [sums] = Worker(*this, slot, *kernels).computeBlocks({band, 1}).front().arrays();
             std::vector<SampleItem> items;
             items.reserve(m_sums.size());
             for (std::size_t iterate = 0; iterate < m_sums.size(); ++iterate)
@@ -103,14 +89,22 @@ public:
     [[nodiscard]] const Numbers& sumsOf(std::size_t iterate) const { return m_sums[iterate]; }
 
 private:
-    class Worker final : public BlockWorker {
+    void take(std::int64_t number, Block block) override
+    {
+        const auto [sums] = block.arrays();
+        const std::size_t first = std::size_t{sumCount} * m_store.bands()[number].map;
+        for (std::size_t i = 0; i < sums.size(); ++i)
+            m_sums[i / sumCount][first + i % sumCount] += sums[i];
+    }
+
+    class Worker final : public TypedWorker<Block> {
     public:
         Worker(const PassStage& stage, Slot& slot, MapKernels& kernels)
             : m_stage(stage), m_slot(slot), m_kernels(kernels), m_stream(stage.m_store)
         {
         }
 
-        std::vector<BlockOutput> compute(IndexRange blocks) override
+        std::vector<Block> computeBlocks(IndexRange blocks) override
         {
             const MapStore& store = m_stage.m_store;
             const std::span bands = std::span(store.bands()).subspan(blocks.first, blocks.count);
@@ -131,10 +125,10 @@ private:
 
             const std::span<const double> sums =
                 m_kernels.sum({m_stage.m_pass, bands, {values, bytes}, isResident, m_stage.m_passes.m_tables});
-            std::vector<BlockOutput> outputs(blocks.count);
-            const std::size_t each = sums.size() / outputs.size();
-            for (std::size_t i = 0; i < outputs.size(); ++i)
-                appendArray(outputs[i], sums.subspan(i * each, each));
+            std::vector<Block> outputs;
+            const std::size_t each = sums.size() / blocks.count;
+            for (std::int64_t i = 0; i < blocks.count; ++i)
+                outputs.emplace_back(sums.subspan(i * each, each));
             return outputs;
         }
 
@@ -149,11 +143,10 @@ private:
     const MapStore& m_store;
     Pass m_pass;
     std::vector<Numbers> m_sums; ///< by guess
-    std::uint64_t m_fingerprint = 0;
 };
 
-Passes::Passes(const MapStore& store, const FitSpec& spec, const MapFactories& kernels, Dispatcher& dispatcher)
-    : m_store(store), m_spec(spec), m_factories(kernels), m_dispatcher(dispatcher), m_pass(store.experiment().pass())
+Passes::Passes(const MapStore& store, const FitSpec& spec, const MapFactories& kernels, RunContext& context)
+    : m_store(store), m_spec(spec), m_factories(kernels), m_context(context), m_pass(store.experiment().pass())
 {
     m_pass.isDouble = store.file().isDouble;
     m_pass.lossScale = spec.lossScale;
@@ -206,8 +199,8 @@ std::vector<Projection> Passes::withSlopes(const std::vector<Iterate>& iterates)
 std::vector<Projection> Passes::run(const Pass& pass, std::span<const Iterate> iterates)
 {
     const Experiment& experiment = m_store.experiment();
-    m_dispatcher.requireMemory(8 * static_cast<double>(iterates.size() * pass.tableLength()),
-                               "with so many chains and shards, a pass");
+    m_context.requireMemory(8 * static_cast<double>(iterates.size() * pass.tableLength()),
+                            "with so many chains and shards, a pass");
     m_tables.resize(iterates.size() * pass.tableLength());
     for (double* tables = m_tables.data(); const Iterate& iterate : iterates) {
         experiment.fillFrameTables(iterate.parameters, tables);
@@ -222,11 +215,10 @@ std::vector<Projection> Passes::run(const Pass& pass, std::span<const Iterate> i
         experiment.fillMapTables(tables, terms, tables + pass.mapTables(map));
         std::memcpy(tables + pass.mapTerms(map), &terms, sizeof terms);
     };
-    parallelFor(std::ssize(iterates) * pass.maps, m_tables.size() > 30'000 ? m_dispatcher.performance().threads : 1,
-                fill);
+    parallelFor(std::ssize(iterates) * pass.maps, m_tables.size() > 30'000 ? m_context.performance().threads : 1, fill);
 
     PassStage stage(*this, pass, iterates);
-    m_dispatcher.run(stage);
+    m_context.dispatcher().run(stage);
     ++m_count;
     std::vector<Projection> projections;
     projections.reserve(iterates.size());

@@ -4,7 +4,7 @@
 #include "core/analyses/xpcs/kernel/interface.h"
 #include "core/analyses/xpcs/settings/fit_spec.h"
 #include "core/analyses/xpcs/tasks/projection.h"
-#include "core/engine/dispatcher.h"
+#include "core/engine/run_context.h"
 
 #include <map>
 
@@ -14,7 +14,7 @@ namespace warpfit::xpcs {
 class Passes {
 public:
     /// All must outlive this.
-    Passes(const MapStore& store, const FitSpec& spec, const MapFactories& kernels, Dispatcher& dispatcher);
+    Passes(const MapStore& store, const FitSpec& spec, const MapFactories& kernels, RunContext& context);
 
     /// Of one pass at so many guesses.
     [[nodiscard]] static StagePlan planFor(const Experiment& experiment, std::size_t valueBytes, bool isResident,
@@ -30,7 +30,7 @@ public:
     /// Counts those that an earlier run made, and that this one is spared.
     void countAsMade(std::int64_t passes) { m_count += passes; }
     [[nodiscard]] const MapStore& store() const { return m_store; }
-    [[nodiscard]] Dispatcher& dispatcher() const { return m_dispatcher; }
+    [[nodiscard]] RunContext& context() const { return m_context; }
 
 private:
     class PassStage;
@@ -42,7 +42,7 @@ private:
     const MapStore& m_store;
     const FitSpec& m_spec;
     const MapFactories& m_factories;
-    Dispatcher& m_dispatcher;
+    RunContext& m_context;
     Pass m_pass;
     Numbers m_tables;
     std::mutex m_mutex;

@@ -43,10 +43,10 @@ private Q_SLOTS:
         }};
         ScriptedGpu gpus;
         Progress progress;
-        Dispatcher dispatcher({.device = {DeviceRequest::Kind::Cpu}, .hostBudgetBytes = 1 << 30}, gpus, progress, {});
+        RunContext context({{.device = {DeviceRequest::Kind::Cpu}, .hostBudgetBytes = 1 << 30}, gpus, progress});
         const std::unique_ptr<Problem> problem = xpcs::xpcsWorkloads(counting).front().prepare(100, {});
         for (int timing = 0; timing < 3; ++timing)
-            problem->run(100, dispatcher);
+            problem->run(100, context);
         QCOMPARE(made.load(), 1);
     }
 

@@ -1,5 +1,6 @@
 #include "core/analyses/power/settings/design/model_settings.h"
 
+#include "core/analyses/power/settings/run_spec.h"
 #include "core/base/call_text.h"
 #include "core/base/text.h"
 
@@ -35,7 +36,7 @@ Prior priorOf(const Settings& settings, const std::string& name, double unit, do
     const double degrees = call.arguments[0];
     const double location = (call.arguments[1] - centre) / unit;
     const double scale = call.arguments[2] / unit;
-    if (scale <= 0 || degrees <= 0)
+    if (call.arguments[2] <= 0 || degrees <= 0)
         refusePrior(settings, name, "its scale and degrees of freedom must be above 0");
     if (scale < 1e-9 || scale > 1e12 || std::abs(location) > 1e6 || degrees < 0.01) {
         refusePrior(settings, name,
@@ -64,8 +65,7 @@ void readSigmaPrior(const Settings& settings, double unit, Model& model)
 
 Family familyOf(const Settings& settings)
 {
-    const std::string model = settings.text("model");
-    return model == "binary" ? Family::Logistic : (model == "survival" ? Family::Exponential : Family::Linear);
+    return familyOf(settings.choice<OutcomeKind>("model"));
 }
 
 std::string priorText(const Settings& settings, const std::string& name)

@@ -9,7 +9,7 @@ namespace warpfit::power {
 
 /// How the kernels' numbers stand to the job's.
 struct Scales {
-    double unit = 1;   ///< of a linear model's outcome
+    double unit = 1;   ///< of a linear model's outcome; NaN until the data are read, which passes every limit
     double centre = 0; ///< of it
     double covariateUnit = 1;
 };

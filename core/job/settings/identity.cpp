@@ -1,4 +1,4 @@
-#include "core/job/identity.h"
+#include "core/job/settings/identity.h"
 
 #include "core/base/checksum.h"
 #include "core/base/system.h"

@@ -1,0 +1,112 @@
+#include "core/analyses/localize/settings/spot_spec.h"
+
+#include "core/analyses/localize/settings/localize_schema.h"
+#include "core/base/text.h"
+#include "core/io/data/table.h"
+
+namespace warpfit::localize {
+namespace {
+
+GivenInterval intervalAt(const Settings& settings, const std::string& key)
+{
+    return settings.located(key, settings.has(key) ? std::optional(settings.interval(key, {emptyCell, emptyCell}))
+                                                   : std::nullopt);
+}
+
+std::optional<int> optionalInteger(const Settings& settings, const char* key)
+{
+    const std::optional<double> number = settings.optionalNumber(key);
+    return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
+
+PixelSpec pixelSpecAt(const Settings& settings, const std::string& key, double defaultValue)
+{
+    if (!settings.has(key))
+        return {defaultValue};
+    if (const std::optional<double> number = settings.optionalNumber(key))
+        return {*number};
+    return {.map = settings.inputs(key), .range = settings.schema().find(key)->range};
+}
+
+void checkCamera(const Settings& settings)
+{
+    for (const auto& [first, second] : {std::pair{"camera.electrons_per_adu", "camera.adu_per_electron"},
+                                        std::pair{"camera.read_noise_e", "camera.variance_adu2"}}) {
+        if (settings.has(first) && settings.has(second))
+            settings.fail(second, concat("and ", first, " are two forms of one thing. Give only one."));
+    }
+    if (settings.number("camera.em_gain") != 1 && settings.text("camera.type") != "emccd") {
+        settings.fail("camera.em_gain", concat("is ", settings.text("camera.em_gain"),
+                                               ", which needs camera.type emccd. "
+                                               "Taken as a plain gain, it would make every error √2 too small."));
+    }
+}
+
+CameraSpec cameraSpecOf(const Settings& settings)
+{
+    checkCamera(settings);
+    const bool isGainInverse = settings.has("camera.adu_per_electron");
+    const bool isNoiseVariance = settings.has("camera.variance_adu2");
+    const Numbers origin = settings.numbers("camera.origin");
+    return {.isEmccd = settings.text("camera.type") == "emccd",
+            .pixelNm = settings.optionalNumber("camera.pixel_size_nm"),
+            .offsetAdu = pixelSpecAt(settings, "camera.offset_adu", 0),
+            .gain = pixelSpecAt(settings, isGainInverse ? "camera.adu_per_electron" : "camera.electrons_per_adu", 1),
+            .isGainInverse = isGainInverse,
+            .emGain = settings.number("camera.em_gain"),
+            .noise = pixelSpecAt(settings, isNoiseVariance ? "camera.variance_adu2" : "camera.read_noise_e", 0),
+            .isNoiseVariance = isNoiseVariance,
+            .transposesMaps = settings.flag("camera.transpose_maps"),
+            .origin = {static_cast<int>(origin[0]), static_cast<int>(origin[1])},
+            .saturationAdu = settings.optionalNumber("camera.saturation_adu")};
+}
+
+PsfSpec psfSpecOf(const Settings& settings)
+{
+    PsfSpec psf{.model = settings.choice<PsfModel>("psf.model"),
+                .sigmaNm = settings.located("psf.sigma_nm", settings.number("psf.sigma_nm")),
+                .astigmatism = astigmatismOf(settings)};
+    if (psf.model == PsfModel::Astigmatic && settings.has("psf.calibration"))
+        psf.calibration = settings.inputs("psf.calibration");
+    return psf;
+}
+
+} // namespace
+
+SpotSpec spotSpecOf(const Settings& settings)
+{
+    const auto bound = [&settings](const char* column) { return intervalAt(settings, concat("fit.bounds.", column)); };
+    return {.images = {.input = settings.inputs("input"),
+                       .dataset = settings.text("data.dataset"),
+                       .channel = optionalInteger(settings, "data.channel"),
+                       .kind = settings.choice<ImageKind>("data.kind"),
+                       .frames = intervalAt(settings, "data.frames")},
+            .camera = cameraSpecOf(settings),
+            .psf = psfSpecOf(settings),
+            .maxIterations = static_cast<int>(settings.integer("fit.max_iterations")),
+            .tolerance = settings.number("fit.tolerance"),
+            .bounds = {bound("x_nm"), bound("y_nm"), bound("z_nm"), bound("photons"), bound("background"),
+                       bound("sigma_x_nm"), bound("sigma_y_nm")},
+            .regionSize = optionalInteger(settings, "detect.roi_size"),
+            .detectThreshold = settings.number("detect.threshold")};
+}
+
+AstigmatismSpec astigmatismOf(const Settings& settings)
+{
+    const auto at = [&settings](const char* name) {
+        const std::string key = concat("psf.astigmatism.", name);
+        return settings.located(key, settings.optionalNumber(key).value_or(0));
+    };
+    return {.sigmaNm = {at("sigma_x_nm"), at("sigma_y_nm")},
+            .cubic = {at("ax").value, at("ay").value},
+            .quartic = {at("bx").value, at("by").value},
+            .gammaNm = at("gamma_nm").value,
+            .depthNm = at("depth_nm").value};
+}
+
+Settings localizeSettings(std::string_view yaml)
+{
+    return {parseYaml(yaml, "job"), localizeSchema(), {}};
+}
+
+} // namespace warpfit::localize

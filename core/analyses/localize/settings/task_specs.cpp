@@ -1,0 +1,75 @@
+#include "core/analyses/localize/settings/task_specs.h"
+
+#include "core/analyses/localize/settings/kernel_options.h"
+#include "core/base/text.h"
+
+namespace warpfit::localize {
+namespace {
+
+void checkAstigmatism(const Settings& settings)
+{
+    if (settings.has("psf.calibration") && settings.has("psf.astigmatism"))
+        settings.fail("psf.calibration", "and psf.astigmatism are two forms of one thing. Give only one.");
+    if (settings.text("psf.model") != "astigmatic" || settings.has("psf.calibration"))
+        return;
+    for (const char* name : {"sigma_x_nm", "sigma_y_nm", "gamma_nm", "depth_nm"}) {
+        if (const std::string key = concat("psf.astigmatism.", name); !settings.has(key))
+            settings.fail(key, concat("is missing. It must be ", settings.schema().find(key)->expectation(),
+                                      ", unless psf.calibration names a file."));
+    }
+}
+
+MergedJob withEarlierFit(const Settings& settings, const Node& earlier)
+{
+    Node job = settings.resolved();
+    std::vector<std::string> ignored;
+    for (const char* section : {"data", "camera", "psf", "detect", "fit"}) {
+        for (const Setting* setting : settings.schema().settings()) {
+            const Node* was = earlier.find(setting->key);
+            if (setting->key.starts_with(concat(section, ".")) && settings.has(setting->key) &&
+                (!was || !sameContent(*was, *job.find(setting->key))))
+                ignored.push_back(setting->key);
+        }
+        job.remove(section);
+        if (const Node* was = earlier.find(section))
+            job.set(section, *was);
+    }
+    return {blockYaml(Settings(std::move(job), settings.schema(), {}).resolved()), std::move(ignored)};
+}
+
+} // namespace
+
+TaskKind taskKindOf(const Settings& settings)
+{
+    return settings.choice<TaskKind>("task");
+}
+
+SpotFitSpec spotFitSpecOf(const Settings& settings)
+{
+    SpotFitSpec spec{spotSpecOf(settings), postprocessSpecOf(settings), std::bind_front(withEarlierFit, settings)};
+    checkAstigmatism(settings);
+    // Widths are judged in pixels, whose size the data may give.
+    if (spec.spots.camera.pixelNm && !spec.spots.psf.calibration)
+        static_cast<void>(fitOptionsOf(spec.spots, largestRegion, largestRegion));
+    return spec;
+}
+
+ZCalibrationSpec zCalibrationSpecOf(const Settings& settings)
+{
+    ZCalibrationSpec spec{.spots = spotSpecOf(settings),
+                          .stepNm = settings.number("beads.step_nm"),
+                          .framesPerStep = settings.number("beads.frames_per_step"),
+                          .rangeNm = settings.located("beads.range_nm", settings.number("beads.range_nm"))};
+    if (spec.stepNm == 0)
+        settings.fail("beads.step_nm", "is 0, but the slices must differ in z.");
+    return spec;
+}
+
+CameraCalibrationSpec cameraCalibrationSpecOf(const Settings& settings)
+{
+    const SpotSpec spots = spotSpecOf(settings);
+    return {spots.images, settings.has("lit") ? std::optional(settings.inputs("lit")) : std::nullopt,
+            spots.camera.saturationAdu};
+}
+
+} // namespace warpfit::localize

@@ -1,0 +1,41 @@
+#pragma once
+
+// The spec of each task of a localize job. The functions that read them throw InputError.
+
+#include "core/analyses/localize/settings/postprocess_spec.h"
+
+namespace warpfit::localize {
+
+/// In the order of the words of `task`.
+enum class TaskKind : std::uint8_t { Fit, CalibrateZ, CalibrateCamera };
+[[nodiscard]] TaskKind taskKindOf(const Settings& settings);
+
+/// A job whose input is an earlier result, as its own result describes it.
+struct MergedJob {
+    std::string yaml;                     ///< with the keys that the spots were fitted with in the place of its own
+    std::vector<std::string> ignoredKeys; ///< of its own, which differ from those
+};
+
+struct SpotFitSpec {
+    SpotSpec spots;
+    PostprocessSpec postprocess;
+    std::function<MergedJob(const Node& earlierJob)> mergedWith;
+};
+[[nodiscard]] SpotFitSpec spotFitSpecOf(const Settings& settings);
+
+struct ZCalibrationSpec {
+    SpotSpec spots;
+    double stepNm = 0;
+    double framesPerStep = 1;
+    Located<double> rangeNm; ///< each way from the focus
+};
+[[nodiscard]] ZCalibrationSpec zCalibrationSpecOf(const Settings& settings);
+
+struct CameraCalibrationSpec {
+    ImageSpec dark;
+    std::optional<InputList> lit;
+    std::optional<double> saturationAdu;
+};
+[[nodiscard]] CameraCalibrationSpec cameraCalibrationSpecOf(const Settings& settings);
+
+} // namespace warpfit::localize

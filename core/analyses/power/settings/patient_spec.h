@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/analyses/power/settings/run_spec.h"
+#include "core/curves/settings/curve_choice.h"
+#include "core/tables/data_table.h"
+
+namespace warpfit::power {
+
+/// Where a job's real patients are, and what their columns mean.
+struct PatientSpec {
+    InputList input;
+    tables::ReadOptions reading;
+    OutcomeKind kind = OutcomeKind::Continuous;
+    curves::ColumnChoice arm;
+    curves::ColumnChoice outcome;
+    std::optional<curves::ColumnChoice> covariate;
+    std::optional<curves::ColumnChoice> event;
+    std::optional<curves::ColumnChoice> by;
+    Located<std::string> control; ///< the label of that arm
+    Located<std::string> success; ///< the label of a binary outcome's event
+};
+
+/// Throws InputError unless the job names an input and the columns that it needs.
+[[nodiscard]] PatientSpec patientSpecOf(const Settings& settings);
+
+} // namespace warpfit::power

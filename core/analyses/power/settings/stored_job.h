@@ -1,0 +1,52 @@
+#pragma once
+
+// The job of a result that is read again: to be shown, or to have its stored trials decided by other rules.
+
+#include "core/analyses/power/settings/study.h"
+#include "core/io/results/result.h"
+
+namespace warpfit::power {
+
+/// The task that made the result.
+[[nodiscard]] TaskKind taskOf(const Result& result);
+
+/// The job of a result. That of a rescored one is given as the simulation that it equals. Throws InputError.
+[[nodiscard]] Settings settingsOf(const Result& result, const std::string& source = "result.h5");
+
+/// Its conditions, with its pilot estimates.
+[[nodiscard]] Study studyOf(const Result& result);
+
+/// One of them, at the size and with the calibrated threshold that the result has.
+[[nodiscard]] TrialCondition conditionIn(const Result& result, const Study& study, std::size_t index);
+
+/// A result's study under another decision.
+struct RescoredStudy {
+    Study study;
+    std::string job;
+    SettingPlace decision;
+    std::vector<std::string> warnings;
+};
+
+/// Throws InputError.
+[[nodiscard]] RescoredStudy rescoredStudyOf(const Result& stored, const Node& decision, const std::string& source);
+
+/// A job whose task is rescore.
+class RescoreSpec {
+public:
+    /// Throws InputError.
+    explicit RescoreSpec(const Settings& settings);
+
+    [[nodiscard]] const InputList& input() const { return m_input; }
+    [[nodiscard]] const Node& decision() const { return m_decision; }
+    /// Warnings of the job's keys that differ from those of the stored job, which counts.
+    [[nodiscard]] std::vector<std::string> ignoredKeys(const Result& stored, const std::string& path) const;
+    /// The job of a RescoredStudy as a rescore of the file at `path`, so that the result describes its own design.
+    [[nodiscard]] std::string asRescore(const std::string& job, const std::string& path) const;
+
+private:
+    Settings m_settings;
+    InputList m_input;
+    Node m_decision;
+};
+
+} // namespace warpfit::power

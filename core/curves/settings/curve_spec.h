@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/curves/settings/condition_spec.h"
+#include "core/tables/data_table.h"
+
+namespace warpfit::curves {
+
+/// Which curves a job is about, and how they are read.
+struct CurveSpec {
+    InputList input;
+    tables::ReadOptions reading;
+    CurveChoice choice;
+    ConditionSpec conditions;
+    SettingPlace selection; ///< what is to blame if no curve is left
+};
+
+/// Throws InputError.
+[[nodiscard]] CurveSpec curveSpecOf(const Settings& settings);
+
+} // namespace warpfit::curves
