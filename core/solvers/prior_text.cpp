@@ -1,45 +1,20 @@
 #include "core/solvers/prior_text.h"
 
-#include "core/base/call_text.h"
-#include "core/base/text.h"
+#include "core/solvers/distribution_text.h"
 
 #include <algorithm>
 #include <array>
 #include <numeric>
-#include <stdexcept>
 
 namespace warpfit {
 namespace {
 
 using enum PriorFamily;
 
-struct Form {
-    const char* name;
-    const char* arguments;
-    std::size_t count;
-    const char* rule;
-};
-
-/// In the order of PriorFamily.
-constexpr std::array forms{
-    Form{"normal", "mean, sd", 2, "an sd above 0"},
-    Form{"lognormal", "mu, sd", 2, "an sd above 0"},
-    Form{"halfnormal", "sd", 1, "an sd above 0"},
-    Form{"uniform", "lo, hi", 2, "lo below hi"},
-    Form{"loguniform", "lo, hi", 2, "lo above 0 and below hi"},
-    Form{"exponential", "rate", 1, "a rate above 0"},
-    Form{"gamma", "shape, rate", 2, "both above 0"},
-    Form{"student_t", "df, loc, scale", 3, "df and scale above 0"},
-};
-
-bool isProper(const BoundedPrior& prior)
-{
-    if (prior.family == Uniform || prior.family == LogUniform)
-        return prior.a < prior.b && (prior.family == Uniform || prior.a > 0);
-    if (prior.family == Normal || prior.family == LogNormal)
-        return prior.b > 0;
-    return prior.a > 0 && (prior.family != Gamma || prior.b > 0) && (prior.family != StudentT || prior.c > 0);
-}
+/// In the order of PriorFamily, and then one that is read as Student's t.
+constexpr std::array priorNames{DistributionName::Normal,  DistributionName::LogNormal,  DistributionName::HalfNormal,
+                                DistributionName::Uniform, DistributionName::LogUniform, DistributionName::Exponential,
+                                DistributionName::Gamma,   DistributionName::StudentT,   DistributionName::Cauchy};
 
 /// Before it is cut to its bounds.
 std::array<double, 2> centreAndWidth(const BoundedPrior& prior)
@@ -69,28 +44,15 @@ BoundedPrior makePrior(PriorFamily family, double a, double b, double c)
 
 BoundedPrior parsePrior(const std::string& text)
 {
-    Call call = parseCall(text);
-    std::vector<std::string> choices;
-    for (std::size_t i = 0; i < forms.size(); ++i) {
-        choices.push_back(concat(forms[i].name, "(", forms[i].arguments, ")"));
-        if (!call.is(forms[i].name, forms[i].count))
-            continue;
-        call.arguments.resize(3);
-        const BoundedPrior prior =
-            makePrior(static_cast<PriorFamily>(i), call.arguments[0], call.arguments[1], call.arguments[2]);
-        if (!isProper(prior))
-            throw std::invalid_argument(concat(choices.back(), " with ", forms[i].rule));
-        return prior;
-    }
-    throw std::invalid_argument(alternatives(choices));
+    const auto [name, arguments] = parseDistribution(text, priorNames);
+    const auto family = static_cast<PriorFamily>(std::ranges::find(priorNames, name) - priorNames.begin());
+    return makePrior(family, arguments[0], arguments[1], arguments[2]);
 }
 
 std::string priorText(const BoundedPrior& prior)
 {
-    const Form& form = forms.at(static_cast<std::size_t>(prior.family));
-    std::vector arguments{exactNumber(prior.a), exactNumber(prior.b), exactNumber(prior.c)};
-    arguments.resize(form.count);
-    return concat(form.name, "(", join(arguments, ", "), ")");
+    return WrittenDistribution{priorNames.at(static_cast<std::size_t>(prior.family)), {prior.a, prior.b, prior.c}}
+        .text();
 }
 
 double typicalValue(const BoundedPrior& prior)

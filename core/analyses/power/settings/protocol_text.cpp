@@ -38,6 +38,13 @@ public:
     [[nodiscard]] bool varies(const std::string& key) const { return std::ranges::count(m_variations.keys(), key) > 0; }
     [[nodiscard]] bool has(const std::string& key) const { return m_settings.has(key) || varies(key); }
 
+    /// Whether any of the key's values is written as a distribution is.
+    [[nodiscard]] bool hasCall(const std::string& key) const
+    {
+        const Node values = Node::list(varies(key) ? m_variations.valuesOf(key) : std::vector{m_settings.value(key)});
+        return inlineYaml(values).find('(') != std::string::npos;
+    }
+
     /// The items of a list are joined by `separator`.
     [[nodiscard]] std::string operator()(const std::string& key, const std::string& separator = ", ") const
     {
@@ -147,6 +154,14 @@ std::string timingInWords(const Settings& settings, const Values& value)
                                   : concat("The trial is analysed ", looks, ", and stops when a rule first holds."));
 }
 
+/// Whether a true value has a design prior in any condition.
+bool isDrawn(const Settings& settings, const Values& value)
+{
+    return std::ranges::any_of(settings.schema().settings(), [&value](const Setting* setting) {
+        return setting->key.starts_with("truth.") && value.hasCall(setting->key);
+    });
+}
+
 std::string truthInWords(const Settings& settings, const Values& value)
 {
     std::string words;
@@ -163,9 +178,7 @@ std::string truthInWords(const Settings& settings, const Values& value)
         words += concat("The residual SD is ", value("truth.sigma"), ". ");
     words += value.ifGiven("A baseline covariate adds ", "truth.covariate",
                            " for each SD, and the analysis adjusts for it. ");
-    if (std::ranges::any_of(
-            std::array{"normal(", "student_t(", "uniform(", "gamma(", "beta("},
-            [&words](const char* distribution) { return words.find(distribution) != std::string::npos; }))
+    if (isDrawn(settings, value))
         words += "A distribution is drawn from once for each trial, so the power is an assurance.";
     return std::string(trimmed(words));
 }

@@ -1,8 +1,8 @@
 #include "core/analyses/power/settings/design/design_prior.h"
 
 #include "core/analyses/power/settings/design/model_settings.h"
-#include "core/base/call_text.h"
 #include "core/base/text.h"
+#include "core/solvers/distribution_text.h"
 #include "core/solvers/quantiles.h"
 
 #include <boost/math/distributions/students_t.hpp>
@@ -15,28 +15,29 @@ namespace {
 namespace math = boost::math;
 using Quiet = math::policies::policy<math::policies::overflow_error<math::policies::ignore_error>>;
 
-struct Form {
-    const char* name;
-    std::size_t arguments;
-    Distribution distribution;
-};
+/// In the order of Distribution after Fixed, and then one that is read as Student's t.
+constexpr std::array drawnNames{DistributionName::Normal,    DistributionName::StudentT, DistributionName::Uniform,
+                                DistributionName::LogNormal, DistributionName::Gamma,    DistributionName::Beta,
+                                DistributionName::Cauchy};
 
-constexpr std::array distributionForms{
-    Form{"normal", 2, Distribution::Normal},   Form{"student_t", 3, Distribution::Student},
-    Form{"uniform", 2, Distribution::Uniform}, Form{"lognormal", 2, Distribution::LogNormal},
-    Form{"gamma", 2, Distribution::Gamma},     Form{"beta", 2, Distribution::Beta}};
-
-bool isProper(const DesignPrior& prior)
+DesignPrior drawnFrom(const Node& node, const std::string& key)
 {
-    const auto [a, b, c] = prior.arguments;
-    if (prior.distribution == Distribution::Uniform)
-        return a < b;
-    if (prior.distribution == Distribution::Normal || prior.distribution == Distribution::LogNormal)
-        return b > 0;
-    return a >= 0.01 && a <= 1e9 &&
-           (prior.distribution == Distribution::Student
-                ? c > 0
-                : b > 0 && (prior.distribution == Distribution::Gamma || (b >= 0.01 && b <= 1e9)));
+    try {
+        const auto [name, arguments] = parseDistribution(node.text, drawnNames);
+        return {static_cast<Distribution>(std::ranges::find(drawnNames, name) - drawnNames.begin() + 1), arguments};
+    } catch (const std::invalid_argument& wanted) {
+        refuse(node, key, concat("a number, pilot, ", wanted.what()));
+    }
+}
+
+/// Whether its shapes or degrees of freedom are ones that float arithmetic can draw from.
+bool hasUsableShapes(const DesignPrior& prior)
+{
+    using enum Distribution;
+    const int shapes =
+        prior.distribution == Beta ? 2 : (prior.distribution == Student || prior.distribution == Gamma ? 1 : 0);
+    return std::ranges::all_of(std::span(prior.arguments).first(shapes),
+                               [](double shape) { return shape >= 0.01 && shape <= 1e9; });
 }
 
 } // namespace
@@ -47,20 +48,9 @@ DesignPrior DesignPrior::read(const Node& node, const std::string& key, const Ra
         return {Distribution::Fixed, {checkedNumber(node, key, range)}};
     if (node.text.find(')') == std::string::npos)
         refuse(node, key, "in quotes: inside { } or [ ], a comma ends a value");
-    const Call call = parseCall(node.text);
-    const auto* form =
-        std::ranges::find_if(distributionForms, [&call](const Form& one) { return call.is(one.name, one.arguments); });
-    if (form == distributionForms.end()) {
-        refuse(node, key,
-               "a number, pilot, normal(mean, sd), student_t(df, location, scale), uniform(low, high), "
-               "lognormal(meanlog, sdlog), gamma(shape, rate) or beta(a, b)");
-    }
-    DesignPrior prior{form->distribution};
-    std::ranges::copy(call.arguments, prior.arguments.begin());
-    if (!isProper(prior))
-        refuse(node, key,
-               prior.distribution == Distribution::Uniform ? "given a low end below its high end"
-                                                           : "given a scale above 0, and shapes from 0.01 to 1e9");
+    const DesignPrior prior = drawnFrom(node, key);
+    if (!hasUsableShapes(prior))
+        refuse(node, key, "given shapes from 0.01 to 1e9");
     if (prior.quantile(1e-6) < range.low || prior.quantile(1 - 1e-6) > range.high)
         refuse(node, key,
                concat("a distribution that stays ", range.text(), ", such as ",

@@ -1,8 +1,8 @@
 #include "core/analyses/power/settings/design/model_settings.h"
 
 #include "core/analyses/power/settings/run_spec.h"
-#include "core/base/call_text.h"
 #include "core/base/text.h"
+#include "core/solvers/distribution_text.h"
 
 namespace warpfit::power {
 namespace {
@@ -12,32 +12,35 @@ namespace {
     settings.fail("priors." + name, concat("is ", inQuotes(priorText(settings, name)), ", but ", wanted, "."));
 }
 
+WrittenDistribution writtenPrior(const Settings& settings, const std::string& name)
+{
+    using enum DistributionName;
+    constexpr std::array forSigma{Jeffreys, HalfNormal, Constant, Normal, StudentT, Cauchy, Flat};
+    try {
+        return parseDistribution(priorText(settings, name), std::span(forSigma).subspan(name == "sigma" ? 0 : 3));
+    } catch (const std::invalid_argument& wanted) {
+        refusePrior(settings, name, concat("must be ", wanted.what()));
+    }
+}
+
 Prior priorOf(const Settings& settings, const std::string& name, double unit, double centre = 0)
 {
-    const bool isSigma = name == "sigma";
-    Call call = parseCall(priorText(settings, name));
-    if (call.is("flat", 0)) {
+    auto [kind, arguments] = writtenPrior(settings, name);
+    if (kind == DistributionName::Flat) {
         if (familyOf(settings) != Family::Linear)
             refusePrior(settings, name,
                         concat("for a ", settings.text("model"),
                                " outcome must be normal, student_t or cauchy: an arm may have no events"));
         return {};
     }
-    if (isSigma && call.is("half_normal", 1))
-        call = {"normal", {0, call.arguments[0]}};
-    if (call.is("normal", 2) || call.is("cauchy", 2)) {
-        call.arguments.insert(call.arguments.begin(), call.name == "normal" ? HUGE_VAL : 1);
-    } else if (!call.is("student_t", 3)) {
-        refusePrior(settings, name,
-                    concat("must be ", isSigma ? "jeffreys, half_normal(scale), constant(value), " : "",
-                           "normal(mean, sd), student_t(df, location, scale), cauchy(location, scale) or flat"));
-    }
+    if (kind == DistributionName::HalfNormal)
+        arguments = {HUGE_VAL, 0, arguments[0]};
+    else if (kind == DistributionName::Normal)
+        arguments = {HUGE_VAL, arguments[0], arguments[1]};
 
-    const double degrees = call.arguments[0];
-    const double location = (call.arguments[1] - centre) / unit;
-    const double scale = call.arguments[2] / unit;
-    if (call.arguments[2] <= 0 || degrees <= 0)
-        refusePrior(settings, name, "its scale and degrees of freedom must be above 0");
+    const double degrees = arguments[0];
+    const double location = (arguments[1] - centre) / unit;
+    const double scale = arguments[2] / unit;
     if (scale < 1e-9 || scale > 1e12 || std::abs(location) > 1e6 || degrees < 0.01) {
         refusePrior(settings, name,
                     "beside the outcome's spread its scale must be 1e-9 to 1e12 and its location within 1e6, with at "
@@ -49,13 +52,11 @@ Prior priorOf(const Settings& settings, const std::string& name, double unit, do
 
 void readSigmaPrior(const Settings& settings, double unit, Model& model)
 {
-    const Call call = parseCall(priorText(settings, "sigma"));
-    if (call.is("constant", 1)) {
-        if (call.arguments[0] <= 0)
-            refusePrior(settings, "sigma", "its value must be above 0");
+    const WrittenDistribution prior = writtenPrior(settings, "sigma");
+    if (prior.name == DistributionName::Constant) {
         model.sigmaPrior = SigmaPrior::Known;
-        model.sigma.location = static_cast<float>(std::clamp(call.arguments[0] / unit, 1e-6, 1e6));
-    } else if (!call.is("jeffreys", 0)) {
+        model.sigma.location = static_cast<float>(std::clamp(prior.arguments[0] / unit, 1e-6, 1e6));
+    } else if (prior.name != DistributionName::Jeffreys) {
         model.sigmaPrior = SigmaPrior::Density;
         model.sigma = priorOf(settings, "sigma", unit);
     }
