@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/benchmark/comparison.h"
+#include "core/io/charts/html.h"
 #include "core/io/data/csv_writer.h"
 
 namespace warpfit {
@@ -16,12 +17,6 @@ constexpr std::string_view method =
     "two such figures. Crossover is the smallest size from which a device stays ahead. Agreement is the largest "
     "difference between two devices' answers, beside the analysis's tolerance. Every answer is also checked against "
     "the workload's known one.";
-
-constexpr std::string_view style =
-    "body{font-family:sans-serif;color:#222;max-width:1100px;margin:2em auto;padding:0 1em}"
-    "table{border-collapse:collapse;font-size:small}"
-    "th,td{padding:4px 8px;text-align:left;border-bottom:1px solid #ddd}"
-    "svg{max-width:100%;vertical-align:top}";
 
 Json pointJson(const WorkloadResults& workload, const BenchmarkPoint& point)
 {
@@ -54,34 +49,26 @@ Json comparisonJson(const WorkloadResults& workload, const Comparison& row)
             {"agrees", row.agrees}};
 }
 
-std::string tableRow(const std::vector<std::string>& cells, std::string_view tag)
-{
-    std::string html = "<tr>";
-    for (const std::string& cell : cells)
-        html += concat("<", tag, " align='left'>", escapedHtml(cell), "</", tag, ">");
-    return html + "</tr>\n";
-}
-
-std::string setupTable(const Measurements& measurements)
+Sheet setupSheet(const Measurements& measurements)
 {
     const Json& cpu = measurements.hardware.at("cpu");
     const Json& cuda = measurements.hardware.at("cuda");
     const auto text = [](const Json& value) { return value.is_string() ? value.get<std::string>() : "none"; };
-    std::string html = tableRow({"Date", measurements.date}, "td") + tableRow({"Warpfit", version()}, "td") +
-                       tableRow({"Settings", measurements.full ? "Full" : "Quick"}, "td") +
-                       tableRow({"CPU", concat(text(cpu.at("name")), ", ", counted(cpu.at("threads"), "thread"), ", ",
-                                               text(cpu.at("simd")), ", ", byteSize(cpu.at("memory_bytes")))},
-                                "td");
+    Sheet sheet{.rows = {{"Date", measurements.date},
+                         {"Warpfit", std::string(version())},
+                         {"Settings", measurements.full ? "Full" : "Quick"},
+                         {"CPU", concat(text(cpu.at("name")), ", ", counted(cpu.at("threads"), "thread"), ", ",
+                                        text(cpu.at("simd")), ", ", byteSize(cpu.at("memory_bytes")))}},
+                .isText = true};
     for (const Json& gpu : measurements.hardware.at("gpus"))
-        html += tableRow(
+        sheet.rows.push_back(
             {"GPU", concat(text(gpu.at("name")), ", compute capability ", text(gpu.at("compute_capability")), ", ",
-                           gpu.at("pcie_link").is_null() ? "PCIe link not known" : text(gpu.at("pcie_link")))},
-            "td");
+                           gpu.at("pcie_link").is_null() ? "PCIe link not known" : text(gpu.at("pcie_link")))});
     if (const Json& diagnosis = measurements.hardware.at("diagnosis"); diagnosis.is_string())
-        html += tableRow({"GPU", text(diagnosis)}, "td");
-    html += tableRow({"Driver", text(cuda.at("driver_version"))}, "td") +
-            tableRow({"Built with CUDA", text(cuda.at("built_with"))}, "td");
-    return concat("<table>\n", html, "</table>\n");
+        sheet.rows.push_back({"GPU", text(diagnosis)});
+    sheet.rows.push_back({"Driver", text(cuda.at("driver_version"))});
+    sheet.rows.push_back({"Built with CUDA", text(cuda.at("built_with"))});
+    return sheet;
 }
 
 } // namespace
@@ -107,22 +94,20 @@ Json benchmarkJson(const Measurements& measurements)
 
 std::string benchmarkHtml(const Measurements& measurements, const std::function<std::string(const Chart&)>& drawChart)
 {
-    std::string html = concat(
-        "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'><title>Warpfit benchmark</title><style>", style,
-        "</style></head><body>\n<h1>Warpfit benchmark</h1>\n", setupTable(measurements), "<h2>Results</h2>\n<table>\n");
-    const auto table = comparisonTable(measurements);
-    for (const auto& row : table)
-        html += tableRow(row, &row == &table.front() ? "th" : "td");
-    html += "</table>\n";
+    HtmlPage page("Warpfit benchmark");
+    page.addSheet(setupSheet(measurements));
+    page.addHeading(2, "Results");
+    page.addSheet({comparisonTable(measurements)});
     for (const std::string& remark : remarks(measurements))
-        html += concat("<p>", escapedHtml(remark), "</p>\n");
-    html +=
-        concat("<h2>Method</h2>\n<p>", escapedHtml(method), "</p>\n<h2 style='page-break-before:always'>Charts</h2>\n");
+        page.addParagraph(remark);
+    page.addHeading(2, "Method");
+    page.addParagraph(method);
+    page.addHeading(2, "Charts", true);
     for (const WorkloadResults& workload : measurements.workloads) {
         if (!workload.points.empty())
-            html += concat("<p>", drawChart(rateAgainstSize(workload)), drawChart(rateAgainstTime(workload)), "</p>\n");
+            page.addPictures({drawChart(rateAgainstSize(workload)), drawChart(rateAgainstTime(workload))});
     }
-    return html + "</body></html>\n";
+    return page.text();
 }
 
 std::string benchmarkCsv(const Measurements& measurements)

@@ -127,7 +127,7 @@ public:
     void showRow(std::int64_t row) override
     {
         const Outcome outcome =
-            attempt([&] { m_sheet->setHtml(qString(power::sheetHtml(power::looksSheet(*m_result, m_study, row)))); });
+            attempt([&] { m_sheet->setHtml(qString(sheetHtml(power::looksSheet(*m_result, m_study, row)))); });
         if (!outcome.isDone())
             m_sheet->setPlainText(qString(outcome.message));
     }

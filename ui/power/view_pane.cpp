@@ -84,7 +84,7 @@ void ViewPane::offerOptions()
 void ViewPane::draw()
 {
     const power::View& view = m_views.at(m_view->currentIndex());
-    std::variant<Chart, power::Sheet> content;
+    std::variant<Chart, Sheet> content;
     const Outcome outcome = attempt([&] { content = view.make(m_option->currentIndex()); });
     showText(m_note, qString(outcome.isDone() ? view.note : outcome.message));
     if (const auto* chart = std::get_if<Chart>(&content)) {
@@ -92,7 +92,7 @@ void ViewPane::draw()
         m_plot->setChart(*chart);
         m_stack->setCurrentWidget(m_plot);
     } else {
-        m_html = power::sheetHtml(std::get<power::Sheet>(content));
+        m_html = sheetHtml(std::get<Sheet>(content));
         m_sheet->setHtml(qString(m_html));
         m_stack->setCurrentWidget(m_sheet);
     }

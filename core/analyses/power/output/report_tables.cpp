@@ -13,18 +13,6 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-/// From white to a blue on which black text can still be read.
-std::string shadeColour(double shade)
-{
-    std::string colour = "#";
-    for (const double darkest : {74.0, 163.0, 223.0}) {
-        const auto level =
-            static_cast<std::size_t>(std::lround(std::lerp(255.0, darkest, std::clamp(shade, 0.0, 1.0))));
-        colour += {"0123456789abcdef"[level / 16], "0123456789abcdef"[level % 16]};
-    }
-    return colour;
-}
-
 std::string rounded(double value, int digits = 4)
 {
     return std::isnan(value) ? "" : roundedNumber(value, digits);
@@ -111,24 +99,6 @@ Fact curveFact(const Result& result, const Study& study, const Curve& curve)
 }
 
 } // namespace
-
-std::string sheetHtml(const Sheet& sheet)
-{
-    std::string html = "<table border='1' cellspacing='0' cellpadding='4' "
-                       "style='border-collapse:collapse;border-color:#bbb;border-style:solid'>\n";
-    for (std::size_t row = 0; row < sheet.rows.size(); ++row) {
-        const std::string_view tag = row == 0 ? "th" : "td";
-        html += "<tr>";
-        for (std::size_t i = 0; i < sheet.rows[row].size(); ++i) {
-            const double shade = row > 0 && row <= sheet.shades.size() ? sheet.shades[row - 1][i] : emptyCell;
-            html += concat("<", tag, " align='", i == 0 ? "left" : "right", "'",
-                           std::isnan(shade) ? "" : concat(" bgcolor='", shadeColour(shade), "' style='color:#000'"),
-                           ">", escapedHtml(sheet.rows[row][i]), "</", tag, ">");
-        }
-        html += "</tr>\n";
-    }
-    return html + "</table>\n";
-}
 
 Sheet transposed(const Sheet& sheet)
 {

@@ -238,7 +238,7 @@ private Q_SLOTS:
             for (const power::View& view : views) {
                 const auto content = view.make(view.options.size() - 1);
                 const auto* chart = std::get_if<Chart>(&content);
-                QVERIFY2(chart ? !chart->series.at(0).x.empty() : std::get<power::Sheet>(content).rows.size() > 1,
+                QVERIFY2(chart ? !chart->series.at(0).x.empty() : std::get<Sheet>(content).rows.size() > 1,
                          view.name.c_str());
             }
         }
