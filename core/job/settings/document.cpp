@@ -14,46 +14,6 @@ std::pair<std::string_view, std::string_view> firstAndRest(std::string_view dott
     return {dottedKey.substr(0, dot), dot == std::string_view::npos ? "" : dottedKey.substr(dot + 1)};
 }
 
-std::string scalarYaml(const std::string& text, bool quoted)
-{
-    const bool special = text.empty() || text != trimmed(text) || text.find_first_of("?&*!|>%@`~") == 0 ||
-                         text == "-" || text.starts_with("- ") ||
-                         text.find_first_of("[]{},#\"'\\") != std::string::npos ||
-                         text.find(": ") != std::string::npos || text.ends_with(':') ||
-                         std::ranges::any_of(text, [](unsigned char letter) { return letter < ' '; });
-    const bool looksTyped =
-        parseNumber(text) || text == "true" || text == "false" || text == "null" || text == "Null" || text == "NULL";
-    if (!special && !(quoted && looksTyped))
-        return text;
-    std::string yaml = "\"";
-    for (const char letter : text) {
-        const auto code = static_cast<unsigned char>(letter);
-        if (code < ' ')
-            yaml += concat("\\x", code / 16, "0123456789abcdef"[code % 16]);
-        else
-            yaml += concat(letter == '"' || letter == '\\' ? "\\" : "", letter);
-    }
-    return yaml + '"';
-}
-
-void appendBlock(std::string& yaml, const Node& node, std::size_t indent)
-{
-    for (const Node& item : node.items) {
-        const std::string text = inlineYaml(item);
-        yaml += concat(std::string(indent, ' '), "- ",
-                       item.entries.size() == 1 ? text.substr(1, text.size() - 2) : text, "\n");
-    }
-    for (const Entry& entry : node.entries) {
-        yaml += concat(std::string(indent, ' '), scalarYaml(entry.key, false), ":");
-        if (entry.value.entries.empty() && !isListOfMaps(entry.value)) {
-            yaml += concat(" ", inlineYaml(entry.value), "\n");
-        } else {
-            yaml += '\n';
-            appendBlock(yaml, entry.value, indent + 2);
-        }
-    }
-}
-
 } // namespace
 
 Node Node::plain(std::string text)
@@ -125,28 +85,6 @@ bool sameContent(const Node& a, const Node& b)
     };
     return a.kind == b.kind && a.text == b.text && std::ranges::equal(a.items, b.items, sameContent) &&
            std::ranges::equal(a.entries, b.entries, sameEntry);
-}
-
-std::string inlineYaml(const Node& node)
-{
-    if (node.isNull())
-        return "null";
-    if (node.isScalar())
-        return scalarYaml(node.text, node.quoted);
-    std::vector<std::string> parts;
-    parts.reserve(node.items.size() + node.entries.size());
-    for (const Node& item : node.items)
-        parts.push_back(inlineYaml(item));
-    for (const Entry& entry : node.entries)
-        parts.push_back(concat(scalarYaml(entry.key, false), ": ", inlineYaml(entry.value)));
-    return node.isList() ? concat("[", join(parts, ", "), "]") : concat("{", join(parts, ", "), "}");
-}
-
-std::string blockYaml(const Node& node)
-{
-    std::string yaml;
-    appendBlock(yaml, node, 0);
-    return yaml;
 }
 
 bool isListOfMaps(const Node& node)
