@@ -12,7 +12,7 @@ namespace warpfit::curves {
 /// A curve's value of a condition. It has none if the text is empty.
 struct ConditionValue {
     std::string text;
-    double number = emptyCell;
+    double number = notANumber;
     std::string unit;
 };
 
@@ -57,7 +57,7 @@ bool passes(const ConditionFilter& filter, const ConditionValue& value)
     if (const auto& range = filter.range)
         return value.number + slack >= (*range)[0] && value.number - slack <= (*range)[1];
     return std::ranges::any_of(filter.any, [&](const std::string& wanted) {
-        return std::abs(parseNumber(wanted).value_or(emptyCell) - value.number) <= slack ||
+        return std::abs(parseNumber(wanted).value_or(notANumber) - value.number) <= slack ||
                matchesGlob(wanted, value.text);
     });
 }

@@ -54,7 +54,7 @@ Expression slopeOf(Operation function, Expression a, Expression f)
     case Erf: return a.number(2 * std::numbers::inv_sqrtpi) * (-(a * a)).with(Exp);
     case Erfc: return -slopeOf(Erf, a, f);
     case LogGamma: return a.with(Digamma);
-    default: return a.number(noNumber); // a slope's own slope, which is only ever asked whether it is constant
+    default: return a.number(notANumber); // a slope's own slope, which is only ever asked whether it is constant
     }
     // clang-format on
 }

@@ -46,7 +46,7 @@ std::optional<Term> Graph::simplified(Operation operation, Term a, Term b, Term 
     const std::optional<double> right = constantValue(b);
     if (operation == Chain && (left == 0 || right == 0))
         return constant(0);
-    if (operation == Chain && (std::isfinite(left.value_or(noNumber)) || std::isfinite(right.value_or(noNumber))))
+    if (operation == Chain && (std::isfinite(left.value_or(notANumber)) || std::isfinite(right.value_or(notANumber))))
         return apply(Multiply, a, b);
     if (((operation == Add || operation == Subtract) && right == 0) ||
         ((operation == Multiply || operation == Divide) && right == 1))
@@ -66,7 +66,7 @@ std::optional<Term> Graph::simplified(Operation operation, Term a, Term b, Term 
 
 Term Graph::powerOf(Term base, Term exponent)
 {
-    const double power = constantValue(exponent).value_or(noNumber);
+    const double power = constantValue(exponent).value_or(notANumber);
     if (constantValue(base) && constantValue(exponent))
         return constant(std::pow(m_nodes[base].value, power));
     if (power == 0.5)

@@ -98,15 +98,15 @@ WARPFIT_COLD double libraryFunction(Operation operation, double a, double b)
 template <class V>
 WARPFIT_HOST_DEVICE V chain(V a, V b)
 {
-    return DoubleLanes<V>::choose(a == V(0.0) || b == V(0.0), V(0.0), a * b);
+    return select(a == V(0.0) || b == V(0.0), V(0.0), a * b);
 }
 
 template <class V>
 WARPFIT_HOST_DEVICE V power(V base, V exponent, V logOfSize)
 {
-    using L = DoubleLanes<V>;
-    const V size = L::exp(chain(exponent, logOfSize));
-    if (!L::anyOf(base < V(0.0)))
+    using L = Lanes<V>;
+    const V size = exp(chain(exponent, logOfSize));
+    if (!any(base < V(0.0)))
         return size;
     return size * L::laneByLane(base, exponent, [](double a, double b) { return a < 0 ? ::pow(-1.0, b) : 1.0; });
 }
@@ -114,9 +114,8 @@ WARPFIT_HOST_DEVICE V power(V base, V exponent, V logOfSize)
 template <class V>
 WARPFIT_HOST_DEVICE V powerSlope(V base, V exponent, V value)
 {
-    using L = DoubleLanes<V>;
-    const V atZero = L::choose(exponent > V(1.0), V(0.0), L::choose(exponent == V(1.0), V(1.0), V(unbounded)));
-    return chain(exponent, L::choose(base == V(0.0), atZero, value / base));
+    const V atZero = select(exponent > V(1.0), V(0.0), select(exponent == V(1.0), V(1.0), V(unbounded)));
+    return chain(exponent, select(base == V(0.0), atZero, value / base));
 }
 
 /// Calls `visit` with the operation as a function of three operands, so that a loop over points can be inside the
@@ -124,7 +123,7 @@ WARPFIT_HOST_DEVICE V powerSlope(V base, V exponent, V value)
 template <class V, class Visit>
 WARPFIT_HOST_DEVICE void withOperation(Operation operation, const Visit& visit)
 {
-    using L = DoubleLanes<V>;
+    using L = Lanes<V>;
     // clang-format off
     switch (operation) {
     case Operation::Add: return visit([](V a, V b, V) { return a + b; });
@@ -133,16 +132,16 @@ WARPFIT_HOST_DEVICE void withOperation(Operation operation, const Visit& visit)
     case Operation::Divide: return visit([](V a, V b, V) { return a / b; });
     case Operation::Chain: return visit([](V a, V b, V) { return chain(a, b); });
     case Operation::Negate: return visit([](V a, V, V) { return -a; });
-    case Operation::Abs: return visit([](V a, V, V) { return L::abs(a); });
-    case Operation::Sqrt: return visit([](V a, V, V) { return L::sqrt(a); });
-    case Operation::Exp: return visit([](V a, V, V) { return L::exp(a); });
-    case Operation::Log: return visit([](V a, V, V) { return L::log(a); });
+    case Operation::Abs: return visit([](V a, V, V) { return abs(a); });
+    case Operation::Sqrt: return visit([](V a, V, V) { return sqrt(a); });
+    case Operation::Exp: return visit([](V a, V, V) { return exp(a); });
+    case Operation::Log: return visit([](V a, V, V) { return log(a); });
     case Operation::Power: return visit([](V a, V b, V c) { return power(a, b, c); });
     case Operation::PowerSlope: return visit([](V a, V b, V c) { return powerSlope(a, b, c); });
     case Operation::Less:
-        return visit([](V a, V b, V) { return L::choose(a < b, V(1.0), L::choose(a >= b, V(0.0), V(noNumber))); });
+        return visit([](V a, V b, V) { return select(a < b, V(1.0), select(a >= b, V(0.0), V(notANumber))); });
     case Operation::Select:
-        return visit([](V a, V b, V c) { return L::choose(a > V(0.0), b, L::choose(a == V(0.0), c, a)); });
+        return visit([](V a, V b, V c) { return select(a > V(0.0), b, select(a == V(0.0), c, a)); });
     default:
         return visit([operation](V a, V b, V) {
             return L::laneByLane(a, b, [operation](double x, double y) { return libraryFunction(operation, x, y); });

@@ -9,7 +9,7 @@ namespace warpfit::formula {
 /// A tile is `tile` lane values.
 template <class V, int tile>
 class Interpreter {
-    using L = DoubleLanes<V>;
+    using L = Lanes<V>;
 
 public:
     static constexpr int tilePoints = tile * L::width;
@@ -92,10 +92,10 @@ private:
         V sum(0.0);
         V other(0.0); // so that a product need not wait for the last
         for (std::ptrdiff_t i = 1; i < whole; i += 2) {
-            sum = L::multiplyAdd(a[i - 1], b[i - 1], sum);
-            other = L::multiplyAdd(a[i], b[i], other);
+            sum = fma(a[i - 1], b[i - 1], sum);
+            other = fma(a[i], b[i], other);
         }
-        sum = sum + (whole % 2 == 0 ? other : L::multiplyAdd(a[whole - 1], b[whole - 1], other));
+        sum = sum + (whole % 2 == 0 ? other : fma(a[whole - 1], b[whole - 1], other));
         return count % L::width == 0 ? sum : sum + L::firstLanes(a[whole] * b[whole], count % L::width);
     }
 

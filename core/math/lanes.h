@@ -43,7 +43,6 @@
 
 namespace warpfit {
 
-constexpr float notANumber = std::numeric_limits<float>::quiet_NaN();
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
 template <class V>
@@ -108,13 +107,18 @@ WARPFIT_HOST_DEVICE float expm1(float x) { return ::expm1f(x); }
 WARPFIT_HOST_DEVICE float log(float x) { return ::logf(x); }
 WARPFIT_HOST_DEVICE float log1p(float x) { return ::log1pf(x); }
 WARPFIT_HOST_DEVICE float atan(float x) { return ::atanf(x); }
-// clang-format on
 
-// A double must not be narrowed unnoticed by those: code that has one says std::.
-void abs(double) = delete;
-void sqrt(double) = delete;
-void exp(double) = delete;
-void log(double) = delete;
+WARPFIT_HOST_DEVICE double select(bool mask, double ifSet, double ifClear) { return mask ? ifSet : ifClear; }
+WARPFIT_HOST_DEVICE double abs(double x) { return ::fabs(x); }
+WARPFIT_HOST_DEVICE double fma(double a, double b, double c) { return ::fma(a, b, c); }
+WARPFIT_HOST_DEVICE double sqrt(double x) { return ::sqrt(x); }
+WARPFIT_HOST_DEVICE double exp(double x) { return ::exp(x); }
+WARPFIT_HOST_DEVICE double log(double x) { return ::log(x); }
+// Unlike fmin and fmax, these compile to one instruction. They give `b` if either is NaN, and clamp keeps a NaN.
+WARPFIT_HOST_DEVICE double min(double a, double b) { return a < b ? a : b; }
+WARPFIT_HOST_DEVICE double max(double a, double b) { return a > b ? a : b; }
+WARPFIT_HOST_DEVICE double clamp(double x, double low, double high) { return min(high, max(low, x)); }
+// clang-format on
 
 template <class V>
 WARPFIT_HOST_DEVICE V clamp(V x, V low, V high)

@@ -6,16 +6,43 @@
 
 #include <xsimd/xsimd.hpp>
 
-#ifdef __AVX512F__
+// The kernels rely on min and max giving their second argument where either is NaN.
+static_assert(XSIMD_VERSION_MAJOR >= 8 && XSIMD_VERSION_MAJOR < 14, "Warpfit needs xsimd 8 to 13");
+
+namespace warpfit {
+
+template <class To, class From, class Arch>
+xsimd::batch<To, Arch> bitCast(const xsimd::batch<From, Arch>& bits)
+{
+#if XSIMD_VERSION_MAJOR < 11
+    return xsimd::bitwise_cast<xsimd::batch<To, Arch>>(bits);
+#else
+    return xsimd::bitwise_cast<To>(bits);
+#endif
+}
+
+template <class Number, class Arch>
+Number sumOfLanes(const xsimd::batch<Number, Arch>& values)
+{
+#if XSIMD_VERSION_MAJOR < 9
+    return xsimd::hadd(values);
+#else
+    return xsimd::reduce_add(values);
+#endif
+}
+
+} // namespace warpfit
+
 namespace xsimd {
 
+#ifdef __AVX512F__
 /// For this set, xsimd 8 multiplies and then adds.
 inline batch<float> fma(const batch<float>& a, const batch<float>& b, const batch<float>& c)
 {
     return _mm512_fmadd_ps(a, b, c);
 }
 
-/// So it does inside its exponential. This is 2^k·exp(f) with |f| ≤ ½ ln 2, by Taylor's series; ln 2 is in two parts.
+/// It does so inside its exponential. This is 2^k·exp(f) with |f| ≤ ½ ln 2, by Taylor's series; ln 2 is in two parts.
 /// As in xsimd, a result that would be denormal is 0.
 inline batch<float> exp(const batch<float>& x)
 {
@@ -28,9 +55,41 @@ inline batch<float> exp(const batch<float>& x)
         sum = fma(sum, f, batch<float>(1 / factorial));
     return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(x, batch<float>(-87.33F), _CMP_NLT_UQ), sum, k);
 }
+#endif
+
+/// This is 2^k·exp(f) with |f| ≤ ½ ln 2, by Taylor's series, and is quicker than xsimd's own. Odd and even powers are
+/// summed apart, so that neither waits for the other.
+inline batch<double> exp(const batch<double>& x)
+{
+    using Value = batch<double>;
+    using warpfit::fma;
+    const Value rounder(0x1.8p52 + 1023);
+    const Value shifted = fma(x, Value(1.4426950408889634), rounder);
+    const Value k = shifted - rounder;
+    const Value f = fma(k, Value(-1.9082149292705877e-10), fma(k, Value(-0.6931471803691238), x));
+    const Value f2 = f * f;
+    Value odd(1 / 6227020800.0);
+    Value even(1 / 479001600.0);
+    WARPFIT_UNROLL
+    for (const double factorial : {39916800.0, 362880.0, 5040.0, 120.0, 6.0})
+        odd = fma(odd, f2, Value(1 / factorial));
+    WARPFIT_UNROLL
+    for (const double factorial : {3628800.0, 40320.0, 720.0, 24.0, 2.0})
+        even = fma(even, f2, Value(1 / factorial));
+    const Value excess = fma(fma(odd, f, even), f2, f);
+    const auto scaledBy = [excess](Value power) {
+        const auto bits = warpfit::bitCast<std::int64_t>(power);
+        const auto scale = warpfit::bitCast<double>(bits << 52);
+        return fma(excess, scale, scale);
+    };
+    const Value reach(708.39); // below its negative, a result would be denormal and is 0
+    if (all(abs(x) <= reach)) [[likely]]
+        return scaledBy(shifted);
+    const Value huge = select(x > Value(710.0), Value(warpfit::unbounded), scaledBy(shifted - 1.0) * 2.0);
+    return select(x > reach, huge, select(x < -reach, Value(0.0), scaledBy(shifted)));
+}
 
 } // namespace xsimd
-#endif
 
 namespace warpfit {
 
@@ -50,19 +109,16 @@ struct Lanes<xsimd::batch<float, Arch>> {
         return Bits::load_unaligned(offsets) + first;
     }
 
-    static Value toFloat(Bits bits)
-    {
-        return xsimd::to_float(xsimd::bitwise_cast<xsimd::batch<std::int32_t, Arch>>(bits));
-    }
+    static Value toFloat(Bits bits) { return xsimd::to_float(bitCast<std::int32_t>(bits)); }
 
     /// Without xsimd's division and its care for zeros, denormals and infinities, which double the cost.
     static Value logOfPositive(Value x)
     {
         // x = 2^k·(1 + f), with 1 + f between √½ and √2. The polynomial is minimax, with a relative error of 3e-08.
         using Integers = xsimd::batch<std::int32_t, Arch>;
-        const auto bits = xsimd::bitwise_cast<Integers>(x);
+        const auto bits = bitCast<std::int32_t>(x);
         const Integers k = (bits - 0x3F3504F3) >> 23;
-        const Value f = xsimd::bitwise_cast<Value>(bits - (k << 23)) - 1.0F;
+        const Value f = bitCast<float>(bits - (k << 23)) - 1.0F;
         const Value rest = polynomial(f, 0.0897948897F, -0.144268739F, 0.148836942F, -0.165517893F, 0.199634763F,
                                       -0.250025836F, 0.333339333F, -0.499999831F);
         return fma(xsimd::to_float(k), Value(0.693147181F), fma(f * f, rest, f));
@@ -78,17 +134,17 @@ struct Lanes<xsimd::batch<float, Arch>> {
         const Value k = shifted - rounder;
         const Value f = fma(k, Value(2.12194440e-4F), fma(k, Value(-0.693359375F), x));
         return polynomial(f, 0.00138146011F, 0.00836871658F, 0.041668389F, 0.166665211F, 0.49999994F, 1.0F, 1.0F) *
-               xsimd::bitwise_cast<Value>(xsimd::bitwise_cast<xsimd::batch<std::int32_t, Arch>>(shifted) << 23);
+               bitCast<float>(bitCast<std::int32_t>(shifted) << 23);
     }
 
     static Value takeExponent(Value& x)
     {
-        const auto bits = xsimd::bitwise_cast<xsimd::batch<std::int32_t, Arch>>(x);
-        x = xsimd::bitwise_cast<Value>((bits & 0x007FFFFF) | 0x3F800000);
+        const auto bits = bitCast<std::int32_t>(x);
+        x = bitCast<float>((bits & 0x007FFFFF) | 0x3F800000);
         return xsimd::to_float((bits >> 23) - 127);
     }
 
-    static float total(Value x) { return xsimd::hadd(x); }
+    static float total(Value x) { return sumOfLanes(x); }
 
     static int count(Mask mask)
     {
@@ -110,20 +166,20 @@ struct Lanes<xsimd::batch<float, Arch>> {
         Factors operator^(const Factors& other) const { return {even ^ other.even, odd ^ other.odd}; }
         Factors operator^(std::uint32_t word) const
         {
-            const auto words = xsimd::bitwise_cast<Pairs>(Bits(word));
+            const auto words = bitCast<std::uint64_t>(Bits(word));
             return {even ^ words, odd ^ words};
         }
     };
 
     static Factors toFactors(Bits bits)
     {
-        const auto pairs = xsimd::bitwise_cast<typename Factors::Pairs>(bits);
+        const auto pairs = bitCast<std::uint64_t>(bits);
         return {pairs, pairs >> 32};
     }
 
     static Bits toBits(const Factors& factors)
     {
-        return xsimd::bitwise_cast<Bits>((factors.even & 0xFFFFFFFFU) | (factors.odd << 32));
+        return bitCast<std::uint32_t>((factors.even & 0xFFFFFFFFU) | (factors.odd << 32));
     }
 
     static void multiply(const Factors& bits, std::uint32_t factor, Factors& high, Factors& low)
@@ -145,81 +201,19 @@ struct Lanes<xsimd::batch<float, Arch>> {
 };
 
 template <class Arch>
-struct DoubleLanes<xsimd::batch<double, Arch>> {
+struct Lanes<xsimd::batch<double, Arch>> {
     using Value = xsimd::batch<double, Arch>;
     using Mask = xsimd::batch_bool<double, Arch>;
     static constexpr int width = Value::size;
 
     static Value load(const double* from) { return Value::load_unaligned(from); }
     static void store(double* to, Value value) { value.store_unaligned(to); }
-    static Value choose(Mask mask, Value ifSet, Value ifClear) { return xsimd::select(mask, ifSet, ifClear); }
-    static bool anyOf(Mask mask) { return xsimd::any(mask); }
-    static double total(Value value) { return xsimd::hadd(value); }
-#ifdef __AVX512F__ // for which xsimd 8 multiplies and then adds
-    static Value multiplyAdd(Value a, Value b, Value c)
-    {
-        return _mm512_fmadd_pd(a, b, c);
-    }
-#else
-    static Value multiplyAdd(Value a, Value b, Value c)
-    {
-        return xsimd::fma(a, b, c);
-    }
-#endif
-    static Value least(Value a, Value b)
-    {
-        return xsimd::min(a, b);
-    }
-    static Value greatest(Value a, Value b)
-    {
-        return xsimd::max(a, b);
-    }
-    static Value abs(Value x)
-    {
-        return xsimd::abs(x);
-    }
-    static Value sqrt(Value x)
-    {
-        return xsimd::sqrt(x);
-    }
-    /// As for floats, but by Taylor's series. Odd and even powers are summed apart, so that neither waits for the
-    /// other.
-    static Value exp(Value x)
-    {
-        const Value rounder(0x1.8p52 + 1023);
-        const Value shifted = multiplyAdd(x, Value(1.4426950408889634), rounder);
-        const Value k = shifted - rounder;
-        const Value f = multiplyAdd(k, Value(-1.9082149292705877e-10), multiplyAdd(k, Value(-0.6931471803691238), x));
-        const Value f2 = f * f;
-        Value odd(1 / 6227020800.0);
-        Value even(1 / 479001600.0);
-        WARPFIT_UNROLL
-        for (const double factorial : {39916800.0, 362880.0, 5040.0, 120.0, 6.0})
-            odd = multiplyAdd(odd, f2, Value(1 / factorial));
-        WARPFIT_UNROLL
-        for (const double factorial : {3628800.0, 40320.0, 720.0, 24.0, 2.0})
-            even = multiplyAdd(even, f2, Value(1 / factorial));
-        const Value excess = multiplyAdd(multiplyAdd(odd, f, even), f2, f);
-        const auto scaledBy = [excess](Value power) {
-            const auto bits = xsimd::bitwise_cast<xsimd::batch<std::int64_t, Arch>>(power);
-            const auto scale = xsimd::bitwise_cast<Value>(bits << 52);
-            return multiplyAdd(excess, scale, scale);
-        };
-        const Value reach(708.39); // below its negative, a result would be denormal and is 0
-        if (xsimd::all(abs(x) <= reach)) [[likely]]
-            return scaledBy(shifted);
-        const Value huge = choose(x > Value(710.0), Value(unbounded), scaledBy(shifted - 1.0) * 2.0);
-        return choose(x > reach, huge, choose(x < -reach, Value(0.0), scaledBy(shifted)));
-    }
-    static Value log(Value x)
-    {
-        return xsimd::log(x);
-    }
+    static double total(Value value) { return sumOfLanes(value); }
 
     static Value firstLanes(Value value, int count)
     {
         constexpr double numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-        return choose(load(numbers) < Value(count), value, Value(0.0));
+        return select(load(numbers) < Value(count), value, Value(0.0));
     }
 
     template <class Function>

@@ -84,9 +84,9 @@ double valueBetween(const Cursor& at, double x, Interpolate::Method method)
         return at.y(x == at.x(0) ? 0 : 1);
     const double t = (x - at.x(0)) / at.gap(0);
     if (method == Interpolate::Method::LogLog) {
-        const bool isPositive = lesser(lesser(at.x(0), at.x(1)), lesser(at.y(0), at.y(1))) > 0;
+        const bool isPositive = min(min(at.x(0), at.x(1)), min(at.y(0), at.y(1))) > 0;
         return isPositive ? at.y(0) * std::pow(at.y(1) / at.y(0), std::log(x / at.x(0)) / std::log(at.x(1) / at.x(0)))
-                          : noNumber;
+                          : notANumber;
     }
     const double line = std::lerp(at.y(0), at.y(1), t);
     if (method == Interpolate::Method::Linear)
@@ -108,7 +108,7 @@ std::int64_t interpolate(const Signals& series, const Signal& curve, const Inter
         Numbers x;
         Numbers y;
         for (const double wanted : std::span(step.x).subspan(part.first, part.count)) {
-            const double at = within(wanted, curve.x.low, curve.x.high);
+            const double at = clamp(wanted, curve.x.low, curve.x.high);
             if (std::abs(at - wanted) > 1e-15 * std::abs(wanted)) {
                 ++outside;
                 continue;

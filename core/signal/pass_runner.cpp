@@ -66,7 +66,7 @@ void PassRunner::trySingle(double minSpread)
     const std::size_t done = m_done;
     runInto(true, extremesOnly, {});
     const auto fits = [minSpread](const Extent& y) {
-        const double size = greater(-y.low, y.high);
+        const double size = max(-y.low, y.high);
         return size <= 0 || (size > 1e-30 && size < 1e38 && y.high - y.low >= minSpread * size);
     };
     if (std::ranges::all_of(*m_extents, fits)) {

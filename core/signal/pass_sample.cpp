@@ -67,7 +67,7 @@ void setTolerances(SampleItem& item, const Values& nudged, std::size_t reduction
 {
     const Values& values = item.values;
     const std::size_t points = values.size() - reductions;
-    if (!std::ranges::all_of(values, isNumber) || !std::ranges::all_of(nudged, isNumber))
+    if (!std::ranges::all_of(values, isFinite<double>) || !std::ranges::all_of(nudged, isFinite<double>))
         return;
     double rounding = 0;
     double largest = 0;

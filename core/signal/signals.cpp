@@ -81,7 +81,7 @@ void SignalWriter::begin(const Signal& like)
 void SignalWriter::add(std::span<const double> x, std::span<const double> y, std::span<const double> sigma)
 {
     for (std::size_t first = 0, end = 0; first < y.size(); first = ++end) {
-        while (end < y.size() && isNumber(x[end]) && isNumber(y[end]))
+        while (end < y.size() && isFinite(x[end]) && isFinite(y[end]))
             ++end;
         if (end > first)
             addFinite(x.subspan(first, end - first), y.subspan(first, end - first),
@@ -94,7 +94,7 @@ void SignalWriter::addFinite(std::span<const double> x, std::span<const double> 
 {
     Signal& curve = m_curves.back();
     if (curve.even && curve.count == 0)
-        curve.even->offset = std::llround(within((x.front() - curve.even->start) / curve.even->step, -1e18, 1e18));
+        curve.even->offset = std::llround(clamp((x.front() - curve.even->start) / curve.even->step, -1e18, 1e18));
     bool isEven = curve.even.has_value();
     for (std::size_t i = 0; i < x.size() && isEven; ++i)
         isEven = x[i] == curve.even->at(curve.count + static_cast<std::int64_t>(i));

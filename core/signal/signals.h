@@ -19,7 +19,7 @@ struct Extent {
     double low = unbounded;
     double high = -unbounded;
 
-    void include(double value) { *this = {lesser(low, value), greater(high, value)}; }
+    void include(double value) { *this = {min(low, value), max(high, value)}; }
     /// As floats would hold its ends.
     [[nodiscard]] Extent asSingle() const;
 };

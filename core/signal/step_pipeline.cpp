@@ -20,7 +20,7 @@ Numbers rescaling(double origin, double factor, double offset = 0)
 Numbers rescalingOnto(double least, double spread, std::array<double, 2> to)
 {
     const double factor = (to[1] - to[0]) / spread * (1 + 0x1p-51);
-    return {least, factor, to[0], lesser(to[0], to[1]), greater(to[0], to[1])};
+    return {least, factor, to[0], min(to[0], to[1]), max(to[0], to[1])};
 }
 
 } // namespace
@@ -90,15 +90,15 @@ void StepPipeline::apply(const Integral& integral)
     require(2, true);
     const std::vector<Signal>& curves = m_runner.curves();
     const auto [low, high] = integral.range;
-    Numbers& areas = m_result.integrals.emplace_back(curves.size(), emptyCell);
+    Numbers& areas = m_result.integrals.emplace_back(curves.size(), notANumber);
     m_runner.measure({.operation = {Action::Trapezoid}, .numbers = {low, high}},
                      [&](std::size_t curve, IndexRange points, std::span<const double> sums) {
                          areas[curve] = (points.first == 0 ? 0 : areas[curve]) +
                                         (curves[curve].steps.low > 0 ? sums[0] : -sums[0]);
                      });
     for (std::size_t curve = 0; curve < curves.size(); ++curve)
-        areas[curve] = low > curves[curve].x.high || high < curves[curve].x.low ? emptyCell : areas[curve];
-    const auto exceeds = [](double a, double b) { return isNumber(a + b) && a - b > 1e-15 * std::abs(b); };
+        areas[curve] = low > curves[curve].x.high || high < curves[curve].x.low ? notANumber : areas[curve];
+    const auto exceeds = [](double a, double b) { return isFinite(a + b) && a - b > 1e-15 * std::abs(b); };
     warn("the range goes beyond the data, so the integral covers less, or nothing,", [&](std::size_t curve) {
         return exceeds(curves[curve].x.low, integral.range[0]) || exceeds(integral.range[1], curves[curve].x.high);
     });
@@ -143,7 +143,7 @@ std::vector<std::array<double, 2>> StepPipeline::scales(Normalize::Method method
         return found;
     }
     for (const auto& [low, high] : m_runner.extents())
-        found.push_back(method == Max ? std::array{0.0, greater(-low, high)} : std::array{low, high - low});
+        found.push_back(method == Max ? std::array{0.0, max(-low, high)} : std::array{low, high - low});
     return found;
 }
 
@@ -189,8 +189,8 @@ void StepPipeline::subtractPolynomial(const Baseline& baseline)
     for (const double end : baseline.regions)
         covered.include(end);
     for (const Signal& curve : m_runner.curves()) {
-        const double low = greater(curve.x.low, covered.low);
-        const double high = lesser(curve.x.high, covered.high);
+        const double low = max(curve.x.low, covered.low);
+        const double high = min(curve.x.high, covered.high);
         project.own.push_back({0.5 * (low + high), high > low ? 2 / (high - low) : 0});
     }
 

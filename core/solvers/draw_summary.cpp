@@ -110,8 +110,8 @@ double scoreOf(double rank, std::size_t count)
 
 std::array<double, 2> intervalOf(std::span<double> draws, IntervalRule rule)
 {
-    if (draws.empty() || !std::ranges::all_of(draws, isNumber))
-        return {noNumber, noNumber};
+    if (draws.empty() || !std::ranges::all_of(draws, isFinite<double>))
+        return {notANumber, notANumber};
     // Only the two ends need to be in order.
     const auto end = static_cast<std::ptrdiff_t>((1 - rule.level) * static_cast<double>(draws.size())) + 3;
     if (2 * end >= std::ssize(draws)) {
@@ -134,7 +134,7 @@ DrawSummariser::DrawSummariser(int chains, int draws, IntervalRule rule)
 
 DrawSummary DrawSummariser::summarise(std::span<const double> draws) const
 {
-    if (!std::ranges::all_of(draws, isNumber))
+    if (!std::ranges::all_of(draws, isFinite<double>))
         return {};
     std::vector<double> sorted(draws.begin(), draws.end());
     std::ranges::sort(sorted);

@@ -20,14 +20,14 @@ struct IntervalRule {
 [[nodiscard]] std::array<double, 2> intervalOf(std::span<double> draws, IntervalRule rule);
 
 struct DrawSummary {
-    double mean = noNumber;
-    double sd = noNumber;
-    double low = noNumber;
-    double high = noNumber;
-    double median = noNumber;
-    double rhat = noNumber; ///< this and the next two stay NaN for a constant
-    double essBulk = noNumber;
-    double essTail = noNumber;
+    double mean = notANumber;
+    double sd = notANumber;
+    double low = notANumber;
+    double high = notANumber;
+    double median = notANumber;
+    double rhat = notANumber; ///< this and the next two stay NaN for a constant
+    double essBulk = notANumber;
+    double essTail = notANumber;
 
     [[nodiscard]] bool isDoubtful() const { return rhat > 1.01 || essBulk < 400 || essTail < 400; }
 };

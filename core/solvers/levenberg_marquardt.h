@@ -35,7 +35,7 @@ public:
         for (int i = 0; i < m_size; ++i) {
             m_lower[i] = problem.lower[i];
             m_upper[i] = problem.upper[i];
-            m_point[i] = m_trial[i] = within(start[i], m_lower[i], m_upper[i]);
+            m_point[i] = m_trial[i] = clamp(start[i], m_lower[i], m_upper[i]);
         }
     }
 
@@ -58,7 +58,7 @@ public:
             norms[i] = system.norm(i);
             anything += norms[i];
         }
-        m_trialIsFinite = isNumber(anything);
+        m_trialIsFinite = isFinite(anything);
         const bool isFirst = m_iterations++ == 0;
         if (isFirst && !m_trialIsFinite) {
             m_state = SolverState::BadStart;
@@ -103,7 +103,7 @@ private:
         for (int i = 0; i < m_size; ++i) {
             m_point[i] = m_trial[i];
             m_norm[i] = norms[i];
-            m_scale[i] = greater(m_scale[i], norms[i]);
+            m_scale[i] = max(m_scale[i], norms[i]);
             m_reach += square(norms[i] * m_point[i]);
         }
         m_reach = ::sqrt(m_reach);
@@ -114,7 +114,7 @@ private:
     {
         for (int i = 0; i < m_size; ++i)
             m_scale[i] = m_norm[i];
-        m_radius = m_reach > 0 ? greater(m_reach, 1e-5 * ::sqrt(m_rss)) : ::sqrt(m_rss);
+        m_radius = m_reach > 0 ? max(m_reach, 1e-5 * ::sqrt(m_rss)) : ::sqrt(m_rss);
     }
 
     /// What rounding alone may do to the length of the residuals, and to its square.
@@ -134,9 +134,9 @@ private:
         }
         const double ratio = gain / m_predicted;
         if (ratio <= 0.25)
-            m_radius = within(1 / (2 - lesser(ratio, 0)), 0.1, 0.5) * lesser(m_radius, 10 * m_stepLength);
+            m_radius = clamp(1 / (2 - min(ratio, 0)), 0.1, 0.5) * min(m_radius, 10 * m_stepLength);
         else if (!m_damped || ratio >= 0.75)
-            m_radius = m_blocked ? greater(m_radius, 2 * m_stepLength) : 2 * m_stepLength;
+            m_radius = m_blocked ? max(m_radius, 2 * m_stepLength) : 2 * m_stepLength;
         return ratio >= 1e-4;
     }
 
@@ -154,7 +154,7 @@ private:
         m_polishing = m_predicted <= 4 * roundingGain();
         if (m_predicted >= before) {
             m_state = SolverState::Converged;
-        } else if (m_predicted <= greater(square(tolerance) * m_rss, square(roundingLength()))) {
+        } else if (m_predicted <= max(square(tolerance) * m_rss, square(roundingLength()))) {
             m_state = SolverState::Converged;
             for (int i = 0; i < m_size; ++i)
                 m_point[i] = m_trial[i];
@@ -227,7 +227,7 @@ private:
             for (int i = 0; i < m_size; ++i) {
                 if ((held >> i & 1U) != 0)
                     continue;
-                m_trial[i] = within(m_point[i] + step[i], m_lower[i], m_upper[i]);
+                m_trial[i] = clamp(m_point[i] + step[i], m_lower[i], m_upper[i]);
                 if (m_trial[i] == m_point[i] + step[i])
                     continue;
                 if (const double own = (m_trial[i] - m_point[i] - reached[i]) / (step[i] - reached[i]); own <= share) {
@@ -264,7 +264,7 @@ private:
     SolverState m_state = SolverState::Running;
     int m_iterations = 0;
     double m_point[capacity];
-    double m_rss = noNumber;
+    double m_rss = notANumber;
     System m_system{};
     double m_norm[capacity] = {};  ///< of J's columns
     double m_scale[capacity] = {}; ///< D: the most that each has been

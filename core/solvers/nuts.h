@@ -72,7 +72,7 @@ public:
     WARPFIT_HOST_DEVICE void weigh()
     {
         m_loss = energy() - m_startEnergy;
-        m_weight = ::exp(lesser(-m_loss, 500));
+        m_weight = ::exp(min(-m_loss, 500));
     }
 
     WARPFIT_HOST_DEVICE bool proceed()
@@ -127,7 +127,7 @@ private:
     /// A start far out in the tails is drawn in toward the mode.
     WARPFIT_HOST_DEVICE void tryStart()
     {
-        const bool usable = m_leaf.logDensity > m_minStart && isNumber(dot(m_leaf.gradient, m_leaf.gradient));
+        const bool usable = m_leaf.logDensity > m_minStart && isFinite(dot(m_leaf.gradient, m_leaf.gradient));
         if (!usable && ++m_startsTried < 60) {
             scaleStart(0.5);
             return;
@@ -179,7 +179,7 @@ private:
             m_divergences += m_iteration >= m_options.warmup ? 1 : 0;
             return false;
         }
-        m_acceptance += lesser(m_weight, 1);
+        m_acceptance += min(m_weight, 1);
         m_subtreeWeight += m_weight;
         if (number == 0 || m_random.uniform() * m_subtreeWeight < m_weight)
             m_candidate = m_leaf;

@@ -82,24 +82,24 @@ struct BoundedPrior {
         }
         Sloped x{free, 1};
         Sloped logJacobian;
-        if (isNumber(lower) && isNumber(upper)) {
+        if (isFinite(lower) && isFinite(upper)) {
             const double odds = ::exp(-::fabs(free));
             const double share = odds / (1 + odds); // from the nearer bound
             const double distance = (upper - lower) * share;
             x = {free < 0 ? lower + distance : upper - distance, distance * (1 - share)};
             logJacobian = {::log(share * (1 - share)), free < 0 ? 1 - 2 * share : 2 * share - 1};
-        } else if (isNumber(lower) || isNumber(upper)) {
+        } else if (isFinite(lower) || isFinite(upper)) {
             Sloped distance;
             if (knee > 0) {
                 const double odds = ::exp(-::fabs(free));
                 const double share = (free < 0 ? odds : 1) / (1 + odds);
-                distance = {knee * (greater(free, 0) + ::log1p(odds)), knee * share};
+                distance = {knee * (max(free, 0) + ::log1p(odds)), knee * share};
                 logJacobian = {::log(distance.slope), 1 - share};
             } else {
                 distance.value = distance.slope = ::exp(free);
                 logJacobian = {free, 1};
             }
-            x = isNumber(lower) ? Sloped{lower + distance.value, distance.slope}
+            x = isFinite(lower) ? Sloped{lower + distance.value, distance.slope}
                                 : Sloped{upper - distance.value, -distance.slope};
         }
         const Sloped density = logDensity(x.value);
@@ -109,11 +109,11 @@ struct BoundedPrior {
     /// The inverse of `at`; not finite on or beyond a bound.
     [[nodiscard]] WARPFIT_HOST_DEVICE double freeValue(double x) const
     {
-        if (isNumber(lower) && isNumber(upper))
+        if (isFinite(lower) && isFinite(upper))
             return ::log((x - lower) / (upper - x));
-        if (!isNumber(lower) && !isNumber(upper))
+        if (!isFinite(lower) && !isFinite(upper))
             return x;
-        const double distance = isNumber(lower) ? x - lower : upper - x;
+        const double distance = isFinite(lower) ? x - lower : upper - x;
         return knee > 0 ? distance / knee + ::log(-::expm1(-distance / knee)) : ::log(distance);
     }
 

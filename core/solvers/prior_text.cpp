@@ -66,7 +66,7 @@ double typicalValue(const BoundedPrior& prior)
 
 double freeSpread(const BoundedPrior& prior)
 {
-    if (!isNumber(prior.lower) && !isNumber(prior.upper))
+    if (!isFinite(prior.lower) && !isFinite(prior.upper))
         return centreAndWidth(prior)[1];
     return prior.family == LogNormal ? std::max(prior.b, 2.0) : 2;
 }

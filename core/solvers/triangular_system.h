@@ -58,7 +58,7 @@ struct TriangularSystem {
                 for (int j = i; j < size; ++j)
                     r[i][j] -= r[k][i] * r[k][j];
             }
-            const double factor = r[i][i] <= 1e-14 * whole && isNumber(whole) ? 0 : 1 / ::sqrt(r[i][i]);
+            const double factor = r[i][i] <= 1e-14 * whole && isFinite(whole) ? 0 : 1 / ::sqrt(r[i][i]);
             c[i] *= factor;
             for (int j = i; j < size; ++j)
                 r[i][j] *= factor;

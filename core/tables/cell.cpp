@@ -92,15 +92,15 @@ double valueOf(std::string plain, char decimal)
         const char letter = *mark;
         if (letter == '-' || letter == '+' || !isGrouped(whole, letter) ||
             plain.find(letter, end) != std::string::npos || (end < plain.size() && plain[end] == 'e'))
-            return emptyCell;
+            return notANumber;
         std::erase(plain, letter);
     } else if (plain.find(decimal == '.' ? ',' : '.') != std::string::npos) {
-        return emptyCell;
+        return notANumber;
     }
     if (plain.ends_with(','))
-        return emptyCell;
+        return notANumber;
     std::ranges::replace(plain, ',', '.');
-    return parseNumber(plain).value_or(emptyCell);
+    return parseNumber(plain).value_or(notANumber);
 }
 
 } // namespace

@@ -11,8 +11,8 @@ struct Cell {
     Kind kind = Kind::Empty;
     bool quoted = false; ///< so that a quote in it is doubled
     std::string_view raw;
-    double withPoint = emptyCell; ///< NaN if it is no number under that mark
-    double withComma = emptyCell;
+    double withPoint = notANumber; ///< NaN if it is no number under that mark
+    double withComma = notANumber;
 
     [[nodiscard]] static Cell parse(std::string_view text, bool quoted = false);
 

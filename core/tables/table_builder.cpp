@@ -48,7 +48,7 @@ void TableBuilder::add(const Row& row)
     reserve(added * (sizeof(DataColumn) + index * sizeof(double)) + (table.columns.size() + added) * sizeof(double),
             row.line);
     while (table.columns.size() < row.width())
-        table.columns.push_back({.values = Numbers(index, emptyCell)});
+        table.columns.push_back({.values = Numbers(index, notANumber)});
     bool hasStrays = false;
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
         const Cell& cell = row[i];

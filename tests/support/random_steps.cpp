@@ -19,7 +19,7 @@ std::string randomPipelineJob(const Workspace& space, std::uint64_t seed)
         columns[0][i] = direction * 100 * (i + (isEven ? 0 : 0.7 * random.uniform())) / points;
         for (int curve = 1; curve < 4; ++curve)
             columns[curve][i] =
-                curve == 2 && i > 300 ? emptyCell : 2 + std::sin(0.01 * i * curve) + 0.2 * normal(random);
+                curve == 2 && i > 300 ? notANumber : 2 + std::sin(0.01 * i * curve) + 0.2 * normal(random);
     }
     writeColumns(space, "a.csv", "x,a,b,c", columns);
 

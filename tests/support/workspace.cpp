@@ -91,7 +91,7 @@ std::vector<Numbers> readNumberRows(const fs::path& path)
     std::vector<Numbers> rows(lines.size() - 1);
     for (std::size_t i = 0; i < rows.size(); ++i) {
         for (const std::string& cell : split(lines[i + 1], ','))
-            rows[i].push_back(parseNumber(trimmed(cell)).value_or(emptyCell));
+            rows[i].push_back(parseNumber(trimmed(cell)).value_or(notANumber));
     }
     return rows;
 }

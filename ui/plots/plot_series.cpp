@@ -78,7 +78,7 @@ struct Drawable {
         const double floor = chart.y.logarithmic ? 1e-3 * chart.yLimits()[0] : -HUGE_VAL;
         for (const std::size_t i : order) {
             x.push_back(series.x[i]);
-            y.push_back(std::isfinite(series.y[i]) ? series.y[i] : emptyCell);
+            y.push_back(std::isfinite(series.y[i]) ? series.y[i] : notANumber);
             if (!series.low.empty()) {
                 low.push_back(std::max(series.low[i], floor));
                 high.push_back(series.high[i]);

@@ -247,7 +247,7 @@ void PlotWidget::setImage(const PlotImage& image)
     for (int y = 0; y < image.height; ++y) {
         for (int x = 0; x < image.width; ++x) {
             const std::size_t at = static_cast<std::size_t>(y) * image.width + x;
-            cells.setCell(x, y, std::isfinite(image.values[at]) ? image.values[at] : emptyCell);
+            cells.setCell(x, y, std::isfinite(image.values[at]) ? image.values[at] : notANumber);
             if (!image.brightness.empty())
                 cells.setAlpha(x, y, static_cast<unsigned char>(255 * image.brightness[at]));
         }

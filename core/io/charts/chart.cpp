@@ -56,8 +56,8 @@ Table Chart::table() const
             names.emplace_back(one.name);
             values[0].push_back(one.x[i]);
             values[1].push_back(one.y[i]);
-            values[2].push_back(one.low.empty() ? emptyCell : one.low[i]);
-            values[3].push_back(one.high.empty() ? emptyCell : one.high[i]);
+            values[2].push_back(one.low.empty() ? notANumber : one.low[i]);
+            values[3].push_back(one.high.empty() ? notANumber : one.high[i]);
         }
     }
     return {{{"series", "", Labels::of(names)},

@@ -42,7 +42,7 @@ std::string sheetHtml(const Sheet& sheet)
         const std::string_view tag = row == 0 && !sheet.isText ? "th" : "td";
         html += "<tr>";
         for (std::size_t i = 0; i < sheet.rows[row].size(); ++i) {
-            const double shade = row > 0 && row <= sheet.shades.size() ? sheet.shades[row - 1][i] : emptyCell;
+            const double shade = row > 0 && row <= sheet.shades.size() ? sheet.shades[row - 1][i] : notANumber;
             html += concat("<", tag, " align='", i == 0 || sheet.isText ? "left" : "right", "'",
                            std::isnan(shade) ? "" : concat(" bgcolor='", shadeColour(shade), "' style='color:#000'"),
                            ">", escapedHtml(sheet.rows[row][i]), "</", tag, ">");

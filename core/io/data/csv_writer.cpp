@@ -43,7 +43,7 @@ public:
 private:
     /// Making a cell's text is most of the work, and many cells repeat the one above or to the left.
     struct Cell {
-        double value = emptyCell;
+        double value = notANumber;
         std::size_t start = 0;
         std::size_t length = 0;
         std::int64_t label = -1;
@@ -64,7 +64,7 @@ private:
         if (labels.codes[row] == earlier.label)
             return repeat(earlier);
         const std::string text = csvCell(labels.texts[labels.codes[row]]);
-        const Cell cell{emptyCell, m_length, text.copy(room(text.size()), text.size()), labels.codes[row]};
+        const Cell cell{notANumber, m_length, text.copy(room(text.size()), text.size()), labels.codes[row]};
         m_length += cell.length;
         return cell;
     }

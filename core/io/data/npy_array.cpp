@@ -18,7 +18,7 @@ struct Half {
         const auto exponent = static_cast<int>(bits >> 10U & 31U);
         const auto fraction = static_cast<double>(bits & 1023U);
         const double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-        return (exponent == 31 ? emptyCell : size) * (bits >> 15U == 0 ? 1 : -1);
+        return (exponent == 31 ? notANumber : size) * (bits >> 15U == 0 ? 1 : -1);
     }
 };
 

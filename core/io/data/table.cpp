@@ -35,7 +35,7 @@ double Column::number(std::size_t row) const
     if (const auto* numbers = std::get_if<Numbers>(&values))
         return (*numbers)[row];
     const auto* integers = std::get_if<Integers>(&values);
-    return integers ? static_cast<double>((*integers)[row]) : emptyCell;
+    return integers ? static_cast<double>((*integers)[row]) : notANumber;
 }
 
 std::string Column::text(std::size_t row) const

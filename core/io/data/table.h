@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/base/not_a_number.h"
+
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,9 +10,6 @@
 #include <vector>
 
 namespace warpfit {
-
-/// An empty cell in a column of numbers.
-constexpr double emptyCell = std::numeric_limits<double>::quiet_NaN();
 
 using Numbers = std::vector<double>;
 using Integers = std::vector<std::int64_t>;

@@ -47,7 +47,7 @@ WARPFIT_HOST_DEVICE double extended(const Window& window, Edges edges, std::int6
 template <class V, int count, class Load>
 WARPFIT_HOST_DEVICE void convolve(const Operation& operation, const Load& load, V* sums)
 {
-    using L = DoubleLanes<V>;
+    using L = Lanes<V>;
     V twice[count];
     for (int j = 0; j < count; ++j) {
         sums[j] = load(j * L::width);
@@ -56,7 +56,7 @@ WARPFIT_HOST_DEVICE void convolve(const Operation& operation, const Load& load, 
     for (int k = operation.radius; k > 0; --k) {
         const V weight(operation.numbers[k]);
         for (int j = 0; j < count; ++j)
-            sums[j] = L::multiplyAdd(weight, load(j * L::width - k) + load(j * L::width + k) - twice[j], sums[j]);
+            sums[j] = fma(weight, load(j * L::width - k) + load(j * L::width + k) - twice[j], sums[j]);
     }
 }
 
@@ -129,14 +129,14 @@ WARPFIT_HOST_DEVICE double medianAt(const Operation& operation, const Window& wi
 template <class V>
 WARPFIT_HOST_DEVICE V gapAt(const Window& window, int i)
 {
-    using L = DoubleLanes<V>;
+    using L = Lanes<V>;
     return window.segment.step != 0 ? V(window.segment.step) : L::load(window.x + i + 1) - L::load(window.x + i);
 }
 
 template <class V>
 WARPFIT_HOST_DEVICE V chordAt(const Window& window, int i)
 {
-    using L = DoubleLanes<V>;
+    using L = Lanes<V>;
     return (L::load(window.y + i + 1) - L::load(window.y + i)) / gapAt<V>(window, i);
 }
 
@@ -153,7 +153,7 @@ WARPFIT_HOST_DEVICE V slopeAt(const Window& window, int i)
 template <class V>
 WARPFIT_HOST_DEVICE V evenSlopeAt(const double* y, V factor)
 {
-    return (DoubleLanes<V>::load(y + 1) - DoubleLanes<V>::load(y - 1)) * factor;
+    return (Lanes<V>::load(y + 1) - Lanes<V>::load(y - 1)) * factor;
 }
 
 template <class V>
@@ -172,18 +172,14 @@ struct Rescaling {
     {
     }
 
-    WARPFIT_HOST_DEVICE V operator()(V y) const
-    {
-        using L = DoubleLanes<V>;
-        return L::least(high, L::greatest(low, (y - origin) * factor + offset));
-    }
+    WARPFIT_HOST_DEVICE V operator()(V y) const { return min(high, max(low, (y - origin) * factor + offset)); }
 };
 
 /// By Clenshaw's recurrence.
 template <class V>
 WARPFIT_HOST_DEVICE V chebyshevAt(const Operation& operation, const Window& window, int i)
 {
-    const V t = (DoubleLanes<V>::load(window.x + i) - V(window.own[0])) * V(window.own[1]);
+    const V t = (Lanes<V>::load(window.x + i) - V(window.own[0])) * V(window.own[1]);
     V later(0.0);
     V last(0.0);
     for (int k = operation.order; k > 0; --k) {
@@ -241,8 +237,8 @@ WARPFIT_HOST_DEVICE double trapezoidAt(const Window& window, int i, double low, 
         return 0;
     const double* x = window.x + i - 1;
     const double* y = window.y + i - 1;
-    const double from = within(x[0], low, high);
-    const double to = within(x[1], low, high);
+    const double from = clamp(x[0], low, high);
+    const double to = clamp(x[1], low, high);
     if (from == x[0] && to == x[1])
         return 0.5 * (y[0] + y[1]) * gapAt<double>(window, i - 1);
     return from == to ? 0 : (y[0] + (y[1] - y[0]) * ((from - x[0]) + (to - x[0])) / (2 * (x[1] - x[0]))) * (to - from);
@@ -292,7 +288,7 @@ WARPFIT_HOST_DEVICE void projectTile(const Operation& operation, const Window& w
 template <class V>
 WARPFIT_HOST_DEVICE void findExtremes(const double* y, int count, double* values)
 {
-    using L = DoubleLanes<V>;
+    using L = Lanes<V>;
     V low[2] = {V(y[0]), V(y[0])};
     V high[2] = {low[0], low[0]};
     V flaws[2] = {V(0.0), V(0.0)};
@@ -300,23 +296,23 @@ WARPFIT_HOST_DEVICE void findExtremes(const double* y, int count, double* values
     for (; i + 2 * L::width <= count; i += 2 * L::width) {
         for (int j = 0; j < 2; ++j) {
             const V value = L::load(y + i + j * L::width);
-            low[j] = L::least(value, low[j]);
-            high[j] = L::greatest(value, high[j]);
-            flaws[j] = L::multiplyAdd(value, V(0.0), flaws[j]);
+            low[j] = min(value, low[j]);
+            high[j] = max(value, high[j]);
+            flaws[j] = fma(value, V(0.0), flaws[j]);
         }
     }
     double lanes[2][L::width];
-    L::store(lanes[0], L::least(low[0], low[1]));
-    L::store(lanes[1], L::greatest(high[0], high[1]));
+    L::store(lanes[0], min(low[0], low[1]));
+    L::store(lanes[1], max(high[0], high[1]));
     values[0] = values[1] = y[0];
     values[2] = L::total(flaws[0] + flaws[1]);
     for (int lane = 0; lane < L::width; ++lane) {
-        values[0] = lesser(lanes[0][lane], values[0]);
-        values[1] = greater(lanes[1][lane], values[1]);
+        values[0] = min(lanes[0][lane], values[0]);
+        values[1] = max(lanes[1][lane], values[1]);
     }
     for (; i < count; ++i) {
-        values[0] = lesser(y[i], values[0]);
-        values[1] = greater(y[i], values[1]);
+        values[0] = min(y[i], values[0]);
+        values[1] = max(y[i], values[1]);
         values[2] += 0 * y[i];
     }
 }

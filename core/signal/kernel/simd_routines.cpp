@@ -9,7 +9,7 @@ namespace warpfit::dsp::WARPFIT_SIMD_SET {
 namespace {
 
 using V = warpfit::WARPFIT_SIMD_SET::Doubles;
-using L = DoubleLanes<V>;
+using L = Lanes<V>;
 
 /// Keeps the window's values in order as it slides.
 void slideMedian(const Operation& operation, const Window& window, int from, int to, double* out, double* sorted)

@@ -76,7 +76,7 @@ private:
         for (const Node& pair : isOnePair ? std::vector{*list} : list->items) {
             for (const Node& end : pair.items) {
                 const double outward = ends.size() % 2 == 0 ? -1 : 1;
-                const double value = end.isNull() ? outward * unbounded : parseNumber(end.text).value_or(noNumber);
+                const double value = end.isNull() ? outward * unbounded : parseNumber(end.text).value_or(notANumber);
                 ends.push_back(value + outward * 1e-15 * std::abs(value));
             }
             if (pair.items.size() != 2 || !(ends.end()[-2] <= ends.back()))

@@ -16,7 +16,7 @@ Result smallResult()
     return {.job = "analysis: power\n",
             .summary = {{"analysis", "power"}, {"timing", {{"write_s", 0}, {"total_s", 0}}}},
             .table = {{{"id", "", Integers{0, 1, 2}},
-                       {"x_nm", "nm", Numbers{0.1, emptyCell, 100000}},
+                       {"x_nm", "nm", Numbers{0.1, notANumber, 100000}},
                        {"note", "", Labels::of({"=1+1", "a,\"b\"", "-2.5"})}}},
             .inputs = {{"/data/µ.tif", "xxh3-sum:00"}}};
 }

@@ -18,7 +18,7 @@ Numbers randomNumbers(std::mt19937_64& random, std::size_t count)
     Numbers values;
     while (values.size() < count) {
         const auto any = std::bit_cast<double>(random());
-        const std::array kinds{std::isfinite(any) ? any : 0.5, static_cast<double>(random() % 3), emptyCell,
+        const std::array kinds{std::isfinite(any) ? any : 0.5, static_cast<double>(random() % 3), notANumber,
                                values.empty() ? -1e15 : values.back(), static_cast<double>(random() % 100000) / 128};
         values.push_back(kinds.at(random() % kinds.size()));
     }

@@ -203,7 +203,7 @@ private Q_SLOTS:
 
     void aMissingValueCostsOnlyItsOwnPoint()
     {
-        const Curve curve = transformed({1, 2, 3, 4, 5, 6}, {1, emptyCell, 1, -1, 1, 1},
+        const Curve curve = transformed({1, 2, 3, 4, 5, 6}, {1, notANumber, 1, -1, 1, 1},
                                         "formula: {y: ln(y)}, moving_average: {window: 3}");
         QCOMPARE(curve.x, (Numbers{1, 3, 5, 6}));
         QCOMPARE(curve.y, Numbers(4));

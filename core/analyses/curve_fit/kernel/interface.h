@@ -30,7 +30,7 @@ struct Fits {
     std::vector<double> inverses; ///< of JᵀJ
 
     Fits(int parameters, std::size_t count)
-        : size(parameters), outcomes(count), points(count * size, noNumber), inverses(count * size * size, noNumber)
+        : size(parameters), outcomes(count), points(count * size, notANumber), inverses(count * size * size, notANumber)
     {
     }
 

@@ -36,8 +36,8 @@ struct Piece {
 struct FitOutcome {
     SolverState state = SolverState::BadStart;
     int iterations = 0;
-    double rss = noNumber;
-    double condition = noNumber; ///< of J with unit columns; a kernel gives only an upper bound
+    double rss = notANumber;
+    double condition = notANumber; ///< of J with unit columns; a kernel gives only an upper bound
 };
 
 struct ChainTask {

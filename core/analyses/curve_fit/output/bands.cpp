@@ -18,19 +18,19 @@ constexpr std::array<std::pair<const char*, Numbers Band::*>, 5> bandColumns{{{"
 /// What a new measurement's error is, as a multiple of `noise_sd`. With a column of sigma it is not known.
 double noiseFactor(const FitSpec& spec)
 {
-    return spec.noise == Noise::Known ? spec.sigmaValue.value_or(noNumber) : 1;
+    return spec.noise == Noise::Known ? spec.sigmaValue.value_or(notANumber) : 1;
 }
 
 double shifted(const FitSpec& spec, double f, double by)
 {
     if (spec.noise != Noise::Log)
         return f + by;
-    return f > 0 ? f * std::exp(by) : noNumber;
+    return f > 0 ? f * std::exp(by) : notANumber;
 }
 
 } // namespace
 
-Band::Band(std::size_t points) : fit(points, noNumber), fitLow(fit), fitHigh(fit), newLow(fit), newHigh(fit) {}
+Band::Band(std::size_t points) : fit(points, notANumber), fitLow(fit), fitHigh(fit), newLow(fit), newHigh(fit) {}
 
 double Estimate::variance(const std::function<double(int)>& slope) const
 {
@@ -40,7 +40,7 @@ double Estimate::variance(const std::function<double(int)>& slope) const
         for (int j = 0; j < size; ++j)
             sum += covariance[i * size + j] == 0 ? 0 : slope(i) * covariance[i * size + j] * slope(j);
     }
-    return sum < 0 ? noNumber : sum;
+    return sum < 0 ? notANumber : sum;
 }
 
 Band deltaBand(const CurveModel& model, const Estimate& estimate, const std::vector<Numbers>& x)
@@ -106,7 +106,7 @@ Table emptyBandTable(const FitSpec& spec, std::int64_t curves, const std::string
         table.columns.push_back({curves::variableName(i, spec.variables), i == 0 ? xUnit : "", std::move(x)});
     }
     for (const auto& [name, member] : bandColumns)
-        table.columns.push_back({name, yUnit, Numbers(numbers.size(), emptyCell)});
+        table.columns.push_back({name, yUnit, Numbers(numbers.size(), notANumber)});
     return table;
 }
 

@@ -19,8 +19,8 @@ struct Band {
 struct Estimate {
     Numbers point;
     Numbers covariance; ///< 0 for a parameter that is held on a bound; NaN if it is not known
-    double noiseSd = noNumber;
-    double multiplier = noNumber; ///< of a standard error, for an interval
+    double noiseSd = notANumber;
+    double multiplier = notANumber; ///< of a standard error, for an interval
 
     /// gᵀ·covariance·g, where element i of g is `slope(i)`.
     [[nodiscard]] double variance(const std::function<double(int)>& slope) const;

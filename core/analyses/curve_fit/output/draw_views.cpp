@@ -52,9 +52,9 @@ double logMass(const BoundedPrior& prior)
     double mass = 0;
     for (int i = -2000; i <= 2000; ++i) {
         const double density = std::exp(prior.at(centre + scale * std::sinh(i * step)).logDensity.value - peak);
-        mass += isNumber(density) ? density * scale * std::cosh(i * step) * step : 0;
+        mass += isFinite(density) ? density * scale * std::cosh(i * step) * step : 0;
     }
-    const bool isLogit = isNumber(prior.lower) && isNumber(prior.upper);
+    const bool isLogit = isFinite(prior.lower) && isFinite(prior.upper);
     return peak + std::log(isLogit ? mass * (prior.upper - prior.lower) : mass);
 }
 
@@ -125,8 +125,8 @@ Chart priorChart(const FittedCurves& fitted, std::int64_t curve, const std::stri
         const double width = bars.x.back() - bars.x.front();
         const double whole = logMass(*prior);
         Series line{"prior", Line,
-                    spaced(greater(bars.x.front() - width / 2, prior->lower),
-                           lesser(bars.x.back() + width / 2, prior->upper), 200, false)};
+                    spaced(max(bars.x.front() - width / 2, prior->lower), min(bars.x.back() + width / 2, prior->upper),
+                           200, false)};
         for (const double x : line.x)
             line.y.push_back(std::exp(prior->logDensity(x).value - whole));
         chart.y.range = {0, 1.15 * std::ranges::max(bars.y)};

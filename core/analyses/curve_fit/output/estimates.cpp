@@ -21,7 +21,7 @@ Estimates::Estimates(const CurveModel& model, const curves::CurveInput& input) :
         quantities.push_back({derived.name, "", std::vector<DrawSummary>(count)});
 
     const std::size_t size = spec.parameters.size();
-    covariance = {{count, size, size}, Numbers(count * size * size, noNumber)};
+    covariance = {{count, size, size}, Numbers(count * size * size, notANumber)};
     if (!spec.predictAt.empty())
         tables["bands"] = emptyBandTable(spec, input.curves.size(), input.xUnit, input.yUnit);
 }
@@ -64,8 +64,9 @@ Result Estimates::result(const FitSpec& spec, const curves::CurveInput& input) &
     for (const Quantity& quantity : quantities) {
         for (std::size_t i = 0; i < suffixes.size(); ++i) {
             Numbers values(statuses.size());
-            std::ranges::transform(quantity.values, values.begin(),
-                                   [&](const S& one) { return isNumber(one.*fields[i]) ? one.*fields[i] : emptyCell; });
+            std::ranges::transform(quantity.values, values.begin(), [&](const S& one) {
+                return isFinite(one.*fields[i]) ? one.*fields[i] : notANumber;
+            });
             columns.push_back(
                 {quantity.name + suffixes[i], i < fieldsWithUnit ? quantity.unit : "", std::move(values)});
         }

@@ -108,8 +108,8 @@ Json fitSummary(const FitSpec& spec, const curves::CurveInput& input, const Esti
     if (!spec.isBayes)
         return summary;
 
-    double rhat = noNumber;
-    double ess = noNumber;
+    double rhat = notANumber;
+    double ess = notANumber;
     for (const Quantity& quantity : estimates.quantities) {
         for (const DrawSummary& value : quantity.values) {
             rhat = std::fmax(rhat, value.rhat);

@@ -129,9 +129,9 @@ std::array<Chart, 2> FittedCurves::fitCharts(std::int64_t curve) const
     const std::vector<Numbers> x = whereToDraw(one, chart);
     const Band drawn = band(curve, x);
     const std::string level = roundedNumber(100 * m_model.spec.interval.level, 4) + "%";
-    if (x.size() == 1 && std::ranges::any_of(drawn.newLow, isNumber))
+    if (x.size() == 1 && std::ranges::any_of(drawn.newLow, isFinite<double>))
         chart.series.push_back({level + " of new points", Area, x[0], drawn.fit, drawn.newLow, drawn.newHigh, grey});
-    if (x.size() == 1 && std::ranges::any_of(drawn.fitLow, isNumber))
+    if (x.size() == 1 && std::ranges::any_of(drawn.fitLow, isFinite<double>))
         chart.series.push_back({level + " for the curve", Area, x[0], drawn.fit, drawn.fitLow, drawn.fitHigh, orange});
     chart.series.push_back(
         {.name = "fit", .style = x.size() > 1 ? Points : Line, .x = x[0], .y = drawn.fit, .colour = orange});
@@ -153,7 +153,7 @@ Band FittedCurves::band(std::int64_t curve, const std::vector<Numbers>& x) const
 {
     const FitSpec& spec = m_model.spec;
     const Table& table = m_result->table;
-    Estimate estimate{pointOf(m_model, table, curve), Numbers(square(m_model.free.size()), noNumber)};
+    Estimate estimate{pointOf(m_model, table, curve), Numbers(square(m_model.free.size()), notANumber)};
     if (!spec.isBayes) {
         const Numbers& all = m_result->arrays.at("covariance").values;
         const std::size_t size = spec.parameters.size();
@@ -163,7 +163,7 @@ Band FittedCurves::band(std::int64_t curve, const std::vector<Numbers>& x) const
                 estimate.covariance.push_back(all.at(curve * size * size + i));
         }
         estimate.noiseSd = table.column("noise_sd").number(curve);
-        estimate.multiplier = intervalMultiplier(spec, greater(table.column("dof").number(curve), 1));
+        estimate.multiplier = intervalMultiplier(spec, max(table.column("dof").number(curve), 1));
         return deltaBand(m_model, estimate, x);
     }
 
@@ -215,7 +215,7 @@ std::span<const double> FittedCurves::draws(const std::string& quantity, std::in
     if (found == m_result->arrays.end() || found->second.values.size() < (curve + 1) * count)
         return {};
     const std::span<const double> own = std::span(found->second.values).subspan(curve * count, count);
-    return std::ranges::all_of(own, isNumber) ? own : own.first(0);
+    return std::ranges::all_of(own, isFinite<double>) ? own : own.first(0);
 }
 
 std::string FittedCurves::label(const std::string& column) const

@@ -62,7 +62,7 @@ double logSlope(const Sample& sample, const Abscissa& abscissa)
     std::array<double, 2> products{};
     for (std::size_t i = 0; i < sample.x.size(); ++i) {
         const std::array point{abscissa(sample.x[i]), std::log(std::abs(sample.y[i]))};
-        if (!isNumber(point[0] + point[1]))
+        if (!isFinite(point[0] + point[1]))
             continue;
         const double offset = point[0] - mean[0];
         ++count;

@@ -53,7 +53,7 @@ void cutToPrior(const Settings& settings, const std::string& key, Parameter& par
 {
     const std::optional<BoundedPrior>& prior = parameter.prior;
     const bool hasDefault = (parameter.builtin && parameter.builtin->prior) || parameter.name == "noise_sd";
-    if (!prior && !hasDefault && !(isNumber(parameter.lower) && isNumber(parameter.upper))) {
+    if (!prior && !hasDefault && !(isFinite(parameter.lower) && isFinite(parameter.upper))) {
         settings.fail(key, "needs a prior under method bayes, such as {prior: \"normal(0, 10)\"}, or both min and max "
                            "for a uniform one.");
     }
@@ -74,9 +74,9 @@ double Parameter::firstGuess() const
 {
     if (start || (lower <= 1 && upper >= 1))
         return start.value_or(1);
-    if (isNumber(lower) && isNumber(upper))
+    if (isFinite(lower) && isFinite(upper))
         return lower > 0 ? std::sqrt(lower) * std::sqrt(upper) : std::midpoint(lower, upper);
-    if (isNumber(lower))
+    if (isFinite(lower))
         return 2 * lower;
     return upper > 0 ? upper / 2 : (upper < 0 ? 2 * upper : -1);
 }

@@ -37,18 +37,18 @@ public:
         Numbers free(m_size);
         std::vector<int> onBounds;
         for (int i = 0; i < m_size; ++i) {
-            free[i] = m_priors[i].freeValue(i < m_view.size && fitted ? fitted[i] : noNumber);
+            free[i] = m_priors[i].freeValue(i < m_view.size && fitted ? fitted[i] : notANumber);
             if (std::isinf(free[i]))
                 onBounds.push_back(i);
         }
         const Numbers asFitted = free;
         for (int i = 0; i < m_size; ++i)
-            free[i] = isNumber(free[i]) ? free[i] : m_priors[i].freeValue(typicalValue(m_priors[i]));
+            free[i] = isFinite(free[i]) ? free[i] : m_priors[i].freeValue(typicalValue(m_priors[i]));
         for (const int i : onBounds)
-            free[i] = std::copysign(20, asFitted[i]) + (m_priors[i].knee > 0 ? lesser(free[i], 0) : free[i]);
+            free[i] = std::copysign(20, asFitted[i]) + (m_priors[i].knee > 0 ? min(free[i], 0) : free[i]);
         if (m_size > m_view.size) {
             static_cast<void>(density(free));
-            if (const double noise = m_priors.back().freeValue(std::sqrt(m_sums[0] / m_points)); isNumber(noise))
+            if (const double noise = m_priors.back().freeValue(std::sqrt(m_sums[0] / m_points)); isFinite(noise))
                 free.back() = noise;
         }
         return free;
@@ -66,7 +66,7 @@ public:
         const double sd = m_size > m_view.size ? m_priors.back().at(free.back()).parameter.value : m_view.noiseSd;
         for (const int i : offsets) {
             const double error = sd * std::sqrt(inverse[i * (m_view.size + 1)]);
-            m_priors[i].knee = isNumber(error) ? error : 0;
+            m_priors[i].knee = isFinite(error) ? error : 0;
         }
     }
 
@@ -74,7 +74,7 @@ public:
     double climb(Numbers& free)
     {
         double height = density(free);
-        for (int iteration = 0; iteration < 300 && isNumber(height); ++iteration) {
+        for (int iteration = 0; iteration < 300 && isFinite(height); ++iteration) {
             const System system = curvatureAt(free);
             Numbers step(m_size);
             system.solve(step.data());
@@ -95,7 +95,7 @@ public:
             system.solveTransposed(row.data());
             values.insert(values.end(), row.begin(), row.end());
         }
-        return std::ranges::all_of(values, isNumber) ? values : Numbers();
+        return std::ranges::all_of(values, isFinite<double>) ? values : Numbers();
     }
 
 private:
@@ -110,7 +110,7 @@ private:
         Posterior::Evaluation<maxUnknowns> at{};
         Posterior{m_view, m_priors.data(), m_points}.evaluate(free.data(), sum, at);
         std::copy_n(at.gradient, m_size, m_gradient.begin());
-        return std::ranges::all_of(m_sums, isNumber) && isNumber(at.logDensity) ? at.logDensity : noNumber;
+        return std::ranges::all_of(m_sums, isFinite<double>) && isFinite(at.logDensity) ? at.logDensity : notANumber;
     }
 
     bool improve(Numbers& free, const Numbers& step, double& height)
@@ -160,8 +160,8 @@ private:
         const BoundedPrior& prior = m_priors[i];
         const double spread = freeSpread(prior);
         const double ofPrior = (priorSlope - prior.at(free + 1e-3 * spread).logDensity.slope) / (1e-3 * spread);
-        const bool isRescaled = isNumber(prior.lower) || isNumber(prior.upper);
-        return greater(ofPrior, 1 / square(spread)) + (isRescaled ? std::abs(m_gradient[i] - priorSlope) : 0);
+        const bool isRescaled = isFinite(prior.lower) || isFinite(prior.upper);
+        return max(ofPrior, 1 / square(spread)) + (isRescaled ? std::abs(m_gradient[i] - priorSlope) : 0);
     }
 
     ModelView m_view;

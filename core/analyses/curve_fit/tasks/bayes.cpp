@@ -131,7 +131,7 @@ void makeRoomForDraws(const FitSpec& spec, Estimates& estimates, RunContext& con
                                            static_cast<std::uint64_t>(spec.sampler.draws)};
     for (const int i : sampled)
         estimates.draws["draws/" + estimates.quantities[i].name] = {
-            shape, Numbers(count * shape[1] * shape[2], noNumber), estimates.quantities[i].unit};
+            shape, Numbers(count * shape[1] * shape[2], notANumber), estimates.quantities[i].unit};
 }
 
 } // namespace
@@ -149,7 +149,7 @@ Estimates bayesEstimates(const FitWork& work, const curves::CurveInput& input, c
     const Posteriors posteriors = approximatePosteriors(work, fits, performance.threads);
     estimates.tables["priors"] = priorTable(estimates, posteriors);
 
-    Numbers divergences(work.curves.size(), emptyCell);
+    Numbers divergences(work.curves.size(), notANumber);
     const Summariser summariser(work, estimates, divergences);
     ChainStage stage(work, posteriors, work.model.spec.sampler,
                      std::min<std::size_t>(performance.hostBudgetBytes / 8, 1 << 24),

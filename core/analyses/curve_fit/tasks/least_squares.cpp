@@ -11,7 +11,7 @@ class Tabulator {
 public:
     Tabulator(const FitWork& work, const curves::CurveInput& input, const Fits& fits)
         : m_work(work), m_model(work.model), m_fits(fits), m_estimates(m_model, input),
-          m_rss(fits.outcomes.size(), emptyCell), m_dof(m_rss), m_aic(m_rss), m_noiseSd(m_rss),
+          m_rss(fits.outcomes.size(), notANumber), m_dof(m_rss), m_aic(m_rss), m_noiseSd(m_rss),
           m_iterations(m_rss.size()), m_yUnit(input.yUnit)
     {
         Numbers points;
@@ -38,7 +38,7 @@ public:
         estimate(curve);
         const int size = m_model.size();
         const auto set = [&](int quantity, double value, double variance, bool varies) {
-            const double se = varies ? std::sqrt(variance) : noNumber;
+            const double se = varies ? std::sqrt(variance) : notANumber;
             m_estimates.quantities[quantity].values[curve] = {value, se, value - m_estimate.multiplier * se,
                                                               value + m_estimate.multiplier * se};
         };
@@ -96,7 +96,7 @@ private:
         m_estimate.multiplier = multiplier->second;
 
         const double variance =
-            status == Status::Ok || status == Status::AtBound ? square(m_estimate.noiseSd) : noNumber;
+            status == Status::Ok || status == Status::AtBound ? square(m_estimate.noiseSd) : notANumber;
         m_estimate.covariance.assign(m_fits.inverse(curve), m_fits.inverse(curve + 1));
         for (int i = 0; i < size * size; ++i)
             m_estimate.covariance[i] *= isHeld(i / size) || isHeld(i % size) ? 0 * variance : variance;

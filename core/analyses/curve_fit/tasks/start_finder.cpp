@@ -71,7 +71,7 @@ Numbers StartFinder::candidates(const Parameter& parameter, const Sample& sample
         parameter.builtin ? parameter.builtin->candidates(sample) : blindCandidates(parameter.firstGuess(), sample);
     const std::size_t removed =
         std::erase_if(values, [&](double value) { return value < parameter.lower || value > parameter.upper; });
-    if (removed > 0 && isNumber(parameter.upper - parameter.lower)) {
+    if (removed > 0 && isFinite(parameter.upper - parameter.lower)) {
         const Numbers inside = spaced(parameter.lower, parameter.upper, 7, parameter.lower > 0);
         values.insert(values.end(), inside.begin() + 1, inside.end() - 1);
     }
@@ -108,7 +108,7 @@ void StartFinder::search(const CurvePart& curve, bool keepTyped,
                 gridPoints > maxGridPoints ? random.uniform() * static_cast<double>(axes[i].size()) : -1;
             point[i] = axes[i][drawn < 0 ? rest % axes[i].size() : static_cast<std::size_t>(drawn)];
         }
-        if (const double rss = solveLinear(packed.of(0), point); isNumber(rss))
+        if (const double rss = solveLinear(packed.of(0), point); isFinite(rss))
             visit(point, rss);
     }
 }
@@ -140,7 +140,7 @@ double StartFinder::solveWith(const formula::Points& points, Numbers& point)
     for (int i = 0, holds = 0; i < size && holds < size; ++i) {
         const Parameter& parameter = m_model.free[m_model.linear[i]];
         if (values[i] < parameter.lower || values[i] > parameter.upper) {
-            system.hold(i, within(values[i], parameter.lower, parameter.upper));
+            system.hold(i, clamp(values[i], parameter.lower, parameter.upper));
             system.solve(values.data());
             ++holds;
             i = -1;

@@ -47,7 +47,7 @@ public:
             for (std::size_t frame = 0; frame < levels.size(); ++frame) {
                 for (std::size_t i = number * band; i < std::min((number + 1) * band, count); ++i) {
                     const float value = adu[frame * count + i];
-                    m_pixels[i].add(value < m_saturationAdu ? value - m_first[i] : notANumber, levels[frame]);
+                    m_pixels[i].add(value < m_saturationAdu ? value - m_first[i] : NAN, levels[frame]);
                 }
             }
         });

@@ -108,12 +108,12 @@ Defocus firstGuess(const std::vector<Measurement>& all, double rangeNm)
         std::vector<double> widths;
         widths.reserve(all.size());
         for (const Measurement& one : all)
-            widths.push_back(one.axis == axis ? one.width : noNumber);
+            widths.push_back(one.axis == axis ? one.width : notANumber);
         curves[Sigma + axis] = quantile(widths, 0.15);
         std::vector<double> places;
         places.reserve(all.size());
         for (const Measurement& one : all)
-            places.push_back(one.axis == axis && one.width <= curves[Sigma + axis] ? one.zNm : noNumber);
+            places.push_back(one.axis == axis && one.width <= curves[Sigma + axis] ? one.zNm : notANumber);
         curves[Gamma] += (axis == 0 ? 0.5 : -0.5) * median(places);
     }
     return curves;

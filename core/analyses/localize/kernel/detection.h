@@ -100,8 +100,8 @@ WARPFIT_HOST_DEVICE void calibrate(const DetectTask& task, int x, int y)
         return which.map ? row(which.map, task.camera.mapIndex(x, y), 0) : V(which.constant);
     };
     const std::ptrdiff_t first = task.frames.index(task.frame, x, y);
-    const V adu = task.frames.isFloat ? row(static_cast<const float*>(task.frames.pixels), first, notANumber)
-                                      : row(static_cast<const std::uint16_t*>(task.frames.pixels), first, notANumber);
+    const V adu = task.frames.isFloat ? row(static_cast<const float*>(task.frames.pixels), first, NAN)
+                                      : row(static_cast<const std::uint16_t*>(task.frames.pixels), first, NAN);
     const V photons = (adu - property(task.camera.offsetAdu)) * property(task.camera.photonsPerAdu);
     const MaskOf<V> usable = isFinite(photons);
     Lanes<V>::store(task.planes.at(Planes::Light, x, y), select(usable, photons, V(0.0F)));

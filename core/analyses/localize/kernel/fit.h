@@ -54,7 +54,7 @@ public:
                 region.variance[pixel] = variance;
             }
         }
-        m_highestAdu = select(finite, highest, V(notANumber));
+        m_highestAdu = select(finite, highest, V(NAN));
         return region;
     }
 
@@ -137,8 +137,8 @@ WARPFIT_HOST_DEVICE void fitRegions(const FitTask& task, int first, Strided<V> s
     WARPFIT_UNROLL
     for (int i = 0; i < maxParameters; ++i) {
         const bool fitted = i < parameterCount(model);
-        store(fitted ? fit.value[i] : V(notANumber), [i](SpotRow& row, float value) { row.value[i] = value; });
-        store(fitted ? select(fit.regular, fit.error[i], V(notANumber)) : V(notANumber),
+        store(fitted ? fit.value[i] : V(NAN), [i](SpotRow& row, float value) { row.value[i] = value; });
+        store(fitted ? select(fit.regular, fit.error[i], V(NAN)) : V(NAN),
               [i](SpotRow& row, float value) { row.error[i] = value; });
     }
     store(misfit.deviance / V(task.camera.excessNoise), [](SpotRow& row, float value) { row.deviance = value; });

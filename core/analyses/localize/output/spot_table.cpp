@@ -36,7 +36,7 @@ Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, dou
 {
     if (row.status == SpotStatus::BadData) {
         Measures none{};
-        none.fill(emptyCell);
+        none.fill(notANumber);
         return none;
     }
     const bool hasDepth = psf.model == PsfModel::Astigmatic;
@@ -45,18 +45,18 @@ Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, dou
             return psf.sigmaNm;
         return pixelNm * (hasDepth ? widthAt(curve, row.value[Shape]).sigma : row.value[fitted]);
     };
-    const auto widthError = [&](Parameter fitted) { return hasDepth ? emptyCell : pixelNm * row.error[fitted]; };
+    const auto widthError = [&](Parameter fitted) { return hasDepth ? notANumber : pixelNm * row.error[fitted]; };
     const Parameter widthY = psf.model == PsfModel::SigmaXy ? ShapeY : Shape;
     return {pixelNm * (placement.x + double{row.value[X]}),
             pixelNm * (placement.y + double{row.value[Y]}),
-            hasDepth ? row.value[Shape] : emptyCell,
+            hasDepth ? row.value[Shape] : notANumber,
             row.value[Photons],
             row.value[Background],
             width(psf.alongX, Shape),
             width(psf.alongY, widthY),
             pixelNm * row.error[X],
             pixelNm * row.error[Y],
-            hasDepth ? row.error[Shape] : emptyCell,
+            hasDepth ? row.error[Shape] : notANumber,
             row.error[Photons],
             row.error[Background],
             widthError(Shape),

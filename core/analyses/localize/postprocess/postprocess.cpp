@@ -71,7 +71,7 @@ double correctDrift(Result& result, const Acquisition& acquisition, RunContext& 
                                        std::cmp_less(count, minSpotsForDrift)
                                            ? concat(". It takes at least ", minSpotsForDrift, ".")
                                            : " that fall on the same structure in different parts of the movie."));
-        return emptyCell;
+        return notANumber;
     }
     const IndexRange range = acquisition.frames;
     context.requireMemory(static_cast<double>(range.count) * 4 * sizeof(double),
@@ -194,7 +194,7 @@ void postprocessSpots(Result& result, const PostprocessSpec& spec, RunContext& c
 {
     const Acquisition acquisition = Acquisition::of(result.summary, result.table);
     const SpotFilter filter = filterOf(spec);
-    result.summary["max_drift_nm"] = spec.correctsDrift ? correctDrift(result, acquisition, context) : emptyCell;
+    result.summary["max_drift_nm"] = spec.correctsDrift ? correctDrift(result, acquisition, context) : notANumber;
     if (acquisition.isMovie || !filter.empty())
         result.keptRows = passingRows(result.table, filter, acquisition.isMovie);
     Integers good = passingRows(result.table, filter, true);

@@ -9,7 +9,7 @@ namespace {
 
 GivenInterval intervalAt(const Settings& settings, const std::string& key)
 {
-    return settings.located(key, settings.has(key) ? std::optional(settings.interval(key, {emptyCell, emptyCell}))
+    return settings.located(key, settings.has(key) ? std::optional(settings.interval(key, {notANumber, notANumber}))
                                                    : std::nullopt);
 }
 

@@ -109,7 +109,7 @@ private:
     {
         const ImageBatch frames = read({block, 1});
         std::vector<float> thresholds;
-        float noiseRatio = notANumber;
+        float noiseRatio = NAN;
         for (int frame = 0; frame < frames.count && std::isnan(noiseRatio); ++frame) {
             thresholds = noiseRatios(frames, frame, m_stage.m_setup.camera);
             if (const double ratio = median(thresholds); ratio > 0) // a blank frame says nothing of the others

@@ -32,7 +32,7 @@ Eigen::VectorXd adjustedLevels(const DataSet& set, const DataSums& sums, const N
         if (step.norm() < 1e-10)
             return beta;
     }
-    return beta.setConstant(emptyCell);
+    return beta.setConstant(notANumber);
 }
 
 } // namespace
@@ -51,8 +51,8 @@ Pilot Pilot::estimate(const DataSet& set, Family family)
     }
     if (family == Family::Linear) {
         pilot.sigma =
-            sums.degrees > 0 && sums.residualSquares > 0 ? std::sqrt(sums.residualSquares / sums.degrees) : emptyCell;
-        pilot.covariate = sums.covariateVaries() ? sums.slope * sums.covariateSd : emptyCell;
+            sums.degrees > 0 && sums.residualSquares > 0 ? std::sqrt(sums.residualSquares / sums.degrees) : notANumber;
+        pilot.covariate = sums.covariateVaries() ? sums.slope * sums.covariateSd : notANumber;
     } else if (sums.covariateVaries()) {
         const Eigen::VectorXd beta = adjustedLevels(set, sums, levels);
         levels.assign(beta.begin(), beta.end() - 1);

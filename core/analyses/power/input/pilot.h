@@ -7,10 +7,10 @@ namespace warpfit::power {
 
 /// The estimates of a pilot study, on the linear predictor's scale. Those that its data do not give are NaN.
 struct Pilot {
-    double intercept = emptyCell; ///< the control's level at the covariate's mean
+    double intercept = notANumber; ///< the control's level at the covariate's mean
     Numbers effects;
-    double covariate = emptyCell; ///< per SD
-    double sigma = emptyCell;
+    double covariate = notANumber; ///< per SD
+    double sigma = notANumber;
 
     /// By least squares or maximum likelihood.
     [[nodiscard]] static Pilot estimate(const DataSet& set, Family family);

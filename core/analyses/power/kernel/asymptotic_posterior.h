@@ -127,7 +127,7 @@ private:
         const V size = sqrt(V(2.0F) * m_density.rise(held.beta, m_top.beta));
         const V r = select(offset < V(0.0F), size, -size);
         return select(held.converged && others.isPositive(), r + log(held.heldSlope * sqrt(determinants) / r) / r,
-                      V(notANumber));
+                      V(NAN));
     }
 
     const Density<V>& m_density;

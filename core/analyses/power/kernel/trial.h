@@ -104,7 +104,7 @@ private:
         m_record[Time] = lookCounts.time;
         m_record[TrueEffect] = m_truth.effects[0];
         for (int field = FirstProbability; field < m_task.record.length(); ++field)
-            m_record[field] = V(notANumber);
+            m_record[field] = V(NAN);
     }
 
     /// A margin is needed if it may settle the trial here, or is to be reported.
@@ -160,7 +160,7 @@ private:
 
     WARPFIT_HOST_DEVICE void set(int field, MaskOf<V> lanes, V value)
     {
-        m_record[field] = select(lanes, value, V(notANumber));
+        m_record[field] = select(lanes, value, V(NAN));
     }
 
     /// Writes to each trial's values at a look, from `offset` on.

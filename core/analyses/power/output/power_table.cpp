@@ -46,7 +46,7 @@ Sizes sizesOf(TrialCondition condition, const Tally& tally)
 
 double inTime(double gaps, const TrialCondition& condition)
 {
-    return condition.rate > 0 ? gaps / condition.rate : emptyCell;
+    return condition.rate > 0 ? gaps / condition.rate : notANumber;
 }
 
 std::vector<NamedCell> outcomeCells(const TrialCondition& condition, const Tally& tally)
@@ -70,11 +70,11 @@ std::vector<NamedCell> outcomeCells(const TrialCondition& condition, const Tally
         {"se_n_mean", std::sqrt(std::max(sizes.variance, 0.0) / trials), "patients"},
         {"n_median", sizes.median, "patients"},
         {"enrolled_mean", sizes.enrolled, "patients"},
-        {"events_mean", condition.design.model.family == Family::Linear ? emptyCell : tally[Sum::Events] / trials,
+        {"events_mean", condition.design.model.family == Family::Linear ? notANumber : tally[Sum::Events] / trials,
          "events"},
         {"dropped_mean", tally[Sum::Dropped] / trials, "patients"},
         {"duration_mean", inTime(sizes.gaps, condition)},
-        {"p_short", condition.design.schedule.lookUnit == LookUnit::Events ? tally[Sum::Short] / trials : emptyCell},
+        {"p_short", condition.design.schedule.lookUnit == LookUnit::Events ? tally[Sum::Short] / trials : notANumber},
         {"p_skipped", tally[Sum::Skipped] / trials},
         {"threshold", condition.thresholds.front().back()},
         {"prob_mean", tally[Sum::Probability] / tally[Sum::Judged] / probabilityUnits}};
@@ -87,7 +87,7 @@ std::vector<NamedCell> summaryCells(const TrialCondition& condition, const Tally
     };
     const int first = sumIndex(Sum::Summary);
     return {{"post_mean", mean(first)},
-            {"post_sd", tally[Sum::Unbounded] > 0 ? emptyCell : mean(first + 1)},
+            {"post_sd", tally[Sum::Unbounded] > 0 ? notANumber : mean(first + 1)},
             {"post_q025", mean(first + 2)},
             {"post_q500", mean(first + 3)},
             {"post_q975", mean(first + 4)},
@@ -110,7 +110,7 @@ Table powerTable(const Study& study, const std::vector<TrialCondition>& conditio
         for (std::size_t k = 0; k < isNumeric.size(); ++k) {
             const Node value = variations.valueOf(variations.keys()[k], i);
             NamedCell& cell =
-                cells.emplace_back(NamedCell{variations.keys()[k], parseNumber(value.text).value_or(emptyCell)});
+                cells.emplace_back(NamedCell{variations.keys()[k], parseNumber(value.text).value_or(notANumber)});
             if (!isNumeric[k])
                 cell.value = value.isScalar() ? value.text : inlineYaml(value);
         }

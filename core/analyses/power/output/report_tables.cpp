@@ -186,7 +186,7 @@ Sheet heatMap(const Table& table, const std::string& key)
     Sheet sheet{{header}};
     for (const Curve& curve : curves) {
         Row& cells = sheet.rows.emplace_back(header.size());
-        Numbers& shades = sheet.shades.emplace_back(header.size(), emptyCell);
+        Numbers& shades = sheet.shades.emplace_back(header.size(), notANumber);
         cells.front() = curve.name;
         for (const std::size_t row : curve.rows) {
             if (const auto place = static_cast<std::size_t>(std::ranges::find(header, axis.text(row)) - header.begin());

@@ -60,7 +60,7 @@ public:
             for (; row < std::min(part.end(), firstRows[condition + 1]); ++row)
                 *out++ = field < std::ssize(names)
                              ? m_records->values[condition][(row - firstRows[condition]) * std::ssize(names) + field]
-                             : emptyCell;
+                             : notANumber;
         }
     }
 
@@ -121,7 +121,7 @@ void storeTrials(const std::vector<TrialCondition>& conditions, std::vector<Tall
 {
     const auto records = std::make_shared<Records>();
     std::set<std::string> names;
-    Array margins{{conditions.size(), maxMargins}, Numbers(conditions.size() * maxMargins, emptyCell)};
+    Array margins{{conditions.size(), maxMargins}, Numbers(conditions.size() * maxMargins, notANumber)};
     for (std::size_t i = 0; i < conditions.size(); ++i) {
         records->values.push_back(std::move(tallies[i].values));
         records->names.push_back(fieldNames(tallies[i].record));

@@ -7,7 +7,7 @@ RealDataSpec::RealDataSpec(const Settings& settings) : m_settings(settings), m_r
     settings.checkPresence();
     m_patients = patientSpecOf(settings);
     static_cast<void>(network());
-    static_cast<void>(condition(2, true, {.unit = familyOf(settings) == Family::Linear ? emptyCell : 1}));
+    static_cast<void>(condition(2, true, {.unit = familyOf(settings) == Family::Linear ? notANumber : 1}));
 }
 
 TrialCondition RealDataSpec::condition(int arms, bool hasCovariate, const Scales& scales) const

@@ -93,8 +93,8 @@ void compare(const std::vector<std::size_t>& chosen, const std::vector<TrialCond
 Json judge(const Comparison& comparison, const TrialRunner& runner)
 {
     double largest = 0;
-    double rhat = noNumber;
-    double ess = noNumber;
+    double rhat = notANumber;
+    double ess = notANumber;
     double excess = 0; // of the differences' sum over what the engine's stated accuracy allows
     double sum = 0;
     double errors = 0;

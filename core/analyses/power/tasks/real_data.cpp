@@ -94,13 +94,13 @@ std::vector<NamedCell> rowOf(const DataSet& set, int effect, const TrialConditio
                                  {"n", std::int64_t{std::ssize(set.patients)}, "patients"}};
     int field = tally ? tally->record.summary(effect) : 0;
     for (const char* name : {"mean", "sd", "q025", "q500", "q975"}) {
-        const double value = tally ? tally->values[field++] * condition->unit : emptyCell;
-        cells.push_back({name, std::isfinite(value) ? value : emptyCell});
+        const double value = tally ? tally->values[field++] * condition->unit : notANumber;
+        cells.push_back({name, std::isfinite(value) ? value : notANumber});
     }
     cells.push_back(
         {"prob_efficacy",
          tally ? 1.0 - tally->values[tally->record.probability(0, effect, !condition->design.rules.higherIsBetter)]
-               : emptyCell});
+               : notANumber});
     cells.push_back({"rhat", diagnostics.rhat});
     cells.push_back({"ess", diagnostics.essBulk});
     return cells;

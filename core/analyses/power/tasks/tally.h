@@ -13,7 +13,7 @@ struct Tally {
     std::int64_t trials = 0;
     std::vector<long double> sums; ///< which stay exact up to 2⁶⁴
     Integers bins;
-    double medianPatients = emptyCell; ///< where the course is not fixed
+    double medianPatients = notANumber; ///< where the course is not fixed
     double timeUnits = 1;
     RecordLayout record;
     std::int64_t valuesPerLook = 0;

@@ -74,7 +74,7 @@ Table curveTable(const curves::CurveLabels& input, const std::vector<Step>& step
         counts.push_back(curve.count);
         const Extent y = output.extents[curve.curve];
         for (int i = 0; const double value : {curve.x.low, curve.x.high, y.low, y.high})
-            values[i++].push_back(curve.count > 0 ? value + 0.0 : emptyCell);
+            values[i++].push_back(curve.count > 0 ? value + 0.0 : notANumber);
     }
     Table table = input.table(std::move(statuses), std::move(counts));
     for (const Signal& curve : output.series.curves)

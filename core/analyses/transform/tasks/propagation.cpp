@@ -9,7 +9,7 @@ using namespace dsp;
 
 double spreadOf(double sum, double squares, double count)
 {
-    return count < 2 ? noNumber : std::sqrt(greater(squares - sum * sum / count, 0) / (count - 1));
+    return count < 2 ? notANumber : std::sqrt(max(squares - sum * sum / count, 0) / (count - 1));
 }
 
 /// Sums the draws' differences from the nominal result, and their squares, in the order of the draws.

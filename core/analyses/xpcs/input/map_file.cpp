@@ -46,7 +46,7 @@ MapFile mapOfArray(const std::string& name, const ArrayView& array)
             .layout = MapLayout::Array,
             .frames = side,
             .isDouble = array.type != SampleType::F32,
-            .bins = {{noNumber, 0}},
+            .bins = {{notANumber, 0}},
             .open = [read](int /*map*/) { return read; }};
 }
 

@@ -38,7 +38,7 @@ std::int64_t packAs(const Band& band, const Numbers& rows, int frames, int minLa
             const double* values = &rows[static_cast<std::size_t>(row) * frames];
             const int first = band.firstRow + strip * stripColumns;
             for (int j = first; j < first + stripColumns; ++j) {
-                const double value = i > 0 && j - i >= minLag && j < frames ? values[j] : emptyCell;
+                const double value = i > 0 && j - i >= minLag && j < frames ? values[j] : notANumber;
                 points += std::isnan(value) ? 0 : 1;
                 *out++ = static_cast<Stored>(value);
             }
@@ -163,7 +163,7 @@ void MapStore::choosePairs()
     }
     std::ranges::sort(m_sample.pairs);
     m_sample.values.assign(m_surveys.size(),
-                           Numbers((m_sample.pairs.size() / widestLanes + 1) * widestLanes, emptyCell));
+                           Numbers((m_sample.pairs.size() / widestLanes + 1) * widestLanes, notANumber));
 }
 
 void MapStore::surveyMap(int map, int pictureSide, const std::stop_token& stop)
@@ -238,11 +238,12 @@ void MapStore::readRows(const Band& band, const MapReader& reader, Numbers& rows
         const std::int64_t stride = survey.isLower ? band.rows : 1;
         const double limit = survey.isSkipped[band.firstRow + row] ? -1 : 1e30; // which float can hold
         for (std::int64_t j = 0; j < later.count; ++j)
-            rows[row * frames + band.firstRow + j] = std::abs(from[j * stride]) <= limit ? from[j * stride] : emptyCell;
+            rows[row * frames + band.firstRow + j] =
+                std::abs(from[j * stride]) <= limit ? from[j * stride] : notANumber;
     }
     for (std::size_t frame = band.firstRow; frame < frames; ++frame) {
         for (int row = 0; survey.isSkipped[frame] && row < band.rows; ++row)
-            rows[row * frames + frame] = emptyCell;
+            rows[row * frames + frame] = notANumber;
     }
 }
 

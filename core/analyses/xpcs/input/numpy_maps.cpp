@@ -143,7 +143,7 @@ MapFile openNpyMap(const std::filesystem::path& path)
         .layout = MapLayout::Npy,
         .frames = side,
         .isDouble = header.elementBytes == 8 || header.kind != 'f',
-        .bins = {{noNumber, 0}},
+        .bins = {{notANumber, 0}},
         .open = [header, file](int /*map*/) { return readerOf(header, std::bind_front(&InputFile::read, file), 0); }};
 }
 

@@ -98,15 +98,14 @@ struct ShearFactor {
 template <class V>
 WARPFIT_HOST_DEVICE ShearFactor<V> shearFactor(V phase, V sine, V cosine, bool isFourthPower)
 {
-    using L = DoubleLanes<V>;
-    const auto isSmall = L::abs(phase) < V(0.05);
-    const V inverse = V(1.0) / L::choose(isSmall, V(1.0), phase);
+    const auto isSmall = abs(phase) < V(0.05);
+    const V inverse = V(1.0) / select(isSmall, V(1.0), phase);
     V sinc = sine * inverse;
     V slope = (cosine - sinc) * inverse;
-    if (L::anyOf(isSmall)) {
+    if (any(isSmall)) {
         const V x = phase * phase;
-        sinc = L::choose(isSmall, V(1.0) + x * (V(-1.0 / 6) + x * (V(1.0 / 120) - x * V(1.0 / 5040))), sinc);
-        slope = L::choose(isSmall, phase * (V(-1.0 / 3) + x * (V(1.0 / 30) - x * V(1.0 / 840))), slope);
+        sinc = select(isSmall, V(1.0) + x * (V(-1.0 / 6) + x * (V(1.0 / 120) - x * V(1.0 / 5040))), sinc);
+        slope = select(isSmall, phase * (V(-1.0 / 3) + x * (V(1.0 / 30) - x * V(1.0 / 840))), slope);
     }
     const ShearFactor<V> squared{sinc * sinc, V(2.0) * sinc * slope};
     if (!isFourthPower)
@@ -117,7 +116,7 @@ WARPFIT_HOST_DEVICE ShearFactor<V> shearFactor(V phase, V sine, V cosine, bool i
 /// The slopes lack the factors that a whole map shares.
 template <class V, bool isFlow, bool wantsCurvature>
 struct PointSums {
-    using L = DoubleLanes<V>;
+    using L = Lanes<V>;
     static constexpr int slopes = isFlow ? slopeCount : 3;
 
     V sums[sumCount];
@@ -133,9 +132,9 @@ struct PointSums {
                                  const V* differences)
     {
         const V shape = isFlow ? decay * shear.value : decay;
-        const auto isThere = L::abs(value) < V(unbounded);
-        const V residual = L::choose(isThere, value - L::multiplyAdd(V(map.contrast), shape, V(map.offset)), V(0.0));
-        V weight = L::choose(isThere, V(1.0), V(0.0)); // its root
+        const auto isThere = abs(value) < V(unbounded);
+        const V residual = select(isThere, value - fma(V(map.contrast), shape, V(map.offset)), V(0.0));
+        V weight = select(isThere, V(1.0), V(0.0)); // its root
         if (wantsCurvature && pass.loss != Loss::Linear)
             weight = weight * reweigh(pass, residual);
 
@@ -149,7 +148,7 @@ struct PointSums {
             WARPFIT_UNROLL
             for (int j = 0; j <= i; ++j) {
                 if (wantsCurvature || j < FirstSlope)
-                    sums[sumIndex(i, j)] = L::multiplyAdd(terms[i], terms[j], sums[sumIndex(i, j)]);
+                    sums[sumIndex(i, j)] = fma(terms[i], terms[j], sums[sumIndex(i, j)]);
             }
         }
     }
@@ -163,16 +162,16 @@ private:
         V inverse = V(1.0) + z;
         V loss = z;
         if (pass.loss == Loss::SoftL1) {
-            inverse = L::sqrt(inverse);
+            inverse = sqrt(inverse);
             loss = V(2.0) * z / (V(1.0) + inverse);
         } else if (pass.loss == Loss::Huber) {
-            inverse = L::sqrt(L::greatest(z, V(1.0)));
-            loss = L::least(z, V(2.0) * inverse - V(1.0));
+            inverse = sqrt(max(z, V(1.0)));
+            loss = min(z, V(2.0) * inverse - V(1.0));
         } else {
-            loss = L::choose(z < V(1e-8), z, L::log(inverse));
+            loss = select(z < V(1e-8), z, log(inverse));
         }
-        sums[lossIndex] = L::multiplyAdd(unit, loss, sums[lossIndex]);
-        return V(1.0) / L::sqrt(inverse);
+        sums[lossIndex] = fma(unit, loss, sums[lossIndex]);
+        return V(1.0) / sqrt(inverse);
     }
 };
 
@@ -208,7 +207,7 @@ template <class V, bool isFlow, bool wantsCurvature, class Stored>
 WARPFIT_HOST_DEVICE void addColumns(const Pass& pass, const Band& band, const double* tables, const Stored* values,
                                     int first, PointSums<V, isFlow, wantsCurvature>& sums)
 {
-    using L = DoubleLanes<V>;
+    using L = Lanes<V>;
     const auto frameTable = [&](int table) { return tables + std::int64_t{table} * pass.stride + band.firstRow; };
     const auto mapTable = [&](int table) { return frameTable(table) + pass.mapTables(band.map); };
     const double* terms = tables + pass.mapTerms(band.map);
@@ -219,13 +218,12 @@ WARPFIT_HOST_DEVICE void addColumns(const Pass& pass, const Band& band, const do
 
     // Going up, each row decays by one more step. No product of two exponentials can overflow that way.
     const V spread = L::load(frameTable(Spread) + first) - V(frameTable(Spread)[rows]);
-    V decay = L::exp(-L::least(V(map.qSquared) * L::greatest(spread, V(0.0)), V(longestDecay)));
+    V decay = exp(-min(V(map.qSquared) * max(spread, V(0.0)), V(longestDecay)));
     for (int row = rows - 1; row >= 0; --row) {
         const auto difference = [&](int table) {
             return L::load(frameTable(table) + first) - V(frameTable(table)[row]);
         };
-        decay = L::greatest(decay * L::choose(difference(FrameNumber) > V(0.0), V(mapTable(Step)[row]), V(1.0)),
-                            V(minDecay));
+        decay = max(decay * select(difference(FrameNumber) > V(0.0), V(mapTable(Step)[row]), V(1.0)), V(minDecay));
         if (!wantsCurvature && pass.shards > 1 &&
             shardOf(pass, band.map, band.firstRow + row, band.firstRow + first) != shard)
             continue;

@@ -8,7 +8,7 @@ namespace warpfit::xpcs::WARPFIT_SIMD_SET {
 namespace {
 
 using warpfit::WARPFIT_SIMD_SET::Doubles;
-using L = DoubleLanes<Doubles>;
+using L = Lanes<Doubles>;
 
 void addLanes(const Doubles* lanes, double* sums)
 {
@@ -49,8 +49,8 @@ WARPFIT_NOINLINE void sumPairsAs(const Pass pass, const MapTerms map, const doub
             const auto [sine, cosine] = xsimd::sincos(phase - 2 * pi * xsimd::nearbyint(phase * (0.5 / pi)));
             shear = shearFactor(phase, sine, cosine, pass.isFourthPower);
         }
-        lanes.add(pass, map, L::load(values + i), L::exp(-L::least(map.qSquared * own[Spread], Doubles(longestDecay))),
-                  shear, own);
+        lanes.add(pass, map, L::load(values + i), exp(-min(map.qSquared * own[Spread], Doubles(longestDecay))), shear,
+                  own);
     }
     addLanes(lanes.sums, sums);
 }

@@ -11,8 +11,8 @@ namespace warpfit::xpcs {
 struct Estimate {
     std::string name;
     std::string unit;
-    Bin bin{noNumber, noNumber}; ///< of a contrast or offset
-    double value = noNumber;
+    Bin bin{notANumber, notANumber}; ///< of a contrast or offset
+    double value = notANumber;
     Uncertainty::Errors errors;
     DrawSummary posterior;
     Numbers draws;

@@ -12,7 +12,7 @@ int cutRow(int cut, int frames)
 MapPainter::MapPainter(int frames, int maxSide) : m_picture{frames, (frames + maxSide - 1) / maxSide}
 {
     m_picture.cells.resize(square(static_cast<std::size_t>(m_picture.side())));
-    m_picture.cuts.assign(std::size_t{cutCount} * frames, emptyCell);
+    m_picture.cuts.assign(std::size_t{cutCount} * frames, notANumber);
     m_counts.resize(m_picture.cells.size());
 }
 
@@ -43,11 +43,11 @@ MapPicture MapPainter::finish() &&
     for (std::size_t i = 0; i < side; ++i) {
         for (std::size_t j = i; j < side; ++j)
             cells[j * side + i] = cells[i * side + j] =
-                m_counts[i * side + j] > 0 ? cells[i * side + j] / m_counts[i * side + j] : emptyCell;
+                m_counts[i * side + j] > 0 ? cells[i * side + j] / m_counts[i * side + j] : notANumber;
     }
     for (std::size_t i = 0, at = 0; i < side; ++i, at += side + 1) {
-        const double before = i > 0 ? cells[at - 1] : emptyCell;
-        const double after = i + 1 < side ? cells[at + 1] : emptyCell;
+        const double before = i > 0 ? cells[at - 1] : notANumber;
+        const double after = i + 1 < side ? cells[at + 1] : notANumber;
         if (m_counts[at] == 0)
             cells[at] = (std::fmin(before, after) + std::fmax(before, after)) / 2;
     }

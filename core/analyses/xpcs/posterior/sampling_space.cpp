@@ -32,7 +32,7 @@ SamplingSpace::SamplingSpace(const LeastSquares& fit, const Uncertainty& uncerta
                             : (std::isinf(errors[i]) && i % partsOfRate != exponentPart && i != phi0Index ? 10 * least
                                                                                                           : errors[i]));
         m_start.push_back(m_scales.back().freeValue(value));
-        const bool isPlain = !isNumber(m_scales.back().lower) && !isNumber(m_scales.back().upper);
+        const bool isPlain = !isFinite(m_scales.back().lower) && !isFinite(m_scales.back().upper);
         m_widest(std::ssize(m_free)) = isPlain ? 1e3 * least : 1.5;
         m_free.push_back(i);
     }
@@ -84,7 +84,7 @@ double SamplingSpace::addScale(int index, double value, double error)
     scale.upper = upper - value < 10 * error ? upper : unbounded;
     const double inset = std::min(error / 2, (upper - lower) / 4);
     scale.knee = isLogarithmic ? 0 : 4 * inset;
-    return value <= lower || value >= upper || !isLogarithmic ? within(value, lower + inset, upper - inset) : value;
+    return value <= lower || value >= upper || !isLogarithmic ? clamp(value, lower + inset, upper - inset) : value;
 }
 
 SamplingSpace::Site SamplingSpace::at(const double* position) const

@@ -16,7 +16,7 @@ struct ParameterSpec {
 
     [[nodiscard]] double clamped(double value) const
     {
-        return isFixed ? start.value_or(0) : within(value, lower, upper);
+        return isFixed ? start.value_or(0) : clamp(value, lower, upper);
     }
     [[nodiscard]] bool isOnBound(double value) const { return !isFixed && (value <= lower || value >= upper); }
 };

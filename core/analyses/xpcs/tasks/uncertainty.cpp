@@ -69,7 +69,7 @@ Uncertainty::Errors Uncertainty::ofRate(Rate rate, const RateAt& at) const
 double Uncertainty::ofScaling(const Group& group, int which) const
 {
     if (group.rank < 2)
-        return noNumber;
+        return notANumber;
     const Vector gradient = (group.response.row(which) * m_toSlopes).transpose();
     return std::sqrt(m_variance * group.inverse(which, which) + gradient.dot(m_covariance * gradient));
 }
@@ -79,8 +79,8 @@ Square Uncertainty::covariance() const
     Square covariance = m_toParameters * m_covariance * m_toParameters.transpose();
     for (int i = 0; i < slopeCount; ++i) {
         if (std::isnan(ofParameter(i).plain)) {
-            covariance.row(i).setConstant(noNumber);
-            covariance.col(i).setConstant(noNumber);
+            covariance.row(i).setConstant(notANumber);
+            covariance.col(i).setConstant(notANumber);
         }
     }
     return covariance;
@@ -93,7 +93,7 @@ Uncertainty::Errors Uncertainty::errorsOf(const Vector& gradient) const
     const auto error = [&gradient](const Square& covariance) {
         return std::sqrt(std::max(gradient.dot(covariance * gradient), 0.0));
     };
-    return {error(m_covariance), m_jackknife ? error(*m_jackknife) : noNumber};
+    return {error(m_covariance), m_jackknife ? error(*m_jackknife) : notANumber};
 }
 
 } // namespace warpfit::xpcs

@@ -10,8 +10,8 @@ class Uncertainty {
 public:
     /// Both are NaN where the data say nothing, and the second where there is no jackknife.
     struct Errors {
-        double plain = noNumber;
-        double jackknife = noNumber;
+        double plain = notANumber;
+        double jackknife = notANumber;
     };
 
     Uncertainty(const LeastSquares& fit, const FitSpec& spec, const Experiment& experiment);

@@ -261,7 +261,7 @@ private Q_SLOTS:
         std::vector<std::string> before = split(space.tableOf(job), '\n');
         QVERIFY(space.tableOf(job, {"performance.threads=3", "performance.batch_size=1000"}) == join(before, "\n"));
 
-        std::ranges::fill(std::span(columns[101]).subspan(3), emptyCell);
+        std::ranges::fill(std::span(columns[101]).subspan(3), notANumber);
         std::ranges::fill(columns[1501], 7);
         columns[2901][4] = 1e300;
         writeColumns(space, "a.csv", "", columns);

@@ -282,7 +282,7 @@ private Q_SLOTS:
         const std::string job = jobFor("fixed", "saturation_adu: 4095");
         const std::vector<std::string> clean = split(space.tableOf(job), '\n');
 
-        adu[1 * 121 + 7] = notANumber;
+        adu[1 * 121 + 7] = NAN;
         adu[2 * 121 + 7] = infinity;
         adu[3 * 121 + 60] = 4095;
         std::fill_n(&adu[4L * 121], 121, 20.0F);

@@ -73,11 +73,11 @@ private Q_SLOTS:
         const Numbers times{0.2, 0.4, 0.6, 0.8, 1};
         const std::vector<std::pair<Boundary, Numbers>> cases{
             {{"obf", 0.025}, {4.877, 3.357, 2.680, 2.290, 2.031}},
-            {{"hsd", 0.025, emptyCell, -4}, {3.2527, 2.9860, 2.6917, 2.3737, 2.0253}},
-            {{"wang_tsiatis", 0.025, emptyCell, 0.5}, Numbers(5, 2.413)},
+            {{"hsd", 0.025, notANumber, -4}, {3.2527, 2.9860, 2.6917, 2.3737, 2.0253}},
+            {{"wang_tsiatis", 0.025, notANumber, 0.5}, Numbers(5, 2.413)},
             // Lan and DeMets 1983, and Jennison and Turnbull 2000, table 2.3.
             {{"pocock", 0.025}, {2.438, 2.427, 2.410, 2.397, 2.386}},
-            {{"wang_tsiatis", 0.025, emptyCell, 0}, {4.562, 3.226, 2.634, 2.281, 2.040}}};
+            {{"wang_tsiatis", 0.025, notANumber, 0}, {4.562, 3.226, 2.634, 2.281, 2.040}}};
         for (const auto& [boundary, scores] : cases) {
             const Numbers tailThresholds = boundaryTailThresholds(boundary, times);
             for (std::size_t look = 0; look < times.size(); ++look)

@@ -95,7 +95,7 @@ private Q_SLOTS:
             if ((i / 100 == 10 || i % 100 == 10) && values[i] != 0)
                 values[i] = 50;
         }
-        values[205] = noNumber;
+        values[205] = notANumber;
         values[399] = unbounded;
         const Result result = space.run(jobOnMap(space, values, maps.experiment), {"bad_frames=[11]"});
         QVERIFY(result.summary["items"] == 97 * 96 / 2 - 2);

@@ -11,11 +11,11 @@ namespace warpfit::power {
 /// As a job gives it. The numbers that its type does not have are NaN.
 struct Boundary {
     std::string type;
-    double alpha = emptyCell;
-    double final = emptyCell;
-    double shape = emptyCell; ///< gamma, delta or rho
-    double start = emptyCell;
-    double end = emptyCell;
+    double alpha = notANumber;
+    double final = notANumber;
+    double shape = notANumber; ///< gamma, delta or rho
+    double start = notANumber;
+    double end = notANumber;
 };
 
 /// One minus the threshold at each look. `times` rise to 1.

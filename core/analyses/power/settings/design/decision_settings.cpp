@@ -45,7 +45,7 @@ void checkBoundaryKeys(const Node& node, const std::string& key)
 Boundary boundaryOf(const Node& node, const std::string& key)
 {
     checkBoundaryKeys(node, key);
-    const auto number = [&node](const char* name) { return numberIn(node, name).value_or(emptyCell); };
+    const auto number = [&node](const char* name) { return numberIn(node, name).value_or(notANumber); };
     return {node.find("type")->text, number("alpha"),
             number("final"),         std::fmax(number("gamma"), std::fmax(number("delta"), number("rho"))),
             number("start"),         number("end")};
@@ -71,7 +71,7 @@ Numbers DecisionReader::tailThresholdsOf(const Node& probability, const std::str
     Numbers tailThresholds;
     for (std::size_t look = 0; look < looks.size(); ++look) {
         const Node& value = probability.isList() ? probability.items[look] : probability;
-        tailThresholds.push_back(value.isNull() ? emptyCell : 1 - checkedNumber(value, key, probabilityRange));
+        tailThresholds.push_back(value.isNull() ? notANumber : 1 - checkedNumber(value, key, probabilityRange));
     }
     return tailThresholds;
 }
