@@ -74,9 +74,9 @@ private:
 
     /// A sampler cannot be made until its start is known.
     template <class Sampler>
-    union Seat {
-        WARPFIT_HOST_DEVICE Seat() {} // NOLINT(modernize-use-equals-default)
-        Sampler sampler;
+    union Unconstructed {
+        WARPFIT_HOST_DEVICE Unconstructed() {} // NOLINT(modernize-use-equals-default)
+        Sampler value;
     };
 
     [[nodiscard]] WARPFIT_HOST_DEVICE static float& laneOf(V& values, int lane)
@@ -85,7 +85,7 @@ private:
     }
 
     template <class Sampler>
-    WARPFIT_HOST_DEVICE void seat(Seat<Sampler>& place, int chain, int lane)
+    WARPFIT_HOST_DEVICE void startChain(Unconstructed<Sampler>& place, int chain, int lane)
     {
         const Factors<V> factors(m_top.at.steering);
         double mode[coefficientCount];
@@ -100,7 +100,7 @@ private:
         const std::uint64_t trial = m_posteriorInput.firstTrial + lane;
         const RandomStream random(m_posteriorInput.task.seed, static_cast<std::uint32_t>(trial),
                                   0x80000000U + chain * maxLooks + m_posteriorInput.look, trial >> 32U << 32U);
-        new (&place.sampler) Sampler({m_size, mode, shape}, m_posteriorInput.task.sampler, random);
+        new (&place.value) Sampler({m_size, mode, shape}, m_posteriorInput.task.sampler, random);
     }
 
     /// Moves a lane's sampler on from the density that it has weighed. Returns whether it wants another.
@@ -120,7 +120,7 @@ private:
     }
 
     template <class Sampler>
-    WARPFIT_HOST_DEVICE void weigh(Seat<Sampler>* seats, V& logDensity, Coefficients<V>& gradient) const
+    WARPFIT_HOST_DEVICE void weigh(Unconstructed<Sampler>* samplers, V& logDensity, Coefficients<V>& gradient) const
     {
         double slopes[width][coefficientCount];
         for (int i = 0; i < m_size; ++i) {
@@ -128,11 +128,11 @@ private:
                 slopes[lane][i] = laneOf(gradient[m_free[i]], lane);
         }
         for (int lane = 0; lane < width; ++lane) {
-            if (!seats[lane].sampler.isDone())
-                seats[lane].sampler.receive(laneOf(logDensity, lane), slopes[lane]);
+            if (!samplers[lane].value.isDone())
+                samplers[lane].value.receive(laneOf(logDensity, lane), slopes[lane]);
         }
         for (int lane = 0; lane < width; ++lane)
-            seats[lane].sampler.weigh();
+            samplers[lane].value.weigh();
     }
 
     template <class Sampler>
@@ -147,12 +147,12 @@ private:
     template <class Sampler>
     WARPFIT_NOINLINE void runChain(int chain, bool resumes)
     {
-        Seat<Sampler> seats[width];
+        Unconstructed<Sampler> samplers[width];
         LaneValues<V> isRunning(oneWhere<V>(m_posteriorInput.lanes));
         for (int lane = 0; lane < width && !resumes; ++lane)
-            seat(seats[lane], chain, lane);
+            startChain(samplers[lane], chain, lane);
         if (width == 1 && resumes)
-            new (&seats[0].sampler) Sampler(*reinterpret_cast<const Sampler*>(m_posteriorInput.paused->sampler));
+            new (&samplers[0].value) Sampler(*reinterpret_cast<const Sampler*>(m_posteriorInput.paused->sampler));
         const TrialArrays& arrays = m_posteriorInput.arrays;
         Coefficients<V> point = m_top.beta;
         Coefficients<V> gradient;
@@ -160,18 +160,18 @@ private:
         while (any(isRunning.packed() > V(0.0F)) && (arrays.isStopped == nullptr || !arrays.isStopped(arrays.stop))) {
             for (int lane = 0; lane < width; ++lane) {
                 for (int i = 0; i < m_size; ++i)
-                    laneOf(point[m_free[i]], lane) = static_cast<float>(seats[lane].sampler.point()[i]);
+                    laneOf(point[m_free[i]], lane) = static_cast<float>(samplers[lane].value.point()[i]);
             }
             V logDensity = m_density.logWithGradient(point, gradient) - atTop;
             if (m_posteriorInput.task.design.schedule.patients > 10'000)
                 logDensity = m_density.rise(m_top.beta, point);
-            weigh(seats, logDensity, gradient);
+            weigh(samplers, logDensity, gradient);
             for (int lane = 0; lane < width; ++lane) {
-                if (isRunning.lane[lane] > 0 && !advance(seats[lane].sampler, chain, lane))
+                if (isRunning.lane[lane] > 0 && !advance(samplers[lane].value, chain, lane))
                     isRunning.lane[lane] = 0;
             }
             if (isRunning.lane[0] > 0 && shouldPause())
-                return pause(seats[0].sampler, chain);
+                return pause(samplers[0].value, chain);
         }
     }
 

@@ -42,7 +42,7 @@ void Chain::take(const SamplingSpace::Site& site, const Projection* at)
     Vector gradient = Vector::Zero();
     if (at) {
         logDensity = logLikelihood(*at) + site.logPrior / m_shards;
-        gradient = site.toSlopes.transpose() * (at->degrees() / at->rss * at->pull - at->logDeterminantSlope / 2) +
+        gradient = site.toSlopes.transpose() * (at->degrees() / at->rss * at->gradient - at->logDeterminantSlope / 2) +
                    site.priorSlope / m_shards;
         remember(*at);
     }

@@ -30,7 +30,7 @@ double VariableProjection::variance() const
 void VariableProjection::take(Projection projection)
 {
     const bool isFinite =
-        std::isfinite(projection.rss) && projection.curvature.allFinite() && projection.pull.allFinite();
+        std::isfinite(projection.rss) && projection.curvature.allFinite() && projection.gradient.allFinite();
     const double gain = isFinite ? rss() - projection.rss : -unbounded;
     if (isFinite && (m_isSure || gain > (m_isCutShort ? -1e-6 * variance() : 0))) {
         if (!m_isSure && !m_isCutShort) // Nielsen's rule, with a faster fall
@@ -119,7 +119,7 @@ VariableProjection::Move VariableProjection::solve(const Held& isHeld, double da
         scales(i) = isHeld[i] || !(scales(i) > 1e-150) ? 0 : 1 / scales(i);
     directions *= scales.asDiagonal();
     const Square system = directions.transpose() * m_at.curvature * directions + damping * Square::Identity();
-    const Vector scaled = system.ldlt().solve(directions.transpose() * m_at.pull);
+    const Vector scaled = system.ldlt().solve(directions.transpose() * m_at.gradient);
     move.step = scales.cwiseProduct(scaled);
     move.slopes = directions * scaled;
     return move;

@@ -49,7 +49,7 @@ private:
     [[nodiscard]] Move bestMove(double damping) const;
     [[nodiscard]] double gainOf(const Vector& slopes) const
     {
-        return slopes.dot(2 * m_at.pull - m_at.curvature * slopes);
+        return slopes.dot(2 * m_at.gradient - m_at.curvature * slopes);
     }
     /// A share of the way, kept within the bounds. Returns whether that changed nothing.
     bool follow(const Move& move, double share, Parameters& reached) const;

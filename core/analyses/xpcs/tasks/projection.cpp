@@ -42,12 +42,12 @@ void addGroup(Products products, Scaling provisional, Projection& whole)
         inverse;
     group.response = -contrast * regression.rightCols<slopeCount>();
     group.curvature = square(contrast) * products.bottomRightCorner<slopeCount, slopeCount>();
-    group.pull = contrast * products.col(Residual).tail<slopeCount>();
+    group.gradient = contrast * products.col(Residual).tail<slopeCount>();
 
     whole.weight += weight;
     whole.scalingGain += residuals - products(Residual, Residual);
     whole.curvature += group.curvature;
-    whole.pull += group.pull;
+    whole.gradient += group.gradient;
     whole.logDeterminant += group.rank == 2 ? std::log(weight * spread) : unbounded;
     whole.logDeterminantSlope += 2 * slopes.tail<slopeCount>().transpose();
 }

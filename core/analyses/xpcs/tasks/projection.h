@@ -28,7 +28,7 @@ struct Group {
     Eigen::Matrix<double, 2, slopeCount> response =
         Eigen::Matrix<double, 2, slopeCount>::Zero(); ///< of the offset and contrast to a step
     Square curvature = Square::Zero();                ///< JᵀJ
-    Vector pull = Vector::Zero();                     ///< Jᵀr
+    Vector gradient = Vector::Zero();                 ///< Jᵀr
 };
 
 struct Projection {
@@ -37,7 +37,7 @@ struct Projection {
     double rss = 0;         ///< with the best scalings; under a robust loss, a bound on that from above
     double scalingGain = 0; ///< by which the provisional ones were worse
     Square curvature = Square::Zero();
-    Vector pull = Vector::Zero();
+    Vector gradient = Vector::Zero();
     double logDeterminant = 0; ///< of all the XᵀX
     Vector logDeterminantSlope = Vector::Zero();
 

@@ -47,7 +47,7 @@ Uncertainty::Uncertainty(const LeastSquares& fit, const FitSpec& spec, const Exp
     double maps = 0;
     for (const Group& map : fit.at.groups) {
         const Vector move =
-            pseudoInverse(scaled(fit.at.curvature - map.curvature)) * (m_toSlopes.transpose() * map.pull);
+            pseudoInverse(scaled(fit.at.curvature - map.curvature)) * (m_toSlopes.transpose() * map.gradient);
         sum += move;
         products += move * move.transpose();
         maps += map.rank > 0 ? 1 : 0;
