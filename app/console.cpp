@@ -1,16 +1,15 @@
 #include "app/console.h"
 
+#include "core/base/c_library.h"
 #include "core/base/text.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <csignal>
+#include <cstdlib>
 #include <future>
 #include <iostream>
 #include <span>
-
-#include <unistd.h>
 
 namespace warpfit {
 namespace {
@@ -25,7 +24,7 @@ std::atomic<bool> interrupted = false;
 void onInterrupt(int /*signal*/)
 {
     if (!watching)
-        _exit(interruptedStatus);
+        std::_Exit(interruptedStatus);
     interrupted = true;
 }
 
@@ -63,7 +62,7 @@ public:
     }
 
 private:
-    bool m_onTerminal = isatty(STDERR_FILENO) != 0;
+    bool m_onTerminal = errorsGoToTerminal();
     bool m_barShown = false;
     std::size_t m_warningsShown = 0;
     Stopwatch m_sinceLine;
@@ -115,7 +114,7 @@ void watch(const std::function<void(Progress&, const std::stop_token&)>& work, P
         // A step that cannot be cancelled, such as a read from a slow drive, must not keep us. No result is published
         // once a stop has been asked for.
         if (sinceSignal && sinceSignal->seconds() > 1.5)
-            _exit(interruptedStatus);
+            std::_Exit(interruptedStatus);
     }
     watching = false;
     printer.show(progress.state(), true);
@@ -124,10 +123,7 @@ void watch(const std::function<void(Progress&, const std::stop_token&)>& work, P
 
 void handleSignals()
 {
-    std::signal(SIGINT, onInterrupt);
-    std::signal(SIGTERM, onInterrupt);
-    std::signal(SIGUSR1, onInterrupt); // which mpirun and srun pass on to their ranks
-    std::signal(SIGXFSZ, SIG_IGN);
+    handleStopSignals(onInterrupt);
 }
 
 } // namespace warpfit

@@ -1,5 +1,6 @@
 #include "core/curves/conditions.h"
 
+#include "core/base/c_library.h"
 #include "core/base/text.h"
 #include "core/curves/table_curves.h"
 #include "core/tables/cell.h"

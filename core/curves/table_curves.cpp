@@ -1,5 +1,6 @@
 #include "core/curves/table_curves.h"
 
+#include "core/base/c_library.h"
 #include "core/base/text.h"
 
 #include <unordered_map>

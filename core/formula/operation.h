@@ -2,6 +2,7 @@
 
 // What a formula can do to numbers, for both devices.
 
+#include "core/base/c_library.h"
 #include "core/math/double_lanes.h"
 
 namespace warpfit::formula {
@@ -65,8 +66,7 @@ WARPFIT_HOST_DEVICE double logGamma(double x)
 #ifdef __CUDA_ARCH__
     return ::lgamma(x);
 #else
-    int sign = 0; // lgamma itself writes it to a global
-    return ::lgamma_r(x, &sign);
+    return logGammaOnHost(x);
 #endif
 }
 

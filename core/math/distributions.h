@@ -2,6 +2,7 @@
 
 // Distribution functions on lanes, in float.
 
+#include "core/base/c_library.h"
 #include "core/math/lanes.h"
 
 namespace warpfit {
@@ -96,8 +97,7 @@ public:
     explicit ChiSquaredTail(int degrees) : m_degrees(degrees)
     {
         const double a = 0.5 * degrees;
-        int sign = 0;
-        m_logScale = static_cast<float>((a - 1) * std::log(a) - a - ::lgamma_r(a, &sign));
+        m_logScale = static_cast<float>((a - 1) * std::log(a) - a - logGammaOnHost(a));
         // The sum below overflows far under the mean, where the tail is 1 anyway. Chernoff's bound says where.
         double share = 1;
         while (a * (std::log(share) + 1 - share) > -18)

@@ -3,8 +3,6 @@
 #include "core/base/text.h"
 #include "core/tables/units.h"
 
-#include <fnmatch.h>
-
 namespace warpfit::curves {
 namespace {
 
@@ -159,11 +157,6 @@ CurveChoice curveChoiceOf(const Settings& settings)
     choice.xPlace = settings.placeOf("x");
     choice.sigmaPlace = settings.placeOf("sigma");
     return choice;
-}
-
-bool matchesGlob(const std::string& pattern, const std::string& text)
-{
-    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
 } // namespace warpfit::curves

@@ -49,7 +49,4 @@ struct CurveChoice {
 /// Throws InputError.
 [[nodiscard]] CurveChoice curveChoiceOf(const Settings& settings);
 
-/// Whether `text` matches a shell pattern, or is it.
-[[nodiscard]] bool matchesGlob(const std::string& pattern, const std::string& text);
-
 } // namespace warpfit::curves

@@ -1,51 +1,13 @@
 #include "core/io/files/text_encoding.h"
 
+#include "core/base/c_library.h"
 #include "core/base/text.h"
-
-#include <iconv.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 
 namespace warpfit {
 namespace {
-
-class Decoder {
-public:
-    explicit Decoder(const std::string& encoding) : m_handle(iconv_open("UTF-8", encoding.c_str())) {}
-    ~Decoder()
-    {
-        if (isOpen())
-            iconv_close(m_handle);
-    }
-    Decoder(const Decoder&) = delete;
-    Decoder& operator=(const Decoder&) = delete;
-
-    [[nodiscard]] bool isOpen() const { return reinterpret_cast<std::intptr_t>(m_handle) != -1; }
-
-    /// Appends to `text` up to the first bad byte, and returns the bytes from there on.
-    std::string_view decode(std::string_view bytes, std::string* text) const
-    {
-        auto* from = const_cast<char*>(bytes.data()); // NOLINT(*-const-cast): iconv only reads it
-        std::size_t left = bytes.size();
-        for (std::array<char, 1 << 14> buffer{}; left > 0;) {
-            char* to = buffer.data();
-            std::size_t room = buffer.size();
-            const int error = iconv(m_handle, &from, &left, &to, &room) == static_cast<std::size_t>(-1) ? errno : 0;
-            if (text)
-                text->append(buffer.data(), to);
-            if (error == EILSEQ)
-                return {from, left};
-            if (error == EINVAL)
-                break;
-        }
-        return {};
-    }
-
-private:
-    iconv_t m_handle;
-};
 
 bool isAscii(std::string_view bytes)
 {

@@ -1,5 +1,5 @@
-#include "core/base/errors.h"
 #include "core/base/file_lock.h"
+#include "core/base/errors.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
 
