@@ -22,7 +22,7 @@ public:
     {
         if (m_script.waitsForSlowCard && !m_isSlow)
             m_script.slowBatches.wait(0);
-        if (m_script.findings.gpus.size() > 1)
+        if (m_script.findings.gpus.size() > 1) // the time that the card takes to compute
             std::this_thread::sleep_for(std::chrono::milliseconds(m_isSlow ? 30 : 3));
         if (m_isSlow) {
             ++m_script.slowBatches;

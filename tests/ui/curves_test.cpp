@@ -220,7 +220,7 @@ private Q_SLOTS:
         waitForSeries(user, "data");
         user.find<QToolButton>("selectRange").click();
         QWidget* canvas = user.find<ui::PlotWidget>().layout()->itemAt(1)->widget();
-        QTest::qWait(0);
+        WindowDriver::settle();
         QTest::mousePress(canvas, Qt::LeftButton, {}, {canvas->width() * 7 / 10, 60});
         QTest::mouseMove(canvas, {canvas->width() - 20, 90});
         QTest::mouseRelease(canvas, Qt::LeftButton, {}, {canvas->width() - 20, 90});

@@ -79,7 +79,7 @@ private Q_SLOTS:
         WindowDriver::waitFor("an autosave", [&] { return copiesIn(recovery).find("# mine") != std::string::npos; });
         {
             const WindowDriver second(testWorkbench(), recovery);
-            QTest::qWait(100);
+            WindowDriver::settle();
             QVERIFY(!second.window.findChild<QMessageBox*>());
         }
         program.kill();
@@ -211,7 +211,7 @@ private Q_SLOTS:
         const auto& queue = user.find<QTreeWidget>("queue");
         for (int run = 0; run == 0 || queue.topLevelItem(run - 1)->text(1) != "done"; ++run) {
             user.trigger("run");
-            QTest::qWait(30 * run * (1 + run / 4));
+            QTest::qWait(30 * run * (1 + run / 4)); // the moment to try, not a wait for anything
             user.window.findChild<QAction*>("cancel")->trigger();
             WindowDriver::waitFor("its end", [&] { return queue.topLevelItem(run)->text(1) != "running"; });
             const bool isDone = queue.topLevelItem(run)->text(1) == "done";

@@ -22,7 +22,7 @@ void open(WindowDriver& user, const std::string& yaml)
 /// Presses at one point of the plot's axes, and lets go at another.
 void drag(const ui::PlotWidget& plot, QPointF from, QPointF to)
 {
-    QTest::qWait(200); // for the plot's layout
+    WindowDriver::settle();
     QWidget* canvas = plot.childAt(plot.mapFromGlobal(plot.onScreen(from)));
     const QPoint end = canvas->mapFromGlobal(plot.onScreen(to));
     QTest::mousePress(canvas, Qt::LeftButton, {}, canvas->mapFromGlobal(plot.onScreen(from)));

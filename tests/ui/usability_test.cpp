@@ -136,7 +136,7 @@ private Q_SLOTS:
         runTrials(user);
         auto& plot = user.find<ui::PlotWidget>();
         QWidget* canvas = plot.layout()->itemAt(1)->widget();
-        QTest::qWait(200); // for its layout
+        WindowDriver::settle();
         const QRectF whole = plot.view();
         QTest::keyClick(canvas, Qt::Key_Plus);
         QTest::keyClick(canvas, Qt::Key_Right);

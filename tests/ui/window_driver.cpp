@@ -1,5 +1,6 @@
 #include "tests/ui/window_driver.h"
 
+#include "ui/common/background_task.h"
 #include "ui/common/theme.h"
 #include "ui/curves/fit_page.h"
 #include "ui/curves/transform_page.h"
@@ -117,13 +118,23 @@ std::string WindowDriver::visibleText() const
     return text;
 }
 
+void WindowDriver::settle()
+{
+    // A layout may start a preview, whose result is laid out and drawn in turn.
+    for (int round = 0; round < 4; ++round) {
+        QCoreApplication::sendPostedEvents();
+        QCoreApplication::processEvents();
+        ui::BackgroundTask::waitForAll();
+    }
+}
+
 void WindowDriver::photograph(const QString& name)
 {
     if (const QString folder = qEnvironmentVariable("WARPFIT_SCREENSHOTS"); !folder.isEmpty()) {
-        QTest::qWait(600); // for whatever is still being drawn
+        settle();
         for (const bool isDark : {true, false}) {
             ui::applyTheme(isDark ? "dark" : "light", {});
-            QTest::qWait(300);
+            settle();
             QWidget* shown = &window;
             for (QDialog* dialog : window.findChildren<QDialog*>())
                 shown = dialog->isVisible() ? dialog : shown;

@@ -27,6 +27,8 @@ public:
     }
 
     static void waitFor(const QString& what, const std::function<bool()>& holds);
+    /// Lets the layouts, previews and replots that are under way finish.
+    static void settle();
     /// These two wait until the button or action is enabled.
     void click(const QString& button);
     void trigger(const QString& action);
