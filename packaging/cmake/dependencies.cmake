@@ -5,7 +5,6 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(dragonbox 1.1 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED)
 find_package(HDF5 1.10.8 REQUIRED COMPONENTS C)
-target_compile_definitions(HDF5::HDF5 INTERFACE H5_USE_110_API) # which later versions keep on request
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(pugixml 1.13 REQUIRED)

@@ -6,6 +6,7 @@ target_compile_options(warpfit_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>" # GCC 12 sees overlaps in std::string that are not there
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+target_compile_definitions(warpfit_options INTERFACE H5_USE_110_API) # which later versions of HDF5 keep on request
 if(NOT WARPFIT_ALL_SIMD)
     target_compile_definitions(warpfit_options INTERFACE WARPFIT_BASELINE_ONLY)
 endif()
