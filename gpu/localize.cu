@@ -2,6 +2,10 @@
 #include "gpu/bounded_launch.cuh"
 #include "gpu/kernels.h"
 
+// Spot detection and fitting on a CUDA card. The numerics are those of core/analyses/localize/kernel, compiled for
+// single floats: detection uses one thread per pixel, and fitting one thread per spot. A fit that would take too long
+// for one launch is done on the CPU instead; in a movie, its whole batch of frames is.
+
 namespace warpfit::gpu {
 namespace {
 
@@ -119,7 +123,7 @@ private:
         return images;
     }
 
-    /// These two return the fits that are too long for the card.
+    /// `fit` and `launchFits` return the indices of the fits that take too long for the card.
     std::vector<std::int64_t> fit(const ImageBatch& images, bool cutFromFrames, const Site* sites, int count)
     {
         m_fit.images = images;

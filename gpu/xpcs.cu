@@ -2,6 +2,9 @@
 #include "gpu/kernels.h"
 #include "gpu/launch.cuh"
 
+// The XPCS pass of core/analyses/xpcs/kernel/pass.h on a CUDA card, in double precision. Each thread sums one column of
+// a band, and each warp one strip. A second kernel adds the strips in a fixed order, so that the sums are reproducible.
+
 namespace warpfit::gpu {
 namespace {
 
@@ -15,8 +18,8 @@ struct Strips {
     const double* tables;
     const void* values;
     int sets;
-    int perBand;  ///< the most
-    double* sums; ///< by band, set and strip; cleared
+    int perBand;  ///< the largest number of strips in any band
+    double* sums; ///< indexed by band, parameter set and strip; zeroed beforehand
 };
 
 /// A warp for each strip.
@@ -95,7 +98,8 @@ private:
         }
     };
 
-    /// They stay there from pass to pass, if they stay on the host.
+    /// Copies the batch's values to the card. The copy is reused in later passes if the values stay in the host's
+    /// memory.
     const void* valuesOnCard(const BandBatch& batch)
     {
         const bool areThere = batch.values.data() == m_copied.data() && batch.values.size() == m_copied.size();

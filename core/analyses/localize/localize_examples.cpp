@@ -16,7 +16,7 @@ constexpr const char* regionsJob =
 #include "examples/spots_3d.inc"
     ;
 
-/// What the job describes, but for any maps.
+/// The optics that the job describes, without any camera maps.
 Optics opticsOf(const SpotSpec& job)
 {
     const auto number = [](const PixelSpec& property) { return static_cast<float>(property.constant); };

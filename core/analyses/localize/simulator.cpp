@@ -9,6 +9,15 @@
 #include <numbers>
 #include <random>
 
+// Simulates camera images of spots. The expected photons in a pixel are the background plus the integrated Gaussians of
+// kernel/psf.h, each drawn over at most 25 × 25 pixels. The camera then applies, in order:
+//   shot noise     k ~ Poisson(expected photons)
+//   EM gain        k ← Gamma(shape k, scale 1), for an EMCCD only; this doubles the variance
+//   read noise     k ← k + Normal(0, the pixel's read-noise variance)
+//   digitisation   ADU = offset + k/(photons per ADU), rounded and clipped if the pixels are uint16
+// The read noise is truly normal here, whereas the fit approximates it as Poisson noise. The numbers in
+// `blinkingFilaments` only shape the example picture, and have no physical source.
+
 namespace warpfit::localize {
 namespace {
 
@@ -32,7 +41,8 @@ public:
 
     double uniform() { return ((*this)() + 0.5) * 0x1p-32; }
 
-    /// By inversion, which for a camera's usual counts is several times as fast as std::poisson_distribution.
+    /// Draws a Poisson count by inverting the distribution function, which for a camera's usual counts is several times
+    /// as fast as std::poisson_distribution.
     int poisson(double mean)
     {
         constexpr double maxAtOnce = 500; // where exp(−mean) is still far from underflow
@@ -71,7 +81,7 @@ void addSpot(std::vector<double>& light, const ImageShape& shape, const Psf& psf
     }
 }
 
-/// Shot noise, an EMCCD's multiplication, read noise, gain and offset.
+/// Turns expected photons into ADU by applying shot noise, an EMCCD's multiplication, read noise, gain and offset.
 double readOut(double light, const Camera& camera, int x, int y, ImageRandom& random)
 {
     double photons = random.poisson(light);

@@ -31,7 +31,7 @@ struct Optics {
 struct RegionScene {
     double photons = 1000;
     double offCentrePx = 1; ///< spots lie uniformly within this of the region's centre
-    double depthNm = 0;     ///< and of the focus
+    double depthNm = 0;     ///< and within this of the focus
     int fieldPx = 0;        ///< regions lie anywhere on a square frame of this side, or at (0, 0)
 };
 
@@ -39,7 +39,7 @@ struct SimulatedImages {
     ImageShape shape;
     std::vector<std::byte> samples;
     std::vector<std::vector<TrueSpot>> spots; ///< of each image
-    std::vector<Placement> placements;        ///< of regions
+    std::vector<Placement> placements;        ///< where each region lies on the frame
 };
 
 [[nodiscard]] SimulatedImages simulateRegions(const ImageShape& shape, const Optics& optics, const RegionScene& scene,

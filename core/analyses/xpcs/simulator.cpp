@@ -5,6 +5,12 @@
 #include "core/solvers/random_stream.h"
 #include <algorithm>
 
+// Simulates two-time maps. Each point above the diagonal is the model of kernel/model.h (He et al. 2024) plus
+// independent normal noise, and the rest of the map is 0. Real maps have correlated noise, which this does not imitate.
+// A row's noise depends only on the seed, the map and the row, so any rectangle can be computed on demand.
+//
+// `ring` uses the homodyne form of the shear factor. Its q, gap and dt, and the default parameters, are example values.
+
 namespace warpfit::xpcs {
 namespace {
 

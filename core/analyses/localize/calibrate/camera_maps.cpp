@@ -10,19 +10,33 @@
 #include <cmath>
 #include <numeric>
 
+// Per-pixel camera calibration by photon transfer (Huang et al. 2013). The offset and the read-noise variance are each
+// pixel's mean and variance in the dark. Shot noise makes the variance grow linearly with the mean, so each lit movie
+// gives a gain in ADU per electron:
+//   gain = (lit variance − dark variance)/(lit mean − dark mean).
+// Lamp flicker is first removed from the lit variance by regressing each pixel on the frame's mean. The movies' gains
+// are averaged with inverse-variance weights, using Var(s²) = 2σ⁴/n for the variance of n normal samples. With w a
+// pixel's total weight and τ² the moment estimate of the true variance between pixels, its gain then moves toward the
+// mean by the fraction 1/(1 + τ²·w), but by at most two standard errors. This is the limited-translation estimator of
+// Efron and Morris 1972.
+//
+// Two cut-offs are tuning choices. A movie is left out unless light adds over half the dark variance to the median
+// pixel, and a pixel whose gain is under a tenth of the mean counts as unmeasured.
+
 namespace warpfit::localize {
 namespace {
 
 constexpr std::int64_t minFrames = 10;
 
-/// Each pixel of a movie in steady light, or in none.
+/// Each pixel's mean and variance over a movie that was taken in steady light or in the dark.
 struct Exposure {
     std::int64_t frames = 0;
     Numbers mean; ///< NaN where it was saturated, or not a number
     Numbers variance;
 };
 
-/// Sums over frames, of each pixel's difference from its first value, and of the frame's mean difference.
+/// Accumulates the sums for each pixel's mean, variance and covariance with the frame's mean. Values are taken relative
+/// to the first frame, to avoid cancellation.
 class PixelSums {
 public:
     PixelSums(std::vector<float> first, float saturationAdu)
@@ -137,7 +151,7 @@ class GainFit {
 public:
     explicit GainFit(const Exposure& dark) : m_dark(dark), m_weights(dark.mean.size()), m_sums(dark.mean.size()) {}
 
-    /// Returns whether the movie had light enough to say anything.
+    /// Adds a lit movie. Returns false, and ignores it, if it is too dim or saturated to give a gain.
     bool add(const Exposure& lit)
     {
         Numbers gains(lit.mean.size());
@@ -150,7 +164,7 @@ public:
         if (std::isnan(typical) || typical <= 0 || median(excess) <= 0.5 * median(m_dark.variance))
             return false;
         for (std::size_t i = 0; i < gains.size(); ++i) {
-            // Weights from the variance that is expected, because those from the one seen would favour low gains.
+            // The weights use the expected variance, because weights from the measured one would favour low gains.
             const double signal = lit.mean[i] - m_dark.mean[i];
             const double noise = 2 * square(m_dark.variance[i] + typical * signal) / static_cast<double>(lit.frames) +
                                  2 * square(m_dark.variance[i]) / static_cast<double>(m_dark.frames);
@@ -164,12 +178,12 @@ public:
 
     struct Gains {
         Numbers values;
-        double relativeError = 0;    ///< of the typical pixel's own slope
-        std::int64_t unmeasured = 0; ///< pixels, which get the mean
+        double relativeError = 0;    ///< of the median pixel's gain, before shrinkage
+        std::int64_t unmeasured = 0; ///< the number of pixels that are given the mean gain
     };
 
-    /// One pixel's slope is often less certain than pixels differ. Each is therefore drawn toward the mean by the
-    /// share of the spread that is noise, but by no more than two standard errors (Efron and Morris 1972).
+    /// The error of one pixel's gain is often larger than the true spread between pixels. Each gain is therefore shrunk
+    /// toward the mean, but by no more than two standard errors (Efron and Morris 1972).
     [[nodiscard]] Gains gains() const
     {
         const double mean = std::accumulate(m_sums.begin(), m_sums.end(), 0.0) /

@@ -7,6 +7,16 @@
 #include <cmath>
 #include <functional>
 
+// Fits the astigmatic defocus curves (as in Smith et al. 2010) to the measured widths of beads:
+//   σ(z) = σ₀·√(1 + u² + a·u³ + b·u⁴),   u = (z − γ)/depth along x, and (z + γ)/depth along y.
+// Each axis has its own σ₀, a and b, and z is measured from each bead's own focus. Each of eight rounds runs weighted
+// Levenberg-Marquardt on the curves and a common shift of the foci, and then takes one Gauss-Newton step for each
+// bead's focus. The first round holds a and b near 0. Later rounds multiply the squared residuals r² by Cauchy weights
+// 1/(1 + (r/c)²), where c is five times the median of |r|.
+//
+// The number of rounds, the factor five, the 0.5% that is added in quadrature to each width's error, the solver's
+// bounds and the starting values are tuning choices. The floor of 0.01 under the root matches kernel/psf.h.
+
 namespace warpfit::localize {
 namespace {
 
@@ -15,7 +25,7 @@ enum Unknown : std::uint8_t { Sigma = 0, Cubic = 2, Quartic = 4, Gamma = 6, Dept
 
 struct WidthAndSlopes {
     double value;
-    std::array<double, Unknowns> slope; ///< by each unknown
+    std::array<double, Unknowns> slope; ///< the derivative with respect to each unknown
 };
 
 WidthAndSlopes widthOf(const double* curves, std::size_t axis, double zNm)
@@ -41,7 +51,7 @@ struct Measurement {
     std::size_t axis;
     double zNm;
     double width;
-    double weight; ///< of its residual
+    double weight; ///< multiplies the residual, before squaring
 };
 
 std::vector<Measurement> measurementsOf(const std::vector<Bead>& beads, double rangeNm)
@@ -59,7 +69,7 @@ std::vector<Measurement> measurementsOf(const std::vector<Bead>& beads, double r
     return all;
 }
 
-/// Cauchy's weights, at the scale of the median residual.
+/// Down-weights outliers with Cauchy weights, whose scale is five times the median absolute residual.
 void discountStrays(std::vector<Measurement>& all, const Defocus& curves)
 {
     std::vector<double> misses(all.size());
@@ -71,7 +81,8 @@ void discountStrays(std::vector<Measurement>& all, const Defocus& curves)
         all[i].weight /= std::hypot(1, misses[i] / scale);
 }
 
-/// Returns the shift of the foci.
+/// Fits the curves by Levenberg-Marquardt, with |a| and |b| at most `largestTerm`. Returns the common shift of the
+/// foci.
 double improveCurves(Defocus& curves, const std::vector<Measurement>& all, double largestTerm)
 {
     const double term = largestTerm;
@@ -99,7 +110,8 @@ double improveCurves(Defocus& curves, const std::vector<Measurement>& all, doubl
     return solver.point()[FocusShift];
 }
 
-/// Where the beads are narrowest along each axis.
+/// Starting values. Each σ₀ is the 15th percentile of that axis's widths, and γ is half the distance between the depths
+/// at which the beads are narrowest along x and along y.
 Defocus firstGuess(const std::vector<Measurement>& all, double rangeNm)
 {
     Defocus curves{};
@@ -133,9 +145,9 @@ Defocus fitDefocus(std::vector<Bead>& beads, double rangeNm)
         std::vector<Measurement> all = measurementsOf(beads, rangeNm);
         if (round > 0)
             discountStrays(all, curves);
-        const double shift = improveCurves(curves, all, round == 0 ? 1e-6 : 100); // the plain shape first
+        const double shift = improveCurves(curves, all, round == 0 ? 1e-6 : 100); // a = b = 0 at first
         std::vector<std::array<double, 2>> steps(
-            beads.size()); // Gauss-Newton's for each focus: above and below the line
+            beads.size()); // the numerator and denominator of each focus's Gauss-Newton step
         for (const Measurement& one : all) {
             const WidthAndSlopes model = widthOf(curves.data(), one.axis, one.zNm - shift);
             steps[one.bead][0] += square(one.weight) * model.slope[FocusShift] * (one.width - model.value);

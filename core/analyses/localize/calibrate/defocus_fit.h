@@ -18,7 +18,7 @@ struct BeadWidths {
 
 struct Bead {
     std::vector<BeadWidths> slices;
-    double focusNm = 0; ///< the stage's place at which it has z = 0
+    double focusNm = 0; ///< the stage position at which this bead has z = 0
 };
 
 /// The keys of psf.astigmatism, in the order of `Defocus`.
@@ -26,11 +26,11 @@ constexpr std::array<const char*, 8> defocusKeys{"sigma_x_nm", "sigma_y_nm", "ax
                                                  "bx",         "by",         "gamma_nm", "depth_nm"};
 using Defocus = std::array<double, defocusKeys.size()>;
 
-/// Along x (0) or y (1).
+/// The curves' width at `zNm`, along x (axis 0) or y (axis 1).
 [[nodiscard]] double defocusedWidth(const Defocus& curves, std::size_t axis, double zNm);
 
-/// Fits the curves, and each bead's own focus, to the slices within `rangeNm` of that. The foci must be roughly right
-/// to begin with. Stray widths count for little.
+/// Fits the curves, and each bead's own focus, to the slices within `rangeNm` of that focus. The foci must be roughly
+/// right to begin with. Outlying widths are down-weighted.
 [[nodiscard]] Defocus fitDefocus(std::vector<Bead>& beads, double rangeNm);
 
 } // namespace warpfit::localize

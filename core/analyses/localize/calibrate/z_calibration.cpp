@@ -11,6 +11,14 @@
 #include <cmath>
 #include <utility>
 
+// Calibrates z from a stack of bead images. Every slice is fitted with free widths σx and σy, and the fits are linked
+// into one track per bead. A bead's first focus estimate is the slice where |ln(σx/σy)| is least, between that
+// logarithm's two extremes. defocus_fit.cpp then fits the curves and refines the foci.
+//
+// The selection rules are tuning choices. A fit joins a track within 2 pixels of it. A bead needs 10 slices, a smoothed
+// ln(σx/σy) that reaches both −0.1 and 0.1, and no other bead within 0.8 of a region's side. A median relative misfit
+// above 5% gives a warning.
+
 namespace warpfit::localize {
 namespace {
 
@@ -53,7 +61,8 @@ std::vector<Track> tracksOf(const Table& fits, const ZCalibrationSpec& spec, dou
     return tracks;
 }
 
-/// Roughly: where the bead turns from wide to tall, or back. Nothing if it does not.
+/// Estimates the stage position at which the bead turns from wide to tall, or back. Returns nothing if it does not
+/// turn.
 std::optional<double> focusOf(const Bead& bead)
 {
     Numbers shapes; // the logarithm of the ratio of the widths, as the median of three slices
@@ -71,7 +80,7 @@ std::optional<double> focusOf(const Bead& bead)
     return bead.slices[roundest - shapes.begin() + 1].stageNm;
 }
 
-/// Those that pass through the focus with no other in their region.
+/// The beads that pass through the focus and have no other bead in their region.
 std::vector<Bead> usableBeads(const std::vector<Track>& tracks, double regionNm)
 {
     std::vector<Bead> beads;
@@ -112,7 +121,7 @@ Table tableOf(const std::vector<Bead>& beads, const Defocus& curves, double rang
              {"model_y_nm", "nm", lengths[4]}}};
 }
 
-/// The median share by which the widths miss the curves.
+/// The median relative difference between the measured widths and the curves.
 double misfitOf(const TableRows& rows)
 {
     Numbers misses;

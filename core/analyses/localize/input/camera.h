@@ -26,7 +26,7 @@ struct Camera {
     void requireCovers(int x, int y, int width, int height) const;
     [[nodiscard]] float photons(float adu, int x, int y) const;
     [[nodiscard]] double adu(double photons, int x, int y) const;
-    /// Of the read noise, as in CameraView.
+    /// The read noise's variance at a frame pixel, in the units of CameraView::variance.
     [[nodiscard]] float variance(int x, int y) const;
 };
 

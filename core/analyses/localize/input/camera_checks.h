@@ -4,7 +4,8 @@
 
 namespace warpfit::localize {
 
-/// Warnings of where a few of the images gainsay the camera's numbers. Throws InputError if its maps do not cover them.
+/// Checks a few of the images against the camera's settings, and returns a warning for each contradiction. Throws
+/// InputError if the camera's maps do not cover the images.
 [[nodiscard]] std::vector<std::string> cameraWarnings(const LocalizeInput& input);
 
 } // namespace warpfit::localize

@@ -26,12 +26,12 @@ struct LocalizeInput {
 /// Throws InputError if the files cannot be read, or do not suit the settings.
 [[nodiscard]] LocalizeInput openInput(SpotSpec spec, const Performance& performance);
 
-/// With the job's dataset and channel. Throws InputError.
+/// Opens `inputs` with the job's dataset and channel. Throws InputError.
 [[nodiscard]] ImageSeries openSeries(const ImageSpec& spec, const std::vector<Input>& inputs,
                                      std::vector<std::string>& warnings);
-/// Of `count` images, those in `data.frames`. Throws InputError.
+/// The range that `data.frames` selects from `count` images. Throws InputError.
 [[nodiscard]] IndexRange chosenImages(const ImageSpec& spec, std::int64_t count, std::vector<std::string>& warnings);
-/// `checksums` are by the files' numbers.
+/// The records of the series' files. `checksums` is indexed by file number.
 [[nodiscard]] std::vector<InputRecord> recordsOf(const ImageSeries& series, std::vector<std::uint64_t> checksums);
 
 } // namespace warpfit::localize

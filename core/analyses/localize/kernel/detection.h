@@ -1,8 +1,15 @@
 #pragma once
 
-// Finds spots in a frame. A pixel's score is the weighted least-squares amplitude of the PSF over a flat background,
-// in units of its standard error. Every sum is a separable convolution, so it takes a few passes over the frame; each
-// pass is a function of one pixel (or one lane's worth along x) that reads only what earlier passes wrote.
+// Finds spots in a frame with a matched filter. In the window around each pixel, the photon counts n are fitted by
+// weighted least squares as a flat background plus a multiple of the PSF g. The pixel's score is that amplitude in
+// units of its standard error:
+//   score = (Σwng − ḡ·Σwn) / √(Σwg² − ḡ·Σwg),   ḡ = Σwg/Σw,   w = 1/(F·(local mean + v)).
+// F is the excess noise factor and v the read-noise variance over F, as in likelihood.h. A spot is a 3 × 3 maximum of
+// the score above the threshold. The floor of 0.5 on (local mean + v) is a tuning choice that suppresses single photons
+// in the dark. The floors of 1e-30 only prevent division by zero.
+//
+// Every sum is a separable convolution, so the score takes five passes over the frame. Each pass is a function of one
+// pixel (or one SIMD vector of pixels along x) that reads only what earlier passes wrote.
 
 #include "core/analyses/localize/kernel/types.h"
 
@@ -25,7 +32,7 @@ WARPFIT_HOST_DEVICE int tileOf(int pixel, int pixels)
 struct BetweenTiles {
     int before;
     int after;
-    float share; ///< of the way
+    float share; ///< the fraction of the way from `before` to `after`
 
     WARPFIT_HOST_DEVICE BetweenTiles(int pixel, int pixels)
     {
@@ -38,15 +45,15 @@ struct BetweenTiles {
 };
 
 struct DetectOptions {
-    int radius = 3;                  ///< of the window
-    int regionSize = 7;              ///< of what is cut out for fitting
+    int radius = 3;                  ///< the filter's window is 2·radius + 1 pixels wide
+    int regionSize = 7;              ///< the side of the region that is cut out for fitting
     float shape[largestRegion] = {}; ///< the PSF along either axis, across the window
 };
 
 /// Scratch images with a margin of zeros, so that windows need no care at the edges.
 struct Planes {
     enum Name : std::uint8_t { Light, Variance, Weight, Weighted, RowW, RowWG, RowWGG, RowN, RowNG, Count };
-    static constexpr Name rowTotal = RowW; ///< no longer needed when RowW is written
+    static constexpr Name rowTotal = RowW; ///< the row sums are used up before RowW is written
     static constexpr Name score = Variance;
     static constexpr int margin = 16;
 
@@ -73,7 +80,7 @@ struct DetectTask {
     CameraView camera;
     ImageBatch frames;
     int frame = 0;
-    const float* thresholds = nullptr; ///< of the score, for each noise tile
+    const float* thresholds = nullptr; ///< the score's threshold in each noise tile
     Planes planes;
 };
 
@@ -209,21 +216,20 @@ void forEachDetectPass(const Visit& visit)
     visit.template operator()<DetectPass::Score>();
 }
 
-/// The most spots that a frame can have: no two touch.
+/// The most spots that a frame can have, given that two local maxima are never adjacent.
 WARPFIT_HOST_DEVICE std::size_t maxSpots(int width, int height)
 {
     return static_cast<std::size_t>((width + 1) / 2) * static_cast<std::size_t>((height + 1) / 2);
 }
 
-/// After the passes: calls `found(site)` for each 3 × 3 maximum of the score that is above the threshold, whose
-/// square changes evenly from one tile's centre to the next.
-/// Near an edge the region is shifted inward.
+/// Runs after the passes, and calls `found(site)` for each 3 × 3 maximum of the score that is above the threshold. The
+/// squared threshold is interpolated bilinearly between the tiles' centres. Near an edge the region is shifted inward.
 template <class V, class Found>
 WARPFIT_HOST_DEVICE void findSpots(const DetectTask& task, int firstX, int y, Found found)
 {
     const int width = task.planes.width;
     const int height = task.planes.height;
-    const BetweenTiles across(firstX, width); // which holds for all the lanes
+    const BetweenTiles across(firstX, width); // all lanes lie between the same two tiles
     const BetweenTiles down(y, height);
     const auto squaredAt = [&](int column) {
         const float above = square(task.thresholds[down.before * tilesAlong(width) + column]);

@@ -1,13 +1,21 @@
 #pragma once
 
-// The whole of a fit, from a camera's pixels to a row: calibrate, start, iterate, judge.
+// One spot's fit from camera pixels to a result row, by the method of Smith et al. 2010 and Huang et al. 2013.
+//
+// The pixels are converted to photons, n = (ADU − offset)·(photons per ADU), and shifted by the read-noise variance v
+// to give the data d = max(n + v, 0). search.h then maximises the likelihood, starting from the detected peak or, in a
+// stack of regions, from the brightest 3 × 3 square.
+//
+// The row holds the parameters, their Cramér-Rao bounds, the deviance and Pearson's χ² (both divided by the excess
+// noise factor), the logarithm of the upper tail probability of χ², and a status. The code is generic in V, which is a
+// SIMD vector with one fit per lane on a CPU, and a single float on a GPU.
 
 #include "core/analyses/localize/kernel/search.h"
 
 namespace warpfit::localize {
 namespace detail {
 
-/// Brings the regions of consecutive fits onto the lanes. Lanes beyond the last fit repeat it.
+/// Loads the regions of consecutive fits, one into each lane. Any lanes beyond the last fit repeat that fit.
 template <class V>
 class RegionLoader {
 public:
@@ -58,7 +66,7 @@ public:
         return region;
     }
 
-    /// NaN for a region with a pixel that is not finite.
+    /// The region's highest pixel value, or NaN if any of its pixels is not finite.
     [[nodiscard]] WARPFIT_HOST_DEVICE V highestAdu() const { return m_highestAdu; }
     [[nodiscard]] WARPFIT_HOST_DEVICE Position<V> detectedPeak() const { return {m_peakX.packed(), m_peakY.packed()}; }
 
@@ -95,7 +103,7 @@ private:
     V m_highestAdu;
 };
 
-/// As a number, for want of a lane of enums. The last that applies counts.
+/// Returns the SpotStatus as a float, because lanes cannot hold enums. Later checks override earlier ones.
 template <PsfModel model, class V>
 WARPFIT_HOST_DEVICE V statusOf(const SpotFit<V, model>& fit, V highestAdu, const FitTask& task)
 {

@@ -27,7 +27,7 @@ class SpotKernels {
 public:
     virtual ~SpotKernels() = default;
 
-    /// Comes first. `setup` outlives this.
+    /// Must be called before the other functions. `setup` must outlive this object.
     virtual void prepare(const SpotSetup& setup) = 0;
     /// `sites` is empty, or places each region on the camera's maps.
     [[nodiscard]] virtual std::span<const SpotRow> fitRegions(const ImageBatch& regions,

@@ -1,7 +1,15 @@
 #pragma once
 
-// Passes over a region's pixels for the Poisson likelihood Σ d·ln m − m (Smith et al. 2010), where the read noise's
-// variance is added to both the data d and the model m (Huang et al. 2013).
+// The Poisson log-likelihood of a region, Σ d·ln m − m (Smith et al. 2010), and its derivatives. Read noise is
+// approximated as Poisson noise by adding its variance v to both the data and the model (Huang et al. 2013), so that
+// d = max(n + v, 0) for n measured photons and m = μ + v for the μ of psf.h.
+//   gradient     gᵢ  = Σ (d/m − 1)·∂m/∂θᵢ
+//   information  Iᵢⱼ = Σ (∂m/∂θᵢ)·(∂m/∂θⱼ)/m
+//   deviance         = 2·Σ m − d + d·ln(d/m)
+//   Pearson's χ²     = Σ (d − m)²/m
+// The callers divide these by the excess noise factor F, which is 2 for an EMCCD and 1 otherwise. The PSF is separable,
+// so the sums are formed along each row for at most four functions of the column, and then multiplied by the row's
+// factors. The floor of 1e-10 on d/m keeps the logarithm finite where d = 0.
 
 #include "core/analyses/localize/kernel/psf.h"
 

@@ -1,6 +1,12 @@
 #pragma once
 
-// The model of a spot: a Gaussian integrated over each pixel, μ(i, j) = b + N·Ey(i)·Ex(j).
+// The model of a spot: a Gaussian integrated over each pixel, on a flat background (Smith et al. 2010).
+//   μ(i, j) = b + N·Ey(i)·Ex(j),   Ex(j) = Φ((j + 1 − x)/σx) − Φ((j − x)/σx),   and likewise for Ey.
+// Pixel j covers [j, j + 1), and Φ is the normal distribution function. The widths are fixed, fitted as one, fitted
+// separately, or, in the astigmatic model, functions of z:
+//   σ(z) = σ₀·√(1 + u² + a·u³ + b·u⁴),   u = (z − focus)/depth.
+// The floor of 0.01 under that root keeps σ at or above σ₀/10. The tail of Φ is computed as the normal density times
+// Mills' ratio, and 0.398942280 is 1/√(2π). Distances are capped at 7σ, where the tail is about 1e-12.
 
 #include "core/analyses/localize/kernel/types.h"
 #include "core/math/small_matrix.h"
@@ -10,11 +16,11 @@ namespace warpfit::localize {
 template <class V, PsfModel model>
 using Parameters = SmallVector<V, parameterCount(model)>;
 
-/// As a constant, which a loop needs for its end if it is to be unrolled.
+/// The number of parameters as a compile-time constant, so that loops over them can be unrolled.
 template <PsfModel model>
 constexpr int parametersOf = parameterCount(model);
 
-/// A width, and its derivative by the parameter that it depends on.
+/// A width, and its derivative with respect to the parameter that it depends on.
 template <class V>
 struct Width {
     V sigma;
@@ -49,7 +55,8 @@ WARPFIT_HOST_DEVICE Widths<V> widthsOf(const Psf& psf, const Parameters<V, model
         return {{theta[Shape], one}, {theta[model == PsfModel::SigmaXy ? ShapeY : Shape], one}};
 }
 
-/// Along one axis: each pixel's share of the spot, and that share's derivatives.
+/// The fraction of the spot in each pixel along one axis, and its derivatives with respect to the centre and to the
+/// shape parameter (the width, or z).
 template <class V>
 struct Profile {
     V share[largestRegion];
@@ -71,7 +78,8 @@ struct Profile {
     }
 
 private:
-    /// Φ(z) is `side` + `tail`. Kept apart, their differences lose nothing far out on either side.
+    /// The normal distribution at a pixel's edge. Φ(z) is `side` + `tail`, where `side` is 0 or 1. Subtracting the two
+    /// parts separately avoids cancellation in both tails. `moment` is z times the density.
     struct Edge {
         V side;
         V tail;

@@ -1,6 +1,17 @@
 #pragma once
 
-// A faint spot's likelihood has several peaks, across the region and in z. This looks for the highest.
+// A multi-start search for the highest maximum of the likelihood, which for a faint spot has several, both across the
+// region and in z. Every spot is first fitted from its peak. Then:
+//
+// 1. If that fit did not converge, or its photon count is under 6 standard errors, it is repeated from the region's
+// centre and from the four points (±1, ±1) pixels from it. Spots that were detected in a movie skip this step.
+//
+// 2. In the astigmatic model, if the fit did not converge or the error of z is at least 0.15 of the depth of focus, it
+// is repeated from z = 0 and z = ±(|focus| + 0.75·depth).
+//
+// A converged attempt replaces the best fit if it lowers the deviance by more than 0.01, or if it is less than 0.01
+// worse than a fit that did not converge. All these numbers are tuning choices. docs/localize.md tabulates how often
+// the search ends on a lower maximum than a fit started from the truth.
 
 #include "core/analyses/localize/kernel/solver.h"
 #include "core/analyses/localize/kernel/start.h"
@@ -24,7 +35,7 @@ struct JudgedFit {
                   select(better, other.misfit.chi2, misfit.chi2)};
     }
 
-    /// Whether noise could have made a peak as high.
+    /// Whether the fit did not converge, or found so few photons that the peak could be noise.
     [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> isFaint() const
     {
         return !(fit.converged && fit.value[Photons] > V(6.0F) * fit.error[Photons]);
@@ -33,7 +44,7 @@ struct JudgedFit {
 
 namespace detail {
 
-/// Where the search goes on: four places around the region's centre, the centre, and then three depths.
+/// The numbers of extra starts: four positions around the region's centre, the centre itself, and three depths.
 constexpr int placesTried = 5;
 constexpr int depthsTried = 3;
 
@@ -47,8 +58,8 @@ WARPFIT_HOST_DEVICE Position<V> placeToTry(const Region<V>& region, int number)
 
 } // namespace detail
 
-/// Fits from `peak`. A faint spot is fitted again from around the centre, where whoever cut the region saw it, and a
-/// vague z from both sides of the focus and from the focus itself.
+/// Fits from `peak`. A faint spot is fitted again from around the centre, since regions are normally cut with the spot
+/// there. A poorly determined z is fitted again from both sides of the focus and from the focus itself.
 template <PsfModel model, class V>
 WARPFIT_HOST_DEVICE JudgedFit<V, model> bestFit(const Region<V>& region, Position<V> peak, MaskOf<V> wanted,
                                                 const FitTask& task)
@@ -58,7 +69,8 @@ WARPFIT_HOST_DEVICE JudgedFit<V, model> bestFit(const Region<V>& region, Positio
     JudgedFit<V, model> best{};
     Parameters<V, model> start{};
     MaskOf<V> tried = wanted;
-    // One loop makes all the attempts, so that the solver is compiled once. A detected spot is where it was detected.
+    // One loop makes all the attempts, so that the solver is compiled once. A spot that was detected in a frame is not
+    // tried at other positions.
     for (int retry = -1; retry < retries; retry = retry < 0 && task.cutFromFrames ? detail::placesTried : retry + 1) {
         if (retry == 0)
             tried = wanted && best.isFaint();

@@ -1,6 +1,17 @@
 #pragma once
 
-// Maximum likelihood by Fisher scoring with the full matrix, within bounds.
+// Maximises a spot's likelihood by Fisher scoring with the full information matrix, within box bounds. With the
+// gradient g and information I of likelihood.h, and the excess noise factor F:
+//   step s = I⁻¹·g,   its length in standard errors = √(sᵀg/F),   error of θᵢ = √(F·(I⁻¹)ᵢᵢ).
+// The errors are the Cramér-Rao bounds (Smith et al. 2010). Parameters that press against a bound are left out of the
+// step. From the third iteration on, the step is scaled by a secant estimate of the best step length, limited to
+// between 0.1 and 2 (10 after eight iterations). One step may move the spot by at most a pixel, a width by 40%, z by
+// half the depth of focus, and the photons by +4 or −2/3 times (N + 10). The background may fall at most tenfold.
+//
+// The fit has converged when the step's length is below tolerance·(1 − ρ)², where ρ ≤ 0.9 is the ratio of the last two
+// lengths and the tolerance is quartered after three iterations, or when it is below 0.04·tolerance. The information is
+// recomputed at the final point if the last step may have changed the photons by over 0.3%. All these limits are tuning
+// choices; docs/localize.md gives the accuracy that the tests require of them.
 
 #include "core/analyses/localize/kernel/likelihood.h"
 #include "core/math/launch_budget.h"
@@ -18,8 +29,8 @@ struct SpotFit {
 
 namespace detail {
 
-/// The scoring step, without each parameter that is on a bound and pulled beyond it: by the gradient, or else by the
-/// step itself, which would be cut short there and leave the others off course.
+/// The scoring step, holding fixed each parameter that is on a bound and that the gradient, or else the step itself,
+/// would push beyond it. Clipping such a step afterwards would leave the other parameters off course.
 template <class V, int count>
 WARPFIT_HOST_DEVICE SmallVector<V, count> boundedStep(Score<V, count> score, const SmallVector<V, count>& theta,
                                                       const FitOptions& options)
@@ -41,8 +52,8 @@ WARPFIT_HOST_DEVICE SmallVector<V, count> boundedStep(Score<V, count> score, con
     return hold(step) ? Cholesky<V, count>(score.information).solve(score.gradient) : step;
 }
 
-/// The largest share of `step`, up to `share`, that stays where the linear model means something. The limits are
-/// relative, so that any brightness is a few steps away.
+/// The largest multiple of `step`, up to `share`, that stays within the trust region. The limits on photons and widths
+/// are relative, so that any brightness can be reached in a few steps.
 template <PsfModel model, class V>
 WARPFIT_HOST_DEVICE V trustedShare(const Parameters<V, model>& theta, const Parameters<V, model>& step, V share,
                                    const Psf& psf)
@@ -80,8 +91,8 @@ WARPFIT_HOST_DEVICE SpotFit<V, model> fitSpot(const Region<V>& region, Parameter
     constexpr int count = parameterCount(model);
     auto information = SymmetricMatrix<V, count>::zero();
     auto move = Parameters<V, model>::filled(V(0.0F));
-    V slopeBefore(0.0F); // of the likelihood along the last move, at its start
-    V share(1.0F);       // of the scoring step that the last move took
+    V slopeBefore(0.0F); // the directional derivative along the last move, at its start
+    V share(1.0F);       // the last move as a multiple of its scoring step
     V distance(0.0F);    // the length of the last scoring step, in standard errors
     V iterations(0.0F);
     MaskOf<V> active = wanted;
@@ -92,8 +103,8 @@ WARPFIT_HOST_DEVICE SpotFit<V, model> fitSpot(const Region<V>& region, Parameter
         const Parameters<V, model> step = detail::boundedStep(score, theta, options);
         const V length = sqrt(max(dot(step, score.gradient), V(0.0F)) * V(1 / excessNoise));
 
-        // For a dim spot the true curvature differs from the information, and plain steps swing or creep. The
-        // slopes at both ends of the last move say which share would have been right.
+        // For a dim spot the true curvature differs from the information, so full steps oscillate or converge slowly.
+        // The directional derivatives at both ends of the last move give a secant estimate of the right step length.
         const V fall = max(slopeBefore - dot(move, score.gradient), V(0.1F) * slopeBefore + V(1e-30F));
         const V proposed =
             iteration > 2 ? clamp(share * slopeBefore / fall, V(0.1F), V(iteration > 8 ? 10.0F : 2.0F)) : V(1.0F);
@@ -108,9 +119,8 @@ WARPFIT_HOST_DEVICE SpotFit<V, model> fitSpot(const Region<V>& region, Parameter
         }
         slopeBefore = dot(move, score.gradient);
 
-        // Steps that shrink slowly add up to more than the last one. A fit that has needed many lies along a ridge,
-        // where
-        // even one quick step may hide slow ones.
+        // When steps shrink slowly, the remaining distance is much more than the last step. A fit that has needed many
+        // iterations lies along a ridge, where one fast step may hide slow ones, so its tolerance is tighter.
         const float tolerance = options.tolerance * (iteration > 3 ? 0.25F : 1.0F);
         const V shrinking = iteration > 1 ? min(length / (distance + V(1e-30F)), V(0.9F)) : V(0.9F);
         const MaskOf<V> done =
@@ -124,7 +134,8 @@ WARPFIT_HOST_DEVICE SpotFit<V, model> fitSpot(const Region<V>& region, Parameter
 
     SpotFit<V, model> fit{theta, theta, iterations, !active, wanted};
     detail::setErrors(fit, information, excessNoise);
-    // The last matrix is one short step old, which shows only where that step was a fair part of the photons.
+    // The information was computed before the last step. That matters only if the fit did not converge, or the step
+    // could have changed the photon count noticeably.
     const MaskOf<V> stale = wanted && (active || distance * fit.error[Photons] > V(0.003F) * theta[Photons]);
     if (any(stale)) {
         const auto fresh = scoreAt<model>(region, options.psf, theta).information;

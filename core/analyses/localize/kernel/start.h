@@ -1,6 +1,15 @@
 #pragma once
 
-// Where a fit starts: close enough that about three steps finish it.
+// Starting values for a spot's fit, close enough that about three scoring steps finish it.
+//
+// The background is the mean of the region's border. Position and photons come from the moments of the remaining light
+// under a Gaussian window. The spot's variance is s² = σ² + 1/12, where 1/12 is the variance of a uniform pixel. A
+// window of variance 2s² keeps 2s²/(2s² + s²) = 2/3 of a centred spot's photons, and shrinks its offset by the same
+// factor, so both are divided by 2/3.
+//
+// For the astigmatic model, z and the photons come from linear least squares of the PSF over a flat background, at the
+// best of seven depths within ±(|focus| + depth). The number of depths, the limit of one pixel on the offset and the
+// least background of 0.1 photons are tuning choices.
 
 #include "core/analyses/localize/kernel/likelihood.h"
 
@@ -55,8 +64,8 @@ WARPFIT_HOST_DEVICE V borderMean(const Region<V>& region)
     return sum * V(0.5F / static_cast<float>(region.width + region.height - 2));
 }
 
-/// Position and photons from the moments under a Gaussian window at `peak`. Such a window keeps a known share of a
-/// Gaussian spot's photons and of its offset, which is put back.
+/// Estimates x, y and the photons from the moments under a Gaussian window at `peak`, corrected for the known fraction
+/// of a Gaussian spot's photons and offset that the window keeps.
 template <class V>
 WARPFIT_HOST_DEVICE SmallVector<V, 3> windowedMoments(const Region<V>& region, Position<V> peak, V background,
                                                       float sigma)
@@ -91,7 +100,7 @@ WARPFIT_HOST_DEVICE SmallVector<V, 3> windowedMoments(const Region<V>& region, P
              total * V(1 / kept)}};
 }
 
-/// Sets z and photons from the one of a few shapes that explains most of the data by least squares.
+/// Tries the PSF at a few depths, and sets z and the photons from the one that fits best by least squares.
 template <class V>
 WARPFIT_HOST_DEVICE void scanDepth(const Region<V>& region, const FitOptions& options,
                                    Parameters<V, PsfModel::Astigmatic>& theta)

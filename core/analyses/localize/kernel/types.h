@@ -36,7 +36,7 @@ struct DefocusCurve {
 struct Psf {
     PsfModel model = PsfModel::Fixed;
     float sigma = 1.3F;   ///< the width, or where fitted widths start
-    double sigmaNm = 130; ///< the same as the job gave it, for the table
+    double sigmaNm = 130; ///< `sigma` in nm, exactly as the job gave it, for the table
     DefocusCurve alongX;
     DefocusCurve alongY;
 };
@@ -62,7 +62,7 @@ struct PixelProperty {
 struct CameraView {
     PixelProperty offsetAdu;
     PixelProperty photonsPerAdu{1};
-    PixelProperty variance; ///< of the read noise, in photons², over the excess noise factor
+    PixelProperty variance; ///< the read noise's variance in photons², divided by the excess noise factor
     int mapWidth = 0;
     int originX = 0;
     int originY = 0;
@@ -93,7 +93,7 @@ struct ImageBatch {
 
 /// Where a region lies on its frame.
 struct Site {
-    std::int32_t image = 0; ///< in its batch
+    std::int32_t image = 0; ///< the image's index in its batch
     std::int32_t cornerX = 0;
     std::int32_t cornerY = 0;
     std::int16_t peakX = 0; ///< the frame pixel at which it was detected
@@ -118,7 +118,7 @@ struct FitTask {
     FitOptions options;
     CameraView camera;
     ImageBatch images;
-    bool cutFromFrames = false;  ///< else each image is a region
+    bool cutFromFrames = false;  ///< if false, each image is one region
     const Site* sites = nullptr; ///< may be null for regions, which then lie at (0, 0)
     int count = 0;
     SpotRow* rows = nullptr;

@@ -11,7 +11,7 @@ namespace warpfit::localize {
 Acquisition Acquisition::of(const Json& own, const Table& spots)
 {
     IndexRange frames = framesIn(spots);
-    if (const Json range = own.value("frame_range", Json()); range.is_array()) // which early results lack
+    if (const Json range = own.value("frame_range", Json()); range.is_array()) // a result may lack it
         frames = {range.at(0), range.at(1).get<std::int64_t>() - range.at(0).get<std::int64_t>()};
     const auto model = std::ranges::find(psfModelNames, own.at("model").get<std::string>()) - psfModelNames.begin();
     return {own.at("kind") == "movie", static_cast<PsfModel>(model), own.at("pixel_size_nm"), own.at("field_nm"),

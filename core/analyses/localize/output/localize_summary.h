@@ -10,7 +10,7 @@
 
 namespace warpfit::localize {
 
-/// What the spots were found in.
+/// Describes the movie or stack in which the spots were found.
 struct Acquisition {
     bool isMovie = false;
     PsfModel model = PsfModel::Fixed;
@@ -18,12 +18,12 @@ struct Acquisition {
     std::array<double, 2> fieldNm{};
     IndexRange frames;
 
-    /// From the summary's `result`.
+    /// Reads it from the `result` section of a summary.
     [[nodiscard]] static Acquisition of(const Json& own, const Table& spots);
     [[nodiscard]] bool hasDepth() const { return model == PsfModel::Astigmatic; }
 };
 
-/// From the first frame that has a spot to the last.
+/// The range from the first frame that has a spot to the last.
 [[nodiscard]] IndexRange framesIn(const Table& spots);
 
 /// The root mean square of the errors of x and y.
@@ -37,7 +37,8 @@ struct RunDetails {
     double computeSeconds = 0;
 };
 
-/// The summary's `result`, but for what the filter and the drift decide. Warns of what looks wrong in it.
+/// Builds the summary's `result`, except for the entries that depend on the filter and the drift. Warns of values that
+/// look wrong.
 [[nodiscard]] Json summarizeFits(const Table& spots, const RunDetails& details, Progress& progress);
 /// Fills in the count and the medians. `good` are the kept rows that are `ok`.
 void summarizeKept(Result& result, const TableRows& good);

@@ -184,7 +184,7 @@ Chart photonTransferChart(const Result& result)
 LocalizeInput inputBehind(const Result& result)
 {
     SpotSpec spec = spotSpecOf(localizeSettings(result.job));
-    constexpr int longestChain = 20; // which might be a ring
+    constexpr int longestChain = 20; // results could name each other in a cycle
     for (int step = 0; step < longestChain; ++step) {
         const std::optional<std::filesystem::path> earlier = earlierResultIn(spec.images.input);
         if (!earlier)
@@ -208,7 +208,7 @@ SpotCloseUp closeUpOfRow(const LocalizeInput& input, const Result& result, std::
         throw InputError(file, "it no longer has this spot's image.");
     const ImagePreview preview{index, input.series.image(index)};
     const double pixelNm = input.spec.camera.pixelSizeNm();
-    // A frame's noise is measured on the first of its block, so the run's spots are found again only from there.
+    // The noise is measured on a block's first frame, so the fit must start there to find the same spots as the run.
     const std::int64_t first = input.isMovie ? std::max(index - index % framesPerBlock, input.images.first) : index;
     const IndexRange images{
         first,

@@ -26,7 +26,7 @@ struct ImagePreview {
     std::vector<PreviewSpot> spots; ///< the good fits
 };
 
-/// The input of a job of any task, as that would see it; nothing if it is an earlier result. Throws InputError.
+/// Opens the input as the job's task would. Returns nothing if it is an earlier result. Throws InputError.
 [[nodiscard]] std::optional<LocalizeInput> previewInput(const Settings& settings);
 
 /// One image of the input, fitted on the CPU.
@@ -46,20 +46,20 @@ struct Distribution {
 
 /// The columns of this result that are worth a histogram.
 [[nodiscard]] std::vector<Distribution> distributionsOf(const Result& result);
-/// Of the good fits.
+/// A histogram of one column, over the `ok` fits.
 [[nodiscard]] Chart distributionChart(const Result& result, const Distribution& distribution);
 
-/// Of a result that was corrected.
+/// The drift against the frame number. The result must have been corrected for drift.
 [[nodiscard]] Chart driftChart(const Result& result);
-/// Of the good fits; in a long movie, the mean of several frames.
+/// The number of `ok` fits in each frame. In a long movie, each point is the mean of several frames.
 [[nodiscard]] Chart spotsPerFrameChart(const Result& result);
 
-/// Of a z calibration: the beads' widths and the curves.
+/// The beads' widths and the fitted curves, from a z calibration.
 [[nodiscard]] Chart defocusChart(const Result& result);
-/// Of a camera's: each movie's variance against its mean.
+/// Each movie's variance against its mean, from a camera calibration.
 [[nodiscard]] Chart photonTransferChart(const Result& result);
 
-/// The images that a result was fitted from, through any results between. Throws InputError.
+/// Opens the images that a result was fitted from, following any chain of earlier results. Throws InputError.
 [[nodiscard]] LocalizeInput inputBehind(const Result& result);
 
 /// A row of a result's table, fitted again from the result's input. Throws InputError if that is gone or has changed.

@@ -13,7 +13,7 @@ namespace warpfit::localize {
 constexpr std::array<const char*, 6> statusNames{"ok",       "max_iterations", "at_bound",
                                                  "singular", "saturated",      "bad_data"};
 
-/// A row in the table, and in the block that it is made from.
+/// The memory that one fit takes, in the table and in the block that the table is made from.
 constexpr std::size_t tableBytesPerRow = 21 * sizeof(double) + sizeof(SpotRow);
 
 /// A block of fits: the checksums of what it read, a movie's one noise ratio, the rows' placements (none if all are
@@ -30,13 +30,13 @@ struct SpotFindings {
 /// Turns a SpotStage's blocks into the table, and frees them as it goes.
 [[nodiscard]] SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixelNm);
 
-/// Such a table with no rows.
+/// A spot table with no rows.
 [[nodiscard]] inline Table emptySpotTable()
 {
     return tabulate({}, {}, 1).table;
 }
 
-/// The rows of such a table whose status is `ok`.
+/// The rows of a spot table whose status is `ok`.
 [[nodiscard]] Integers okRows(const Table& table);
 
 } // namespace warpfit::localize

@@ -7,22 +7,34 @@
 #include <algorithm>
 #include <cmath>
 
+// Estimates drift without fiducial markers. drift_segments.cpp gives a rough curve, which this file refines by
+// maximising the likelihood of each corrected spot under a kernel density of the spots in all other segments:
+//   pᵢ = 0.01 + Σⱼ cᵢⱼ·exp(−½·Σ Δ²/V),   V = the two spots' variances + a blur,
+// where Δ is the pair's separation, the inner sum is over the axes, and cᵢⱼ is the typical pair's V over this pair's,
+// along x. The constant 0.01 is about exp(−3²/2), and lets a spot have no match. At each knot of the curve, the
+// gradient and curvature of Σ ln pᵢ give a Newton step and its variance. The Kalman smoother of drift_curve.cpp
+// combines the knots. This is done eight times, while the blur falls from 16 to 0.5 times the median variance.
+//
+// That schedule and these limits are tuning choices: segments of at least 250 spots, about 200 at most; knots of at
+// least 40 spots, about 3,000 at most; pairs with Σ Δ²/V up to 20; about 32 neighbours per grid cell; a curvature of at
+// least 0.1 of its value for certain matches; and about 400,000 spots, sampled in patches of 1 µm.
+
 namespace warpfit::localize {
 namespace {
 
-/// A spot where the curve so far puts it.
+/// A spot, corrected by the current drift curve.
 struct Corrected {
     Shift place;
     Shift variance;
     std::size_t segment;
 };
 
-/// For each axis, of the logarithm of the density that the other segments' spots have at some spots.
+/// Derivatives of the log density ln p with respect to the drift, for each axis, summed over some spots.
 struct Pull {
-    Shift slope{};        ///< by the drift
-    Shift slopeSquares{}; ///< of each spot
-    Shift curvature{};    ///< with its sign turned
-    Shift weight{};       ///< what that would be if each neighbour were surely the same molecule
+    Shift slope{};        ///< the gradient
+    Shift slopeSquares{}; ///< the sum of the spots' squared gradients
+    Shift curvature{};    ///< minus the second derivative
+    Shift weight{};       ///< the curvature if every neighbour were certainly the same molecule
 
     void add(const Pull& other)
     {
@@ -45,7 +57,8 @@ public:
     {
     }
 
-    /// Pairs are blurred further by `widening` times the typical variance, which lets a rough curve find its way.
+    /// Takes one Newton step. Each pair's variance is increased by `widening` times the typical variance, so that a
+    /// rough curve still finds matches.
     [[nodiscard]] DriftCurve improved(const DriftCurve& curve, double widening, int threads,
                                       const std::stop_token& stop) const
     {
@@ -108,19 +121,21 @@ private:
         return pull;
     }
 
-    /// A knot has too few spots to know its own curvature or scatter, so it takes its share of the whole's.
+    /// Applies each knot's Newton step, and smooths the result. A knot has too few spots to estimate its own curvature
+    /// or gradient variance, so both are pooled over all knots and scaled by the knot's weight.
     [[nodiscard]] DriftCurve curveFrom(const DriftCurve& last, const std::vector<Pull>& pulls) const
     {
         Pull whole;
         for (const Pull& pull : pulls)
             whole.add(pull);
-        // Knots at the first and last spots carry the slope on to there.
+        // Extra knots at the first and last spots let the smoother extrapolate the drift to the movie's ends.
         DriftCurve next{{static_cast<double>(m_spots.front().frame) - 0.5}};
         for (const Segment& knot : m_knots)
             next.frames.push_back(knot.meanFrame);
         next.frames.push_back(static_cast<double>(m_spots.back().frame) + 0.5);
         next.shifts.resize(next.frames.size());
-        const double others = 1 - 1 / static_cast<double>(m_segments.size()); // which move the other way meanwhile
+        // The step is shortened, because the other segments move the opposite way at the same time.
+        const double others = 1 - 1 / static_cast<double>(m_segments.size());
         for (int axis = 0; axis < m_axes; ++axis) {
             const double stiffness = std::max(whole.curvature[axis] / whole.weight[axis], 0.1);
             const double scatter = whole.slopeSquares[axis] / whole.weight[axis];
@@ -159,7 +174,7 @@ Shift typicalVarianceOf(const std::vector<DriftSpot>& spots)
     return typical;
 }
 
-/// Keeps about `most`, by whole patches of the sample, so that each keeps its matches.
+/// Keeps about `most` spots. It keeps or drops whole patches of the sample, so that a spot does not lose its matches.
 void thinOut(std::vector<DriftSpot>& spots, const DriftCurve& curve, std::size_t most)
 {
     const std::uint64_t oneIn = divideUp(spots.size(), most);
@@ -170,7 +185,7 @@ void thinOut(std::vector<DriftSpot>& spots, const DriftCurve& curve, std::size_t
             static_cast<std::uint64_t>(std::llrint(place[0] / patchNm) * 65'521 + std::llrint(place[1] / patchNm));
         return (patch * 0x9e3779b97f4a7c15U >> 32U) % oneIn != 0;
     };
-    if (spots.size() - std::ranges::count_if(spots, isSpare) >= most / 8) // else the sample is a few patches
+    if (spots.size() - std::ranges::count_if(spots, isSpare) >= most / 8) // unless too few would be left
         std::erase_if(spots, isSpare);
 }
 

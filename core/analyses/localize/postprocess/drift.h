@@ -9,13 +9,13 @@ namespace warpfit::localize {
 struct DriftSpot {
     std::int64_t frame = 0;
     Shift place{};    ///< z is 0 in two dimensions
-    Shift variance{}; ///< of that
+    Shift variance{}; ///< of `place`, in nm²
 };
 
 constexpr std::size_t minSpotsForDrift = 750;
 
-/// The sample's drift, but for a constant, from how spots in different parts of the movie fall on the same structure.
-/// Nothing if they are too few, or do not. `axes` is 2 or 3.
+/// Estimates the sample's drift, up to a constant, from how spots in different parts of the movie fall on the same
+/// structure. Returns nothing if there are too few spots, or they share no structure. `axes` is 2 or 3.
 [[nodiscard]] std::optional<DriftCurve> estimateDrift(std::vector<DriftSpot> spots, int axes, int threads,
                                                       const std::stop_token& stop);
 

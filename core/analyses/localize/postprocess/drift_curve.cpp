@@ -6,19 +6,30 @@
 #include <cmath>
 #include <utility>
 
+// Smooths one axis of the drift with a Kalman filter and the backward pass of Rauch, Tung and Striebel (1965). The
+// state is position and velocity, and each takes a random walk. Over t frames,
+//   transition = [1 t; 0 1],   process noise = [q·t + r·t³/3, r·t²/2; r·t²/2, r·t].
+// A measurement is the position plus noise of f times its stated variance. q, r and f are estimated by minimising Σ ln
+// S + e²/S over the innovations e and their variances S, which is maximum likelihood. The search makes three sweeps
+// over logarithmic grids, one parameter at a time.
+//
+// The grids' ranges are tuning choices: q from 1e-5 to 1e4 nm²/frame, r from 1e-13 to 1 nm²/frame³, and f from 1 to 10.
+// So are the broad initial standard deviations of 1,000 nm and 1 nm/frame.
+
 namespace warpfit::localize {
 namespace {
 
 using Eigen::Matrix2d;
 using Eigen::Vector2d;
 
-/// What is known of the place and the speed.
+/// The mean and covariance of the state: position and velocity.
 struct Belief {
     Vector2d mean;
     Matrix2d covariance;
 };
 
-/// Decimal logarithms: of the variance that a frame adds to the place and to the speed, and of the readings' factor.
+/// The base-10 logarithms of the process noise q of the position, the process noise r of the velocity, and the factor f
+/// on the measurements' variances.
 using Liveliness = std::array<double, 3>;
 
 Matrix2d carried(double frames)
@@ -26,9 +37,9 @@ Matrix2d carried(double frames)
     return (Matrix2d() << 1, frames, 0, 1).finished();
 }
 
-/// Kalman's filter.
+/// The Kalman filter's forward pass.
 struct Filtered {
-    std::vector<Belief> before; ///< each reading
+    std::vector<Belief> before; ///< the predicted state at each measurement; `after` is the updated one
     std::vector<Belief> after;
     double cost = 0; ///< −2 × the logarithm of the likelihood
 
@@ -99,7 +110,7 @@ std::vector<double> smoothedCourse(const std::vector<Reading>& readings)
     std::vector<double> course(readings.size());
     Vector2d mean = filtered.after.back().mean;
     course.back() = mean[0];
-    for (std::size_t next = readings.size() - 1; next > 0; --next) { // Rauch, Tung and Striebel's pass back
+    for (std::size_t next = readings.size() - 1; next > 0; --next) { // the Rauch-Tung-Striebel backward pass
         const Belief& own = filtered.after[next - 1];
         const Belief& foreseen = filtered.before[next];
         mean = own.mean + own.covariance * carried(readings[next].time - readings[next - 1].time).transpose() *

@@ -9,7 +9,7 @@ namespace warpfit::localize {
 /// x, y and z, in nm.
 using Shift = std::array<double, 3>;
 
-/// Straight between its knots, and level beyond them.
+/// The drift against the frame number. It is linear between its knots, and constant beyond them.
 struct DriftCurve {
     std::vector<double> frames; ///< rising
     std::vector<Shift> shifts;
@@ -20,11 +20,11 @@ struct DriftCurve {
 struct Reading {
     double time = 0;
     double value = 0;
-    double variance = 0; ///< infinite where nothing was read
+    double variance = 0; ///< infinite where there is no measurement
 };
 
-/// The likeliest course behind the readings, at their times, of something that takes a random walk while its speed
-/// takes another. How lively each is, and how much the variances understate, is learned from the readings.
+/// Returns the Kalman-smoothed position at each measurement's time. The process noise, and a factor by which the given
+/// variances are too small, are estimated from the measurements.
 [[nodiscard]] std::vector<double> smoothedCourse(const std::vector<Reading>& readings);
 
 } // namespace warpfit::localize

@@ -7,10 +7,20 @@
 #include <cmath>
 #include <numeric>
 
+// The first, rough estimate of the drift, by cross-correlating segments of the movie as lists of points. The
+// displacements from a segment's spots to all spots that are already aligned are counted in an 81 × 81 histogram,
+// centred on the previous segment's shift and smoothed with [½ 1 ½] along both axes. Pairs from the same structure form
+// a peak, and their mean displacement, z included, gives the shift. The peak is accepted if
+//   peak − mean ≥ 1.25·(rival − mean) + 2·√(rival + 1),
+// where the mean is over all bins and the rival is the highest bin more than 8 bins away. The last term allows for
+// counting noise. If there is no such peak, a search with five times larger bins supplies a new centre. The alignment
+// succeeds if it places three quarters of the spots. All these numbers are tuning choices, as are the limits on the
+// numbers of spots and pairs, which bound the running time.
+
 namespace warpfit::localize {
 namespace {
 
-/// Pairs' displacements, counted in square bins around a guess.
+/// A 2-D histogram of the displacements between pairs of spots, relative to the expected shift.
 class Displacements {
 public:
     static constexpr int reach = 40; ///< in bins
@@ -30,7 +40,7 @@ public:
             bin.sum[axis] += weight * displacement[axis];
     }
 
-    /// The mean of those at the highest peak, if that stands clear of all the others.
+    /// The mean displacement at the highest peak, or nothing if that does not stand clear of the other peaks.
     [[nodiscard]] std::optional<Shift> peak() const
     {
         std::vector<double> heights(m_bins.size());
@@ -57,7 +67,7 @@ private:
         Shift sum{};
     };
 
-    /// A bin and its neighbours, which count for less.
+    /// The weighted sum of a bin and its eight neighbours.
     [[nodiscard]] Bin around(int centre) const
     {
         constexpr std::array<double, 3> shares{0.5, 1, 0.5};
@@ -152,7 +162,7 @@ std::optional<DriftCurve> alignSegments(const std::vector<Segment>& segments, do
         std::ranges::find_if(segments, [&](const Segment& one) { return &one.spots.back() >= first + allSpots / 2; }) -
         segments.begin());
     place(middle, {});
-    for (const int step : {1, -1, 1}) { // the third time for those that had too little to go by at first
+    for (const int step : {1, -1, 1}) { // the third sweep retries segments that had too few matches
         Shift guess{};
         for (std::size_t i = middle + step; i < segments.size(); i += step) {
             throwIfStopped(stop);

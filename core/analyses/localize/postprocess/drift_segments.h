@@ -1,6 +1,6 @@
 #pragma once
 
-// What both steps of drift estimation stand on, and the first of them.
+// The rough alignment of segments, and the types that it shares with the refinement in drift.cpp.
 
 #include "core/analyses/localize/postprocess/drift.h"
 
@@ -10,17 +10,18 @@
 
 namespace warpfit::localize {
 
-/// Whole frames that follow each other.
+/// The spots of a run of consecutive frames.
 struct Segment {
     std::span<const DriftSpot> spots;
     double meanFrame = 0;
 };
 
-/// Cuts spots that are in the order of their frames into segments of about `size`. None spans a dark spell.
+/// Cuts spots that are sorted by frame into segments of about `size` spots. No segment spans a long gap without spots.
 [[nodiscard]] std::vector<Segment> segmentsOf(std::span<const DriftSpot> spots, std::size_t size);
 
-/// Each segment's shift against those already aligned, from the peak of their pairs' displacements. Nothing if most
-/// have no clear peak. `blurNm` is how far a pair from one molecule lies apart.
+/// Finds each segment's shift against those already aligned, from the peak of their pairs' displacements. Returns
+/// nothing if over a quarter of the spots are in segments with no clear peak. `blurNm` is the typical distance between
+/// two localizations of one molecule.
 [[nodiscard]] std::optional<DriftCurve> alignSegments(const std::vector<Segment>& segments, double blurNm,
                                                       const std::stop_token& stop);
 
@@ -32,8 +33,9 @@ public:
 
     void add(const Shift& place, const Item& item) { m_cells[keyOf(place, 0, 0)].push_back(item); }
 
-    /// Calls `visit(item, how many it stands for)` for all within reach along x and y, and for some further off. Of a
-    /// crowded cell it takes about `most`, evenly spaced from one that `salt` chooses.
+    /// Calls `visit(item, weight)` for all items within reach along x and y, and for some further off. A crowded cell
+    /// is subsampled to about `most` evenly spaced items, starting from one that `salt` chooses, and `weight` is the
+    /// number of items that each represents.
     template <class Visit>
     void forEachNear(const Shift& place, std::size_t most, std::size_t salt, const Visit& visit) const
     {

@@ -13,6 +13,10 @@
 #include <cmath>
 #include <utility>
 
+// Runs the steps that follow the fit, in this order: drift correction, the filter, rendering and exports. The drift is
+// estimated from all `ok` spots, whatever the filter (see drift.cpp). It is set to 0 at the first frame and subtracted
+// from every row: corrected position = fitted position − (drift(frame) − drift(first frame)).
+
 namespace warpfit::localize {
 namespace {
 
@@ -57,7 +61,8 @@ std::vector<DriftSpot> driftSpotsOf(const Table& table, int axes)
     return spots;
 }
 
-/// Returns the farthest that the sample was from where it began; NaN if it is not corrected.
+/// Subtracts the drift. Returns the sample's greatest distance from its first position, or NaN if no drift could be
+/// estimated.
 double correctDrift(Result& result, const Acquisition& acquisition, RunContext& context)
 {
     context.progress().announce("Correcting drift");

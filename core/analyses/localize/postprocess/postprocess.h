@@ -12,7 +12,7 @@ namespace warpfit::localize {
 void checkPostprocessing(const PostprocessSpec& spec, PsfModel model, std::array<double, 2> fieldNm,
                          const RunContext& context);
 
-/// Those that it adds to the files of every result.
+/// The names of the files that postprocessing writes, in addition to those that every result has.
 [[nodiscard]] std::vector<std::string> postprocessingFiles(const PostprocessSpec& spec);
 
 /// Completes a result that has all its fits, uncorrected, and the summary of the fitting.

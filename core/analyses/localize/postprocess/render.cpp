@@ -7,6 +7,14 @@
 #include <cmath>
 #include <numbers>
 
+// Renders the super-resolution image. A spot is either one count in the pixel that holds it, or a Gaussian of unit mass
+// whose widths are its standard errors. The Gaussian is integrated over each pixel: along one axis, pixel j gets Φ((j +
+// 1 − x)/σ) − Φ((j − x)/σ). It is cut off at 5σ, which loses less than 1e-6 of the mass per axis. A colour for z or the
+// frame is the density-weighted mean of that column.
+//
+// The display constants are tuning choices. Gaussians are at least 0.7 pixels wide, full brightness is the 98.5th
+// percentile of the pixels above 0.2% of the maximum, and the z scale leaves out 1% of the spots at each end.
+
 namespace warpfit::localize {
 namespace {
 

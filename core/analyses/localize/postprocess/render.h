@@ -16,7 +16,7 @@ struct RenderView {
     double pixelNm = 10;
     int width = 0;
     int height = 0;
-    double minWidthNm = 0; ///< that a Gaussian is drawn with
+    double minWidthNm = 0; ///< the least width with which a Gaussian is drawn
 };
 
 /// Draws each `ok` spot as a count, or as a Gaussian whose widths are its standard errors. Its mass is 1, or its value
@@ -33,7 +33,8 @@ struct Look {
     RenderMethod method = RenderMethod::Gaussian;
 };
 
-/// The spots for the eye: none falls between pixels, and a few dense places do not set the contrast.
+/// Renders the spots for display. Gaussians are widened to at least 0.7 pixels, and the contrast is set by a percentile
+/// so that a few dense places do not dominate it.
 [[nodiscard]] ColouredImage colouredSpots(const TableRows& spots, RenderView view, const Look& look,
                                           const std::stop_token& stop);
 

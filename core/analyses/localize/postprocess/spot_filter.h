@@ -12,7 +12,7 @@ using SpotFilter = std::map<std::string, std::array<double, 2>>;
 /// Throws InputError if the filter has a column that the model leaves empty.
 void checkFilter(const PostprocessSpec& spec, PsfModel model);
 
-/// The rows that pass; if `onlyOk`, of those whose status is `ok`.
+/// The rows that pass the filter. With `onlyOk`, their status must also be `ok`.
 [[nodiscard]] Integers passingRows(const Table& spots, const SpotFilter& filter, bool onlyOk);
 
 } // namespace warpfit::localize

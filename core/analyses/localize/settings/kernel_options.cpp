@@ -23,7 +23,7 @@ float widthInPixels(const Located<double>& widthNm, double pixelNm)
     return static_cast<float>(pixels);
 }
 
-/// Along x (0) or y (1).
+/// The defocus curve along x (axis 0) or y (axis 1).
 DefocusCurve defocusCurve(const AstigmatismSpec& astigmatism, std::size_t axis, double pixelNm)
 {
     return {.sigma = widthInPixels(astigmatism.sigmaNm.at(axis), pixelNm),

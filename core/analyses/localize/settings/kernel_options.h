@@ -9,11 +9,11 @@
 namespace warpfit::localize {
 
 [[nodiscard]] Psf psfOf(const SpotSpec& spec);
-/// For regions of this size.
+/// The options for fitting regions of `width` × `height` pixels.
 [[nodiscard]] FitOptions fitOptionsOf(const SpotSpec& spec, int width, int height);
 [[nodiscard]] DetectOptions detectOptionsOf(const SpotSpec& spec);
 
-/// `whole` with the ends that the job gives put in its place.
+/// Returns the interval `whole`, with each end replaced by the job's value if the job gives one.
 [[nodiscard]] std::array<double, 2> endsOf(const GivenInterval& given, std::array<double, 2> whole);
 
 } // namespace warpfit::localize

@@ -14,7 +14,7 @@ const Range notNegative{0, 1e9};
 const Condition fitting{"task", {"fit"}};
 const Condition findingSpots{"task", {"fit", "calibrate_z"}};
 
-/// The section with those of its settings that `isMeant` picks ignored where `when` does not hold.
+/// Marks the settings that `isMeant` picks as ignored unless `when` holds, and returns the section.
 Section usedOnly(Section section, const Condition& when, const std::function<bool(const std::string&)>& isMeant = {})
 {
     for (Setting& setting : section.settings) {

@@ -31,7 +31,7 @@ struct ImageSpec {
 struct PixelSpec {
     double constant = 0;
     std::optional<InputList> map;
-    Range range; ///< that a map's values must be in
+    Range range; ///< the allowed range of a map's values
 };
 
 struct CameraSpec {
@@ -63,10 +63,10 @@ struct PsfSpec {
     PsfModel model = PsfModel::Fixed;
     Located<double> sigmaNm;
     AstigmatismSpec astigmatism;
-    std::optional<InputList> calibration; ///< the file that is still to give `astigmatism`
+    std::optional<InputList> calibration; ///< a file from which `astigmatism` has yet to be read
 };
 
-/// In the units of the table's columns.
+/// The bounds on the fitted parameters, in the units of the table's columns.
 struct BoundsSpec {
     GivenInterval x;
     GivenInterval y;

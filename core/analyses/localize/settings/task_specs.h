@@ -10,10 +10,10 @@ namespace warpfit::localize {
 enum class TaskKind : std::uint8_t { Fit, CalibrateZ, CalibrateCamera };
 [[nodiscard]] TaskKind taskKindOf(const Settings& settings);
 
-/// A job whose input is an earlier result, as its own result describes it.
+/// A job whose input is an earlier result, merged with the settings of that result's fit.
 struct MergedJob {
-    std::string yaml;                     ///< with the keys that the spots were fitted with in the place of its own
-    std::vector<std::string> ignoredKeys; ///< of its own, which differ from those
+    std::string yaml;                     ///< the job, with its fitting keys taken from the earlier result
+    std::vector<std::string> ignoredKeys; ///< the job's fitting keys that differ from the earlier result's
 };
 
 struct SpotFitSpec {

@@ -5,6 +5,14 @@
 
 #include <array>
 
+// Checks the camera's noise model against a frame. The photon counts are filtered with the second-difference stencil [1
+// −2 1]ᵀ·[1 −2 1] (Immerkær 1996), which cancels smooth backgrounds. The model predicts the result's variance as
+//   F·(36·(mean of the 3 × 3 pixels) + Σ stencil²·v),
+// where 36 is the sum of the stencil's squares, F the excess noise factor and v the read-noise variance over F. If the
+// model is right, the squared result over that variance is roughly χ² with one degree of freedom, whose median is
+// 0.454936. A tile's noise ratio is its own median divided by that number. The floor of 1 on the bracket is a tuning
+// choice that keeps the ratio finite in the dark.
+
 namespace warpfit::localize {
 
 std::vector<float> noiseRatios(const ImageBatch& frames, int frame, const Camera& camera)

@@ -5,10 +5,10 @@
 
 namespace warpfit::localize {
 
-/// The width and height, in nm, of the frame that the images are or lie on.
+/// The field's width and height in nm: a movie's frame, or the extent that a stack's regions cover.
 [[nodiscard]] std::array<double, 2> fieldOf(const LocalizeInput& input);
 
-/// Every fit, with the summary of the fitting. A movie's spots show in the progress as they are found.
+/// Fits all spots, and returns their table and summary. A movie's spots are shown in the progress as they are found.
 [[nodiscard]] AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const SpotFactories& kernels,
                                       RunContext& context);
 

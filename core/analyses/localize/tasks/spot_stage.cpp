@@ -19,8 +19,8 @@ std::int64_t imagesPerBlock(bool isMovie)
     return isMovie ? framesPerBlock : 1024;
 }
 
-/// A fit agrees if it is within the benchmark's 0.05 standard errors. One that was slow to converge lies on a ridge,
-/// along which rounding moves it further, so it does not count.
+/// Prepares a fit for comparison between devices, which agree if they are within the benchmark's 0.05 standard errors.
+/// A fit that was slow to converge is not compared, because it lies on a ridge along which rounding moves it further.
 SampleItem sampleItemOf(const SpotRow& row, std::int64_t key, PsfModel model)
 {
     SampleItem item{.key = key,
@@ -170,7 +170,7 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
     const std::size_t maps = setup.camera.mapBytes();
     const std::size_t scratch = FitTask{setup.fit, setup.camera.view()}.scratchLength() * sizeof(float);
     if (isMovie) {
-        // A batch goes through one block at a time, so its size does not count.
+        // A movie is processed one block at a time, so the memory does not depend on the batch size.
         const std::size_t frames = shape.imageBytes() * std::min(plan.itemsPerBlock, shape.count);
         const std::size_t planes = Planes{nullptr, shape.width, shape.height}.length() * sizeof(float);
         const std::size_t sites = maxSpots(shape.width, shape.height) * sizeof(Site);

@@ -21,7 +21,7 @@ struct SpotSource {
 /// Fits a stack of regions, or finds and fits the spots of a movie.
 class SpotStage final : public TypedStage<SpotBlock> {
 public:
-    /// All three must outlive this.
+    /// The series in `source`, `setup` and `kernels` must outlive the stage.
     SpotStage(SpotSource source, const SpotSetup& setup, const SpotFactories& kernels);
 
     /// The plan for `shape.count` such images.

@@ -65,7 +65,7 @@ public:
 private:
     [[noreturn]] void fail(const std::string& cause) const { throw InputError({m_path.string()}, cause); }
 
-    /// In the order of their names.
+    /// The datasets under `prefix`, in the order of their names.
     [[nodiscard]] std::vector<DatasetInfo> under(std::string_view prefix) const
     {
         std::vector<DatasetInfo> found;
@@ -89,7 +89,7 @@ private:
         });
     }
 
-    /// None if there is no such dataset.
+    /// The dataset's values, or an empty list if there is no such dataset.
     [[nodiscard]] Numbers numbers(const std::string& name) const
     {
         return h5::reading(m_path, name, [&] {
@@ -106,7 +106,7 @@ private:
         return values;
     }
 
-    /// From 0.
+    /// Converts a bin number as the file writes it to an index from 0.
     [[nodiscard]] std::size_t binNumber(double written, std::size_t count, const DatasetInfo& map) const
     {
         if (written < 1 || written > static_cast<double>(count) || written != std::floor(written))

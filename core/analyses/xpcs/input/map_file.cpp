@@ -11,7 +11,7 @@
 namespace warpfit::xpcs {
 namespace {
 
-/// Passes on the file, unless its maps end in the zeros of a broken copy.
+/// Returns the file unchanged, unless its maps end in the zeros that an interrupted copy leaves.
 MapFile wholeMaps(MapFile file)
 {
     const std::int64_t side = file.frames;

@@ -14,7 +14,7 @@ namespace warpfit::xpcs {
 using MapReader = std::function<void(IndexRange rows, IndexRange columns, double* out)>;
 
 enum class MapLayout : std::uint8_t { ApsU, ApsOld, Npz, Npy, Array };
-/// "aps_u", as a summary has it.
+/// The layout's name in a summary, such as "aps_u".
 [[nodiscard]] std::string layoutName(MapLayout layout);
 
 /// The two-time maps of a file, or the one of an array.
@@ -32,14 +32,14 @@ struct MapFile {
     [[nodiscard]] bool isBare() const { return layout == MapLayout::Npy || layout == MapLayout::Array; }
 };
 
-/// By its content. A `.npz` is unpacked into a nameless file in `scratchFolder` when it is first read. Throws
-/// InputError.
+/// Opens a file of maps, judging its format by its content. A `.npz` is unpacked into a nameless file in
+/// `scratchFolder` when it is first read. Throws InputError.
 [[nodiscard]] MapFile openMapFile(const Input& input, const std::filesystem::path& scratchFolder);
 
 /// Whether it is meant to hold maps, even if it is damaged.
 [[nodiscard]] bool mayHoldMaps(const std::filesystem::path& path);
 
-// The readers behind that.
+// The readers for each format, which `openMapFile` chooses from.
 [[nodiscard]] MapFile openApsFile(const std::filesystem::path& path);
 [[nodiscard]] MapFile openNpyMap(const std::filesystem::path& path);
 [[nodiscard]] MapFile openNpzMaps(const std::filesystem::path& path, const std::filesystem::path& scratchFolder);

@@ -22,7 +22,7 @@ public:
         bool isResident = true;
         int pictureSide = 512;
         int threads = 1;
-        Peers* peers = nullptr; ///< that share the reading
+        Peers* peers = nullptr; ///< the other ranks, which share the reading
     };
 
     /// What the first reading found of one map.
@@ -38,7 +38,7 @@ public:
     /// Throws InputError or Cancelled.
     MapStore(MapFile file, Selection selection, Options options, const std::stop_token& stop);
 
-    /// That a resident store would take.
+    /// The memory that the store would take if it held all the maps.
     [[nodiscard]] static double bytesFor(const MapFile& file, const Experiment& experiment);
 
     [[nodiscard]] const Experiment& experiment() const { return m_selection.experiment; }

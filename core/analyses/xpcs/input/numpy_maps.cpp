@@ -89,7 +89,7 @@ public:
         return parsed;
     }
 
-    /// One for each map, or if `mayBeShared` one for all.
+    /// Reads a list with one value for each map or, if `mayBeShared`, one value for all.
     [[nodiscard]] Numbers list(const std::string& name, std::size_t maps, bool mayBeShared) const
     {
         const NpyHeader own = header(name);

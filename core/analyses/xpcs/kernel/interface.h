@@ -11,8 +11,8 @@ namespace warpfit::xpcs {
 struct BandBatch {
     Pass pass;
     std::span<const Band> bands;
-    std::span<const std::byte> values; ///< from the first band's on
-    bool valuesStay = false;           ///< for as long as the kernels do, so that a copy of them may be kept
+    std::span<const std::byte> values; ///< starting at the first band's first value
+    bool valuesStay = false;           ///< whether `values` outlives the kernels, so a copy may be kept
     std::span<const double> tables;
 
     [[nodiscard]] std::int64_t sets() const { return std::ssize(tables) / pass.tableLength(); }

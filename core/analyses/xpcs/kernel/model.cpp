@@ -3,6 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+// Tabulates the model of model.h, so that a pass needs no exponential or sine for each point. Each rate and its basis
+// functions are integrated cumulatively by the trapezoid rule, and the integral between two frames is a difference of
+// two entries. Each map also gets the decay from one frame to the next, and the sine and cosine of each frame's shear
+// phase.
+//
+// A rate has a floor of 1e-10, which keeps it positive; its derivatives are 0 there. For x = exponent·ln(t/t_ref), the
+// closed forms of φ and ∂φ/∂exponent cancel near x = 0, so below |x| = 2e-3 their Taylor series to x³ are used. The
+// first omitted term is then about 2e-13 of the sum or less.
+
 namespace warpfit::xpcs {
 namespace {
 

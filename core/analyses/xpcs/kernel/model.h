@@ -1,6 +1,15 @@
 #pragma once
 
-// The transport and shear rates, their integrals, and the shape of a map that follows from them.
+// The model of a two-time correlation map under diffusion and laminar shear (He et al. 2024,
+// doi:10.1073/pnas.2401162121):
+//   c2(t1, t2) = offset + contrast·exp(−q²·∫D)·sinc²(x/2),   x = q·gap·cos(phi0 − phi)·∫g
+//   D(t) = D0·t^alpha + D_offset,   g(t) = gamma_dot_t0·t^beta + gamma_dot_t_offset
+// The integrals run from t1 to t2. The static model has no sinc factor. The homodyne form uses sinc⁴(x/2π) instead, to
+// reproduce version 2 of the Python package homodyne. Units are Å, s and degrees.
+//
+// Derivatives are taken with respect to the coefficients of three basis functions for each rate (see RateAt) and to
+// phi0. The code calls these seven derivatives "slopes"; tasks/coordinates.h converts them. The basis is centred on a
+// reference time of a quarter of the window (at least 1.5·dt), which is a tuning choice.
 
 #include "core/analyses/xpcs/kernel/pass.h"
 #include "core/io/data/table.h"
@@ -14,7 +23,7 @@ constexpr int amplitudePart = 0;
 constexpr int exponentPart = 1;
 constexpr int offsetPart = 2;
 constexpr int partsOfRate = 3;
-/// The first parameter of each.
+/// Each rate's value is the index of its first parameter.
 enum Rate : std::uint8_t { Diffusion = 0, Shear = partsOfRate };
 constexpr int phi0Index = 2 * partsOfRate;
 
@@ -30,7 +39,7 @@ struct Bin {
     double phi = 0;
 };
 
-/// Into (−period/2, period/2].
+/// Wraps an angle into (−period/2, period/2].
 [[nodiscard]] double wrapped(double degrees, double period = 360);
 
 struct Scaling {
@@ -38,8 +47,9 @@ struct Scaling {
     double contrast = 1;
 };
 
-/// A rate at one time, and its derivatives in the basis 1, φ = ((t/t_ref)^exponent − 1)/exponent, ∂φ/∂exponent. Unlike
-/// those in its parameters, these stay apart as the exponent nears 0.
+/// A rate at one time, and the basis functions that span its derivatives: 1, φ = ((t/t_ref)^exponent − 1)/exponent, and
+/// ∂φ/∂exponent. Unlike the derivatives with respect to the parameters, these stay linearly independent as the exponent
+/// nears 0.
 struct RateAt {
     double value = 0;
     std::array<double, 3> basis{};
@@ -60,24 +70,24 @@ struct Experiment {
         return isFlow ? std::vector{Diffusion, Shear} : std::vector{Diffusion};
     }
     [[nodiscard]] double referenceTime() const { return dt * std::max(frames / 4.0, 1.5); }
-    /// With the linear loss, and curvature.
+    /// The default description of a pass, which has the linear loss and computes JᵀJ.
     [[nodiscard]] Pass pass() const;
 
     [[nodiscard]] RateAt rateAt(const Parameters& parameters, Rate rate, double time) const;
-    /// Over the fitted frames.
+    /// The rate's mean over the fitted frames.
     [[nodiscard]] RateAt meanRate(const Parameters& parameters, Rate rate) const;
     /// The shear phase for a unit of strain along the flow.
     [[nodiscard]] double phaseScale(int map) const;
     [[nodiscard]] MapTerms termsOf(const Parameters& parameters, int map, Scaling scaling) const;
-    /// What a pass leaves out of a map's slopes.
+    /// The factors of the Jacobian's columns that are constant over a map, and that a pass therefore leaves out.
     [[nodiscard]] Parameters slopeFactors(const Parameters& parameters, int map) const;
 
-    /// Each is `pass().stride` long.
+    /// These fill the tables that FrameTable and MapTable list. Each table is `pass().stride` long.
     void fillFrameTables(const Parameters& parameters, double* tables) const;
     void fillMapTables(const double* frameTables, const MapTerms& map, double* tables) const;
 };
 
-/// One map's model, for showing.
+/// Evaluates one map's model row by row, for pictures and simulation.
 class MapModel {
 public:
     MapModel(const Experiment& experiment, const Parameters& parameters, int map, Scaling scaling = {});

@@ -1,9 +1,17 @@
 #pragma once
 
-// The fused pass, for both devices: the model, its derivatives and all their products, with no Jacobian stored.
+// One pass over the maps, for both CPU and GPU. At each point it evaluates the shape f = decay·shear of model.h, the
+// residual r = c2 − (offset + contrast·f) and the seven derivatives of f (the "slopes"). It accumulates all pairwise
+// products of (1, f, r, derivatives), from which tasks/projection.h forms the normal equations. No Jacobian is stored.
 //
-// A map's upper triangle is cut into bands of rows, and a band into strips of columns, each stored row by row. A point
-// that is not to be fitted is NaN. A lane goes up one column of a band.
+// A robust loss ρ(z), with z = (r/scale)², is handled by iteratively reweighted least squares with the weight ρ′(z):
+//   soft L1: 2·(√(1 + z) − 1),   Huber: z up to 1 and then 2·√z − 1,   Cauchy: ln(1 + z).
+// Below a phase of 0.05, sinc and its derivative use Taylor series, because the derivative's closed form cancels there.
+// The decay has a floor of 1e-60, and `longestDecay` is −ln(1e-60) rounded down.
+//
+// A map's upper triangle is cut into bands of rows, and a band into strips of columns, each stored row by row. A strip
+// is as wide as a CUDA warp; the band's height is a tuning choice. A point that is not to be fitted is NaN. Each SIMD
+// lane or GPU thread works up one column of a band.
 
 #include "core/math/double_lanes.h"
 #include <initializer_list>
@@ -15,7 +23,7 @@ constexpr int stripColumns = 32;
 
 struct Band {
     int map = 0;
-    int firstRow = 0; ///< and its first column
+    int firstRow = 0; ///< also the band's first column
     int rows = 0;
     int strips = 0;
     std::int64_t firstValue = 0;
@@ -24,21 +32,22 @@ struct Band {
     {
         return std::int64_t{rows} * strips * stripColumns;
     }
-    /// Of a column's top, from the band's first value. `column` counts from its first too.
+    /// The offset of a column's top value from the band's first value. `column` counts from the band's first column.
     [[nodiscard]] WARPFIT_HOST_DEVICE std::int64_t offsetOf(int column) const
     {
         return std::int64_t{column / stripColumns} * rows * stripColumns + column % stripColumns;
     }
 };
 
-/// Each rate has a basis of three functions of time, and phi0 is the seventh direction.
+/// The number of the Jacobian's columns: three basis functions for each rate, and phi0.
 constexpr int slopeCount = 7;
 
-/// What a pass multiplies together. The residual is from a provisional contrast and offset, so that little cancels.
+/// The terms whose pairwise products a pass sums. The residual is taken from a provisional contrast and offset, which
+/// limits cancellation when the best ones are solved for.
 enum Term : std::uint8_t { One, Shape, Residual, FirstSlope };
 constexpr int termCount = FirstSlope + slopeCount;
 
-/// Of the product of two terms, with `j` ≤ `i`.
+/// The index of the summed product of terms `i` and `j`, with `j` ≤ `i`.
 WARPFIT_HOST_DEVICE constexpr int sumIndex(int i, int j)
 {
     return i * (i + 1) / 2 + j;
@@ -46,14 +55,16 @@ WARPFIT_HOST_DEVICE constexpr int sumIndex(int i, int j)
 constexpr int lossIndex = sumIndex(termCount, 0);
 constexpr int sumCount = lossIndex + 1;
 
-/// Integrals up to each frame: those of the two bases, and then these. A point's slopes are their differences.
+/// The tables with a value for each frame. The first six are the cumulative integrals of the two rates' basis
+/// functions. Then come ∫g (`Strain`), ∫D (`Spread`) and the frame number. A point uses their differences between its
+/// two frames.
 enum FrameTable : std::uint8_t { Strain = slopeCount - 1, Spread, FrameNumber, FrameTableCount };
 /// For each frame: the decay from it to the next, and the sine and cosine of its shear phase.
 enum MapTable : std::uint8_t { Step, Sine, Cosine, MapTableCount };
 
 enum class Loss : std::uint8_t { Linear, SoftL1, Huber, Cauchy };
 
-/// A factor of the model is never smaller, which keeps denormal numbers out of the sums.
+/// The floor on the decay factor, which keeps denormal numbers out of the sums.
 constexpr double minDecay = 1e-60;
 constexpr double longestDecay = 138;
 
@@ -66,17 +77,18 @@ struct MapTerms {
 
 struct Pass {
     bool isFlow = false;
-    bool isFourthPower = false; ///< of the sinc
-    bool isDouble = false;      ///< the stored values
-    bool wantsCurvature = true; ///< the products of two slopes
+    bool isFourthPower = false; ///< whether the shear factor is sinc⁴ instead of sinc²
+    bool isDouble = false;      ///< whether the maps are stored as double instead of float
+    bool wantsCurvature = true; ///< whether to sum the products of two derivatives, JᵀJ
     Loss loss = Loss::Linear;
     double lossScale = 1;
-    int stride = 0; ///< of every table
+    int stride = 0; ///< the length of every table
     int maps = 0;
     int shards = 1;
-    std::uint32_t seed = 0; ///< of the dealing into shards
+    std::uint32_t seed = 0; ///< for the random assignment of points to shards
 
-    // The tables of one set of parameters: the frames', then each map's, then each map's terms, then its shard.
+    // One parameter set's tables are laid out in this order: the frame tables, each map's tables, each map's MapTerms,
+    // and the shard's number.
     [[nodiscard]] WARPFIT_HOST_DEVICE std::int64_t mapTables(int map) const
     {
         return (FrameTableCount + std::int64_t{map} * MapTableCount) * stride;
@@ -91,7 +103,7 @@ struct Pass {
 template <class V>
 struct ShearFactor {
     V value;
-    V slope; ///< in the phase
+    V slope; ///< the derivative with respect to the phase
 };
 
 /// sinc² or sinc⁴ of a phase whose sine and cosine are known.
@@ -113,7 +125,8 @@ WARPFIT_HOST_DEVICE ShearFactor<V> shearFactor(V phase, V sine, V cosine, bool i
     return {squared.value * squared.value, V(2.0) * squared.value * squared.slope};
 }
 
-/// The slopes lack the factors that a whole map shares.
+/// Accumulates the products over points. The derivatives omit the factors that are constant over a map; see
+/// Experiment::slopeFactors.
 template <class V, bool isFlow, bool wantsCurvature>
 struct PointSums {
     using L = Lanes<V>;
@@ -134,7 +147,7 @@ struct PointSums {
         const V shape = isFlow ? decay * shear.value : decay;
         const auto isThere = abs(value) < V(unbounded);
         const V residual = select(isThere, value - fma(V(map.contrast), shape, V(map.offset)), V(0.0));
-        V weight = select(isThere, V(1.0), V(0.0)); // its root
+        V weight = select(isThere, V(1.0), V(0.0)); // the square root of the point's weight
         if (wantsCurvature && pass.loss != Loss::Linear)
             weight = weight * reweigh(pass, residual);
 
@@ -154,7 +167,7 @@ struct PointSums {
     }
 
 private:
-    /// Adds the loss, scaled to be r² near 0, and returns the root of its derivative in r².
+    /// Adds the robust loss, scaled to equal r² near 0. Returns the square root of its derivative with respect to r².
     WARPFIT_HOST_DEVICE V reweigh(const Pass& pass, V residual)
     {
         const V unit(pass.lossScale * pass.lossScale);
@@ -193,7 +206,8 @@ void withKindOf(const Pass& pass, const Visit& visit)
                             : withStored.template operator()<false, false>();
 }
 
-/// Points are dealt in runs of eight along a row, so that no lanes of a CPU stand idle.
+/// The shard that a point belongs to. Points are assigned in runs of eight along a row, so that all the lanes of a
+/// CPU's vector are in the same shard.
 WARPFIT_HOST_DEVICE int shardOf(const Pass& pass, int map, int row, int column)
 {
     std::uint64_t bits = (std::uint64_t{pass.seed} + map) << 40U ^ static_cast<std::uint64_t>(row) << 20U ^ column / 8;
@@ -216,7 +230,8 @@ WARPFIT_HOST_DEVICE void addColumns(const Pass& pass, const Band& band, const do
     const int rows = band.rows < first + L::width - 1 ? band.rows : first + L::width - 1;
     values += band.offsetOf(first);
 
-    // Going up, each row decays by one more step. No product of two exponentials can overflow that way.
+    // The decay is built up by one factor for each row. Splitting it as exp(q²·∫D at t1)·exp(−q²·∫D at t2) could
+    // overflow.
     const V spread = L::load(frameTable(Spread) + first) - V(frameTable(Spread)[rows]);
     V decay = exp(-min(V(map.qSquared) * max(spread, V(0.0)), V(longestDecay)));
     for (int row = rows - 1; row >= 0; --row) {

@@ -74,7 +74,7 @@ public:
     }
 
 private:
-    /// By which the mean of phi0's draws is outside (−90, 90].
+    /// The multiple of 180° to subtract from phi0's draws to bring their mean into (−90, 90].
     [[nodiscard]] double wholeTurns() const
     {
         double mean = 0;

@@ -24,7 +24,7 @@ public:
 
     /// Takes `values[j]` for the frames j after `row`.
     void addRow(int row, const double* values);
-    /// A cell on the diagonal that has only that gets its neighbours' mean.
+    /// Completes the picture. A diagonal cell that has no points gets the mean of its neighbours.
     [[nodiscard]] MapPicture finish() &&;
 
 private:

@@ -35,7 +35,7 @@ std::string labelled(const std::string& name, const std::string& unit)
     return unit.empty() ? name : concat(name, " (", unit, ")");
 }
 
-/// Long lags are averaged in twentieths of themselves.
+/// Adds a cut to the series. Long lags are averaged in bins about a twentieth of the lag wide.
 void addCut(Series& series, std::span<const double> byLag, double dt)
 {
     const auto lags = static_cast<int>(byLag.size());

@@ -18,7 +18,7 @@ struct MapPair {
     double dt = 1;
 };
 
-/// The kept rows of both, against the lag.
+/// The cuts through the data and the model, against the lag.
 [[nodiscard]] Chart cutsChart(const MapPair& maps);
 
 struct Preview {
@@ -28,8 +28,8 @@ struct Preview {
     MapPair maps;  ///< with the model at the job's starts
 };
 
-/// Of the job's first file: the map `wanted`, if that is in the job's ring, or else its first. Throws InputError or
-/// Cancelled.
+/// Previews a map of the job's first file: the map `wanted` if that is in the job's ring, or else the ring's first.
+/// Throws InputError or Cancelled.
 [[nodiscard]] Preview previewOf(const XpcsSpec& spec, int wanted, const std::stop_token& stop);
 
 /// One file's part of a result, which must outlive it. Its functions throw if the result is damaged.
@@ -46,7 +46,7 @@ public:
     /// The parameters that have draws.
     [[nodiscard]] std::vector<std::string> sampled() const;
     [[nodiscard]] Chart traceChart(const std::string& name) const;
-    /// A histogram, if the names are the same.
+    /// Plots the draws of two parameters against each other, or a histogram if the names are the same.
     [[nodiscard]] Chart pairChart(const std::string& x, const std::string& y) const;
 
 private:

@@ -6,10 +6,18 @@
 #include <algorithm>
 #include <cmath>
 
+// One NUTS chain (Hoffman and Gelman 2014) on the marginal posterior of the model's parameters. The noise is normal
+// with p(σ) ∝ 1/σ, and the offsets and contrasts have flat priors. Integrating all of these out leaves
+//   ln L = −½·(ln det XᵀX + ν·ln RSS),   ∇ln L = (ν/RSS)·Jᵀr − ½·∇ln det XᵀX,
+// where X = [1, f] as in tasks/projection.cpp, and ν is the number of points less the offsets and contrasts. On a
+// shard, the log prior is divided by the number of shards (Scott et al. 2016). For each draw, the quantities that were
+// integrated out are drawn from their exact conditional distribution:
+//   σ² = RSS/χ²(ν),   (offset, contrast) ~ Normal(their best values, σ²·(XᵀX)⁻¹).
+
 namespace warpfit::xpcs {
 namespace {
 
-/// By Marsaglia and Tsang's method.
+/// Draws χ² as twice a gamma variate of shape degrees/2, by the method of Marsaglia and Tsang 2000.
 double chiSquaredDraw(double degrees, RandomStream& random)
 {
     if (degrees < 2)
@@ -52,7 +60,7 @@ void Chain::take(const SamplingSpace::Site& site, const Projection* at)
         return;
     Vector position = Vector::Zero();
     m_sampler.draw(position.data());
-    // The draw is one of the points since the last, or that one again.
+    // The new draw is either the previous draw or a point visited since, so that point's sums are already known.
     if (const auto visit = std::ranges::min_element(
             m_visits, {}, [&](const Visit& one) { return (one.position - position).squaredNorm(); });
         visit != m_visits.end())

@@ -5,7 +5,7 @@
 
 namespace warpfit::xpcs {
 
-/// With the contrasts, the offsets and sigma integrated out.
+/// The log marginal likelihood, with the contrasts, the offsets and sigma integrated out.
 [[nodiscard]] double logLikelihood(const Projection& at);
 
 /// One Markov chain on one shard. It is given a pass's result for each point that its sampler asks for.
@@ -14,19 +14,19 @@ public:
     Chain(const Approximation& guess, const FitSpec& spec, int shard, int number);
 
     [[nodiscard]] const Nuts<slopeCount>& sampler() const { return m_sampler; }
-    /// `at` is null outside the bounds.
+    /// Gives the sampler the density at the point that it asked for. `at` is null outside the bounds.
     void take(const SamplingSpace::Site& site, const Projection* at);
 
     /// Appends its state, and the draws that it has not saved before.
     void save(BlockOutput& output);
-    /// Takes what `save` gave, each time in order.
+    /// Restores the chain. It must be called with each output of `save`, in the order they were written.
     void restore(BlockReader& reader);
 
     std::vector<Vector> positions;
     std::vector<std::vector<Scaling>> scalings;
 
 private:
-    /// The normal law of a group's offset and contrast, but for the factor sigma.
+    /// The conditional normal distribution of a group's offset and contrast. Its covariance is sigma² times `inverse`.
     struct ScalingDistribution {
         Scaling best;
         std::array<double, 4> inverse{};
@@ -40,7 +40,7 @@ private:
     };
 
     void remember(const Projection& at);
-    /// From their law given the draw.
+    /// Draws the offsets and contrasts from their conditional distribution, given the current draw of the parameters.
     [[nodiscard]] std::vector<Scaling> drawScalings();
 
     Nuts<slopeCount> m_sampler;

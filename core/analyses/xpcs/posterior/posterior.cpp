@@ -9,10 +9,19 @@
 #include <cmath>
 #include <numeric>
 
+// Samples the posterior with NUTS chains (chain.cpp) that start from the normal approximation at the least-squares fit.
+// The chains advance together, so that one pass over the maps gives each of them its next gradient.
+//
+// With several shards this is consensus Monte Carlo (Scott et al. 2016). Each shard s is sampled on its own, and the
+// draws are combined one by one, with Wₛ the inverse of that shard's sample covariance:
+//   θ = (Σ Wₛ)⁻¹·Σ Wₛ·θₛ.
+// That is exact only for a normal posterior. Parameters are combined in the sampler's coordinates, and each group's
+// offset and contrast separately from them.
+
 namespace warpfit::xpcs {
 namespace {
 
-/// Shard by shard.
+/// Creates the chains, ordered by shard.
 std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const SamplingSpace& space, const Iterate& best)
 {
     const SamplingSpace::Site site = space.at(space.start().data());

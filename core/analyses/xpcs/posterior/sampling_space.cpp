@@ -4,6 +4,19 @@
 #include <algorithm>
 #include <cmath>
 
+// The coordinates in which NUTS samples, chosen so that the posterior is close to normal. A rate uses the bent form of
+// tasks/coordinates.h if all three of its parameters are free and their bounds are over 3 errors of its offset away. A
+// bound within 10 standard errors of the fit is removed by BoundedPrior's transform, and a non-negative amplitude that
+// is not bent is always on a logarithmic scale. Beyond any other bound the density is 0.
+//
+// The priors are stated in the model's parameters, so the log prior includes each transform's log Jacobian. For a bent
+// rate with the exponent α, that is −ln|α| − α·ln t_ref.
+//
+// The first estimate of the covariance is the inverse of (JᵀJ/σ² + prior precision)/shards, with an added diagonal that
+// limits each standard deviation: to 1.5 for a transformed coordinate, and otherwise to 1,000 times its error with the
+// others held. These factors, and those that stand in for unknown errors or move a start off its bound, are tuning
+// choices. They are there for the sampler's efficiency.
+
 namespace warpfit::xpcs {
 
 SamplingSpace::SamplingSpace(const LeastSquares& fit, const Uncertainty& uncertainty, const FitSpec& spec,
@@ -48,7 +61,8 @@ SamplingSpace::SamplingSpace(const LeastSquares& fit, const Uncertainty& uncerta
     m_priorPrecision = toParameters.transpose() * toParameters;
 }
 
-/// A bent rate's amplitude and offset meet their bounds as walls, which must therefore be far.
+/// Chooses each rate's form. In the bent form the bounds on the amplitude and offset cannot be transformed away, so it
+/// is used only if they are far from the fit.
 void SamplingSpace::chooseCoordinates(const Parameters& best, const Parameters& errors)
 {
     for (const Rate rate : {Diffusion, Shear}) {
@@ -77,7 +91,7 @@ double SamplingSpace::addScale(int index, double value, double error)
         upper = std::min(part == exponentPart ? upper : unbounded, keepsSign && value < 0 ? 0 : unbounded);
     }
 
-    // On a log scale, an amplitude and its exponent are tied by a straight line.
+    // The logarithm of an amplitude is nearly linearly related to its exponent in the posterior.
     const bool isLogarithmic = index != phi0Index && part == amplitudePart && !isBent && lower >= 0;
     BoundedPrior& scale = m_scales.emplace_back();
     scale.lower = value - lower < 10 * error || isLogarithmic ? lower : -unbounded;
@@ -102,7 +116,7 @@ SamplingSpace::Site SamplingSpace::at(const double* position) const
     site.parameters = m_coordinates.at(z);
     site.toSlopes = m_coordinates.toSlopes(site.parameters) * toCoordinates;
 
-    Vector slope = Vector::Zero(); // in the parameters
+    Vector slope = Vector::Zero(); // the log prior's gradient with respect to the parameters
     for (int i = 0; i < slopeCount; ++i) {
         const ParameterSpec& spec = m_spec.parameters[i];
         const double score = (site.parameters[i] - spec.priorMean) / spec.priorSd;

@@ -5,13 +5,13 @@
 
 namespace warpfit::xpcs {
 
-/// The coordinates that chains move in: the straight ones of a fit, freed of the bounds that are near.
+/// The coordinates that chains move in: the nearly linear ones of the fit, transformed to remove nearby bounds.
 class SamplingSpace {
 public:
     struct Site {
         Parameters parameters{};
-        bool isInside = false; ///< all the bounds
-        double logPrior = 0;   ///< with every Jacobian
+        bool isInside = false; ///< whether the parameters are within all their bounds
+        double logPrior = 0;   ///< including the log Jacobians of all transforms
         Vector priorSlope;
         Square toSlopes;
     };
@@ -19,17 +19,17 @@ public:
     /// `spec` must outlive this.
     SamplingSpace(const LeastSquares& fit, const Uncertainty& uncertainty, const FitSpec& spec, double referenceTime);
 
-    /// The parameters that move.
+    /// The indices of the parameters that are not fixed.
     [[nodiscard]] const std::vector<int>& free() const { return m_free; }
-    /// A position has a value for each of those, and a site's derivatives are in that order too.
+    /// `position` has a value for each free parameter, and the site's derivatives are in the same order.
     [[nodiscard]] Site at(const double* position) const;
     [[nodiscard]] const Numbers& start() const { return m_start; }
-    /// By rows: S such that S·Sᵀ is roughly the covariance of the posterior from so many shards' share of the data.
+    /// Returns a matrix S, row by row, such that S·Sᵀ is roughly the posterior covariance from one of `shards` shards.
     [[nodiscard]] Numbers shape(int shards) const;
 
 private:
     void chooseCoordinates(const Parameters& best, const Parameters& errors);
-    /// Returns the coordinate, moved inside its bounds.
+    /// Adds the transform for one coordinate. Returns `value`, moved inside its bounds if it is on or near one.
     double addScale(int index, double value, double error);
 
     const FitSpec& m_spec;
@@ -39,7 +39,7 @@ private:
     std::vector<BoundedPrior> m_scales;
     Numbers m_start;
     Square m_precision;               ///< from the data
-    Vector m_widest = Vector::Ones(); ///< that a position's SD is taken to be
+    Vector m_widest = Vector::Ones(); ///< the upper limit on each coordinate's assumed SD
     Square m_priorPrecision;
 };
 

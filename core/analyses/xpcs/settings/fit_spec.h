@@ -10,7 +10,7 @@ struct ParameterSpec {
     double lower = -unbounded;
     double upper = unbounded;
     std::optional<double> start;
-    bool isFixed = false; ///< at its start
+    bool isFixed = false; ///< whether it is held at its starting value
     double priorMean = 0;
     double priorSd = unbounded;
 
@@ -21,7 +21,7 @@ struct ParameterSpec {
     [[nodiscard]] bool isOnBound(double value) const { return !isFixed && (value <= lower || value >= upper); }
 };
 
-/// Least squares alone, or then the posterior, of all the points or by consensus of shards.
+/// Least squares alone, or followed by sampling the posterior, either on all points or by the consensus of shards.
 enum class Method : std::uint8_t { LeastSquares, Mcmc, Consensus };
 
 /// How a job wants its maps fitted. The parameters that its model lacks are fixed at 0.
@@ -44,7 +44,7 @@ struct FitSpec {
 /// Throws InputError.
 [[nodiscard]] FitSpec fitSpecOf(const Settings& settings);
 
-/// Where one fit would start: at the job's starts, and else at rates that decay within the window.
+/// The job's starting values. Where it gives none, the rates are chosen to decay within the time window.
 [[nodiscard]] Parameters givenStart(const FitSpec& spec, const Experiment& experiment);
 /// The rate at which the maps would decay in so many frames.
 [[nodiscard]] double rateDecayingIn(double frames, Rate rate, const Experiment& experiment);

@@ -60,7 +60,7 @@ private:
             m_job.set(to, *value);
     }
 
-    /// Each by the shortest path under which nothing was used.
+    /// Lists the unused keys. A section in which nothing was used is listed once, by its own path.
     void listIgnored(const Node& map, const std::string& prefix, std::vector<std::string>& ignored) const
     {
         for (const Entry& entry : map.entries) {
@@ -143,7 +143,7 @@ private:
                   Node::plain(isTrue(use("phi_filtering.fallback_to_all_angles"), true) ? "true" : "false"));
     }
 
-    /// Nothing for a contrast, an offset, or a parameter that the model lacks.
+    /// The job's entry for a parameter, or null for a contrast, an offset, or a parameter that the model lacks.
     Node* parameter(const std::string& written, const Node& place)
     {
         const std::map<std::string, std::string> aliases{

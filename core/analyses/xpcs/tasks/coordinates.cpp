@@ -1,6 +1,15 @@
 #include "core/analyses/xpcs/tasks/coordinates.h"
 #include <cmath>
 
+// Reparameterises a rate A·t^α + C so that the fit is closer to linear. A and α are strongly correlated unless time is
+// measured from within the data, and A and C become indistinguishable as α nears 0. With P = A·t_ref^α:
+//   Natural   (A, α, C)
+//   Pivoted   (P, α, C)                    rate = P·(t/t_ref)^α + C
+//   Bent      (b, α, a) = (P·α, α, P + C)  rate = a + b·((t/t_ref)^α − 1)/α
+// The bent form is the Box-Cox transform of time, and tends to a + b·ln(t/t_ref) as α → 0. Converting it back divides
+// by α, so |α| is kept at or above `minExponent`, a tuning choice. The Jacobians here follow from these formulas by the
+// chain rule.
+
 namespace warpfit::xpcs {
 
 Coordinates Coordinates::around(const Parameters& parameters, const std::array<bool, slopeCount>& isHeld,

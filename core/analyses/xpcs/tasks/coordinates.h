@@ -4,7 +4,7 @@
 
 namespace warpfit::xpcs {
 
-/// What stands in the place of a rate's amplitude and offset. The exponent and phi0 always stand for themselves.
+/// Which coordinates replace a rate's amplitude and offset. The exponent and phi0 are always their own coordinates.
 enum class RateForm : std::uint8_t {
     Natural,
     Pivoted, ///< the amplitude at the reference time
@@ -19,14 +19,15 @@ struct Coordinates {
     double referenceTime = 1;
     std::array<RateForm, 2> forms{};
 
-    /// The straightest in which each parameter that `isHeld` is held by holding one coordinate.
+    /// Chooses the most nearly linear form in which each parameter that `isHeld` can be fixed by fixing one coordinate.
     [[nodiscard]] static Coordinates around(const Parameters& parameters, const std::array<bool, slopeCount>& isHeld,
                                             double referenceTime);
 
     [[nodiscard]] RateForm formOf(Rate rate) const { return forms.at(rate / partsOfRate); }
     [[nodiscard]] Vector of(const Parameters& parameters) const;
     [[nodiscard]] Parameters at(const Vector& coordinates) const;
-    /// The derivatives, in the coordinates, of the amounts of a pass's slopes; and of the parameters.
+    /// Two Jacobians with respect to the coordinates. `toSlopes` is that of the basis coefficients in which a pass
+    /// takes its derivatives, and `toParameters` that of the model's parameters.
     [[nodiscard]] Square toSlopes(const Parameters& parameters) const;
     [[nodiscard]] Square toParameters(const Parameters& parameters) const;
 };

@@ -4,6 +4,18 @@
 #include <cmath>
 #include <utility>
 
+// Bounded Levenberg-Marquardt on the problem that variable projection leaves (projection.cpp). In the coordinates of
+// coordinates.h, scaled to unit curvature, a step solves
+//   (JᵀJ + λ·I)·s = Jᵀr,   and predicts that the sum of squares falls by 2·sᵀJᵀr − sᵀJᵀJ·s.
+// After an accepted step with the gain ratio ρ, λ is multiplied by max(1 − (2ρ − 1)³, 0.02). This is Nielsen's rule
+// (1999), with 0.02 in place of his 1/3. After successive rejections λ grows by 4, 8, 16 and so on. For parameters on a
+// bound, every combination of holding and releasing them is solved, and the best feasible step is taken. A step that
+// crosses a bound is shortened by bisection.
+//
+// The fit has converged when the undamped step is under 0.01 standard errors (0.003 with a robust loss), or when a
+// rejected step predicted a fall of under 1e-6 residual variances, or λ exceeds 1e12. These thresholds, the other
+// limits on λ and the floor on an exponent's scale are tuning choices.
+
 namespace warpfit::xpcs {
 namespace {
 
@@ -53,7 +65,8 @@ void VariableProjection::take(Projection projection)
 
 void VariableProjection::propose()
 {
-    // A gain of one variance is a step of one standard error. Reweighting creeps, and so is followed further.
+    // A step of one standard error lowers the sum of squares by one residual variance. Reweighting for a robust loss
+    // converges slowly, so it has a tighter tolerance.
     const bool isRobust = m_spec->loss != Loss::Linear;
     const double enough = square(isRobust ? 0.003 : 0.01) * variance();
     if (gainOf(bestMove(minDamping).slopes) < enough) {
@@ -66,7 +79,7 @@ void VariableProjection::propose()
     const Move move = bestMove(m_damping);
     double share = 1;
     m_isCutShort = !follow(move, share, m_trial.parameters);
-    if (m_isCutShort) { // to just beyond the first bound, so that it ends on that
+    if (m_isCutShort) { // bisect to just past the first bound, so that clamping lands on it
         double inside = 0;
         for (int round = 0; round < 50; ++round) {
             const double middle = (inside + share) / 2;
@@ -78,7 +91,8 @@ void VariableProjection::propose()
     m_trial.scalings = m_at.scalings(m_trial.scalings.size(), share * move.slopes);
 }
 
-/// With no amplitude the exponent changes nothing, and one of the other sign may let the amplitude grow again.
+/// If a rate's amplitude is 0, its exponent has no effect, and an exponent of the other sign may let the amplitude grow
+/// again. Proposes that once for each rate, and returns whether it did.
 bool VariableProjection::turnsFlatRateAround()
 {
     for (const Rate rate : {Diffusion, Shear}) {
@@ -109,7 +123,7 @@ VariableProjection::Move VariableProjection::solve(const Held& isHeld, double da
     Square directions = move.coordinates.toSlopes(m_best);
     Vector scales = (directions.transpose() * m_at.curvature * directions).diagonal().cwiseMax(0).cwiseSqrt();
     for (const Rate rate : {Diffusion, Shear}) {
-        // Where a rate is nearly flat, nothing else would hold its exponent back.
+        // A nearly constant rate hardly depends on its exponent, whose step would be huge without this floor.
         const double level =
             m_best[rate] * std::pow(m_referenceTime, m_best[rate + exponentPart]) + m_best[rate + offsetPart];
         const double least = 0.1 * std::abs(level) * std::sqrt(std::max(m_at.curvature(rate + 2, rate + 2), 0.0));

@@ -5,8 +5,8 @@
 
 namespace warpfit::xpcs {
 
-/// Levenberg-Marquardt from one start. Its bounds are on the parameters, but it steps in straighter coordinates, in
-/// which they are not a box.
+/// Levenberg-Marquardt from one start. The bounds are a box in the parameters, but not in the more nearly linear
+/// coordinates in which it steps.
 class VariableProjection {
 public:
     using Evaluate = std::function<Projection(const Iterate&)>;
@@ -14,15 +14,15 @@ public:
     /// `spec` must outlive this.
     VariableProjection(const FitSpec& spec, double referenceTime, Iterate start);
 
-    /// Goes on until it converges, or has evaluated so many more guesses.
+    /// Iterates until it converges, or has made `evaluations` more evaluations.
     void run(const Evaluate& evaluate, int evaluations);
 
     [[nodiscard]] bool hasConverged() const { return m_hasConverged; }
-    /// Infinite if the start gave no number.
+    /// The best residual sum of squares so far, which is infinite if the start gave no finite value.
     [[nodiscard]] double rss() const { return m_hasBest ? m_at.rss : unbounded; }
     /// The residuals' variance, roughly.
     [[nodiscard]] double variance() const;
-    /// With its best scalings.
+    /// The best parameters so far, with their optimal contrasts and offsets.
     [[nodiscard]] Iterate best() const
     {
         return {m_best, m_hasBest ? m_at.scalings(m_trial.scalings.size()) : m_trial.scalings};
@@ -36,7 +36,7 @@ private:
         Held isHeld{};
         Coordinates coordinates;
         Vector step = Vector::Zero();
-        Vector slopes = Vector::Zero(); ///< the same in a pass's directions
+        Vector slopes = Vector::Zero(); ///< the same step, in the basis of a pass's derivatives
     };
 
     void take(Projection projection);
@@ -45,13 +45,14 @@ private:
     /// Which way a parameter may not go: −1, 1, or 0 if it is on no bound.
     [[nodiscard]] int blockedWay(int index) const;
     [[nodiscard]] Move solve(const Held& isHeld, double damping) const;
-    /// The best of those that leave no bound the wrong way.
+    /// Among the steps that cross no active bound, the one that is predicted to lower the sum of squares most.
     [[nodiscard]] Move bestMove(double damping) const;
     [[nodiscard]] double gainOf(const Vector& slopes) const
     {
         return slopes.dot(2 * m_at.gradient - m_at.curvature * slopes);
     }
-    /// A share of the way, kept within the bounds. Returns whether that changed nothing.
+    /// Sets `reached` to the point a fraction `share` along the move, clamped to the bounds. Returns true if no
+    /// clamping was needed.
     bool follow(const Move& move, double share, Parameters& reached) const;
 
     const FitSpec* m_spec;
@@ -63,7 +64,7 @@ private:
     double m_growth = 4;
     double m_predicted = 0;
     bool m_hasBest = false;
-    bool m_isSure = true; ///< that the trial is to be taken
+    bool m_isSure = true; ///< whether to accept the next trial even if it is no better
     bool m_isCutShort = false;
     bool m_hasConverged = false;
     bool m_hasFailed = false;

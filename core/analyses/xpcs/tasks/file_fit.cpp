@@ -9,6 +9,11 @@
 #include <numeric>
 #include <set>
 
+// Runs an XPCS job file by file: reads the maps, fits them (least_squares.cpp), estimates the errors (uncertainty.cpp),
+// samples the posterior if the job asks for it, and assembles the result. A rate's 95% band is its value ± 1.96
+// standard errors by the delta method or, after sampling, the interval of at most 1,000 evenly spaced draws. The rates
+// are tabulated at 100 logarithmically spaced times.
+
 namespace warpfit::xpcs {
 namespace {
 
@@ -21,7 +26,7 @@ std::size_t directionsOf(const std::vector<Bin>& bins)
     return tenths.size();
 }
 
-/// So that the pictures of all maps together stay small.
+/// The side of each map's picture, chosen so that all pictures together have about 1.6 million cells at most.
 int pictureSide(std::size_t maps)
 {
     return static_cast<int>(std::clamp(std::sqrt(1.6e6 / static_cast<double>(maps)), 16.0, 512.0));
@@ -254,7 +259,7 @@ private:
         m_output.result.inputs.push_back({m_inputs[m_file].fullName(), checksumText(checksum)});
     }
 
-    /// The first file's, with the counts of all.
+    /// The first file's summary, with its counts replaced by the totals over all files.
     [[nodiscard]] Json wholeSummary() const
     {
         Json whole = m_summaries.front();

@@ -4,6 +4,13 @@
 #include "core/base/text.h"
 #include <algorithm>
 
+// The least-squares fit of one file. A multi-start search on a sample of the points (search.cpp) finds the local
+// optima. Up to three of the best are refined on all points (descent.cpp), and the lowest is kept. The residual
+// variance is RSS/(points − unknowns), from the plain residuals even under a robust loss.
+//
+// An optimum is refined if its sum of squares on the sample is within 10 residual variances of the best. Below two
+// million points, 1% of the best sum is added to that margin. These numbers are tuning choices.
+
 namespace warpfit::xpcs {
 namespace {
 
@@ -12,7 +19,8 @@ std::size_t contenders(const std::vector<VariableProjection>& optima, const MapS
 {
     if (store.sample().isEverything)
         return 1;
-    // Where passes are cheap, allow too for a model that does not suit the data, which the sample weighs differently.
+    // Where passes are cheap, the margin also allows for model misfit, which the sample weights differently from the
+    // full data.
     const VariableProjection& best = optima.front();
     const double margin = 10 * best.variance() + (store.points() < 2'000'000 ? 0.01 * best.rss() : 0);
     return std::min<std::size_t>(
@@ -69,7 +77,7 @@ LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec)
     if (spec.loss != Loss::Linear)
         found.at = passes.withCurvature(found.best, Loss::Linear);
     found.variance = (found.at.rss + (spec.loss == Loss::Linear ? 0 : found.at.scalingGain)) / found.degrees;
-    found.best.parameters = withWrappedAngle(found.best.parameters, spec); // half a turn changes no sum
+    found.best.parameters = withWrappedAngle(found.best.parameters, spec); // the model has a period of 180°
     for (const VariableProjection& optimum : optima)
         found.optima.push_back({withWrappedAngle(optimum.best().parameters, spec), optimum.rss()});
     return found;

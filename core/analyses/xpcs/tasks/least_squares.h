@@ -6,16 +6,16 @@ namespace warpfit::xpcs {
 
 struct Optimum {
     Parameters parameters;
-    double rss; ///< or the robust loss, on the search's sample
+    double rss; ///< the sum of squares or the robust loss, on the search's sample
 };
 
 struct LeastSquares {
     Iterate best;
-    Projection at; ///< under the linear loss
+    Projection at; ///< the sums at `best`, under the linear loss
     double degrees = 0;
     double variance = 0; ///< of the residuals
     bool hasConverged = false;
-    std::vector<Optimum> optima; ///< that the search found, the best first
+    std::vector<Optimum> optima; ///< the search's local optima, best first
 };
 
 /// Searches the sample, and then fits all points. Throws InputError if the maps have too few.

@@ -6,17 +6,22 @@
 #include "core/engine/typed_stage.h"
 #include <cstring>
 
+// Runs the pass of kernel/pass.h over all maps, for one or several parameter sets. It fills each set's tables, has the
+// dispatcher compute the sums band by band, adds them up for each map, and applies variable projection
+// (projection.cpp). The times per item in `planFor` are rough cost estimates for scheduling, and do not enter the sums.
+
 namespace warpfit::xpcs {
 namespace {
 
-/// One band's sums of products, each to a hundred-thousandth of its terms' sizes. Over 10 million points that moves an
-/// estimate by less than the benchmark's 0.05 standard errors.
+/// Prepares one band's sums for comparison between devices. Each must agree to 1e-5 of the product of its two terms'
+/// norms. Over 10 million points, that moves an estimate by less than the benchmark's 0.05 standard errors.
 SampleItem sampleItemOf(std::span<const double> sums, std::size_t iterate)
 {
     const double points = sums[sumIndex(One, One)];
     SampleItem item{
         .key = static_cast<std::int64_t>(iterate), .values = {sums.begin(), sums.end()}, .isTelling = points > 0};
-    // A slope's own square may not have been summed, so its size is bounded by its products with the first terms.
+    // A derivative's square may not have been summed, so its norm is bounded from below by its products with the first
+    // three terms (Cauchy-Schwarz).
     std::array<double, termCount> sizes{};
     for (int i = 0; i < termCount; ++i) {
         sizes[i] = std::sqrt(sums[sumIndex(i, i)]) + (i < FirstSlope ? 1e-6 * std::sqrt(points) : 0);
@@ -142,7 +147,7 @@ private:
     Passes& m_passes;
     const MapStore& m_store;
     Pass m_pass;
-    std::vector<Numbers> m_sums; ///< by guess
+    std::vector<Numbers> m_sums; ///< one for each iterate
 };
 
 Passes::Passes(const MapStore& store, const FitSpec& spec, const MapFactories& kernels, RunContext& context)

@@ -13,21 +13,21 @@ namespace warpfit::xpcs {
 /// Full passes over a store, on the job's device. A block is one band of one map.
 class Passes {
 public:
-    /// All must outlive this.
+    /// All the arguments must outlive this object.
     Passes(const MapStore& store, const FitSpec& spec, const MapFactories& kernels, RunContext& context);
 
-    /// Of one pass at so many guesses.
+    /// The plan for one pass that evaluates `iterates` parameter sets.
     [[nodiscard]] static StagePlan planFor(const Experiment& experiment, std::size_t valueBytes, bool isResident,
                                            std::int64_t iterates);
 
-    /// With all that least squares needs.
+    /// Makes one pass that includes JᵀJ, as least squares needs.
     [[nodiscard]] Projection withCurvature(const Iterate& iterate, Loss loss);
-    /// One pass that serves all the guesses, each on its own shard. The projections have no curvature. A checkpoint
-    /// does not keep it.
+    /// Makes one pass for all the iterates, each on its own shard. The projections have gradients but no JᵀJ. The pass
+    /// is not saved in a checkpoint.
     [[nodiscard]] std::vector<Projection> withSlopes(const std::vector<Iterate>& iterates);
 
     [[nodiscard]] std::int64_t count() const { return m_count; }
-    /// Counts those that an earlier run made, and that this one is spared.
+    /// Adds to the count the passes that an earlier run made before its checkpoint.
     void countAsMade(std::int64_t passes) { m_count += passes; }
     [[nodiscard]] const MapStore& store() const { return m_store; }
     [[nodiscard]] RunContext& context() const { return m_context; }
@@ -36,7 +36,7 @@ private:
     class PassStage;
 
     [[nodiscard]] std::vector<Projection> run(const Pass& pass, std::span<const Iterate> iterates);
-    /// They are kept from pass to pass, and with them a GPU's copy of the maps.
+    /// A slot's kernels are kept from pass to pass, and with them a GPU's copy of the maps.
     [[nodiscard]] MapKernels& kernelsFor(Slot& slot);
 
     const MapStore& m_store;

@@ -1,6 +1,16 @@
 #include "core/analyses/xpcs/tasks/projection.h"
 #include <cmath>
 
+// Variable projection (Golub and Pereyra 1973). The model c2 = offset + contrast·f(θ) is linear in the offset and
+// contrast, so for given θ they follow from a regression on X = [1, f]. With P the projection orthogonal to X, G =
+// ∂f/∂θ and c the best contrast, the remaining problem in θ has
+//   RSS = rᵀP·r,   Jᵀr = c·GᵀP·r,   JᵀJ = c²·GᵀP·G.
+// The gradient is exact, and JᵀJ uses Kaufman's (1975) simplified Jacobian. All of these come from a pass's matrix of
+// summed products, by eliminating first the constant and then f. The posterior also needs ln det XᵀX and its gradient.
+//
+// The small constants guard against rounding. f counts as constant if its centred sum of squares is at most 1e-13 of
+// the uncentred one, or at most 1e-40. The RSS is at least 1e-14 of the sum from which it was subtracted.
+
 namespace warpfit::xpcs {
 namespace {
 
@@ -17,7 +27,7 @@ Products productsOf(const double* sums, const Parameters& factors)
     return products;
 }
 
-/// Takes the constant and then the shape out of all the other terms.
+/// Regresses the constant and then the shape f out of all the other terms, and adds the group to `whole`.
 void addGroup(Products products, Scaling provisional, Projection& whole)
 {
     Group& group = whole.groups.emplace_back(Group{.best = provisional});
@@ -90,7 +100,7 @@ Projection project(const Experiment& experiment, const Iterate& iterate, std::sp
     }
     if (sharesScaling)
         addGroup(shared, iterate.scalings.front(), whole);
-    // What is left below that is rounding.
+    // The difference cancels for a near-perfect fit, and anything below this floor is rounding error.
     whole.rss = std::max(provisionalLoss - whole.scalingGain, 1e-14 * provisionalLoss);
     return whole;
 }

@@ -9,11 +9,11 @@
 
 namespace warpfit::xpcs {
 
-/// In the directions of a pass's slopes, unless it is said otherwise.
+/// Vectors and matrices are in the basis of a pass's derivatives (see kernel/model.h), unless stated otherwise.
 using Vector = Eigen::Matrix<double, slopeCount, 1>;
 using Square = Eigen::Matrix<double, slopeCount, slopeCount>;
 
-/// What a pass is made at.
+/// The point at which a pass evaluates the model.
 struct Iterate {
     Parameters parameters{};
     std::vector<Scaling> scalings; ///< provisional; by map
@@ -22,29 +22,29 @@ struct Iterate {
 
 /// One map, or all of them if they share their scaling.
 struct Group {
-    int rank = 0; ///< of its scaling: 0 with no points, and 1 if the model is flat
+    int rank = 0; ///< the rank of X: 2, or 1 if the model is constant, or 0 with no points
     Scaling best;
     Eigen::Matrix2d inverse = Eigen::Matrix2d::Zero(); ///< (XᵀX)⁻¹, for X = [1, f]
     Eigen::Matrix<double, 2, slopeCount> response =
-        Eigen::Matrix<double, 2, slopeCount>::Zero(); ///< of the offset and contrast to a step
+        Eigen::Matrix<double, 2, slopeCount>::Zero(); ///< the change of the offset and contrast per step
     Square curvature = Square::Zero();                ///< JᵀJ
     Vector gradient = Vector::Zero();                 ///< Jᵀr
 };
 
 struct Projection {
     std::vector<Group> groups;
-    double weight = 0;      ///< the points, under the linear loss
-    double rss = 0;         ///< with the best scalings; under a robust loss, a bound on that from above
-    double scalingGain = 0; ///< by which the provisional ones were worse
+    double weight = 0;      ///< the sum of the weights; under the linear loss, the number of points
+    double rss = 0;         ///< with the best scalings; under a robust loss, an upper bound on the loss
+    double scalingGain = 0; ///< how much lower that is than with the provisional scalings
     Square curvature = Square::Zero();
     Vector gradient = Vector::Zero();
-    double logDeterminant = 0; ///< of all the XᵀX
+    double logDeterminant = 0; ///< ln det XᵀX, summed over the groups
     Vector logDeterminantSlope = Vector::Zero();
 
     [[nodiscard]] const Group& groupOf(std::size_t map) const { return groups[groups.size() == 1 ? 0 : map]; }
-    /// The points less the contrasts and offsets.
+    /// The degrees of freedom: the number of points less the number of contrasts and offsets.
     [[nodiscard]] double degrees() const;
-    /// Each map's, as they would be after a step.
+    /// Each map's best offset and contrast, predicted to first order after `step`.
     [[nodiscard]] std::vector<Scaling> scalings(std::size_t maps, const Vector& step = Vector::Zero()) const;
 };
 

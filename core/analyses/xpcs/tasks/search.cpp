@@ -5,10 +5,19 @@
 #include <algorithm>
 #include <cmath>
 
+// A multi-start search for the least-squares optima, on the store's sample of pairs of frames. The first start is the
+// job's. In each of the others, a rate's level corresponds to a decay time that is log-uniform between half the
+// shortest lag and twice the window. Exponents are uniform within ±1.2 and phi0 within ±90°, shifted to fit the bounds.
+//
+// Every start gets 7 Levenberg-Marquardt evaluations. The best quarter (at least six) goes on to 21, and the best
+// quarter of those to convergence. Fits whose sums of squares differ by under 0.01 residual variances count as one.
+// These numbers, and the default of 160 starts (32 without flow), are tuning choices.
+
 namespace warpfit::xpcs {
 namespace {
 
-/// The median of the lowest and of the highest tenth, near enough for a robust loss to start from.
+/// A rough offset and contrast for a robust loss to start from. The offset is the values' 20th percentile, and the
+/// contrast is the distance from there to the 90th.
 Scaling roughScaling(std::span<const Numbers> maps)
 {
     Numbers values;
@@ -46,7 +55,7 @@ Projection sumSample(const MapStore& store, const FitSpec& spec, const Iterate& 
     return project(experiment, iterate, sums, spec.sharesScaling, spec.loss);
 }
 
-/// With rates that the window can resolve. The bounds say nothing of those.
+/// Draws a start whose rates the time window can resolve. The bounds are no guide to that range, so they only clamp it.
 Parameters randomStart(const FitSpec& spec, const Selection& selection, std::uint32_t number)
 {
     const Experiment& experiment = selection.experiment;
@@ -101,7 +110,7 @@ std::vector<VariableProjection> searchSample(const MapStore& store, const FitSpe
             Iterate{number == 0 ? givenStart(spec, experiment) : randomStart(spec, store.selection(), number),
                     scalings});
 
-    // The better quarter goes on, twice.
+    // After each of the first two stages, only the best quarter of the fits goes on.
     int taken = 0;
     for (const int until : {7, 21, spec.maxIterations}) {
         const int evaluations = std::max(std::min(until, spec.maxIterations) - taken, 0);

@@ -4,12 +4,21 @@
 #include <algorithm>
 #include <cmath>
 
+// The standard errors of a least-squares fit. The covariance is σ²·(JᵀJ)⁺, computed in the coordinates of coordinates.h
+// scaled to unit curvature. The error of a derived quantity with gradient g is √(gᵀ·covariance·g), by the delta method.
+//
+// That assumes independent residuals. The jackknife over the n maps allows for correlation within a map. Leaving out
+// map k moves the fit, up to sign, by one Gauss-Newton step:
+//   δₖ = (JᵀJ − JₖᵀJₖ)⁺·Jₖᵀrₖ,   jackknife covariance = (n − 1)/n · Σ (δₖ − mean δ)·(δₖ − mean δ)ᵀ.
+// Three thresholds are tuning choices. Eigenvalues under 1e-11 count as 0, a quantity is unidentified if over 1e-4 of
+// its gradient's length lies in that null space, and the jackknife needs six maps.
+
 namespace warpfit::xpcs {
 namespace {
 
 constexpr int minJackknifeMaps = 6;
 
-/// For a curvature whose diagonal is at most 1.
+/// The pseudo-inverse of a curvature matrix that is scaled so that its diagonal is at most 1.
 Square pseudoInverse(const Square& curvature, Square* nullSpace = nullptr)
 {
     const Eigen::SelfAdjointEigenSolver<Square> eigen(curvature);

@@ -8,7 +8,8 @@ namespace warpfit::xpcs {
 /// The covariance of a least-squares fit, and the jackknife's over its maps.
 class Uncertainty {
 public:
-    /// Both are NaN where the data say nothing, and the second where there is no jackknife.
+    /// Both errors are NaN for a quantity that the data do not determine. The second is also NaN if there is no
+    /// jackknife.
     struct Errors {
         double plain = notANumber;
         double jackknife = notANumber;
@@ -18,20 +19,20 @@ public:
 
     [[nodiscard]] Errors ofParameter(int index) const;
     [[nodiscard]] Errors ofRate(Rate rate, const RateAt& at) const;
-    /// Of a group's offset (0) or contrast (1).
+    /// The standard error of a group's offset (`which` = 0) or contrast (1).
     [[nodiscard]] double ofScaling(const Group& group, int which) const;
-    /// Of the parameters; NaN for one whose error is.
+    /// The parameters' covariance. The row and column of an undetermined parameter are NaN.
     [[nodiscard]] Square covariance() const;
 
 private:
-    /// Of a quantity with this gradient in the scaled coordinates.
+    /// The errors of a quantity that has this gradient in the scaled coordinates.
     [[nodiscard]] Errors errorsOf(const Vector& gradient) const;
 
     double m_variance;
-    Square m_toSlopes; ///< from coordinates that are scaled to unit curvature
+    Square m_toSlopes; ///< the Jacobian from coordinates that are scaled to unit curvature
     Square m_toParameters;
     Square m_covariance;
-    Square m_nullSpace; ///< as a projection
+    Square m_nullSpace; ///< the projection onto the directions that the data do not determine
     std::optional<Square> m_jackknife;
 };
 
