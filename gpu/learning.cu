@@ -2,6 +2,9 @@
 
 #include "gpu/launch.cuh"
 
+// Runs the training steps of core/analyses/power/neural/learning.h on a GPU. Each element-wise operation or matrix
+// product is one launch that covers all its shards, and the optimiser state stays on the device between steps.
+
 namespace warpfit::gpu {
 namespace {
 
@@ -18,7 +21,7 @@ struct InEachShard {
     }
 };
 
-/// A thread for each element. The matrices are so small that they stay in the caches.
+/// A matrix product with a thread for each element. The matrices are small enough to stay in the caches.
 template <Turn turn>
 struct Multiply {
     Matrix left;
@@ -41,6 +44,7 @@ struct Multiply {
     }
 };
 
+/// The `Device` of learning.h that works on the first `shards` shards.
 struct FirstShards {
     CudaSlot* slot;
     int shards;

@@ -9,18 +9,23 @@
 #include <algorithm>
 #include <new>
 
+// Runs the trial kernels of core/analyses/power/kernel on a GPU, with one lane in each thread and a separate kernel for
+// each method. Threads add their integer sums atomically, so the totals do not depend on their order. Long trials pause
+// and resume across launches, and those that are still too long for a launch are run on the CPU.
+
 namespace warpfit::gpu {
 namespace {
 
 using namespace power;
 
-/// Each task has `threadsPerTask` threads in a row, and each of those takes every `threadsPerTask`th of its trials.
+/// Each task has `threadsPerTask` consecutive threads, and each thread takes every `threadsPerTask`th trial of its
+/// task.
 template <Method method, class Weight>
 struct RunTrials {
     const TrialTask* tasks;
     const TrialArrays* arrays;
     int threadsPerTask;
-    float* scratch; ///< interleaved
+    float* scratch; ///< interleaved across the threads
     std::ptrdiff_t threads;
     // These are for methods that can pause, whose threads take one trial each.
     void* paused = nullptr;
@@ -80,7 +85,8 @@ struct RunTrials {
     }
 };
 
-/// Where trials are so cheap that adding up would show, a thread takes several. Those are never too long for a launch.
+/// A thread takes several trials if they are so cheap that adding up the sums would take a noticeable share of the
+/// time. Such trials are never too long for a launch.
 int trialsPerThread(const TrialTask& task)
 {
     const TrialSchedule& schedule = task.design.schedule;
@@ -166,7 +172,7 @@ private:
         for (const TrialTask& task : batch.tasks) {
             if (task.method != method)
                 continue;
-            // Short tasks share warps, and longer ones have whole ones.
+            // Tasks with few trials share warps; the others get whole warps.
             const int perWarp = trialsPerThread(task) * threadsPerWarp;
             const int threads = std::min((task.count + perWarp - 1) / perWarp * threadsPerWarp, task.count);
             work.threadsPerTask = std::max(work.threadsPerTask, threads);
@@ -212,10 +218,10 @@ private:
 
     CudaSlot& m_slot;
     std::unique_ptr<TrialKernels> m_onCpu;
-    const TrialTask* m_tasks = nullptr; ///< these two are on the card
+    const TrialTask* m_tasks = nullptr; ///< this and the next point to device memory
     const TrialArrays* m_arrays = nullptr;
     std::vector<TrialRange> m_tooLong;
-    std::vector<std::int64_t> m_sums; ///< these two are for output that is from both devices
+    std::vector<std::int64_t> m_sums; ///< this and the next hold output merged from the GPU and the CPU
     std::vector<float> m_values;
 };
 

@@ -32,7 +32,7 @@ constexpr std::array cases{Case{"power_ancova", "", ancova, 0.7943, 100'000'000}
                            Case{"power_mcmc", "binary", logistic, 0.735, sampledTrials, PosteriorEngine::Mcmc, 0.03},
                            Case{"power_neural", "", ancova, 0.7943, 20'000'000, PosteriorEngine::Neural, 0.025}};
 
-/// On the CPU, so that every device is given the same one.
+/// Trains the network on the CPU, so that every device is given the same one.
 std::shared_ptr<const Network<float>> networkFor(const Settings& settings, const std::stop_token& stop)
 {
     CpuRun cpu(Performance::automatic(), stop);
@@ -67,7 +67,7 @@ public:
         m_trials = static_cast<double>(items);
         const Tally tally = stage.takeTallies().front();
         m_power = tally.power();
-        // Rounding sends two devices' chains apart, which tips trials near the threshold.
+        // Rounding makes two devices' chains diverge, which changes the decisions of trials near the threshold.
         m_compared = m_benchmark.options.engine == PosteriorEngine::Mcmc
                          ? tally[Sum::Probability] / probabilityUnits / m_trials
                          : m_power;

@@ -17,7 +17,7 @@ struct DataSums {
     double meanOutcome = 0;
     double meanCovariate = 0;
     double covariateSd = 0;
-    // Of the least-squares fit:
+    // These four describe the least-squares fit of the outcome on the arm and the covariate.
     double spread = 0; ///< the covariate's sum of squares within arms
     double slope = 0;
     double residualSquares = 0;

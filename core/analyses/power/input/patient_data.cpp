@@ -14,7 +14,7 @@ namespace {
 using tables::DataColumn;
 using tables::DataTable;
 
-/// "'a', 'b' or 'c'"
+/// Lists labels for a message, as in "'a', 'b' or 'c'".
 std::string listed(std::vector<std::string> labels)
 {
     constexpr std::size_t maxListed = 8;
@@ -89,7 +89,7 @@ private:
             concat("column ", inQuotes(source.name), " has ", inQuotes(source.text(row)), ", but ", wanted, "."));
     }
 
-    /// The first few, in the order in which they appear.
+    /// The first few labels in a column, in the order in which they appear.
     [[nodiscard]] std::vector<std::string> labelsIn(const DataColumn& source) const
     {
         std::vector<std::string> labels;
@@ -179,7 +179,7 @@ private:
     std::vector<std::size_t> m_dropped;
 };
 
-/// A slip in one cell of the arm column makes an arm of its own.
+/// Warns of very small arms, because a typing error in one cell of the arm column creates a new arm.
 void warnOfTinyArms(const DataSet& set, std::vector<std::string>& warnings)
 {
     for (int arm = 0; arm < std::ssize(set.arms); ++arm) {

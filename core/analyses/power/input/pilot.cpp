@@ -5,11 +5,21 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 
+// Estimates true values from a pilot study, without priors, on the scale of the linear predictor.
+//
+// A linear model is fitted by least squares (analysis of covariance), with σ² = residual sum of squares / degrees of
+// freedom. A binary arm's level is ln(events/non-events), and a survival arm's is ln(events/time at risk). An effect is
+// a treated arm's level less the control's. The covariate's coefficient is per SD of the covariate.
+//
+// With a covariate, a logistic regression is fitted by Newton's method, with steps scaled so that no coefficient moves
+// by more than 2, until a step is shorter than 10⁻¹⁰. The data count as separated if a coefficient reaches 30 in size
+// or 50 iterations do not converge. These limits are tuning choices.
+
 namespace warpfit::power {
 namespace {
 
-/// Logistic regression by Newton's method, from the arms' crude log odds. The slope comes last. All is NaN if the data
-/// are separated.
+/// Fits the logistic regression, starting from the arms' crude log odds. Returns each arm's level and then the slope,
+/// or all NaN if the data are separated.
 Eigen::VectorXd adjustedLevels(const DataSet& set, const DataSums& sums, const Numbers& crude)
 {
     const Eigen::Index arms = std::ssize(crude);

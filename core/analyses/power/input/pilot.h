@@ -12,7 +12,7 @@ struct Pilot {
     double covariate = notANumber; ///< per SD
     double sigma = notANumber;
 
-    /// By least squares or maximum likelihood.
+    /// Estimates by least squares for a linear model, and by maximum likelihood for the others.
     [[nodiscard]] static Pilot estimate(const DataSet& set, Family family);
 
     [[nodiscard]] Json json() const;

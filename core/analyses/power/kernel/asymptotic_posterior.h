@@ -1,6 +1,19 @@
 #pragma once
 
 // An effect's posterior by Barndorff-Nielsen's r* (DiCiccio and Martin 1991), whose error falls as n^−3/2.
+//
+// Let ℓ be the log posterior, b its mode, and b_m its mode with the effect θ held at the margin m. Then
+//   P(θ > m) ≈ Φ(r*),   r* = r + ln(q/r)/r,
+//   r = sign(θ(b) − m)·√(2·(ℓ(b) − ℓ(b_m))),   q = ∂ℓ/∂θ(b_m)·√(|J_other(b_m)|/|J(b)|),
+// where J is the negated Hessian, and J_other is J without the row and column of θ.
+//
+// For the summary, a cubic θ = c₀ + c₁z + c₂z² + c₃z³ in the normal score z = −r* is fitted through four points. With z
+// standard normal, its mean is c₀ + c₂ and its variance is (c₁ + 3c₃)² + 2c₂² + 6c₃².
+//
+// The approximation is used only with at least 3 events (and, if binary, 3 non-events) in each arm, or 12·(arms + 1)
+// patients if sigma is estimated, and only if the priors pass `priorsAreGentle`. These limits, the four points (±0.9
+// and ±2.4 SDs) and the cap of 10 SDs on the margin's distance are tuning choices. docs/power_methods.md gives the
+// accuracy that the tests require.
 
 #include "core/analyses/power/kernel/mode.h"
 
@@ -9,14 +22,14 @@ namespace warpfit::power {
 template <class V>
 class AsymptoticPosterior {
 public:
-    /// Both must outlive this.
+    /// `density` and `top` must outlive this object.
     WARPFIT_NOINLINE AsymptoticPosterior(const Density<V>& density, const Mode<V>& top)
         : m_density(density), m_top(top), m_factors(top.at.exact),
           m_regular(top.converged && m_factors.isPositive() && hasEnoughData() && priorsAreGentle())
     {
     }
 
-    /// Where the posterior is near enough to normal.
+    /// The lanes in which the posterior is near enough to normal for r*.
     [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> isRegular() const { return m_regular; }
 
     /// The z with P(θ > margin) = Φ(z); NaN where that cannot be found.
@@ -34,7 +47,8 @@ public:
         return select(near, fma((offset + reach) / (reach + reach), rootAt(i, reach, near) - root, root), root);
     }
 
-    /// From the cubic through four values of the effect as a function of its normal score. NaN as above.
+    /// The summary, from a cubic through four values of the effect as a function of its normal score. It is NaN where
+    /// r* cannot be found.
     [[nodiscard]] WARPFIT_NOINLINE Summary<V> summary(int effect, MaskOf<V> lanes) const
     {
         const int i = FirstEffect + effect;
@@ -50,7 +64,7 @@ public:
             for (int k = 3; k >= order; --k)
                 terms[k] = (terms[k] - terms[k - 1]) / (z[k] - z[k - order]);
         }
-        for (int order = 2; order >= 0; --order) { // multiplied out
+        for (int order = 2; order >= 0; --order) { // converts to the coefficients of powers of z
             for (int k = order; k < 3; ++k)
                 terms[k] = fma(-z[order], terms[k + 1], terms[k]);
         }
@@ -63,7 +77,8 @@ public:
     }
 
 private:
-    /// In SDs. In large trials float needs a wider one, and r* is straight enough to allow it.
+    /// The half-width, in SDs, of the interval around the mode in which r* is interpolated. Rounding error calls for a
+    /// wider interval in large trials, where r* is also nearly linear.
     [[nodiscard]] WARPFIT_HOST_DEVICE V berth() const
     {
         return clamp(V(0.01F) * sqrt(m_density.patients()), V(0.25F), V(1.0F));
@@ -83,7 +98,8 @@ private:
         return enough;
     }
 
-    /// A narrow t prior can give a second mode, and so can a conflict with any prior that a larger sigma would settle.
+    /// False where the priors may make the posterior far from normal. A narrow t prior can give a second mode, and so
+    /// can a conflict between the data and any prior, if a larger sigma would explain it.
     [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> priorsAreGentle() const
     {
         const bool isLinear = m_density.model().family == Family::Linear;

@@ -1,7 +1,20 @@
 #pragma once
 
-// The joint posterior density of any of the models. Arm and covariate are centred, so that the intercept is the mean
-// of η over the patients, which is what its prior is about.
+// The joint log posterior density of every model, with its gradient and Hessian.
+//
+// The linear predictor of a patient in arm a with covariate x is
+//   η = intercept + θ_a − Σ s_k·θ_k + slope·(x − x̄),
+// where θ_0 = 0 and s_k is arm k's share of the patients. Since arm and covariate are centred, the intercept is the
+// mean of η over the patients, which is what its prior refers to. The log likelihoods are
+//   linear:       −n·ln σ − Σ (y − η)²/(2σ²)
+//   logistic:     Σ [y·η − ln(1 + e^η)]
+//   exponential:  Σ over the arms of [events·η − exposure·e^η].
+// Each coefficient has an independent t, normal or flat prior. Sigma is parameterised by its logarithm, in which
+// Jeffreys's prior is flat; any other prior on it gains the Jacobian term ln σ.
+//
+// To keep single precision, each arm's likelihood is written relative to a level near its maximum. Half an event (and
+// for survival a tenth of a patient's mean exposure) is added to keep that level finite, which does not change the
+// posterior. Exponents are limited to 60 to avoid overflow. The factors 2 and 0.1 in `addPrior` are tuning choices.
 
 #include "core/analyses/power/kernel/logistic_arm.h"
 #include "core/analyses/power/kernel/student_posterior.h"
@@ -9,7 +22,7 @@
 
 namespace warpfit::power {
 
-/// `LogSigma` is ln(σ/`Density::sigmaUnit()`). Those that a model lacks stay 0.
+/// Indices of the coefficients. `LogSigma` is ln(σ/`Density::sigmaUnit()`). Coefficients that a model lacks stay 0.
 enum Coefficient : std::uint8_t { Intercept, Slope, LogSigma, FirstEffect };
 constexpr int coefficientCount = FirstEffect + maxEffects;
 
@@ -20,7 +33,7 @@ using Hessian = SymmetricMatrix<V, coefficientCount>;
 template <class V>
 using Factors = Cholesky<V, coefficientCount>;
 
-/// Of the log posterior. Hessians are negated.
+/// The derivatives of the log posterior. The Hessians are negated.
 template <class V>
 struct Curvature {
     Coefficients<V> gradient;
@@ -34,7 +47,7 @@ WARPFIT_HOST_DEVICE V logPrior(const Prior& prior, V fromLocation)
     return prior.isFlat() ? V(0.0F) : logStudent(fromLocation * V(1 / prior.scale), prior.degrees);
 }
 
-/// The negated second derivative of that.
+/// The negated second derivative of `logPrior`.
 template <class V>
 WARPFIT_HOST_DEVICE V priorCurvature(const Prior& prior, V fromLocation)
 {
@@ -45,7 +58,7 @@ WARPFIT_HOST_DEVICE V priorCurvature(const Prior& prior, V fromLocation)
 template <class V>
 class Density {
 public:
-    /// Both must outlive this.
+    /// `model` and `statistics` must outlive this object.
     WARPFIT_NOINLINE Density(const Model& model, const SufficientStatistics<V>& statistics)
         : m_model(model), m_data(statistics), m_total(totalOf(&ArmData<V>::patients, model, statistics)), m_centre(0.0F)
     {
@@ -72,7 +85,7 @@ public:
         return coefficient == LogSigma ? m_model.estimatesSigma() : coefficient < FirstEffect + m_model.effects();
     }
 
-    /// `LogSigma` gets that of sigma itself.
+    /// A coefficient's prior. For `LogSigma` it is the prior of sigma itself, not of its logarithm.
     [[nodiscard]] WARPFIT_HOST_DEVICE Prior prior(int coefficient) const
     {
         if (!has(coefficient))
@@ -83,7 +96,7 @@ public:
                                           : (coefficient == Slope ? m_model.covariate : m_model.intercept);
     }
 
-    /// Near where the likelihood is highest.
+    /// A rough maximum-likelihood estimate, from which to start Newton's method.
     [[nodiscard]] WARPFIT_HOST_DEVICE Coefficients<V> estimate() const
     {
         auto beta = Coefficients<V>::filled(V(0.0F));
@@ -111,7 +124,8 @@ public:
         return m_model.family == Family::Linear ? exp(V(-2.0F) * logSigma) / square(m_sigmaUnit) : V(1.0F);
     }
 
-    /// An arm's log likelihood, near 0 at its highest, unless the model keeps covariates.
+    /// An arm's log likelihood, shifted to be near 0 at its maximum. A model that keeps covariates uses `LogisticArm`
+    /// instead.
     [[nodiscard]] WARPFIT_HOST_DEVICE V armLog(int index, Line<V> line, V precision) const
     {
         const ArmData<V>& arm = m_data.arms[index];
@@ -120,14 +134,14 @@ public:
         const V step = line.level - m_levels[index];
         if (m_model.family == Family::Exponential)
             return fma(arm.events, step, -m_expected[index] * expm1(min(step, V(60.0F))));
-        // With events and non-events named so that the step is downward, nothing overflows.
+        // Swapping events and non-events where needed makes the step negative, so that nothing overflows.
         const MaskOf<V> rises = step > V(0.0F);
         const V events = select(rises, arm.patients - arm.events, arm.events);
         const V rate = select(rises, V(1.0F) - m_expected[index], m_expected[index]);
         return -fma(events, abs(step), arm.patients * log1p(rate * expm1(-min(abs(step), V(60.0F)))));
     }
 
-    /// The terms of the log posterior that hold only the slope and sigma.
+    /// The terms of the log posterior that depend only on the slope and sigma.
     [[nodiscard]] WARPFIT_HOST_DEVICE V sharedLog(V slope, V logSigma) const
     {
         V sum = logPrior(prior(Slope), slope - V(m_model.covariate.location));
@@ -150,7 +164,8 @@ public:
         return sum;
     }
 
-    /// The log posterior and its gradient, from one pass over the patients. Beyond some thousands of those, use `rise`.
+    /// The log posterior and its gradient, from one pass over the patients. With more than some thousands of patients
+    /// the value loses precision; take it from `rise` instead.
     [[nodiscard]] WARPFIT_NOINLINE V logWithGradient(const Coefficients<V>& beta, Coefficients<V>& gradient) const
     {
         V sum = logOfSums(beta);
@@ -182,7 +197,8 @@ private:
         }
     }
 
-    /// Likelihoods are written around a level near the arm's own, where float keeps their differences.
+    /// Chooses the level, near the arm's own estimate, relative to which its likelihood is written, so that differences
+    /// keep their precision in a float.
     WARPFIT_HOST_DEVICE void placeArm(int index)
     {
         const ArmData<V>& arm = m_data.arms[index];
@@ -205,7 +221,7 @@ private:
         return fma(m_data.slope - line.slope, m_data.arms[arm].meanCovariate - m_centre, m_levels[arm] - line.level);
     }
 
-    /// All of the log posterior that does not go patient by patient.
+    /// The terms of the log posterior that need no loop over the patients.
     [[nodiscard]] WARPFIT_NOINLINE V logOfSums(const Coefficients<V>& beta) const
     {
         V sum = sharedLog(beta[Slope], beta[LogSigma]) +
@@ -291,8 +307,8 @@ private:
         }
     }
 
-    /// A t prior's tails curve the wrong way. Where it outweighs the data, steps are therefore those of the EM
-    /// algorithm.
+    /// Adds a coefficient's prior. A t prior's log density is convex in its tails, so unless the data outweigh it,
+    /// `steering` takes the precision of the matching normal, which gives the steps of the EM algorithm.
     WARPFIT_HOST_DEVICE void addPrior(int i, V offset, Curvature<V>& at) const
     {
         const V belief = matchingPrecision(offset, V(prior(i).scale), prior(i).degrees);
@@ -305,11 +321,11 @@ private:
     const Model& m_model;
     const SufficientStatistics<V>& m_data;
     V m_total;
-    V m_centre; ///< of the covariate
+    V m_centre; ///< the covariate's mean
     V m_sigmaUnit;
     V m_shares[maxArms];
     V m_levels[maxArms];
-    V m_expected[maxArms]; ///< at that level: the rate of a binary outcome, or the count of events
+    V m_expected[maxArms]; ///< at `m_levels`: a binary outcome's rate, or the expected number of events
 };
 
 } // namespace warpfit::power

@@ -1,7 +1,7 @@
 #pragma once
 
-// One condition of a trial, as plain structs that kernels can read. A linear model's outcome is in a unit near its
-// sigma, and time is in mean gaps between patients, so that float suits both.
+// One condition of a trial, as plain structs that kernels can read. To keep numbers well scaled for single precision, a
+// linear model's outcome is in a unit near its sigma, and time is in mean gaps between patients.
 
 #include "core/math/launch_budget.h"
 
@@ -28,7 +28,7 @@ enum class Family : std::uint8_t { Linear, Logistic, Exponential };
 
 enum class SigmaPrior : std::uint8_t {
     Jeffreys,
-    Known,   ///< to be the location of `Model::sigma`
+    Known,   ///< sigma is the location of `Model::sigma`
     Density, ///< the part of `Model::sigma` above 0
 };
 
@@ -53,7 +53,7 @@ struct Model {
     {
         return family == Family::Logistic && hasCovariate;
     }
-    /// Whether all else integrates out to leave each effect a Student t likelihood.
+    /// Whether the other parameters integrate out and leave each effect with a Student t likelihood.
     [[nodiscard]] WARPFIT_HOST_DEVICE bool isStudent() const
     {
         return family == Family::Linear && intercept.isFlat() && (!hasCovariate || covariate.isFlat()) &&
@@ -63,17 +63,17 @@ struct Model {
 
 enum class Distribution : std::uint8_t { Fixed, Normal, Student, Uniform, LogNormal, Gamma, Beta, LogUniform };
 
-/// From the way a number is given to the linear predictor's scale.
+/// The transformation from the scale on which a job gives a number to that of the linear predictor.
 enum class Link : std::uint8_t { Identity, Log, Logit, MedianToLogHazard };
 
 /// A true value, or the design prior that it is drawn from.
 struct Quantity {
     Distribution distribution = Distribution::Fixed;
     Link link = Link::Identity; ///< applied to draws
-    float a = 0;                ///< the arguments, as they are written; or the value
+    float a = 0;                ///< a, b and c are the distribution's arguments; a is the value if fixed
     float b = 0;
     float c = 0;
-    float scale = 1; ///< of draws
+    float scale = 1; ///< multiplies draws under the identity link
 };
 
 struct Truth {
@@ -81,14 +81,14 @@ struct Truth {
     Quantity covariate;
     Quantity sigma{.a = 1};
     Quantity effects[maxEffects];
-    bool sharesEffect = true;      ///< so that one draw serves all treated arms
-    bool effectsAreLevels = false; ///< from which the intercept is still to be subtracted
+    bool sharesEffect = true;      ///< one draw serves all treated arms
+    bool effectsAreLevels = false; ///< `effects` are the arms' levels, so the intercept must be subtracted
 };
 
 enum class Accrual : std::uint8_t { Uniform, Poisson, Ramp };
 enum class LookUnit : std::uint8_t { Patients, Events, Time };
 
-/// How patients come and go.
+/// A trial's size, accrual, allocation and dropout.
 struct TrialSchedule {
     int patients = 0;
     int looks = 1;
@@ -97,9 +97,9 @@ struct TrialSchedule {
     bool isBlocked = true;
     bool isFixed = true; ///< the same in every trial, and written into its looks
     std::int64_t weights[maxArms] = {};
-    float gap = 1; ///< in the job's unit of time
+    float gap = 1; ///< the mean time between patients, in the job's unit
     float followUp = 0;
-    float lossHazard = 0; ///< for survival; else per follow-up
+    float lossHazard = 0; ///< of dropout: per gap for survival, otherwise per follow-up period
 };
 
 struct Look {
@@ -110,7 +110,7 @@ struct Look {
     /// minus the job's probability, which a float would round to 1 too soon.
     float tailThresholds[maxMargins] = {};
 
-    // Of a fixed course:
+    // These are set only if the schedule is fixed.
     bool takesPlace = true;
     float patients[maxArms] = {};
     float enrolled = 0;
@@ -130,7 +130,7 @@ struct Rules {
     [[nodiscard]] WARPFIT_HOST_DEVICE int criteria() const { return efficacyCount + futilityCount; }
 };
 
-/// All but the looks, of which there are `course.looks`.
+/// Everything about a condition except its looks, of which there are `schedule.looks`.
 struct Design {
     Model model;
     Truth truth;

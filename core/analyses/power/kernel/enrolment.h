@@ -1,6 +1,16 @@
 #pragma once
 
-// Who joins which arm and when, who drops out, and so whom each look can analyse.
+// Simulates when each patient enters, which arm they join and whether they drop out, and from that finds which patients
+// each look can analyse. Time is measured in mean gaps between patients.
+//
+// Patient i of n, counted from 0, enters at time i under uniform accrual, at √(n·i) under a linearly rising rate, or
+// after an exponential gap under Poisson accrual. Allocation is either deterministic and balanced (`BlockedArms`) or
+// independent for each patient. Times to dropout are exponential. A normal or binary outcome arrives one follow-up
+// after entry, unless the patient has dropped out by then. A survival time is exponential with hazard e^η in the job's
+// unit of time, and is censored by dropout or by the look.
+//
+// A look is due at a given time, or when a given number of outcomes or events is reached. The trial ends one follow-up
+// after the last entry at the latest.
 
 #include "core/analyses/power/kernel/order_statistic.h"
 #include "core/analyses/power/kernel/sufficient_statistics.h"
@@ -8,10 +18,10 @@
 
 namespace warpfit::power {
 
-/// How a trial stands at a look.
+/// The state of a trial's enrolment at a look.
 template <class V>
 struct LookCounts {
-    MaskOf<V> takesPlace; ///< an interim look does not if the trial ends first
+    MaskOf<V> takesPlace; ///< false for an interim look if the trial ends first
     V enrolled;
     V dropped;
     V time;
@@ -85,7 +95,7 @@ public:
     }
 
 private:
-    /// So that rounding does not part two things that happen at the same moment.
+    /// Adds a few units in the last place, so that rounding does not separate two simultaneous times.
     [[nodiscard]] WARPFIT_HOST_DEVICE static V withSlack(V time) { return time * V(1 + 0x1p-22F); }
 
     [[nodiscard]] WARPFIT_HOST_DEVICE static V exponential(V share) { return -Lanes<V>::logOfPositive(share); }
@@ -155,7 +165,7 @@ private:
         });
     }
 
-    /// Of a patient's event and loss only the first happens.
+    /// Draws the event times. Only the earlier of a patient's event and dropout happens; the other is set to infinity.
     WARPFIT_HOST_DEVICE void drawEvents(const TrueValues<V>& truth, const RandomItems<V>& random)
     {
         V meanTimes[maxArms];
@@ -172,7 +182,8 @@ private:
         });
     }
 
-    /// Counts the outcomes that are in at a look, and returns when that is due: never, if too few arrive.
+    /// Counts each arm's available outcomes at a look, and returns the look's time, which is infinite if too few
+    /// outcomes ever arrive.
     WARPFIT_HOST_DEVICE V countOutcomes(float target, V* patients) const
     {
         const bool byTime = m_schedule.lookUnit == LookUnit::Time;
@@ -204,7 +215,7 @@ private:
 
     WARPFIT_HOST_DEVICE void followArm(int arm, V time, ArmData<V>& data) const
     {
-        constexpr int patientsPerSum = 1024; // so that float lasts for a million
+        constexpr int patientsPerSum = 1024; // partial sums keep a float precise for a million patients
         V patients(0.0F);
         V events(0.0F);
         V exposure(0.0F);

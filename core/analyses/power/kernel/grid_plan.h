@@ -1,6 +1,16 @@
 #pragma once
 
-// Where a posterior that is far from normal needs its nodes.
+// Chooses the quadrature grids for a posterior that is far from normal.
+//
+// Newton's method is run from the data's estimate and again from the priors' locations, which may find a second mode.
+// The modes' masses are compared by Laplace's approximation, density × |Hessian|^−½, and the lesser is dropped if it is
+// smaller by a factor of e¹⁶ or more. A coefficient's grid then has up to three bands of close nodes: one over ±2.5 SDs
+// of each mode, and one at the centre of a t prior. An effect's grid runs outward for at least 6 SDs, and until an
+// estimate of the fall in the log mass per node reaches 16 (e⁻¹⁶ is about 10⁻⁷).
+//
+// Nodes are 0.8 marginal SDs apart for an effect, and 1 or 1.1 conditional SDs for the other coefficients, but at most
+// 0.4 for ln σ and 0.7 on a logit or log scale. These and the other factors here are tuning choices that trade time for
+// accuracy. docs/power_methods.md gives the accuracy that the tests require.
 
 #include "core/analyses/power/kernel/marginal.h"
 #include "core/analyses/power/kernel/mode.h"
@@ -13,7 +23,7 @@ template <class V>
 struct Peak {
     Coefficients<V> beta;
     Coefficients<V> sd;
-    Coefficients<V> narrowest; ///< the SD with the other coefficients held; for an effect, with the control's level
+    Coefficients<V> narrowest; ///< the conditional SD; for an effect, given the control's level
     V logVolume;
 };
 
@@ -50,7 +60,7 @@ public:
         m_peaks[1] = chosen(abs(logRatio) < V(16.0F), chosen(logRatio > V(0.0F), first, second), m_peaks[0]);
     }
 
-    /// The one with more mass.
+    /// The mode with the greater mass.
     [[nodiscard]] WARPFIT_HOST_DEVICE const Peak<V>& main() const { return m_peaks[0]; }
     [[nodiscard]] WARPFIT_HOST_DEVICE V lowest(int i, float sds = 0) const
     {
@@ -66,7 +76,7 @@ public:
         return min(m_peaks[0].narrowest[i], m_peaks[1].narrowest[i]);
     }
 
-    /// For the slope, sigma or an effect, with nodes counted from `origin`.
+    /// The grid for the slope, ln σ or an effect, with nodes measured from `origin`.
     [[nodiscard]] WARPFIT_NOINLINE QuadratureGrid<V, 3> grid(int i, V origin) const
     {
         // An effect's table is interpolated, and needs closer nodes than a sum does.
@@ -103,7 +113,8 @@ public:
     {
         const int i = FirstEffect + effect;
         const Prior prior = m_density.prior(i);
-        // A narrow prior may be far below the last digit of its own location.
+        // A narrow prior's scale may be below the float precision of its location, so nodes are then measured from that
+        // location.
         table.origin = select(V(prior.scale) < V(4.0F) * widest(i), V(prior.location), main().beta[i]);
         QuadratureGrid<V, 3> nodes = grid(i, table.origin);
         V count(0.0F);
@@ -139,7 +150,8 @@ private:
         return fma(V(sds), m_peaks[peak].sd[i], m_peaks[peak].beta[i]);
     }
 
-    /// The coefficients where their priors have them, and a sigma that is large enough to allow it.
+    /// The starting point for the second mode: coefficients at their priors' locations, and a sigma large enough to
+    /// explain the resulting misfit.
     [[nodiscard]] WARPFIT_HOST_DEVICE Coefficients<V> priorStart(const Coefficients<V>& fromData) const
     {
         const Coefficients<V> estimate = m_density.estimate();
@@ -159,7 +171,7 @@ private:
         return start;
     }
 
-    /// No more than the log likelihood falls at `distance` beyond its peak in `direction`.
+    /// A cautious (low) estimate of how far the log likelihood has fallen at `distance` beyond its peak in `direction`.
     [[nodiscard]] WARPFIT_HOST_DEVICE V likelihoodFall(int effect, V distance, float direction) const
     {
         const Model& model = m_density.model();
@@ -178,7 +190,8 @@ private:
         return slope * distance * distance / (sqrt(fma(distance, distance, knee * knee)) + knee);
     }
 
-    /// Where the effect's posterior has surely run out. Adds the nodes on the way to `count`.
+    /// The point in `direction` beyond which the effect's posterior is negligible. Adds the number of nodes on the way
+    /// to `count`.
     WARPFIT_HOST_DEVICE V farEnd(int effect, const QuadratureGrid<V, 3>& nodes, V origin, float direction,
                                  MaskOf<V> lanes, V& count) const
     {

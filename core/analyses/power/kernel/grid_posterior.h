@@ -1,7 +1,18 @@
 #pragma once
 
-// The effects' posteriors by quadrature over every coefficient. Given sigma, the slope and the control's level, the
-// arms are independent, so each is summed on its own and the cost grows only in step with their number.
+// The effects' marginal posteriors, by the trapezoid rule over every coefficient on the grids of grid_plan.h.
+//
+// The sums are nested: ln σ outermost, then the slope, then the control's level c, then the effects. Given the first
+// three the arms' likelihoods L_k are independent, so with prior π
+//   p(θ_j) ∝ Σ weight · L_0(c) · L_j(c + θ_j)·π(θ_j) · Π_{k≠j} Σ_θ L_k(c + θ)·π(θ),
+// where the weight holds the node spacings and the terms in σ and the slope alone. The cost of the likelihoods thus
+// grows only linearly with the number of arms.
+//
+// The intercept's prior is the exception. In a linear model the intercept integrates out and only reweights σ. In the
+// others its prior is evaluated directly for two arms, and by intercept_prior_convolution.h for more.
+//
+// The level's nodes are one conditional SD of the intercept apart (1.2 in a linear model; otherwise between 0.05/√n and
+// 0.8), and stay evenly spaced for at least 40 steps and 8 SDs each way. These numbers are tuning choices.
 
 #include "core/analyses/power/kernel/intercept_prior_convolution.h"
 
@@ -49,8 +60,9 @@ private:
     /// The intercept's prior ties the arms together, except in a linear model.
     [[nodiscard]] WARPFIT_HOST_DEVICE bool tiesArms() const { return m_model.family != Family::Linear; }
 
-    /// The level that is summed over is the control's plus this much of the effect. It must be one that stays put as
-    /// the effect runs out into its tail, which the control's does not if that arm has no events or no non-events.
+    /// The level that is summed over is the control's plus this fraction of the effect. It must stay nearly constant as
+    /// the effect goes far into its tail, which the control's level does not if that arm has no events or no
+    /// non-events.
     [[nodiscard]] WARPFIT_HOST_DEVICE V pivot() const
     {
         if (!tiesArms() || m_model.effects() > 1)
@@ -81,7 +93,8 @@ private:
         });
     }
 
-    /// The SD of the intercept with all else held. A very narrow prior is widened, to no visible effect.
+    /// The intercept's conditional SD, which sets the spacing of the levels. A very narrow prior is widened to
+    /// `minInterceptScale`, which changes the result negligibly.
     [[nodiscard]] WARPFIT_HOST_DEVICE V interceptStep() const
     {
         if (m_model.family == Family::Linear)
@@ -116,7 +129,7 @@ private:
                    : m_density.armLog(arm, {level, m_slope}, m_precision);
     }
 
-    /// That all masses are relative to: the first that is offered, which is at the main peak.
+    /// The log mass that all others are relative to. It is the first value passed in, which is at the main peak.
     WARPFIT_HOST_DEVICE V reference(V logMass)
     {
         m_reference = m_hasReference ? m_reference : logMass;
@@ -124,7 +137,7 @@ private:
         return m_reference;
     }
 
-    /// These two add to the tables, and return the mass at this level.
+    /// This and `addSeveralArms` add one level's masses to the tables, and return their total.
     WARPFIT_NOINLINE V addTwoArms(V level, V logWeight, MaskOf<V> lanes)
     {
         const Marginal<V>& table = m_tables[0];

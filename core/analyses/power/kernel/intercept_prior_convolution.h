@@ -1,7 +1,16 @@
 #pragma once
 
-// The intercept's prior is on the mean of η, which ties several treated arms together: one arm's effect has as its
-// weight that prior, convolved with what all the other arms add to the mean. The convolution is done on even cells.
+// Applies the intercept's prior in the quadrature of a logistic or exponential model with several treated arms.
+//
+// That prior, π, is on the mean of η over all patients, c + Σ s_k·θ_k, where c is the control's level, s_k is arm k's
+// share of the patients and θ_k is its effect. It therefore couples arms that would be independent given c. Integrating
+// out the other effects gives θ_j the weight
+//   w(θ_j) = E[π(c + s_j·θ_j + Σ_{k≠j} s_k·θ_k)],
+// which is π convolved with the distribution of each other arm's s_k·θ_k.
+//
+// The convolution is done on 97 equal cells. A cubic B-spline spreads each node's mass over the cells, and reads the
+// weights back. The cell width is a quarter of a normal prior's scale, or at most 0.17 of a t prior's, and is increased
+// if the cells would not cover 8 SDs of every effect. These numbers are tuning choices.
 
 #include "core/analyses/power/kernel/grid_plan.h"
 
@@ -24,12 +33,13 @@ public:
             const V extent = max(plan.highest(i, 8) - m_peak[i], m_peak[i] - plan.lowest(i, 8));
             m_step = max(m_step, extent * density.share(i - FirstEffect + 1) * V(1.0F / reach));
         }
-        // Spreading an arm over cells adds a variance of a third of a cell, which a normal prior can give back.
+        // Each B-spline adds a variance of step²/3. A normal prior's variance is reduced to make up for that.
         const V blur = square(m_step) * V(m_prior.isNormal() ? static_cast<float>(effects) / 3 : 0);
         m_inverseScale = V(1.0F) / sqrt(max(V(square(m_prior.scale)) - blur, square(m_step)));
     }
 
-    /// Takes each arm's masses at a level of the control from its table's spare column.
+    /// Tabulates the prior at this level of the control, and spreads each arm's masses, which are in its table's
+    /// `spare` column, over the cells.
     WARPFIT_NOINLINE void spread(V controlLevel, const Marginal<V>* tables)
     {
         const auto logPriorAt = [this](V intercept) {
@@ -53,7 +63,7 @@ public:
         }
     }
 
-    /// Multiplies the spare column by the prior, relative to the main peak, and the other arms' masses.
+    /// Multiplies the table's `spare` column by w(θ), relative to the prior's density at the main peak.
     WARPFIT_NOINLINE void weigh(int effect, const Marginal<V>& table) const
     {
         Strided<V> weights = row(PriorRow);

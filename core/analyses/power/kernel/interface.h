@@ -11,34 +11,36 @@
 
 namespace warpfit::power {
 
-/// Tasks with the arrays that they point into.
+/// A batch of tasks, with the arrays that they point into.
 struct TrialBatch {
     std::span<const TrialTask> tasks; ///< in the buffer that the slot lent
     std::vector<Look> looks;
     std::vector<float> covariates;
     const Network<float>* network = nullptr;
-    bool mixedPrecision = false; ///< which only a GPU heeds
+    bool mixedPrecision = false; ///< the CPU ignores it
     std::int64_t sumCount = 0;
     std::int64_t valueCount = 0;
 
-    /// Gives a task its place in them.
+    /// Appends a task's looks and covariates to the batch's arrays, and sets the task's offsets in them and in the
+    /// output.
     void place(TrialTask& task, std::span<const Look> ownLooks, std::span<const float> ownCovariates = {});
 };
 
-/// Valid until the kernels' next call.
+/// A batch's results, which are valid until the next call to the kernels.
 struct TrialOutput {
     std::span<const std::int64_t> sums;
     std::span<const float> values;
 };
 
-/// Trials on one slot of a device.
+/// Runs trials and training steps on one slot of a device.
 class TrialKernels {
 public:
     virtual ~TrialKernels() = default;
 
     /// The output may be incomplete once a stop has been requested.
     [[nodiscard]] virtual TrialOutput run(const TrialBatch& batch, const std::stop_token& stop) = 0;
-    /// Takes a step for each batch of `examples`, which are in the buffer that the slot lent, and returns its loss.
+    /// Takes a training step for each batch of `examples`, and returns each step's loss. The examples must be in the
+    /// buffer that the slot lent.
     [[nodiscard]] virtual std::vector<float> learn(const TrainingOptions& training, std::span<const float> examples,
                                                    AdamState& adamState, int threads) = 0;
 };

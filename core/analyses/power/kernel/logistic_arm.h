@@ -1,12 +1,20 @@
 #pragma once
 
-// The likelihood of one arm's binary outcomes where they depend on a covariate: η = level + slope·(x − centre).
+// The log likelihood of one arm's binary outcomes, and its derivatives, where they depend on a covariate:
+//   η_i = level + slope·(x_i − centre),   ℓ = Σ [y_i·η_i − ln(1 + e^η_i)].
+// The outcomes enter only through Σ y_i and Σ y_i·x_i, so only the covariates are kept for each patient.
+//
+// The sums are arranged for single precision. The terms that hold y are shared equally among the patients, so that no
+// two large totals are subtracted. The logarithms are taken of products of 16 or 64 factors, each within a factor of 2
+// of 1, which saves most of them and cannot overflow. The limits on exponents (12, 30 and −60) keep products within the
+// range of a float.
 
 #include "core/analyses/power/kernel/outcomes.h"
 
 namespace warpfit::power {
 
-/// The derivatives of an arm's log likelihood in its level and the slope; the second ones negated.
+/// The derivatives of an arm's log likelihood with respect to its level and the slope. The second derivatives (the
+/// weights) are negated.
 template <class V>
 struct ArmCurvature {
     V score;
@@ -31,8 +39,8 @@ public:
     {
     }
 
-    /// Each term of a sum is near zero on average, so that float lasts for a million patients. The log likelihood,
-    /// which is added to `logLikelihood` unless that is null, lasts only for some thousands.
+    /// The terms of each score average near zero, so a float is precise enough for a million patients. The log
+    /// likelihood is added to `logLikelihood` unless that is null; it is precise enough only for some thousands.
     [[nodiscard]] WARPFIT_HOST_DEVICE ArmCurvature<V> curvature(Line<V> line, V* logLikelihood) const
     {
         constexpr int rowsPerLog = 64;
@@ -100,7 +108,8 @@ public:
         return sum;
     }
 
-    /// Fills `odds` for `logLikelihood`, and returns where the slope is too steep for them.
+    /// Fills `odds` with each patient's exp(slope·(x − centre)) for `logLikelihood`. Returns the lanes in which the
+    /// slope is too steep for that table to be used.
     WARPFIT_HOST_DEVICE MaskOf<V> tabulateOdds(V slope, Strided<V> odds) const
     {
         V steepest(0.0F);
@@ -114,7 +123,8 @@ public:
         return steepest > V(12.0F);
     }
 
-    /// For many levels at one slope, with no exponential for each patient. It is 0 where both are.
+    /// The log likelihood relative to that at level 0 and slope 0. It uses the tabulated odds, so that many levels can
+    /// be tried at one slope without an exponential for each patient.
     [[nodiscard]] WARPFIT_HOST_DEVICE V logLikelihood(Line<V> line, Strided<V> odds, MaskOf<V> isSteep) const
     {
         const V level = min(line.level, V(30.0F)); // beyond which ln(1 + e^η) is η
@@ -139,7 +149,7 @@ private:
     const ArmData<V>& m_arm;
     V m_centre;
     V m_rate;
-    V m_meanProduct; ///< of outcome and covariate
+    V m_meanProduct; ///< the mean of y·(x − centre)
 };
 
 } // namespace warpfit::power

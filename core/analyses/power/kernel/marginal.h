@@ -1,6 +1,15 @@
 #pragma once
 
-// One effect's posterior as a table of its mass at the nodes of a lattice.
+// One effect's marginal posterior, as a table of its masses at the nodes of a quadrature grid.
+//
+// The mean and SD are trapezoid sums over the nodes. Tail probabilities and quantiles also need the mass between nodes.
+// For that, the log of the mass is interpolated as a function of the node's index by Everett's formula, a quintic
+// through six nodes, and its exponential is integrated by the three-point Gauss-Legendre rule, with nodes ½ and ½ ±
+// √0.15 and weights 8/18 and 5/18. The first and last two intervals lack six nodes, and count as empty. Cubic Hermite
+// interpolation gives the effect at a fractional index.
+//
+// The table's size (192 nodes), the fixed numbers of iterations that find a margin or a quantile within an interval,
+// and the limit of 0.5 on the interpolant's overshoot are tuning choices.
 
 #include "core/analyses/power/kernel/sufficient_statistics.h"
 #include "core/math/distributions.h"
@@ -14,19 +23,19 @@ WARPFIT_HOST_DEVICE V massOf(V logMass)
     return select(logMass > V(-70.0F), Lanes<V>::expOfModerate(clamp(logMass, V(-70.0F), V(60.0F))), V(0.0F));
 }
 
-/// Between nodes the log of the mass is a quintic in the node's number, which keeps small tails accurate too.
+/// Interpolating the log of the mass, and not the mass itself, keeps small tail probabilities accurate.
 template <class V>
 struct Marginal {
     static constexpr int maxNodes = 192;
     static constexpr int scratchLength = 5 * maxNodes;
 
-    Strided<V> nodes; ///< from `origin`
+    Strided<V> nodes; ///< measured from `origin`
     Strided<V> weights;
-    Strided<V> logPriors; ///< with the weight's logarithm
-    Strided<V> masses;    ///< and after `finish`, their logarithms
-    Strided<V> spare;     ///< and after `finish`, the mass between each node and the next
+    Strided<V> logPriors; ///< the log prior plus the log of the weight
+    Strided<V> masses;    ///< `finish` replaces them with their logarithms
+    Strided<V> spare;     ///< workspace; after `finish`, the mass between each node and the next
     V origin;
-    V count; ///< of the lane's own nodes
+    V count; ///< the number of nodes in each lane; `rows` is at least the greatest
     int rows;
     V mean;
     V sd;
@@ -40,7 +49,7 @@ struct Marginal {
         spare = scratch.from(4 * maxNodes);
     }
 
-    /// Once the masses are complete.
+    /// Normalises the completed masses, and computes the mean, the SD and the mass of each interval.
     WARPFIT_NOINLINE void finish()
     {
         V total(0.0F);
@@ -107,7 +116,7 @@ struct Marginal {
     }
 
 private:
-    /// From one node to the next, as u goes from 0 to 1.
+    /// The interval from one node to the next, over which u goes from 0 to 1.
     struct Interval {
         V logs[6];
         V from;
@@ -125,7 +134,8 @@ private:
             toWeight = select(lanes, other.toWeight, toWeight);
         }
 
-        /// Hermite's cubic, since a weight is the derivative of a node by its number.
+        /// The effect at u, by cubic Hermite interpolation. A node's weight is the derivative of its position with
+        /// respect to its index.
         [[nodiscard]] WARPFIT_HOST_DEVICE V node(V u) const
         {
             const V length = to - from;
@@ -133,7 +143,8 @@ private:
             return from + u * (length + v * (v * (fromWeight - length) - u * (toWeight - length)));
         }
 
-        /// By Everett's formula. Beside a cliff that would overshoot, and is held back.
+        /// The mass per unit of u, by Everett's formula. It is capped, because the quintic overshoots beside a steep
+        /// drop.
         [[nodiscard]] WARPFIT_HOST_DEVICE V density(V u) const
         {
             const auto side = [this](int k, V t) {
@@ -145,7 +156,7 @@ private:
             return exp(clamp(side(2, V(1.0F) - u) + side(3, u), V(-70.0F), max(logs[2], logs[3]) + V(0.5F)));
         }
 
-        /// By Gauss's three-point rule.
+        /// The mass between two values of u, by the three-point Gauss-Legendre rule.
         [[nodiscard]] WARPFIT_HOST_DEVICE V mass(V low, V high) const
         {
             const auto at = [&](float share) { return density(fma(high - low, V(share), low)); };

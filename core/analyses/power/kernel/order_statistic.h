@@ -1,15 +1,19 @@
 #pragma once
 
+// Selects the k-th smallest of some values in every lane at once. Lanes cannot branch separately as sorting needs, so
+// the answer is bracketed by counting: each pass counts the values up to a cut, and moves one end of the bracket to the
+// nearest value. The cut is interpolated linearly from the ranks, except that every third pass bisects, so that skewed
+// values cannot stall it. The result is exact.
+
 #include "core/math/launch_budget.h"
 
 namespace warpfit::power {
 
-/// In each lane, the value of this rank, counted from 1 for the least. It is infinite if too few values are finite.
-/// Lanes cannot sort, so this narrows a range by counting.
+/// In each lane, the value of this rank, where the smallest has rank 1. It is infinite if too few values are finite.
 template <class V>
 WARPFIT_NOINLINE V orderStatistic(Strided<V> values, int count, V rank, MaskOf<V> lanes)
 {
-    // The answer is one of the values from low to high, both of which are values.
+    // The answer lies from low to high, both of which are among the values.
     V low(infinity);
     V high(-infinity);
     V beforeLow(0.0F);

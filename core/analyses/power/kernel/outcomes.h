@@ -1,7 +1,15 @@
 #pragma once
 
-// Normal and binary outcomes. They are independent of a trial's course, so each look just adds to an arm as many as
-// the roster says have come in.
+// Simulates normal and binary outcomes. They are independent of the trial's schedule, so each look just adds to each
+// arm the number of new outcomes that the enrolment gives. The covariate x is standard normal.
+//
+// Normal outcomes, y = level + slope·x + σ·ε, are not drawn one by one. For m new patients in an arm, the means of x
+// and ε are independent N(0, 1/m). Their pooled within-arm sums of squares and products are Wishart with d = Σ (m − 1)
+// degrees of freedom, and are drawn by Bartlett's decomposition from a χ²_d, a standard normal and a χ²_{d−1}. Each
+// stage is merged into the running regression of ε on x by recursive least squares. The floors of 10⁻¹² on the sums of
+// squares only prevent division by zero.
+//
+// Binary outcomes are drawn for each patient, with P(event) = expit(level + slope·x).
 
 #include "core/analyses/power/kernel/sufficient_statistics.h"
 #include "core/analyses/power/kernel/truth.h"
@@ -9,7 +17,8 @@
 
 namespace warpfit::power {
 
-/// Draws each stage's sufficient statistics from their exact law, so the cost does not grow with the trial.
+/// Draws each stage's sufficient statistics from their exact distribution, so the cost does not grow with the trial's
+/// size.
 template <class V>
 class NormalOutcomes {
 public:
@@ -19,7 +28,8 @@ public:
             m_arms[arm] = {V(0.0F), V(0.0F), V(0.0F)};
     }
 
-    /// Brings the evidence up to its counts of patients.
+    /// Draws the new patients' outcomes and updates `statistics`, whose counts of patients must already be those of
+    /// this look.
     WARPFIT_HOST_DEVICE void update(int look, const TrueValues<V>& truth, const RandomItems<V>& random,
                                     SufficientStatistics<V>& statistics)
     {
@@ -94,7 +104,8 @@ private:
     V m_squares = V(0.0F);
 };
 
-/// Draws an arm's patients from number `before` up to its count. Their covariates stay in its scratch.
+/// Draws the outcomes of an arm's patients from number `before` up to `arm.patients`. Their covariates are stored in
+/// `arm.covariates`.
 template <class V>
 WARPFIT_NOINLINE void addBinaryOutcomes(int index, V before, bool hasCovariate, const TrueValues<V>& truth,
                                         const RandomItems<V>& random, ArmData<V>& arm)

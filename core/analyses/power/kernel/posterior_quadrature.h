@@ -1,7 +1,16 @@
 #pragma once
 
 // The posterior probability on each side of a margin, for one parameter with a t prior and a t likelihood, however
-// unequal their widths and however far apart they are.
+// unequal their widths and however far apart they are:
+//   p(θ) ∝ t_ν((θ − estimate)/error) · t_ν₀((θ − location)/scale).
+//
+// This density can have two modes. Ten steps of the EM algorithm, which treats each t as a scale mixture of normals,
+// are taken from the estimate and ten from the prior's location. The line is split halfway between the two results, and
+// each part is integrated outward from its mode after the substitution θ = mode ± width·sinh(u). The rule is 8-point
+// Gauss-Legendre, on panels at most 1 long in u, one of which ends at the margin. An unbounded side stops when the
+// integrand falls below 10⁻⁷ of the mass so far.
+//
+// The numbers of steps and nodes, the panel length and the cut-off are tuning choices.
 
 #include "core/analyses/power/kernel/design.h"
 #include "core/math/distributions.h"
@@ -9,7 +18,7 @@
 
 namespace warpfit::power {
 
-/// The log of Student's t density at `z`, but for a constant. `degrees` may be infinite.
+/// The log of Student's t density at `z`, up to a constant. `degrees` may be infinite.
 template <class V>
 WARPFIT_HOST_DEVICE V logStudent(V z, float degrees)
 {
@@ -18,7 +27,8 @@ WARPFIT_HOST_DEVICE V logStudent(V z, float degrees)
     return V(-0.5F * (degrees + 1)) * log1p(z * z * V(1 / degrees));
 }
 
-/// The precision of the normal density that has the same slope as that t at `offset` from its centre.
+/// The precision of the normal, with the same centre, whose log density has the same slope as this t's at `offset` from
+/// the centre.
 template <class V>
 WARPFIT_HOST_DEVICE V matchingPrecision(V offset, V scale, float degrees)
 {
@@ -27,7 +37,7 @@ WARPFIT_HOST_DEVICE V matchingPrecision(V offset, V scale, float degrees)
     return V(degrees + 1) / fma(V(degrees) * scale, scale, offset * offset);
 }
 
-/// Degrees of freedom.
+/// So many degrees of freedom that a t is normal to the precision of a float.
 constexpr float asGoodAsNormal = 1e12F;
 
 /// A likelihood that is a Student t.
@@ -46,12 +56,13 @@ struct Estimate {
 template <class V>
 struct Integral {
     Tails<V> tails;
-    V logMass; ///< of prior times likelihood, where each is 1 at its centre
+    V logMass; ///< the log integral of prior × likelihood, each scaled to 1 at its centre
 };
 
 namespace detail {
 
-/// A mode of the posterior. It is placed from both centres, since one offset may be far below the other's last digit.
+/// A mode of the posterior. Its offsets from both centres are kept, because the smaller may be below the float
+/// precision of the larger.
 template <class V>
 struct Summit {
     V fromEstimate;
@@ -59,7 +70,7 @@ struct Summit {
     V width;
 };
 
-/// Climbs from one centre by the EM algorithm.
+/// Finds a mode by the EM algorithm, starting from the estimate or from the prior's location.
 template <class V>
 WARPFIT_HOST_DEVICE Summit<V> climb(const Estimate<V>& estimate, const Prior& prior, bool startAtPrior)
 {
@@ -84,8 +95,8 @@ WARPFIT_HOST_DEVICE V inverseSinh(V x)
     return select(x < V(0.0F), -value, value);
 }
 
-/// Adds the mass from `mode` to `reach` widths in `direction` (±1) to `mass`, or less far once there is no more.
-/// Distance is width·sinh(u), which makes narrow peaks and heavy tails alike smooth in u; panels end at the margin.
+/// Adds to `mass` the integral from `mode` to `reach` widths away in `direction` (±1). With an infinite reach it stops
+/// once the rest is negligible. The substitution makes both narrow peaks and heavy tails smooth in u.
 template <class V, class LogDensity>
 WARPFIT_HOST_DEVICE void integrateSide(Tails<V>& mass, const Summit<V>& mode, V direction, V reach, V toMargin,
                                        MaskOf<V> active, const LogDensity& logDensity)
@@ -120,7 +131,7 @@ WARPFIT_HOST_DEVICE void integrateSide(Tails<V>& mass, const Summit<V>& mode, V 
 
 } // namespace detail
 
-/// The posterior can have a mode near the estimate and another near the prior. Each takes its half of the line.
+/// Integrates the posterior on each side of `margin`, in the lanes that are `wanted`.
 template <class V>
 WARPFIT_NOINLINE Integral<V> integratePosterior(const Estimate<V>& estimate, const Prior& prior, float margin,
                                                 MaskOf<V> wanted)

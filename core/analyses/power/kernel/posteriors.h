@@ -1,6 +1,11 @@
 #pragma once
 
-// The `auto` engine: closed forms where they exist, r* where it is accurate, and quadrature elsewhere.
+// The `auto` engine, which chooses a deterministic method for each trial's posterior:
+//   1. If the effect's likelihood is a Student t, tail probabilities come from student_posterior.h.
+//   2. Otherwise, if the posterior is near normal, they come from the r* approximation of asymptotic_posterior.h.
+//   3. If it is not, or r* fails, they come from the quadrature of grid_posterior.h, which is far slower.
+// The choice between 2 and 3 is made lane by lane, and the quadrature's tables are reused for further margins and
+// summaries. docs/power_methods.md gives the accuracy that the tests require.
 
 #include "core/analyses/power/kernel/asymptotic_posterior.h"
 #include "core/analyses/power/kernel/grid_posterior.h"
@@ -26,7 +31,7 @@ struct PosteriorInput {
     std::uint64_t firstTrial;
     int look;
     PausedChain* paused;
-    bool resumes; ///< from `paused`
+    bool resumes; ///< whether to continue the chain in `paused`
 };
 
 template <class V>
@@ -43,7 +48,7 @@ public:
                                      margin, m_posteriorInput.lanes);
     }
 
-    /// Only under a flat prior.
+    /// This is valid only under a flat prior on the effect.
     [[nodiscard]] WARPFIT_HOST_DEVICE Summary<V> summary(int effect, MaskOf<V> /*lanes*/) const
     {
         return studentSummary(leastSquaresEffect(m_model, m_posteriorInput.statistics, effect));

@@ -2,6 +2,13 @@
 
 // Nodes for the trapezoid rule whose spacing changes smoothly, so that the rule keeps its exponential accuracy over
 // narrow peaks and heavy tails alike.
+//
+// The nodes are x(k) at whole numbers k, where dx/dk = h(x), so that ∫ f dx ≈ Σ f(x_k)·h(x_k). The classical
+// fourth-order Runge-Kutta method steps from one node to the next. Each band asks for the spacing h_b = √(step² +
+// (0.3·d)²), where d is a smoothed distance from the band, and h = (Σ h_b⁻⁴)^−¼ is a smooth minimum of these. Far from
+// all bands the nodes thus spread out geometrically.
+//
+// The growth rate of 0.3, the cut-off at 2·10⁻⁷ of the largest mass and the limit of 4,000 nodes are tuning choices.
 
 #include "core/math/launch_budget.h"
 
@@ -10,7 +17,7 @@ namespace warpfit::power {
 /// A range that needs nodes `step` apart.
 template <class V>
 struct Band {
-    static constexpr float unused = 1e15F; ///< a step that asks for nothing
+    static constexpr float unused = 1e15F; ///< a step so large that the band has no effect
 
     V low;
     V high;
@@ -22,7 +29,8 @@ struct QuadratureGrid {
     Band<V> bands[bandCount];
     V stretch = V(1.0F);
 
-    /// A node's weight too. Away from the bands it grows in proportion to the distance.
+    /// The spacing at `x`, which is also the weight of a node there. Away from the bands it grows in proportion to the
+    /// distance.
     [[nodiscard]] WARPFIT_HOST_DEVICE V spacing(V x) const
     {
         constexpr float growth = 0.3F;
@@ -54,8 +62,8 @@ struct QuadratureGrid {
     }
 };
 
-/// Walks a lattice both ways from a start, as far as there is mass. It remembers the most that any node has held, so
-/// later walks, across less likely parts of a posterior, are shorter.
+/// Sums over a quadrature grid in both directions from a start, until the mass is negligible. It remembers the largest
+/// mass at any node, so later walks across less likely parts of a posterior are shorter.
 template <class V>
 class Walk {
 public:

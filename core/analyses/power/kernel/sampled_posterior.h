@@ -1,6 +1,14 @@
 #pragma once
 
-// The `mcmc` engine. Each lane has a sampler of its own, and the lanes share each pass over the density.
+// The `mcmc` engine: posteriors by the No-U-Turn sampler (Hoffman and Gelman 2014) of core/solvers/nuts.h.
+//
+// The sampler is scaled by the normal approximation at the posterior mode, and each chain starts at a random point
+// around that mode. A tail probability is the share of the draws beyond the margin. The summary holds the draws' mean
+// and SD, and the quantile at level p is the draw of rank ⌈p·n⌉.
+//
+// Each lane has its own sampler, and one evaluation of the density serves all lanes. The samplers work in double
+// precision but the density is in single, so above 10,000 patients (a tuning choice) the log density is taken from
+// `Density::rise`, which avoids subtracting large totals. On a GPU a chain can pause and resume in the next launch.
 
 #include "core/analyses/power/kernel/order_statistic.h"
 #include "core/analyses/power/kernel/posteriors.h"
@@ -32,13 +40,13 @@ public:
     /// Whether the sampling is to go on in the next launch. There is no posterior until it is over.
     [[nodiscard]] WARPFIT_HOST_DEVICE bool isPaused() const { return m_isPaused; }
 
-    /// Chain by chain.
+    /// An effect's draws, ordered by chain.
     [[nodiscard]] WARPFIT_HOST_DEVICE Strided<V> draws(int effect) const
     {
         return m_posteriorInput.scratch.from(m_posteriorInput.task.scratch.posterior + effect * m_count);
     }
 
-    /// In all lanes together.
+    /// The number of divergent transitions, summed over the lanes.
     [[nodiscard]] WARPFIT_HOST_DEVICE int divergences() const { return m_divergences; }
 
     [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(int effect, float margin) const
@@ -72,7 +80,7 @@ private:
     static constexpr int width = Lanes<V>::width;
     static constexpr int ofTwoArms = FirstEffect + 1;
 
-    /// A sampler cannot be made until its start is known.
+    /// Storage for a sampler, which cannot be constructed until its starting point is known.
     template <class Sampler>
     union Unconstructed {
         WARPFIT_HOST_DEVICE Unconstructed() {} // NOLINT(modernize-use-equals-default)
@@ -103,7 +111,8 @@ private:
         new (&place.value) Sampler({m_size, mode, shape}, m_posteriorInput.task.sampler, random);
     }
 
-    /// Moves a lane's sampler on from the density that it has weighed. Returns whether it wants another.
+    /// Advances a lane's sampler after an evaluation of the density, and stores any finished draw. Returns whether the
+    /// sampler needs another evaluation.
     template <class Sampler>
     WARPFIT_HOST_DEVICE bool advance(Sampler& sampler, int chain, int lane)
     {
@@ -176,7 +185,7 @@ private:
     }
 
     const PosteriorInput<V>& m_posteriorInput;
-    int m_count; ///< of each effect's draws
+    int m_count; ///< the number of draws of each effect
     Density<V> m_density;
     Mode<V> m_top;
     int m_free[coefficientCount] = {}; ///< the coefficients that the model has

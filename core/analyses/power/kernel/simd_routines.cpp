@@ -10,7 +10,7 @@ namespace {
 
 using warpfit::WARPFIT_SIMD_SET::Floats;
 
-/// The closed forms gain by pairs. The general method and the sampler are slower with them.
+/// The closed forms run faster on pairs of SIMD vectors. The general method and the sampler run slower on them.
 using StudentFloats = std::conditional_t<2 * Lanes<Floats>::width <= widestLanes, Paired<Floats>, Floats>;
 
 template <Method method, class V = Floats>

@@ -1,7 +1,16 @@
 #pragma once
 
-// Applies the decision rules to a trial's looks, one after another, and counts how it ends. Fresh trials and stored
-// ones both go through here, so they give the same table.
+// Applies the decision rules to a trial's looks in order, and adds the outcome to the task's sums. Both new and stored
+// trials are decided here, so they give the same table.
+//
+// A criterion holds if the posterior probability on the wrong side of its margin is at most the look's tail threshold.
+// An arm meets a rule if all of the rule's criteria hold. The trial shows efficacy if any treated arm does, and is
+// futile if all are; with `needsAllArms`, "any" and "all" change places. Efficacy takes precedence over futility. A
+// trial is decided at the first look with either result, or else at the final look.
+//
+// Trials are followed beyond a stop for futility, to count efficacy under a non-binding futility rule. The tail
+// probability 2 stands for "cannot show efficacy", since it exceeds every threshold. Real numbers are summed in fixed
+// point, so that the order of addition does not affect the totals.
 
 #include "core/analyses/power/kernel/task.h"
 #include <cstring>
@@ -11,7 +20,7 @@ namespace warpfit::power {
 template <class V>
 class StoppingRules {
 public:
-    /// The first `trials` lanes count, in `sums`.
+    /// Only the first `trials` lanes are counted in `sums`.
     WARPFIT_HOST_DEVICE StoppingRules(const TrialTask& task, int trials, std::int64_t* sums)
         : m_task(task), m_rules(task.design.rules), m_sums(sums), m_trials(trials),
           m_counts(Lanes<V>::toFloat(Lanes<V>::sequence(0)) < V(static_cast<float>(trials))), m_open(m_counts),
@@ -20,10 +29,10 @@ public:
     }
 
     [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> counts() const { return m_counts; }
-    /// Where later looks still matter. They do after futility, which need not bind.
+    /// The lanes in which later looks still matter. They include trials that stopped for futility, which need not bind.
     [[nodiscard]] WARPFIT_HOST_DEVICE MaskOf<V> needsPosterior() const { return m_unproven; }
 
-    /// Takes a record's probabilities, and returns the lanes that this look settles.
+    /// Applies the rules to the probabilities in `record`, and returns the lanes whose trials are decided at this look.
     WARPFIT_HOST_DEVICE MaskOf<V> judge(const Look& look, bool isFinal, const V* record)
     {
         const MaskOf<V> analysed = record[State] == V(lookAnalysed);
@@ -47,7 +56,8 @@ public:
         return m_settles;
     }
 
-    /// Counts the look that was last judged, once its record has the summary of the lanes that it settles.
+    /// Adds the look that was last judged to the sums. `record` must by now hold the summaries of the trials that it
+    /// decided.
     WARPFIT_HOST_DEVICE void count(int number, const Look& look, const V* record)
     {
         const MaskOf<V> held = m_counts && record[State] != V(lookNotHeld);
@@ -62,13 +72,13 @@ public:
         addCount(sumIndex(number, LookSum::Futility), m_settles && m_futility);
         addCount(sumIndex(Sum::Skipped), m_settles && m_skipped);
         addWhole(sumIndex(Sum::Events), m_settles, record[Events]);
-        if (!m_task.design.schedule.isFixed) // else they follow from the looks
+        if (!m_task.design.schedule.isFixed) // a fixed schedule's sums follow from the looks
             countSchedule(look, record);
 
         const MaskOf<V> judged = m_settles && record[State] == V(lookAnalysed);
         addCount(sumIndex(Sum::Judged), judged);
         const V scaled = clamp(V(1.0F) - against(record, 0, 0), V(0.0F), V(1.0F)) * V(probabilityUnits);
-        addWhole(sumIndex(Sum::Probability), judged, scaled + V(0x1p23F) - V(0x1p23F)); // which rounds it
+        addWhole(sumIndex(Sum::Probability), judged, scaled + V(0x1p23F) - V(0x1p23F)); // 2²³ rounds it
         if (m_task.record.summaries > 0)
             countSummary(judged, record + m_task.record.summary(0), record[TrueEffect]);
     }
@@ -133,7 +143,7 @@ private:
 
     WARPFIT_HOST_DEVICE void addCount(int index, MaskOf<V> lanes) { m_sums[index] += Lanes<V>::count(lanes); }
 
-    /// For whole numbers up to 2²⁰, which the lanes can add exactly.
+    /// Adds whole numbers of up to 2²⁰, which can be summed exactly across the lanes in a float.
     WARPFIT_HOST_DEVICE void addWhole(int index, MaskOf<V> lanes, V values)
     {
         m_sums[index] += static_cast<std::int64_t>(Lanes<V>::total(select(lanes, values, V(0.0F))));
@@ -152,10 +162,10 @@ private:
     std::int64_t* m_sums;
     int m_trials;
     MaskOf<V> m_counts;
-    MaskOf<V> m_open;     ///< not yet settled
+    MaskOf<V> m_open;     ///< not yet decided
     MaskOf<V> m_unproven; ///< not yet shown to be effective
     MaskOf<V> m_skipped = everyLane<V>(false);
-    MaskOf<V> m_efficacy = m_skipped; ///< these three at the look that was last judged
+    MaskOf<V> m_efficacy = m_skipped; ///< this and the next two describe the look last judged
     MaskOf<V> m_futility = m_skipped;
     MaskOf<V> m_settles = m_skipped;
     V m_minTail = V(2.0F);

@@ -1,7 +1,15 @@
 #pragma once
 
-// The posterior of a linear model in which all else integrates out, and leaves an effect's likelihood a Student t
-// around its least-squares estimate.
+// The posterior of an effect in a linear model whose other parameters integrate out (`Model::isStudent`). The effect's
+// likelihood is then a Student t, with the residual degrees of freedom ν, around its least-squares estimate:
+//   estimate = Δȳ − slope·Δx̄,   error² = s²·(1/n₀ + 1/n₁ + Δx̄²/S_xx),
+// where Δ is treated less control, s² is the residual variance and S_xx the covariate's sum of squares within arms.
+//
+// Under a flat prior the posterior is that t. With a known sigma and a normal prior it is the conjugate normal.
+// Otherwise prior × t is integrated on each side of the margin. A 12-point Gauss-Legendre rule within 5.5 standard
+// errors of the estimate is used if ν ≥ 30, the prior is wider than the standard error, and the log prior changes by
+// less than 0.8 per standard error. These limits are tuning choices. That rule gives a tail probability of exactly 0
+// for a margin beyond its range. All other cases go to posterior_quadrature.h.
 
 #include "core/analyses/power/kernel/posterior_quadrature.h"
 #include "core/analyses/power/kernel/sufficient_statistics.h"
@@ -39,7 +47,8 @@ WARPFIT_HOST_DEVICE V logNearlyNormal(V z, V inverseDegrees)
     return scaled * (V(-1.0F) - inverseDegrees) * polynomial(ratio * ratio, 1.0F / 7, 1.0F / 5, 1.0F / 3, 1.0F);
 }
 
-/// Twelve nodes on each side of the margin, within 5.5 standard errors. Enough where the data outweigh the prior.
+/// Integrates with twelve nodes on each side of the margin, within 5.5 standard errors of the estimate. That is enough
+/// where the data outweigh the prior.
 template <class V>
 WARPFIT_HOST_DEVICE Tails<V> integrateNearEstimate(const Estimate<V>& estimate, const Prior& prior, float margin)
 {
@@ -113,7 +122,7 @@ WARPFIT_HOST_DEVICE Tails<V> studentPosteriorTails(const Estimate<V>& estimate, 
     return any(hard) ? select(hard, integratePosterior(estimate, prior, margin, hard).tails, tails) : tails;
 }
 
-/// Under a flat prior. The SD is infinite with two degrees of freedom or fewer.
+/// The posterior's summary under a flat prior. The SD is infinite with two degrees of freedom or fewer.
 template <class V>
 WARPFIT_HOST_DEVICE Summary<V> studentSummary(const Estimate<V>& estimate)
 {

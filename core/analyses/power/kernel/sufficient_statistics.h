@@ -1,12 +1,18 @@
 #pragma once
 
-// What an analysis knows of a trial, whether that is simulated or real.
+// The sufficient statistics of a trial, simulated or real, which are all that a posterior is computed from.
+//
+// A linear model needs each arm's size and means, and the within-arm least-squares fit on the covariate. A logistic
+// model needs each arm's patients and events, and with a covariate every patient's value of it. An exponential model
+// needs each arm's events and time at risk.
+//
+// Throughout the kernels, `V` is a float or a SIMD vector of floats, and each of its lanes holds a different trial.
 
 #include "core/analyses/power/kernel/design.h"
 
 namespace warpfit::power {
 
-/// Each family uses only some of these.
+/// One arm's statistics. Each model family uses only some of them.
 template <class V>
 struct ArmData {
     V patients;
@@ -22,7 +28,7 @@ struct ArmData {
 template <class V>
 struct SufficientStatistics {
     ArmData<V> arms[maxArms];
-    // Of a linear model's least-squares fit:
+    // These three describe a linear model's least-squares fit.
     V spread; ///< the covariate's sum of squares within arms
     V slope;
     V residualSquares;
@@ -39,7 +45,7 @@ WARPFIT_HOST_DEVICE SufficientStatistics<V> noStatistics(const Model& model)
     return statistics;
 }
 
-/// Real data, in every lane. `covariates` are arm by arm, and are copied to `scratch`.
+/// Copies the statistics of real data into every lane. `covariates` are ordered by arm, and are copied to `scratch`.
 template <class V>
 WARPFIT_HOST_DEVICE SufficientStatistics<V> givenStatistics(const Model& model,
                                                             const SufficientStatistics<float>& given,
@@ -68,7 +74,8 @@ WARPFIT_HOST_DEVICE V totalOf(V ArmData<V>::*field, const Model& model, const Su
     return sum;
 }
 
-/// Of a linear model's t, which has one fewer under a flat prior on sigma.
+/// The degrees of freedom of a linear model's t: the patients less the coefficients, and one fewer under a flat prior
+/// on sigma.
 template <class V>
 WARPFIT_HOST_DEVICE V residualDegrees(const Model& model, const SufficientStatistics<V>& statistics)
 {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a kernel is asked for, and the plain arrays that it answers in.
+// The description of a kernel's work, and the layout of the plain arrays in which it returns its results.
 
 #include "core/analyses/power/kernel/sufficient_statistics.h"
 #include "core/solvers/nuts.h"
@@ -29,7 +29,7 @@ struct RecordLayout {
 
     int effects = 1;
     int margins = 1;
-    int summaries = 0; ///< of the first so many effects
+    int summaries = 0; ///< the number of effects, from the first, that have a summary
 
     [[nodiscard]] WARPFIT_HOST_DEVICE int probability(int margin, int effect, bool above) const
     {
@@ -42,7 +42,7 @@ struct RecordLayout {
     [[nodiscard]] WARPFIT_HOST_DEVICE int length() const { return summary(summaries); }
 };
 
-/// Sums over trials, at the look that settles each. All are integers, so that the order of adding changes nothing.
+/// Sums over trials, taken at the look that decides each. All are integers, so the order of addition does not matter.
 enum class Sum : std::uint8_t {
     Nonbinding,
     Patients,
@@ -53,17 +53,17 @@ enum class Sum : std::uint8_t {
     Duration,
     Short,
     Skipped,
-    Judged, ///< the trials that have a posterior there, which the next sums are over
+    Judged, ///< the trials with a posterior at that look; the next sums are over these
     Probability,
     Covered,
     Unbounded, ///< those whose posterior has no SD
     TrueEffect,
     Divergences,
-    Summary, ///< and four more
+    Summary, ///< the first of the five sums of a `Summary`
     FirstLook = Summary + power::Summary<float>::size,
 };
 
-/// The sums of each look follow those.
+/// The sums that are kept for each look. They are stored after those of `Sum`.
 enum class LookSum : std::uint8_t { Settled, Efficacy, Futility, Held, Patients, Time, Count };
 
 WARPFIT_HOST_DEVICE constexpr int sumIndex(Sum sum)
@@ -75,6 +75,7 @@ WARPFIT_HOST_DEVICE constexpr int sumIndex(int look, LookSum sum = LookSum::Sett
     return sumIndex(Sum::FirstLook) + look * static_cast<int>(LookSum::Count) + static_cast<int>(sum);
 }
 
+/// The fixed-point scales in which probabilities and effects are summed.
 constexpr float probabilityUnits = 0x1p20F;
 constexpr float effectUnits = 0x1p22F;
 
@@ -82,8 +83,8 @@ constexpr float effectUnits = 0x1p22F;
 struct Histogram {
     enum class Of : std::uint8_t {
         Nothing,
-        Patients, ///< analysed at the settling look
-        MinTail,  ///< the bits of the least doubt at which the first criterion would have shown efficacy
+        Patients, ///< analysed at the deciding look
+        MinTail,  ///< the bits of the smallest tail threshold at which the trial would show efficacy
     };
     static constexpr int maxBins = 4096;
 
@@ -95,7 +96,7 @@ struct Histogram {
 
 /// Where each part of a trial's scratch array begins.
 struct ScratchLayout {
-    int covariates[maxArms] = {}; ///< the roster comes before them
+    int covariates[maxArms] = {}; ///< the enrolment's arrays come before them
     int odds = 0;
     int posterior = 0; ///< tables or draws
     int length = 0;
@@ -109,18 +110,18 @@ struct TrialTask {
     RecordLayout record;
     ScratchLayout scratch;
     Histogram histogram;
-    float timeUnits = 1; ///< of the sums
+    float timeUnits = 1; ///< the fixed-point scale in which times are summed
     bool keepsRecords = false;
     bool keepsDraws = false;
     bool isGiven = false;
     SufficientStatistics<float> given{};
-    int minPatients = 0; ///< of examples, whose most are the course's
+    int minPatients = 0; ///< of a training example; the maximum is `design.schedule.patients`
     int exampleLength = 0;
     std::uint64_t seed = 1;
     std::uint64_t firstTrial = 0;
     int count = 0;
 
-    // Its place in the arrays of its batch:
+    // The task's offsets in the arrays of its batch.
     std::int64_t firstLook = 0;
     std::int64_t firstCovariate = 0;
     std::int64_t firstSum = 0;
@@ -132,7 +133,7 @@ struct TrialTask {
     {
         return std::int64_t{count} * design.schedule.looks * valuesPerLook();
     }
-    /// Some of its trials, with the same sums and their own places among its values.
+    /// A task for some of these trials. It adds to the same sums, and writes to those trials' places among the values.
     [[nodiscard]] TrialTask part(int first, int trials) const
     {
         TrialTask some = *this;
@@ -141,7 +142,8 @@ struct TrialTask {
         some.firstValue += std::int64_t{first} * design.schedule.looks * valuesPerLook();
         return some;
     }
-    /// What it keeps of a trial at a look: the record, and then each effect's draws, chain by chain.
+    /// The number of values kept of a trial at a look: a training example, or the record and then each effect's draws,
+    /// ordered by chain.
     [[nodiscard]] WARPFIT_HOST_DEVICE int valuesPerLook() const
     {
         return exampleLength + (keepsRecords ? record.length() : 0) +
@@ -153,15 +155,16 @@ struct TrialTask {
 struct TrialArrays {
     const Look* looks = nullptr;
     const float* covariates = nullptr;
-    std::int64_t* sums = nullptr;  ///< each task's, and then its histogram; cleared
+    std::int64_t* sums = nullptr;  ///< each task's sums and then its histogram; initially zero
     float* values = nullptr;       ///< by task, trial and look
-    const void* network = nullptr; ///< a `Network`, of the weights that the kernel was made for
+    const void* network = nullptr; ///< a `Network` with the kernel's weight type
     /// If set, a long computation asks it now and then whether to give up.
     bool (*isStopped)(const void* stop) = nullptr;
     const void* stop = nullptr;
 };
 
-/// Writes to the values of the task's trials from number `first` on, one to a lane, at `offset` in each.
+/// Copies `count` values from each lane to the output of the task's trials from number `first` on, at `offset` within
+/// each trial's values.
 template <class V>
 WARPFIT_NOINLINE void keepValues(const TrialTask& task, const TrialArrays& arrays, int first, Strided<V> values,
                                  int count, int offset)

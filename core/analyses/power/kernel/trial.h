@@ -1,6 +1,14 @@
 #pragma once
 
-// A whole trial: simulate it, find each look's posterior, decide, count. Patients never leave the lane's scratch.
+// Runs whole trials, one in each lane, with the same code on the CPU and the GPU.
+//
+// A trial draws its true values (truth.h) and, unless its schedule is fixed, its enrolment (enrolment.h). At each look
+// it updates the sufficient statistics (outcomes.h), computes the posterior probabilities by the task's method, and
+// applies the decision rules (stopping_rules.h). Unless records are kept, it computes only the posteriors that can
+// still affect a result. Individual patients exist only in the lane's scratch memory.
+//
+// Random numbers come from Philox4x32-10 (Salmon et al. 2011), keyed by the seed and the trial's number, so they do not
+// depend on how trials are divided among lanes, threads or devices.
 
 #include "core/analyses/power/kernel/enrolment.h"
 #include "core/analyses/power/kernel/sampled_posterior.h"
@@ -12,11 +20,12 @@
 
 namespace warpfit::power {
 
-/// Whether a GPU thread may stop in the middle of such a trial. The others are short for each look.
+/// Whether a GPU thread may pause part-way through a trial of this method. The other methods take little time per look.
 template <Method method>
 constexpr bool canPause = method == Method::General || method == Method::Sampled;
 
-/// The trials of one task from number `first` on, one to a lane. It points to nothing of its own, so it can be copied.
+/// Runs a task's trials from number `first` on, one in each lane. It holds no pointers into itself, so it can be
+/// copied.
 template <Method method, class V, class Weight>
 class TrialRun {
 public:
@@ -72,7 +81,7 @@ private:
             m_enrolment.enrol(m_truth, m_random);
     }
 
-    /// Brings the evidence up to a look, and starts its record.
+    /// Brings the sufficient statistics up to a look, and starts the look's record.
     WARPFIT_HOST_DEVICE void observe(int number, const Look& look, bool isFinal)
     {
         V before[maxArms];
@@ -107,7 +116,7 @@ private:
             m_record[field] = V(NAN);
     }
 
-    /// A margin is needed if it may settle the trial here, or is to be reported.
+    /// A margin's probabilities are needed if they may decide the trial at this look, or are to be reported.
     [[nodiscard]] WARPFIT_HOST_DEVICE bool isNeeded(int margin, const Look& look) const
     {
         const Rules& rules = m_task.design.rules;
@@ -183,10 +192,10 @@ private:
     StoppingRules<V> m_stoppingRules;
     V m_record[RecordLayout::longest];
     int m_look = 0;
-    bool m_isSampling = false; ///< so that it has paused within that look
+    bool m_isSampling = false; ///< true if the sampler has paused within look `m_look`
 };
 
-/// What runs a task of this method. `Weight` is that of its network.
+/// The class that runs a task of this method. `Weight` is the type of the network's weights.
 template <Method method, class V, class Weight = float>
 using RunOf = std::conditional_t<method == Method::Example, ExampleRun<V>, TrialRun<method, V, Weight>>;
 

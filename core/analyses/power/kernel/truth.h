@@ -1,13 +1,19 @@
 #pragma once
 
-// A trial's true values, drawn from their design priors.
+// Draws a trial's true values from their design priors, and converts them to the scale of the linear predictor η.
+//
+// With z standard normal, u uniform and G(a) a gamma variate of shape a and rate 1, the draws are
+//   normal: a + b·z            lognormal: exp(a + b·z)    uniform: a + (b − a)·u    log-uniform: a·(b/a)^u
+//   t: b + c·z·√(a/(2G(a/2)))  gamma: G(a)/b              beta: G(a)/(G(a) + G(b)).
+// The link is then the identity, the log, the logit, or ln ln 2 − ln(median), which is the log hazard of an exponential
+// survival time. The clamps only keep extreme draws finite in single precision.
 
 #include "core/analyses/power/kernel/design.h"
 #include "core/math/random.h"
 
 namespace warpfit::power {
 
-/// Each has its own sequence of random numbers, for each arm, look or quantity.
+/// What random numbers are drawn for. Each purpose has a separate sequence for each arm, look or quantity.
 enum class Purpose : std::uint8_t { Truth, SecondOfTruth, Arms, Gaps, Losses, EventTimes, Outcomes, Spread, Residuals };
 
 WARPFIT_HOST_DEVICE std::uint32_t sequenceOf(Purpose purpose, int number = 0)

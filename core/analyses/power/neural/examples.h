@@ -1,6 +1,12 @@
 #pragma once
 
-// The trials that a network learns from and is calibrated on, whose sizes and allocations are random too.
+// Simulates the two-arm trials on which a network is trained and calibrated.
+//
+// The coefficients are drawn from the analysis priors, so that minimising the negative log density of the true effect
+// fits the network to the posterior. The size is log-uniform over the trained range, stratified over each 1,024
+// consecutive trials, and the treated share is uniform from 10% to 90%. The target is u = (θ − centre)/scale, with the
+// rough posterior of network_inputs.h. It is clipped to ±1,000, a tuning choice that bounds extreme draws from
+// heavy-tailed priors.
 
 #include "core/analyses/power/kernel/outcomes.h"
 #include "core/analyses/power/kernel/task.h"
@@ -9,11 +15,11 @@
 
 namespace warpfit::power {
 
-/// Of the patients, in either arm.
+/// The smallest share of the patients that either arm has in training.
 constexpr float minTrainedShare = 0.1F;
 
-/// Keeps each trial's inputs and then its target. With a network it keeps only the posterior probability below the
-/// true effect.
+/// Outputs each trial's network inputs and then its target. Given a network, it outputs only the posterior probability
+/// below the true effect.
 template <class V>
 class ExampleRun {
 public:

@@ -1,9 +1,15 @@
 #pragma once
 
-// One step of training: the forward and backward pass, and Adam. A batch is split into shards, which are added up in a
-// fixed order, so the threads change nothing. A `Device` works on some of the shards, and has
-//   forEach(count, work), which calls work.at<V>(shard, i) for the lanes from each i below count, and
-//   multiply<turn>(left, right, product), with the one that `turn` names transposed.
+// One step of training: backpropagation of the mixture's negative log density, averaged over a batch of 1,024 trials,
+// and an update by Adam (Kingma and Ba 2015). With the gradient g clipped to a norm of at most 1, step t is
+//   m ← β₁·m + (1 − β₁)·g,   v ← β₂·v + (1 − β₂)·g²,   w ← w − rate·(m/(1 − β₁^t))/(√(v/(1 − β₂^t)) + ε).
+// β₁ = 0.9, β₂ = 0.999 and ε = 10⁻⁸ are that paper's defaults. The rate falls from 0.003 towards 0 along half a cosine
+// wave. The rate, the batch size and the clipping are tuning choices.
+//
+// A batch is split into shards whose gradients are added in a fixed order, so the result does not depend on the number
+// of threads. A `Device` works on some of the shards, and provides
+//   forEach(count, work), which calls work.at<V>(shard, i) for each vector of lanes that starts at an i below count;
+//   multiply<turn>(left, right, product), which transposes the factor that `turn` names.
 
 #include "core/analyses/power/neural/mixture.h"
 
@@ -19,7 +25,7 @@ struct AdamState {
     float meanSquare[parameterCount] = {};
 };
 
-/// Some consecutive steps.
+/// A range of consecutive training steps, out of `allSteps`.
 struct TrainingOptions {
     int inputs = 0;
     int firstStep = 0;
@@ -27,12 +33,12 @@ struct TrainingOptions {
     int allSteps = 0;
 };
 
-/// Row by row.
+/// A row-major matrix, with a copy for each shard.
 struct Matrix {
     float* values;
     int rows;
     int columns;
-    int perShard; ///< 0 if they share it
+    int perShard; ///< the stride between shards; 0 if they share one matrix
 
     [[nodiscard]] WARPFIT_HOST_DEVICE float* of(int shard, int row = 0) const
     {
@@ -42,10 +48,11 @@ struct Matrix {
 
 enum class Turn : std::uint8_t { Neither, Left, Right };
 
-/// A lesson's memory, on the device that computes it. A shard's matrices have a column for each trial.
+/// The memory for a range of training steps, on the device that computes them. A shard's matrices have a column for
+/// each trial.
 struct TrainingArrays {
     static constexpr int rowsPerLayer = 2 * hiddenUnits + 1;
-    static constexpr int gradientLength = parameterCount + hiddenUnits; ///< the loss comes after it
+    static constexpr int gradientLength = parameterCount + hiddenUnits; ///< the parameters, then the loss and padding
     static constexpr int firstGradient = (layerCount * rowsPerLayer + hiddenUnits) * shardTrials;
     static constexpr int perShard = firstGradient + gradientLength;
     static constexpr int workLength = shardCount * perShard + gradientLength + hiddenUnits;
@@ -54,7 +61,7 @@ struct TrainingArrays {
     AdamState* adamState;
     const float* examples; ///< by step and trial: the scaled inputs, and the target
     float* losses;         ///< by step
-    float* work;           ///< cleared
+    float* work;           ///< initially zero
 
     [[nodiscard]] WARPFIT_HOST_DEVICE Matrix rows(int first, int count) const
     {
@@ -65,7 +72,7 @@ struct TrainingArrays {
     {
         return rows(layer * rowsPerLayer, layerAt(layer).inputs + 1);
     }
-    /// A layer's sums, which give way to the loss's derivatives in them.
+    /// A layer's pre-activation sums. They are later overwritten with the loss's derivatives with respect to them.
     [[nodiscard]] WARPFIT_HOST_DEVICE Matrix sums(int layer) const
     {
         return rows(layer * rowsPerLayer + hiddenUnits + 1, layerAt(layer).outputs);
@@ -79,7 +86,7 @@ struct TrainingArrays {
     {
         return work + std::ptrdiff_t{shardCount} * perShard;
     }
-    /// Partial sums of its squares.
+    /// Partial sums of the squares of the whole gradient.
     [[nodiscard]] WARPFIT_HOST_DEVICE float* squares() const { return wholeGradient() + gradientLength; }
 };
 
@@ -105,7 +112,7 @@ struct Gather {
     }
 };
 
-/// SiLU, whose slope takes the sum's place.
+/// Applies SiLU, x·expit(x), and overwrites each sum with the derivative there.
 struct Activate {
     Matrix sums;
     Matrix activations;
@@ -120,7 +127,7 @@ struct Activate {
     }
 };
 
-/// Each trial's loss takes its target's place, and the derivatives take the outputs'.
+/// Overwrites each trial's target with its loss, and the network's outputs with the loss's derivatives.
 struct Score {
     Matrix outputs;
     Matrix targets;
@@ -138,6 +145,7 @@ struct Score {
     }
 };
 
+/// The chain rule: multiplies each activation's slope by the loss's derivative with respect to that activation.
 struct Chain {
     Matrix slopes;
     Matrix derivatives;
@@ -179,14 +187,14 @@ struct AddSquares {
     }
 };
 
-/// Kingma and Ba (2015), with the gradient's norm clipped at 1.
+/// The Adam update, with the gradient's norm clipped at 1.
 struct Adam {
     static constexpr float firstDecay = 0.9F;
     static constexpr float secondDecay = 0.999F;
 
     TrainingArrays arrays;
-    float rate;             ///< over the first moment's correction
-    float secondCorrection; ///< a factor
+    float rate;             ///< the learning rate divided by 1 − β₁^t
+    float secondCorrection; ///< 1/(1 − β₂^t)
 
     template <class V>
     WARPFIT_HOST_DEVICE void at(int /*shard*/, int i) const
@@ -210,7 +218,8 @@ struct Adam {
 
 } // namespace learning
 
-/// Leaves the sums of the loss and its gradient in each of the device's shards. `step` counts within the lesson.
+/// Computes the summed loss and its gradient in each of the device's shards. `step` is counted from
+/// `arrays.training.firstStep`.
 template <class Device>
 void findGradient(const Device& device, const TrainingArrays& arrays, int step)
 {
@@ -242,7 +251,7 @@ void findGradient(const Device& device, const TrainingArrays& arrays, int step)
     }
 }
 
-/// Once every shard has its gradient. The device must work on just one.
+/// Updates the parameters, once every shard has its gradient. `device` must work on exactly one shard.
 template <class Device>
 void takeStep(const Device& device, const TrainingArrays& arrays, int step)
 {

@@ -6,13 +6,19 @@
 
 #include <numeric>
 
+// Initialises a network and runs the training steps of learning.h, in stages of 50.
+//
+// The initial weights are normal with SD 1/√(the layer's inputs), and a tenth of that in the output layer. The biases
+// are 0, except that the mixture's log SDs start at −0.3, 0 and 0.5, so that its components differ and together are
+// near the standard normal. The tenth, these log SDs and the length of a stage are tuning choices.
+
 namespace warpfit::power {
 namespace {
 
 constexpr int stepsPerStage = 50;
 
-/// Some steps of training as a stage of one block, which holds the optimiser's state and each step's loss. The steps
-/// can so be taken again on another device.
+/// A range of training steps, as a stage with one block that holds the optimiser state and each step's loss. The steps
+/// can therefore be repeated on another device.
 class TrainingStage final : public TypedStage<TypedBlock<AdamState, float>> {
 public:
     TrainingStage(TrainingOptions training, std::span<const float> examples, AdamState& adamState,
@@ -32,7 +38,8 @@ public:
         return std::make_unique<Worker>(*this, slot);
     }
 
-    /// Each step's loss shows what the last did to the weights.
+    /// Devices are compared on the losses of two steps, since the second loss also checks the first update of the
+    /// weights.
     [[nodiscard]] std::vector<KernelSample> samples() const override
     {
         const auto compute = [this](Slot& slot, std::int64_t /*part*/) {
@@ -96,7 +103,7 @@ private:
 std::unique_ptr<AdamState> newAdamState(int inputs, std::uint64_t seed)
 {
     auto adamState = std::make_unique<AdamState>();
-    RandomStream random(seed, 0, 0xC0000000U); // apart from every trial's and chain's numbers
+    RandomStream random(seed, 0, 0xC0000000U); // a stream that no trial or chain uses
     for (int number = 0; number < layerCount; ++number) {
         const Layer layer = layerAt(number);
         const int rows = number == 0 ? inputs : layer.inputs;

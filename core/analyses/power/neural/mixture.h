@@ -1,5 +1,14 @@
 #pragma once
 
+// The output of a mixture density network (Bishop 1994): a mixture of three normals for the standardised effect u,
+//   p(u) = Σ w_k·φ(z_k)/σ_k,   z_k = (u − μ_k)/σ_k,   w = softmax(logits).
+// Tail probabilities, the mean and the variance have closed forms; quantiles take 20 steps of bisection.
+//
+// The training loss is −ln p(u). With the responsibilities r_k = w_k·φ(z_k)/(σ_k·p(u)), its derivatives are w_k − r_k
+// in a logit, −r_k·z_k/σ_k in a mean, and r_k·(1 − z_k²) in a log SD.
+//
+// Log SDs are clipped to ±5, a tuning choice. In tail probabilities z is clipped to ±12, where Φ still fits a float.
+
 #include "core/analyses/power/kernel/sufficient_statistics.h"
 #include "core/analyses/power/neural/network.h"
 #include "core/math/distributions.h"
@@ -33,7 +42,7 @@ public:
         return {min(sum.below, V(1.0F)), min(sum.above, V(1.0F))};
     }
 
-    /// Of `centre` + `scale`·u.
+    /// The summary of the effect, `centre` + `scale`·u.
     [[nodiscard]] WARPFIT_NOINLINE Summary<V> summary(V centre, V scale) const
     {
         const V mean = dot(m_weights.shares, m_means);
@@ -43,7 +52,7 @@ public:
                 fma(m_weights.shares[k], square(m_means[k] - mean) + V(1.0F) / square(m_inverseSds[k]), variance);
         const V sd = sqrt(variance);
         Summary<V> summary{fma(scale, mean, centre), scale * sd};
-        for (int i = 0; i < 3; ++i) { // by bisection; Cantelli's inequality puts them within 6.3 SD
+        for (int i = 0; i < 3; ++i) { // bisection; by Cantelli's inequality they are within 6.3 SDs of the mean
             V u = mean;
             V step = V(3.2F) * sd;
             for (int pass = 0; pass < 20; ++pass, step *= V(0.5F))

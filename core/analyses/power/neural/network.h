@@ -1,6 +1,9 @@
 #pragma once
 
-// The amortized posterior's network: two hidden layers, whose outputs are the parameters of a normal mixture.
+// The forward pass of the neural engine's network, a perceptron with two hidden layers:
+//   h₀ = (inputs − mean)/sd,   h₁ = SiLU(h₀·W₁ + b₁),   h₂ = SiLU(h₁·W₂ + b₂),   outputs = h₂·W₃ + b₃,
+// where SiLU(x) = x·expit(x). The outputs are the parameters of the normal mixture in mixture.h (Bishop 1994). The 64
+// hidden units and 3 components are tuning choices, and `maxInputs` is what a binary model with a covariate needs.
 
 #include "core/math/distributions.h"
 #include "core/math/small_matrix.h"
@@ -15,11 +18,11 @@ constexpr int mixtureParts = 3;
 constexpr int networkOutputs = 3 * mixtureParts;
 constexpr int layerCount = 3;
 
-/// Its parameters are a matrix with a row of weights for each input, and then a row of biases.
+/// A layer's parameters are a matrix with a row of weights for each input, followed by a row of biases.
 struct Layer {
     int inputs;
     int outputs;
-    int first; ///< of its parameters
+    int first; ///< the index of its first parameter
 
     [[nodiscard]] WARPFIT_HOST_DEVICE constexpr int biases() const { return first + inputs * outputs; }
     [[nodiscard]] WARPFIT_HOST_DEVICE constexpr int end() const { return biases() + outputs; }
@@ -32,7 +35,7 @@ WARPFIT_HOST_DEVICE constexpr Layer layerAt(int number)
     return number == 0 ? first : (number == 1 ? second : Layer{hiddenUnits, networkOutputs, second.end()});
 }
 
-/// With zeros at the end, to make whole rows.
+/// The number of parameters, padded with zeros to a multiple of `hiddenUnits`.
 constexpr int parameterCount = (layerAt(2).end() / hiddenUnits + 1) * hiddenUnits;
 
 /// `Weight` is float, or a 16-bit type.
@@ -41,10 +44,11 @@ struct alignas(16) Network {
     Weight parameters[parameterCount] = {};
     float mean[maxInputs] = {};
     float sd[maxInputs] = {};
-    int inputs = 0; ///< the weights of the others are 0
+    int inputs = 0; ///< the number in use; the weights of the others are 0
 };
 
-/// The sums of `count` of a layer's units, from number `first` on. So few stay in registers.
+/// The pre-activation sums of `count` of a layer's units, from number `first` on. `count` is small so that they stay in
+/// registers.
 template <int number, int count, class V, class Weight, class Activation>
 WARPFIT_HOST_DEVICE SmallVector<V, count> unitSums(const Network<Weight>& network, const Activation* values, int first)
 {

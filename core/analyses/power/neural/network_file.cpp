@@ -15,7 +15,7 @@ struct Dataset {
     Value* values;
 };
 
-/// Where each is in a network, which may be const.
+/// The file's datasets, each with its shape and its place in `network`, which may be const.
 auto datasetsOf(auto& network)
 {
     const auto inputs = static_cast<hsize_t>(network.inputs);

@@ -14,12 +14,12 @@ constexpr double maxCalibrationError = 0.01;
 /// What network.h5 holds.
 struct TrainedNetwork {
     Network<float> network;
-    std::string job; ///< that trained it
+    std::string job; ///< the YAML of the job that trained it
     double ks = 1;
 
     [[nodiscard]] bool passed() const { return ks <= maxCalibrationError; }
     [[nodiscard]] Json calibration() const { return {{"ks", ks}, {"passed", passed()}}; }
-    /// Of all the above.
+    /// A checksum of the network's parameters and scaling, `job` and `ks`.
     [[nodiscard]] std::string checksum() const;
 };
 

@@ -1,6 +1,16 @@
 #pragma once
 
-// What a network is told of a two-arm trial.
+// Computes a network's inputs from a two-arm trial, with a rough posterior mean m₀ and SD s₀ of the effect θ. The
+// network only has to give the distribution of u = (θ − m₀)/s₀. The effect's prior has location μ and scale τ.
+//
+// For a normal outcome with least-squares estimate μ + d, standard error se and ν degrees of freedom,
+//   v = τ² (plus d²/4 under a t prior),   w = v/(v + se²),   m₀ = μ + w·d,   s₀ = se·√w,
+// and the inputs are asinh(d/√(τ² + se²)), ln(se/τ) and 1/√ν.
+//
+// For a binary outcome, m₀ and s₀ come from five Newton steps towards the mode, each clipped to ±2. The inputs are the
+// asinh of the intercept, the effect and any slope; ln s₀; and 1/√(count + ½) of each arm's events and non-events.
+//
+// The constants and transformations are tuning choices. A saved network is valid only with those it was trained with.
 
 #include "core/analyses/power/kernel/density.h"
 #include "core/analyses/power/kernel/student_posterior.h"
@@ -8,7 +18,7 @@
 
 namespace warpfit::power {
 
-/// A rough posterior of the effect, which the network corrects, and the numbers that it does that from.
+/// A rough posterior mean and SD of the effect, and the inputs from which the network corrects them.
 template <class V>
 struct NetworkInputs {
     V centre;
@@ -38,7 +48,8 @@ WARPFIT_HOST_DEVICE NetworkInputs<V> linearNetworkInputs(const Model& model, con
               V(1.0F) / sqrt(estimate.degrees)}}};
 }
 
-/// Five steps of Newton's method from the arms' crude log odds, with each t prior as the normal that pulls as hard.
+/// Takes five Newton steps from the arms' crude log odds. Each t prior is replaced by the normal whose log density has
+/// the same slope at the current point.
 template <class V>
 WARPFIT_NOINLINE NetworkInputs<V> binaryNetworkInputs(const Model& model, const SufficientStatistics<V>& statistics)
 {

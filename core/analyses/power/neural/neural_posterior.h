@@ -1,6 +1,8 @@
 #pragma once
 
-// The `neural` engine.
+// The `neural` engine. One forward pass of a trained network (network.h) turns a trial's inputs (network_inputs.h) into
+// a normal mixture (mixture.h) for u = (θ − centre)/scale. P(θ > margin) is then the mixture's probability above
+// (margin − centre)/scale. docs/neural.md gives the accuracy and the limits of use.
 
 #include "core/analyses/power/kernel/posteriors.h"
 #include "core/analyses/power/neural/mixture.h"

@@ -9,12 +9,19 @@
 #include "core/base/text.h"
 #include "core/io/data/row_table.h"
 
+// Trains a network and checks it by simulation-based calibration (Talts et al. 2018).
+//
+// Up to 2²² examples (2²⁰ for a binary outcome; both tuning choices) are simulated once, their inputs are standardised,
+// and the training steps cycle through them. Then 100,000 new trials are simulated with another seed. If the posteriors
+// are right, the posterior probability below the true effect is uniform on (0, 1). `ks` is the Kolmogorov distance, sup
+// |F(p) − p|, of those probabilities' empirical distribution F from the uniform. A NaN counts as 0.
+
 namespace warpfit::power {
 namespace {
 
 constexpr std::int64_t calibrationTrials = 100'000;
 
-/// Sets the network's scaling, and applies it.
+/// Sets the network's `mean` and `sd` from the examples, and standardises their inputs in place.
 void standardise(std::vector<float>& examples, Network<float>& network)
 {
     const std::size_t length = network.inputs + 1;
@@ -39,7 +46,8 @@ void standardise(std::vector<float>& examples, Network<float>& network)
     }
 }
 
-/// From the posterior probabilities below the true effects, which are uniform if the posteriors are right.
+/// Computes the Kolmogorov distance and the calibration table. `levels` are the posterior probabilities below the true
+/// effects.
 void judgeCalibration(std::vector<float> levels, Training& training)
 {
     std::ranges::replace_if(

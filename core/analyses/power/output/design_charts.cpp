@@ -11,7 +11,7 @@ namespace {
 
 constexpr int pointCount = 200;
 
-/// On the effect's scale, from its quantiles.
+/// The design prior's density on the effect's scale, found by differencing its quantiles.
 Series designPriorSeries(const DrawnEffect& effect, const TrialCondition& condition)
 {
     const auto effectAt = [&](double share) {
@@ -33,7 +33,7 @@ double enrolledBy(const TrialSchedule& schedule, double gaps)
     return gaps < 0 ? 0 : std::min(schedule.accrual == Accrual::Ramp ? gaps * gaps / patients : gaps, patients);
 }
 
-/// The events of a survival trial, or else the outcomes.
+/// The expected number of events (for survival) or of outcomes by a time, which is in mean gaps between patients.
 double informationBy(const TrialCondition& condition, double gaps)
 {
     const TrialSchedule& schedule = condition.design.schedule;

@@ -9,7 +9,7 @@
 namespace warpfit::power {
 namespace {
 
-/// "effect", "effect prior", "efficacy margin"
+/// A key in words, such as "effect", "effect prior" or "efficacy margin".
 std::string wordsFor(const std::string& key)
 {
     std::vector<std::string> parts = split(key == sizeKey ? "design.patients" : key, '.');

@@ -20,10 +20,10 @@ struct Curve {
 /// The column of a varied key; for the size, `n_total`, whether it varies or not.
 [[nodiscard]] const Column& axisColumn(const Table& table, const std::string& key);
 
-/// The numeric keys that vary, the trial's size first. That is offered even if none does.
+/// The numeric keys that vary, with the trial's size first. The size is offered even if no key varies.
 [[nodiscard]] std::vector<std::string> plottableKeys(const Table& table);
 
-/// For an axis: "Control rate".
+/// A key's label for an axis, such as "Control rate".
 [[nodiscard]] std::string keyLabel(const std::string& key);
 
 /// A row's values of the varied keys, but for one: "effect 0.5, patients 200".

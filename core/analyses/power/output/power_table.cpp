@@ -9,13 +9,13 @@
 namespace warpfit::power {
 namespace {
 
-/// Of the trials at the looks that settled them.
+/// The sizes and duration of the trials, at the looks that decided them.
 struct Sizes {
     double mean = 0;
     double variance = 0;
     double median = 0;
     double enrolled = 0;
-    double gaps = 0; ///< the duration
+    double gaps = 0; ///< the duration, in mean gaps between patients
 };
 
 Sizes sizesOf(TrialCondition condition, const Tally& tally)

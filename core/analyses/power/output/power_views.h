@@ -19,7 +19,7 @@ struct View {
     InReport inReport = InReport::FirstOption;
 };
 
-/// Those that have something to show. The result must outlive them. Throws InputError if its job is damaged.
+/// The views that have something to show. The result must outlive them. Throws InputError if its job is damaged.
 [[nodiscard]] std::vector<View> viewsOf(const Result& result);
 
 } // namespace warpfit::power

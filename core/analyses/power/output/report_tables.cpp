@@ -39,7 +39,8 @@ std::string typeOneError(const Result& result, std::size_t row, const char* colu
     return null == result.tables.end() ? "" : percent(null->second.column(column).number(row), 2);
 }
 
-/// Under the null that is the type I error, for which the futility rule does not bind.
+/// The rate of efficacy with its standard error, as text. Under the null it is the type I error, for which the futility
+/// rule does not bind.
 std::string efficacyWithError(const Table& table, std::size_t row, bool isNull)
 {
     const double share = table.column(isNull ? "p_efficacy_nonbinding" : "p_efficacy").number(row);
@@ -69,7 +70,7 @@ Facts posteriorFacts(const Result& result)
     return facts;
 }
 
-/// What a curve along the size comes to.
+/// The headline for a curve of power against size: the first size that reaches the target, or else the largest.
 Fact curveFact(const Result& result, const Study& study, const Curve& curve)
 {
     const Table& table = result.table;

@@ -15,7 +15,7 @@ namespace warpfit::power {
 [[nodiscard]] Sheet looksSheet(const Result& result, const Study& study, std::size_t condition);
 /// The power, with a column for each value of `key`.
 [[nodiscard]] Sheet heatMap(const Table& table, const std::string& key);
-/// Of real data.
+/// The posterior summaries of real data.
 [[nodiscard]] Sheet posteriorSheet(const Result& result, std::size_t maxRows);
 
 /// The answer, in a few lines.

@@ -29,7 +29,7 @@ struct SettledTrials {
                                                std::int64_t trials, bool summaries, const Place& source, int threads,
                                                const std::stop_token& stop);
 
-/// A number that is the same for two trials that were settled in the same way at the same look.
+/// A number that is the same for two trials that were decided in the same way at the same look.
 [[nodiscard]] int decisionOf(const TrialCondition& condition, const Tally& tally, std::int64_t trial);
 
 } // namespace warpfit::power

@@ -29,7 +29,7 @@ void checkArms(const Settings& settings, const char* key, int arms, double treat
                                   " of the patients, but a network is trained for 0.1 to 0.9. Use engine: auto."));
 }
 
-/// On average, at each look that takes place.
+/// The expected number of patients analysed at each look that takes place.
 Numbers analysedPatients(TrialCondition condition)
 {
     TrialSchedule& schedule = condition.design.schedule;

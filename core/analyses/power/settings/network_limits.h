@@ -1,6 +1,6 @@
 #pragma once
 
-// What a network may be asked.
+// Checks that a job stays within what its network was trained for.
 
 #include "core/analyses/power/neural/network_file.h"
 #include "core/analyses/power/settings/design/model_settings.h"

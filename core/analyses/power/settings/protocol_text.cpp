@@ -30,7 +30,7 @@ std::string boundaryInWords(const Node& boundary)
                   join(numbers, ", "), ")");
 }
 
-/// Reads a job's values as they are to be said: all of them, where one varies.
+/// Gives a job's values as text for sentences. For a key that varies it lists all the values.
 class Values {
 public:
     Values(const Settings& settings, const Variations& variations) : m_settings(settings), m_variations(variations) {}

@@ -13,17 +13,18 @@ namespace warpfit::power {
 /// A paragraph for a protocol, on how the numbers were found.
 [[nodiscard]] std::string methodsInWords(const Settings& settings);
 
-/// "log odds ratio"
+/// The name of the effect's scale, such as "log odds ratio".
 [[nodiscard]] std::string effectName(OutcomeKind outcome);
 
 /// The first arm's true effect as a statistician says it: "odds ratio 2.23, rate 30% to 48.8%". Of a design prior, this
 /// is the median. Empty for a linear model.
 [[nodiscard]] std::string effectInWords(const TrialCondition& condition);
 
-/// "79.4%"
+/// A share as a percentage, such as "79.4%".
 [[nodiscard]] std::string percent(double share, int decimals = 1);
 
-/// With as many digits as its distance from 1 needs, rounded up so that it holds what it was calibrated for.
+/// A threshold as text, with as many digits as its distance from 1 needs. It is rounded up, so that it still holds the
+/// type I error that it was calibrated for.
 [[nodiscard]] std::string thresholdText(double threshold);
 
 } // namespace warpfit::power

@@ -13,12 +13,13 @@ public:
 
     [[nodiscard]] const RunSpec& run() const { return m_run; }
     [[nodiscard]] const PatientSpec& patients() const { return m_patients; }
-    /// With one look, at which the first efficacy criterion is all that matters. Throws InputError.
+    /// The condition for a data set. It has one look, at which only the first efficacy criterion matters. Throws
+    /// InputError.
     [[nodiscard]] TrialCondition condition(int arms, bool hasCovariate, const Scales& scales) const;
 
     /// Reads the job's network, if it has one. Throws InputError.
     [[nodiscard]] std::optional<NamedNetwork> network() const { return NamedNetwork::of(m_settings); }
-    /// Throws InputError if that was not trained for such data, and returns warnings.
+    /// Throws InputError if the network was not trained for such data, and otherwise returns any warnings.
     [[nodiscard]] std::vector<std::string> checkNetwork(const NamedNetwork& named, const TrialCondition& data,
                                                         const std::string& name) const
     {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What every task of a power job is told of how to compute its trials.
+// The options, common to all tasks of a power job, that say how trials are computed.
 
 #include "core/analyses/power/kernel/task.h"
 #include "core/analyses/power/neural/network.h"
@@ -23,7 +23,7 @@ struct RunOptions {
     bool summaries = false;
     bool keepsRecords = false;
     bool keepsDraws = false;
-    /// Counts the smallest tail probability of each condition's trials, if there are any.
+    /// If not empty, a histogram for each condition, which counts its trials by their smallest tail probability.
     std::vector<Histogram> histograms;
     /// If not 0, the trials are examples for a network, with at least so many patients.
     int minExamplePatients = 0;

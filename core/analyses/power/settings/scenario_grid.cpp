@@ -11,7 +11,8 @@ namespace {
 constexpr double maxStudyConditions = 100'000;
 constexpr std::array variableSections{"design", "truth", "priors", "decision"};
 
-/// Such as decision.efficacy.probability.alpha, which only the reader of that value can check.
+/// Whether a key is inside a boundary, as decision.efficacy.probability.alpha is. Only the boundary's reader can check
+/// such a key.
 bool isInsideBoundary(const std::string& key, const Schema& schema)
 {
     const std::string parent = key.substr(0, key.rfind('.'));
@@ -30,7 +31,7 @@ void checkKey(const Entry& entry, const std::string& owner, const Schema& schema
                          ", only the keys inside design, truth, priors and decision."));
 }
 
-/// With a section that is written as a mapping taken apart into dotted keys.
+/// A scenario's entries, with each section that is written as a mapping split into dotted keys.
 std::vector<Entry> dottedEntries(const Node& scenario)
 {
     std::vector<Entry> entries;
@@ -62,7 +63,7 @@ void overrideGrid(Node& job, const std::string& key)
         if (!isOverridden(job, key, axis))
             continue;
         const Node value = *job.find(axis.key);
-        // Where each of the axis's values is a list, as an allocation is, a flat list is one more of those.
+        // If the axis's values are themselves lists, as allocations are, a flat list counts as one value.
         const bool isOneValue = !value.isList() || (std::ranges::any_of(axis.value.items, &Node::isList) &&
                                                     std::ranges::none_of(value.items, &Node::isList));
         axis.value = isOneValue ? Node::list({value}) : value;
@@ -148,7 +149,7 @@ Settings Variations::settingsOf(std::size_t condition, const Changes& more) cons
 {
     Changes changes = changesOf(condition);
     changes.insert(changes.end(), more.begin(), more.end());
-    // A key goes inside what a shorter one has put in place.
+    // Shorter keys are applied first, so that a nested key changes the section that a shorter one has set.
     std::ranges::stable_sort(changes, {}, [](const auto& change) { return std::ranges::count(change.first, '.'); });
     const auto inside = std::ranges::stable_partition(
         changes, [this](const auto& change) { return !isInsideBoundary(change.first, m_base.schema()); });

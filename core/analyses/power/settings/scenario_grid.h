@@ -38,8 +38,8 @@ private:
     std::size_t m_count = 1;
 };
 
-/// For a key, or a section of keys, that has just been set over a job's own: its value replaces an axis of the grid, as
-/// one value or a list of them, and what the scenarios give it.
+/// Call this after a key or a section has been overridden in `job`. The new value, or list of values, replaces the
+/// key's axis in the grid, and any values that the scenarios give the key.
 void overrideVariations(Node& job, const std::string& key);
 
 } // namespace warpfit::power

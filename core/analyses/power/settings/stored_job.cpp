@@ -12,7 +12,7 @@ std::optional<Pilot> pilotOf(const Result& result)
     return own.contains("pilot") ? std::optional(Pilot::fromJson(own.at("pilot"))) : std::nullopt;
 }
 
-/// Whether all that `given` says is so in `stored` too.
+/// Whether every value in `given` is the same in `stored`.
 bool isPartOf(const Node& given, const Node* stored)
 {
     if (given.isMap() && stored && stored->isMap()) {

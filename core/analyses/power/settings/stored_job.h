@@ -13,10 +13,10 @@ namespace warpfit::power {
 /// The job of a result. That of a rescored one is given as the simulation that it equals. Throws InputError.
 [[nodiscard]] Settings settingsOf(const Result& result, const std::string& source = "result.h5");
 
-/// Its conditions, with its pilot estimates.
+/// A result's conditions, with its pilot estimates.
 [[nodiscard]] Study studyOf(const Result& result);
 
-/// One of them, at the size and with the calibrated threshold that the result has.
+/// One of a result's conditions, at the size and with the calibrated threshold that the result has.
 [[nodiscard]] TrialCondition conditionIn(const Result& result, const Study& study, std::size_t index);
 
 /// A result's study under another decision.
@@ -38,7 +38,7 @@ public:
 
     [[nodiscard]] const InputList& input() const { return m_input; }
     [[nodiscard]] const Node& decision() const { return m_decision; }
-    /// Warnings of the job's keys that differ from those of the stored job, which counts.
+    /// Warnings for this job's keys that differ from the stored job's, since the stored values are the ones used.
     [[nodiscard]] std::vector<std::string> ignoredKeys(const Result& stored, const std::string& path) const;
     /// The job of a RescoredStudy as a rescore of the file at `path`, so that the result describes its own design.
     [[nodiscard]] std::string asRescore(const std::string& job, const std::string& path) const;

@@ -8,7 +8,7 @@
 
 namespace warpfit::power {
 
-/// The sizes that a search may try, and what it looks for.
+/// The sizes that a search may try.
 struct SearchSpec {
     std::int64_t low = 0;
     std::int64_t high = 0;
@@ -27,24 +27,25 @@ public:
     /// Without `pilot`, ordinary values stand in for its estimates. Throws InputError.
     explicit Study(const Settings& settings, std::optional<Pilot> pilot = {});
 
-    /// For the code in this folder.
+    /// The raw settings, which only the code in this folder should read.
     [[nodiscard]] const Settings& settings() const { return m_settings; }
     [[nodiscard]] const RunSpec& run() const { return m_run; }
     [[nodiscard]] const Variations& variations() const { return m_variations; }
     [[nodiscard]] const std::optional<Pilot>& pilot() const { return m_pilot; }
     [[nodiscard]] std::size_t size() const { return m_variations.count(); }
     [[nodiscard]] bool isSearch() const { return m_run.task == TaskKind::Search; }
-    /// Of a search.
+    /// The range of sizes, if the task is a search.
     [[nodiscard]] const SearchSpec& search() const { return m_search; }
-    /// That a search looks for, and that charts mark.
+    /// The power that a search looks for, and that charts mark.
     [[nodiscard]] double targetPower() const { return m_targetPower; }
     /// The type I error that the efficacy threshold is calibrated to, by either task that does so.
     [[nodiscard]] std::optional<double> calibratedAlpha() const { return m_calibratedAlpha; }
 
-    /// With `patients` for its size, unless that is 0; in a search the default is the largest. Throws InputError.
+    /// A condition, with `patients` as its size unless that is 0. In a search the default is the largest size. Throws
+    /// InputError.
     [[nodiscard]] TrialCondition condition(std::size_t index, std::int64_t patients = 0) const;
     [[nodiscard]] std::vector<TrialCondition> conditions() const;
-    /// For a condition whose first effect has a design prior.
+    /// The design prior of a condition's first effect, which must have one.
     [[nodiscard]] DrawnEffect drawnEffect(std::size_t index) const;
 
     /// Text that is the same for the conditions that differ only in their true effects.

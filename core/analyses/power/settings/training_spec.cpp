@@ -19,7 +19,7 @@ Node modelPart(const Settings& settings)
     return job;
 }
 
-/// With only what decides the network.
+/// The job's text, with only the keys that determine the network.
 std::string trainingJob(const Settings& settings)
 {
     Node job = modelPart(settings);
@@ -28,14 +28,14 @@ std::string trainingJob(const Settings& settings)
     return blockYaml(job);
 }
 
-/// In the middle of the range, on a logarithmic scale.
+/// The sigma in the middle of the trained range, on a logarithmic scale.
 double typicalSigma(const Settings& settings)
 {
     const Numbers range = settings.numbers("neural.sigma");
     return std::sqrt(range[0] * range[1]);
 }
 
-/// Four that span the range.
+/// Four sizes that span the trained range.
 Integers someSizes(const Settings& settings)
 {
     const Numbers range = settings.numbers("neural.n_total");

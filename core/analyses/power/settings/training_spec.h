@@ -8,7 +8,7 @@ namespace warpfit::power {
 /// A job whose task is train. The conditions draw their coefficients from the priors.
 struct TrainingSpec {
     RunSpec run;
-    std::string job; ///< with only what decides the network
+    std::string job; ///< only the keys that determine the network
     int steps = 0;
     int minPatients = 0;
     TrialCondition examples;             ///< at the largest size, with sigma drawn from beyond its range

@@ -6,6 +6,17 @@
 #include "core/io/data/row_table.h"
 #include "core/math/statistics.h"
 
+// Checks an engine's posterior probabilities against MCMC on the same trials.
+//
+// The Monte Carlo standard error of a sampled probability is taken as
+//   se = √((p·(1 − p) + 4/n)/n),
+// where p is the mean of the two engines' values, and n is the least of the bulk and tail effective sample sizes
+// (Vehtari et al. 2021) and the number of draws. The audit warns if any difference exceeds tolerance + 5.5·se, or if
+// the mean difference exceeds the mean tolerance + 4.5·(mean se)/√trials.
+//
+// The tolerances are the accuracies stated in docs/power_methods.md and, as an average, in docs/neural.md. The factors
+// 5.5 and 4.5, which control the rate of false alarms, and the floor 4/n are tuning choices.
+
 namespace warpfit::power {
 namespace {
 
@@ -49,7 +60,7 @@ std::vector<Pair> pairsOf(std::size_t index, const TrialCondition& condition, co
                 std::fmin(std::fmin(diagnostics.essBulk, diagnostics.essTail), sampler.chains * sampler.draws);
             for (int margin = 0; margin < layout.margins; ++margin) {
                 const int field = layout.probability(margin, effect, condition.design.rules.higherIsBetter);
-                // A few draws in a thin tail are not normal, so the variance has a floor.
+                // The count of draws in a thin tail is far from normal, so the variance has a floor.
                 const double p = (ours[field] + theirs[field]) / 2.0;
                 pairs.push_back({index, ours[field], theirs[field], std::sqrt((p * (1 - p) + 4 / draws) / draws),
                                  toleranceOf(options.engine, condition.design.model), diagnostics});
@@ -95,7 +106,7 @@ Json judge(const Comparison& comparison, const TrialRunner& runner)
     double largest = 0;
     double rhat = notANumber;
     double ess = notANumber;
-    double excess = 0; // of the differences' sum over what the engine's stated accuracy allows
+    double excess = 0; // minus the sum of the tolerances
     double sum = 0;
     double errors = 0;
     const Pair* worst = nullptr;

@@ -4,6 +4,18 @@
 #include <bit>
 #include <numeric>
 
+// Calibrates an efficacy threshold to a type I error α by simulation.
+//
+// A trial shows efficacy at some look exactly if its smallest tail probability over the looks is at most the tail
+// threshold. The answer is therefore the α quantile of that minimum: the largest tail threshold that at most ⌊α·trials⌋
+// trials reach, rounded down to the resolution of a histogram.
+//
+// The histograms bin a float's bit pattern, which increases with its value. The first pass has 4,096 bins of 2¹⁸
+// patterns, which cover 0 to 2 with 32 bins for each power of two. The second repeats the same trials, and splits the
+// bin that holds the quantile into bins of 2⁷ patterns, a relative width of at most 2⁻¹⁶. The factor 1 + 10⁻¹⁴ keeps a
+// whole α·trials from being rounded down. The curve for charts takes every fourth coarse bin with a rate between α/10
+// and 4α.
+
 namespace warpfit::power {
 namespace {
 
@@ -12,7 +24,7 @@ constexpr Histogram coarse{Histogram::Of::MinTail, Histogram::maxBins, 0, 18};
 constexpr int fineShift = 7;
 constexpr std::size_t conditionsAtOnce = 512;
 
-/// The bits of the least doubt in a bin.
+/// The bit pattern of the smallest tail probability in a bin.
 int edgeOf(const Histogram& histogram, std::ptrdiff_t bin)
 {
     return histogram.first + (static_cast<int>(bin) << histogram.shift);

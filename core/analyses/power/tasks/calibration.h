@@ -5,9 +5,10 @@
 namespace warpfit::power {
 
 struct Calibration {
-    /// The greatest, so that the threshold is the lowest. `Look::untested` if no threshold below 1 will do.
+    /// The largest tail threshold that holds alpha, which gives the lowest probability threshold. It is
+    /// `Look::untested` if no probability threshold below 1 does.
     float tail = 0;
-    Numbers thresholds; ///< a curve of the rate of efficacy against them
+    Numbers thresholds; ///< with `rates`, a curve of the rate of efficacy against the threshold
     Numbers rates;
 };
 

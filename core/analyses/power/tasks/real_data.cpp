@@ -58,7 +58,7 @@ GivenData givenOf(const DataSet& set, const DataSums& sums, const Model& model, 
     return given;
 }
 
-/// Nothing, and a warning, if the data have no posterior.
+/// The condition for a data set. If the data have no posterior, it warns and returns nothing.
 std::optional<TrialCondition> conditionOf(const RealDataSpec& spec, const DataSet& set, std::size_t number,
                                           const TrialRunner& runner)
 {
@@ -85,7 +85,7 @@ std::optional<TrialCondition> conditionOf(const RealDataSpec& spec, const DataSe
     return condition;
 }
 
-/// Its numbers stay empty without a tally.
+/// The table's row for one effect. Its estimates are left empty if `tally` is null.
 std::vector<NamedCell> rowOf(const DataSet& set, int effect, const TrialCondition* condition, const Tally* tally,
                              const DrawSummary& diagnostics)
 {

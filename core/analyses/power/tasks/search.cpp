@@ -3,11 +3,20 @@
 #include "core/analyses/power/output/share_error.h"
 #include "core/analyses/power/tasks/calibration.h"
 
+// Searches for the smallest sample size whose simulated power reaches the target.
+//
+// The search tries the smallest size, and then bisects at the geometric mean of the bracket. Simulated power is not
+// quite monotone in the size, and is saw-toothed for a binary outcome with no covariate. The search therefore goes on
+// to smaller sizes, until 2 in a row (12 if saw-toothed) are not close to the target, or it is 128 steps below its
+// answer. A power is close if it falls short by at most two Monte Carlo standard errors, 2·√(target·(1 −
+// target)/trials), plus 0.2/√n if saw-toothed. These numbers are tuning choices.
+//
+// All sizes use the same seed. If the job gives `search.alpha`, the threshold is calibrated again at each size.
+
 namespace warpfit::power {
 namespace {
 
-/// The search of one condition, over sizes that are numbered from 0. It bisects, and then tries the sizes below its
-/// answer for as long as they come close: simulated power is not quite monotone, and a 2 × 2 table's is saw-toothed.
+/// The search for one condition. The candidate sizes are numbered from 0.
 class SizeSearch {
 public:
     SizeSearch(const Study& study, const Model& model)
@@ -51,7 +60,7 @@ public:
 private:
     [[nodiscard]] std::int64_t sizeOf(std::int64_t number) const { return m_low + number * m_step; }
 
-    /// Those that are untried among the few below the last that came close.
+    /// The untried sizes among the few below the smallest size whose power came close to the target.
     [[nodiscard]] Integers neighbours() const
     {
         constexpr std::int64_t furthest = 128;
@@ -75,7 +84,7 @@ private:
     double m_target;
     double m_noise;
     bool m_isSawToothed;
-    std::int64_t m_reaching; ///< the least number that is known to
+    std::int64_t m_reaching; ///< the number of the smallest size known to reach the target
     std::int64_t m_failing = -1;
     std::map<std::int64_t, double> m_tried;
 };

@@ -116,7 +116,8 @@ void calibrateAll(double alpha, std::vector<TrialCondition>& conditions, const R
         "the true effect is not the efficacy margin, so calibrate.alpha is not the type I error there.");
 }
 
-/// Returns `reached`.
+/// Replaces `conditions` with those at the sizes found. Returns 1 for each that reached the target power, and 0 for the
+/// others.
 Integers searchAll(const Study& study, std::vector<TrialCondition>& conditions, const RunOptions& options,
                    TrialRunner& runner, Result& result)
 {

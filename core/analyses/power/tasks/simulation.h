@@ -20,11 +20,11 @@ public:
 void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& conditions,
                       const std::vector<Tally>& tallies, TrialRunner& runner, Result& result);
 
-/// The summary's `result`, to start with.
+/// The initial fields of the summary's `result`, to which a task adds its own.
 [[nodiscard]] Json summaryOf(TaskKind task, PosteriorEngine engine, std::size_t conditions,
                              const AnalysisOutput& output);
 
-/// Records how the stages so far were computed. Later ones only check them.
+/// Records in `output` how the stages so far were computed. Later stages only check their results, and are left out.
 void noteComputing(const TrialRunner& runner, const RunOptions& options, AnalysisOutput& output);
 
 } // namespace warpfit::power

@@ -13,7 +13,7 @@ struct Tally {
     std::int64_t trials = 0;
     std::vector<long double> sums; ///< which stay exact up to 2⁶⁴
     Integers bins;
-    double medianPatients = notANumber; ///< where the course is not fixed
+    double medianPatients = notANumber; ///< set only if the schedule is not fixed
     double timeUnits = 1;
     RecordLayout record;
     std::int64_t valuesPerLook = 0;
@@ -24,7 +24,7 @@ struct Tally {
 
     /// Adds what a kernel gave for `count` more trials.
     void add(std::int64_t count, std::span<const std::int64_t> blockSums, std::span<const float> blockValues);
-    /// After the last trial. A histogram of patients gives way to its median.
+    /// Call this after the last trial. It replaces a histogram of patients with its median.
     void finish(const Histogram& histogram);
 
     [[nodiscard]] double operator[](Sum sum) const { return static_cast<double>(sums[sumIndex(sum)]); }

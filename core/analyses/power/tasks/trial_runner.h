@@ -8,7 +8,7 @@ namespace warpfit::power {
 /// Runs the stages of one job, and counts their trials.
 class TrialRunner {
 public:
-    /// Both must outlive this.
+    /// `context` and `kernels` must outlive this object.
     TrialRunner(RunContext& context, const TrialFactories& kernels) : m_context(context), m_kernels(kernels) {}
 
     /// A tally for each condition. `name` is shown while it runs.

@@ -25,7 +25,8 @@ void addRecord(SampleItem& item, std::span<const float> record, const TrialTask&
     }
 }
 
-/// Rounding soon sends chains apart, so a sampler is judged by its first draws, beside their spread.
+/// Rounding soon makes two devices' chains diverge, so only the first draws are compared, relative to the spread of the
+/// draws.
 void addDraws(SampleItem& item, std::span<const float> draws)
 {
     const auto [low, high] = std::ranges::minmax(draws);
@@ -46,7 +47,7 @@ SampleItem trialItem(int trial, std::span<const float> values, const TrialTask& 
             }
             item.isTelling = true;
         } else if (task.method != Method::Sampled) {
-            // Weights of 16 bits move a probability by up to as much again.
+            // The tolerance is doubled for 16-bit weights, which can move a probability by as much again.
             addRecord(item, own, task, probabilityTolerance * (isMixed ? 2 : 1));
         } else if (own[State] == lookAnalysed && item.values.empty()) {
             addDraws(item, own.subspan(task.record.length()));

@@ -6,7 +6,8 @@
 
 namespace warpfit::power {
 
-/// What a card must compute as the CPU does before it runs these conditions. All the arguments must outlive them.
+/// The sample computations on which a GPU must agree with the CPU before it runs these conditions. All the arguments
+/// must outlive the samples.
 [[nodiscard]] std::vector<KernelSample> trialSamples(const std::vector<TrialCondition>& conditions,
                                                      const RunOptions& options, const TrialFactories& kernels,
                                                      const std::stop_token& stop);

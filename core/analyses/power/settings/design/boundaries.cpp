@@ -9,17 +9,35 @@
 #include <functional>
 #include <numbers>
 
+// Computes the threshold at each look of a group-sequential boundary.
+//
+// Under the null, the score statistic is a Brownian motion W(t) in the information fraction t, and a bound z is crossed
+// if W(t) > z·√t. The density of the paths that have not yet crossed is carried from look to look by Simpson's rule
+// (Armitage, McPherson and Rowe 1969). Each bound is returned as the tail threshold 1 − Φ(z).
+//
+// With alpha spending (Lan and DeMets 1983), each bound is solved for so that the chance of having crossed by t is
+//   O'Brien-Fleming type:           2·(1 − Φ(Φ⁻¹(1 − α/2)/√t))
+//   Pocock type:                    α·ln(1 + (e − 1)·t)
+//   Hwang, Shih and DeCani (1990):  α·(1 − e^−γt)/(1 − e^−γ), or α·t if γ = 0.
+// The bounds of Wang and Tsiatis (1987) are C·t^(δ − ½), where C gives the total α or the final threshold. The other
+// forms without an alpha need no integration: the threshold is linear in t, or the final tail threshold is scaled by
+// t^(ρ/2) or by the share of α = 0.025 that O'Brien-Fleming spending has used.
+//
+// The grid starts 6.5 SDs below 0 (or below a negative bound), and has at least 6 intervals per SD of the increments
+// before and after the look. The normal kernel is cut off at 14 SDs for upward moves and 8 for downward ones. These are
+// tuning choices; docs/power_methods.md gives the accuracy.
+
 namespace warpfit::power {
 namespace {
 
-constexpr double highestScore = 37; // beyond which a double has no tail
+constexpr double highestScore = 37; // the normal tail underflows a double soon after this
 
 double upperTail(double z)
 {
     return 0.5 * std::erfc(z / std::numbers::sqrt2);
 }
 
-/// Where a falling function is 0, or the nearer end of the range.
+/// The root of a decreasing function, or the nearer end of the range if it has none there.
 double rootOf(const std::function<double(double)>& function, double low, double high)
 {
     if (function(low) <= 0)
@@ -44,7 +62,8 @@ public:
         return sum;
     }
 
-    /// Moves on to `time` and drops those that cross there. Simpson's rule must resolve the next step too.
+    /// Advances to `time` and drops the paths that cross `z` there. The grid must also be fine enough for the step to
+    /// `nextTime`.
     void pass(double time, double z, double nextTime)
     {
         const double sd = std::sqrt(time - m_time);
@@ -115,7 +134,7 @@ Numbers spendingTailThresholds(const Boundary& boundary, const Numbers& times)
     return tailThresholds;
 }
 
-/// Of the bounds C·t^(δ − ½).
+/// The constant C of the bounds C·t^(δ − ½).
 double wangTsiatisConstant(const Boundary& boundary, const Numbers& times)
 {
     if (std::isnan(boundary.alpha))

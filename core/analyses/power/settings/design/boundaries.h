@@ -8,7 +8,7 @@
 
 namespace warpfit::power {
 
-/// As a job gives it. The numbers that its type does not have are NaN.
+/// A boundary as a job gives it. Parameters that its type does not use are NaN.
 struct Boundary {
     std::string type;
     double alpha = notANumber;
@@ -18,7 +18,7 @@ struct Boundary {
     double end = notANumber;
 };
 
-/// One minus the threshold at each look. `times` rise to 1.
+/// One minus the threshold at each look. `times` are the information fractions, which increase to 1.
 [[nodiscard]] Numbers boundaryTailThresholds(const Boundary& boundary, const Numbers& times);
 
 } // namespace warpfit::power

@@ -12,7 +12,7 @@ namespace warpfit::power {
 /// Remembers the boundaries that it has worked out, since a grid repeats them.
 class DecisionReader {
 public:
-    /// Gives a condition that has its looks and its unit the job's rules. Throws InputError.
+    /// Sets the condition's rules from the job. Its looks and its unit must be set already. Throws InputError.
     void read(const Settings& settings, TrialCondition& condition);
 
 private:

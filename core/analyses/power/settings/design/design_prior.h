@@ -14,11 +14,11 @@ struct DesignPrior {
     [[nodiscard]] static DesignPrior read(const Node& node, const std::string& key, const Range& range);
 
     [[nodiscard]] double quantile(double probability) const;
-    /// For the kernels, which count in `unit` where there is no link.
+    /// The form that the kernels take. Where there is no link, its values are in multiples of `unit`.
     [[nodiscard]] Quantity quantity(Link link, double unit) const;
 };
 
-/// On the linear predictor's scale.
+/// Converts `value` to the linear predictor's scale.
 [[nodiscard]] double linked(Link link, double value);
 
 } // namespace warpfit::power

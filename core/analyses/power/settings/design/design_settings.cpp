@@ -8,7 +8,8 @@
 namespace warpfit::power {
 namespace {
 
-/// As whole numbers that keep their decimal digits, so that ties between arms are exact.
+/// Reads the allocation weights and returns the number of arms. The weights are scaled by a power of ten to whole
+/// numbers, so that ties between arms are exact.
 int readWeights(const Settings& settings, TrialSchedule& schedule)
 {
     const Numbers weights = settings.numbers("design.allocation");
@@ -58,7 +59,7 @@ void readDropout(const Settings& settings, bool isSurvival, TrialCondition& cond
         static_cast<float>(isSurvival ? hazard.value_or(perFollowUp / followUp) / condition.rate : perFollowUp);
 }
 
-/// Empty if the job has just the one look at the end.
+/// The key that gives the job's looks; empty if it has only the final look.
 std::string lookKeyOf(const Settings& settings)
 {
     std::string found;

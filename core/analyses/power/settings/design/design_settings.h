@@ -7,7 +7,7 @@
 
 namespace warpfit::power {
 
-/// Gives the condition its course and its looks, and returns the number of arms. Throws InputError.
+/// Gives the condition its schedule and its looks, and returns the number of arms. Throws InputError.
 int readSchedule(const Settings& settings, TrialCondition& condition);
 
 } // namespace warpfit::power

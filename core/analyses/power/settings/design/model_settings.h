@@ -7,10 +7,10 @@
 
 namespace warpfit::power {
 
-/// How the kernels' numbers stand to the job's.
+/// The units and centre that relate the kernels' numbers to the job's.
 struct Scales {
     double unit = 1;   ///< of a linear model's outcome; NaN until the data are read, which passes every limit
-    double centre = 0; ///< of it
+    double centre = 0; ///< of that outcome
     double covariateUnit = 1;
 };
 
@@ -25,7 +25,7 @@ struct Scales {
 /// The number in `node`. Throws InputError.
 [[nodiscard]] double checkedNumber(const Node& node, const std::string& key, const Range& range);
 
-/// Throws InputError if `value`, on the linear predictor's scale, is more than float arithmetic on it can bear.
+/// Throws InputError if `value`, on the linear predictor's scale, is too large for single-precision arithmetic.
 void checkEffectSize(const Node& node, const std::string& key, double value, const TrialCondition& condition);
 
 } // namespace warpfit::power

@@ -40,7 +40,8 @@ public:
     {
         const Model& model = m_condition.design.model;
         Truth& truth = m_condition.design.truth;
-        // Under flat priors these two cancel from a linear model's answer, and would only cost digits.
+        // Under flat priors, the true intercept and slope cancel from a linear model's posterior of the effect. They
+        // are then left at 0, since other values would only lose precision.
         const auto unlessIdle = [&](const Prior& prior, const TruthForm& form, double pilotValue) {
             const bool isIdle = model.family == Family::Linear && (prior.isFlat() || model.isStudent());
             const Value value =

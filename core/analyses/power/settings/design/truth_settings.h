@@ -27,7 +27,7 @@ inline constexpr std::array effectForms{
     TruthForm{"truth.treated_rate", "treated rate", Link::Logit, true},
     TruthForm{"truth.treated_median", "treated median", Link::MedianToLogHazard, true}};
 
-/// The one that the job uses, or else the first. Throws InputError if it uses two.
+/// The form that the job uses, or else the first. Throws InputError if it uses two.
 [[nodiscard]] const TruthForm& formIn(const Settings& settings, std::span<const TruthForm> forms);
 
 /// Whether a value in `truth`, or among a grid's or a scenario's values, is `pilot`.
