@@ -7,6 +7,11 @@
 #include <algorithm>
 #include <new>
 
+// Runs the solvers of core/analyses/curve_fit/kernel/solvers.h on a GPU, in double precision. One thread handles one
+// fit, one chain, or one piece of a long curve. A thread that uses up its launch's budget saves its solver, and resumes
+// in the next launch (core/math/launch_budget.h). An item whose single step is too long for a launch is redone on the
+// CPU.
+
 namespace warpfit::gpu {
 namespace {
 
@@ -18,7 +23,7 @@ struct Batch {
     const double* values;
     const std::int64_t* starts;
     const Piece* pieces;
-    double* scratch; ///< interleaved
+    double* scratch; ///< the threads' scratch arrays, interleaved
     std::ptrdiff_t threads;
     float instructionsPerPoint;
 };
@@ -142,7 +147,7 @@ public:
         for (const std::int64_t i : tooLong)
             fits.assign(i, m_onCpu->fit(model, pieceOf(points, i), starts.subspan(i * size, size)));
         for (std::size_t i = 0; i < fits.outcomes.size(); ++i) {
-            if (fits.outcomes[i].state == SolverState::BadStart) // for which the card writes nothing more
+            if (fits.outcomes[i].state == SolverState::BadStart) // the card wrote no point or inverse
                 fits.assign(i, Fits(size, 1));
         }
         return fits;

@@ -9,6 +9,11 @@
 #include <climits>
 #include <cstring>
 
+// Runs the operations of core/signal/kernel/pass.h on a GPU, in double precision. A batch's segments lie end to end,
+// and each operation is launched over all of them, reading one array of y and writing the other. A thread computes one
+// point, or a run of points for a formula, or a tile for a cumulative integral or a reduction. Long Fourier transforms
+// use cuFFT. A pass with an operation that is too long for one launch runs on the CPU.
+
 namespace warpfit::gpu {
 namespace {
 
@@ -30,7 +35,7 @@ struct Batch {
     int segmentCount;
     std::int64_t length;
     const double* numbers;
-    const std::int64_t* own; ///< in the numbers, by segment and then by step
+    const std::int64_t* own; ///< offsets into `numbers`, by segment and then by step
     int stepCount;
     double* work; ///< four arrays: x, new x, and y twice
     const double* sigma;
@@ -136,7 +141,8 @@ struct Narrow {
     }
 };
 
-/// At least the instructions that a thread executes for an operation, whose tape is on the host.
+/// An upper bound on the instructions that one thread executes for an operation. The operation's tape must be in host
+/// memory.
 double instructionsFor(const Operation& operation)
 {
     const double width = 2.0 * operation.radius + 1;

@@ -54,7 +54,8 @@ std::vector<int> chosenGpus(const BenchmarkOptions& options, GpuRuntime& gpus, B
     return chosen;
 }
 
-/// Full: seven sizes evenly spread on a log scale. Quick: powers of ten that take a core a moment at most.
+/// The problem sizes to time. A full run has seven, evenly spread on a log scale. A quick run has the powers of ten
+/// that one core finishes in a moment.
 std::vector<std::int64_t> sweepSizes(const Workload& workload, bool full)
 {
     const auto smallest = static_cast<double>(workload.smallestItems);
@@ -89,7 +90,7 @@ double timedRun(Problem& problem, std::int64_t items, RunContext& context)
     return context.dispatcher().record().stageSeconds - before;
 }
 
-/// A quick run over many workloads, which should be over in half a minute.
+/// Whether this is a quick run over many workloads, which should be over in half a minute.
 bool isBrief(const BenchmarkOptions& options)
 {
     return !options.full && (options.workloads.empty() || !options.withSlowVariants);
@@ -113,7 +114,7 @@ public:
     {
     }
 
-    /// Removes the runners that fail.
+    /// Times every runner, and removes those that fail.
     void run(std::vector<Runner>& runners, const std::function<void(const Runner&)>& beforeEach)
     {
         std::vector<std::int64_t> sizes = sweepSizes(m_workload, m_full);
@@ -213,8 +214,8 @@ private:
         engine.slot(0).release();
     }
 
-    /// A warm-up, then the timings. An interpreter is slow and its time matters to no one, so its warm-up is its
-    /// timing.
+    /// Runs a warm-up and then the timings. An interpreted GPU is slow and its speed is of no interest, so its warm-up
+    /// serves as its timing.
     void record(BenchmarkPoint point, const std::function<double()>& time)
     {
         m_monitor.setRunning(m_workload.yieldUnit.empty() ? std::optional(point.contender) : std::nullopt);

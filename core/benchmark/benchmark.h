@@ -8,10 +8,10 @@ namespace warpfit {
 struct BenchmarkOptions {
     std::vector<std::string> workloads; ///< by name; none for all
     std::vector<DeviceRequest> devices; ///< none for the CPU and every usable GPU
-    std::optional<int> threads;         ///< unset: all, and with no GPU to compare with, one as well
-    std::optional<JobText> job;         ///< to time in the place of the workloads
+    std::optional<int> threads;         ///< if unset, all threads, and also one thread when there is no GPU
+    std::optional<JobText> job;         ///< a job to time instead of the workloads
     bool full = false;
-    bool withSlowVariants = true; ///< of the workloads that are named, even if it is not full
+    bool withSlowVariants = true; ///< also time the named workloads' slow variants, even in a quick run
 };
 
 /// Times each workload on each device. What was finished stays in `monitor`, however this ends.

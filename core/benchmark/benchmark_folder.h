@@ -8,11 +8,11 @@ namespace warpfit {
 /// Where a benchmark keeps bench.json, bench.csv and report.html. Every failure is an OutputError.
 class BenchmarkFolder {
 public:
-    /// Throws InTheWay unless there is room for all three.
+    /// Throws InTheWay if something is in the way of any of the three files.
     explicit BenchmarkFolder(const std::filesystem::path& path);
 
     [[nodiscard]] std::vector<std::string> warnings() const { return m_folder.warnings(); }
-    /// With no `report`, an earlier benchmark's is removed.
+    /// Writes the files. If `report` is empty, an earlier benchmark's report is removed.
     void store(const Measurements& measurements, const std::string& report = {});
 
 private:

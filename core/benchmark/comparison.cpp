@@ -19,7 +19,7 @@ std::vector<Contender> contendersIn(const Items& items)
     return contenders;
 }
 
-/// By size.
+/// One contender's points, in order of size.
 std::vector<BenchmarkPoint> pointsOf(const WorkloadResults& workload, const Contender& contender)
 {
     std::vector<BenchmarkPoint> points = workload.points;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a benchmark's timings come to: tables and charts for the window, the command line and the report alike.
+// Turns a benchmark's timings into the tables and charts that the window, the command line and the report share.
 
 #include "core/benchmark/measurements.h"
 #include "core/io/charts/chart.h"

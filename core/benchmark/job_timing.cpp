@@ -53,7 +53,7 @@ constexpr int timings = 5;
 BenchmarkPoint timeOn(const Contender& contender, JobText job, const Workbench& workbench, const fs::path& folder,
                       BenchmarkMonitor& monitor, Progress& progress, const std::stop_token& stop)
 {
-    // Beside a long run warming up is nothing, and an interpreter's time matters to no one.
+    // Warming up is negligible in a long run, and an interpreted GPU's speed is of no interest.
     const double longSeconds = contender.isInterpreted ? 0 : 30;
     job.overrides.insert(job.overrides.end(), {{deviceKey, Node::plain(contender.device)},
                                                {threadsKey, Node::plain(concat(contender.threads))},

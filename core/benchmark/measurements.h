@@ -11,7 +11,7 @@ struct Contender {
     int threads = 1;
     bool resident = false;      ///< with the data already on the card
     std::string machine;        ///< empty for this one
-    bool isInterpreted = false; ///< so that its timings say nothing of a GPU's
+    bool isInterpreted = false; ///< if so, its timings say nothing about a real GPU
 
     /// "cpu, 16 threads", "gpu:0, data on the card"
     [[nodiscard]] std::string label() const;
@@ -31,9 +31,9 @@ struct BenchmarkPoint {
 
     double yieldPerItem = 1;
 
-    /// What each timing made, in the workload's unit.
+    /// The amount of work that each timing produced, in the workload's unit.
     [[nodiscard]] double yield() const { return static_cast<double>(items) * yieldPerItem; }
-    /// From the median timing.
+    /// The rate, computed from the median timing.
     [[nodiscard]] double perSecond() const;
 };
 
@@ -48,12 +48,12 @@ struct WorkloadResults {
     std::string name;
     std::string variant;
     std::string title;
-    std::string unit;     ///< of its rates
-    std::string itemUnit; ///< of its sizes
+    std::string unit;     ///< the unit of its rates
+    std::string itemUnit; ///< the unit of its sizes
     double tolerance = 0;
     std::string differenceUnit;
     bool needsDouble = false;
-    bool isJob = false; ///< a user's, timed from file to result, whose answer is not known
+    bool isJob = false; ///< a user's job, timed from file to result; its right answer is not known
     std::vector<BenchmarkPoint> points;
     std::vector<RateSample> samples;
 };
@@ -64,9 +64,9 @@ struct Measurements {
     Json hardware;
     std::vector<Contender> contenders; ///< the first is what the others are compared with
     std::vector<WorkloadResults> workloads;
-    std::vector<std::pair<std::string, double>> startupSeconds; ///< of each GPU
+    std::vector<std::pair<std::string, double>> startupSeconds; ///< one for each GPU
     std::vector<std::string> notes;
-    std::vector<std::string> failures; ///< of devices; the notes have them too
+    std::vector<std::string> failures; ///< device failures, which are also in `notes`
 };
 
 /// A benchmark's results so far. The benchmark writes them, and whoever shows them polls.
@@ -77,19 +77,19 @@ public:
     /// `save` is called after each point and each failure, on the benchmark's thread.
     explicit BenchmarkMonitor(Saver save = {}) : m_save(std::move(save)) {}
 
-    /// To the last workload.
+    /// Adds a point to the last workload.
     void addPoint(const BenchmarkPoint& point);
     void addFailure(const std::string& failure);
-    /// Calls `change` with the measurements, which no one else sees meanwhile.
+    /// Calls `change` with the measurements, while holding the lock on them.
     void update(const std::function<void(Measurements&)>& change);
-    /// Says who is running the last workload now, or that no one is.
+    /// Records which contender is running the last workload now, or that none is.
     void setRunning(std::optional<Contender> contender, double yieldPerItem = 1);
     /// Adds a sample for the running contender.
     void addSample(double itemsPerSecond);
 
-    /// Also takes a sample from a long timing that is under way.
+    /// Returns the measurements so far. It also samples the rate of a long timing that is under way.
     [[nodiscard]] Measurements poll();
-    /// Of the timing under way, for the benchmark's engines to write to.
+    /// The progress of the timing under way, which the benchmark's engines write to.
     [[nodiscard]] Progress& timingProgress() { return m_timing; }
 
 private:

@@ -10,7 +10,7 @@
 namespace warpfit {
 namespace {
 
-/// The workload that is like this one, which is added if there is none.
+/// The entry of `all` that matches `workload`. It is added if there is none.
 WorkloadResults& likeIn(Measurements& all, const WorkloadResults& workload)
 {
     const auto found = std::ranges::find_if(all.workloads, [&](const WorkloadResults& one) {

@@ -73,7 +73,7 @@ std::int64_t turnBlocks(const StagePlan& plan, DeviceKind kind, int threads, int
     const std::int64_t share = std::max<std::int64_t>((plan.blocks + ranks - 1) / ranks, 1);
     if (plan.isRepeated)
         return share;
-    // Short turns even out the work, and long ones save messages.
+    // Short turns balance the work among ranks, and long ones need fewer messages.
     const bool onGpu = kind == DeviceKind::Gpu;
     const double itemsInTime =
         0.25 / std::max(onGpu ? gpuSecondsPerItem(plan, {}, threads) : plan.cpuSecondsPerItem / threads, 1e-12);

@@ -11,10 +11,11 @@ struct Batching {
     std::int64_t blocksPerBatch = 1;
 };
 
-/// A GPU's slots for this many host threads. Three are needed to overlap filling, copying and computing.
+/// The number of slots that a GPU gets for this many host threads. Three are needed to overlap filling, copying and
+/// computing.
 [[nodiscard]] int gpuSlotCount(int threads);
 
-/// The largest batch, up to `most`, by which no thread gets noticeably more of `items` than it would one by one.
+/// The largest batch size, up to `most`, that shares `items` among the threads nearly as evenly as single items would.
 [[nodiscard]] std::int64_t evenBatchItems(std::int64_t most, std::int64_t items, int threads);
 
 /// Fits batches into the host's budget and, on a GPU, into `gpuBudgetBytes`. At least one slot gets one block.

@@ -12,14 +12,14 @@ namespace warpfit {
 /// Where a run's stages were computed, and how long they took.
 struct DeviceRecord {
     Device device;  ///< the last one used, or the first of several cards
-    std::string id; ///< of them all: "gpu:0,1"
+    std::string id; ///< names all the devices: "gpu:0,1"
     std::string reason;
     std::int64_t batchItems = 0;
     double startupSeconds = 0; ///< with the time that cards took to prove their kernels
     double stageSeconds = 0;   ///< without start-up
 };
 
-/// Ends the work of a rank other than the first, once it has none left.
+/// Thrown to end the run on a rank other than the first, once that rank has no work left.
 struct ShareDone : std::exception {};
 
 /// Runs the stages of one job. It chooses devices for the first, has cards prove their kernels, sizes batches, halves
@@ -32,27 +32,27 @@ public:
     void run(Stage& stage) { run(stage, false); }
     /// The same for a job's last stage, whose outputs go only to the first rank. On the others it throws ShareDone.
     void runLast(Stage& stage);
-    /// Chooses the run's devices by `plan`, and starts them. Only the first call counts, and the first stage makes that
-    /// call unless the task has, for all its work to come.
+    /// Chooses the run's devices by `plan`, and starts them. Only the first call has any effect. The first stage makes
+    /// that call, unless the task has already made it with a plan for all its work.
     void selectDevice(const StagePlan& plan);
     /// The engine of the first device that was selected.
     [[nodiscard]] Engine& engine() const { return *m_devices.at(0).engine; }
-    /// For a job that has no stages: records the CPU as its device, because `reason`.
+    /// For a job that has no stages, records the CPU as its device, with `reason` as the explanation.
     void stayOnHost(const std::string& reason);
 
-    /// For the series of stages under CheckpointPolicy::States that begins now. Only the plan's work, layout and
-    /// fingerprint count.
+    /// The saved states of the series of stages that begins now, under CheckpointPolicy::States. Only the plan's work,
+    /// layout and fingerprint are used.
     [[nodiscard]] SavedStates statesOf(const StagePlan& series);
 
     [[nodiscard]] const DeviceRecord& record() const { return m_record; }
-    /// Null unless there are several ranks.
+    /// The other ranks, or null if the run has only one.
     [[nodiscard]] Peers* peers() const { return m_participants.peers; }
 
 private:
     struct StartedDevice {
         std::unique_ptr<Engine> engine;
         GpuInfo card;               ///< blank for the CPU
-        std::size_t localBytes = 0; ///< that the batches were planned around
+        std::size_t localBytes = 0; ///< the local memory that was allowed for when batches were planned
     };
 
     void run(Stage& stage, bool isLast);
@@ -79,7 +79,7 @@ private:
     std::stop_token m_stop;
     Place m_job;
     std::vector<StartedDevice> m_devices;          ///< the CPU, or the cards
-    std::vector<std::unique_ptr<Engine>> m_failed; ///< whose slots a stage's kernels may still refer to
+    std::vector<std::unique_ptr<Engine>> m_failed; ///< kept alive, since kernels may still refer to their slots
     std::unique_ptr<Engine> m_standIn;             ///< the CPU, for stages on which the cards cannot be checked
     RunTimings m_timings;
     DeviceRecord m_record;

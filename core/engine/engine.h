@@ -13,7 +13,7 @@ enum class DeviceKind : std::uint8_t { Cpu, Gpu };
 
 struct Device {
     DeviceKind kind = DeviceKind::Cpu;
-    int index = 0; ///< among GPUs
+    int index = 0; ///< the GPU's number
     std::string name;
 
     /// "cpu" or "gpu:0"
@@ -45,14 +45,14 @@ public:
     [[nodiscard]] virtual int slotCount() const = 0;
     [[nodiscard]] virtual Slot& slot(int index) = 0;
 
-    // Only GPUs are asked the rest.
+    // The remaining functions are called only for GPUs.
 
     /// The device memory that batches and local memory could use.
     [[nodiscard]] virtual std::size_t freeBytes() const = 0;
     /// What the driver sets aside for the stacks of all the threads that the card can hold, for the kernels that have
     /// been asked for so far.
     [[nodiscard]] virtual std::size_t localBytes() const { return 0; }
-    /// A kernel that needs more throws OutOfDeviceMemory in the place of its launch.
+    /// Sets a limit on local memory. A kernel that needs more throws OutOfDeviceMemory instead of launching.
     virtual void limitLocalBytes(std::size_t /*bytes*/) {}
     /// How often its kernels have left work to the CPU, because one thread's part would not fit in a launch.
     [[nodiscard]] virtual std::int64_t handoversToCpu() const { return 0; }

@@ -24,7 +24,7 @@ constexpr std::string_view deviceRequestForms = "auto, cpu, gpu, gpu:N or gpu:N,
 /// Whether a job's input is read before the work begins, or block by block.
 enum class Reading : std::uint8_t { Auto, AllFirst, Streaming };
 
-/// A job's `performance` section with each `auto` that can be settled beforehand settled.
+/// A job's `performance` section, with each `auto` resolved if that is possible before the run.
 struct Performance {
     DeviceRequest device;
     bool allowFallback = false;

@@ -26,8 +26,8 @@ void pumpBlocks(const Stage& stage, Exchange& exchange, std::span<Slot* const> s
 /// Calls `body` for 0 to `count` − 1 on up to `threads` threads: for host work outside a stage.
 void parallelFor(std::int64_t count, int threads, const std::function<void(std::int64_t)>& body);
 
-/// For many short rounds: calls `part(round, i)` for each i below `parts` on up to `threads` threads, and then
-/// `finish`.
+/// Runs many short rounds. Each calls `part(round, i)` for each i below `parts` on up to `threads` threads, and then
+/// calls `finish`.
 void parallelRounds(int rounds, int parts, int threads, const std::function<void(int round, int i)>& part,
                     const std::function<void(int round)>& finish);
 

@@ -33,34 +33,36 @@ struct ProgressState {
     std::string unit;
     std::int64_t done = 0;
     std::int64_t total = 0;
-    std::int64_t doneEarlier = 0; ///< of `done`, by the run that this resumes
-    double seconds = 0;           ///< spent on the rest
+    std::int64_t doneEarlier = 0; ///< the part of `done` that came from the run being resumed
+    double seconds = 0;           ///< the time spent on the rest of `done`
     std::string device;           ///< "gpu:0"
     std::string deviceReason;
-    bool isInterpreted = false; ///< so that its pace says nothing of a GPU's
+    bool isInterpreted = false; ///< if so, its pace says nothing about a real GPU
     std::vector<std::string> warnings;
     LiveCurve trace;
     std::shared_ptr<const LiveImage> image; ///< null if the run has none
 
     [[nodiscard]] double fraction() const;
     [[nodiscard]] std::optional<double> itemsPerSecond() const;
-    /// Nothing in the first two seconds, when it would be a wild guess.
+    /// The estimated time left. There is none in the first two seconds, when it would be unreliable.
     [[nodiscard]] std::optional<double> secondsLeft() const;
     /// "8.1 M fits/s, 4 s left"
     [[nodiscard]] std::string paceText() const;
 };
 
-/// What a run has done so far. The run writes it, and whoever shows it polls, so a fast engine floods no one.
+/// What a run has done so far. The run writes it and the display polls it, so a fast engine cannot flood the display
+/// with updates.
 class Progress {
 public:
     /// Starts a stage that counts its items.
     void begin(std::string stage, std::string unit, std::int64_t total);
-    /// The same for one of several stages that count as one: if the last had this name, the count goes on from its end.
+    /// Like `begin`, for one of several stages that count as one. If the previous stage had this name, the count
+    /// continues from its end.
     void carryOn(std::string stage, std::string unit, std::int64_t total);
     /// Starts a step that counts nothing. The count stays where it is.
     void announce(std::string stage);
     void setDone(std::int64_t items);
-    /// What is done so far came from a checkpoint, and says nothing of the pace.
+    /// Restarts the measurement of the pace, for when the items done so far came from a checkpoint.
     void restartPace();
     void setDevice(std::string device, std::string reason, bool isInterpreted = false);
     void beginTrace(std::string xLabel, std::string yLabel);

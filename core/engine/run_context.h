@@ -13,15 +13,17 @@ public:
     [[nodiscard]] Progress& progress() const { return m_setup.progress; }
     [[nodiscard]] const std::stop_token& stopToken() const { return m_setup.stop; }
     [[nodiscard]] std::filesystem::path scratchFolder() const;
-    /// Null unless there are several ranks.
+    /// The other ranks, or null if the run has only one.
     [[nodiscard]] Peers* peers() const { return m_dispatcher.peers(); }
     [[nodiscard]] Dispatcher& dispatcher() { return m_dispatcher; }
 
     /// Throws an InputError that states the limit if `bytes`, needed for `purpose`, exceed the memory budget.
     void requireMemory(double bytes, std::string_view purpose) const;
-    /// Before the first stage, names a file that the job reads without naming it, so that a checkpoint vouches for it.
+    /// Registers a file that the job reads but does not name, so that a checkpoint can detect changes to it. Call it
+    /// before the first stage.
     void addInput(const std::filesystem::path& path) const;
-    /// For a task that will not read its input again. Throws InputError if that changed while it was being read.
+    /// Declares that the task will not read its input again. Throws InputError if the input changed while it was being
+    /// read.
     void finishReading() const;
 
 private:

@@ -14,7 +14,7 @@ struct RunSetup {
     GpuRuntime& gpus;
     Progress& progress;
     std::stop_token stop;
-    Place job;                           ///< which is blamed when the work cannot fit in the memory budget
+    Place job;                           ///< named in the error if the work exceeds the memory budget
     std::filesystem::path scratchFolder; ///< for what does not fit in memory; if empty, the system's temporary folder
     Peers* peers = nullptr;              ///< the other ranks, if there are any
     Journal* journal = nullptr;          ///< the checkpoint, if there is one

@@ -32,33 +32,33 @@ struct Footprint {
 enum class CheckpointPolicy : std::uint8_t {
     Blocks,
     Outcome, ///< for one of many short stages, whose blocks add up to little
-    States,  ///< nothing, since the long series that it is a step of saves its own state
+    States,  ///< nothing: the stage is a step of a long series, which saves its own state
     Nothing, ///< it is quicker to compute than to store or send, so each rank does all of it
 };
 
 /// A guess at what a stage costs on an H100, from which other cards' times are estimated until they have been measured.
 struct GpuCost {
-    double secondsPerItem = 0; ///< of its kernels, when there are enough items to fill the card
-    double serialSeconds = 0;  ///< of the work that one thread does, however few items there are
+    double secondsPerItem = 0; ///< the kernels' time, when there are enough items to fill the card
+    double serialSeconds = 0;  ///< the time of one thread's work, however few items there are
     double linkBytesPerItem = 0;
-    double hostSecondsPerItem = 0; ///< of one core, for what stays on the host
+    double hostSecondsPerItem = 0; ///< one core's time for the work that stays on the host
     bool needsDouble = false;
 };
 
-/// How many times longer a lone GPU thread takes than a core with its lanes.
+/// How many times longer a single GPU thread takes than a CPU core that uses SIMD.
 constexpr double gpuThreadSlowdown = 100;
 
 /// The size and cost of a stage, from which its device and batch size are chosen.
 struct StagePlan {
     std::string name; ///< "Fitting"
-    std::string unit; ///< of its items: "fits"
+    std::string unit; ///< what its items are called: "fits"
     std::string work; ///< the kind of work, under which devices' timings are kept: "spot fits"
     /// Raise it whenever the layout or the arithmetic of its blocks changes, so that older checkpoints are not used.
     int layout = 1;
     std::int64_t items = 0;
     std::int64_t blocks = 0;
     std::int64_t itemsPerBlock = 1; ///< at most
-    std::int64_t seriesItems = 0;   ///< of all the stages, where this is one of several that count as one
+    std::int64_t seriesItems = 0;   ///< the total items, if this is one of several stages that count as one
     bool countsProgress = true;     ///< false where the analysis has a count of its own, over many stages
     Footprint host;
     Footprint gpu;
@@ -68,10 +68,11 @@ struct StagePlan {
     bool stopsWithinBatch = false;  ///< whether its workers watch for cancellation, so that a batch may take long
     double cpuSecondsPerItem = 0;   ///< roughly, on one core
     GpuCost gpuCost;
-    double repeats = 1; ///< where a device is chosen for many stages like this one
+    double repeats = 1; ///< how many such stages the device is being chosen for
     CheckpointPolicy checkpointPolicy = CheckpointPolicy::Blocks;
-    bool isRepeated = false;       ///< over the same data, so that each rank should keep one consecutive share
-    std::uint64_t fingerprint = 0; ///< of what it starts from, where rounding in earlier work could change that
+    /// Whether the stage is repeated over the same data, so that each rank should keep one consecutive share.
+    bool isRepeated = false;
+    std::uint64_t fingerprint = 0; ///< identifies its input, if rounding in earlier work could change that
 
     [[nodiscard]] bool isKept() const
     {
@@ -96,13 +97,14 @@ public:
 
     [[nodiscard]] virtual StagePlan plan() const = 0;
     [[nodiscard]] virtual std::int64_t itemsIn(std::int64_t block) const = 0;
-    /// Called by several threads at once.
+    /// Makes the worker for a slot. Several threads may call it at once.
     [[nodiscard]] virtual std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const = 0;
     virtual void collect(std::int64_t block, BlockOutput output) = 0;
-    /// One for each kernel that its workers use on a card.
+    /// The samples that check a card: one for each kernel that the stage's workers use on it.
     [[nodiscard]] virtual std::vector<KernelSample> samples() const { return {}; }
 
-    /// Under CheckpointPolicy::Outcome: what all the blocks came to, and the taking of that in their place.
+    /// Under CheckpointPolicy::Outcome, `outcome` gives the combined result of all the blocks, and `adopt` restores
+    /// that result instead of collecting them.
     [[nodiscard]] virtual BlockOutput outcome() const { return {}; }
     virtual void adopt(const BlockOutput& /*outcome*/) {}
 };

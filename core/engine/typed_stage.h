@@ -36,7 +36,7 @@ private:
 template <class Block>
 class TypedWorker : public BlockWorker {
 public:
-    /// One for each of `blocks`. A block must not depend on the batch that it is in.
+    /// Returns one Block for each of `blocks`. A block must not depend on the batch that it is in.
     [[nodiscard]] virtual std::vector<Block> computeBlocks(IndexRange blocks) = 0;
 
     [[nodiscard]] std::vector<BlockOutput> compute(IndexRange blocks) final
@@ -61,7 +61,7 @@ public:
     void collect(std::int64_t block, BlockOutput output) final { take(block, Block::fromBytes(std::move(output))); }
 
 protected:
-    /// It is called once for each block, in order.
+    /// Receives a finished block. It is called once for each block, in order.
     virtual void take(std::int64_t number, Block block) = 0;
 
     /// The items of some blocks, where all but the last are full.
@@ -71,7 +71,7 @@ protected:
         return {first, std::min(blocks.count * m_plan.itemsPerBlock, m_plan.items - first)};
     }
 
-    StagePlan m_plan; ///< which the constructor fills in
+    StagePlan m_plan; ///< the derived class's constructor fills this in
 };
 
 } // namespace warpfit

@@ -1,5 +1,9 @@
-// Forward differentiation. The tangent of an untaken branch is dropped by the same Select as its value, and a slope
-// meets a tangent through Chain, so neither an infinite slope nor an unused NaN can spoil a zero.
+// Symbolic differentiation in forward mode. The graph is walked from the leaves up, and each term's derivative (its
+// tangent) is built from those of its operands by the sum, product, quotient and chain rules. The results are new terms
+// of the same graph, so a model and its Jacobian share their common parts. No finite differences are used.
+//
+// Two rules keep a zero derivative from becoming NaN. The derivative of an untaken branch is dropped by the same Select
+// as its value. The chain rule multiplies with Operation::Chain, for which 0 times infinity is 0.
 
 #include "core/formula/graph.h"
 
@@ -30,7 +34,7 @@ struct Expression {
     Expression operator/(Expression b) const { return isZero() ? *this : with(Divide, b.term); }
 };
 
-/// The slope of a function of one number, whose value at `a` is `f`.
+/// The derivative of a function of one argument at `a`, where its value is `f`.
 Expression slopeOf(Operation function, Expression a, Expression f)
 {
     const Expression one = a.number(1);
@@ -54,7 +58,7 @@ Expression slopeOf(Operation function, Expression a, Expression f)
     case Erf: return a.number(2 * std::numbers::inv_sqrtpi) * (-(a * a)).with(Exp);
     case Erfc: return -slopeOf(Erf, a, f);
     case LogGamma: return a.with(Digamma);
-    default: return a.number(notANumber); // a slope's own slope, which is only ever asked whether it is constant
+    default: return a.number(notANumber); // second derivatives are only tested for their dependencies
     }
     // clang-format on
 }

@@ -3,6 +3,14 @@
 #include <algorithm>
 #include <bit>
 
+// Builds expressions as a directed acyclic graph in which equal terms share one node. Each new term is simplified
+// first: constants are folded, identities such as a + 0, a·1 and ln(exp a) are removed, and the operands of commutative
+// operations are sorted. Dividing by a term of the parameters alone becomes multiplying by its reciprocal.
+//
+// A constant integer power is expanded by repeated squaring, up to an exponent of ±64, which is a tuning choice. A
+// power of ½ becomes a square root. Any other power is exp(b·ln|a|), with ln|a| as a term of its own, so that a fit
+// computes it only once where a is data.
+
 namespace warpfit::formula {
 
 using enum Operation;

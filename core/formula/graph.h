@@ -17,16 +17,16 @@ constexpr Term noTerm = -1;
 struct GraphNode {
     Operation operation = Operation::Constant;
     std::array<Term, 3> operands{noTerm, noTerm, noTerm};
-    double value = 0;             ///< of a constant
-    int index = 0;                ///< of a parameter or variable
-    std::uint64_t variables = 0;  ///< a bit for each that it depends on
-    std::uint64_t parameters = 0; ///< likewise
+    double value = 0;             ///< used by a constant
+    int index = 0;                ///< the number of a parameter or variable
+    std::uint64_t variables = 0;  ///< a bit for each variable that it depends on
+    std::uint64_t parameters = 0; ///< a bit for each parameter that it depends on
 };
 
 /// Expressions in which equal terms are one node. Terms of constants alone are worked out as they are made.
 class Graph {
 public:
-    /// Of parameters, and of variables.
+    /// The most parameters that a graph may have, and also the most variables.
     static constexpr int maxLeaves = 64;
 
     [[nodiscard]] Term constant(double value);
@@ -37,7 +37,7 @@ public:
 
     /// The exact derivative of `term` by a parameter or variable.
     [[nodiscard]] Term derivative(Term term, Term leaf);
-    /// `term` of another graph, with its variable number i replaced by `bindings[i]` of this one.
+    /// Copies `term` from another graph, replacing its variable number i by the term `bindings[i]` of this one.
     [[nodiscard]] Term adopt(const Graph& other, Term term, std::span<const Term> bindings);
 
     [[nodiscard]] const GraphNode& operator[](Term term) const { return m_nodes[term]; }

@@ -1,6 +1,13 @@
 #pragma once
 
-// What a formula can do to numbers, for both devices.
+// The operations of a formula, and their evaluation in double precision on both devices.
+//
+// A power is aᵇ = exp(b·ln|a|), multiplied by (−1)ᵇ if a is negative, which is NaN unless b is an integer. Its
+// derivative with respect to a is b·aᵇ/a, with a = 0 as a special case.
+//
+// The digamma function is the derivative of lgamma. It reflects x ≤ 0 to 1 − x, raises x to at least 20 by the
+// recurrence ψ(x) = ψ(x + 1) − 1/x, and then sums the asymptotic series ln x − 1/(2x) − Σ B₂ₖ/(2k·x²ᵏ) for k up to 5,
+// where B are the Bernoulli numbers. At x = 20 the first omitted term is about 5e-18.
 
 #include "core/base/c_library.h"
 #include "core/math/double_lanes.h"
@@ -24,7 +31,7 @@ enum class Operation : std::uint8_t {
     Less,       ///< 1, 0 or NaN
     Select,     ///< b where a is 1, c where it is 0
     Power,      ///< aᵇ, given c = ln|a|
-    PowerSlope, ///< the slope of aᵇ in a, given c = aᵇ
+    PowerSlope, ///< the derivative of aᵇ with respect to a, given c = aᵇ
     // The rest are the C library's, lane by lane.
     Expm1,
     Log10,

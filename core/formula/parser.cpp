@@ -189,7 +189,7 @@ private:
             arguments.push_back(expression());
         expect(")", "an operator, \",\" or \")\"");
         const Function function = found->second;
-        const bool isExtreme = function.operation == Less; // of any number of arguments
+        const bool isExtreme = function.operation == Less; // min and max take two or more arguments
         if (isExtreme ? arguments.size() < 2 : arguments.size() != function.arguments) {
             throw FormulaError(name, concat("takes ", counted(static_cast<int>(function.arguments), "argument"),
                                             ", not ", arguments.size(), "."));

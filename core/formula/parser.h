@@ -10,7 +10,7 @@ namespace warpfit::formula {
 /// A name that a formula uses but does not define.
 struct Symbol {
     std::string name;
-    int position = 0; ///< of its first use, in characters from 1
+    int position = 0; ///< where it is first used, counted in characters from 1
 };
 
 /// A parsed formula, in which symbol number i is variable number i. Whoever uses it says what each stands for.
@@ -22,7 +22,7 @@ struct Formula {
     [[nodiscard]] bool dependsOn(std::size_t symbol) const { return (graph[value].variables >> symbol & 1U) != 0; }
 };
 
-/// `what()` quotes the token and its position, and goes on from "the formula ...".
+/// An error in a formula. `what()` quotes the token and its position, and is worded to follow "the formula ...".
 class FormulaError : public std::runtime_error {
 public:
     FormulaError(const Symbol& token, std::string_view problem);
@@ -35,7 +35,7 @@ constexpr int deepestNesting = 64;
 /// Throws FormulaError.
 [[nodiscard]] Formula parseFormula(std::string_view text);
 
-/// Whether a formula could call something by this name.
+/// Whether the text is a valid name in a formula.
 [[nodiscard]] bool isName(std::string_view text);
 
 } // namespace warpfit::formula

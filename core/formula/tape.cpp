@@ -4,6 +4,10 @@
 #include <bit>
 #include <set>
 
+// Compiles terms of a graph into a tape: a list of instructions without branches, in the graph's order. Terms that are
+// the same at every point come first and are computed once. Each other term is either read from a column of data or
+// given a register, which is reused after the last instruction that reads it (linear-scan allocation).
+
 namespace warpfit::formula {
 namespace {
 

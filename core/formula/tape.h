@@ -33,7 +33,7 @@ public:
 
     explicit TapeRunner(SimdSet set = chosenSimdSet());
 
-    /// See Interpreter.
+    /// These two run the functions of the same names in Interpreter (tape_kernel.h).
     void evaluate(const TapeView& tape, const double* parameters, const Points& points, double* const* outputs);
     void sumProducts(const TapeView& tape, const double* parameters, const Points& points, int rows, double* sums);
 

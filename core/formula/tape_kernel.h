@@ -1,6 +1,12 @@
 #pragma once
 
 // The tape's interpreter. Each instruction is applied to a tile of points, so that choosing it costs little.
+//
+// `evaluate` writes the outputs at every point. `sumProducts` adds up products of outputs without storing them. When
+// the outputs are a residual r and its derivatives (a row of the Jacobian J), the first row of sums is rᵀr and Jᵀr,
+// which give a log likelihood and its gradient. The later rows are the upper triangle of JᵀJ, which completes the
+// normal equations. The order of summation depends on the lane width and the tile size, so devices may differ by
+// rounding.
 
 #include "core/formula/tape_view.h"
 
@@ -30,7 +36,7 @@ public:
         }
     }
 
-    /// Writes output number i from `outputs[i]` on.
+    /// Evaluates the tape at the points, and writes output number i to the array `outputs[i]`.
     WARPFIT_HOST_DEVICE void evaluate(const Points& points, double* const* outputs) const
     {
         for (std::int64_t done = 0; done < points.count; done += tilePoints) {
@@ -80,7 +86,7 @@ private:
         return {points.values, points.starts, points.first + done, left < tilePoints ? left : tilePoints};
     }
 
-    /// In lane values.
+    /// The length of a tile, in lane values.
     WARPFIT_HOST_DEVICE static int lengthOf(const Points& part)
     {
         return static_cast<int>((static_cast<unsigned>(part.count) + L::width - 1) / L::width);
@@ -90,7 +96,7 @@ private:
     {
         const std::ptrdiff_t whole = count / L::width;
         V sum(0.0);
-        V other(0.0); // so that a product need not wait for the last
+        V other(0.0); // a second sum lets the processor overlap the multiply-adds
         for (std::ptrdiff_t i = 1; i < whole; i += 2) {
             sum = fma(a[i - 1], b[i - 1], sum);
             other = fma(a[i], b[i], other);

@@ -20,7 +20,7 @@ struct Instruction {
 struct TapeView {
     const Instruction* instructions = nullptr; ///< first those that are run once
     const double* constants = nullptr;
-    const int* outputs = nullptr; ///< their slots
+    const int* outputs = nullptr; ///< the slot of each output
     int parameterCount = 0;
     int constantCount = 0;
     int onceCount = 0;
@@ -29,12 +29,12 @@ struct TapeView {
     int outputCount = 0;
 
     [[nodiscard]] WARPFIT_HOST_DEVICE int uniformSlots() const { return parameterCount + constantCount + onceCount; }
-    /// The products of the first `rows` outputs with themselves and all later ones.
+    /// The number of products of the first `rows` outputs with themselves and all later outputs.
     [[nodiscard]] WARPFIT_HOST_DEVICE int productCount(int rows) const
     {
         return rows * (2 * outputCount - rows + 1) / 2;
     }
-    /// In lane values, when a tile is `tile` of them.
+    /// The length of the interpreter's scratch array in lane values, when a tile holds `tile` of them.
     [[nodiscard]] WARPFIT_HOST_DEVICE int scratchLength(int tile) const
     {
         return uniformSlots() + registerCount * tile + productCount(outputCount);

@@ -1,6 +1,15 @@
 #pragma once
 
-// Distribution functions on lanes, in float.
+// Distribution functions on lanes, in float: the logistic function, and the tails of the normal, t and χ²
+// distributions.
+//
+// The normal tail is Φ(−z) = φ(z)·M(z), where φ is the density and M is Mills' ratio, approximated by a polynomial.
+// Student's t uses the finite series of Abramowitz and Stegun (26.7.3, 26.7.4) up to 12 degrees of freedom, and above
+// that Hill's (1970) transformation to a normal deviate, whose coefficients are from that paper. The χ² tail is the
+// finite series of Abramowitz and Stegun (26.4.4, 26.4.5), returned as a logarithm.
+//
+// 0.398942280 is 1/√(2π) and 0.636619772 is 2/π. The χ² tail is held constant where Chernoff's bound puts the lower
+// tail under exp(−18) = 1.5e-8, which a float cannot tell from 0 when it is subtracted from 1.
 
 #include "core/base/c_library.h"
 #include "core/math/lanes.h"

@@ -11,8 +11,8 @@
 
 namespace warpfit {
 
-/// For this set, xsimd 8 multiplies and then adds. This stands before the kernels, and apart from xsimd's own
-/// functions, so that only ours use it.
+/// A true fused multiply-add: for AVX-512, xsimd 8 multiplies and then adds. It is declared before the kernels and
+/// outside xsimd's namespace, so that only our own functions use it.
 inline xsimd::batch<double> fma(const xsimd::batch<double>& a, const xsimd::batch<double>& b,
                                 const xsimd::batch<double>& c)
 {

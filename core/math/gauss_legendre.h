@@ -1,5 +1,9 @@
 #pragma once
 
+// Gauss-Legendre quadrature on [0, 1]: ∫f ≈ Σ wᵢ·f(xᵢ). A rule of n points is exact for polynomials of degree up to 2n
+// − 1. The nodes are the roots of the Legendre polynomial Pₙ, mapped from [−1, 1], and the weights sum to 1. Each table
+// holds the 8-point rule followed by the 12-point rule.
+
 #include "core/math/lanes.h"
 
 namespace warpfit {

@@ -58,11 +58,11 @@ struct Lanes<float> {
     WARPFIT_HOST_DEVICE static void store(float* to, float value) { *to = value; }
     /// `first`, `first` + 1, ... across the lanes.
     WARPFIT_HOST_DEVICE static Bits sequence(std::uint32_t first) { return first; }
-    /// For values below 2³¹.
+    /// Converts an integer, which must be below 2³¹.
     WARPFIT_HOST_DEVICE static float toFloat(Bits bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); }
-    /// For finite x of at least 1e-37.
+    /// The logarithm of x, which must be finite and at least 1e-37.
     WARPFIT_HOST_DEVICE static float logOfPositive(float x) { return ::logf(x); }
-    /// For x within ±87.
+    /// The exponential of x, which must be within ±87.
     WARPFIT_HOST_DEVICE static float expOfModerate(float x) { return ::expf(x); }
     /// Scales x, which is finite and at least 1, to below 2, and returns the power of two that it took out.
     WARPFIT_HOST_DEVICE static float takeExponent(float& x)
@@ -73,7 +73,7 @@ struct Lanes<float> {
     }
     /// The sum of the lanes.
     WARPFIT_HOST_DEVICE static float total(float x) { return x; }
-    /// Of the lanes that are set.
+    /// The number of lanes that are set.
     WARPFIT_HOST_DEVICE static int count(bool mask) { return mask ? 1 : 0; }
 
     /// Bits in the form that is quickest to multiply.

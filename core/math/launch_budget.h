@@ -26,20 +26,20 @@ enum class ItemState : std::uint8_t {
     Done,
     Paused,
     Crowded, ///< the other threads of its warp took other branches, and all together took too long
-    TooLong, ///< for any thread of a card
+    TooLong, ///< too long for a GPU thread, even with its warp to itself
 };
 
 struct ThreadBudget {
-    static constexpr float cyclesPerInstruction = 6; ///< of a warp that shares its multiprocessor
+    static constexpr float cyclesPerInstruction = 6; ///< for a warp that shares its multiprocessor
     static constexpr float pauseInstructions = 8e6F;
 
-    static constexpr int pausedItems = 0; ///< these two are places in `unfinished`
+    static constexpr int pausedItems = 0; ///< this and the next are indices into `unfinished`
     static constexpr int abandonedItems = 1;
 
     ItemState* state;
     unsigned* unfinished;
     unsigned firstCycle;
-    float spent;       ///< since the last pause point
+    float spent;       ///< instructions since the last pause point
     bool mayBeCrowded; ///< false if the thread has the warp to itself, or must not start again
 
     __device__ void leave(ItemState reason) const
@@ -54,7 +54,7 @@ struct ThreadBudget {
     }
 };
 
-/// It lies in shared memory, so that any function can reach it without being passed it.
+/// The calling thread's budget. It lies in shared memory, so that any function can reach it without an argument.
 __device__ inline ThreadBudget& threadBudget()
 {
     __shared__ ThreadBudget budgets[threadsPerBlock];
@@ -63,7 +63,7 @@ __device__ inline ThreadBudget& threadBudget()
 
 #endif
 
-/// Says that about so many instructions come next. On a card it may end the thread.
+/// Declares that about this many instructions come next. On a GPU, it ends the thread if they exceed the budget.
 WARPFIT_HOST_DEVICE void spend([[maybe_unused]] float instructions)
 {
 #ifdef __CUDA_ARCH__
@@ -78,7 +78,7 @@ WARPFIT_HOST_DEVICE void spend([[maybe_unused]] float instructions)
 #endif
 }
 
-/// The same for a loop.
+/// Declares the cost of a loop of `rounds` iterations.
 WARPFIT_HOST_DEVICE void spend(std::int64_t rounds, float instructionsEach)
 {
     spend(static_cast<float>(rounds) * instructionsEach);

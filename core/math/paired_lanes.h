@@ -7,7 +7,7 @@
 
 namespace warpfit {
 
-/// Of batches of floats, of words or of truth values.
+/// A pair of batches, which may hold floats, integer words or truth values.
 template <class Half>
 struct Paired {
     Half low;

@@ -2,6 +2,13 @@
 
 // Counter-based random numbers: a draw depends only on the seed, the item and the draw's number, so threads, batches
 // and devices change nothing.
+//
+// The generator is Philox4x32-10 (Salmon et al. 2011), with that paper's multipliers and key increments. Its key is the
+// seed, and its counter is (item, purpose, index). Normal draws use the transform of Box and Muller (1958).
+//
+// Gamma draws follow Marsaglia and Tsang (2000): with d = shape − 1/3, t = z/√(9d) and z standard normal, the proposal
+// d·(1 + t)³ is accepted or rejected. A shape below 1 is raised by 1, and the draw is multiplied by u^(1/shape) for a
+// uniform u. A χ² draw with ν degrees of freedom is twice a gamma draw of shape ν/2.
 
 #include "core/math/lanes.h"
 
@@ -114,7 +121,7 @@ WARPFIT_HOST_DEVICE V gammaDraw(const RandomItems<V>& random, std::uint32_t purp
     return draw;
 }
 
-/// 0 where there is no degree of freedom.
+/// A draw from the χ² distribution, or 0 where `degrees` is not positive.
 template <class V>
 WARPFIT_HOST_DEVICE V chiSquared(const RandomItems<V>& random, std::uint32_t purpose, V degrees)
 {

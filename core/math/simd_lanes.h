@@ -1,6 +1,12 @@
 #pragma once
 
 // The CPU's lane type. Only sources that are compiled once per instruction set include this (core/engine/simd.h).
+//
+// It also supplies faster exponentials and logarithms. exp(x) = 2^k·exp(f), where k is x/ln 2 rounded to an integer and
+// f = x − k·ln 2. The constant ln 2 is split into two parts, so that the subtraction keeps its accuracy. Likewise ln x
+// = k·ln 2 + ln(1 + f). The remaining function of f is a Taylor series or a minimax polynomial, as noted at each.
+// 1.442695... is 1/ln 2, and 0x3F3504F3 is the bit pattern of √½. −87.33 and −708.39 are the logarithms of the smallest
+// normal float and double.
 
 #include "core/math/double_lanes.h"
 
@@ -36,14 +42,14 @@ Number sumOfLanes(const xsimd::batch<Number, Arch>& values)
 namespace xsimd {
 
 #ifdef __AVX512F__
-/// For this set, xsimd 8 multiplies and then adds.
+/// A true fused multiply-add. For AVX-512, xsimd 8 multiplies and then adds, which rounds twice.
 inline batch<float> fma(const batch<float>& a, const batch<float>& b, const batch<float>& c)
 {
     return _mm512_fmadd_ps(a, b, c);
 }
 
-/// It does so inside its exponential. This is 2^k·exp(f) with |f| ≤ ½ ln 2, by Taylor's series; ln 2 is in two parts.
-/// As in xsimd, a result that would be denormal is 0.
+/// xsimd 8's exponential for AVX-512 does not fuse its multiply-adds either. This one is 2^k·exp(f) with |f| ≤ ½ ln 2,
+/// by Taylor's series. As in xsimd, a result that would be denormal is 0.
 inline batch<float> exp(const batch<float>& x)
 {
     const batch<float> bounded = _mm512_min_ps(batch<float>(100.0F), x); // keeps NaN
@@ -111,7 +117,8 @@ struct Lanes<xsimd::batch<float, Arch>> {
 
     static Value toFloat(Bits bits) { return xsimd::to_float(bitCast<std::int32_t>(bits)); }
 
-    /// Without xsimd's division and its care for zeros, denormals and infinities, which double the cost.
+    /// The logarithm of a positive normal number. It omits xsimd's division and its handling of zeros, denormals and
+    /// infinities, which double the cost.
     static Value logOfPositive(Value x)
     {
         // x = 2^k·(1 + f), with 1 + f between √½ and √2. The polynomial is minimax, with a relative error of 3e-08.
@@ -124,7 +131,7 @@ struct Lanes<xsimd::batch<float, Arch>> {
         return fma(xsimd::to_float(k), Value(0.693147181F), fma(f * f, rest, f));
     }
 
-    /// Without the care for overflow and underflow, which doubles the cost.
+    /// The exponential for x within ±87. It omits the handling of overflow and underflow, which doubles the cost.
     static Value expOfModerate(Value x)
     {
         // 2^k·exp(f), with |f| ≤ ½ ln 2. Adding `rounder` leaves k, as a float's exponent holds it, in the last bits.

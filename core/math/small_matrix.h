@@ -1,6 +1,10 @@
 #pragma once
 
 // Vectors and symmetric matrices of a few elements, on lanes.
+//
+// Linear systems are solved by the factorisation A = L·D·Lᵀ without pivoting, with L unit lower triangular and D
+// diagonal. Each pivot is kept at or above 1e-6·|Aⱼⱼ| + 1e-30. The first term is about eight times a float's epsilon,
+// and the second prevents division by zero. A matrix that needs this correction is reported as not positive definite.
 
 #include "core/math/lanes.h"
 
@@ -58,7 +62,7 @@ struct SymmetricMatrix {
         return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
     }
 
-    /// Cuts variable `i` loose where `mask` is set, so that a solve leaves it out.
+    /// Where `mask` is set, replaces row and column `i` by those of the identity, which decouples that variable.
     WARPFIT_HOST_DEVICE void isolate(int i, MaskOf<V> mask)
     {
         WARPFIT_UNROLL
@@ -78,7 +82,8 @@ class Cholesky {
 public:
     using Vector = SmallVector<V, size>;
 
-    /// A pivot that has lost all its digits is raised, so that solving always gives a finite way uphill.
+    /// A pivot that is lost to rounding is raised to a small positive value, so that solving with a gradient always
+    /// gives a finite ascent direction.
     WARPFIT_HOST_DEVICE explicit Cholesky(const SymmetricMatrix<V, size>& matrix)
         : m_lower(matrix), m_positive(everyLane<V>(true))
     {

@@ -1,5 +1,8 @@
 #pragma once
 
+// Sample quantiles. Quantile q of n values lies at position q·(n − 1) in their sorted order, counted from 0, and is
+// interpolated linearly between the two neighbours. This is the default definition in R and NumPy.
+
 #include <algorithm>
 #include <cmath>
 #include <limits>

@@ -3,11 +3,15 @@
 #include "core/engine/progress.h"
 #include "core/math/statistics.h"
 
+// Min-max decimation for plotting. A long curve is divided into runs of points, and each run is drawn as its lowest and
+// highest point in their original order, so no spike is lost. The extremes of runs of 512 points are computed once, so
+// a wide view needs no reading. The length of a run is a tuning choice.
+
 namespace warpfit::dsp {
 namespace {
 
 constexpr std::int64_t runPoints = 512;
-/// About two for each pixel of a wide plot.
+/// The most runs that are drawn: about two for each pixel of a wide plot.
 constexpr std::int64_t maxRunsShown = 2000;
 
 } // namespace

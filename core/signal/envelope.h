@@ -14,7 +14,7 @@ struct Trace {
     std::int64_t count = 0;
     Reader x;
     Reader y;
-    Reader sd; ///< if there is any
+    Reader sd; ///< empty if the curve has no standard deviations
 
     [[nodiscard]] static Trace of(const Signals& series, std::size_t curve);
 };
@@ -25,8 +25,8 @@ public:
     /// Reads the whole curve, for the extremes of each run of its points.
     Envelope(Trace trace, const std::stop_token& stop);
 
-    /// The points between two x, or if they are many the least and greatest of each few. With an sd, few points have
-    /// a band of that much.
+    /// The points with x between `low` and `high`. If there are many, each run of them is reduced to its extremes.
+    /// Otherwise they get a band of ± one standard deviation, if the curve has any.
     [[nodiscard]] Series between(double low, double high) const;
     [[nodiscard]] const Series& whole() const { return m_whole; }
 
@@ -41,7 +41,7 @@ private:
     [[nodiscard]] static Run runOf(std::span<const double> x, std::span<const double> y);
 
     Trace m_trace;
-    Extent m_steps; ///< of x
+    Extent m_steps; ///< the smallest and largest step in x
     std::vector<Run> m_runs;
     Series m_whole;
 };

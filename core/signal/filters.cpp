@@ -6,12 +6,27 @@
 #include <Eigen/Core>
 #include <numeric>
 
+// The weights of the smoothing filters, and the fits of baselines.
+//
+// A Gaussian filter has weights proportional to exp(−k²/(2σ²)), and a moving average has equal weights. Both sum to 1.
+// The filter of Savitzky and Golay (1964) fits a polynomial to each window by least squares. If the columns of Q are
+// polynomials that are orthonormal over the window, its weights are the middle row of Q·Qᵀ.
+//
+// A polynomial baseline solves the normal equations in Chebyshev polynomials. Since TᵢTⱼ = (Tᵢ₊ⱼ + T|ᵢ₋ⱼ|)/2, their
+// matrix follows from the sums of T₀ to T₂ₙ over the points. A pivot of at most 1e-14 times the number of points counts
+// as singular; that threshold is a tuning choice.
+//
+// The asymmetric least-squares baseline z (Eilers and Boelens 2005) minimises Σwᵢ(yᵢ − zᵢ)² + λΣ(Δ²zᵢ)², where Δ² is
+// the second difference by index. The weights start at 1. After each solution they become p where y lies above z, and 1
+// − p elsewhere. The system is pentadiagonal, so each iteration takes time in proportion to the points.
+
 namespace warpfit::dsp {
 namespace {
 
 using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-/// Polynomials that are orthonormal over the window. Each is made from the last, since powers would lose the digits.
+/// Polynomials that are orthonormal over the window, by Gram-Schmidt. Each starts as x times the previous one, since
+/// plain powers of x are too ill-conditioned.
 RowMajor orthonormalBasis(int radius, int order)
 {
     const int width = 2 * radius + 1;
@@ -19,7 +34,7 @@ RowMajor orthonormalBasis(int radius, int order)
     RowMajor basis(width, order + 1);
     Eigen::VectorXd next = Eigen::VectorXd::Ones(width);
     for (int k = 0; k <= order; ++k) {
-        for (int earlier = 0; earlier < 2 * k; ++earlier) // twice, for what rounding leaves
+        for (int earlier = 0; earlier < 2 * k; ++earlier) // two sweeps, to remove rounding errors
             next -= next.dot(basis.col(earlier % k)) * basis.col(earlier % k);
         basis.col(k) = next.normalized();
         next = basis.col(k).cwiseProduct(x);
@@ -39,7 +54,7 @@ public:
         const std::size_t size = weights.size();
         const auto hasRow = [size](std::size_t row) {
             return row < size - 2 ? 1.0 : 0.0;
-        }; // of D; a row before the first wraps round
+        }; // whether D has this row; a negative index wraps round and fails
         for (std::size_t i = 0; i < size; ++i) {
             double pivot = weights[i] + m_lambda * (hasRow(i) + 4 * hasRow(i - 1) + hasRow(i - 2));
             double beside = -2 * m_lambda * (hasRow(i) + hasRow(i - 1));

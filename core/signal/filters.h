@@ -4,10 +4,11 @@
 
 namespace warpfit::dsp {
 
-/// The operation that smooths so.
+/// The kernel operation that performs this smoothing, with its weights.
 [[nodiscard]] PlannedOperation smoothingOperation(const Smoothing& smoothing);
 
-/// The Chebyshev coefficients that fit best, from the sums of Action::Project; none if the points cannot settle them.
+/// The least-squares Chebyshev coefficients, from the sums of Action::Project. The result is empty if the points do not
+/// determine them.
 [[nodiscard]] Numbers fitChebyshev(int degree, std::span<const double> sums);
 
 /// The asymmetric least squares of Eilers and Boelens (2005), for 3 points or more.

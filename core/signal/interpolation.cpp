@@ -2,6 +2,18 @@
 
 #include "core/engine/progress.h"
 
+// Interpolates a curve whose x is strictly monotonic. In an interval of width h with secant slope δ, at t = (x − x₀)/h,
+//       linear:  y = y₀ + t·(y₁ − y₀)
+//       loglog:  ln y is linear in ln x; NaN unless both points have positive x and y
+//       pchip:   y = linear + h·t·(1 − t)·((1 − t)·(d₀ − δ) − t·(d₁ − δ))
+//
+// The last is the cubic Hermite polynomial with derivatives d₀ and d₁ at the two points. At an inner point, the
+// derivative is a weighted harmonic mean of the secant slopes on either side, or 0 unless they have the same sign
+// (Fritsch and Butland 1984). At an end of the curve it is the three-point estimate, limited to keep the cubic
+// monotonic (Moler 2004).
+//
+// An x that lies outside the curve by no more than 1e-15 of its size, a few rounding errors, counts as on its end.
+
 namespace warpfit::dsp {
 namespace {
 
@@ -32,7 +44,7 @@ public:
                                         std::ssize(m_x) - 2);
     }
 
-    /// Counted from the interval's first point, from −1 to 2.
+    /// These accessors number the points from the interval's first, from −1 to 2.
     [[nodiscard]] bool has(int point) const { return m_at + point >= 0 && m_at + point < std::ssize(m_x); }
     [[nodiscard]] double x(int point) const { return m_x[m_at + point]; }
     [[nodiscard]] double y(int point) const { return m_y[m_at + point]; }
@@ -56,7 +68,8 @@ int signOf(double value)
     return static_cast<int>(value > 0) - static_cast<int>(value < 0);
 }
 
-/// At either end of the interval, by the rules of Fritsch and Butland (1984) and, at a curve's end, Moler (2004).
+/// The derivative at point 0 or 1 of the interval, by the rules of Fritsch and Butland (1984) and, at a curve's end,
+/// Moler (2004).
 double shapePreservingSlope(const Cursor& at, int point)
 {
     if (at.has(point - 1) && at.has(point + 1)) {

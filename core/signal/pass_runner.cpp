@@ -7,7 +7,7 @@ namespace {
 
 const PlannedOperation extremesOnly;
 
-/// This much stays in the caches, where storing values is quicker than computing them again.
+/// Results up to this size stay in the caches, so storing them is quicker than computing them again.
 constexpr std::size_t maxBytesToKeep = 1 << 23;
 
 } // namespace

@@ -9,7 +9,7 @@ namespace warpfit::dsp {
 
 namespace {
 
-/// Below this cost, points are computed again sooner than they are stored in a checkpoint or sent to every rank.
+/// Below this cost per point, recomputing is quicker than storing points in a checkpoint or sending them to every rank.
 constexpr double minSecondsToKeep = 1.5e-8;
 
 std::size_t doublesFor(const Store& store, std::int64_t values)
@@ -122,7 +122,7 @@ private:
         return one.data();
     }
 
-    /// In place, if the store is in memory.
+    /// The bytes of part of a store. They are not copied if the store is in memory.
     [[nodiscard]] const std::byte* bytesOf(const Store& store, IndexRange part)
     {
         if (store.isInMemory())
@@ -132,7 +132,7 @@ private:
         return bytes;
     }
 
-    /// With its halo, within its curve.
+    /// The piece's points together with its halo, clipped to its curve.
     [[nodiscard]] IndexRange reachOf(const Piece& piece) const
     {
         const std::int64_t origin = std::max<std::int64_t>(piece.points.first - m_stage.m_halo, 0);
@@ -155,7 +155,7 @@ private:
         m_read = end - first <= needed ? bytesOf(*m_signals.y, {first, end - first}) : nullptr;
     }
 
-    /// `newY` is where its results go, if the caller has a place for them.
+    /// Adds a piece to the batch. `newY` is where its results go, if the caller has a place for them.
     void add(const Piece& piece, std::byte* newY)
     {
         const Signal& curve = m_signals.curves[piece.curve];

@@ -12,14 +12,14 @@ using Regions = Numbers;
 
 /// An operation as the host keeps it.
 struct PlannedOperation {
-    Operation operation; ///< but for its pointers
+    Operation operation; ///< its pointers are not set here
     Regions regions;
     Numbers numbers;
-    std::vector<Numbers> own; ///< by curve, or none
+    std::vector<Numbers> own; ///< each curve's own numbers (see Action); may be empty
     formula::Tape tape;
 
     [[nodiscard]] bool needsX(bool isEven) const;
-    /// Roughly, on one core.
+    /// A rough estimate of the time per point on one core.
     [[nodiscard]] double secondsPerPoint() const;
 };
 
@@ -29,7 +29,7 @@ struct Pass {
     std::vector<const PlannedOperation*> operations; ///< the last is a reduction
     std::function<void(std::size_t curve, IndexRange points, std::span<const double> values)> takeTile;
     Store* store = nullptr; ///< gets the curves' y end to end
-    /// In place of a store. There is an x only if the last step but one makes it.
+    /// Receives the points, as an alternative to `store`. Its x is empty unless the last step but one makes a new x.
     std::function<void(std::size_t curve, IndexRange points, std::span<const double> x, std::span<const double> y)>
         takePoints;
 };
@@ -42,7 +42,7 @@ struct Chunking {
 /// One pass over all the curves. A block is a chunk: part of a long curve, or several short ones.
 class PassStage final : public Stage {
 public:
-    /// The first three must outlive this.
+    /// `series`, `pass` and `kernels` must outlive the stage.
     PassStage(const Signals& series, const Pass& pass, const SignalFactories& kernels, Chunking chunking);
 
     [[nodiscard]] static StagePlan planFor(std::int64_t points, double cpuSecondsPerPoint);
@@ -78,7 +78,7 @@ private:
     int m_halo = 0;
     StagePlan m_plan;
     std::vector<Piece> m_pieces;
-    std::vector<std::size_t> m_blockStarts{0}; ///< in the pieces, and then their end
+    std::vector<std::size_t> m_blockStarts{0}; ///< each block's first piece, then the number of pieces
 };
 
 } // namespace warpfit::dsp

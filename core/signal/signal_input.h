@@ -13,7 +13,8 @@ struct SignalInput {
 /// Scratch files go in `folder`, unless the job wants all in memory.
 [[nodiscard]] Storage storageFor(const Performance& performance, const std::filesystem::path& folder);
 
-/// Reads at least one curve; an array a part at a time. Throws InputError or Cancelled.
+/// Reads the curves, of which there must be at least one. An array is read a part at a time. Throws InputError or
+/// Cancelled.
 [[nodiscard]] SignalInput readSignals(const curves::CurveSpec& spec, const Performance& performance,
                                       const Storage& storage, const std::stop_token& stop);
 

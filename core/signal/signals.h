@@ -20,7 +20,7 @@ struct Extent {
     double high = -unbounded;
 
     void include(double value) { *this = {min(low, value), max(high, value)}; }
-    /// As floats would hold its ends.
+    /// The extent with both ends rounded to float.
     [[nodiscard]] Extent asSingle() const;
 };
 
@@ -35,15 +35,15 @@ struct EvenX {
 
 /// One curve, whose values lie in the stores of its Signals.
 struct Signal {
-    SignalStatus status = SignalStatus::Ok; ///< if not, it has no points
+    SignalStatus status = SignalStatus::Ok; ///< a curve that is not Ok has no points
     std::int64_t count = 0;
-    std::int64_t dropped = 0; ///< by steps
+    std::int64_t dropped = 0; ///< the number of points that steps have dropped
     std::int64_t firstX = 0;
     std::int64_t firstY = 0;
     std::int64_t firstSigma = 0;
     std::optional<EvenX> even;
     Extent x;
-    Extent steps;            ///< from each x to the next
+    Extent steps;            ///< the range of the steps from each x to the next
     std::uint32_t curve = 0; ///< with `draw`, the key of its random numbers
     std::uint32_t draw = 0;
 
@@ -56,7 +56,7 @@ struct Signals {
     std::vector<Signal> curves;
     std::shared_ptr<const Store> x;
     std::shared_ptr<const Store> y;
-    std::shared_ptr<const Store> sigma; ///< if there is any
+    std::shared_ptr<const Store> sigma; ///< null if the curves have no sigma
 
     [[nodiscard]] std::int64_t points() const;
     [[nodiscard]] std::int64_t longest() const;
@@ -82,7 +82,7 @@ public:
     /// Starts a curve with the status, count of dropped points and keys of `like`. If that is even, so is this one
     /// for as long as its x are neighbours on the same grid.
     void begin(const Signal& like);
-    /// A point that is not finite is dropped.
+    /// Appends points to the current curve, and drops those that are not finite.
     void add(std::span<const double> x, std::span<const double> y, std::span<const double> sigma = {});
     /// Holds y as doubles from now on.
     void widen(const Storage& storage);

@@ -3,13 +3,23 @@
 #include <bit>
 #include <unsupported/Eigen/FFT>
 
+// One-sided spectra of real signals. With n points that are Δx apart and a window w, which is 1 or the periodic Hann
+// window sin²(πj/n), the transform is Yₖ = Σ wⱼ·yⱼ·exp(−2πi·jk/n) for k from 0 to n/2. Then
+//       amplitude = s·|Yₖ|/Σw,    power spectral density = s·|Yₖ|²·Δx/Σw²,
+//
+// where s is 2, to count the negative frequencies, but 1 at zero frequency and at the Nyquist frequency.
+//
+// The CPU uses Eigen's mixed-radix FFT if every prime factor of n is below 40. Otherwise it uses Bluestein's (1970)
+// identity jk = (j² + k² − (k − j)²)/2, which turns the transform into a convolution with the chirp exp(πi·k²/n). The
+// limit of 40, and that of 4096 points for keeping FFT plans, are tuning choices for speed and memory.
+
 namespace warpfit::dsp {
 namespace {
 
 using Complex = std::complex<double>;
 using Complexes = std::vector<Complex>;
 
-/// Eigen takes p steps a point for each prime factor p.
+/// Whether Eigen's FFT is fast at this length. It takes p operations per point for each prime factor p.
 bool hasOnlySmallFactors(std::size_t length)
 {
     for (std::size_t factor = 2; factor < 40; ++factor) {
@@ -19,7 +29,7 @@ bool hasOnlySmallFactors(std::size_t length)
     return length == 1;
 }
 
-/// As a convolution with a chirp, whose length is a power of two (Bluestein 1970).
+/// The transform as a convolution with a chirp, padded to a power of two (Bluestein 1970).
 Complexes fourierByChirp(const Numbers& y)
 {
     const std::size_t length = y.size();
@@ -56,7 +66,7 @@ Complexes fourierOnCpu(const Numbers& y)
 {
     if (!hasOnlySmallFactors(y.size()))
         return fourierByChirp(y);
-    thread_local Eigen::FFT<double> forShortCurves; // which keeps its plans
+    thread_local Eigen::FFT<double> forShortCurves; // keeps its plans between calls
     Eigen::FFT<double> forOneUse;
     Eigen::FFT<double>& fft = y.size() <= 4096 ? forShortCurves : forOneUse;
     fft.SetFlag(Eigen::FFT<double>::HalfSpectrum);

@@ -8,6 +8,14 @@
 #include "core/signal/spectrum.h"
 #include "core/signal/whole_curves.h"
 
+// Turns each step of a job into kernel operations (kernel/pass.h). A step that depends on the whole curve first
+// measures it in a pass of reductions, and the tiles' results are combined here, in order.
+//
+// Normalising is (y − origin)/spread, with the minimum and range, the mean and standard deviation (over n), the median
+// and interquartile range, or 0 and the largest |y|. A curve counts as flat if its spread is at most 2⁻⁵¹ of |origin|,
+// which is twice a double's epsilon. For `minmax` and `max` the factor is raised by the same fraction and the result is
+// clamped, so that the extremes land exactly on their targets.
+
 namespace warpfit::dsp {
 namespace {
 
@@ -150,7 +158,7 @@ std::vector<std::array<double, 2>> StepPipeline::scales(Normalize::Method method
 std::vector<std::array<double, 2>> StepPipeline::moments()
 {
     std::vector<std::array<double, 2>> found(m_runner.curves().size());
-    // Chan, Golub and LeVeque (1979)
+    // The tiles' means and sums of squares are merged by the update of Chan, Golub and LeVeque (1979).
     m_runner.measure({{Action::Moments}}, [&](std::size_t curve, IndexRange points, std::span<const double> sums) {
         auto& [mean, squares] = found[curve];
         const double share = static_cast<double>(points.count) / static_cast<double>(points.end());

@@ -7,7 +7,7 @@ namespace warpfit::dsp {
 
 /// What steps make of some curves.
 struct Transformed {
-    Signals series; ///< whose y lie end to end, and fill their store
+    Signals series; ///< the curves' y lie end to end and fill their store
     std::vector<Extent> extents;
     std::vector<Numbers> integrals; ///< for each `integral` step, by curve
     std::vector<std::string> warnings;
@@ -46,9 +46,9 @@ private:
     void requirePoints(const char* need);
     /// Fails the curves that have fewer points, or whose x turns back if it may not.
     void require(std::int64_t points, bool monotonic);
-    /// Fails the curves for which `holds` does not.
+    /// Gives the status `failure` to each curve for which `holds` is false, and warns of it.
     void require(SignalStatus failure, const std::string& need, const std::function<bool(std::size_t curve)>& holds);
-    /// Names the step, and the first of the curves that `applies` to, if there is any.
+    /// Adds a warning if `applies` is true for any curve. The warning names the step and the first such curve.
     void warn(const std::string& problem, const std::function<bool(std::size_t curve)>& applies);
 
     const PipelineContext& m_context;
@@ -60,7 +60,7 @@ private:
     Transformed m_result;
 };
 
-/// The size and cost of the work, with so many more runs on noisy copies, from which its device is chosen.
+/// The size and cost of the work, including `draws` more runs on noisy copies. The device is chosen from this plan.
 [[nodiscard]] StagePlan planOfSteps(const std::vector<Step>& steps, std::int64_t points, std::int64_t draws);
 
 /// Runs the steps on the CPU alone, with no report of its progress.

@@ -8,7 +8,7 @@ namespace warpfit::dsp {
 /// Where stores keep what does not fit in memory.
 struct Storage {
     std::filesystem::path folder;
-    std::size_t maxBytes = SIZE_MAX; ///< that each holds in memory
+    std::size_t maxBytes = SIZE_MAX; ///< the most that each store holds in memory
 };
 
 /// A long run of floats or doubles, in memory or in a scratch file. Threads may read and write different parts at once.
@@ -29,7 +29,7 @@ public:
 
     // The values as they are stored.
 
-    /// Null in a file.
+    /// The address of a value, or null if the store is in a file.
     [[nodiscard]] std::byte* address(std::int64_t index) const
     {
         return m_file ? nullptr : m_memory.get() + index * m_valueBytes;

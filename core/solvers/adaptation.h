@@ -1,6 +1,18 @@
 #pragma once
 
 // How a Hamiltonian sampler tunes itself during warm-up, for both devices.
+//
+// The step size ε is tuned by dual averaging (Hoffman and Gelman 2014, section 3.2). After m trajectories,
+//       ln ε = ln(10·ε₀) − (√m/γ)·Σ(target − acceptance)/(m + t₀),
+//
+// and the final step size is a running average of ln ε that gives the newest value the weight m^(−κ). The constants are
+// Stan's: γ = 0.05 (the factor 20 below), t₀ = 10 and κ = 0.75.
+//
+// The metric is the sample covariance of a window of draws, accumulated by Welford's method. The schedule is Stan's: 75
+// draws before the first window, windows that double from 25 draws, and 50 draws after the last. A warm-up of under 150
+// draws has one window from 15% to 90% of its length, and one of under 20 has none. With n draws of d unknowns, the
+// covariances off the diagonal are multiplied by w = n/(n + 5 + 2d), and 1e-3·(1 − w) is added to the diagonal. The 5
+// and the 1e-3 are Stan's; the term 2d is a tuning choice.
 
 #include "core/solvers/triangular_system.h"
 
@@ -63,7 +75,7 @@ public:
         if (iteration + 1 < m_end)
             return false;
 
-        const double kept = count / (count + 5 + 2 * m_size); // of the correlations
+        const double kept = count / (count + 5 + 2 * m_size); // the factor by which correlations shrink
         product = m_sums + 1 + m_size;
         for (int i = 0; i < m_size; ++i) {
             for (int j = i; j < m_size; ++j, ++product)
@@ -75,7 +87,7 @@ public:
     }
 
 private:
-    /// A window takes the rest if no longer one could follow it.
+    /// Starts a window. It extends to the end of the last window if one of twice its length would not fit after it.
     WARPFIT_HOST_DEVICE void openWindow(int begin, int length)
     {
         m_begin = begin;

@@ -8,6 +8,19 @@
 #include <bit>
 #include <numeric>
 
+// Summaries and convergence diagnostics of MCMC draws, following Vehtari et al. (2021).
+//
+// Each chain is split in half, and the S draws are replaced by the normal scores of their ranks r, Φ⁻¹((r − 3/8)/(S +
+// 1/4)), which is Blom's formula. For half-chains of length n, with W the mean of their variances and B/n the variance
+// of their means,
+//       V = W·(n − 1)/n + B/n,    R̂ = √(V/W),    ρₜ = 1 − (W − mean autocovariance at lag t)/V.
+//
+// The reported R̂ is the larger of those for the draws and for their distances from the median. The effective sample
+// size (ESS) is S/(1 + 2Σρₜ), with the sum truncated by Geyer's initial monotone sequence. As in Stan, it is at most
+// S·log₁₀S. The tail ESS is the smaller of those for the indicators of the 5% and 95% quantiles.
+//
+// Autocovariances are summed directly below lag 64 and by FFT from there on; that limit affects only the speed.
+
 namespace warpfit {
 namespace {
 
@@ -46,7 +59,7 @@ public:
 
     [[nodiscard]] double rhat() const { return std::sqrt(m_total / m_within); }
 
-    /// With Geyer's initial monotone sequence, as Stan has it.
+    /// The effective sample size, by Geyer's initial monotone sequence as Stan implements it.
     [[nodiscard]] double effectiveSize()
     {
         const auto size = static_cast<double>(m_values.size());
@@ -66,7 +79,7 @@ public:
     }
 
 private:
-    /// Good chains need only a few lags, which are quickest one by one.
+    /// The autocorrelation at `lag`. Well-mixed chains need only a few lags, which are quickest to sum directly.
     [[nodiscard]] double correlation(Eigen::Index lag)
     {
         constexpr Eigen::Index fewLags = 64;
@@ -100,7 +113,7 @@ private:
     std::vector<double> m_products; ///< summed over the chains, by lag
 };
 
-/// Blom's score for a rank from 0.
+/// Blom's normal score for a rank that is counted from 0.
 double scoreOf(double rank, std::size_t count)
 {
     return normalQuantile((rank + 0.625) / (static_cast<double>(count) + 0.25));

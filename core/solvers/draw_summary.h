@@ -1,6 +1,7 @@
 #pragma once
 
-// What a sampler's draws say, and whether to believe them.
+// Summaries of a sampler's draws, and diagnostics of their convergence. draw_summary.cpp gives the method. The limits
+// of 1.01 for R̂ and 400 for the effective sample size are those recommended by Vehtari et al. (2021).
 
 #include "core/math/double_lanes.h"
 
@@ -16,7 +17,7 @@ struct IntervalRule {
     bool shortest = false; ///< else it has equal tails
 };
 
-/// Reorders the draws. NaN if any is.
+/// The interval of the draws, which it reorders. Both ends are NaN if any draw is not finite.
 [[nodiscard]] std::array<double, 2> intervalOf(std::span<double> draws, IntervalRule rule);
 
 struct DrawSummary {
@@ -37,7 +38,7 @@ class DrawSummariser {
 public:
     DrawSummariser(int chains, int draws, IntervalRule rule);
 
-    /// `draws` are chain by chain. All is NaN if one of them is not finite.
+    /// `draws` holds one chain after another. The whole summary is NaN if any draw is not finite.
     [[nodiscard]] DrawSummary summarise(std::span<const double> draws) const;
 
 private:
@@ -47,7 +48,7 @@ private:
     int m_chains;
     int m_draws;
     IntervalRule m_rule;
-    std::vector<double> m_scores; ///< by rank
+    std::vector<double> m_scores; ///< the normal score of each rank
 };
 
 } // namespace warpfit

@@ -1,5 +1,10 @@
 #pragma once
 
+// Least squares by Householder QR, for Jacobians that are too ill-conditioned for the normal equations. Each new block
+// of rows of [J r] is stacked under the triangle found so far, and the stack is factorised again, so J is never held
+// whole. The last column of the triangle is Qᵀr, whose squared norm is the residual sum of squares. The factorisation
+// and the singular values for the condition number are computed by Eigen.
+
 #include "core/solvers/triangular_system.h"
 
 #include <span>
@@ -33,7 +38,7 @@ private:
     [[nodiscard]] double at(int row, int column) const { return m_triangle[column * (m_size + 1) + row]; }
 
     int m_size;
-    std::vector<double> m_triangle; ///< by columns
+    std::vector<double> m_triangle; ///< stored column by column
 };
 
 /// The ratio of the largest singular value to the smallest, for a square matrix; infinite if it is singular.

@@ -2,6 +2,22 @@
 
 // Bounded least squares by the trust-region method of Moré (1978), as a state machine that either device can drive.
 // No rule depends on the scale of the data or of a parameter.
+//
+// With residuals r and Jacobian J, each step s minimises ‖r + J·s‖² subject to ‖D·s‖ ≤ Δ, so it solves
+//       (JᵀJ + λD²)·s = −Jᵀr.
+//
+// D is diagonal and holds the largest norm that each column of J has had. The damping λ is 0 if the Gauss-Newton step
+// fits in the region. Otherwise Hebden's iteration raises it until ‖D·s‖ ≤ 1.1Δ. Bounds are handled by an active set: a
+// parameter is held on its bound while the descent direction points outward, or once the step reaches the bound.
+//
+// Let ρ be the ratio of the actual to the predicted fall in the sum of squares. A step is accepted if ρ ≥ 1e-4. The
+// radius Δ is multiplied by 0.1 to 0.5 if ρ ≤ 0.25, and becomes twice the step's length if ρ ≥ 0.75 or the step was
+// undamped. These thresholds are those of Moré's method as MINPACK implements it.
+//
+// The fit has converged when an undamped step would change the residuals by less than 1e-9 of their norm, or by less
+// than their rounding error. Once the predicted fall is too small to show in the sum of squares, Gauss-Newton steps go
+// on for as long as they shrink ("polishing"). That tolerance, the multiples of the rounding error, and the limit of
+// four restarts of the trust region are tuning choices.
 
 #include "core/math/launch_budget.h"
 #include "core/solvers/triangular_system.h"
@@ -20,7 +36,7 @@ struct LeastSquaresProblem {
     int size = 0;
     const double* lower = nullptr;
     const double* upper = nullptr;
-    double dataNorm = 0; ///< of what the residuals are differences from, which sets their rounding error
+    double dataNorm = 0; ///< the norm of the weighted data, which sets the residuals' rounding error
     int maxIterations = 100;
 };
 
@@ -39,10 +55,10 @@ public:
         }
     }
 
-    /// Where the residuals are wanted next.
+    /// The point at which the caller must evaluate the residuals and the Jacobian next.
     [[nodiscard]] WARPFIT_HOST_DEVICE const double* trial() const { return m_trial; }
 
-    /// Takes the sums that TriangularSystem::factorise does.
+    /// Advances the solver, given rᵀr, Jᵀr and JᵀJ at the trial point, laid out as for TriangularSystem::factorise.
     WARPFIT_HOST_DEVICE void take(const double* sums)
     {
         System system;
@@ -92,7 +108,7 @@ public:
 
 private:
     static constexpr double epsilon = std::numeric_limits<double>::epsilon();
-    /// Done when a step would change the residuals by this share of their length.
+    /// The fit has converged when a step would change the residuals by less than this fraction of their norm.
     static constexpr double tolerance = 1e-9;
 
     WARPFIT_HOST_DEVICE void moveToTrial(const System& system, double rss, const double* norms)
@@ -109,7 +125,8 @@ private:
         m_reach = ::sqrt(m_reach);
     }
 
-    /// Forgets the scales of earlier points. The radius is ‖Dp‖, but enough for a step to show in the sum of squares.
+    /// Restarts the trust region. D becomes the current column norms, and the radius becomes ‖Dp‖ for the point p, or
+    /// more if a step that short would not show in the sum of squares.
     WARPFIT_HOST_DEVICE void startAfresh()
     {
         for (int i = 0; i < m_size; ++i)
@@ -117,7 +134,7 @@ private:
         m_radius = m_reach > 0 ? max(m_reach, 1e-5 * ::sqrt(m_rss)) : ::sqrt(m_rss);
     }
 
-    /// What rounding alone may do to the length of the residuals, and to its square.
+    /// Estimates of the rounding error in the norm of the residuals and, below, in their sum of squares.
     [[nodiscard]] WARPFIT_HOST_DEVICE double roundingLength() const { return epsilon * (m_dataNorm + m_reach); }
     [[nodiscard]] WARPFIT_HOST_DEVICE double roundingGain() const
     {
@@ -161,8 +178,8 @@ private:
         }
     }
 
-    /// When the region has shrunk to nothing. That can be the fault of scales from far away, so a few new starts are
-    /// allowed. Returns whether there is one.
+    /// Called when the trust region has collapsed. The cause may be a scaling D left over from distant points, so the
+    /// region is restarted, up to four times, if the fit has improved since the last restart. Returns whether it was.
     WARPFIT_HOST_DEVICE bool widenOrStall()
     {
         if (m_freshStarts < 4 && m_rss < 0.999 * m_rssAtFreshStart) {
@@ -266,8 +283,8 @@ private:
     double m_point[capacity];
     double m_rss = notANumber;
     System m_system{};
-    double m_norm[capacity] = {};  ///< of J's columns
-    double m_scale[capacity] = {}; ///< D: the most that each has been
+    double m_norm[capacity] = {};  ///< the norms of J's columns
+    double m_scale[capacity] = {}; ///< D: the largest value that each norm has had
     double m_reach = 0;            ///< the length of the point, scaled by those norms
     double m_radius = 0;
     int m_freshStarts = 0;

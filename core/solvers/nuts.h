@@ -1,7 +1,20 @@
 #pragma once
 
-// The No-U-Turn sampler with multinomial draws (Betancourt 2017) and Stan's checks across subtrees. It is a state
-// machine that takes one leapfrog step for each density that it is given, so no chain waits for another's tree.
+// The No-U-Turn sampler (Hoffman and Gelman 2014) with multinomial draws (Betancourt 2017). It is a state machine that
+// takes one leapfrog step for each density that it is given, so no chain waits for another's tree.
+//
+// The chain moves in whitened coordinates z, with parameters origin + axes·z, and its energy is H = ½‖p‖² − ln π for a
+// standard normal momentum p. A trajectory doubles in a random direction until it makes a U-turn or reaches `maxDepth`.
+// A run of states makes a U-turn if the sum of its momenta has a dot product of 0 or less with the momentum at either
+// end. As in Stan, this is also checked across the boundary of each two subtrees that are joined.
+//
+// Each state has the weight exp(H₀ − H). A candidate is drawn from each new subtree in proportion to these weights, and
+// replaces the draw with probability min(1, subtree's weight / earlier tree's weight). Trees are built without
+// recursion, by keeping one unfinished subtree for each level. adaptation.h tunes the step size and the metric.
+//
+// An energy error of 1000 or more is a divergence, as in Stan. Log weights are capped at 500 to prevent overflow. The
+// rest are tuning choices: the first step size is 0.5, a chain starts at twice the width of the normal approximation,
+// and its distance from the mode is halved while its log density is more than 50 + 10·size below the mode's.
 
 #include "core/solvers/adaptation.h"
 #include "core/solvers/random_stream.h"
@@ -22,11 +35,11 @@ struct SamplerOptions {
 struct Approximation {
     int size = 0;
     const double* mode = nullptr;
-    const double* shape = nullptr; ///< by rows
+    const double* shape = nullptr; ///< a row-major matrix
     double logDensity = 0;         ///< at the mode
 };
 
-/// It moves in whitened coordinates, where the metric is the identity.
+/// One chain. It moves in whitened coordinates, where the metric is the identity.
 template <int capacity>
 class Nuts {
 public:
@@ -43,7 +56,7 @@ public:
         scaleStart(2); // overdispersed, so that R-hat can tell
     }
 
-    /// Where the density is wanted next.
+    /// The point at which the caller must evaluate the log density and its gradient next.
     [[nodiscard]] WARPFIT_HOST_DEVICE const double* point() const { return m_point; }
 
     /// Takes the log density and its gradient there. Returns whether that completed a draw after the warm-up.
@@ -96,7 +109,7 @@ public:
     [[nodiscard]] WARPFIT_HOST_DEVICE bool isDone() const { return drawsMade() >= m_options.draws; }
     /// The latest draw. `values` has room for `capacity`.
     WARPFIT_HOST_DEVICE void draw(double* values) const { unwhiten(m_draw.position, values); }
-    /// Since the warm-up.
+    /// The number of divergent trajectories after the warm-up.
     [[nodiscard]] WARPFIT_HOST_DEVICE int divergences() const { return m_divergences; }
 
 private:
@@ -107,7 +120,7 @@ private:
         double logDensity;
     };
 
-    /// Consecutive states, by their momenta.
+    /// A run of consecutive states: the momenta at its two ends, and the sum of all its momenta.
     struct Span {
         double first[capacity];
         double last[capacity];
@@ -151,7 +164,8 @@ private:
         leap();
     }
 
-    /// The leaf is always the end that grows.
+    /// Chooses the direction of the next doubling at random. The ends are swapped if need be, so that `m_leaf` is
+    /// always the end that grows.
     WARPFIT_HOST_DEVICE void beginSubtree()
     {
         if (m_random.uniform() < 0.5) {
@@ -160,7 +174,7 @@ private:
             m_otherEnd = end;
             m_direction = -m_direction;
         }
-        // The tree so far is the subtree's elder sibling.
+        // The tree so far waits at this depth, to be joined with the new subtree.
         Span& tree = m_waiting[m_depth];
         for (int i = 0; i < length(); ++i) {
             tree.first[i] = m_otherEnd.momentum[i];
@@ -210,8 +224,8 @@ private:
         return true;
     }
 
-    /// Makes `later` the two together. Returns false if they turn back on themselves, or would with one state of the
-    /// other.
+    /// Merges `earlier` into `later`. Returns false on a U-turn, either of the whole or of one part extended by the
+    /// nearest state of the other.
     WARPFIT_HOST_DEVICE bool join(const Span& earlier, Span& later) const
     {
         double along[6] = {};
@@ -245,7 +259,8 @@ private:
         }
     }
 
-    /// Moves the origin to the draw, and makes RᵀR the identity.
+    /// Changes coordinates so that the current draw is the origin and the estimated covariance RᵀR becomes the
+    /// identity.
     WARPFIT_HOST_DEVICE void rewhiten(const TriangularSystem<capacity>& root)
     {
         unwhiten(m_draw.position, m_origin);
@@ -330,8 +345,8 @@ private:
     double m_treeWeight = 0;
     double m_subtreeWeight = 0;
     int m_depth = 0;
-    int m_leaves = 0;                 ///< of the subtree
-    Span m_waiting[deepestTree] = {}; ///< for a sibling, by level
+    int m_leaves = 0;                 ///< in the current subtree
+    Span m_waiting[deepestTree] = {}; ///< for each level, a subtree that awaits its second half
 };
 
 } // namespace warpfit

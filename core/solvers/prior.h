@@ -1,6 +1,15 @@
 #pragma once
 
-// A parameter's prior, and the change of scale that frees it of its bounds, for both devices.
+// A parameter's prior, and the transformation that removes its bounds, for both devices.
+//
+// The sampler works on an unconstrained ("free") value u, from which the parameter x is
+//       x = u                                          with no bound,
+//       x = bound ± exp(u)                             with one bound,
+//       x = bound ± knee·ln(1 + exp(u))                with one bound and a knee (softplus),
+//       x = lower + (upper − lower)/(1 + exp(−u))      with two bounds.
+//
+// The log density of u is ln p(x) + ln|dx/du|. Constant terms are left out, including the normalisation of a truncated
+// prior, since they do not affect sampling. Every value comes with its analytic derivative.
 
 #include "core/math/double_lanes.h"
 
@@ -28,13 +37,14 @@ struct BoundedPrior {
     double a = 0; ///< the arguments, as they are written
     double b = 0;
     double c = 0;
-    double lower = -unbounded; ///< within the family's own range
+    double lower = -unbounded; ///< the bounds lie within the family's support
     double upper = unbounded;
-    /// If above 0, the free scale of a parameter with one bound is logarithmic only within about this of it (softplus).
-    /// On a log scale, an offset that the data tie to other parameters would bend the posterior.
+    /// If this is above 0, a parameter with one bound has a softplus scale, which is logarithmic within about this
+    /// distance of the bound and linear beyond. On a log scale, an offset that is correlated with other parameters
+    /// would bend the posterior.
     double knee = 0;
 
-    /// Up to a constant.
+    /// The log density at x, up to a constant, and its derivative.
     [[nodiscard]] WARPFIT_HOST_DEVICE Sloped logDensity(double x) const
     {
         switch (family) {
@@ -84,7 +94,7 @@ struct BoundedPrior {
         Sloped logJacobian;
         if (isFinite(lower) && isFinite(upper)) {
             const double odds = ::exp(-::fabs(free));
-            const double share = odds / (1 + odds); // from the nearer bound
+            const double share = odds / (1 + odds); // the fraction of the range from the nearer bound
             const double distance = (upper - lower) * share;
             x = {free < 0 ? lower + distance : upper - distance, distance * (1 - share)};
             logJacobian = {::log(share * (1 - share)), free < 0 ? 1 - 2 * share : 2 * share - 1};

@@ -16,7 +16,7 @@ constexpr std::array priorNames{DistributionName::Normal,  DistributionName::Log
                                 DistributionName::Uniform, DistributionName::LogUniform, DistributionName::Exponential,
                                 DistributionName::Gamma,   DistributionName::StudentT,   DistributionName::Cauchy};
 
-/// Before it is cut to its bounds.
+/// A typical value and a rough width of the prior, before it is truncated to its bounds.
 std::array<double, 2> centreAndWidth(const BoundedPrior& prior)
 {
     // clang-format off

@@ -12,7 +12,7 @@ namespace warpfit {
 [[nodiscard]] BoundedPrior makePrior(PriorFamily family, double a, double b = 0, double c = 0);
 [[nodiscard]] std::string priorText(const BoundedPrior& prior);
 
-/// A value that the prior finds ordinary, strictly within its bounds.
+/// A typical value under the prior, strictly within its bounds.
 [[nodiscard]] double typicalValue(const BoundedPrior& prior);
 /// Roughly how far the prior spreads on the parameter's free scale.
 [[nodiscard]] double freeSpread(const BoundedPrior& prior);

@@ -1,9 +1,11 @@
 #pragma once
 
+// Quantile functions (inverse distribution functions) in double precision, computed by Boost.Math.
+
 namespace warpfit {
 
 [[nodiscard]] double normalQuantile(double probability);
-/// Student's t; the normal for infinite degrees of freedom.
+/// The quantile of Student's t, which is the normal quantile for infinite degrees of freedom.
 [[nodiscard]] double studentQuantile(double probability, double degrees);
 
 } // namespace warpfit

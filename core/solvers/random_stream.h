@@ -1,5 +1,10 @@
 #pragma once
 
+// A sequential stream of random doubles, from the Philox generator of core/math/random.h. The key is the seed, and the
+// counter is (problem, chain, position in the stream), so both devices draw the same numbers. A 32-bit word w gives the
+// uniform number (w + ½)/2³². Normal draws use Marsaglia's polar method: a point (x, y) that is uniform in the unit
+// disc, with s = x² + y², gives the pair (x, y)·√(−2·ln s/s).
+
 #include "core/math/double_lanes.h"
 #include "core/math/random.h"
 
@@ -8,7 +13,7 @@ namespace warpfit {
 /// One chain's random numbers, keyed by the seed, the problem and the chain.
 class RandomStream {
 public:
-    /// Each `place` has 256 numbers before it runs into the next.
+    /// `place` selects where the stream starts. Consecutive places are 256 uniform numbers apart.
     WARPFIT_HOST_DEVICE RandomStream(std::uint64_t seed, std::uint32_t problem, std::uint32_t chain,
                                      std::uint64_t place = 0)
         : m_seed(seed), m_problem(problem), m_chain(chain), m_made(place << 8U)

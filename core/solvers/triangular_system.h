@@ -1,6 +1,14 @@
 #pragma once
 
 // A linear least-squares problem reduced to a triangle, for both devices.
+//
+// For residuals r and Jacobian J, minimising ‖r + J·s‖² over the step s is the same as minimising ‖R·s − c‖², where R
+// is upper triangular, RᵀR = JᵀJ and Rᵀc = −Jᵀr. R comes from a Cholesky factorisation of JᵀJ here, or from a QR
+// factorisation of J in householder.h. Damping an unknown or fixing it updates R by Givens rotations, so JᵀJ is never
+// formed again.
+//
+// A Cholesky pivot of at most 1e-14 of its diagonal element is treated as 0. That is about 45 times a double's epsilon,
+// and means that the column lies within an angle of 1e-7 of the span of the earlier columns.
 
 #include "core/math/double_lanes.h"
 
@@ -27,7 +35,8 @@ struct TriangularSystem {
     double r[capacity][capacity];
     double c[capacity];
 
-    /// A large system is seldom full, and a GPU would copy it through its registers.
+    /// Copies a system. At the largest capacity only the part in use is copied, since it is seldom full and a GPU would
+    /// copy all of it through its registers.
     WARPFIT_HOST_DEVICE void assign(const TriangularSystem& other)
     {
         if constexpr (capacity < maxUnknowns) {
@@ -42,8 +51,8 @@ struct TriangularSystem {
         }
     }
 
-    /// By Cholesky's method, from the sums that a tape gives: rᵀr, Jᵀr, then the upper triangle of JᵀJ by rows. A row
-    /// whose pivot is lost to rounding is left empty.
+    /// Builds the system by Cholesky's method, from the sums that a tape gives: rᵀr, Jᵀr, then the upper triangle of
+    /// JᵀJ by rows. A row whose pivot is lost to rounding is set to zero.
     WARPFIT_HOST_DEVICE void factorise(int unknowns, const double* sums)
     {
         size = unknowns;
@@ -65,7 +74,7 @@ struct TriangularSystem {
         }
     }
 
-    /// The length of a column, which is that of J's.
+    /// The norm of a column of R, which equals the norm of that column of J.
     [[nodiscard]] WARPFIT_HOST_DEVICE double norm(int column) const
     {
         double sum = 0;
@@ -74,7 +83,8 @@ struct TriangularSystem {
         return ::sqrt(sum);
     }
 
-    /// Above 0 if raising that unknown lowers the sum of squares.
+    /// An element of −Jᵀr, the negative gradient of ½‖r‖². It is positive if raising that unknown lowers the sum of
+    /// squares.
     [[nodiscard]] WARPFIT_HOST_DEVICE double pull(int column) const
     {
         double sum = 0;
@@ -83,7 +93,7 @@ struct TriangularSystem {
         return sum;
     }
 
-    /// How far the sum of squares falls with `step`.
+    /// The fall in the sum of squares that the linear model predicts for `step`.
     [[nodiscard]] WARPFIT_HOST_DEVICE double gain(const double* step) const
     {
         double sum = 0;
@@ -104,7 +114,7 @@ struct TriangularSystem {
         absorb(row, 0, unknown);
     }
 
-    /// Fixes one unknown at `value`, leaving the others to do what they can.
+    /// Fixes one unknown at `value`, so that `solve` minimises over the others.
     WARPFIT_HOST_DEVICE void hold(int unknown, double value = 0)
     {
         for (int i = 0; i <= unknown; ++i) {
@@ -141,10 +151,10 @@ struct TriangularSystem {
         }
     }
 
-    /// (RᵀR)⁻¹, by rows of `size`.
+    /// Writes (RᵀR)⁻¹ as a row-major matrix of `size` × `size`.
     WARPFIT_HOST_DEVICE void invertProduct(double* inverse) const
     {
-        double rows[capacity][capacity] = {}; // of R⁻¹
+        double rows[capacity][capacity] = {}; // the rows of R⁻¹
         for (int i = 0; i < size; ++i) {
             rows[i][i] = 1;
             solveTransposed(rows[i]);

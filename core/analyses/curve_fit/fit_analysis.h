@@ -5,7 +5,7 @@
 
 namespace warpfit::curve_fit {
 
-/// `gpuKernels` is empty in a build without CUDA.
+/// Makes the `curve_fit` analysis. `gpuKernels` is empty in a build without CUDA.
 [[nodiscard]] std::unique_ptr<Analysis> makeCurveFitAnalysis(CurveFactories::Factory gpuKernels);
 
 } // namespace warpfit::curve_fit

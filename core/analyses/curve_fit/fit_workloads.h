@@ -5,7 +5,7 @@
 
 namespace warpfit::curve_fit {
 
-/// `kernels` must outlive them.
+/// The benchmark's curve-fitting workloads. `kernels` must outlive them.
 [[nodiscard]] std::vector<Workload> fitWorkloads(const CurveFactories& kernels);
 
 } // namespace warpfit::curve_fit

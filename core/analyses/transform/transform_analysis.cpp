@@ -19,7 +19,7 @@ constexpr const char* exampleJob =
 #include "examples/raman_spectra.inc"
     ;
 
-/// Three peaks on a glow, with noise and a few cosmic rays.
+/// Writes spectra of three peaks on a broad background, with noise and a few cosmic-ray spikes.
 void writeSpectra(const std::filesystem::path& path)
 {
     RandomStream random(1, 0, 0);

@@ -5,7 +5,7 @@
 
 namespace warpfit::transform {
 
-/// `gpuKernels` is empty in a build without CUDA.
+/// Makes the `transform` analysis. `gpuKernels` is empty in a build without CUDA.
 [[nodiscard]] std::unique_ptr<Analysis> makeTransformAnalysis(dsp::SignalFactories::Factory gpuKernels);
 
 } // namespace warpfit::transform

@@ -54,7 +54,7 @@ public:
         return [pipeline, passes] { std::ranges::for_each(passes, [](const auto& pass) { pass(); }); };
     }
 
-    /// The last curve's first points must be the plainly computed slopes, on a scale that runs from 0 to 1.
+    /// The last curve's first points must match derivatives that are computed directly, on a scale from 0 to 1.
     [[nodiscard]] Answer answer() const override
     {
         const Signal& curve = m_output.series.curves.back();

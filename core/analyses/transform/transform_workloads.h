@@ -5,7 +5,7 @@
 
 namespace warpfit::transform {
 
-/// `kernels` must outlive them.
+/// The benchmark's signal-processing workloads. `kernels` must outlive them.
 [[nodiscard]] std::vector<Workload> transformWorkloads(const dsp::SignalFactories& kernels);
 
 } // namespace warpfit::transform

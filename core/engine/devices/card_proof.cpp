@@ -8,11 +8,11 @@
 namespace warpfit {
 namespace {
 
-/// After so many parts, so many telling items are enough.
+/// Once `enoughParts` parts have been compared, `enoughEvidence` telling items (see SampleItem) are sufficient.
 constexpr int enoughParts = 16;
 constexpr int enoughEvidence = 8;
 
-/// The first part is computed again for this, since the first time included loading the kernel.
+/// Times the sample. Its first part is computed again, since the first run included loading the kernel.
 void timeSample(const KernelSample& sample, StagePlan plan, Slot& onCpu, Slot& onCard, const GpuInfo& card,
                 DeviceHistory& history)
 {
@@ -34,7 +34,7 @@ bool proveKernel(const KernelSample& sample, const StagePlan& plan, Engine& engi
     const std::unique_ptr<Engine> cpu = makeCpuEngine(1);
     const std::int64_t handovers = engine.handoversToCpu();
     SampleComparison comparison;
-    // What the card handed over agrees with the CPU whatever the card does, so then more parts are taken.
+    // Work that the card handed over to the CPU agrees with the CPU trivially, so in that case more parts are compared.
     const auto wantsMore = [&](std::int64_t part) {
         if (part >= enoughParts)
             return comparison.evidence() < enoughEvidence;

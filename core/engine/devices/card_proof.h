@@ -8,7 +8,7 @@
 namespace warpfit {
 
 /// Computes a sample on the card and on the CPU. Throws DeviceError if they disagree, and returns false if the sample
-/// had nothing to tell. A pass is remembered, and the sample's timings go to `history` too.
+/// was inconclusive. A success is recorded in `history`, along with the sample's timings.
 [[nodiscard]] bool proveKernel(const KernelSample& sample, const StagePlan& plan, Engine& engine, const GpuInfo& card,
                                DeviceHistory& history, const std::stop_token& stop);
 

@@ -10,7 +10,7 @@
 namespace warpfit {
 namespace {
 
-/// What a device is expected to take over this rank's share of a stage.
+/// The time that a device is expected to take for this rank's share of a stage.
 struct Forecast {
     double startSeconds = 0;
     double seconds = 0;
@@ -93,7 +93,8 @@ private:
         return own;
     }
 
-    /// As many as save more time than they take to start. They are of one model, so that the results repeat exactly.
+    /// The cards that save more time than they take to start. They are all of one model, so that the results repeat
+    /// exactly.
     [[nodiscard]] std::vector<GpuInfo> cardsWorthStarting(const GpuSurvey& survey) const
     {
         const auto first = std::ranges::find_if(survey.gpus, &GpuInfo::isUsable);

@@ -13,9 +13,9 @@ struct DeviceChoice {
     std::vector<std::string> warnings;
 };
 
-/// The devices that the job demands or, under `auto`, those expected to finish first. The ranks on a machine deal its
-/// cards among them.
-/// Throws DeviceError if a demanded GPU is missing and there is no leave to fall back.
+/// The devices that the job demands or, under `auto`, those expected to finish first. The ranks on a machine divide its
+/// cards among them. Throws DeviceError if a demanded GPU is missing and the job does not allow falling back to the
+/// CPU.
 [[nodiscard]] DeviceChoice chooseDevice(const StagePlan& plan, const Performance& performance, GpuRuntime& gpus,
                                         const RankInfo& rankInfo);
 

@@ -18,7 +18,7 @@ struct Timing {
 /// hardware, its driver and our build. Any thread may call any function, and none fails: it is only a cache.
 class DeviceHistory {
 public:
-    /// With no folder, or one that cannot be written, it lasts as long as this does.
+    /// If there is no folder, or it cannot be written, the history is kept only for the life of this object.
     explicit DeviceHistory(std::filesystem::path folder = {}) : m_folder(std::move(folder)) {}
 
     /// $XDG_CACHE_HOME/warpfit, or ~/.cache/warpfit.

@@ -20,7 +20,7 @@ public:
     }
 };
 
-/// What stands between us and every card, if anything does.
+/// The problem that prevents the use of any card, if there is one.
 std::optional<std::string> driverProblem(const GpuSurvey& survey)
 {
     if (!survey.moduleProblem.empty())

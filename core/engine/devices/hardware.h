@@ -23,7 +23,7 @@ enum class CardState : std::uint8_t {
     Unreachable, ///< the driver lists it, but CUDA does not
     NoCode,      ///< this build has no code that it can run
     Busy,
-    Failed, ///< in a way that lasts until the process ends
+    Failed, ///< it has failed, and stays unusable until the process ends
 };
 
 /// What a card's speed is estimated from. The defaults are an H100's, but for the link, which is PCIe 3.0 ×16.
@@ -34,9 +34,9 @@ struct CardSpeed {
     double linkBytesPerSecond = 12e9;
 };
 
-/// A card, with the readings that could be had.
+/// A card, with whichever readings were available.
 struct GpuInfo {
-    std::optional<int> index; ///< CUDA's
+    std::optional<int> index; ///< CUDA's device number
     std::string name;
     std::string uuid;
     CardState state = CardState::Usable;
@@ -48,8 +48,8 @@ struct GpuInfo {
     std::optional<double> powerW;
     std::optional<std::string> pcieLink; ///< the best that card and slot can do: "PCIe 4.0 ×16"
     CardSpeed speed;
-    bool needsCompiling = false; ///< by the driver, since the build has only PTX for it
-    std::string identity;        ///< of the card, its driver and our build together
+    bool needsCompiling = false; ///< the driver must compile the kernels: the build has only PTX for it
+    std::string identity;        ///< identifies the card, its driver and our build together
 
     [[nodiscard]] bool isUsable() const { return state == CardState::Usable; }
     [[nodiscard]] bool isInterpreted() const { return device().isInterpreted(); }
@@ -78,7 +78,7 @@ struct GpuSurvey {
 /// Why no GPU can be used, and what to do; nothing if one can.
 [[nodiscard]] std::optional<std::string> diagnosis(const GpuSurvey& survey);
 
-/// The way to this machine's GPUs. Safe to call from several threads.
+/// The interface to the computer's GPUs. It is safe to call from several threads.
 class GpuRuntime {
 public:
     virtual ~GpuRuntime() = default;

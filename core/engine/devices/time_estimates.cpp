@@ -35,7 +35,7 @@ double gpuSecondsPerItem(const StagePlan& plan, const CardSpeed& card, int threa
     const GpuCost& cost = plan.gpuCost;
     const double computing =
         cost.secondsPerItem * threadSlowdown(cost, card) * CardSpeed().multiprocessors / card.multiprocessors;
-    // The three overlap, so the slowest sets the pace.
+    // Computing, transfers and the host's work overlap, so the slowest sets the pace.
     return std::max({computing, cost.linkBytesPerItem / card.linkBytesPerSecond, cost.hostSecondsPerItem / threads});
 }
 

@@ -7,11 +7,11 @@
 
 namespace warpfit {
 
-/// On `threads` threads, of as many ranks as share the stage.
+/// The stage's time on the CPU, when `ranks` ranks share it with `threads` threads each.
 [[nodiscard]] double estimatedCpuSeconds(const StagePlan& plan, int threads, int ranks = 1);
-/// On one card for each rank, fed by `threads` threads. Start-up is left out.
+/// The stage's time with one card for each rank, fed by `threads` threads. Start-up is not included.
 [[nodiscard]] double estimatedGpuSeconds(const StagePlan& plan, const CardSpeed& card, int threads, int ranks = 1);
-/// Of a card that is kept full.
+/// The time per item on a card that is kept fully busy.
 [[nodiscard]] double gpuSecondsPerItem(const StagePlan& plan, const CardSpeed& card, int threads);
 
 /// About what it takes to load the driver, start a context and pin the first buffers.
@@ -35,7 +35,7 @@ public:
     RunTimings(const RunTimings&) = delete;
     RunTimings& operator=(const RunTimings&) = delete;
 
-    /// An empty `device` is the CPU.
+    /// Adds a timing. An empty `device` means the CPU.
     void add(const std::string& device, const std::string& work, Timing timing);
 
 private:

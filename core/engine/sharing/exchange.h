@@ -7,17 +7,17 @@
 
 namespace warpfit {
 
-/// Gets one stage all its blocks, in order: from the checkpoint, from the other ranks, and from this process, which
-/// it tells what to compute. For one thread at a time, but for `ownBlocksFrom`.
+/// Supplies one stage with all its blocks, in order: from the checkpoint, from the other ranks, and from this process,
+/// which it tells what to compute. Only `ownBlocksFrom` may be called by several threads at once.
 class Exchange {
 public:
-    /// `number` counts the run's stages. After its last, no rank but the first needs the outputs.
+    /// `number` is the stage's position in the run. If `isLast`, only the first rank needs the outputs.
     Exchange(Stage& stage, std::int64_t number, bool isLast, Participants& participants, Progress& progress,
              std::stop_token stop);
 
     /// Collects what the checkpoint has. The ranks share the rest in turns of the first rank's `turnBlocks`.
     void open(std::int64_t turnBlocks);
-    /// The first block that this process has not delivered, or has not been spared.
+    /// The first block that this process has neither delivered nor skipped.
     [[nodiscard]] std::int64_t cursor() const { return m_cursor; }
     /// The next consecutive blocks that are for this process to compute; none at the end.
     [[nodiscard]] IndexRange ownBlocksFrom(std::int64_t block) const;
@@ -32,7 +32,7 @@ private:
     void replay();
     void followReplay();
     void publish(const Record& record);
-    /// Collects what has come, and waits for all before `block`.
+    /// Collects the records that have arrived, and waits for all the blocks before `block`.
     void collectUpTo(std::int64_t block);
     void collect(Record record, bool isNew);
 
@@ -42,7 +42,7 @@ private:
     bool m_isLast;
     Participants& m_participants;
     Peers* m_peers;     ///< null if the stage is not shared
-    Journal* m_journal; ///< null if it is not kept
+    Journal* m_journal; ///< null if the stage is not checkpointed
     RankInfo m_rankInfo;
     Progress& m_progress;
     std::stop_token m_stop;
@@ -51,7 +51,7 @@ private:
     std::int64_t m_collected = 0;
     std::int64_t m_cursor = 0;
     bool m_hasKeptOutcome = false;
-    Record m_turn;            ///< this process's, so far
+    Record m_turn;            ///< this process's current turn, so far
     std::deque<Record> m_own; ///< turns that wait for earlier ones of other ranks
 };
 

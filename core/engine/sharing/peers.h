@@ -13,8 +13,8 @@ namespace warpfit {
 struct RankInfo {
     int rank = 0;
     int ranks = 1;
-    int localRanks = 1; ///< on its machine
-    int cardRank = 0;   ///< among those of them that see the same cards
+    int localRanks = 1; ///< the number of ranks on its machine
+    int cardRank = 0;   ///< its number among the local ranks that see the same cards
     int cardRanks = 1;
     int threads = 1; ///< its share of the cores
 
@@ -29,11 +29,11 @@ public:
     virtual ~Peers() = default;
 
     [[nodiscard]] virtual RankInfo rankInfo() const = 0;
-    /// Does not wait.
+    /// Sends a message to `rank` without waiting.
     virtual void send(int rank, std::shared_ptr<const BlockOutput> message) = 0;
     /// The next message from `rank`, if it is there.
     [[nodiscard]] virtual std::optional<BlockOutput> poll(int rank) = 0;
-    /// Waits for it. Throws Cancelled on `stop`, or when the run is over.
+    /// Waits for the next message from `rank`. Throws Cancelled on `stop`, or when the run is over.
     [[nodiscard]] virtual BlockOutput receive(int rank, const std::stop_token& stop) = 0;
     /// Whether the first rank has ended, or another has failed.
     [[nodiscard]] virtual bool isOver() = 0;

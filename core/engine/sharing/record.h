@@ -6,13 +6,13 @@
 
 namespace warpfit {
 
-/// Which stage a record is of.
+/// Identifies the stage that a record belongs to.
 struct StageMark {
     std::string work;
     int layout = 0;
-    std::uint64_t signature = 0; ///< of its place in the run, its size, and what it starts from
+    std::uint64_t signature = 0; ///< a digest of its place in the run, its size, and what it starts from
 
-    /// `number` counts the run's stages.
+    /// `number` is the stage's position in the run.
     [[nodiscard]] static StageMark of(const StagePlan& plan, std::int64_t number);
     bool operator==(const StageMark&) const = default;
 };
@@ -21,15 +21,15 @@ struct StageMark {
 struct Record {
     enum class Kind : std::uint8_t {
         Blocks,  ///< an output for each of `blocks`, or none for a rank that needs only their count
-        Outcome, ///< of the whole stage, in one output
+        Outcome, ///< the result of the whole stage, in one output
         Start,   ///< the first rank has replayed all that it has; the ranks take turns of `blocks.count` blocks
-        State,   ///< of a series, after the steps that `blocks` numbers
+        State,   ///< the state of a series, after the steps that `blocks` numbers
     };
 
     StageMark stage;
     Kind kind = Kind::Blocks;
     IndexRange blocks;
-    std::string processor; ///< that computed it
+    std::string processor; ///< the processor that computed it
     std::string warnings;  ///< about the sender's devices, one a line
     std::vector<BlockOutput> outputs;
 
@@ -42,13 +42,14 @@ class Journal {
 public:
     virtual ~Journal() = default;
 
-    /// Before the first stage: a file that the job reads without naming it.
+    /// Registers a file that the job reads but does not name. Call it before the first stage.
     virtual void addInput(const std::filesystem::path& path) = 0;
-    /// The run has read all of its input, which may change from now on. Throws InputError if it has already.
+    /// Declares that the run has read all its input, which may change from now on. Throws InputError if it has already
+    /// changed.
     virtual void finishReading() = 0;
-    /// At each stage. Throws if the earlier run read other input.
+    /// Called at the start of each stage. Throws if the earlier run read different input.
     virtual void begin(const StagePlan& plan) = 0;
-    /// The earlier run's next record, if it is of this stage. Once there is none, there never is.
+    /// The earlier run's next record, if it belongs to this stage. After it first returns nothing, it always does.
     [[nodiscard]] virtual std::optional<Record> replay(const StageMark& stage) = 0;
     virtual void add(const Record& record) = 0;
     /// Whether it is time for a series to add its state.

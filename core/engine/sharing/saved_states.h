@@ -12,7 +12,7 @@ public:
 
     /// The next state that the earlier run saved. Do not ask again once there is none, or the series is complete.
     [[nodiscard]] std::optional<BlockOutput> recall();
-    /// How many steps the last state that was recalled or saved came after.
+    /// The number of steps that had been done at the last state that was recalled or saved.
     [[nodiscard]] std::int64_t steps() const { return m_steps; }
     [[nodiscard]] bool isDue() const { return m_participants.journal && m_participants.journal->isStateDue(); }
     /// Calls `state` only if there is a checkpoint to keep it, and there have been steps since the last.

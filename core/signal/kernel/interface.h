@@ -10,7 +10,7 @@ namespace warpfit::dsp {
 
 /// An operation, with the memory that it points to.
 struct PassStep {
-    Operation operation; ///< whose pointers are into these
+    Operation operation; ///< its pointers refer to the two spans below
     std::span<const double> regions;
     std::span<const double> numbers;
 };
@@ -44,7 +44,7 @@ struct PassBatch {
     }
 };
 
-/// A shorter curve's spectrum is not worth a plan on a GPU.
+/// The fewest points that are transformed on a GPU. For a shorter curve, making the FFT plan costs too much.
 constexpr std::int64_t shortestGpuSpectrum = 1 << 15;
 
 /// Passes over curves, on one slot of a device.
@@ -52,7 +52,7 @@ class SignalKernels {
 public:
     virtual ~SignalKernels() = default;
 
-    /// There is a segment at least.
+    /// Runs the pass on a batch, which must have at least one segment.
     virtual void run(const PassBatch& batch) = 0;
     /// Runs it with the points that the last `run` left on the device, and fetches nothing: to time the device alone.
     virtual void runResident(const PassBatch& batch) = 0;

@@ -1,6 +1,17 @@
 #pragma once
 
-// The operations of a pass, for both devices. Those that take a lane type give the values from index i on.
+// The arithmetic of a pass over a curve, for both devices. Functions that take a lane type give the values from index i
+// on. With gaps hᵢ = xᵢ₊₁ − xᵢ and secant slopes δᵢ = (yᵢ₊₁ − yᵢ)/hᵢ, the operations are
+//       convolution         yᵢ + Σ wₖ·(yᵢ₋ₖ + yᵢ₊ₖ − 2yᵢ) over k ≥ 1, for symmetric weights that sum to 1
+//       first derivative    (δᵢ·hᵢ₋₁ + δᵢ₋₁·hᵢ)/(hᵢ₋₁ + hᵢ), or one secant slope if it is one-sided or at an end
+//       second derivative   2(δᵢ − δᵢ₋₁)/(hᵢ₋₁ + hᵢ), with the neighbour's value at an end
+//       integral            the trapezoid rule, with y interpolated linearly at the limits
+//       baseline            a Chebyshev series in x scaled to [−1, 1], summed by Clenshaw's recurrence
+//       median              bisection on the ordered bit patterns of doubles, which needs no sorting
+//
+// Both derivatives are those of the parabola through three neighbouring points. filters.cpp computes the weights.
+// Reductions (extremes, moments, integrals and Chebyshev sums) are taken over fixed tiles of points, which the host
+// combines in order, so they do not depend on how a curve is divided among threads.
 
 #include "core/signal/kernel/types.h"
 #include "core/solvers/random_stream.h"
@@ -37,13 +48,14 @@ WARPFIT_HOST_DEVICE double extended(const Window& window, Edges edges, std::int6
     }
     if (beyond <= last)
         return 2 * inward(0) - inward(beyond);
-    const std::int64_t periods = (beyond + last) / (2 * last); // each of which shifts the values
+    const std::int64_t periods = (beyond + last) / (2 * last); // each period adds an offset to the values
     const std::int64_t rest = beyond - periods * 2 * last;
     return (rest > 0 ? 2 * inward(0) - inward(rest) : inward(-rest)) +
            2 * static_cast<double>(periods) * (inward(0) - inward(last));
 }
 
-/// `count` lane values at once, so that none waits for another. Differences from the centre keep a constant exact.
+/// Convolves `count` lane values at once, so that the processor can overlap their sums. Summing differences from the
+/// centre point leaves a constant signal exactly unchanged.
 template <class V, int count, class Load>
 WARPFIT_HOST_DEVICE void convolve(const Operation& operation, const Load& load, V* sums)
 {
@@ -96,7 +108,7 @@ WARPFIT_HOST_DEVICE double halfwayInOrder(double low, double high)
 /// The most passes that `medianAt` makes over a window: one for its range, and one for each bit of a double.
 constexpr int maxMedianPasses = 65;
 
-/// By halving the range that holds it, which needs no memory.
+/// The median of the window around index i, found by bisecting the range of its values, which needs no memory.
 WARPFIT_HOST_DEVICE double medianAt(const Operation& operation, const Window& window, int i)
 {
     const auto forEachValue = [&](const auto& visit) {
@@ -125,7 +137,7 @@ WARPFIT_HOST_DEVICE double medianAt(const Operation& operation, const Window& wi
     return low + 0.0;
 }
 
-/// From index i to the next.
+/// The step in x from index i to the next.
 template <class V>
 WARPFIT_HOST_DEVICE V gapAt(const Window& window, int i)
 {
@@ -140,7 +152,7 @@ WARPFIT_HOST_DEVICE V chordAt(const Window& window, int i)
     return (L::load(window.y + i + 1) - L::load(window.y + i)) / gapAt<V>(window, i);
 }
 
-/// Of the parabola through three neighbours.
+/// The first derivative at index i of the parabola through that point and its two neighbours.
 template <class V>
 WARPFIT_HOST_DEVICE V slopeAt(const Window& window, int i)
 {
@@ -149,7 +161,7 @@ WARPFIT_HOST_DEVICE V slopeAt(const Window& window, int i)
     return (chordAt<V>(window, i) * before + chordAt<V>(window, i - 1) * after) / (before + after);
 }
 
-/// The same on an even grid, where `factor` is 1 / (2·step).
+/// The central difference on an even grid, where `factor` is 1 / (2·step).
 template <class V>
 WARPFIT_HOST_DEVICE V evenSlopeAt(const double* y, V factor)
 {
@@ -175,7 +187,7 @@ struct Rescaling {
     WARPFIT_HOST_DEVICE V operator()(V y) const { return min(high, max(low, (y - origin) * factor + offset)); }
 };
 
-/// By Clenshaw's recurrence.
+/// The baseline's Chebyshev series at index i, by Clenshaw's recurrence.
 template <class V>
 WARPFIT_HOST_DEVICE V chebyshevAt(const Operation& operation, const Window& window, int i)
 {
@@ -198,7 +210,8 @@ WARPFIT_HOST_DEVICE double perturbed(const Window& window, int i)
     return window.y[i] + window.sigma[i] * score;
 }
 
-/// Any action up to Perturb but Accumulate, at any point. Within `radius` of a curve's end there is no other way.
+/// Computes one point of any action up to Perturb, except Accumulate. Unlike the SIMD routines, it also works within
+/// `radius` of a curve's ends.
 WARPFIT_HOST_DEVICE double valueAt(const Operation& operation, const Window& window, int i)
 {
     const std::int64_t before = window.segment.origin + i;
@@ -244,7 +257,8 @@ WARPFIT_HOST_DEVICE double trapezoidAt(const Window& window, int i, double low, 
     return from == to ? 0 : (y[0] + (y[1] - y[0]) * ((from - x[0]) + (to - x[0])) / (2 * (x[1] - x[0]))) * (to - from);
 }
 
-/// Accumulate, from index i to the end of its tile or to `to`. Returns where it stopped.
+/// Writes the cumulative integral from index i to the end of its tile, or to `to`. Returns the index at which it
+/// stopped.
 WARPFIT_HOST_DEVICE int accumulateTile(const Window& window, int i, int to, double* out)
 {
     const std::int64_t origin = window.segment.origin;

@@ -1,4 +1,8 @@
 // Compiled once for each instruction set.
+//
+// It applies the operations of pass.h to several neighbouring points at once, and uses the scalar `valueAt` near a
+// curve's ends. The running median keeps its window sorted: at each step, binary search finds the outgoing value, and
+// the incoming value is inserted from that place.
 
 #include "core/signal/kernel/simd_routines.h"
 
@@ -11,7 +15,7 @@ namespace {
 using V = warpfit::WARPFIT_SIMD_SET::Doubles;
 using L = Lanes<V>;
 
-/// Keeps the window's values in order as it slides.
+/// The running median. It keeps the window's values sorted as the window slides.
 void slideMedian(const Operation& operation, const Window& window, int from, int to, double* out, double* sorted)
 {
     const int radius = operation.radius;
@@ -38,7 +42,7 @@ void slideMedian(const Operation& operation, const Window& window, int from, int
     }
 }
 
-/// Away from the curve's ends. It may write beyond `to`.
+/// Applies an operation to points whose windows lie within the curve. It may write beyond `to`.
 void applyInside(const Operation& operation, const Window& window, int from, int to, double* out)
 {
     const auto each = [&](const auto& lanesAt) {

@@ -42,8 +42,8 @@ constexpr int highestDegree = 20;
 
 struct Operation {
     Action action = Action::Extremes;
-    int radius = 0; ///< of a window
-    int order = 0;  ///< of a polynomial; for a Slope, the side that it looks to, or 0 for both
+    int radius = 0; ///< the half-width of a filter's window
+    int order = 0;  ///< a polynomial's degree; for Slope, 1 is forward, −1 backward and 0 central
     Edges edges = Edges::Reflect;
     std::int64_t endPoints = 0; ///< if not 0, Project takes only the first so many points, or minus the last
     int regionCount = 0;        ///< if not 0, it applies only within these pairs of x
@@ -59,7 +59,7 @@ struct Operation {
         return action == Action::Curvature || edges == Edges::Polynomial ? 2 * radius : radius;
     }
 
-    /// Of a reduction.
+    /// The number of values that a reduction gives for each tile.
     [[nodiscard]] WARPFIT_HOST_DEVICE int tileValues() const
     {
         if (action == Action::Project)
@@ -70,12 +70,12 @@ struct Operation {
 
 /// Part of a curve, with the halo that its pass needs. Indices count from the first point of that halo.
 struct Segment {
-    std::int64_t origin = 0; ///< the curve's number for index 0
-    std::int64_t total = 0;  ///< the curve's points
+    std::int64_t origin = 0; ///< the position of index 0 in the whole curve
+    std::int64_t total = 0;  ///< the number of points in the whole curve
     int length = 0;
-    int first = 0; ///< of the points that are wanted, which start a tile
+    int first = 0; ///< the index of the first wanted point, which starts a tile
     int count = 0;
-    double step = 0; ///< of x, if that is even
+    double step = 0; ///< the spacing of x if it is evenly spaced, else 0
     std::uint32_t curve = 0;
     std::uint32_t draw = 0;
 
@@ -91,7 +91,7 @@ struct Segment {
 /// What an operation sees of a segment.
 struct Window {
     const Segment& segment;
-    const double* x; ///< these two only if the pass needs them
+    const double* x; ///< x and sigma are valid only if the pass needs them
     const double* sigma;
     const double* y;
     const double* own;

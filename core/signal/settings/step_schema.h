@@ -7,7 +7,7 @@ namespace warpfit::dsp {
 struct StepKind {
     std::string name;
     std::string example; ///< its keys, as a new step has them
-    Schema schema;       ///< whose keys start with its name
+    Schema schema;       ///< each key starts with the step's name
 };
 
 [[nodiscard]] const std::vector<StepKind>& stepKinds();

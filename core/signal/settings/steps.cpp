@@ -65,7 +65,7 @@ private:
         return m_settings.choice<Enumeration>(key(name));
     }
 
-    /// They are widened by the rounding error of a stepped or converted x.
+    /// Reads a list of regions. Each is widened slightly, to allow for rounding error in a generated or converted x.
     [[nodiscard]] Regions regions(const char* name) const
     {
         const Node* list = given(name);
@@ -160,7 +160,7 @@ std::string grouped(const std::string& unit)
     return unit.find_first_of("/·.*^ ") == std::string::npos ? unit : "(" + unit + ")";
 }
 
-/// Empty unless both are known.
+/// The product or quotient of two units. It is empty unless both are known.
 std::string combined(const std::string& left, const char* sign, const std::string& right, const char* power = "")
 {
     return left.empty() || right.empty()

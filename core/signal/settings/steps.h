@@ -75,7 +75,7 @@ struct Formulas {
 };
 
 struct Step {
-    int number = 0; ///< in the job, from 1
+    int number = 0; ///< its position in the job, counted from 1
     std::string name;
     Regions only;
     std::variant<Smoothing, Derivative, CumulativeIntegral, Integral, Normalize, Baseline, Interpolate, Crop, Spectrum,
@@ -94,7 +94,7 @@ struct Step {
     [[nodiscard]] bool loadsCurves() const;
 };
 
-/// Those that are enabled. Throws InputError.
+/// Reads the job's enabled steps. Throws InputError.
 [[nodiscard]] std::vector<Step> stepsOf(const Settings& settings);
 
 /// What to call x after the steps.

@@ -6,7 +6,7 @@
 namespace warpfit::curve_fit {
 
 struct FitInput : curves::CurveInput {
-    std::vector<bool> hasBadX; ///< for a step, by curve; empty if there are no steps
+    std::vector<bool> hasBadX; ///< for each curve, whether a step rejected its x; empty if there are no steps
 };
 
 /// The curves, after any steps. Long ones may need scratch files in `folder`. Throws InputError or Cancelled.

@@ -5,10 +5,14 @@
 
 #include <list>
 
+// Runs the fits and chains of solvers.h on one CPU thread. The solvers are scalar, and SIMD is used across a curve's
+// points when the sums rᵀr, Jᵀr and JᵀJ are computed. Chains run a few at a time, with their steps interleaved. Each
+// has its own random stream, so the grouping does not change the draws.
+
 namespace warpfit::curve_fit {
 namespace {
 
-/// The solvers are scalar; the lanes run over a curve's points.
+/// The curve-fitting kernels of one CPU slot.
 class CpuCurveKernels final : public CurveKernels {
     auto sumOver(const ModelView& model, formula::Points points)
     {
@@ -64,7 +68,8 @@ private:
         Posterior::Evaluation<capacity> at{};
     };
 
-    /// Each part of a step waits for the last, so the chains from number `first` on take each part in turn.
+    /// Runs up to `chainsAbreast` chains, from number `first` on. Each part of a leapfrog step depends on the previous
+    /// part, so the chains take each part in turn, which lets the processor overlap them.
     template <int capacity>
     void runAbreast(const ModelView& model, const PackedPoints& points, const ChainBatch& batch, std::size_t first,
                     Chains& results)

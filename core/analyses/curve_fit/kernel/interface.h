@@ -27,7 +27,7 @@ struct Fits {
     int size = 0;
     std::vector<FitOutcome> outcomes;
     std::vector<double> points;
-    std::vector<double> inverses; ///< of JᵀJ
+    std::vector<double> inverses; ///< (JᵀJ)⁻¹ for each fit
 
     Fits(int parameters, std::size_t count)
         : size(parameters), outcomes(count), points(count * size, notANumber), inverses(count * size * size, notANumber)
@@ -39,7 +39,7 @@ struct Fits {
     [[nodiscard]] double* inverse(std::size_t fit) { return inverses.data() + fit * size * size; }
     [[nodiscard]] const double* inverse(std::size_t fit) const { return inverses.data() + fit * size * size; }
 
-    /// Takes the only fit of `single`.
+    /// Copies the only fit of `single` into place number `fit`.
     void assign(std::size_t fit, const Fits& single)
     {
         outcomes[fit] = single.outcomes.front();
@@ -55,8 +55,8 @@ struct ChainBatch {
     SamplerOptions options;
     std::uint64_t seed = 1;
     std::vector<ChainTask> tasks;
-    std::span<const BoundedPrior> priors;   ///< by piece
-    std::span<const double> approximations; ///< likewise
+    std::span<const BoundedPrior> priors;   ///< for each piece, one per unknown
+    std::span<const double> approximations; ///< for each piece; see approximationLength
     std::stop_token stop;
 };
 
@@ -65,8 +65,8 @@ struct Chains {
     std::vector<int> divergences;
 };
 
-/// Curve fitting on one slot of a device. The points lie in the buffer that the slot lent, and there is a piece at
-/// least.
+/// Curve fitting on one slot of a device. The points must lie in the buffer that the slot lent, and there must be at
+/// least one piece.
 class CurveKernels {
 public:
     virtual ~CurveKernels() = default;
@@ -77,7 +77,7 @@ public:
     /// For each piece, the sums that LevenbergMarquardt takes, at that piece's parameters.
     [[nodiscard]] virtual std::vector<double> sum(const ModelView& model, const PackedPoints& points,
                                                   std::span<const double> parameters) = 0;
-    /// Throws Cancelled soon after a stop is asked for.
+    /// Runs the batch's chains. Throws Cancelled soon after a stop is requested.
     [[nodiscard]] virtual Chains sample(const ModelView& model, const PackedPoints& points,
                                         const ChainBatch& batch) = 0;
 };

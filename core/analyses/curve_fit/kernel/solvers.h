@@ -2,6 +2,17 @@
 
 // How one thread fits a curve or samples its posterior, for both devices. `sum(parameters, rows, sums)` is the tape's
 // sumProducts over the curve's points.
+//
+// A fit runs LevenbergMarquardt on the sums rᵀr, Jᵀr and JᵀJ. With p parameters and Jⱼ the columns of the Jacobian,
+// √(p·Σ ‖Jⱼ‖²·(JᵀJ)⁻¹ⱼⱼ) is reported as an upper bound on the condition number of J with unit columns. It is the
+// product of the Frobenius norms of that matrix and its pseudoinverse.
+//
+// For n points with normal errors of standard deviation s, the log posterior is, up to a constant,
+//       L = Σ ln prior − n·ln s − rᵀr/(2s²).
+//
+// The likelihood's gradient is −Jᵀr/s² for the model's parameters and (rᵀr/s² − n)/s for s. The chain rule converts it
+// to the unconstrained ("free") scales of core/solvers/prior.h, whose priors include the Jacobian of that
+// transformation.
 
 #include "core/analyses/curve_fit/kernel/types.h"
 
@@ -32,7 +43,7 @@ WARPFIT_HOST_DEVICE LevenbergMarquardt<capacity> startFit(const ModelView& model
     return {{model.size, model.lower, model.upper, piece.dataNorm}, start};
 }
 
-/// Returns false if it has paused, and is to be called again.
+/// Runs the solver. Returns true when it has finished, or false if it has paused and must be called again.
 template <int capacity, class Sum>
 WARPFIT_HOST_DEVICE bool advanceFit(LevenbergMarquardt<capacity>& solver, int size, const Sum& sum)
 {
@@ -50,7 +61,8 @@ struct Posterior {
     const BoundedPrior* priors;
     double points;
 
-    /// A density in the making. Its steps are apart so that a processor can overlap those of several chains.
+    /// The working values of one evaluation of the log density. The evaluation is split into steps, so that a processor
+    /// can overlap those of several chains.
     template <int capacity>
     struct Evaluation {
         double values[capacity];
@@ -75,7 +87,7 @@ struct Posterior {
         at.logDensity -= points * (hasLog ? free[model.size] : ::log(noiseSd(at)));
     }
 
-    /// Once `at.sums` are those of `at.values`.
+    /// Adds the residuals' terms to the log density and the gradient. `at.sums` must have been computed at `at.values`.
     template <int capacity>
     WARPFIT_HOST_DEVICE void takeSums(Evaluation<capacity>& at) const
     {
@@ -96,7 +108,8 @@ struct Posterior {
         takeSums(at);
     }
 
-    /// Writes the chain's latest draw. `draws` are by unknown, `drawCount` of each, on their own scales.
+    /// Writes the chain's latest draw, converted back from the free scales. `draws` holds `drawCount` values of each
+    /// unknown in turn.
     template <int capacity>
     WARPFIT_HOST_DEVICE void keepDraw(const Nuts<capacity>& chain, double* draws, std::int64_t drawCount) const
     {

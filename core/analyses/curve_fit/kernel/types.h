@@ -16,11 +16,11 @@ constexpr std::int64_t longestBatchCurve = 16384;
 constexpr int gpuTile = 4;
 
 struct ModelView {
-    formula::TapeView tape; ///< whose outputs are the residual and its slope in each free parameter
-    int size = 0;           ///< the free parameters
+    formula::TapeView tape; ///< its outputs are the residual and its derivative by each free parameter
+    int size = 0;           ///< the number of free parameters
     double lower[maxUnknowns] = {};
     double upper[maxUnknowns] = {};
-    double noiseSd = 0; ///< 0 if it is to be found
+    double noiseSd = 0; ///< 0 if the noise is to be estimated
 
     [[nodiscard]] WARPFIT_HOST_DEVICE int unknowns() const { return noiseSd > 0 ? size : size + 1; }
     [[nodiscard]] WARPFIT_HOST_DEVICE int sumCount() const { return tape.productCount(size + 1); }
@@ -37,7 +37,8 @@ struct FitOutcome {
     SolverState state = SolverState::BadStart;
     int iterations = 0;
     double rss = notANumber;
-    double condition = notANumber; ///< of J with unit columns; a kernel gives only an upper bound
+    /// The condition number of J with its columns scaled to unit norm. A kernel gives only an upper bound.
+    double condition = notANumber;
 };
 
 struct ChainTask {
@@ -46,7 +47,8 @@ struct ChainTask {
     std::uint32_t chain = 0;
 };
 
-/// The doubles that describe a posterior: its log density at its mode, the mode, and the shape (see Approximation).
+/// The number of doubles in a posterior's normal approximation: the log density at the mode, the mode, and the shape
+/// (see Approximation).
 WARPFIT_HOST_DEVICE int approximationLength(int unknowns)
 {
     return 1 + unknowns + unknowns * unknowns;

@@ -6,6 +6,16 @@
 #include <numbers>
 #include <numeric>
 
+// Confidence bands for the fitted curve f, and prediction bands for a new measurement.
+//
+// Least squares uses the delta method. With g the gradient of f with respect to the parameters, C their covariance, s
+// the noise and t the interval's multiplier, the bands are f ± t·√(gᵀCg) and f ± t·√(gᵀCg + s²). Under log noise the
+// same is done for ln f, and the limits are exponentiated.
+//
+// Bayesian bands evaluate f for every draw, and report the mean and an interval of those values. For the prediction
+// band, draw i gets the error sᵢ·Φ⁻¹(uᵢ), where uᵢ is the fractional part of ½ + i·φ and φ is the golden ratio. That
+// sequence covers (0, 1) evenly, so it adds less Monte Carlo error than random numbers would.
+
 namespace warpfit::curve_fit {
 namespace {
 

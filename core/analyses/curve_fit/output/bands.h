@@ -20,28 +20,29 @@ struct Estimate {
     Numbers point;
     Numbers covariance; ///< 0 for a parameter that is held on a bound; NaN if it is not known
     double noiseSd = notANumber;
-    double multiplier = notANumber; ///< of a standard error, for an interval
+    double multiplier = notANumber; ///< an interval's half-width, in standard errors
 
     /// gᵀ·covariance·g, where element i of g is `slope(i)`.
     [[nodiscard]] double variance(const std::function<double(int)>& slope) const;
 };
 
-/// By the delta method. `x` has a column for each variable.
+/// The bands of a least-squares fit, by the delta method. `x` has a column for each variable.
 [[nodiscard]] Band deltaBand(const CurveModel& model, const Estimate& estimate, const std::vector<Numbers>& x);
 
-/// From a posterior's draws.
+/// Computes bands from a posterior's draws.
 class DrawnBands {
 public:
     /// `model` must outlive this.
     DrawnBands(const CurveModel& model, std::size_t draws);
 
-    /// `draws` has those of each free parameter, then of the noise if that is not fixed.
+    /// The bands at `x`. `draws` holds the draws of each free parameter, and then of the noise unless it is fixed.
     [[nodiscard]] Band at(const std::vector<std::span<const double>>& draws, const std::vector<Numbers>& x,
                           const std::stop_token& stop = {}) const;
 
 private:
     const CurveModel& m_model;
-    Numbers m_scores; ///< standard normals that are spread evenly, so that they add little chance of their own
+    /// Evenly spread normal scores, one for each draw, multiplied by the job's sigma if that is known.
+    Numbers m_scores;
 };
 
 /// bands.csv, with its values empty.

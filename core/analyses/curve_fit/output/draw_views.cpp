@@ -42,7 +42,7 @@ std::optional<BoundedPrior> priorOf(const FittedCurves& fitted, std::int64_t cur
     return priorsOf(model, CurvePart::whole(one, 0).sample()).at(index);
 }
 
-/// The integral of the prior's density, by the trapezoid rule on a sinh-stretched free scale.
+/// The logarithm of the integral of the prior's density, by the trapezoid rule on a sinh-stretched free scale.
 double logMass(const BoundedPrior& prior)
 {
     const double centre = prior.freeValue(typicalValue(prior));

@@ -21,22 +21,23 @@ struct Quantity {
 };
 
 struct Estimates {
-    /// With all values empty: the parameters, then under Bayes the noise, then the derived values.
+    /// Creates the quantities with all values empty: the parameters, then under Bayes the noise, then the derived
+    /// values.
     Estimates(const CurveModel& model, const curves::CurveInput& input);
 
     std::vector<Status> statuses;
     std::vector<Column> statistics; ///< the method's own columns
     std::vector<Quantity> quantities;
-    std::vector<int> freeQuantities; ///< those of the free parameters, then of the noise if it is sampled
+    std::vector<int> freeQuantities; ///< indices of the free parameters, then of the noise if it is sampled
     int firstDerived = 0;
-    Array covariance; ///< by curve, of all the parameters; 0 for a fixed one
+    Array covariance; ///< a matrix of all the parameters for each curve; 0 for a fixed parameter
     std::map<std::string, Table> tables;
     std::map<std::string, Array> draws;
 
     /// Gives the curve its fixed values, and the covariance of its free parameters.
     void setKnown(const CurveModel& model, std::int64_t curve, std::span<const double> freeCovariance);
 
-    /// With no summary.
+    /// Lays the estimates out as a result. The caller adds the summary.
     [[nodiscard]] Result result(const FitSpec& spec, const curves::CurveInput& input) &&;
 };
 

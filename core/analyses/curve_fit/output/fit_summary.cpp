@@ -6,7 +6,7 @@
 namespace warpfit::curve_fit {
 namespace {
 
-/// In the order of Status.
+/// The advice for each status, in the order of Status.
 constexpr std::array advice{
     "",
     "a parameter ended on a bound, so it has no error, and the others' errors take it as fixed.",

@@ -4,7 +4,7 @@
 
 namespace warpfit::curve_fit {
 
-/// What about the data makes the model look like a mistake.
+/// Warnings about features of the data that suggest that the wrong model was chosen.
 [[nodiscard]] std::vector<std::string> modelWarnings(const FitSpec& spec, const curves::CurveInput& input);
 
 /// A sentence, with advice, for each status other than `ok` that occurs. Throws an InputError if no curve was fitted.

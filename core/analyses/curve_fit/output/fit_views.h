@@ -15,7 +15,7 @@ namespace warpfit::curve_fit {
 /// A result, with the model that it was fitted by. Several threads may use it at once.
 class FittedCurves {
 public:
-    /// Throws InputError if the result's job is not sound.
+    /// Throws InputError if the job stored in the result is not valid.
     explicit FittedCurves(std::shared_ptr<const Result> result);
 
     [[nodiscard]] const Result& result() const { return *m_result; }
@@ -24,13 +24,13 @@ public:
     /// The data with the fit and both bands, and the residuals.
     [[nodiscard]] std::array<Chart, 2> fitCharts(std::int64_t curve) const;
 
-    /// "curve", and the conditions that are numbers.
+    /// The columns that a trend can be plotted against: "curve", and the conditions that are numbers.
     [[nodiscard]] std::vector<std::string> trendAxes() const;
     [[nodiscard]] Chart trendChart(const std::string& quantity, const std::string& against) const;
     /// The model that such a trend most likely follows; empty for a straight line.
     [[nodiscard]] std::string trendModel(const std::string& against) const;
 
-    /// Chain by chain; none if they were not kept.
+    /// A quantity's draws, one chain after another. The span is empty if they were not kept.
     [[nodiscard]] std::span<const double> draws(const std::string& quantity, std::int64_t curve) const;
     /// "eta0 (Pa·s)"
     [[nodiscard]] std::string label(const std::string& column) const;

@@ -6,13 +6,19 @@
 #include <algorithm>
 #include <numeric>
 
+// The built-in models, with their default priors and the candidate values from which StartFinder chooses a start. Most
+// candidates take their scale from the curve: relaxation times span the reciprocals of x, widths and decay times run
+// from about the mean spacing of x to about its span, and the power law and the Arrhenius law start from a straight
+// line through ln|y|. The sizes of these grids and the widths of the priors are tuning choices. docs/curve_fit.md lists
+// the priors. The gas constant is in J/(mol·K).
+
 namespace warpfit::curve_fit {
 namespace {
 
 using enum PriorFamily;
 constexpr double gasConstant = 8.314462618;
 
-/// Of the logarithms of the sizes that are not 0; all 0 if there is none.
+/// The minimum, mean and maximum of ln|v| over the values that are not 0. All three are 0 if there are none.
 struct Logs {
     double least = 0;
     double mean = 0;
@@ -53,7 +59,7 @@ double spanOf(const Sample& sample)
     return high > low ? high - low : 1;
 }
 
-/// Of the straight line through ln y against `abscissa(x)`.
+/// The slope of the least-squares line through ln|y| against `abscissa(x)`.
 template <class Abscissa>
 double logSlope(const Sample& sample, const Abscissa& abscissa)
 {

@@ -14,7 +14,7 @@ struct Sample {
 struct BuiltinParameter {
     std::string name;
     double lower = -unbounded;
-    std::string unit; ///< in which X and Y stand for the data's
+    std::string unit; ///< a pattern in which X and Y stand for the units of x and y
     /// Values to try as starts. None if the model is linear in it, since it is then solved for.
     Numbers (*candidates)(const Sample&) = nullptr;
     BoundedPrior (*prior)(const Sample&) = nullptr;

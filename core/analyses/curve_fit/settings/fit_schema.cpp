@@ -12,7 +12,7 @@ namespace {
 
 using enum SettingType;
 
-/// A model takes the place of a formula, and of the parameters that it lacks.
+/// The edits for choosing a built-in model. They remove the formula, and any parameters that the model lacks.
 Edits withModel(const Node& job, const Node& name)
 {
     const auto model = std::ranges::find(builtinModels(), name.text, &BuiltinModel::name);

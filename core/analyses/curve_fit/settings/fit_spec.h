@@ -16,29 +16,29 @@ enum class Noise : std::uint8_t { Constant, Log, Known };
 
 struct Derived {
     std::string name;
-    formula::Formula formula; ///< of the parameters and earlier derived values
+    formula::Formula formula; ///< may use the parameters and earlier derived values
 };
 
 /// A job's model and method, checked.
 struct FitSpec {
     const BuiltinModel* builtin = nullptr;
-    std::string text; ///< of the formula
+    std::string text; ///< the formula as text
     formula::Formula formula;
     int variables = 1;
-    tables::Conversion toKelvin; ///< of x, where that is a temperature
+    tables::Conversion toKelvin; ///< converts x, if that is a temperature
     std::vector<Parameter> parameters;
     std::vector<Derived> derived;
     std::vector<std::string> conditions;
 
     Noise noise = Noise::Constant;
     Parameter noiseSd;                ///< fixed at 1 where the noise is known
-    std::optional<double> sigmaValue; ///< if it is the same for all points
+    std::optional<double> sigmaValue; ///< sigma, if it is the same for all points
 
     bool isBayes = false;
     SamplerOptions sampler;
     std::uint64_t seed = 1;
     IntervalRule interval;
-    std::vector<Numbers> predictAt; ///< for each variable; empty for no bands
+    std::vector<Numbers> predictAt; ///< the bands' x, a column for each variable; empty for no bands
 
     [[nodiscard]] curves::PointRules pointRules() const;
     /// Lets a model of temperature take x in the data's unit.
@@ -56,11 +56,11 @@ constexpr int maxParameters = maxUnknowns - 1;
 /// All that a curve_fit job says.
 struct CurveFitSpec {
     curves::CurveSpec curves;
-    std::vector<dsp::Step> steps; ///< that the curves go through first
+    std::vector<dsp::Step> steps; ///< applied to the curves before the fit
     FitSpec fit;
 };
 
-/// Throws InputError.
+/// Reads and checks a curve_fit job's settings. Throws InputError.
 [[nodiscard]] CurveFitSpec curveFitSpecOf(const Settings& settings);
 
 /// What is added to a parameter's name for each of its columns.

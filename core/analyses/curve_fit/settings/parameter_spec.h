@@ -14,9 +14,9 @@ struct Parameter {
     std::optional<double> fixed;
     std::optional<BoundedPrior> prior; ///< if it is typed
 
-    /// The typed start; else 1, or a value inside the bounds if that is not.
+    /// The start that the job gives. Without one it is 1, moved inside the bounds if need be.
     [[nodiscard]] double firstGuess() const;
-    /// The typed prior, else the model's, else uniform; cut to the bounds.
+    /// The job's prior, or else the model's default, or else a uniform one. It is truncated to the bounds.
     [[nodiscard]] BoundedPrior priorFor(const Sample& sample) const;
 };
 

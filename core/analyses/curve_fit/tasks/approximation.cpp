@@ -6,6 +6,18 @@
 
 #include <numeric>
 
+// The Laplace approximation of a curve's posterior, from which the chains take their starts and their first metric.
+//
+// The mode is found on the unconstrained ("free") scales by Newton's method, with each step halved until the density
+// rises. The negative Hessian H is approximated by the Gauss-Newton matrix JᵀJ/s², converted to the free scales, plus
+// diagonal terms for the noise, the priors and the change of scale. With H = RᵀR, the approximation is mode + R⁻¹z for
+// standard normal z.
+//
+// The search runs from the least-squares fit and from typical values of the priors. The second result is used if the
+// first fails, or if its log density is higher by more than 0.01. A search stops when gᵀH⁻¹g ≤ 1e-5 for the gradient g,
+// or after 300 steps. A parameter that was fitted on a bound starts 20 units toward that bound on its free scale. These
+// numbers are tuning choices.
+
 namespace warpfit::curve_fit {
 namespace {
 
@@ -31,7 +43,8 @@ public:
     {
     }
 
-    /// Puts each parameter where the fit has it, or if that is on a bound, as near as is good for the posterior.
+    /// A start on the free scales. Each parameter takes its fitted value, or a value just inside the bound if it was
+    /// fitted on one. Without a fit, it takes a typical value of its prior.
     [[nodiscard]] Numbers startFrom(const double* fitted)
     {
         Numbers free(m_size);
@@ -54,7 +67,7 @@ public:
         return free;
     }
 
-    /// To the standard errors that least squares would give at `free`.
+    /// Sets the softplus knee of each offset's prior to the standard error that least squares would give at `free`.
     void setKnees(const Numbers& free, std::span<const int> offsets)
     {
         if (offsets.empty() || std::isnan(density(free)))
@@ -70,7 +83,7 @@ public:
         }
     }
 
-    /// Returns the log density at the top, or NaN.
+    /// Moves `free` to the mode. Returns the log density there, or NaN.
     double climb(Numbers& free)
     {
         double height = density(free);
@@ -99,7 +112,7 @@ public:
     }
 
 private:
-    /// Leaves the gradient and all the sums behind.
+    /// The log density at `free`, or NaN. It also sets `m_gradient` and `m_sums`.
     double density(const Numbers& free)
     {
         throwIfStopped(m_stop);
@@ -128,7 +141,7 @@ private:
         return false;
     }
 
-    /// At the point of the last `density`.
+    /// The factorised Newton system at `free`, which must be the point of the last call to `density`.
     [[nodiscard]] System curvatureAt(const Numbers& free) const
     {
         std::vector<BoundedPrior::Freed> at;
@@ -154,7 +167,8 @@ private:
         return system;
     }
 
-    /// The prior's, and on a log or logit scale what the change of scale adds to the likelihood's.
+    /// The diagonal term that unknown i adds to the Hessian: the prior's curvature, by a finite difference, and for a
+    /// bounded parameter the curvature that the change of scale adds to the likelihood.
     [[nodiscard]] double ownCurvature(int i, double free, double priorSlope) const
     {
         const BoundedPrior& prior = m_priors[i];

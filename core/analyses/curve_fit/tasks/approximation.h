@@ -4,7 +4,8 @@
 
 namespace warpfit::curve_fit {
 
-/// For each free parameter, then for the noise unless that is fixed. The defaults take their scale from the curve.
+/// The prior of each free parameter, and then of the noise unless it is fixed. Default priors take their scale from the
+/// curve.
 [[nodiscard]] std::vector<BoundedPrior> priorsOf(const CurveModel& model, const Sample& sample);
 
 /// Climbs from a least-squares fit, which may be NaN, to the posterior's mode, and takes the curvature there. Gives

@@ -6,6 +6,12 @@
 #include "core/engine/pipeline.h"
 #include "core/solvers/prior_text.h"
 
+// The Bayesian method. It approximates each curve's posterior at its mode (approximation.cpp), samples it by NUTS
+// (chain_stage.cpp), and summarises the draws (core/solvers/draw_summary.cpp). Derived values and bands are computed
+// for every draw, and the covariance is the sample covariance of all chains together. A curve is `unreliable` if any
+// trajectory diverged after the warm-up, if a sampled unknown has no R̂, or if any quantity fails the limits on R̂ and
+// the effective sample size.
+
 namespace warpfit::curve_fit {
 namespace {
 
@@ -33,7 +39,7 @@ Table priorTable(const Estimates& estimates, const Posteriors& posteriors)
     return table;
 }
 
-/// Several threads may add different curves at once.
+/// Summarises each curve's draws into the estimates. Several threads may add different curves at once.
 class Summariser {
 public:
     Summariser(const FitWork& work, Estimates& estimates, Numbers& divergences)

@@ -5,6 +5,14 @@
 #include "core/engine/pipeline.h"
 #include "core/math/statistics.h"
 
+// Runs the NUTS chains (core/solvers/nuts.h) as a stage, with one chain to a block. A chain's random numbers depend
+// only on the seed, the curve and the chain's number.
+//
+// Rounding differences grow quickly along a chain, so a GPU is checked against the CPU on 32 chains of only three
+// draws. A draw agrees if it is within 5% of the interquartile range across those chains, and about 40% of the chains
+// may disagree. These limits are tuning choices, as is the estimate of 2 + unknowns leapfrog steps per draw in the
+// plan.
+
 namespace warpfit::curve_fit {
 
 Posteriors approximatePosteriors(const FitWork& work, const Fits& fits, int threads)

@@ -12,17 +12,16 @@ struct Posteriors {
     Numbers approximations;
 };
 
-/// Those of the curves that have enough points and a finite density.
+/// Approximates the posterior of each curve that has enough points and a finite density.
 [[nodiscard]] Posteriors approximatePosteriors(const FitWork& work, const Fits& fits, int threads);
 
 struct CurveDraws {
     std::int64_t curve = 0;
-    std::vector<Numbers> unknowns; ///< each chain by chain
+    std::vector<Numbers> unknowns; ///< each unknown's draws, one chain after another
     std::int64_t divergences = 0;
 };
 
-/// Runs each posterior's chains. A block is a chain.
-/// A block is one chain: its count of divergences, and its draws.
+/// Runs each posterior's chains. A block is one chain: its count of divergences, and its draws.
 class ChainStage final : public TypedStage<TypedBlock<int, double>> {
 public:
     using Sink = std::function<void(std::vector<CurveDraws>)>;

@@ -2,6 +2,17 @@
 
 #include <map>
 
+// Compiles a job's model f into tapes for the residuals and their exact Jacobian. The residual is
+//       f − y              for constant noise,
+//       ln f − ln y        for log noise,
+//       (f − y)/sigma      for known errors.
+//
+// The parameters in which f is jointly linear are found from the symbolic derivatives: in order, a parameter joins the
+// set if ∂f/∂p depends neither on itself nor on those already in it. StartFinder solves for these directly. Under log
+// noise it uses the residual (f − y)/y, which is linear in them and equals ln f − ln y to first order.
+//
+// The constants in `secondsPerPass` are rough costs per call and per instruction. They affect only scheduling.
+
 namespace warpfit::curve_fit {
 namespace {
 
@@ -165,7 +176,7 @@ ModelView CurveModel::view() const
 
 double CurveModel::dataNorm(const CurvePart& part) const
 {
-    // Only its order of magnitude matters, so some points stand for all.
+    // Only the norm's order of magnitude matters, so it is estimated from at most 16 points.
     const std::span<const double> y = part.column(curves::yColumn);
     double sum = 0;
     double count = 0;

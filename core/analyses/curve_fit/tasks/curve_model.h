@@ -24,7 +24,7 @@ struct CurvePart {
     [[nodiscard]] Sample sample() const { return {column(0), column(curves::yColumn)}; }
 };
 
-/// A tape whose terms of the data alone are worked out beforehand, by another.
+/// A tape whose terms that depend only on the data, such as ln x, are computed beforehand by a second tape.
 class PreparedTape {
 public:
     PreparedTape() = default;
@@ -33,7 +33,7 @@ public:
 
     [[nodiscard]] formula::TapeView view() const { return m_tape.view(); }
     [[nodiscard]] std::size_t bytesPerPoint() const { return m_prepare.view().outputCount * sizeof(double); }
-    /// Works those terms out, into the slot's input buffer or into `storage`.
+    /// Computes the terms that depend only on the data, into the slot's input buffer or into `storage`.
     [[nodiscard]] PackedPoints pack(std::span<const CurvePart> parts, formula::TapeRunner& runner, Slot& slot) const;
     [[nodiscard]] PackedPoints pack(const CurvePart& part, formula::TapeRunner& runner, Numbers& storage) const;
 
@@ -51,23 +51,23 @@ struct CurveModel {
 
     FitSpec spec;
     std::vector<Parameter> free;
-    PreparedTape residuals; ///< and their slopes
+    PreparedTape residuals; ///< the residuals and their Jacobian
 
     std::vector<int> linear;      ///< free parameters that the model is linear in, all at once
-    std::vector<int> offsets;     ///< those that add a term of their own
-    PreparedTape linearResiduals; ///< with slopes in the linear ones; under log noise, relative to y
+    std::vector<int> offsets;     ///< free parameters that add a term of their own to f
+    PreparedTape linearResiduals; ///< with derivatives by the linear parameters; relative to y under log noise
 
-    formula::Tape curve;          ///< f and its slopes, from columns of x
+    formula::Tape curve;          ///< f and its gradient, from columns of x
     formula::Tape curveOverDraws; ///< f from columns of the free parameters, with x as its parameters
-    formula::Tape derived;        ///< from the same columns: each derived value, followed by its slopes
+    formula::Tape derived;        ///< from the same columns: each derived value, followed by its gradient
     std::vector<bool> derivedVaries;
 
     [[nodiscard]] int size() const { return static_cast<int>(free.size()); }
-    /// Valid while this is.
+    /// The model as the kernels see it. The view is valid for as long as this object lives.
     [[nodiscard]] ModelView view() const;
-    /// See LeastSquaresProblem.
+    /// An estimate of LeastSquaresProblem::dataNorm for these points.
     [[nodiscard]] double dataNorm(const CurvePart& part) const;
-    /// Roughly, on one core, for one pass of `residuals`.
+    /// A rough estimate of the time that one core takes to evaluate `residuals` at this many points.
     [[nodiscard]] double secondsPerPass(double points) const;
 };
 

@@ -6,6 +6,14 @@
 
 #include <deque>
 
+// Fits a batch of curves by least squares, in three steps. The host finds each curve's start (StartFinder). A kernel on
+// either device runs Levenberg-Marquardt on the normal equations. The host then refits by QR any curve that failed or
+// is ill-conditioned (QrRefitter). A curve of over `longestBatchCurve` points is thinned to that many here, and refined
+// on all its points later (long_curves.cpp).
+//
+// The costs in the plan are tuning choices that affect only scheduling: 8 passes over the points for a fit, 15 for
+// finding a built-in model's start, and a GPU that is worth 100 cores.
+
 namespace warpfit::curve_fit {
 
 class FitStage::Worker final : public TypedWorker<Block> {

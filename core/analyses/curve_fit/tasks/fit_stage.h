@@ -37,7 +37,8 @@ private:
     Fits m_fits;
 };
 
-/// Of items that each have a thread of a GPU, and take a core `cpuSeconds` and the host `hostSeconds` beside that.
+/// The GPU cost of items that each run on one GPU thread. An item would take `cpuSeconds` on one core, and needs
+/// `hostSeconds` of work on the host besides.
 [[nodiscard]] GpuCost gpuCostOf(double cpuSeconds, double hostSeconds, std::size_t linkBytes);
 /// Solvers are compiled for a few sizes. This names the one for so many unknowns: "of up to 4 unknowns".
 [[nodiscard]] std::string capacityText(int unknowns);

@@ -4,6 +4,19 @@
 #include "core/engine/progress.h"
 #include "core/solvers/quantiles.h"
 
+// The statistics of least-squares fits. With n points and k parameters that are neither fixed nor on a bound,
+//       dof = n − k,    s² = rss/dof,    covariance C = s²·(JᵀJ)⁻¹.
+//
+// An interval is the estimate ± t standard errors, where t is the quantile of Student's t with dof degrees of freedom.
+// If the noise is known, s is not estimated and the normal quantile is used. A derived value with gradient g has the
+// variance gᵀCg (the delta method). A fit that is unidentified or has not converged gets no errors.
+//
+// Akaike's criterion is −2·ln L + 2k, with one more parameter if s is estimated, and
+//       −2·ln L = n·ln(2πv) + rss/v + 2·Σ ln aᵢ.
+//
+// Here v is the known variance or its maximum-likelihood estimate rss/n. The scale aᵢ is 1 for constant noise, yᵢ for
+// log noise and sigmaᵢ for known errors, which makes L the density of y itself.
+
 namespace warpfit::curve_fit {
 namespace {
 
@@ -102,7 +115,8 @@ private:
             m_estimate.covariance[i] *= isHeld(i / size) || isHeld(i % size) ? 0 * variance : variance;
     }
 
-    /// The density is that of y itself, so that fits with different noise can be compared.
+    /// Akaike's information criterion. It uses the density of y itself, so that fits with different noise models can be
+    /// compared.
     [[nodiscard]] double aic(std::int64_t curve, int estimated) const
     {
         const FitSpec& spec = m_model.spec;
@@ -129,8 +143,8 @@ private:
     Integers m_iterations;
     std::string m_yUnit;
     formula::TapeRunner::Columns m_derived;
-    std::map<double, double> m_multipliers; ///< by dof
-    Estimate m_estimate;                    ///< of the curve in hand
+    std::map<double, double> m_multipliers; ///< the interval's multiplier for each dof seen
+    Estimate m_estimate;                    ///< the estimate for the current curve
 };
 
 } // namespace

@@ -9,7 +9,7 @@ namespace warpfit::curve_fit {
 /// The statuses, errors, intervals and bands that follow from the fits.
 [[nodiscard]] Estimates leastSquaresEstimates(const FitWork& work, const curves::CurveInput& input, const Fits& fits);
 
-/// Of a standard error, for the spec's interval.
+/// The half-width of the spec's interval, in standard errors.
 [[nodiscard]] double intervalMultiplier(const FitSpec& spec, double dof);
 
 } // namespace warpfit::curve_fit

@@ -6,6 +6,12 @@
 #include "core/engine/pipeline.h"
 #include "core/engine/typed_stage.h"
 
+// Levenberg-Marquardt for curves that are too long for one thread. The solver needs only rᵀr, Jᵀr and JᵀJ, which are
+// sums over the points. So it runs on the host, starting from the fit to the thinned curve, and each of its steps
+// computes the sums in parallel. Pieces of 256 points (a tuning choice) are added into blocks, and blocks into the
+// total, in a fixed order, so the result does not depend on the number of threads. A fit that fails or is
+// ill-conditioned goes on by QR.
+
 namespace warpfit::curve_fit {
 namespace {
 
@@ -15,7 +21,7 @@ struct LongFit {
     Numbers sums;
 };
 
-/// The sums at each fit's trial point.
+/// Computes rᵀr, Jᵀr and JᵀJ at the trial point of each fit that is still running.
 class SumStage final : public TypedStage<TypedBlock<double>> {
 public:
     SumStage(const FitWork& work, std::vector<LongFit>& fits, int pass) : m_work(work), m_view(work.model.view())
@@ -47,8 +53,8 @@ public:
         return std::make_unique<Worker>(*this, slot);
     }
 
-    /// A sum of products agrees to a millionth of the most that it could be, by the sums of squares, or to within the
-    /// rounding of the residuals.
+    /// A GPU's sum of products agrees with the CPU's if it is within a millionth of its Cauchy-Schwarz bound, with an
+    /// allowance for the rounding of the residuals.
     [[nodiscard]] std::vector<KernelSample> samples() const override
     {
         const auto compute = [this](Slot& slot, std::int64_t block) {
@@ -75,7 +81,7 @@ private:
         std::ranges::transform(sums, std::get<Numbers>(block.arrays()), sums.begin(), std::plus{});
     }
 
-    /// For one thread of a GPU.
+    /// The number of points that one GPU thread sums.
     static constexpr std::int64_t piecePoints = 256;
 
     struct Stretch {

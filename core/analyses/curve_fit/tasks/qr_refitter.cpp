@@ -4,6 +4,16 @@
 #include "core/engine/progress.h"
 #include "core/solvers/householder.h"
 
+// Repairs the fits that a kernel could not finish accurately. The normal equations square the Jacobian's condition
+// number, so at 1e4 they lose about 8 of a double's 16 digits. From there on, or if the kernel did not converge, the
+// same Levenberg-Marquardt solver continues on a QR factorisation of J, and the condition number is computed from the
+// singular values of J with unit columns.
+//
+// A fit that is still unconverged or unidentified is tried from StartFinder's other starts, and a rival start is always
+// tried. The lowest sum of squares wins. Two sums tie if they differ by at most 1e-9 of their size plus
+// (1e-13·dataNorm)², which allows for rounding; a converged, well-conditioned fit then wins. These tolerances and the
+// limits on iterations are tuning choices.
+
 namespace warpfit::curve_fit {
 namespace {
 
@@ -25,7 +35,7 @@ bool isBetter(const FitOutcome& a, const FitOutcome& b, double dataNorm)
     return isTie(a, b, dataNorm) ? rank(a) > rank(b) : a.rss < b.rss;
 }
 
-/// The iterations count either way.
+/// Replaces fit number `index` by `fit` if `isTaken`. The iterations of both are added up in either case.
 void offer(const Fits& fit, bool isTaken, Fits& fits, std::size_t index)
 {
     const int iterations = fits.outcomes[index].iterations + fit.outcomes.front().iterations;

@@ -13,7 +13,7 @@ constexpr double worstCondition = 1e7;
     return outcome.state != SolverState::Converged || !(outcome.condition < 1e4);
 }
 
-/// Fits on the host by QR, with patience. For one thread.
+/// Refits curves on the host by QR, with higher limits on iterations than the kernels have. Each thread needs its own.
 class QrRefitter {
 public:
     /// `model` must outlive this.
@@ -25,11 +25,12 @@ public:
     /// Improves fit number `index`, which a kernel made from `starts.first`, if there is reason to.
     void review(const CurvePart& curve, const StartFinder::Starts& starts, StartFinder& finder, Fits& fits,
                 std::size_t index);
-    /// Goes on from where that fit has got to.
+    /// Continues fit number `index` from its current point.
     void resume(const CurvePart& curve, Fits& fits, std::size_t index, int maxIterations);
 
 private:
-    /// In an exact fit, an amplitude that is only rounding error would make what it multiplies look determined.
+    /// In an exact fit, sets to 0 any linear parameter that is only rounding error, if that shows the fit to be
+    /// unidentified. Such an amplitude would make the parameters of its term look determined.
     void clearRoundingErrors(const CurvePart& curve, Fits& fits, std::size_t index);
     [[nodiscard]] Fits fitFrom(const CurvePart& curve, const double* start, int maxIterations);
     template <int capacity>

@@ -4,10 +4,19 @@
 
 #include <map>
 
+// Finds starting values by a grid search that uses the model's separable structure. Each nonlinear parameter has a few
+// candidate values (builtin_models.cpp). At each point of their grid, the linear parameters are solved for by linear
+// least squares; any that falls outside its bounds is held on the bound, and the rest are solved for again. Points are
+// ranked by the sum of squares that remains.
+//
+// The best point is kept for each sign of the first linear parameter. The other sign's best becomes a rival start if
+// its sum of squares is under 4 times the lowest. That factor, the limit of 400 grid points and the five extra starts
+// for a failed fit are tuning choices. A larger grid is sampled with a fixed seed, so the starts are reproducible.
+
 namespace warpfit::curve_fit {
 namespace {
 
-/// Of a larger grid, this many points are tried, at random.
+/// If the grid has more points than this, only this many are tried, chosen at random.
 constexpr double maxGridPoints = 400;
 
 } // namespace

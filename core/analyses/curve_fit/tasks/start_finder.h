@@ -12,15 +12,18 @@ public:
     explicit StartFinder(const CurveModel& model) : m_model(model) {}
 
     struct Starts {
-        /// The typed starts, and for the rest a built-in model's best, or a formula's default.
+        /// The start to try first. Parameters for which the job gives no start take the best grid point for a built-in
+        /// model, or the default for a formula.
         Numbers first;
-        /// One that fits nearly as well the other way up, as a dip beside a peak does; else empty.
+        /// A start with an amplitude of the opposite sign that fits nearly as well, such as a dip beside a peak. It is
+        /// empty if there is none.
         Numbers rival;
     };
     [[nodiscard]] Starts starts(const CurvePart& curve);
-    /// For a fit that has failed: a few more, the likeliest first.
+    /// Up to five more starts for a fit that has failed, the best first.
     [[nodiscard]] std::vector<Numbers> others(const CurvePart& curve);
-    /// Where two terms of a formula have changed places since the start, the equal fit that puts them back; else empty.
+    /// If two interchangeable terms of a formula have swapped places since the start, returns the equivalent point with
+    /// their order restored. Otherwise the result is empty.
     [[nodiscard]] Numbers inStartOrder(const CurvePart& curve, const double* start, const double* fitted);
 
 private:

@@ -11,7 +11,7 @@ constexpr const char* pointsFileName = "points.csv";
 /// Longer series are left out of points.csv.
 constexpr std::int64_t maxCsvPoints = 2'000'000;
 
-/// The names of the columns that the steps' table has after the common ones, but for its conditions.
+/// The names of the columns that the steps add to the table after the common ones. Conditions are not included.
 [[nodiscard]] std::vector<std::string> ownColumnNames(const std::vector<dsp::Step>& steps, bool withSpreads);
 
 /// The table, the curves and the analysis's part of the summary.

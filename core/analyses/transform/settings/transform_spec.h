@@ -8,11 +8,11 @@ namespace warpfit::transform {
 struct TransformSpec {
     curves::CurveSpec curves;
     std::vector<dsp::Step> steps;
-    std::int64_t draws = 0; ///< of noisy copies, for y_sd; 0 for none
+    std::int64_t draws = 0; ///< the number of noisy copies from which y_sd is estimated; 0 for none
     dsp::Chunking chunking;
 };
 
-/// Throws InputError.
+/// Reads and checks a transform job's settings. Throws InputError.
 [[nodiscard]] TransformSpec transformSpecOf(const Settings& settings);
 
 } // namespace warpfit::transform

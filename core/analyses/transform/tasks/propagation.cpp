@@ -2,6 +2,17 @@
 
 #include "core/base/text.h"
 
+// Monte Carlo propagation of uncertainty. Each draw adds independent N(0, sigma) noise to every input point and runs
+// all the steps again. With d the difference between a draw's result and the nominal result, which has no added noise,
+//       sd = √((Σd² − (Σd)²/n)/(n − 1))
+//
+// over the n usable draws, for each output point and each integral. This is the sample standard deviation about the
+// draws' own mean; subtracting the nominal result only avoids cancellation. A draw is unusable if the steps leave it
+// with other points than the nominal result has.
+//
+// The noise depends only on the seed, the curve, the draw and the point, and sums are taken in the order of the draws,
+// so batching does not change the result. The batch size of about 2²⁰ points is a tuning choice.
+
 namespace warpfit::transform {
 namespace {
 
@@ -22,7 +33,7 @@ public:
     {
     }
 
-    /// `drawn` has some draws of each curve, curve by curve.
+    /// Adds a batch of draws. `drawn` holds the same number of draws of each curve, one curve after another.
     void add(const Transformed& drawn)
     {
         const std::size_t each = drawn.series.curves.size() / m_counts.size();
@@ -104,7 +115,7 @@ private:
     const Transformed& m_nominal;
     Store m_sums;
     std::shared_ptr<Store> m_squares;
-    Numbers m_counts; ///< of usable draws, by curve
+    Numbers m_counts; ///< the number of usable draws of each curve
     std::vector<std::vector<std::array<double, 2>>> m_integrals;
     bool m_isFirst = true;
 };

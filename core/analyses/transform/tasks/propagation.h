@@ -6,7 +6,7 @@ namespace warpfit::transform {
 
 /// The standard deviations of a pipeline's results over noisy copies of its input.
 struct Spreads {
-    std::shared_ptr<const dsp::Store> y; ///< laid out as the results' own
+    std::shared_ptr<const dsp::Store> y; ///< in the same layout as the result's y
     std::vector<Numbers> integrals;
     std::vector<std::string> warnings;
 };
