@@ -158,10 +158,12 @@ void MpiPeers::takeArrivals(Inbox& inbox)
 {
     for (; !inbox.underWay.empty() && isComplete(inbox.underWay.front().request); inbox.underWay.pop_front()) {
         Receiving& part = inbox.underWay.front();
-        if (inbox.parts.empty())
+        if (inbox.parts.empty()) {
             inbox.parts = std::move(part.bytes);
-        else
-            inbox.parts.insert(inbox.parts.end(), part.bytes.begin(), part.bytes.end());
+        } else {
+            inbox.parts.resize(inbox.parts.size() + part.bytes.size());
+            std::ranges::copy_backward(part.bytes, inbox.parts.end());
+        }
         if (part.tag == Tag::LastPart)
             inbox.messages.push_back(std::exchange(inbox.parts, {}));
         if (part.tag == Tag::End) {

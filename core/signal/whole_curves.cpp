@@ -87,7 +87,7 @@ private:
                     if (values.empty())
                         values = std::move(found);
                     else
-                        values.insert(values.end(), found.begin(), found.end());
+                        std::ranges::copy(found, std::back_inserter(values));
                 }
                 outputs.emplace_back(lengths, values);
             }

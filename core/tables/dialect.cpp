@@ -28,7 +28,7 @@ struct Candidate {
 
 Candidate tryOut(std::string_view text, char separator, const Place& start)
 {
-    const AnalysisOutput findings = findTables(DelimitedRows(text, separator, start), {start.source});
+    const FoundTables findings = findTables(DelimitedRows(text, separator, start), {start.source});
     const Evidence evidence = findings.evidence();
     Candidate candidate{separator, evidence.digits, !findings.layout.empty()};
     std::size_t rows = 0;
@@ -70,11 +70,11 @@ char judgeDecimal(const Evidence& evidence, char separator)
 }
 
 void readWithBestDecimal(TableFile& file, const std::string& source, char guess,
-                         const std::function<AnalysisOutput(char decimal)>& read)
+                         const std::function<FoundTables(char decimal)>& read)
 {
     const std::optional<char> given = file.options.decimal;
     const char separator = file.options.separator.value_or(0);
-    AnalysisOutput findings = read(given.value_or(guess));
+    FoundTables findings = read(given.value_or(guess));
     const Evidence evidence = findings.evidence();
     const char decimal = given.value_or(judgeDecimal(evidence, separator));
     if (decimal != given.value_or(guess))

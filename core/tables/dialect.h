@@ -16,6 +16,6 @@ namespace warpfit::tables {
 /// Calls `read` with the decimal mark in the file's options, or else with `guess`, and again if its findings say
 /// otherwise. Adds the tables and warnings to `file`, with one if the mark is in doubt.
 void readWithBestDecimal(TableFile& file, const std::string& source, char guess,
-                         const std::function<AnalysisOutput(char decimal)>& read);
+                         const std::function<FoundTables(char decimal)>& read);
 
 } // namespace warpfit::tables

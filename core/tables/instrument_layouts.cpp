@@ -62,9 +62,9 @@ TableBuilder readInterval(const Rows& rows, std::size_t& index, const Reading& r
 
 } // namespace
 
-AnalysisOutput triosTables(const Rows& rows, const Reading& reading)
+FoundTables triosTables(const Rows& rows, const Reading& reading)
 {
-    AnalysisOutput findings{"TA TRIOS"};
+    FoundTables findings{"TA TRIOS"};
     Facts metadata;
     std::string section;
     for (std::size_t index = 0; index < rows.size() && (index < longestPreamble || !findings.tables.empty());) {
@@ -90,9 +90,9 @@ AnalysisOutput triosTables(const Rows& rows, const Reading& reading)
     return findings;
 }
 
-AnalysisOutput rheoCompassTables(const Rows& rows, const Reading& reading)
+FoundTables rheoCompassTables(const Rows& rows, const Reading& reading)
 {
-    AnalysisOutput findings{"Anton Paar RheoCompass"};
+    FoundTables findings{"Anton Paar RheoCompass"};
     Facts metadata;
     Facts labels; // since the last interval
     std::string testLabel;

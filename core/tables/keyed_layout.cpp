@@ -27,7 +27,7 @@ std::optional<std::size_t> keyRow(const Rows& rows, const std::string& name)
     return std::nullopt;
 }
 
-AnalysisOutput keyedTable(const Rows& rows, const Reading& reading)
+FoundTables keyedTable(const Rows& rows, const Reading& reading)
 {
     const std::optional<std::size_t> header = keyRow(rows, reading.keyColumn);
     if (!header)
@@ -50,7 +50,7 @@ AnalysisOutput keyedTable(const Rows& rows, const Reading& reading)
         if (!isRemark && !std::ranges::equal(row.cells, names.cells, {}, &Cell::raw, &Cell::raw))
             builder.add(row);
     }
-    AnalysisOutput findings;
+    FoundTables findings;
     findings.tables.push_back(std::move(builder).finish({}, {}));
     return findings;
 }

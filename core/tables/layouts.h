@@ -7,22 +7,22 @@
 namespace warpfit::tables {
 
 /// Titles and metadata, then a header, units and numbers, perhaps several times over.
-[[nodiscard]] AnalysisOutput plainTables(const Rows& rows, const Reading& reading);
+[[nodiscard]] FoundTables plainTables(const Rows& rows, const Reading& reading);
 
 /// The first row, near the top, that has several cells and this name among them.
 [[nodiscard]] std::optional<std::size_t> keyRow(const Rows& rows, const std::string& name);
 /// One table, under the row that names the reading's key column. It finds nothing without that.
-[[nodiscard]] AnalysisOutput keyedTable(const Rows& rows, const Reading& reading);
+[[nodiscard]] FoundTables keyedTable(const Rows& rows, const Reading& reading);
 
 /// These two find nothing in other files.
-[[nodiscard]] AnalysisOutput triosTables(const Rows& rows, const Reading& reading);
-[[nodiscard]] AnalysisOutput rheoCompassTables(const Rows& rows, const Reading& reading);
+[[nodiscard]] FoundTables triosTables(const Rows& rows, const Reading& reading);
+[[nodiscard]] FoundTables rheoCompassTables(const Rows& rows, const Reading& reading);
 
 /// By whichever layout the rows have.
-[[nodiscard]] inline AnalysisOutput findTables(const Rows& rows, const Reading& reading)
+[[nodiscard]] inline FoundTables findTables(const Rows& rows, const Reading& reading)
 {
     for (const auto layout : {keyedTable, triosTables, rheoCompassTables}) {
-        if (AnalysisOutput findings = layout(rows, reading); !findings.tables.empty())
+        if (FoundTables findings = layout(rows, reading); !findings.tables.empty())
             return findings;
     }
     return plainTables(rows, reading);

@@ -53,7 +53,7 @@ class PlainLayout {
 public:
     PlainLayout(const Rows& rows, const Reading& reading) : m_rows(rows), m_reading(reading) {}
 
-    AnalysisOutput find() &&
+    FoundTables find() &&
     {
         std::size_t end = 0;
         for (std::optional<Start> start = firstStart(0, m_rows.size()); start;) {
@@ -66,12 +66,12 @@ public:
                 builder.setWrittenWidth(m_rows[m_header->firstRow].writtenWidth());
             const std::size_t body = end = start->body;
             start = readBody(builder, end);
-            m_output.tables.push_back(std::move(builder).finish(title, m_metadata));
-            if (const FoundTable& found = m_output.tables.back(); couldBeMetadata(found.table, found.hasHeader))
+            m_found.tables.push_back(std::move(builder).finish(title, m_metadata));
+            if (const FoundTable& found = m_found.tables.back(); couldBeMetadata(found.table, found.hasHeader))
                 static_cast<void>(readPreamble(m_header ? m_header->firstRow : body, end));
         }
         dropMetadataTables();
-        return std::move(m_output);
+        return std::move(m_found);
     }
 
 private:
@@ -225,7 +225,7 @@ private:
             return;
         const std::vector<Heading>& headings = next->header->headings;
         if (headings.size() <= table.columns.size() && headings.front().written != table.columns.front().header) {
-            m_output.warnings.push_back(
+            m_found.warnings.push_back(
                 concat(m_reading.source, ": line ", next->header->line, " (", inQuotes(headings.front().written),
                        ") was taken as the header of a new table. If the data go on below it, remove that line."));
         }
@@ -262,14 +262,14 @@ private:
 
     void warnOfSkipping(std::size_t count, int line, std::string_view label)
     {
-        m_output.warnings.push_back(
+        m_found.warnings.push_back(
             concat(m_reading.source, ": skipped ", counted(static_cast<std::int64_t>(count), "closing row"),
                    " with text among the numbers, from ", inQuotes(label), " on line ", line, "."));
     }
 
     void dropMetadataTables()
     {
-        std::vector<FoundTable>& tables = m_output.tables;
+        std::vector<FoundTable>& tables = m_found.tables;
         const auto isMetadata = [](const FoundTable& found) { return couldBeMetadata(found.table, found.hasHeader); };
         const auto firstReal = std::ranges::find_if_not(tables, isMetadata);
         if (firstReal == tables.end())
@@ -283,12 +283,12 @@ private:
     const Reading& m_reading;
     std::optional<Header> m_header; ///< of the table being read
     Facts m_metadata;
-    AnalysisOutput m_output;
+    FoundTables m_found;
 };
 
 } // namespace
 
-AnalysisOutput plainTables(const Rows& rows, const Reading& reading)
+FoundTables plainTables(const Rows& rows, const Reading& reading)
 {
     return PlainLayout(rows, reading).find();
 }

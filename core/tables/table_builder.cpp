@@ -20,7 +20,7 @@ void Evidence::operator+=(const Evidence& other)
         doubtfulCell = other.doubtfulCell;
 }
 
-Evidence AnalysisOutput::evidence() const
+Evidence FoundTables::evidence() const
 {
     Evidence all;
     for (const FoundTable& found : tables)

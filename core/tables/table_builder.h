@@ -37,7 +37,7 @@ struct FoundTable {
 };
 
 /// All that one layout finds in some rows.
-struct AnalysisOutput {
+struct FoundTables {
     std::string layout; ///< the instrument's name; empty for a plain table
     std::vector<FoundTable> tables;
     std::vector<std::string> warnings;

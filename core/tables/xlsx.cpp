@@ -189,7 +189,7 @@ TableFile readWorkbook(std::string_view bytes, const std::string& source, const 
     const std::set<int> times = timeStyles(package.xml("xl/styles.xml").document_element());
     TableFile file{.format = "Excel workbook", .options = {.decimal = options.decimal, .skipRows = options.skipRows}};
     readWithBestDecimal(file, source, '.', [&](char decimal) {
-        AnalysisOutput all;
+        FoundTables all;
         Reading reading{source, decimal, options.memoryBytes, stop, options.keyColumn};
         for (const pugi::xml_node sheet : child(workbook.document_element(), "sheets")) {
             const std::string name = sheet.attribute("name").value();
@@ -200,7 +200,7 @@ TableFile readWorkbook(std::string_view bytes, const std::string& source, const 
             reading.source = concat(source, " [", name, "]");
             const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0),
                                  {reading.source});
-            AnalysisOutput findings = findTables(rows, reading);
+            FoundTables findings = findTables(rows, reading);
             const auto isTime = [&](pugi::xml_node cell) {
                 return isNamed(cell.name(), "c") && child(cell, "v") && times.contains(cell.attribute("s").as_int());
             };

@@ -19,7 +19,7 @@ bool isTrue(const Node* value, bool otherwise = false)
     return value ? parseBoolean(value->text).value_or(otherwise) : otherwise;
 }
 
-std::span<const Node> itemsOf(const Node* list, const std::string& key)
+std::span<const Node> itemsOf(const Node* list, const char* key)
 {
     if (list && !list->isList())
         refuse(*list, key, "a list");
