@@ -18,9 +18,10 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS WARP
 warpfit_folder(engine engine PUBLIC warpfit_base PRIVATE TBB::tbb)
 warpfit_folder(formula formula PUBLIC warpfit_engine PRIVATE PkgConfig::re2)
 warpfit_folder(solvers solvers PUBLIC warpfit_base PRIVATE Boost::headers Eigen3::Eigen)
-warpfit_folder(io io PUBLIC warpfit_engine nlohmann_json::nlohmann_json PRIVATE dragonbox::dragonbox HDF5::HDF5 PkgConfig::cairo PkgConfig::lzf
-    PkgConfig::re2 PkgConfig::zip pugixml::pugixml TIFF::TIFF yaml-cpp)
-warpfit_folder(tables tables PUBLIC warpfit_io PRIVATE PkgConfig::re2 pugixml::pugixml)
+warpfit_folder(io io PUBLIC warpfit_engine nlohmann_json::nlohmann_json PRIVATE dragonbox::dragonbox HDF5::HDF5 PkgConfig::blosc PkgConfig::cairo
+    PkgConfig::lz4 PkgConfig::lzf PkgConfig::magic PkgConfig::re2 PkgConfig::zip PkgConfig::zstd pugixml::pugixml TIFF::TIFF yaml-cpp ZLIB::ZLIB)
+warpfit_folder(tables tables PUBLIC warpfit_io PRIVATE HDF5::HDF5 PkgConfig::freexl PkgConfig::re2 PkgConfig::utf8proc pugixml::pugixml
+    ${READSTAT_LIBRARY})
 warpfit_folder(job job PUBLIC warpfit_tables PRIVATE PkgConfig::re2 yaml-cpp)
 warpfit_folder(curves curves PUBLIC warpfit_job warpfit_formula PRIVATE PkgConfig::re2)
 warpfit_folder(signal signal PUBLIC warpfit_curves warpfit_solvers PRIVATE Eigen3::Eigen)

@@ -91,6 +91,13 @@ Section dataSection()
                  .whenUnset = "none",
                  .advanced = true,
                  .help = "The rows with each of this column's values make a curve."},
+                {.key = "curves_in",
+                 .label = "Curves in",
+                 .type = Choice,
+                 .defaultValue = "rows",
+                 .choices = {"rows", "columns"},
+                 .advanced = true,
+                 .help = "Whether each row or each column of a 2-D array is a curve."},
                 {.key = "units.x",
                  .label = "Unit of x",
                  .type = Text,
@@ -148,6 +155,7 @@ CurveChoice curveChoiceOf(const Settings& settings)
     }
     if (settings.has("group_by"))
         choice.groupBy = choicesAt(settings, "group_by", 1).front();
+    choice.curvesInColumns = settings.text("curves_in") == "columns";
     if (settings.has("units.x") && choice.variables() > 1)
         settings.fail("units.x", "applies to one x, not to a list.");
     if (settings.has("range"))
