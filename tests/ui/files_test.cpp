@@ -26,7 +26,7 @@ std::string answerTo(WindowDriver& user, const QString& action, bool agrees)
     return question;
 }
 
-ui::JobPage& pageOfOpened(WindowDriver& user, const std::string& name)
+ui::JobPage& pageOfOpened(WindowDriver& user, const char* name)
 {
     const auto before = user.window.findChildren<ui::JobPage*>().size();
     user.window.open({user.space.path(name).c_str()});

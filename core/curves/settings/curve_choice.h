@@ -31,7 +31,7 @@ struct CurveChoice {
     std::optional<double> sigmaValue;
     std::optional<ColumnChoice> groupBy;
     std::vector<ColumnChoice> tables;
-    bool curvesInColumns = false; ///< of a 2-D array, where each row is a curve otherwise
+    bool curvesInColumns = false;        ///< of a 2-D array, where each row is a curve otherwise
     std::vector<ColumnChoice> notCurves; ///< columns that conditions use
 
     std::optional<std::array<double, 2>> range; ///< of x
