@@ -118,11 +118,12 @@ private Q_SLOTS:
 
     void fitsAMap()
     {
+        // The manual defines D by c2 = offset + contrast·exp(−q²·∫D).
         constexpr int frames = 60;
         Numbers map;
         for (int row = 0; row < frames; ++row) {
             for (int column = 0; column < frames; ++column)
-                map.push_back(1 + 0.3 * std::exp(-2 * 0.01 * 0.01 * 5000 * 0.1 * std::abs(row - column)));
+                map.push_back(1 + 0.3 * std::exp(-0.01 * 0.01 * 5000 * 0.1 * std::abs(row - column)));
         }
         const Result result = compute("{analysis: xpcs, model: static, input: c2, q: 0.01, dt: 0.1, "
                                       "parameters: {alpha: {fixed: 0}, D_offset: {fixed: 0}}}",

@@ -240,7 +240,7 @@ private Q_SLOTS:
             {"model=survival", "design.accrual.rate is missing"},
             {"truth.effect=[0.1, 0.2]", "one for each treated arm"},
             {"truth.effect='gauss(0, 1)'", "truth.effect is"},
-            {"truth.effect='uniform(1, 0)'", "low end below"},
+            {"truth.effect='uniform(1, 0)'", "low below high"},
             {"truth.sigma='normal(1, 0.5)'", "stays above 0"},
             {"truth.sigma=pilot", "needs pilot data"},
             {"priors.sigma=half_normal(0)", "above 0"},

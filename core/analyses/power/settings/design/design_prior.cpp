@@ -26,7 +26,7 @@ DesignPrior drawnFrom(const Node& node, const std::string& key)
         const auto [name, arguments] = parseDistribution(node.text, drawnNames);
         return {static_cast<Distribution>(std::ranges::find(drawnNames, name) - drawnNames.begin() + 1), arguments};
     } catch (const std::invalid_argument& wanted) {
-        refuse(node, key, concat("a number, pilot, ", wanted.what()));
+        refuse(node, key, concat("a number, pilot, or ", wanted.what()));
     }
 }
 
