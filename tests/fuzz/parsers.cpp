@@ -12,7 +12,7 @@
 #include "core/io/files/hdf5.h"
 #include "core/io/files/hdf5_trial.h"
 #include "core/io/images/image_series.h"
-#include "core/io/images/tiff_description.h"
+#include "core/io/images/tiff/tiff_description.h"
 #include "core/io/results/checkpoint_file.h"
 #include "core/io/results/result_file.h"
 #include "core/job/job.h"

@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/io/files/hdf5.h"
 #include "core/io/images/tiff.h"
-#include "core/io/images/tiff_handle.h"
+#include "core/io/images/tiff/tiff_handle.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/npy_bytes.h"
 #include "tests/support/small_jobs.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/system.h"
+
 #include <tiffio.h>
 
 #include <filesystem>
@@ -11,6 +13,9 @@ namespace warpfit {
 class TiffHandle {
 public:
     TiffHandle(const std::filesystem::path& path, const char* mode);
+    /// Reads the file as if this directory were its first. libtiff would otherwise walk the chain of pages to reach it.
+    /// `file` must outlive the handle.
+    TiffHandle(const InputFile& file, std::uint64_t directory);
     ~TiffHandle();
     TiffHandle(const TiffHandle&) = delete;
     TiffHandle& operator=(const TiffHandle&) = delete;
@@ -30,6 +35,9 @@ public:
     }
 
 private:
+    struct Source;
+
+    std::unique_ptr<Source> m_source;
     std::string m_error;
     TIFF* m_tiff = nullptr;
 };

@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/io/images/tiff.h"
-#include "core/io/images/tiff_handle.h"
+#include "core/io/images/tiff/tiff_handle.h"
 
 namespace warpfit {
 
