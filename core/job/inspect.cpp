@@ -3,6 +3,7 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/io/images/image_file.h"
+#include "core/io/images/unread_formats.h"
 #include "core/io/results/result_file.h"
 #include "core/job/job.h"
 #include "core/tables/table_file.h"
@@ -41,6 +42,8 @@ Json inspectResult(const std::filesystem::path& path)
 /// The likeliest analysis speaks first, and the others add what it leaves out.
 Json inspectData(const std::filesystem::path& path, const Workbench& workbench, const tables::ReadOptions& options)
 {
+    if (const auto format = unreadFormatOf(path))
+        refuseUnreadFormat(path, *format);
     std::vector<std::pair<std::string, Inspection>> found;
     std::vector<std::pair<std::string, InputError>> errors;
     for (const auto& analysis : workbench.analyses) {
@@ -145,7 +148,7 @@ void addFacts(Facts& facts, const Json& object, const std::string& prefix)
 FileRole roleOf(const std::filesystem::path& path)
 {
     const FileFormat format = sniffFormat(path);
-    if (format == FileFormat::Text)
+    if (format == FileFormat::Text && !unreadFormatOf(path))
         return roleOfText(path);
     return format == FileFormat::Hdf5 && isResultFile(path) ? FileRole::Result : FileRole::Data;
 }

@@ -12,7 +12,9 @@
 #include "core/io/files/hdf5.h"
 #include "core/io/files/hdf5_trial.h"
 #include "core/io/images/image_series.h"
-#include "core/io/images/tiff/tiff_description.h"
+#include "core/io/images/nd2/nd2_loops.h"
+#include "core/io/images/tiff/json_members.h"
+#include "core/io/images/tiff/ome.h"
 #include "core/io/results/checkpoint_file.h"
 #include "core/io/results/result_file.h"
 #include "core/job/job.h"
@@ -89,6 +91,21 @@ void readImages(const fs::path& file)
         static_cast<void>(images.image(images.shape().count - 1));
 }
 
+void readMovie(const std::string& bytes)
+{
+    MovieFiles movie;
+    movie.files.push_back(openImageFile(fileOf(bytes)));
+    const PlaneChoice choice = axesOf(movie).firstChoice;
+    const ImageSeries images(withChosenPlanes(std::move(movie), choice));
+    if (images.shape().count > 0 && images.shape().pixels() <= 1 << 20)
+        static_cast<void>(images.image(images.shape().count - 1));
+}
+
+void readNd2Records(const std::string& bytes)
+{
+    static_cast<void>(planeAt(layoutOfExperiment(parseNd2Records(bytes, {"a.nd2"}), 100, 2).loops, 199));
+}
+
 void readJobFile(const std::string& bytes)
 {
     static const Workbench workbench = testWorkbench();
@@ -109,8 +126,10 @@ void readNumpy(const std::string& bytes)
 
 void readDescription(const std::string& text)
 {
+    OmeCompanions companions;
     for (const std::string& form : {text, join(split(text, ' '), "\n")})
-        static_cast<void>(describeTiff({"a.tif", form, {6, 4, 4}, {10, 10}}, [&](const fs::path&) { return form; }));
+        static_cast<void>(describeText({"/nonexistent/a.tif", form, {10, 10}}, {{6, 4, 4}, {}, {2}}, companions));
+    static_cast<void>(JsonMembers(JsonMembers(text).text("Axes")).number("time"));
 }
 
 void readCheckpoint(const std::string& bytes)
@@ -178,7 +197,9 @@ void parse(const std::string& bytes)
          [](const std::string& text) { allowing<std::invalid_argument>([&] { return priorText(parsePrior(text)); }); }},
         {"job", readJobFile},
         {"numpy", readNumpy},
-        {"tiff", [](const std::string& file) { readImages(fileOf(file)); }},
+        {"tiff", readMovie},
+        {"nd2", readMovie},
+        {"nd2_records", readNd2Records},
         {"description", readDescription},
         {"result", readEditedResult},
         {"checkpoint", readCheckpoint}};

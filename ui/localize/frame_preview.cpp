@@ -67,6 +67,7 @@ void FramePreview::showFrame()
         [input = m_input, index](const std::stop_token& stop) { return localize::previewImage(*input, index, stop); },
         [this, input = m_input, index](localize::ImagePreview preview) {
             showProblem({});
+            showText(m_problem, qString(input->pixelSizeProblem));
             const ImageShape shape = input->series.shape();
             const QRectF area(0, 0, shape.width, shape.height);
             m_plot->setImage({shape.width, shape.height, preview.adu, area, area, tr("px"), tr("Signal (ADU)"),

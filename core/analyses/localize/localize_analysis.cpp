@@ -2,6 +2,7 @@
 
 #include "core/analyses/localize/calibrate/camera_maps.h"
 #include "core/analyses/localize/calibrate/z_calibration.h"
+#include "core/analyses/localize/input/movie_input.h"
 #include "core/analyses/localize/localize_examples.h"
 #include "core/analyses/localize/localize_workloads.h"
 #include "core/analyses/localize/output/localize_summary.h"
@@ -14,30 +15,6 @@
 
 namespace warpfit::localize {
 namespace {
-
-Inspection inspectImages(const std::filesystem::path& file, const Json& datasets)
-{
-    std::unique_ptr<ImageFile> images = openImageFile(file);
-    const bool isMovie = looksLikeMovie(images->info().shape);
-    const ImageFileInfo info = withoutZeroTail(std::move(images), isMovie)->info();
-    const int channels = std::max(info.channels.count, 1);
-    Json facts{{"format", info.format},
-               {"read_as", isMovie ? "movie" : "rois"},
-               {"frames", info.channels.ofEachImage.empty()
-                              ? info.shape.count / channels
-                              : std::ranges::count(info.channels.ofEachImage, info.channels.ofEachImage.front())},
-               {"channels", channels},
-               {"height", info.shape.height},
-               {"width", info.shape.width},
-               {"dtype", sampleName(info.shape.type)},
-               {"pixel_size_nm", orNull(info.pixelNm)},
-               {"dataset", info.dataset.empty() ? Json() : Json(info.dataset)},
-               {"datasets", datasets},
-               {"warnings", info.warnings}};
-    if (channels > 1)
-        facts["suggested"]["data.channel"] = info.channels.ofEachImage.empty() ? 0 : info.channels.ofEachImage.front();
-    return {facts};
-}
 
 class LocalizeAnalysis final : public Analysis {
 public:
@@ -102,7 +79,7 @@ public:
                                   !stacks.empty()};
             }
         }
-        return inspectImages(file, datasets);
+        return Inspection{movieFacts(file, datasets)};
     }
 
 private:

@@ -16,11 +16,12 @@ std::vector<std::filesystem::path> restOfNumberedSet(const std::filesystem::path
     const std::string set = withoutNumber(own);
     std::vector<fs::path> rest;
     std::error_code failure;
+    const bool hasFirst = fs::exists(file.parent_path() / set, failure);
     for (fs::directory_iterator entry(fs::absolute(file).parent_path(), failure); !failure && entry != end(entry);
          entry.increment(failure)) {
         const std::string name = entry->path().filename().string();
         const std::string its = withoutNumber(name);
-        if (name != own && (its == set || its == own || name == set))
+        if (name != own && (its == own || (hasFirst && (its == set || name == set))))
             rest.push_back(entry->path());
     }
     return rest;

@@ -5,9 +5,11 @@
 #include "core/io/files/text_encoding.h"
 #include "core/io/files/zero_tail.h"
 #include "core/io/images/hdf5_images.h"
+#include "core/io/images/nd2.h"
 #include "core/io/images/npy.h"
 #include "core/io/images/picasso_raw.h"
 #include "core/io/images/tiff.h"
+#include "core/io/images/unread_formats.h"
 
 #include <algorithm>
 #include <array>
@@ -69,21 +71,6 @@ private:
     std::span<const std::byte> m_samples;
 };
 
-/// The name of a maker's own format, if the file starts as those do.
-std::optional<std::string_view> makersFormat(const std::filesystem::path& path)
-{
-    using namespace std::string_view_literals;
-    const std::string head = InputFile(path).head(16);
-    for (const auto& [magic, name] : {std::pair{"\xda\xce\xbe\x0a"sv, "Nikon ND2"sv},
-                                      {"\0\0\0\x0cjP  "sv, "JPEG 2000 or early Nikon ND2"sv},
-                                      {"ZISRAWFILE"sv, "Zeiss CZI"sv},
-                                      {"DCIMG"sv, "Hamamatsu DCIMG"sv}}) {
-        if (head.starts_with(magic))
-            return name;
-    }
-    return std::nullopt;
-}
-
 /// A raw movie has no first bytes to be known by, and other programs' text may have its ending.
 bool isRawMovie(const std::filesystem::path& path, FileFormat format)
 {
@@ -104,8 +91,6 @@ public:
         std::erase(m_info.warnings, cutShortWarning(m_info));
         m_info.shape.count = count;
         m_info.warnings.push_back(cutShortWarning(m_info));
-        std::vector<int>& channels = m_info.channels.ofEachImage;
-        channels.resize(std::min<std::size_t>(channels.size(), count));
     }
 
     [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
@@ -182,33 +167,31 @@ FileFormat sniffFormat(const std::filesystem::path& path)
 bool isCameraFile(const std::filesystem::path& path)
 {
     const FileFormat format = sniffFormat(path);
-    return format == FileFormat::Tiff || makersFormat(path) || isRawMovie(path, format);
+    return format == FileFormat::Tiff || isNd2(path) || unreadFormatOf(path) || isRawMovie(path, format);
 }
 
-std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, const std::string& dataset)
+std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, const std::string& dataset, OmeCompanions* companions)
 {
     const FileFormat format = sniffFormat(path);
     if (format == FileFormat::Hdf5)
         return openHdf5Images(path, dataset);
-    if (const auto name = makersFormat(path)) {
-        throw InputError({path.string()},
-                         concat("this is a ", *name,
-                                " file, which Warpfit does not read. Convert it to OME-TIFF, with the camera's own "
-                                "program, with Fiji (Plugins > Bio-Formats), or with Bio-Formats' bfconvert -bigtiff "
-                                "FILE movie.ome.tif."));
-    }
+    if (const auto name = unreadFormatOf(path))
+        refuseUnreadFormat(path, *name);
+    const bool isNikon = isNd2(path);
     const bool isRaw = isRawMovie(path, format);
-    if (format != FileFormat::Npy && format != FileFormat::Tiff && !isRaw) {
+    if (format != FileFormat::Npy && format != FileFormat::Tiff && !isRaw && !isNikon) {
         throw InputError({path.string()}, InputFile(path).size() == 0
                                               ? "the file is empty."
-                                              : "its first bytes are not those of a TIFF, .npy or HDF5 file. "
+                                              : "its first bytes are not those of a TIFF, ND2, .npy or HDF5 file. "
                                                 "Save the images as one of those.");
     }
     if (!dataset.empty())
         throw InputError({path.string()}, "data.dataset is given, but this is not an HDF5 file.", "data.dataset");
+    if (isNikon)
+        return openNd2(path);
     if (isRaw)
         return openPicassoRaw(path);
-    return format == FileFormat::Npy ? openNpy(path) : openTiff(path);
+    return format == FileFormat::Npy ? openNpy(path) : openTiff(path, companions);
 }
 
 std::unique_ptr<ImageFile> withoutZeroTail(std::unique_ptr<ImageFile> file, bool isMovie)

@@ -3,12 +3,15 @@
 #include "core/base/errors.h"
 #include "core/engine/stage.h"
 #include "core/io/data/input.h"
+#include "core/io/images/planes.h"
 
 #include <filesystem>
 #include <memory>
 #include <optional>
 
 namespace warpfit {
+
+class OmeCompanions;
 
 /// A stack of images: the frames of a movie, or small regions.
 struct ImageShape {
@@ -33,14 +36,6 @@ struct Placement {
     std::int64_t frame = 0;
 };
 
-/// Which channel each of a file's images is of.
-struct ChannelLayout {
-    int count = 0;                ///< 0 if the file does not say
-    std::int64_t run = 1;         ///< how many images of one channel follow each other
-    std::int64_t setImages = 0;   ///< of all the files, where the pattern may go on in the next
-    std::vector<int> ofEachImage; ///< where the file lists them; then the pattern does not count
-};
-
 /// What a reader found on opening a file.
 struct ImageFileInfo {
     std::filesystem::path path; ///< or an array's name
@@ -49,8 +44,8 @@ struct ImageFileInfo {
     ImageShape shape;
     std::optional<std::int64_t> promisedCount; ///< by the header of a .npy file that holds fewer
     bool hasPlacements = false;
-    std::optional<double> pixelNm; ///< from its metadata
-    ChannelLayout channels;
+    CameraMetadata camera;
+    std::shared_ptr<const PlaneLayout> layout; ///< null if each image is a frame
     std::vector<std::string> warnings;
     bool isArray = false;
 
@@ -83,9 +78,10 @@ enum class FileFormat : std::uint8_t { Npy, Hdf5, Tiff, Text, Unknown };
 /// Whether it is of a kind that holds only images, even one that must be converted first.
 [[nodiscard]] bool isCameraFile(const std::filesystem::path& path);
 
-/// Opens a .npy, HDF5, TIFF or Picasso raw file. `dataset` chooses among an HDF5 file's stacks.
+/// Opens a .npy, HDF5, TIFF, ND2 or Picasso raw file. `dataset` chooses among an HDF5 file's stacks. The files of a
+/// series may share `companions`.
 [[nodiscard]] std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path,
-                                                       const std::string& dataset = {});
+                                                       const std::string& dataset = {}, OmeCompanions* companions = nullptr);
 
 /// For a file that ends in the zeros of a broken copy, gives a movie's whole frames with a warning, and throws
 /// InputError for other images. Any other file is given back as it is.

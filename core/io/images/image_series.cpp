@@ -1,7 +1,7 @@
 #include "core/io/images/image_series.h"
 
 #include "core/base/text.h"
-#include "core/io/images/channels.h"
+#include "core/io/images/tiff/ome.h"
 
 #include "core/base/checksum.h"
 #include <algorithm>
@@ -26,10 +26,28 @@ std::string checksumText(std::uint64_t sum)
     return "xxh3-sum:" + digits;
 }
 
-ImageSeries::ImageSeries(std::vector<std::unique_ptr<ImageFile>> files)
-    : m_files(std::move(files)), m_stored(m_files.at(0)->info().shape)
+std::vector<std::unique_ptr<ImageFile>> openImageFiles(const std::vector<Input>& inputs, const std::string& dataset,
+    const std::function<bool(const ImageShape&)>& isMovie)
 {
-    m_stored.count = 0;
+    std::vector<std::unique_ptr<ImageFile>> files;
+    files.reserve(inputs.size());
+    OmeCompanions companions;
+    for (const Input& input : inputs) {
+        if (input.array) {
+            files.push_back(imagesOfArray(input.path, *input.array));
+            continue;
+        }
+        std::unique_ptr<ImageFile> file = openImageFile(input.path, dataset, &companions);
+        const bool holdsFrames = isMovie && isMovie(file->info().shape);
+        files.push_back(withoutZeroTail(std::move(file), holdsFrames));
+    }
+    return files;
+}
+
+ImageSeries::ImageSeries(MovieFiles movie)
+    : m_files(std::move(movie.files)), m_runs(std::move(movie.runs)), m_stored(m_files.at(0)->info().shape)
+{
+    const bool filesFollowEachOther = m_runs.empty();
     for (const auto& file : m_files) {
         const ImageShape& shape = file->info().shape;
         if (shape.width != m_stored.width || shape.height != m_stored.height || shape.type != m_stored.type) {
@@ -38,32 +56,25 @@ ImageSeries::ImageSeries(std::vector<std::unique_ptr<ImageFile>> files)
                                     m_files.front()->info().path.string(), " are ", m_stored.sizeText(), " ",
                                     sampleName(m_stored.type), "."));
         }
-        m_stored.count += shape.count;
+        if (filesFollowEachOther)
+            m_runs.push_back({m_runs.size(), {0, shape.count}});
+    }
+    m_stored.count = 0;
+    for (const FileRun& run : m_runs) {
+        m_stored.count += run.images.count;
         m_ends.push_back(m_stored.count);
     }
 }
 
 ImageSeries::ImageSeries(std::unique_ptr<ImageFile> file)
-    : m_ends{file->info().shape.count}, m_stored(file->info().shape)
+    : m_runs{{0, {0, file->info().shape.count}}}, m_ends{file->info().shape.count}, m_stored(file->info().shape)
 {
     m_files.push_back(std::move(file));
 }
 
-ImageSeries ImageSeries::open(const std::vector<Input>& inputs, const std::string& dataset, std::optional<int> channel,
-                              const std::function<bool(const ImageShape&)>& isMovie)
+ImageSeries ImageSeries::open(const std::vector<Input>& inputs, const std::string& dataset, const PlaneChoice& choice)
 {
-    std::vector<std::unique_ptr<ImageFile>> files;
-    files.reserve(inputs.size());
-    for (const Input& input : inputs) {
-        if (input.array) {
-            files.push_back(imagesOfArray(input.path, *input.array));
-            continue;
-        }
-        std::unique_ptr<ImageFile> file = openImageFile(input.path, dataset);
-        const bool holdsFrames = isMovie && isMovie(file->info().shape);
-        files.push_back(withoutZeroTail(std::move(file), holdsFrames));
-    }
-    return ImageSeries(oneChannelOf(std::move(files), channel));
+    return ImageSeries(withChosenPlanes({openImageFiles(inputs, dataset)}, choice));
 }
 
 ImageShape ImageSeries::shape() const
@@ -91,10 +102,10 @@ template <class Visit>
 void ImageSeries::forEachFile(IndexRange images, const Visit& visit) const
 {
     for (std::int64_t next = images.first; next < images.end();) {
-        const auto file = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, next) - m_ends.begin());
-        const std::int64_t start = m_ends.at(file) - m_files[file]->info().shape.count;
-        const std::int64_t count = std::min(images.end(), m_ends[file]) - next;
-        visit(file, IndexRange{next - start, count}, next - images.first);
+        const auto index = static_cast<std::size_t>(std::ranges::upper_bound(m_ends, next) - m_ends.begin());
+        const FileRun& run = m_runs.at(index);
+        const std::int64_t count = std::min(images.end(), m_ends[index]) - next;
+        visit(run.file, IndexRange{run.images.end() - (m_ends[index] - next), count}, next - images.first);
         next += count;
     }
 }
@@ -136,9 +147,13 @@ std::vector<Placement> ImageSeries::placements(IndexRange images) const
 
 void ImageSeries::preload(IndexRange images)
 {
-    forEachFile(images, [this](std::size_t file, IndexRange its, std::int64_t /*before*/) {
-        m_files[file] = preloaded(std::move(m_files[file]), its);
+    // A file's runs are in its own order, so those within a range follow each other in the file.
+    std::map<std::size_t, IndexRange> ranges;
+    forEachFile(images, [&ranges](std::size_t file, IndexRange its, std::int64_t /*before*/) {
+        ranges.try_emplace(file, IndexRange{its.first, 0}).first->second.count += its.count;
     });
+    for (const auto& [file, its] : ranges)
+        m_files[file] = preloaded(std::move(m_files[file]), its);
 }
 
 } // namespace warpfit

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/images/image_file.h"
+#include "core/io/images/plane_choice.h"
 
 #include <functional>
 
@@ -17,16 +17,19 @@ struct ChecksumPart {
 /// "xxh3-sum:" and 16 hexadecimal digits.
 [[nodiscard]] std::string checksumText(std::uint64_t sum);
 
+/// Opens each input with all its planes. Only images that `isMovie` accepts may be cut short by zeros.
+[[nodiscard]] std::vector<std::unique_ptr<ImageFile>> openImageFiles(const std::vector<Input>& inputs, const std::string& dataset,
+    const std::function<bool(const ImageShape&)>& isMovie = {});
+
 /// The images of one or more files, numbered on from file to file.
 class ImageSeries {
 public:
     /// Throws InputError if the files' images differ in size or type.
-    explicit ImageSeries(std::vector<std::unique_ptr<ImageFile>> files);
+    explicit ImageSeries(MovieFiles movie);
     explicit ImageSeries(std::unique_ptr<ImageFile> file);
-    /// Files with several channels need `channel`. Only images that `isMovie` accepts may be cut short by zeros.
+    /// Files with several channels, positions, or slices and times need a `choice`.
     [[nodiscard]] static ImageSeries open(const std::vector<Input>& inputs, const std::string& dataset,
-                                          std::optional<int> channel = {},
-                                          const std::function<bool(const ImageShape&)>& isMovie = {});
+                                          const PlaneChoice& choice = {});
 
     /// As the files store them.
     [[nodiscard]] const ImageShape& storedShape() const { return m_stored; }
@@ -48,7 +51,8 @@ private:
     void forEachFile(IndexRange images, const Visit& visit) const;
 
     std::vector<std::unique_ptr<ImageFile>> m_files;
-    std::vector<std::int64_t> m_ends; ///< the number of the image after each file's last
+    std::vector<FileRun> m_runs;
+    std::vector<std::int64_t> m_ends; ///< the number of the image after each run's last
     ImageShape m_stored;
 };
 

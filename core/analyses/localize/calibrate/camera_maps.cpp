@@ -117,8 +117,10 @@ Exposure measure(const ImageSeries& series, IndexRange frames, bool isLit, const
     if (frames.count < minFrames)
         throw InputError({file}, concat("it gives ", counted(frames.count, "frame"),
                                         ", but a pixel's variance needs at least ", minFrames, ", and better 1,000."));
-    const double saturation = spec.saturationAdu.value_or(largestSample(series.storedShape().type));
-    PixelSums sums(series.image(frames.first), isLit ? static_cast<float>(saturation) : infinity);
+    float saturation = infinity;
+    if (isLit)
+        saturation = static_cast<float>(spec.saturationAdu ? *spec.saturationAdu : saturationOf(series));
+    PixelSums sums(series.image(frames.first), saturation);
     context.progress().begin(isLit ? "Measuring lit frames" : "Measuring dark frames", "frames", frames.count);
     const auto atOnce = std::clamp<std::int64_t>((1 << 22) / static_cast<std::int64_t>(shape.pixels()), 1, 64);
     std::vector<std::uint64_t> checksums(series.files().size());
@@ -241,7 +243,7 @@ AnalysisOutput CameraCalibrationTask::run(RunContext& context) const
     const Stopwatch clock;
     context.dispatcher().stayOnHost("measuring a camera is bound by reading");
     std::vector<std::string> warnings;
-    const ImageSeries darkSeries = openSeries(m_spec.dark, m_spec.dark.input.resolve(), warnings);
+    const ImageSeries darkSeries = openSeries(m_spec.dark, m_spec.dark.input.resolve(), !m_spec.dark.input.isPlural, warnings);
     const ImageShape frame = darkSeries.shape();
     context.requireMemory(static_cast<double>(frame.pixels()) * 14 * sizeof(double),
                           concat("measuring frames of ", frame.sizeText(), " pixels"));
@@ -264,7 +266,7 @@ AnalysisOutput CameraCalibrationTask::run(RunContext& context) const
     GainFit fit(dark);
     bool hasLight = false;
     for (const Input& input : m_spec.lit ? m_spec.lit->resolve() : std::vector<Input>()) {
-        const ImageSeries series = openSeries(m_spec.dark, {input}, warnings);
+        const ImageSeries series = openSeries(m_spec.dark, {input}, !m_spec.lit->isPlural, warnings);
         if (series.shape().sizeText() != frame.sizeText())
             throw InputError({input.path.string()},
                              concat("its frames are ", series.shape().sizeText(), " pixels, but the dark ones are ",

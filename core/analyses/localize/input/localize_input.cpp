@@ -6,7 +6,6 @@
 #include "core/analyses/localize/settings/kernel_options.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
-#include "core/io/files/numbered_files.h"
 #include <algorithm>
 
 namespace warpfit::localize {
@@ -31,11 +30,6 @@ void checkSize(const LocalizeInput& input)
     }
 }
 
-bool isMovie(ImageKind kind, const ImageShape& shape)
-{
-    return kind == ImageKind::Auto ? looksLikeMovie(shape) : kind == ImageKind::Movie;
-}
-
 /// Only a movie can have been cut short by the end of an acquisition.
 void requireAllRegions(const ImageSeries& series)
 {
@@ -52,72 +46,32 @@ void requireAllRegions(const ImageSeries& series)
     }
 }
 
-/// Gives the camera the pixel size of the files' metadata, if the job gives none.
-void takePixelSize(CameraSpec& camera, const ImageSeries& series, std::vector<std::string>& warnings)
-{
-    if (camera.pixelNm)
-        return;
-    const std::string key = "camera.pixel_size_nm";
-    std::optional<double>& pixelNm = camera.pixelNm;
-    for (const ImageFileInfo& file : series.files()) {
-        if (pixelNm && file.pixelNm && *file.pixelNm != *pixelNm) {
-            throw InputError({file.path.string()},
-                             concat("its pixels are ", *file.pixelNm, " nm, but those of an earlier file are ",
-                                    *pixelNm, " nm. Give ", key, "."),
-                             key);
-        }
-        pixelNm = pixelNm ? pixelNm : file.pixelNm;
-    }
-    if (!pixelNm)
-        warnings.push_back(concat(key, " is not given, so pixels are taken to be ", camera.pixelSizeNm(), " nm."));
-}
-
-void warnOfRestOfSet(const std::filesystem::path& file, std::vector<std::string>& warnings)
-{
-    std::vector<std::filesystem::path> rest = restOfNumberedSet(file);
-    std::ranges::sort(rest, inNaturalOrder);
-    constexpr std::size_t maxNamed = 20;
-    std::vector<std::string> names(std::min(rest.size(), maxNamed));
-    for (std::size_t i = 0; i < names.size(); ++i)
-        names[i] = rest[i].filename().string();
-    if (!rest.empty()) {
-        warnings.push_back(concat(file.filename().string(),
-                                  " seems to be one of a numbered set. Not read: ", join(names, ", "),
-                                  rest.size() > maxNamed ? concat(" and ", rest.size() - maxNamed, " more") : "",
-                                  ". To read them as one movie, give input a list or a pattern with *."));
-    }
-}
-
 } // namespace
-
-bool looksLikeMovie(const ImageShape& shape)
-{
-    return std::max(shape.width, shape.height) > largestRegion;
-}
 
 LocalizeInput openInput(SpotSpec spec, const Performance& performance)
 {
     const Stopwatch clock;
     std::vector<std::string> warnings;
     std::vector<InputRecord> otherFiles;
-    const std::vector<Input> inputs = spec.images.input.resolve();
-    ImageSeries series = openSeries(spec.images, inputs, warnings);
-    if (inputs.size() == 1 && !inputs.front().array)
-        warnOfRestOfSet(inputs.front().path, warnings);
-    takePixelSize(spec.camera, series, warnings);
+    ImageSeries series = openSeries(spec.images, spec.images.input.resolve(), !spec.images.input.isPlural, warnings);
+    const bool holdsFrames = isMovie(spec.images.kind, series.storedShape());
+    if (!holdsFrames)
+        requireAllRegions(series);
+    if (!spec.camera.pixelNm)
+        spec.camera.pixelNm = pixelSizeOf(series);
+    if (!spec.camera.saturationAdu)
+        spec.camera.saturationAdu = saturationOf(series);
     if (spec.psf.calibration)
         spec.psf.astigmatism = readAstigmatism(*spec.psf.calibration, otherFiles);
     LocalizeInput input{.spec = spec, .series = std::move(series), .otherFiles = otherFiles, .warnings = warnings};
     const ImageShape& shape = input.series.storedShape();
     input.images = chosenImages(spec.images, shape.count, input.warnings);
-    input.isMovie = isMovie(spec.images.kind, shape);
+    input.isMovie = holdsFrames;
 
     SpotSetup& setup = input.setup;
     setup.detect = detectOptionsOf(spec);
     setup.detectThreshold = static_cast<float>(spec.detectThreshold);
     checkSize(input);
-    if (!input.isMovie)
-        requireAllRegions(input.series);
     performance.requireMemory(static_cast<double>(shape.pixels()) * 4 * sizeof(float),
                               concat("one image of ", shape.sizeText(), " pixels"),
                               {input.series.files().front().path.string()});
@@ -127,14 +81,6 @@ LocalizeInput openInput(SpotSpec spec, const Performance& performance)
     std::ranges::copy(cameraWarnings(input), std::back_inserter(input.warnings));
     input.openSeconds = clock.seconds();
     return input;
-}
-
-ImageSeries openSeries(const ImageSpec& spec, const std::vector<Input>& inputs, std::vector<std::string>& warnings)
-{
-    ImageSeries series = ImageSeries::open(inputs, spec.dataset, spec.channel, std::bind_front(isMovie, spec.kind));
-    for (const ImageFileInfo& file : series.files())
-        warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
-    return series;
 }
 
 IndexRange chosenImages(const ImageSpec& spec, std::int64_t count, std::vector<std::string>& warnings)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analyses/localize/input/movie_input.h"
 #include "core/analyses/localize/kernel/interface.h"
 #include "core/analyses/localize/settings/spot_spec.h"
 #include "core/engine/performance.h"
@@ -10,7 +11,7 @@ namespace warpfit::localize {
 
 /// A job's data, opened, and all that fitting them needs.
 struct LocalizeInput {
-    SpotSpec spec; ///< the job's, with the pixel size and the calibration that files give
+    SpotSpec spec; ///< the job's, with the pixel size, saturation and calibration that files give
     ImageSeries series;
     IndexRange images;
     bool isMovie = false;
@@ -18,17 +19,12 @@ struct LocalizeInput {
     std::vector<InputRecord> otherFiles; ///< the camera's maps and the calibration
     std::vector<std::string> warnings;
     double openSeconds = 0;
+    std::string pixelSizeProblem; ///< in a preview, why the pixel size is only assumed
 };
-
-/// Whether `data.kind: auto` takes such images for a movie.
-[[nodiscard]] bool looksLikeMovie(const ImageShape& shape);
 
 /// Throws InputError if the files cannot be read, or do not suit the settings.
 [[nodiscard]] LocalizeInput openInput(SpotSpec spec, const Performance& performance);
 
-/// Opens `inputs` with the job's dataset and channel. Throws InputError.
-[[nodiscard]] ImageSeries openSeries(const ImageSpec& spec, const std::vector<Input>& inputs,
-                                     std::vector<std::string>& warnings);
 /// The range that `data.frames` selects from `count` images. Throws InputError.
 [[nodiscard]] IndexRange chosenImages(const ImageSpec& spec, std::int64_t count, std::vector<std::string>& warnings);
 /// The records of the series' files. `checksums` is indexed by file number.

@@ -31,11 +31,23 @@ SpotBlock fitOnCpu(const LocalizeInput& input, IndexRange images, const std::sto
 
 std::optional<LocalizeInput> previewInput(const Settings& settings)
 {
-    const SpotSpec spec = spotSpecOf(settings);
+    SpotSpec spec = spotSpecOf(settings);
     if (earlierResultIn(spec.images.input))
         return std::nullopt;
-    return openInput(taskKindOf(settings) == TaskKind::CalibrateZ ? beadFittingSpec(spec) : spec,
-                     performanceOf(settings));
+    if (taskKindOf(settings) == TaskKind::CalibrateZ)
+        spec = beadFittingSpec(spec);
+    try {
+        return openInput(spec, performanceOf(settings));
+    } catch (const InputError& error) {
+        if (error.key() != pixelSizeKey || spec.camera.pixelNm)
+            throw;
+        // The frames can be shown while the job still lacks their scale.
+        spec.camera.pixelNm = spec.camera.pixelSizeNm();
+        LocalizeInput input = openInput(spec, performanceOf(settings));
+        if (taskKindOf(settings) != TaskKind::CalibrateCamera)
+            input.pixelSizeProblem = error.what();
+        return input;
+    }
 }
 
 ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const std::stop_token& stop)
@@ -191,6 +203,9 @@ LocalizeInput inputBehind(const Result& result)
             break;
         spec = spotSpecOf(localizeSettings(readJob(*earlier).yaml));
     }
+    // Results of version 0.1.0 may have been fitted with a default size.
+    if (const Json pixelNm = result.summary.at("result").value("pixel_size_nm", Json()); pixelNm.is_number())
+        spec.camera.pixelNm = pixelNm.get<double>();
     return openInput(std::move(spec), ambientPerformance());
 }
 

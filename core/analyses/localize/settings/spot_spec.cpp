@@ -19,6 +19,17 @@ std::optional<int> optionalInteger(const Settings& settings, const char* key)
     return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
 }
 
+PlaneChoice planeChoiceOf(const Settings& settings)
+{
+    const bool pagesAsFrames = settings.flag("data.pages_as_frames");
+    for (const char* key : {"data.channel", "data.position", "data.slice"}) {
+        if (pagesAsFrames && settings.has(key))
+            settings.fail(key, "chooses some pages, but data.pages_as_frames takes them all. Give only one.");
+    }
+    return {optionalInteger(settings, "data.channel"), optionalInteger(settings, "data.position"),
+            optionalInteger(settings, "data.slice"), pagesAsFrames};
+}
+
 PixelSpec pixelSpecAt(const Settings& settings, const std::string& key, double defaultValue)
 {
     if (!settings.has(key))
@@ -78,7 +89,7 @@ SpotSpec spotSpecOf(const Settings& settings)
     const auto bound = [&settings](const char* column) { return intervalAt(settings, concat("fit.bounds.", column)); };
     return {.images = {.input = settings.inputs("input"),
                        .dataset = settings.text("data.dataset"),
-                       .channel = optionalInteger(settings, "data.channel"),
+                       .planes = planeChoiceOf(settings),
                        .kind = settings.choice<ImageKind>("data.kind"),
                        .frames = intervalAt(settings, "data.frames")},
             .camera = cameraSpecOf(settings),

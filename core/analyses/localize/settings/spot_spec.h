@@ -3,6 +3,7 @@
 // What a job says of its images, its camera, and how spots are found and fitted.
 
 #include "core/analyses/localize/kernel/types.h"
+#include "core/io/images/plane_choice.h"
 #include "core/job/settings/settings.h"
 
 namespace warpfit::localize {
@@ -22,7 +23,7 @@ using GivenInterval = Located<std::optional<std::array<double, 2>>>;
 struct ImageSpec {
     InputList input;
     std::string dataset;
-    std::optional<int> channel;
+    PlaneChoice planes;
     ImageKind kind = ImageKind::Auto;
     GivenInterval frames; ///< the first, and the one after the last
 };
@@ -47,6 +48,7 @@ struct CameraSpec {
     std::array<int, 2> origin{};
     std::optional<double> saturationAdu;
 
+    /// Opened input always has a size. The 100 nm serves simulations, and previews of a job that still lacks one.
     [[nodiscard]] double pixelSizeNm() const { return pixelNm.value_or(100); }
 };
 
