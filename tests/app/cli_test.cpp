@@ -75,7 +75,7 @@ private Q_SLOTS:
     {
         const Workspace space;
         space.writeFloats("a.npy", {1, 3, 3}, std::vector<float>(9, 1));
-        space.run("{analysis: localize, input: a.npy}");
+        space.run("{analysis: localize, input: a.npy, camera: {pixel_size_nm: 100}}");
         space.writeFloats("a.npy", {1, 3, 3}, std::vector<float>(9, 2));
         VERIFY_CONTAINS(cli(space, "run out/result.h5 --output-dir again").err, "a.npy differs");
     }
@@ -162,7 +162,8 @@ private Q_SLOTS:
             SKIP_VISIBLY("needs a build without AddressSanitizer");
         const Workspace space;
         space.write("job.yaml", trial);
-        space.write("movie.yaml", "{analysis: localize, input: movie.npy, psf: {model: sigma}}");
+        space.write("movie.yaml",
+                    "{analysis: localize, input: movie.npy, camera: {pixel_size_nm: 100}, psf: {model: sigma}}");
         space.writeImages("movie.npy", localize::simulateMovie({1, 40, 40}, {}, localize::scatteredSpots(40, 2, 1000)));
         for (const QString job : {"job.yaml", "job.yaml --set model=binary --set n_sims=100", "movie.yaml"}) {
             const Ended ended = cli(space, "run --overwrite --output-dir out " + job, "qemu-x86_64 -cpu Nehalem");

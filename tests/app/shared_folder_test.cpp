@@ -25,10 +25,11 @@ public:
             "{analysis: power, n_sims: 4e6, type_one_error: false, design: {n_total: 100}, truth: {effect: ";
         const std::string decays = writeDecays(space, 3000, 40, 1);
         static_cast<void>(smallJob(space, "movie"));
-        const std::array texts{
-            power + "0.1}}", power + "0.4}}", fitJob(decays + ", model: exponential, predict: {x: [1, 2]}"),
-            concat("{analysis: transform, ", decays, ", steps: [median: {window: 21}]}"),
-            std::string("{analysis: localize, input: images.npy, render: {pixel_nm: 50}, export: thunderstorm}")};
+        const std::array texts{power + "0.1}}", power + "0.4}}",
+                               fitJob(decays + ", model: exponential, predict: {x: [1, 2]}"),
+                               concat("{analysis: transform, ", decays, ", steps: [median: {window: 21}]}"),
+                               std::string("{analysis: localize, input: images.npy, camera: {pixel_size_nm: 100}, "
+                                           "render: {pixel_nm: 50}, export: thunderstorm}")};
         for (std::size_t job = 0; job < names.size(); ++job) {
             space.write(concat(names[job], ".yaml"), texts[job]);
             const Stopwatch clock;

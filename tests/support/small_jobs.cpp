@@ -17,7 +17,7 @@ std::string spotJob(const Workspace& space, const std::string& kind, std::uint64
     if (kind == "late movie")
         std::fill_n(images.samples.begin(), 30 * images.shape.imageBytes(), std::byte{0});
     space.writeImages("images.npy", images);
-    return "{analysis: localize, input: images.npy}";
+    return "{analysis: localize, input: images.npy, camera: {pixel_size_nm: 100}}";
 }
 
 } // namespace

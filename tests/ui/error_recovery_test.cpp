@@ -189,7 +189,7 @@ private Q_SLOTS:
     {
         WindowDriver user;
         user.space.writeImages("rois.npy", localize::simulateRegions({300, 9, 9}, {}, {}));
-        user.space.write("spots.yaml", "analysis: localize\ninput: rois.npy\n");
+        user.space.write("spots.yaml", "analysis: localize\ninput: rois.npy\ncamera: {pixel_size_nm: 100}\n");
         user.window.open({user.space.path("spots.yaml").c_str()});
         user.trigger("run");
         user.waitForTask(0, "done");

@@ -212,7 +212,7 @@ private Q_SLOTS:
     {
         WindowDriver user;
         user.space.writeImages("rois.npy", localize::simulateRegions({300, 9, 9}, {}, {}));
-        user.space.run("{analysis: localize, input: rois.npy}");
+        user.space.run("{analysis: localize, input: rois.npy, camera: {pixel_size_nm: 100}}");
         std::filesystem::remove(user.space.path("rois.npy"));
         user.window.open({user.space.path("out/result.h5").c_str()});
         user.find<QComboBox>("plotChoice");

@@ -104,8 +104,8 @@ private Q_SLOTS:
         WindowDriver user;
         user.space.writeImages("movie.npy",
                                simulateMovie({200, 128, 128, SampleType::U16}, {}, blinkingFilaments(128, {})));
-        open(user,
-             concat("analysis: localize\ninput: [", join(std::vector<std::string>(500, "movie.npy"), ", "), "]\n"));
+        open(user, concat("analysis: localize\ncamera: {pixel_size_nm: 100}\ninput: [",
+                          join(std::vector<std::string>(500, "movie.npy"), ", "), "]\n"));
         user.waitForText("Frame 0 (of 100,000)");
         user.trigger("run");
         QTRY_VERIFY(user.find<ui::PlotWidget>("live").view().contains(QRectF(0.1, 0.1, 12.6, 12.6)));

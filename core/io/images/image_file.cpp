@@ -170,7 +170,8 @@ bool isCameraFile(const std::filesystem::path& path)
     return format == FileFormat::Tiff || isNd2(path) || unreadFormatOf(path) || isRawMovie(path, format);
 }
 
-std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, const std::string& dataset, OmeCompanions* companions)
+std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, const std::string& dataset,
+                                         OmeCompanions* companions)
 {
     const FileFormat format = sniffFormat(path);
     if (format == FileFormat::Hdf5)

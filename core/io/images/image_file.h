@@ -80,8 +80,8 @@ enum class FileFormat : std::uint8_t { Npy, Hdf5, Tiff, Text, Unknown };
 
 /// Opens a .npy, HDF5, TIFF, ND2 or Picasso raw file. `dataset` chooses among an HDF5 file's stacks. The files of a
 /// series may share `companions`.
-[[nodiscard]] std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path,
-                                                       const std::string& dataset = {}, OmeCompanions* companions = nullptr);
+[[nodiscard]] std::unique_ptr<ImageFile>
+openImageFile(const std::filesystem::path& path, const std::string& dataset = {}, OmeCompanions* companions = nullptr);
 
 /// For a file that ends in the zeros of a broken copy, gives a movie's whole frames with a warning, and throws
 /// InputError for other images. Any other file is given back as it is.

@@ -27,7 +27,7 @@ std::string checksumText(std::uint64_t sum)
 }
 
 std::vector<std::unique_ptr<ImageFile>> openImageFiles(const std::vector<Input>& inputs, const std::string& dataset,
-    const std::function<bool(const ImageShape&)>& isMovie)
+                                                       const std::function<bool(const ImageShape&)>& isMovie)
 {
     std::vector<std::unique_ptr<ImageFile>> files;
     files.reserve(inputs.size());

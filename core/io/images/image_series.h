@@ -18,8 +18,9 @@ struct ChecksumPart {
 [[nodiscard]] std::string checksumText(std::uint64_t sum);
 
 /// Opens each input with all its planes. Only images that `isMovie` accepts may be cut short by zeros.
-[[nodiscard]] std::vector<std::unique_ptr<ImageFile>> openImageFiles(const std::vector<Input>& inputs, const std::string& dataset,
-    const std::function<bool(const ImageShape&)>& isMovie = {});
+[[nodiscard]] std::vector<std::unique_ptr<ImageFile>>
+openImageFiles(const std::vector<Input>& inputs, const std::string& dataset,
+               const std::function<bool(const ImageShape&)>& isMovie = {});
 
 /// The images of one or more files, numbered on from file to file.
 class ImageSeries {

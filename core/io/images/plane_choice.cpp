@@ -152,7 +152,8 @@ std::optional<std::int32_t> numberChosen(std::span<const FilePlanes> files, Plan
 {
     const std::vector<std::int32_t> numbers = numbersAlong(files, along.axis);
     const std::int64_t first = !numbers.empty() && isDeclared(files, along.axis) ? numbers.front() : 0;
-    const std::int64_t last = numbers.empty() || !isDeclared(files, along.axis) ? std::ssize(numbers) - 1 : numbers.back();
+    const std::int64_t last =
+        numbers.empty() || !isDeclared(files, along.axis) ? std::ssize(numbers) - 1 : numbers.back();
     const std::string held = numbers.size() <= 1 ? concat("it has one ", along.noun, ", ", first)
                                                  : concat("its images are of ", along.noun, "s ", first, " to ", last);
     throw InputError(files.front().place,
@@ -306,9 +307,10 @@ MovieFiles withChosenPlanes(MovieFiles movie, const PlaneChoice& choice)
     if (choice.pagesAsFrames)
         return movie;
     if (const ImageFileInfo* file = firstAmbiguous(movie)) {
-        throw InputError({file->path.string()},
-                         concat(file->layout->ambiguity, " If every page is a frame, set data.pages_as_frames to true."),
-                         "data.pages_as_frames");
+        throw InputError(
+            {file->path.string()},
+            concat(file->layout->ambiguity, " If every page is a frame, set data.pages_as_frames to true."),
+            "data.pages_as_frames");
     }
     std::vector<FilePlanes> planes = planesOf(movie);
     keepChosen(planes, choice);
@@ -355,8 +357,9 @@ MovieAxes axesOf(const MovieFiles& movie)
             continue;
         const std::vector<std::int32_t> numbers = numbersAlong(files, along.axis);
         const std::int32_t number = first->images.front().plane[along.axis];
-        axes.firstChoice.*along.number =
-            isDeclared(files, along.axis) ? number : static_cast<int>(std::ranges::find(numbers, number) - numbers.begin());
+        axes.firstChoice.*along.number = isDeclared(files, along.axis)
+                                             ? number
+                                             : static_cast<int>(std::ranges::find(numbers, number) - numbers.begin());
     }
     return axes;
 }

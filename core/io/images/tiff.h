@@ -7,7 +7,8 @@ namespace warpfit {
 
 /// A greyscale TIFF or BigTIFF or a MetaMorph STK, in strips or tiles, with any compression that libtiff has.
 /// A movie that was cut short gives its complete frames and a warning.
-[[nodiscard]] std::unique_ptr<ImageFile> openTiff(const std::filesystem::path& path, OmeCompanions* companions = nullptr);
+[[nodiscard]] std::unique_ptr<ImageFile> openTiff(const std::filesystem::path& path,
+                                                  OmeCompanions* companions = nullptr);
 
 /// Writes a page for each image, with the scale where ImageJ looks for it.
 void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::byte> samples, double pixelNm);

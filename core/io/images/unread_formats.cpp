@@ -40,7 +40,8 @@ std::optional<std::string_view> unreadFormatOf(const std::filesystem::path& path
     // Other programs write text with some of these endings.
     const bool isBinary = head.find("\0\0"sv) != std::string::npos;
     for (const UnreadFormat& format : unreadFormats) {
-        if (format.magicOffset < head.size() && std::string_view(head).substr(format.magicOffset).starts_with(format.magic))
+        if (format.magicOffset < head.size() &&
+            std::string_view(head).substr(format.magicOffset).starts_with(format.magic))
             return format.name;
     }
     // The length of a LIF file's first block stands between its two marks.

@@ -72,9 +72,9 @@ void writeHdf5(const std::filesystem::path& path, const std::function<void(hid_t
 }
 
 /// The page that each frame of the files' channel is, as one text.
-std::string pagesOf(const std::vector<Input>& paths, std::optional<int> channel)
+std::string pagesOf(const std::vector<Input>& paths, std::optional<int> channel, std::optional<int> slice = {})
 {
-    const ImageSeries series = ImageSeries::open(paths, "", channel);
+    const ImageSeries series = ImageSeries::open(paths, "", {.channel = channel, .slice = slice});
     std::string pages;
     for (std::int64_t frame = 0; frame < series.shape().count; ++frame)
         pages += concat(series.image(frame).front() / 1000);
@@ -218,17 +218,19 @@ private Q_SLOTS:
         const Workspace space;
         const std::filesystem::path a = space.path("a.tif");
         const std::string sizes = R"(SizeC="2" SizeZ="2" SizeT="2" )";
+        // The pages of channel 1 in slice 0, and then those in slice 1.
         for (const auto& [description, pages] :
-             {std::pair<std::string, const char*>{"ImageJ=1.53\nimages=8\nchannels=2\nslices=4\n", "1357"},
-              {omeXml(sizes + R"(DimensionOrder="XYCZT")"), "1357"},
-              {omeXml(sizes + R"(DimensionOrder="XYZCT")", R"(<TiffData IFD="0" PlaneCount="8"/>)"), "2367"},
+             {std::pair<std::string, const char*>{"ImageJ=1.53\nimages=8\nchannels=2\nslices=2\nframes=2\n", "1537"},
+              {omeXml(sizes + R"(DimensionOrder="XYCZT")"), "1537"},
+              {omeXml(sizes + R"(DimensionOrder="XYZCT")", R"(<TiffData IFD="0" PlaneCount="8"/>)"), "2637"},
               {omeXml(sizes + R"(DimensionOrder="XYTZC")", "<TiffData/>"), "4567"},
               {omeXml(sizes + R"(DimensionOrder="XYTZC")",
                       R"(<TiffData FirstC="1" PlaneCount="4"/><TiffData IFD="4" PlaneCount="4"/>)"),
                "0123"},
-              {R"({"shape": [2, 2, 2, 20, 40], "axes": "TCZYX"})", "2367"}}) {
+              {R"({"shape": [2, 2, 2, 20, 40], "axes": "TCZYX"})", "2637"}}) {
             writeWithLibtiff(a, {.pages = 8, .description = description});
-            QCOMPARE(pagesOf({a}, 1), pages);
+            QCOMPARE(pagesOf({a}, 1, 0) + pagesOf({a}, 1, 1), pages);
+            VERIFY_CONTAINS(errorOf([&] { pagesOf({a}, 1); }), "data.slice");
             QVERIFY(openImageFile(a)->info().warnings.empty());
             VERIFY_CONTAINS(errorOf([&] { pagesOf({a}, 2); }), "data.channel is 2");
             VERIFY_CONTAINS(errorOf([&] { pagesOf({a}, {}); }), "data.channel");
@@ -274,7 +276,7 @@ private Q_SLOTS:
                                               {omeXml(R"(PhysicalSizeX="0")"), 0},
                                               {"", 0}}) {
             writeWithLibtiff(space.path("a.tif"), {.description = description, .pixelsPerUnit = 1 / 0.108F});
-            QCOMPARE(openImageFile(space.path("a.tif"))->info().pixelNm.value_or(0), nm);
+            QCOMPARE(openImageFile(space.path("a.tif"))->info().camera.pixelNm.value_or(0), nm);
         }
     }
 

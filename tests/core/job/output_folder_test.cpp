@@ -21,7 +21,7 @@ std::pair<std::string, std::string> jobWriting(const Workspace& space, const std
     const std::string decays = writeDecays(space, 2, 20, 1);
     static_cast<void>(smallJob(space, "movie"));
     const std::map<std::string, std::string> jobs{
-        {"render.tif", "{analysis: localize, input: images.npy, render: {pixel_nm: 50}}"},
+        {"render.tif", "{analysis: localize, input: images.npy, camera: {pixel_size_nm: 100}, render: {pixel_nm: 50}}"},
         {"bands.csv", fitJob(decays + ", model: exponential, predict: {x: [1, 2]}")},
         {"points.csv", concat("{analysis: transform, ", decays, "}")},
         {"looks.csv", briefTrial}};

@@ -21,7 +21,8 @@ std::string addMaps(const Workspace& space, Optics& optics, int side)
     space.writeFloats("offset.npy", {1, side, side}, camera.offsetMap);
     space.writeFloats("gain.npy", {1, side, side}, camera.gainMap);
     space.writeFloats("noise.npy", {1, side, side}, noise);
-    return "camera: {offset_adu: offset.npy, electrons_per_adu: gain.npy, read_noise_e: noise.npy}\n";
+    return "camera: {pixel_size_nm: 100, offset_adu: offset.npy, electrons_per_adu: gain.npy, read_noise_e: "
+           "noise.npy}\n";
 }
 
 class SpotsTest : public GpuTestBase {
@@ -49,8 +50,7 @@ private Q_SLOTS:
         const Workspace space(makeWorkbench());
         std::string job = concat("analysis: localize\ninput: rois.h5\npsf: {model: ", psf.toStdString(), "}\n");
         Optics optics{.psf = psfOf(spotSpecOf(localizeSettings(job))), .seed = freshSeed()};
-        if (withMaps)
-            job += addMaps(space, optics, 64);
+        job += withMaps ? addMaps(space, optics, 64) : "camera: {pixel_size_nm: 100}\n";
         space.writeImages("rois.h5",
                           simulateRegions({sized(1100, 5003), side, side, withMaps ? SampleType::U16 : SampleType::F32},
                                           optics, {.photons = 2000, .depthNm = 400, .fieldPx = 64}));
@@ -79,9 +79,11 @@ private Q_SLOTS:
     {
         const Workspace space(makeWorkbench());
         space.writeImages("rois.npy", simulateRegions({8, 11, 11, SampleType::F32}, {}, {.photons = 2000}));
-        space.run("{analysis: localize, input: rois.npy}", {onGpu}); // which proves the kernel, as the next cannot
+        space.run("{analysis: localize, input: rois.npy, camera: {pixel_size_nm: 100}}",
+                  {onGpu}); // which proves the kernel, as the next cannot
         space.writeImages("rois.npy", simulateRegions({6, 25, 25, SampleType::F32}, {}, {.photons = 5}));
-        const std::string job = "{analysis: localize, input: rois.npy, fit: {max_iterations: 1000, tolerance: 1e-9}}";
+        const std::string job = "{analysis: localize, input: rois.npy, camera: {pixel_size_nm: 100}, fit: "
+                                "{max_iterations: 1000, tolerance: 1e-9}}";
         const Result result = space.run(job, {onGpu});
         VERIFY_CONTAINS(warningsOf(result), "so the CPU computed those");
         QCOMPARE(shareOfSpotsAlike(space.run(job, {onCpu}).table, result.table), 1.0);

@@ -243,7 +243,8 @@ AnalysisOutput CameraCalibrationTask::run(RunContext& context) const
     const Stopwatch clock;
     context.dispatcher().stayOnHost("measuring a camera is bound by reading");
     std::vector<std::string> warnings;
-    const ImageSeries darkSeries = openSeries(m_spec.dark, m_spec.dark.input.resolve(), !m_spec.dark.input.isPlural, warnings);
+    const ImageSeries darkSeries =
+        openSeries(m_spec.dark, m_spec.dark.input.resolve(), !m_spec.dark.input.isPlural, warnings);
     const ImageShape frame = darkSeries.shape();
     context.requireMemory(static_cast<double>(frame.pixels()) * 14 * sizeof(double),
                           concat("measuring frames of ", frame.sizeText(), " pixels"));

@@ -15,8 +15,9 @@ void warnOfRestOfSet(const std::filesystem::path& file, std::vector<std::string>
     std::vector<std::filesystem::path> rest = restOfNumberedSet(file);
     std::ranges::sort(rest, inNaturalOrder);
     if (!rest.empty()) {
-        warnings.push_back(concat(file.filename().string(), " seems to be one of a numbered set. Not read: ",
-                                  someFileNames(rest), ". To read them as one movie, give input a list or a pattern with *."));
+        warnings.push_back(concat(file.filename().string(),
+                                  " seems to be one of a numbered set. Not read: ", someFileNames(rest),
+                                  ". To read them as one movie, give input a list or a pattern with *."));
     }
 }
 
@@ -26,7 +27,8 @@ MovieFiles openMovieFiles(const ImageSpec& spec, std::vector<Input> inputs, bool
     bool isSplit = false;
     if (isNamedAlone && inputs.size() == 1 && !inputs.front().array) {
         const std::filesystem::path named = inputs.front().path;
-        const std::vector<std::filesystem::path> parts = filesOfMovie(named, spec.planes.position.has_value(), warnings);
+        const std::vector<std::filesystem::path> parts =
+            filesOfMovie(named, spec.planes.position.has_value(), warnings);
         inputs.assign(parts.begin(), parts.end());
         isSplit = parts.size() > 1;
         if (!isSplit)
@@ -70,7 +72,8 @@ double pixelSizeOf(const ImageSeries& series)
             throw refusal(file, file.camera.pixelFault);
         constexpr double rounding = 1e-4; // of a size that is stored as a resolution
         if (pixelNm && its && std::abs(*its / *pixelNm - 1) > rounding)
-            throw refusal(file, concat("its pixels are ", *its, " nm, but those of an earlier file are ", *pixelNm, " nm"));
+            throw refusal(file,
+                          concat("its pixels are ", *its, " nm, but those of an earlier file are ", *pixelNm, " nm"));
         pixelNm = pixelNm ? pixelNm : its;
     }
     if (!pixelNm)
@@ -102,13 +105,15 @@ Json movieFacts(const std::filesystem::path& file, const Json& datasets)
     const MovieAxes axes = axesOf(movie);
     for (const auto& part : movie.files) {
         if (const ImageFileInfo& info = part->info(); info.layout && !info.layout->ambiguity.empty())
-            warnings.push_back(concat(info.path.string(), ": ", info.layout->ambiguity, " A job needs data.pages_as_frames."));
+            warnings.push_back(
+                concat(info.path.string(), ": ", info.layout->ambiguity, " A job needs data.pages_as_frames."));
     }
     const ImageSeries series(withChosenPlanes(std::move(movie), axes.firstChoice));
     const ImageShape& shape = series.storedShape();
     const ImageFileInfo info = series.files().front();
     if (!info.camera.pixelFault.empty())
-        warnings.push_back(concat(info.path.string(), ": ", info.camera.pixelFault, ". A job needs ", pixelSizeKey, "."));
+        warnings.push_back(
+            concat(info.path.string(), ": ", info.camera.pixelFault, ". A job needs ", pixelSizeKey, "."));
     Json facts{{"format", info.format},
                {"read_as", looksLikeMovie(shape) ? "movie" : "rois"},
                {"frames", shape.count},

@@ -1,6 +1,7 @@
 #pragma once
 
-// Opens a job's images as one movie, and takes the camera's defaults from their metadata. Every failure is an InputError.
+// Opens a job's images as one movie, and takes the camera's defaults from their metadata. Every failure is an
+// InputError.
 
 #include "core/analyses/localize/settings/spot_spec.h"
 #include "core/io/data/json.h"

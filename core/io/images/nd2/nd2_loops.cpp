@@ -55,7 +55,8 @@ PlaneLayout layoutOfExperiment(const Nd2Record& experiment, std::int64_t images,
         else if (turns > 0 && (type == nd2Positions || type == nd2Slices))
             layout.loops.push_back({type == nd2Slices ? PlaneAxis::Slice : PlaneAxis::Position, turns});
         else if (turns > 1 && type != nd2Channels)
-            layout.ambiguity = concat("its experiment has a loop of type ", type, ", which is not over times, positions or slices.");
+            layout.ambiguity =
+                concat("its experiment has a loop of type ", type, ", which is not over times, positions or slices.");
         const std::vector<Nd2Record>& inner = (*loop)["ppNextLevelEx"].members;
         loop = inner.empty() ? nullptr : &inner.front();
     }

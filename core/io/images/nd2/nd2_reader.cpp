@@ -39,7 +39,8 @@ std::optional<Nd2Chunk> nd2ChunkAt(const InputFile& file, std::uint64_t offset)
         return std::nullopt;
     const std::string bytes = nd2BytesAt(file, {offset, headerBytes});
     const std::string_view header = bytes;
-    const Nd2Chunk chunk{offset + headerBytes + littleEndianNumber(header.substr(4, 4)), littleEndianNumber(header.substr(8))};
+    const Nd2Chunk chunk{offset + headerBytes + littleEndianNumber(header.substr(4, 4)),
+                         littleEndianNumber(header.substr(8))};
     const bool isWhole = chunk.offset <= file.size() && chunk.size <= file.size() - chunk.offset;
     return header.starts_with(nd2Magic) && isWhole ? std::optional(chunk) : std::nullopt;
 }
@@ -53,7 +54,8 @@ struct Nd2Map {
 /// The map lists a name that ends in '!', an offset and a size for each chunk. It is empty if the file has none.
 Nd2Map readNd2Map(const InputFile& file, const Place& place)
 {
-    const auto chunk = file.size() < 8 ? std::nullopt : nd2ChunkAt(file, littleEndianNumber(nd2BytesAt(file, {file.size() - 8, 8})));
+    const auto chunk =
+        file.size() < 8 ? std::nullopt : nd2ChunkAt(file, littleEndianNumber(nd2BytesAt(file, {file.size() - 8, 8})));
     constexpr std::uint64_t maxMapBytes = 1 << 28;
     if (chunk && chunk->size > maxMapBytes)
         throw InputError(place, concat("its list of chunks is beyond the limit of ", byteSize(maxMapBytes), "."));
@@ -88,7 +90,8 @@ Nd2Record readNd2Metadata(const InputFile& file, const Nd2Map& map, const std::s
     if (!chunk)
         throw InputError(place, concat("the chunk ", name, " of this ND2 file is damaged."));
     if (chunk->size > maxNd2MetadataBytes)
-        throw InputError(place, concat("its ND2 metadata are beyond the limit of ", byteSize(maxNd2MetadataBytes), "."));
+        throw InputError(place,
+                         concat("its ND2 metadata are beyond the limit of ", byteSize(maxNd2MetadataBytes), "."));
     return parseNd2Records(nd2BytesAt(file, *chunk), place);
 }
 
@@ -104,8 +107,9 @@ public:
         if (hasVersion("Ver1.") || hasVersion("Ver2.") || (!hasVersion("Ver3.") && map.metadata.empty()))
             refuseUnreadFormat(path, "pre-version-3 Nikon ND2");
         if (!map.metadata.contains("ImageAttributesLV")) {
-            throw InputError(place(), "this ND2 file does not end in a list of its chunks that includes the images' "
-                                      "size. It may have been cut short. Copy it again, or repair it with NIS-Elements.");
+            throw InputError(place(),
+                             "this ND2 file does not end in a list of its chunks that includes the images' "
+                             "size. It may have been cut short. Copy it again, or repair it with NIS-Elements.");
         }
         const Nd2Record attributes = readNd2Metadata(file, map, "ImageAttributesLV", place());
         readAttributes(attributes);
@@ -116,8 +120,8 @@ public:
             throw InputError(place(), "this ND2 file holds no images.");
         static_cast<void>(pixelsOf(file, 0));
         m_info.shape.count = std::ssize(m_images) * m_channels;
-        m_info.layout = std::make_shared<const PlaneLayout>(
-            layoutOfExperiment(readNd2Metadata(file, map, "ImageMetadataLV", place()), std::ssize(m_images), m_channels));
+        m_info.layout = std::make_shared<const PlaneLayout>(layoutOfExperiment(
+            readNd2Metadata(file, map, "ImageMetadataLV", place()), std::ssize(m_images), m_channels));
         if (const Nd2Record picture = readNd2Metadata(file, map, "ImageMetadataSeqLV|0", place());
             picture["bCalibrated"].number != 0) {
             const double widthNm = 1000 * picture["dCalibration"].number;
@@ -209,7 +213,8 @@ private:
         const int status = uncompress(reinterpret_cast<Bytef*>(out.data()), &length,
                                       reinterpret_cast<const Bytef*>(deflated.data()), deflated.size());
         if (status != Z_OK || length != out.size())
-            throw InputError(place(), concat("image ", image, " is damaged: it does not inflate to ", out.size(), " bytes."));
+            throw InputError(place(),
+                             concat("image ", image, " is damaged: it does not inflate to ", out.size(), " bytes."));
     }
 
     /// The channels of a pixel are stored side by side, and rows may be padded.

@@ -9,7 +9,19 @@
 namespace warpfit {
 namespace {
 
-enum class Nd2Type : std::uint8_t { Flag = 1, Int32, Uint32, Int64, Uint64, Real, Pointer, Text, Bytes, Group = 11, Deflated = 76 };
+enum class Nd2Type : std::uint8_t {
+    Flag = 1,
+    Int32,
+    Uint32,
+    Int64,
+    Uint64,
+    Real,
+    Pointer,
+    Text,
+    Bytes,
+    Group = 11,
+    Deflated = 76
+};
 
 class Nd2RecordParser {
 public:
@@ -64,7 +76,10 @@ private:
         return taken;
     }
 
-    std::uint64_t number(std::string_view& rest, std::size_t size) const { return littleEndianNumber(bytes(rest, size)); }
+    std::uint64_t number(std::string_view& rest, std::size_t size) const
+    {
+        return littleEndianNumber(bytes(rest, size));
+    }
 
     double takeNumber(std::string_view& rest, Nd2Type type) const
     {
@@ -106,7 +121,8 @@ private:
             if (status != Z_BUF_ERROR)
                 refuse();
             if (room >= m_inflatableBytes)
-                throw InputError(m_file, concat("its ND2 metadata inflate beyond the limit of ", byteSize(maxNd2MetadataBytes), "."));
+                throw InputError(m_file, concat("its ND2 metadata inflate beyond the limit of ",
+                                                byteSize(maxNd2MetadataBytes), "."));
         }
     }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The trees of typed records that hold an ND2 file's metadata. A record is a byte for its type, a byte for the length of
-// its name in UTF-16 units, the name, and a value. All numbers are little-endian.
+// The trees of typed records that hold an ND2 file's metadata. A record is a byte for its type, a byte for the length
+// of its name in UTF-16 units, the name, and a value. All numbers are little-endian.
 
 #include "core/base/errors.h"
 

@@ -36,7 +36,8 @@ CameraMetadata stkCamera(TiffStructure& tiff, const TiffDirectory& first)
     const std::string_view unit = tiff.bytesAt(std::uint64_t{settings[Unit]} + 4, unitLength);
     if (const std::optional<double> unitNm = nanometresIn(unit.substr(0, unit.find('\0')))) {
         const double width = stkFractionAt(tiff, settings[Width]);
-        camera.setPixelSize(*unitNm * width, *unitNm * (settings[Height] ? stkFractionAt(tiff, settings[Height]) : width));
+        camera.setPixelSize(*unitNm * width,
+                            *unitNm * (settings[Height] ? stkFractionAt(tiff, settings[Height]) : width));
     }
     return camera;
 }

@@ -103,8 +103,8 @@ public:
                 requireConstant(name, value);
         }
         if (!axes.text("row").empty() || !axes.text("column").empty()) { // of a tile in a grid
-            plane[PlaneAxis::Position] =
-                numberOfName(concat("position", axes.text("position"), ",", axes.text("row"), ",", axes.text("column")));
+            plane[PlaneAxis::Position] = numberOfName(
+                concat("position", axes.text("position"), ",", axes.text("row"), ",", axes.text("column")));
         }
         return plane;
     }
@@ -208,13 +208,15 @@ void inferPlanes(PlaneLayout& layout, const std::vector<std::size_t>& untold)
             positionShift = page == 0 ? layout.planes[page][PlaneAxis::Position] : 0;
         expected[PlaneAxis::Position] = asPlaneNumber(std::int64_t{expected[PlaneAxis::Position]} + *positionShift);
         if (expected != layout.planes[page]) {
-            layout.ambiguity = concat("Micro-Manager's metadata do not give the channel and time of page ", untold.front(), ".");
+            layout.ambiguity =
+                concat("Micro-Manager's metadata do not give the channel and time of page ", untold.front(), ".");
             return;
         }
     }
     for (const std::size_t page : untold) {
         Plane& plane = layout.planes[page] = planeAt(layout.loops, static_cast<std::int64_t>(page));
-        plane[PlaneAxis::Position] = asPlaneNumber(std::int64_t{plane[PlaneAxis::Position]} + positionShift.value_or(0));
+        plane[PlaneAxis::Position] =
+            asPlaneNumber(std::int64_t{plane[PlaneAxis::Position]} + positionShift.value_or(0));
     }
 }
 
@@ -239,7 +241,8 @@ std::optional<MicroManagerMetadata> readMicroManager(TiffStructure& tiff, const 
     const std::vector<std::size_t> untold = listPlanes(tiff, pages, found.isNdTiff, layout);
     found.listsEveryPage = untold.empty();
     if (found.isNdTiff && !untold.empty()) {
-        layout.ambiguity = concat("page ", untold.front(), " of this NDTiff file has no Axes to give its channel and time.");
+        layout.ambiguity =
+            concat("page ", untold.front(), " of this NDTiff file has no Axes to give its channel and time.");
     } else if (untold.size() == layout.planes.size()) {
         if (layout.loops.empty())
             return found;

@@ -1,8 +1,8 @@
 #pragma once
 
-// Micro-Manager's two kinds of TIFF: the image stack (MMStack) and NDTiff. Both have a summary in JSON after the header,
-// and JSON for each page in tag 51123. A stack also has an index map. All of these are written as the acquisition goes,
-// so they outlast a crash, and none depends on the file's name.
+// Micro-Manager's two kinds of TIFF: the image stack (MMStack) and NDTiff. Both have a summary in JSON after the
+// header, and JSON for each page in tag 51123. A stack also has an index map. All of these are written as the
+// acquisition goes, so they outlast a crash, and none depends on the file's name.
 
 #include "core/io/images/tiff/tiff_description.h"
 

@@ -101,8 +101,8 @@ void placeBlocks(TiffDescription& found, const OmeXml& xml, const std::vector<Om
     }
 }
 
-/// A list that was never finished is completed by the DimensionOrder, if its pages follow that. Otherwise the pages that
-/// it lacks are no part of any image.
+/// A list that was never finished is completed by the DimensionOrder, if its pages follow that. Otherwise the pages
+/// that it lacks are no part of any image.
 void settleUnlistedPages(TiffDescription& found, const OmeXml& xml, const std::filesystem::path& file)
 {
     std::vector<Plane>& planes = found.layout->planes;
@@ -161,7 +161,8 @@ TiffDescription describeOme(const DescribedPage& page, const TiffPages& pages, O
 {
     const std::shared_ptr<const OmeXml> own = parseOmeXml(page.text);
     if (!own)
-        return {.warnings = {concat("The OME metadata of ", page.file.string(), " are broken, so each page is a frame.")}};
+        return {
+            .warnings = {concat("The OME metadata of ", page.file.string(), " are broken, so each page is a frame.")}};
     TiffDescription found{.format = "OME-TIFF"};
     OmeMember member = memberOfSet(page.file, own, companions);
     if (!member.xml) {

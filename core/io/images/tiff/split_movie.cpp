@@ -80,12 +80,13 @@ std::vector<std::filesystem::path> filesOfMovie(const std::filesystem::path& fil
     }
     const std::string name = file.filename().string();
     if (files.size() > 1) {
-        warnings.push_back(concat(name, " is one of the ", files.size(), " files of a split movie, which are all read: ",
-                                  someFileNames(files), ". To read it alone, give input as a list."));
+        warnings.push_back(concat(name, " is one of the ", files.size(),
+                                  " files of a split movie, which are all read: ", someFileNames(files),
+                                  ". To read it alone, give input as a list."));
     }
     if (!missing.empty())
-        warnings.push_back(concat(name, " is part of a split movie, of which these files are missing: ",
-                                  someFileNames(missing), "."));
+        warnings.push_back(
+            concat(name, " is part of a split movie, of which these files are missing: ", someFileNames(missing), "."));
     return files.empty() ? std::vector{file} : files;
 }
 

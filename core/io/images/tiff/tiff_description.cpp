@@ -70,7 +70,8 @@ TiffDescription describeTexts(TiffStructure& tiff, const TiffDirectory& first, c
     }
     all.resize(2);
     const auto tellsPlanes = [](const TiffDescription& one) { return one.layout && one.layout->ambiguity.empty(); };
-    if (all[0].format == "TIFF" && !all[0].layout ? all[1].format != "TIFF" : !tellsPlanes(all[0]) && tellsPlanes(all[1]))
+    if (all[0].format == "TIFF" && !all[0].layout ? all[1].format != "TIFF"
+                                                  : !tellsPlanes(all[0]) && tellsPlanes(all[1]))
         std::swap(all[0], all[1]);
     all[0].camera.completeWith(all[1].camera);
     return std::move(all[0]);

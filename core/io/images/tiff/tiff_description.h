@@ -40,7 +40,8 @@ struct DescribedPage {
 };
 
 /// Reads ImageJ's text, OME's XML, or the JSON of Python's tifffile. Throws InputError.
-[[nodiscard]] TiffDescription describeText(const DescribedPage& page, const TiffPages& pages, OmeCompanions& companions);
+[[nodiscard]] TiffDescription describeText(const DescribedPage& page, const TiffPages& pages,
+                                           OmeCompanions& companions);
 
 /// Reads all the file's metadata. Micro-Manager's and MetaMorph's own count before the descriptions, and those before
 /// the resolution. Throws InputError.

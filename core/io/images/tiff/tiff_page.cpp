@@ -30,7 +30,8 @@ PageParts partsOfPage(TiffStructure& tiff, const TiffDirectory& directory, const
     }
     const std::uint64_t tileWidth = tiff.integer(directory, TIFFTAG_TILEWIDTH, 0);
     const std::uint64_t tileHeight = tiff.integer(directory, TIFFTAG_TILELENGTH, 0);
-    if (tileWidth == 0 || tileHeight == 0 || tileWidth > width + maxTileOverhang || tileHeight > height + maxTileOverhang)
+    if (tileWidth == 0 || tileHeight == 0 || tileWidth > width + maxTileOverhang ||
+        tileHeight > height + maxTileOverhang)
         return {};
     const std::uint64_t bytes = format.rowBytes(tileWidth) * tileHeight;
     return {((width + tileWidth - 1) / tileWidth) * ((height + tileHeight - 1) / tileHeight), bytes, bytes};
@@ -90,7 +91,8 @@ bool readTiles(const TiffHandle& tiff, const PageFormat& format, std::span<std::
     const std::size_t tileHeight = tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH);
     const std::size_t width = format.shape.width;
     const std::size_t height = format.shape.height;
-    if (tileWidth == 0 || tileHeight == 0 || tileWidth > width + maxTileOverhang || tileHeight > height + maxTileOverhang)
+    if (tileWidth == 0 || tileHeight == 0 || tileWidth > width + maxTileOverhang ||
+        tileHeight > height + maxTileOverhang)
         return false;
     std::vector<std::byte> tile(format.rowBytes(tileWidth) * tileHeight);
     std::uint32_t index = 0;
@@ -99,8 +101,9 @@ bool readTiles(const TiffHandle& tiff, const PageFormat& format, std::span<std::
             if (TIFFReadEncodedTile(tiff.get(), index++, tile.data(), std::ssize(tile)) != std::ssize(tile))
                 return false;
             for (std::size_t row = 0; row < std::min(tileHeight, height - top); ++row) {
-                copyStoredRow(std::span(tile).subspan(row * format.rowBytes(tileWidth)), format,
-                              out.subspan(((top + row) * width + left) * size, std::min(tileWidth, width - left) * size));
+                copyStoredRow(
+                    std::span(tile).subspan(row * format.rowBytes(tileWidth)), format,
+                    out.subspan(((top + row) * width + left) * size, std::min(tileWidth, width - left) * size));
             }
         }
     }
@@ -133,13 +136,15 @@ PageFormat formatOfPage(TiffStructure& tiff, const TiffDirectory& directory, std
     if (format == SAMPLEFORMAT_UINT && bits > 8 && bits < 16)
         type = SampleType::U16;
     if (!type) {
-        throw InputError(tiff.place(), concat("page ", page, " has ", bits, "-bit samples, but only ", readableSampleTypes,
-                                              " are read, and unsigned integers of 9 to 15 bits."));
+        throw InputError(tiff.place(),
+                         concat("page ", page, " has ", bits, "-bit samples, but only ", readableSampleTypes,
+                                " are read, and unsigned integers of 9 to 15 bits."));
     }
-    return {checkedShape(tiff.place(),
-                         {tiff.integer(directory, TIFFTAG_IMAGELENGTH, 0), tiff.integer(directory, TIFFTAG_IMAGEWIDTH, 0)},
-                         *type),
-            static_cast<int>(bits)};
+    return {
+        checkedShape(tiff.place(),
+                     {tiff.integer(directory, TIFFTAG_IMAGELENGTH, 0), tiff.integer(directory, TIFFTAG_IMAGEWIDTH, 0)},
+                     *type),
+        static_cast<int>(bits)};
 }
 
 std::optional<std::uint64_t> locatePixels(TiffStructure& tiff, const TiffDirectory& directory, const PageFormat& format,
@@ -153,7 +158,8 @@ std::optional<std::uint64_t> locatePixels(TiffStructure& tiff, const TiffDirecto
         throw InputError(tiff.place(), concat("a page has ", counted(static_cast<std::int64_t>(parts.count), "tile"),
                                               ", but the limit is ", groupedNumber(maxParts), "."));
     const bool hasTileTags = directory.find(TIFFTAG_TILEOFFSETS) != nullptr;
-    const auto offsets = tiff.integers(directory, hasTileTags ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, parts.count);
+    const auto offsets =
+        tiff.integers(directory, hasTileTags ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, parts.count);
     // Some writers give no sizes for raw pixels, or wrong ones, so those sizes are worked out.
     const auto sizes = tiff.integers(directory, hasTileTags ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS,
                                      isRaw ? 0 : parts.count);

@@ -93,7 +93,8 @@ private:
     /// The offset of an image's pixels, or 0 if they must be decoded.
     [[nodiscard]] std::uint64_t plainPixelsOf(std::int64_t image) const
     {
-        return m_plainPixels.size() == 1 ? m_plainPixels.front() + image * m_format.storedBytes() : m_plainPixels.at(image);
+        return m_plainPixels.size() == 1 ? m_plainPixels.front() + image * m_format.storedBytes()
+                                         : m_plainPixels.at(image);
     }
 
     /// Notes where each complete page is. Returns whether the chain of pages ends as it should.
@@ -103,7 +104,8 @@ private:
         std::int64_t number = 0;
         for (std::uint64_t offset = tiff.firstOffset(); offset != 0; ++number) {
             const std::optional<TiffDirectory> directory = tiff.directoryAt(offset);
-            if (!directory || !describesPage(*directory) || directory->lastEntryOffset >= zerosFrom || !chain.isNew(offset))
+            if (!directory || !describesPage(*directory) || directory->lastEntryOffset >= zerosFrom ||
+                !chain.isNew(offset))
                 return false;
             if (number > 0 && (tiff.integer(*directory, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0)
                 m_pages.thumbnails.push_back(number);
@@ -123,7 +125,8 @@ private:
         const PageFormat format = formatOfPage(tiff, directory, page);
         if (format.shape.width != m_format.shape.width || format.shape.height != m_format.shape.height ||
             format.shape.type != m_format.shape.type || format.bits != m_format.bits)
-            throw InputError(place(), concat("page ", page, " is ", format.text(), ", but page 0 is ", m_format.text(), "."));
+            throw InputError(place(),
+                             concat("page ", page, " is ", format.text(), ", but page 0 is ", m_format.text(), "."));
         const std::optional<std::uint64_t> pixels = locatePixels(tiff, directory, format, zerosFrom);
         if (pixels) {
             m_pages.directories.push_back(offset);
@@ -140,8 +143,8 @@ private:
         }
     }
 
-    /// ImageJ, tifffile and MetaMorph may describe a stack by one page, and let the other images follow its pixels. Only
-    /// MetaMorph puts that page's directory after them.
+    /// ImageJ, tifffile and MetaMorph may describe a stack by one page, and let the other images follow its pixels.
+    /// Only MetaMorph puts that page's directory after them.
     [[nodiscard]] std::int64_t followingImages(const TiffStructure& tiff, std::int64_t promised, bool isStk) const
     {
         const std::uint64_t first = m_plainPixels.front();
@@ -180,7 +183,8 @@ private:
     {
         constexpr std::uint64_t fewestTellingZeros = 16;
         const auto endsInZeros = [&](std::int64_t image) {
-            return plainPixelsOf(image) != 0 && plainPixelsOf(image) + m_format.storedBytes() >= zerosFrom + fewestTellingZeros;
+            return plainPixelsOf(image) != 0 &&
+                   plainPixelsOf(image) + m_format.storedBytes() >= zerosFrom + fewestTellingZeros;
         };
         while (m_info.shape.count > 0 && endsInZeros(m_info.shape.count - 1))
             --m_info.shape.count;

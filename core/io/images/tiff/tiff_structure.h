@@ -1,8 +1,8 @@
 #pragma once
 
-// The directories of a TIFF or BigTIFF file and the values of their tags (TIFF 6.0, section 2). libtiff is left only the
-// decoding of pixels, because it stops at 2²⁰ directories, and drops the repeated and miscounted tags that Micro-Manager
-// and MetaMorph write.
+// The directories of a TIFF or BigTIFF file and the values of their tags (TIFF 6.0, section 2). libtiff is left only
+// the decoding of pixels, because it stops at 2²⁰ directories, and drops the repeated and miscounted tags that
+// Micro-Manager and MetaMorph write.
 
 #include "core/base/errors.h"
 #include "core/base/system.h"
