@@ -139,7 +139,8 @@ double misfitOf(const TableRows& rows)
 SpotSpec beadFittingSpec(SpotSpec spec)
 {
     std::vector<std::string> ignored;
-    const ImageShape shape = openSeries(spec.images, spec.images.input.resolve(), ignored).shape();
+    const ImageShape shape =
+        openSeries(spec.images, spec.images.input.resolve(), !spec.images.input.isPlural, ignored).shape();
     spec.regionSize = spec.regionSize.value_or(std::clamp(std::min(shape.width, shape.height), 7, 17));
     spec.images.kind = ImageKind::Movie;
     spec.psf.model = PsfModel::SigmaXy;

@@ -132,9 +132,9 @@ PageFormat formatOfPage(TiffStructure& tiff, const TiffDirectory& directory, std
     const std::uint64_t bits = tiff.integer(directory, TIFFTAG_BITSPERSAMPLE, 1);
     const std::uint64_t format = tiff.integer(directory, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
     constexpr std::string_view kinds = "?uif"; // by SAMPLEFORMAT
-    auto type = format < kinds.size() && bits % 8 == 0 ? sampleType(kinds[format], bits / 8) : std::nullopt;
-    if (format == SAMPLEFORMAT_UINT && bits > 8 && bits < 16)
-        type = SampleType::U16;
+    const bool isPacked = format == SAMPLEFORMAT_UINT && bits > 8 && bits < 16;
+    const char kind = format < kinds.size() && (isPacked || bits % 8 == 0) ? kinds[format] : '?';
+    const std::optional<SampleType> type = sampleType(kind, isPacked ? 2 : bits / 8);
     if (!type) {
         throw InputError(tiff.place(),
                          concat("page ", page, " has ", bits, "-bit samples, but only ", readableSampleTypes,
