@@ -75,6 +75,7 @@ private Q_SLOTS:
         WindowDriver user;
         user.window.open({(dataFolder() / "localize/scmos_storm.tif").c_str()});
         user.waitForText("Frame 0 (of 10)");
+        user.waitForText("Give camera.pixel_size_nm");
         user.photograph("import");
         user.click("create");
         user.choose("camera.type", "scmos");

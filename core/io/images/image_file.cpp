@@ -94,6 +94,7 @@ public:
     }
 
     [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
+    [[nodiscard]] ImageShape shapeOf(std::int64_t image) const override { return m_file->shapeOf(image); }
     void read(IndexRange images, std::span<std::byte> out) const override { m_file->read(images, out); }
     [[nodiscard]] std::vector<Placement> placements(IndexRange images) const override
     {
@@ -109,8 +110,9 @@ private:
 
 std::string cutShortWarning(const ImageFileInfo& info)
 {
-    return concat(info.path.string(), " was cut short. Its ", counted(info.shape.count, "complete frame"),
-                  " will be used.");
+    const bool hasChannels = info.layout && countAlong(info.layout->loops, PlaneAxis::Channel) > 1;
+    return concat(info.path.string(), " was cut short. Its ",
+                  counted(info.shape.count, hasChannels ? "complete page" : "complete frame"), " will be used.");
 }
 
 bool ImageFileInfo::isCutShort() const

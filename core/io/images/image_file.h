@@ -22,6 +22,10 @@ struct ImageShape {
 
     [[nodiscard]] std::size_t pixels() const { return static_cast<std::size_t>(height) * width; }
     [[nodiscard]] std::size_t imageBytes() const { return pixels() * sampleBytes(type); }
+    [[nodiscard]] bool hasImagesLike(const ImageShape& other) const
+    {
+        return height == other.height && width == other.width && type == other.type;
+    }
     /// "256 × 128", width first
     [[nodiscard]] std::string sizeText() const;
 };
@@ -62,6 +66,8 @@ public:
     virtual ~ImageFile() = default;
 
     [[nodiscard]] virtual const ImageFileInfo& info() const = 0;
+    /// One image's size and type. They are those of `info` unless the file has positions that differ in them.
+    [[nodiscard]] virtual ImageShape shapeOf(std::int64_t /*image*/) const { return info().shape; }
     /// Fills `out` row by row, in the file's sample type and this machine's byte order.
     virtual void read(IndexRange images, std::span<std::byte> out) const = 0;
     [[nodiscard]] virtual std::vector<Placement> placements(IndexRange images) const

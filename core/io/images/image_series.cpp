@@ -50,7 +50,7 @@ ImageSeries::ImageSeries(MovieFiles movie)
     const bool filesFollowEachOther = m_runs.empty();
     for (const auto& file : m_files) {
         const ImageShape& shape = file->info().shape;
-        if (shape.width != m_stored.width || shape.height != m_stored.height || shape.type != m_stored.type) {
+        if (!shape.hasImagesLike(m_stored)) {
             throw InputError({file->info().path.string()},
                              concat("its images are ", shape.sizeText(), " ", sampleName(shape.type), ", but those of ",
                                     m_files.front()->info().path.string(), " are ", m_stored.sizeText(), " ",

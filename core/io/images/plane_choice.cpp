@@ -20,11 +20,24 @@ constexpr std::array chosenAxes{ChosenAxis{PlaneAxis::Channel, "channel", "data.
                                 ChosenAxis{PlaneAxis::Position, "position", "data.position", &PlaneChoice::position},
                                 ChosenAxis{PlaneAxis::Slice, "slice", "data.slice", &PlaneChoice::slice}};
 
+void requireShapeOf(const ImageFile& file, std::int64_t first, std::int64_t image)
+{
+    const auto text = [](const ImageShape& shape) { return concat(shape.sizeText(), " ", sampleName(shape.type)); };
+    if (!file.shapeOf(image).hasImagesLike(file.shapeOf(first))) {
+        throw InputError({file.info().path.string()},
+                         concat("page ", image, " is ", text(file.shapeOf(image)), ", but page ", first, " is ",
+                                text(file.shapeOf(first)), "."));
+    }
+}
+
 class ChosenImages final : public ImageFile {
 public:
     ChosenImages(std::unique_ptr<ImageFile> file, std::vector<std::int64_t> numbers, std::int32_t position)
         : m_file(std::move(file)), m_numbers(std::move(numbers)), m_info(m_file->info())
     {
+        for (const std::int64_t number : m_numbers)
+            requireShapeOf(*m_file, m_numbers.front(), number);
+        m_info.shape = m_file->shapeOf(m_numbers.front());
         m_info.shape.count = std::ssize(m_numbers);
         if (m_info.layout && m_info.layout->cameraAtPosition.contains(position))
             m_info.camera = m_info.layout->cameraAtPosition.at(position);
@@ -304,8 +317,13 @@ const ImageFileInfo* firstAmbiguous(const MovieFiles& movie)
 
 MovieFiles withChosenPlanes(MovieFiles movie, const PlaneChoice& choice)
 {
-    if (choice.pagesAsFrames)
+    if (choice.pagesAsFrames) {
+        for (const auto& file : movie.files) {
+            for (std::int64_t image = 1; file->info().layout && image < file->info().shape.count; ++image)
+                requireShapeOf(*file, 0, image);
+        }
         return movie;
+    }
     if (const ImageFileInfo* file = firstAmbiguous(movie)) {
         throw InputError(
             {file->path.string()},

@@ -83,8 +83,9 @@ std::string stackHeader(const std::string& summary)
 
 std::string ndTiffOf(std::vector<std::string> axes)
 {
+    const std::string note = concat('"', "a ", '\\', '"', " }, b", '"');
     for (std::string& one : axes)
-        one = concat(R"("ChannelIndex": 0, "Note": "a \" }, b", "Axes": {)", one, R"(}, "FrameIndex": 0)");
+        one = concat(R"("ChannelIndex": 0, "Note": )", note, R"(, "Axes": )", "{", one, "}", R"(, "FrameIndex": 0)");
     return taggedTiff(
         concat(littleEndian(483729), littleEndian(3), littleEndian(0), littleEndian(2355492), littleEndian(2), "{}"),
         axes);
@@ -183,6 +184,24 @@ private Q_SLOTS:
         QCOMPARE(wordOf(space, {"a.tif"}, {.position = 1}), "ba");
         QCOMPARE(ImageSeries::open({space.path("a.tif")}, "", {.position = 1}).files()[0].camera.pixelNm.value(),
                  200.0);
+    }
+
+    void onlyOmePositionsMayDifferInSize()
+    {
+        const Workspace space;
+        const auto write = [&](const std::string& description) {
+            TiffBytes tiff;
+            tiff.addPage("a", {{270, textTag(description)}});
+            tiff.addPage("bc", {{256, longTag(2)}});
+            space.write("a.tif", tiff.bytes());
+        };
+        write(omeRoot(omeImage("", R"(<TiffData IFD="0"/>)") + omeImage("", R"(<TiffData IFD="1"/>)")));
+        QCOMPARE(wordOf(space, {"a.tif"}, {.position = 0}), "a");
+        QCOMPARE(ImageSeries::open({space.path("a.tif")}, "", {.position = 1}).image(0),
+                 (std::vector<float>{'b', 'c'}));
+        VERIFY_CONTAINS(wordOf(space, {"a.tif"}, {.pagesAsFrames = true}), "page 1 is 2 × 1");
+        write("a plain file");
+        VERIFY_CONTAINS(wordOf(space, {"a.tif"}), "page 1 is 2 × 1");
     }
 
     void omePlanesThatCannotBeToldAreRefused()

@@ -56,6 +56,8 @@ public:
         requireImages(tiff);
 
         TiffDescription described = describeTiff(tiff, *first, m_pages, companions);
+        if (!m_formatFromPage.empty() && (!described.layout || described.layout->cameraAtPosition.empty()))
+            refuseFormatOf(m_formatFromPage.begin()->first);
         const bool isStk = described.format != "TIFF" && isMetaMorphStack(*first);
         const std::int64_t listed = described.layout ? std::ssize(described.layout->planes) : 0;
         if (m_info.shape.count == 1 && listed != 1)
@@ -72,15 +74,23 @@ public:
 
     [[nodiscard]] const ImageFileInfo& info() const override { return m_info; }
 
+    [[nodiscard]] ImageShape shapeOf(std::int64_t image) const override
+    {
+        return m_formatFromPage.empty() ? m_info.shape : formatOf(image).shape;
+    }
+
     void read(IndexRange images, std::span<std::byte> out) const override
     {
-        const std::size_t bytes = m_info.shape.imageBytes();
         const InputFile file(m_info.path);
         for (std::int64_t number = images.first; number < images.end(); ++number) {
+            const PageFormat& format = formatOf(number);
+            const std::size_t bytes = format.shape.imageBytes();
+            if (!m_formatFromPage.empty() && out.size() != bytes * images.count)
+                refuseFormatOf(number);
             const std::span<std::byte> image = out.subspan((number - images.first) * bytes, bytes);
             if (const std::uint64_t offset = plainPixelsOf(number); offset != 0)
-                readPlainPage(file, offset, m_format, m_isBigEndian, image);
-            else if (const auto complaint = decodePage(file, m_pages.directories.at(number), m_format, image))
+                readPlainPage(file, offset, format, m_isBigEndian, image);
+            else if (const auto complaint = decodePage(file, m_pages.directories.at(number), format, image))
                 throw InputError(place(), concat("page ", number, " is damaged. ", *complaint));
             if (m_isOffsetSigned)
                 removeSignedOffset(image);
@@ -89,6 +99,18 @@ public:
 
 private:
     [[nodiscard]] Place place() const { return {m_info.path.string()}; }
+
+    [[nodiscard]] const PageFormat& formatOf(std::int64_t page) const
+    {
+        const auto later = m_formatFromPage.upper_bound(page);
+        return later == m_formatFromPage.begin() ? m_format : std::prev(later)->second;
+    }
+
+    [[noreturn]] void refuseFormatOf(std::int64_t page) const
+    {
+        throw InputError(
+            place(), concat("page ", page, " is ", formatOf(page).text(), ", but page 0 is ", m_format.text(), "."));
+    }
 
     /// The offset of an image's pixels, or 0 if they must be decoded.
     [[nodiscard]] std::uint64_t plainPixelsOf(std::int64_t image) const
@@ -121,12 +143,10 @@ private:
     /// Returns whether the page is complete.
     bool addPage(TiffStructure& tiff, const TiffDirectory& directory, std::uint64_t offset, std::uint64_t zerosFrom)
     {
-        const std::size_t page = m_plainPixels.size();
+        const std::int64_t page = std::ssize(m_plainPixels);
         const PageFormat format = formatOfPage(tiff, directory, page);
-        if (format.shape.width != m_format.shape.width || format.shape.height != m_format.shape.height ||
-            format.shape.type != m_format.shape.type || format.bits != m_format.bits)
-            throw InputError(place(),
-                             concat("page ", page, " is ", format.text(), ", but page 0 is ", m_format.text(), "."));
+        if (!format.shape.hasImagesLike(formatOf(page).shape) || format.bits != formatOf(page).bits)
+            m_formatFromPage[page] = format;
         const std::optional<std::uint64_t> pixels = locatePixels(tiff, directory, format, zerosFrom);
         if (pixels) {
             m_pages.directories.push_back(offset);
@@ -193,6 +213,7 @@ private:
 
     ImageFileInfo m_info;
     PageFormat m_format;
+    std::map<std::int64_t, PageFormat> m_formatFromPage; ///< where it changes, as it may between OME positions
     TiffPages m_pages;
     std::vector<std::uint64_t> m_plainPixels; ///< for each page, as `locatePixels` gives it
     bool m_isBigEndian = false;
