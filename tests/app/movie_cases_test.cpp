@@ -113,11 +113,10 @@ private Q_SLOTS:
                          {{270, textTag(R"(<OME><Image><Pixels SizeT="10" SignificantBits="12"/></Image></OME>)")}});
         space.write("movie.ome.tif", tiff.bytes());
         QVERIFY(inspectedMovie(space, "movie.ome.tif").at("bit_depth") == 12);
-        const auto saturatedRows = [&](const char* more) {
-            return QByteArray::fromStdString(movieTable(space, "movie.ome.tif", more)).count("saturated");
-        };
-        QCOMPARE(saturatedRows(""), 10);
-        QCOMPARE(saturatedRows("--set camera.saturation_adu=5000"), 0);
+        for (const auto& [more, saturated] : {std::pair("", 10), {"--set camera.saturation_adu=5000", 0}}) {
+            QCOMPARE(runMovie(space, "movie.ome.tif", more).status, 0);
+            QCOMPARE(summaryIn(space, "out").at("result").at("status_counts").at("saturated").get<int>(), saturated);
+        }
     }
 
     void slicesNeedAChoiceOnlyBesideTimes()
