@@ -378,6 +378,21 @@ private Q_SLOTS:
         QVERIFY(openImageFile(space.path("a.tif"))->info().isCutShort());
     }
 
+    void zerosThatBeginInADirectoryLeaveThePagesBeforeIt()
+    {
+        const Workspace space;
+        TiffBytes tiff(1, 1, 32);
+        const TagsOfPage isFloat{{339, longTag(3)}};
+        tiff.addPage(littleEndian(std::bit_cast<std::uint32_t>(float{'a'})), isFloat);
+        const std::size_t second = tiff.addPage("bbbb", isFloat);
+        const std::size_t lastValue = tiff.bytes().size() - 12;
+        for (std::size_t kept = second; kept <= lastValue; ++kept) {
+            space.write("a.tif", tiff.bytes().substr(0, kept) + std::string(tiff.bytes().size() - kept, '\0'));
+            QCOMPARE(wordOf(space, {"a.tif"}), "a");
+            QVERIFY(openImageFile(space.path("a.tif"))->info().isCutShort());
+        }
+    }
+
     void nd2HasItsLoopsWhetherDeflatedOrNot()
     {
         const Workspace space;

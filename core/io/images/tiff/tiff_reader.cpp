@@ -31,6 +31,16 @@ private:
     std::unordered_set<std::uint64_t> m_others;
 };
 
+/// Whether the zeros of a broken copy begin among a directory's entries. A sound file may end with its last directory,
+/// but of the tags that can come last there, only private ones and the page number may be 0.
+bool isCutByZeros(const TiffDirectory& directory, std::uint64_t zerosFrom)
+{
+    constexpr std::uint16_t firstPrivateTag = 32768;
+    const TiffEntry& last = directory.entries.back();
+    const bool mayBeZero = last.type != 0 && (last.tag >= firstPrivateTag || last.tag == TIFFTAG_PAGENUMBER);
+    return directory.lastFieldOffset >= zerosFrom && !mayBeZero;
+}
+
 /// Subtracts 32768 from uint16 samples, which makes them int16.
 void removeSignedOffset(std::span<std::byte> samples)
 {
@@ -126,8 +136,7 @@ private:
         std::int64_t number = 0;
         for (std::uint64_t offset = tiff.firstOffset(); offset != 0; ++number) {
             const std::optional<TiffDirectory> directory = tiff.directoryAt(offset);
-            if (!directory || !describesPage(*directory) || directory->lastEntryOffset >= zerosFrom ||
-                !chain.isNew(offset))
+            if (!directory || !describesPage(*directory) || isCutByZeros(*directory, zerosFrom) || !chain.isNew(offset))
                 return false;
             if (number > 0 && (tiff.integer(*directory, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0)
                 m_pages.thumbnails.push_back(number);

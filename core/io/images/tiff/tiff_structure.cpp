@@ -43,7 +43,7 @@ std::optional<TiffDirectory> TiffStructure::directoryAt(std::uint64_t offset)
     std::string_view bytes = bytesAt(offset + countBytes, count * entryBytes + m_offsetBytes);
     if (bytes.size() < count * entryBytes)
         return std::nullopt;
-    TiffDirectory directory{std::vector<TiffEntry>(count), offset + countBytes + (count - 1) * entryBytes};
+    TiffDirectory directory{std::vector<TiffEntry>(count), offset + countBytes + count * entryBytes - m_offsetBytes};
     for (TiffEntry& entry : directory.entries) {
         entry.tag = static_cast<std::uint16_t>(numberIn(bytes.substr(0, 2)));
         entry.type = static_cast<std::uint16_t>(numberIn(bytes.substr(2, 2)));

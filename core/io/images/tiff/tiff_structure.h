@@ -20,7 +20,7 @@ struct TiffEntry {
 
 struct TiffDirectory {
     std::vector<TiffEntry> entries;
-    std::uint64_t lastEntryOffset = 0;
+    std::uint64_t lastFieldOffset = 0; ///< of the last entry's `field`
     std::optional<std::uint64_t> next; ///< 0 after the last directory; nothing if the file ends before it says
 
     /// The first entry with this tag, or null.
