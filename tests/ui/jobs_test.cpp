@@ -75,6 +75,7 @@ private Q_SLOTS:
         WindowDriver user;
         user.window.open({(dataFolder() / "localize/scmos_storm.tif").c_str()});
         user.waitForText("Frame 0 (of 10)");
+        user.waitForText("Give camera.pixel_size_nm");
         user.photograph("import");
         user.click("create");
         user.choose("camera.type", "scmos");
@@ -212,7 +213,7 @@ private Q_SLOTS:
     {
         WindowDriver user;
         user.space.writeImages("rois.npy", localize::simulateRegions({300, 9, 9}, {}, {}));
-        user.space.run("{analysis: localize, input: rois.npy}");
+        user.space.run("{analysis: localize, input: rois.npy, camera: {pixel_size_nm: 100}}");
         std::filesystem::remove(user.space.path("rois.npy"));
         user.window.open({user.space.path("out/result.h5").c_str()});
         user.find<QComboBox>("plotChoice");

@@ -3,12 +3,15 @@
 #include "core/base/errors.h"
 #include "core/engine/stage.h"
 #include "core/io/data/input.h"
+#include "core/io/images/planes.h"
 
 #include <filesystem>
 #include <memory>
 #include <optional>
 
 namespace warpfit {
+
+class OmeCompanions;
 
 /// A stack of images: the frames of a movie, or small regions.
 struct ImageShape {
@@ -19,6 +22,10 @@ struct ImageShape {
 
     [[nodiscard]] std::size_t pixels() const { return static_cast<std::size_t>(height) * width; }
     [[nodiscard]] std::size_t imageBytes() const { return pixels() * sampleBytes(type); }
+    [[nodiscard]] bool hasImagesLike(const ImageShape& other) const
+    {
+        return height == other.height && width == other.width && type == other.type;
+    }
     /// "256 × 128", width first
     [[nodiscard]] std::string sizeText() const;
 };
@@ -33,14 +40,6 @@ struct Placement {
     std::int64_t frame = 0;
 };
 
-/// Which channel each of a file's images is of.
-struct ChannelLayout {
-    int count = 0;                ///< 0 if the file does not say
-    std::int64_t run = 1;         ///< how many images of one channel follow each other
-    std::int64_t setImages = 0;   ///< of all the files, where the pattern may go on in the next
-    std::vector<int> ofEachImage; ///< where the file lists them; then the pattern does not count
-};
-
 /// What a reader found on opening a file.
 struct ImageFileInfo {
     std::filesystem::path path; ///< or an array's name
@@ -49,8 +48,8 @@ struct ImageFileInfo {
     ImageShape shape;
     std::optional<std::int64_t> promisedCount; ///< by the header of a .npy file that holds fewer
     bool hasPlacements = false;
-    std::optional<double> pixelNm; ///< from its metadata
-    ChannelLayout channels;
+    CameraMetadata camera;
+    std::shared_ptr<const PlaneLayout> layout; ///< null if each image is a frame
     std::vector<std::string> warnings;
     bool isArray = false;
 
@@ -67,6 +66,8 @@ public:
     virtual ~ImageFile() = default;
 
     [[nodiscard]] virtual const ImageFileInfo& info() const = 0;
+    /// One image's size and type. They are those of `info` unless the file has positions that differ in them.
+    [[nodiscard]] virtual ImageShape shapeOf(std::int64_t /*image*/) const { return info().shape; }
     /// Fills `out` row by row, in the file's sample type and this machine's byte order.
     virtual void read(IndexRange images, std::span<std::byte> out) const = 0;
     [[nodiscard]] virtual std::vector<Placement> placements(IndexRange images) const
@@ -83,9 +84,10 @@ enum class FileFormat : std::uint8_t { Npy, Hdf5, Tiff, Text, Unknown };
 /// Whether it is of a kind that holds only images, even one that must be converted first.
 [[nodiscard]] bool isCameraFile(const std::filesystem::path& path);
 
-/// Opens a .npy, HDF5, TIFF or Picasso raw file. `dataset` chooses among an HDF5 file's stacks.
-[[nodiscard]] std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path,
-                                                       const std::string& dataset = {});
+/// Opens a .npy, HDF5, TIFF, ND2 or Picasso raw file. `dataset` chooses among an HDF5 file's stacks. The files of a
+/// series may share `companions`.
+[[nodiscard]] std::unique_ptr<ImageFile>
+openImageFile(const std::filesystem::path& path, const std::string& dataset = {}, OmeCompanions* companions = nullptr);
 
 /// For a file that ends in the zeros of a broken copy, gives a movie's whole frames with a warning, and throws
 /// InputError for other images. Any other file is given back as it is.
