@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/engine/simd.h"
+#include "core/io/arrays/read_limits.h"
 #include "core/job/settings/common_settings.h"
 
 namespace warpfit {
@@ -24,6 +25,7 @@ Result computeJob(const Job& job, RunContext& context)
     const Stopwatch clock;
     Progress& progress = context.progress();
     progress.warn(job.warnings);
+    const ReadLimitsGuard limits({context.performance().hostBudgetBytes, context.scratchFolder()});
     AnalysisOutput output = job.task->run(context);
     DeviceRecord record = context.dispatcher().record();
     record.batchItems = output.batchItems.value_or(record.batchItems);

@@ -1,6 +1,7 @@
 #include "core/job/run_job.h"
 
 #include "core/base/text.h"
+#include "core/io/arrays/read_limits.h"
 #include "core/io/results/result_store.h"
 #include "core/job/checkpoint.h"
 #include "core/job/settings/common_settings.h"
@@ -15,6 +16,7 @@ void assist(const Job& job, const RunSetup& setup)
     std::filesystem::create_directories(setup.scratchFolder, ignored);
     try {
         RunContext context(setup);
+        const ReadLimitsGuard limits({context.performance().hostBudgetBytes, context.scratchFolder()});
         static_cast<void>(job.task->run(context));
     } catch (const ShareDone&) {
         return;

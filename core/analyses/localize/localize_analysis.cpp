@@ -88,12 +88,14 @@ public:
         Json datasets = Json::array();
         std::vector<std::string> stacks;
         if (format == FileFormat::Hdf5) {
+            bool mayHideStack = false;
             for (const DatasetInfo& dataset : listDatasets(file)) {
+                mayHideStack = mayHideStack || dataset.mayHideNumbers();
                 datasets.push_back({{"name", dataset.path}, {"shape", dataset.dimensions}, {"dtype", dataset.type}});
-                if (dataset.dimensions.size() == 3)
+                if (dataset.holdsStack())
                     stacks.push_back(dataset.path);
             }
-            if (stacks.size() != 1) {
+            if (stacks.size() > 1 || (stacks.empty() && !mayHideStack)) {
                 return Inspection{{{"format", "HDF5"},
                                    {"datasets", datasets},
                                    {"warnings",

@@ -1,9 +1,13 @@
 #include "core/io/files/hdf5.h"
 
+#include "core/base/c_library.h"
 #include "core/base/text.h"
+#include "core/io/files/hdf5_filters.h"
 #include "core/io/files/hdf5_lzf.h"
 #include "core/io/files/hdf5_trial.h"
+#include "core/io/files/hdf5_virtual.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -14,7 +18,7 @@ namespace {
 Handle unlockedAccess()
 {
     beQuiet();
-    [[maybe_unused]] static const bool once = registerLzf();
+    [[maybe_unused]] static const bool once = registerLzf() && registerFilters();
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
     checked(H5Pset_file_locking(access, false, true));
     return access;
@@ -25,22 +29,13 @@ bool isScalar(hid_t space)
     return H5Sget_simple_extent_npoints(Handle(space)) == 1;
 }
 
-/// HDF5 reads a virtual dataset's missing files as zeros.
-void requireSources(hid_t dataset, hid_t creation)
+/// Whether the library has met a version of some structure that it does not know. An object's header is not counted,
+/// since its version has not changed since HDF5 1.8, and damage shows there first.
+bool isTooNew(std::string_view cause)
 {
-    std::array<char, 4096> name{};
-    checked(H5Fget_name(dataset, name.data(), name.size()));
-    const std::filesystem::path folder = std::filesystem::path(name.data()).parent_path();
-    std::size_t count = 0;
-    checked(H5Pget_virtual_count(creation, &count));
-    for (std::size_t i = 0; i < count; ++i) {
-        checked(H5Pget_virtual_filename(creation, i, name.data(), name.size()));
-        const std::filesystem::path source = name.data();
-        const bool isPattern = source.string().find('%') != std::string::npos;
-        if (!isPattern && !std::filesystem::exists(folder / source) &&
-            !std::filesystem::exists(folder / source.filename()) && !std::filesystem::exists(source))
-            throw Error(concat("its values are in ", source.string(), ", which is missing"));
-    }
+    return cause.find("version number") != std::string_view::npos &&
+           std::ranges::any_of(std::array{"superblock", " message"},
+                               [cause](const char* part) { return cause.find(part) != std::string_view::npos; });
 }
 
 std::string takeText(char* fromLibrary)
@@ -70,6 +65,10 @@ void throwLastError()
         return 0;
     };
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keepInnermost, &cause);
+    if (isTooNew(cause)) {
+        cause = concat("it is from a newer HDF5 than this Warpfit's ", H5_VERS_MAJOR, ".", H5_VERS_MINOR, " (", cause,
+                       "). Save it in an older format, as with h5py's libver='earliest'");
+    }
     throw Error(cause.empty() ? "HDF5 gives no reason" : cause);
 }
 
@@ -84,6 +83,21 @@ void Handle::close()
     checked(H5Idec_ref(std::exchange(m_id, H5I_INVALID_HID)));
 }
 
+bool SeenObjects::isNew(hid_t object)
+{
+    H5O_info_t info{};
+    checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+    // A linked file gets a new number each time that it is opened, so it is known by its name.
+    if (std::string name = fileNameOf(object); name != m_lastName) {
+        std::error_code failure;
+        m_lastPath = std::filesystem::canonical(name, failure);
+        if (failure)
+            m_lastPath = name;
+        m_lastName = std::move(name);
+    }
+    return m_seen.emplace(m_lastPath, info.addr).second;
+}
+
 Handle openFile(const std::filesystem::path& path)
 {
     requireSound(path);
@@ -94,7 +108,7 @@ Handle openUntried(const std::filesystem::path& path)
 {
     const Handle access = unlockedAccess();
     // Blocks are smaller than many files' chunks, and the default cache of 1 MiB would inflate those again and again.
-    checked(H5Pset_cache(access, 0, 10007, std::size_t{64} << 20U, 1.0));
+    checked(H5Pset_cache(access, 0, 10007, std::size_t{64} << 20U, evictionWeight));
     return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
 }
 
@@ -138,6 +152,23 @@ std::vector<std::string> members(hid_t group, H5_index_t order)
     };
     checked(H5Literate(group, order, H5_ITER_INC, nullptr, keep, &names));
     return names;
+}
+
+std::string fileNameOf(hid_t object)
+{
+    std::string name(checked(H5Fget_name(object, nullptr, 0)), '\0');
+    checked(H5Fget_name(object, name.data(), name.size() + 1));
+    return name;
+}
+
+std::string asUtf8(std::string text)
+{
+    if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }) ||
+        Decoder("UTF-8").decode(text, nullptr).empty())
+        return text;
+    std::string decoded;
+    Decoder("ISO-8859-1").decode(text, &decoded);
+    return decoded;
 }
 
 std::vector<hsize_t> shapeOf(hid_t dataset)

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -64,6 +65,20 @@ private:
     hid_t m_id;
 };
 
+/// For a cache of chunks. At 1, HDF5 never evicts a chunk that was read in part, so the cache grows without limit.
+constexpr double evictionWeight = 0.75;
+
+/// Tells whether an object has been met before, under any name and through any link.
+class SeenObjects {
+public:
+    [[nodiscard]] bool isNew(hid_t object);
+
+private:
+    std::string m_lastName; ///< of a file, as HDF5 spells it
+    std::string m_lastPath; ///< of the same, with no links or dots
+    std::set<std::pair<std::string, haddr_t>> m_seen;
+};
+
 /// Opens it for reading, once a second process has survived doing so.
 [[nodiscard]] Handle openFile(const std::filesystem::path& path);
 /// For that process.
@@ -76,6 +91,11 @@ void writeFile(PendingFile& pending, const std::function<void(hid_t)>& fill);
 [[nodiscard]] bool exists(hid_t parent, const std::string& name);
 /// The names in a group. Only one from `createGroup` knows the order of their making.
 [[nodiscard]] std::vector<std::string> members(hid_t group, H5_index_t order = H5_INDEX_CRT_ORDER);
+
+/// Of the file that really holds the object.
+[[nodiscard]] std::string fileNameOf(hid_t object);
+/// HDF5 does not check the encoding of text. What is not UTF-8 is taken for Latin-1.
+[[nodiscard]] std::string asUtf8(std::string text);
 
 [[nodiscard]] std::vector<hsize_t> shapeOf(hid_t dataset);
 /// Throws if the file does not hold all the values that the dataset's shape promises.

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
-#include <set>
 
 namespace warpfit::h5 {
 namespace {
@@ -51,13 +50,10 @@ private:
 
     void visit(hid_t object, const std::string& name)
     {
+        if (!m_seen.isNew(object))
+            return;
         H5O_info_t info{};
         checked(H5Oget_info2(object, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS));
-        // A linked file gets a new number each time that it is opened, so it is known by its name.
-        std::string file(checked(H5Fget_name(object, nullptr, 0)), '\0');
-        checked(H5Fget_name(object, file.data(), file.size() + 1));
-        if (!m_seen.emplace(file, info.addr).second)
-            return;
         for (hsize_t i = 0; i < info.num_attrs; ++i)
             tolerating([&] { readAttribute(object, i); });
         if (info.type == H5O_TYPE_DATASET)
@@ -97,8 +93,16 @@ private:
         const Handle creation(H5Dget_create_plist(dataset));
         static_cast<void>(H5Dget_storage_size(dataset)); // which follows the index of the chunks
         const Handle type(H5Dget_type(dataset));
-        readTexts(type, Handle(H5Dget_space(dataset)),
-                  [&](void* out) { return H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out); });
+        const Handle space(H5Dget_space(dataset));
+        const auto read = [&](void* out) { return H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out); };
+        readTexts(type, space, read);
+        // Records may have such text too.
+        const hssize_t count = checked(H5Sget_simple_extent_npoints(space));
+        if (H5Tget_class(type) != H5T_COMPOUND || count == 0 || count > 4096 || H5Tget_size(type) > 4096)
+            return;
+        std::vector<std::byte> records(count * H5Tget_size(type));
+        checked(read(records.data()));
+        checked(H5Dvlen_reclaim(type, space, H5P_DEFAULT, records.data()));
     }
 
     void tolerating(const std::function<void()>& step)
@@ -112,7 +116,7 @@ private:
     }
 
     std::vector<std::string> m_waiting;
-    std::set<std::pair<std::string, haddr_t>> m_seen;
+    SeenObjects m_seen;
     int m_stepSeconds = 3; ///< of processor time, and one more for each 64 MiB
     bool m_metErrors = false;
 };

@@ -1,12 +1,15 @@
 #include "core/io/images/hdf5_images.h"
 
 #include "core/base/text.h"
-#include "core/io/files/hdf5.h"
+#include "core/io/arrays/hdf5_stack.h"
+#include "core/io/arrays/packing.h"
+#include "core/io/arrays/strided.h"
 #include "core/io/files/pending_file.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 
 namespace warpfit {
 namespace {
@@ -22,16 +25,6 @@ std::optional<SampleType> sampleTypeOf(hid_t type)
     return H5Tget_class(type) == H5T_FLOAT ? sampleType('f', H5Tget_size(type)) : std::nullopt;
 }
 
-std::string typeName(hid_t type)
-{
-    const std::size_t bits = 8 * H5Tget_size(type);
-    if (H5Tget_class(type) == H5T_INTEGER)
-        return concat(H5Tget_sign(type) == H5T_SGN_NONE ? "uint" : "int", bits);
-    if (H5Tget_class(type) == H5T_FLOAT)
-        return concat("float", bits);
-    return H5Tget_class(type) == H5T_STRING ? "text" : "compound";
-}
-
 hid_t nativeType(SampleType type)
 {
     const std::array types{H5T_NATIVE_UINT8,  H5T_NATIVE_INT8,  H5T_NATIVE_UINT16, H5T_NATIVE_INT16,
@@ -39,64 +32,72 @@ hid_t nativeType(SampleType type)
     return types[static_cast<std::size_t>(type)];
 }
 
-/// Reads part of a dataset along its first dimension.
-void readSlab(hid_t dataset, IndexRange range, hid_t type, void* out)
+/// `warnings` is told of datasets that cannot be opened, since the movie that was meant might be among them.
+DatasetInfo chooseStack(const fs::path& path, const h5::Handle& file, const std::string& wanted,
+                        std::vector<std::string>& warnings)
 {
-    std::vector<hsize_t> count = h5::shapeOf(dataset);
-    std::vector<hsize_t> start(count.size(), 0);
-    if (count.size() != 2) { // a 2-D dataset is one image
-        start.front() = range.first;
-        count.front() = range.count;
+    if (const std::optional<DatasetInfo> named = h5::findDataset(file, wanted)) {
+        if (!named->problem.empty())
+            throw InputError({path.string()}, named->problemText(), "data.dataset");
+        return *named;
     }
-    const h5::Handle inFile(H5Dget_space(dataset));
-    h5::checked(H5Sselect_hyperslab(inFile, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
-    const h5::Handle inMemory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
-    h5::checked(H5Dread(dataset, type, inMemory, inFile, H5P_DEFAULT, out));
-}
-
-DatasetInfo chooseStack(const fs::path& path, const std::string& wanted)
-{
-    std::vector<DatasetInfo> stacks;
-    std::vector<std::string> listed;
-    for (const DatasetInfo& dataset : listDatasets(path)) {
-        if (dataset.path == wanted || dataset.path.substr(1) == wanted)
-            return dataset;
-        if (dataset.dimensions.size() == 3) {
-            stacks.push_back(dataset);
-            listed.push_back(concat(dataset.path, " (", dataset.shapeText(), ")"));
-        }
-    }
-    if (wanted.empty() && stacks.size() == 1)
+    std::vector<DatasetInfo> stacks = h5::datasetsUnder(file);
+    const std::string hidden = hiddenDatasetsText(stacks);
+    std::erase_if(stacks, std::not_fn(&DatasetInfo::holdsStack));
+    if (wanted.empty() && stacks.size() == 1) {
+        if (!hidden.empty())
+            warnings.push_back(concat(path.string(), ": the images are those of ", stacks.front().path, ".", hidden));
         return stacks.front();
+    }
     const std::string missing = wanted.empty() ? "" : concat("there is no dataset ", inQuotes(wanted), "; ");
-    const std::string choice = stacks.empty() ? "it holds no 3-D dataset (image, row, column)."
-                                              : concat("it holds ", counted(std::ssize(stacks), "3-D dataset"),
-                                                       ". Set data.dataset to ", alternatives(listed), ".");
-    throw InputError({path.string()}, missing + choice, "data.dataset");
+    const std::string choice =
+        stacks.empty()
+            ? concat("it holds no ", hidden.empty() ? "" : "readable ", "3-D dataset (image, row, column).")
+            : concat("it holds ", counted(std::ssize(stacks), "3-D dataset"), ". Set data.dataset to ",
+                     alternativeDatasets(stacks), ".");
+    throw InputError({path.string()}, concat(missing, choice, hidden), "data.dataset");
 }
 
 class Hdf5Images final : public ImageFile {
 public:
-    Hdf5Images(const fs::path& path, const DatasetInfo& stack)
-        : m_file(h5::openFile(path)),
-          m_images(h5::open(m_file, stack.path)), m_info{.path = path, .format = "HDF5", .dataset = stack.path}
+    Hdf5Images(const fs::path& path, const h5::Handle& file, const DatasetInfo& stack,
+               std::vector<std::string> warnings)
+        : m_info{.path = path, .format = "HDF5", .dataset = stack.path}, m_isFromMatlab(stack.isFromMatlab)
     {
+        m_info.warnings = std::move(warnings);
         const Place place{path.string()};
-        const auto type = sampleTypeOf(h5::Handle(H5Dget_type(m_images)));
+        const h5::Handle images = h5::open(file, stack.path);
+        const h5::Handle fileType(H5Dget_type(images));
+        const auto type = stack.holdsNumbers() ? sampleTypeOf(fileType) : std::nullopt;
         if (!type)
             throw InputError(
                 place, concat(stack.path, " holds ", stack.type, ", but only ", readableSampleTypes, " are read."));
-        m_info.shape = checkedShape(place, stack.dimensions, *type);
-        h5::requireStored(m_images);
+        std::vector<std::uint64_t> dimensions = stack.dimensions;
+        if (m_isFromMatlab && dimensions.size() == 3) // from (row, column, frame)
+            std::ranges::rotate(dimensions, dimensions.end() - 1);
+        m_info.shape = m_stored = checkedShape(place, dimensions, *type);
+        h5::requireStored(images);
+        if (H5Tequal(fileType, nativeType(*type)) <= 0)
+            m_foreignType.emplace(H5Tcopy(fileType));
+        if (h5::Packing packing = h5::packingOf(images); packing.changesValues() || !packing.missing.empty()) {
+            packing.defaultFill.reset(); // which for a camera is a saturated pixel
+            m_packing = std::move(packing);
+            m_info.shape.type = SampleType::F32;
+        }
+        m_reader.emplace(path, stack.path, images);
 
         for (std::size_t i = 0; i < placementNames.size(); ++i) {
-            if (!h5::exists(m_file, sibling(i)))
+            const std::optional<DatasetInfo> values = h5::findDataset(file, sibling(i));
+            if (!values)
                 continue;
-            const h5::Handle& values = m_placements[i].emplace(h5::open(m_file, sibling(i)));
-            if (h5::shapeOf(values) != std::vector<hsize_t>{static_cast<hsize_t>(m_info.shape.count)})
-                throw InputError(place, concat(sibling(i), " must be a list of ", m_info.shape.count,
-                                               " values, one for each image."));
-            m_info.hasPlacements = true;
+            if (!values->problem.empty())
+                throw InputError(place, values->problemText());
+            std::vector<std::uint64_t> list{static_cast<std::uint64_t>(m_stored.count)};
+            list.resize(values->isFromMatlab ? 2 : 1, 1);
+            if (!std::ranges::is_permutation(values->dimensions, list))
+                throw InputError(
+                    place, concat(sibling(i), " must be a list of ", m_stored.count, " values, one for each image."));
+            m_info.hasPlacements = m_hasPlacement[i] = true;
         }
     }
 
@@ -104,16 +105,29 @@ public:
 
     void read(IndexRange images, std::span<std::byte> out) const override
     {
-        h5::reading(m_info.path, concat(m_info.dataset, ", from image ", images.first, ","),
-                    [&] { readSlab(m_images, images, nativeType(m_info.shape.type), out.data()); });
+        std::vector<std::byte> packed(m_packing ? images.count * m_stored.imageBytes() : 0);
+        const std::span<std::byte> stored = m_packing ? packed : out;
+        h5::reading(m_info.path, concat(m_info.dataset, ", from image ", images.first, ","), [&] {
+            m_reader->read(images, stored);
+            if (m_foreignType)
+                h5::checked(H5Tconvert(*m_foreignType, nativeType(m_stored.type), images.count * m_stored.pixels(),
+                                       stored.data(), nullptr, H5P_DEFAULT));
+        });
+        if (m_isFromMatlab)
+            transposeImages(stored);
+        if (m_packing)
+            unpack(stored, out);
     }
 
     [[nodiscard]] std::vector<Placement> placements(IndexRange images) const override
     {
-        const auto x = wholeNumbers(0, images);
-        const auto y = wholeNumbers(1, images);
-        const auto frame = wholeNumbers(2, images);
         std::vector<Placement> placed(images.count);
+        if (!m_info.hasPlacements)
+            return placed;
+        const h5::Handle file = h5::reading(m_info.path, "the HDF5 file", [this] { return h5::openFile(m_info.path); });
+        const auto x = wholeNumbers(file, 0, images);
+        const auto y = wholeNumbers(file, 1, images);
+        const auto frame = wholeNumbers(file, 2, images);
         for (std::size_t i = 0; i < placed.size(); ++i) {
             placed[i] = {static_cast<std::int32_t>(x[i]), static_cast<std::int32_t>(y[i]),
                          static_cast<std::int64_t>(frame[i])};
@@ -122,17 +136,49 @@ public:
     }
 
 private:
+    /// MATLAB stores an image column by column.
+    void transposeImages(std::span<std::byte> samples) const
+    {
+        const auto width = static_cast<std::size_t>(m_stored.width);
+        const auto height = static_cast<std::size_t>(m_stored.height);
+        std::vector<std::byte> columns(m_stored.imageBytes());
+        for (std::size_t at = 0; at < samples.size(); at += columns.size()) {
+            std::memcpy(columns.data(), &samples[at], columns.size());
+            transpose({columns.data(), width, height, height, sampleBytes(m_stored.type)}, &samples[at], width);
+        }
+    }
+
+    void unpack(std::span<const std::byte> stored, std::span<std::byte> out) const
+    {
+        std::vector<double> row(m_stored.width);
+        for (std::size_t first = 0; first < out.size() / sizeof(float); first += row.size()) {
+            ArrayView{stored, m_stored.type}.read(first, row.size(), row.data());
+            m_packing->apply(row);
+            convertSamples(std::as_bytes(std::span(row)), SampleType::F64,
+                           out.subspan(first * sizeof(float), row.size() * sizeof(float)), SampleType::F32);
+        }
+    }
+
     [[nodiscard]] std::string sibling(std::size_t which) const
     {
         return m_info.dataset.substr(0, m_info.dataset.rfind('/') + 1) + placementNames[which];
     }
 
-    [[nodiscard]] std::vector<double> wholeNumbers(std::size_t which, IndexRange images) const
+    [[nodiscard]] std::vector<double> wholeNumbers(hid_t file, std::size_t which, IndexRange images) const
     {
         std::vector<double> values(images.count);
-        if (const auto& dataset = m_placements[which])
-            h5::reading(m_info.path, sibling(which),
-                        [&] { readSlab(*dataset, images, H5T_NATIVE_DOUBLE, values.data()); });
+        if (m_hasPlacement[which]) {
+            h5::reading(m_info.path, sibling(which), [&] {
+                const h5::Handle list = h5::openDataset(file, sibling(which), 0);
+                h5::Box box{.count = h5::shapeOf(list)};
+                box.start.resize(box.count.size());
+                const auto axis = std::ranges::max_element(box.count) - box.count.begin();
+                box.start.at(axis) = images.first;
+                std::ranges::fill(box.count, 1);
+                box.count.at(axis) = images.count;
+                h5::readBox(list, h5::storageOf(list), box, H5T_NATIVE_DOUBLE, values.data());
+            });
+        }
         constexpr double largest = 1e9;
         for (std::size_t i = 0; i < values.size(); ++i) {
             if (values[i] != std::floor(values[i]) || std::abs(values[i]) > largest) {
@@ -144,53 +190,26 @@ private:
         return values;
     }
 
-    h5::Handle m_file;
-    h5::Handle m_images;
-    std::array<std::optional<h5::Handle>, placementNames.size()> m_placements;
     ImageFileInfo m_info;
+    ImageShape m_stored; ///< with the type of the values before they are unpacked
+    bool m_isFromMatlab;
+    std::optional<h5::Handle> m_foreignType; ///< the file's, if that is not this machine's
+    std::optional<h5::Packing> m_packing;
+    std::optional<h5::StackReader> m_reader;
+    std::array<bool, placementNames.size()> m_hasPlacement{};
 };
 
 } // namespace
 
-bool DatasetInfo::holdsCurves() const
-{
-    return (dimensions.size() == 1 || dimensions.size() == 2) && std::ranges::count(dimensions, 0) == 0 &&
-           type != "text" && type != "compound";
-}
-
-std::string DatasetInfo::shapeText() const
-{
-    std::vector<std::string> lengths(dimensions.size());
-    std::ranges::transform(dimensions, lengths.begin(), [](std::uint64_t length) { return std::to_string(length); });
-    return lengths.empty() ? "one value" : join(lengths, " × ");
-}
-
-std::vector<DatasetInfo> listDatasets(const fs::path& path)
+std::unique_ptr<ImageFile> openHdf5Images(const fs::path& path, const std::string& dataset)
 {
     return h5::reading(path, "the HDF5 file", [&] {
         const h5::Handle file = h5::openFile(path);
-        std::vector<std::string> names;
-        const auto keep = [](hid_t /*root*/, const char* name, const H5O_info_t* object, void* kept) -> herr_t {
-            if (object->type == H5O_TYPE_DATASET)
-                static_cast<std::vector<std::string>*>(kept)->push_back(concat("/", name));
-            return 0;
-        };
-        h5::checked(H5Ovisit2(file, H5_INDEX_NAME, H5_ITER_INC, keep, &names, H5O_INFO_BASIC));
-
-        std::vector<DatasetInfo> datasets;
-        for (const std::string& name : names) {
-            const h5::Handle dataset = h5::open(file, name);
-            const std::vector<hsize_t> shape = h5::shapeOf(dataset);
-            datasets.push_back({name, {shape.begin(), shape.end()}, typeName(h5::Handle(H5Dget_type(dataset)))});
-        }
-        return datasets;
+        std::vector<std::string> warnings;
+        const DatasetInfo stack = chooseStack(path, file, dataset, warnings);
+        return h5::reading(path, stack.path,
+                           [&] { return std::make_unique<Hdf5Images>(path, file, stack, std::move(warnings)); });
     });
-}
-
-std::unique_ptr<ImageFile> openHdf5Images(const fs::path& path, const std::string& dataset)
-{
-    const DatasetInfo stack = chooseStack(path, dataset);
-    return h5::reading(path, stack.path, [&] { return std::make_unique<Hdf5Images>(path, stack); });
 }
 
 void writeHdf5Regions(const fs::path& path, const ImageShape& shape, std::span<const std::byte> samples,

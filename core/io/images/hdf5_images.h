@@ -1,22 +1,9 @@
 #pragma once
 
+#include "core/io/arrays/dataset_list.h"
 #include "core/io/images/image_file.h"
 
 namespace warpfit {
-
-struct DatasetInfo {
-    std::string path;
-    std::vector<std::uint64_t> dimensions;
-    std::string type; ///< "uint16", "text"
-
-    /// Whether it is numbers in one or two dimensions.
-    [[nodiscard]] bool holdsCurves() const;
-    /// "1000 × 11 × 11"
-    [[nodiscard]] std::string shapeText() const;
-};
-
-/// Every dataset in every group. Throws InputError.
-[[nodiscard]] std::vector<DatasetInfo> listDatasets(const std::filesystem::path& path);
 
 /// The named dataset, or the file's only 3-D one, with the placements in its siblings `x_corner`, `y_corner` and
 /// `frame`.

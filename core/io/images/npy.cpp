@@ -2,6 +2,9 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/io/arrays/read_limits.h"
+#include "core/io/arrays/slab_reader.h"
+#include "core/io/arrays/strided.h"
 #include "core/io/files/pending_file.h"
 #include "core/io/files/zero_tail.h"
 
@@ -61,6 +64,9 @@ public:
         const std::uint64_t held = (fileBytes - m_header.dataOffset) / m_info.shape.imageBytes();
         if (held >= static_cast<std::uint64_t>(m_info.shape.count)) {
             requireWholeColumns(path, m_header);
+            if (m_header.fortranOrder)
+                m_slabs.emplace(m_info.shape.count, m_info.shape.imageBytes(), imagesPerSlab(),
+                                std::bind_front(&NpyFile::readTransposed, this));
             return;
         }
         if (held == 0 || m_header.fortranOrder) {
@@ -78,8 +84,8 @@ public:
 
     void read(IndexRange images, std::span<std::byte> out) const override
     {
-        if (m_header.fortranOrder)
-            readTransposed(images, out);
+        if (m_slabs)
+            m_slabs->read(images, out);
         else
             InputFile(m_info.path).read(m_header.dataOffset + images.first * m_info.shape.imageBytes(), out);
         if (m_header.swapped)
@@ -87,31 +93,48 @@ public:
     }
 
 private:
-    /// In Fortran order the image varies fastest, so each pixel has a run of its own. Close runs are read together.
+    /// Enough for each pixel's run to be worth a read of its own, if memory allows.
+    [[nodiscard]] std::int64_t imagesPerSlab() const
+    {
+        const std::size_t bytes = std::min(ReadLimits::current().cacheBytes() / 2, std::size_t{1} << 28U);
+        return static_cast<std::int64_t>(std::min<std::size_t>(bytes / m_info.shape.imageBytes(), 2000));
+    }
+
+    /// In Fortran order the image varies fastest, and then the row, so each pixel has a run of its own. They are read
+    /// for a small patch of pixels at a time.
     void readTransposed(IndexRange images, std::span<std::byte> out) const
     {
         const ImageShape& shape = m_info.shape;
+        const auto width = static_cast<std::size_t>(shape.width);
+        const auto height = static_cast<std::size_t>(shape.height);
+        const auto count = static_cast<std::size_t>(images.count);
         const std::size_t size = sampleBytes(shape.type);
-        const std::size_t runStride = shape.count * size;
-        const std::size_t runsPerRead = runStride < 16384 ? (std::size_t{1} << 20U) / runStride : 1;
+        constexpr std::size_t patchWidth = 32;
+        const std::size_t patchHeight = (std::size_t{1} << 20U) / (patchWidth * count * size) + 1;
         const InputFile file(m_info.path);
-        std::vector<std::byte> buffer;
-        for (std::size_t firstRun = 0; firstRun < shape.pixels(); firstRun += runsPerRead) {
-            const std::size_t runs = std::min(runsPerRead, shape.pixels() - firstRun);
-            buffer.resize((runs - 1) * runStride + images.count * size);
-            file.read(m_header.dataOffset + firstRun * runStride + images.first * size, buffer);
-            for (std::size_t run = 0; run < runs; ++run) {
-                const std::size_t pixel =
-                    (firstRun + run) % shape.height * shape.width + (firstRun + run) / shape.height;
-                for (std::int64_t image = 0; image < images.count; ++image)
-                    std::memcpy(&out[(image * shape.pixels() + pixel) * size], &buffer[run * runStride + image * size],
-                                size);
+        const ByteReader readBytes = std::bind_front(&InputFile::read, &file);
+        std::vector<std::byte> patch;
+        for (std::size_t left = 0; left < width; left += patchWidth) {
+            for (std::size_t top = 0; top < height; top += patchHeight) {
+                const std::size_t columns = std::min(patchWidth, width - left);
+                const std::size_t rows = std::min(patchHeight, height - top);
+                const std::size_t columnBytes = rows * count * size;
+                patch.resize(columns * columnBytes);
+                for (std::size_t x = 0; x < columns; ++x) {
+                    const std::uint64_t first = ((left + x) * height + top) * shape.count + images.first;
+                    readRuns(readBytes, m_header.dataOffset + first * size, count * size, shape.count * size,
+                             std::span(patch).subspan(x * columnBytes, columnBytes));
+                }
+                for (std::size_t y = 0; y < rows; ++y)
+                    transpose({&patch[y * count * size], columns, count, rows * count, size},
+                              &out[((top + y) * width + left) * size], shape.pixels());
             }
         }
     }
 
     NpyHeader m_header;
     ImageFileInfo m_info;
+    std::optional<SlabReader> m_slabs; ///< in Fortran order
 };
 
 } // namespace

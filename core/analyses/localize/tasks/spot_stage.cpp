@@ -5,6 +5,7 @@
 #include "core/analyses/localize/tasks/noise.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
+#include "core/io/arrays/slab_reader.h"
 #include "core/math/statistics.h"
 
 #include <algorithm>
@@ -148,6 +149,7 @@ SpotStage::SpotStage(SpotSource source, const SpotSetup& setup, const SpotFactor
     ImageShape shape = source.series.shape();
     shape.count = source.images.count;
     m_plan = planFor(shape, source.isMovie, setup);
+    m_plan.resultBytes += SlabReader::reservedBytes();
     if (shape.count > 0)
         m_plan.blocks =
             divideUp(source.images.end(), m_plan.itemsPerBlock) - source.images.first / m_plan.itemsPerBlock;
