@@ -5,7 +5,6 @@
 #include "core/curves/conditions.h"
 #include "core/curves/table_curves.h"
 #include "core/engine/progress.h"
-#include "core/io/images/image_file.h"
 #include "core/tables/table_file.h"
 
 #include <numeric>
@@ -59,8 +58,7 @@ public:
             m_performance.requireMemory(m_sink.bytesNeeded(values), "holding the curves", {path.string()});
         };
         std::string checksum;
-        const bool namesDataset = !m_choice.y.empty() && m_choice.y.front().node.text.starts_with('/');
-        if (input.array || tables::holdsArrays(path) || (namesDataset && sniffFormat(path) == FileFormat::Hdf5)) {
+        if (choosesArrays(input, m_choice)) {
             checksum = curvesOfArrays(input, m_choice, m_sink.maxPointsAtOnce(), makeRoom, sink);
         } else {
             const tables::TableFile file = tables::readTables(path, m_spec.reading, m_stop);

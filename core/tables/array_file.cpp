@@ -2,9 +2,11 @@
 
 #include "core/base/checksum.h"
 #include "core/base/text.h"
-#include "core/io/data/numeric_array.h"
+#include "core/io/data/array_archive.h"
 #include "core/io/images/image_series.h"
 #include "core/io/results/result_file.h"
+#include "core/tables/compound_table.h"
+#include "core/tables/table_file.h"
 
 #include <algorithm>
 #include <cmath>
@@ -48,23 +50,70 @@ Json describeArray(const NumericArray::Info& info)
             {"metadata", {{"curves", info.rows}, {"dtype", info.type}}}};
 }
 
+/// What `inspect` says of the compound datasets beside a file's arrays.
+void addCompoundTables(Json& description, const std::filesystem::path& path, const std::vector<DatasetInfo>& datasets)
+{
+    if (std::ranges::none_of(datasets, &DatasetInfo::holdsTable))
+        return;
+    TableFile file = readCompoundTables(path, datasets, {.maxBytes = 0}, {});
+    file.isWhole = true;
+    Json described = describeTables(file);
+    auto dataset = datasets.begin();
+    for (Json& table : described.at("tables")) {
+        dataset = std::ranges::find(dataset, datasets.end(), table.at("name").get<std::string>(), &DatasetInfo::path);
+        table["rows"] = std::ranges::max(dataset->dimensions);
+        description["tables"].push_back(table);
+    }
+    for (const Json& warning : described.at("warnings"))
+        description["warnings"].push_back(warning);
+}
+
+/// The keys of a first job, for a file whose arrays are named x and y.
+Json suggestedArrays(const Json& tables)
+{
+    Json keys = Json::object();
+    for (const Json& table : tables) {
+        const std::string name = table.at("name");
+        for (const char* key : {"x", "y"}) {
+            if (name == key || name == concat("/", key))
+                keys[key] = name;
+        }
+    }
+    return keys.size() == 2 ? keys : Json::object();
+}
+
 } // namespace
 
 bool isArrayFile(const std::filesystem::path& path)
 {
-    return sniffFormat(path) == FileFormat::Hdf5;
+    const FileFormat format = sniffFormat(path);
+    return format == FileFormat::Hdf5 || format == FileFormat::Npy || isNpzFile(path);
 }
 
 bool holdsArrays(const std::filesystem::path& path)
 {
-    const FileFormat format = sniffFormat(path);
-    return format == FileFormat::Npy || (format == FileFormat::Hdf5 && !isResultFile(path));
+    if (sniffFormat(path) != FileFormat::Hdf5)
+        return isArrayFile(path);
+    if (isResultFile(path))
+        return false;
+    const std::vector<DatasetInfo> datasets = listDatasets(path);
+    return std::ranges::any_of(datasets, &DatasetInfo::holdsCurves) ||
+           std::ranges::none_of(datasets, &DatasetInfo::holdsTable);
 }
 
-TableFile readArrayTables(const std::filesystem::path& path, const ReadOptions& /*options*/,
-                          const std::stop_token& /*stop*/)
+TableFile readArrayTables(const std::filesystem::path& path, const ReadOptions& options, const std::stop_token& stop)
 {
-    return readResult(path);
+    if (sniffFormat(path) != FileFormat::Hdf5)
+        throw InputError({path.string()}, "this NumPy file holds arrays, not a table. Save the table as CSV.");
+    if (isResultFile(path))
+        return readResult(path);
+    const std::vector<DatasetInfo> datasets = listDatasets(path);
+    TableFile file = readCompoundTables(path, datasets, options, stop);
+    if (file.tables.empty()) {
+        file.warnings.insert(file.warnings.begin(), "it is not a result, and holds no compound dataset that is a table.");
+        throw InputError({path.string()}, join(file.warnings, " ") + hiddenDatasetsText(datasets));
+    }
+    return file;
 }
 
 TableFile tableOfArray(const std::string& name, const ArrayView& array)
@@ -90,14 +139,33 @@ Json describeArrays(const std::filesystem::path& path)
     if (sniffFormat(path) == FileFormat::Npy)
         return {{"format", "NumPy .npy"},
                 {"tables", Json::array({describeArray(wholeCurves(path, openNpyArray(path))->info())})}};
-    Json tables = Json::array();
-    for (const DatasetInfo& dataset : listDatasets(path)) {
-        if (dataset.holdsCurves())
-            tables.push_back(describeArray(wholeCurves(path, openHdf5Array(path, dataset))->info()));
+    const std::unique_ptr<ArrayArchive> archive = openArrayArchive(path);
+    const std::vector<DatasetInfo> datasets = archive->list();
+    Json description{{"format", isNpzFile(path) ? "NumPy .npz" : "HDF5"}, {"tables", Json::array()}};
+    std::vector<std::string> problems;
+    for (const DatasetInfo& dataset : datasets) {
+        std::unique_ptr<NumericArray> array;
+        try {
+            array = dataset.holdsCurves() ? archive->open(dataset) : nullptr;
+        } catch (const InputError& error) {
+            problems.push_back(error.cause());
+        }
+        if (array)
+            description["tables"].push_back(describeArray(wholeCurves(path, std::move(array))->info()));
+        if (!dataset.problem.empty())
+            problems.push_back(dataset.problemText());
     }
-    if (tables.empty())
-        throw InputError({path.string()}, "it holds no dataset of numbers in 1 or 2 dimensions.");
-    return {{"format", "HDF5"}, {"tables", tables}};
+    description["suggested"] = suggestedArrays(description["tables"]);
+    problems.resize(std::min<std::size_t>(problems.size(), 10));
+    if (!problems.empty())
+        description["warnings"] = problems;
+    addCompoundTables(description, path, datasets);
+    if (description["tables"].empty()) {
+        problems.insert(problems.begin(), concat("it holds no ", problems.empty() ? "" : "readable ",
+                                                 "dataset of numbers in 1 or 2 dimensions."));
+        throw InputError({path.string()}, join(problems, " "));
+    }
+    return description;
 }
 
 } // namespace warpfit::tables

@@ -67,7 +67,7 @@ public:
         const bool isArrays = tables::holdsArrays(path);
         const tables::TableFile file = isArrays ? tables::TableFile() : tables::readTables(path, options);
         Inspection inspection{isArrays ? tables::describeArrays(path) : tables::describeTables(file)};
-        inspection.facts["suggested"] = suggestionFor(file);
+        inspection.facts.emplace("suggested", suggestionFor(file));
         return inspection;
     }
 

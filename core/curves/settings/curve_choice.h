@@ -27,6 +27,7 @@ struct CurveChoice {
     std::vector<ColumnChoice> x; ///< empty for the default, or a grid
     std::optional<Grid> grid;
     std::vector<ColumnChoice> y; ///< empty for all others
+    bool paired = false;         ///< whether each y has the x at its place in the list
     std::optional<ColumnChoice> sigma;
     std::optional<double> sigmaValue;
     std::optional<ColumnChoice> groupBy;

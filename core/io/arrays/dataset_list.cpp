@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 namespace warpfit {
 namespace h5 {
@@ -42,6 +43,7 @@ DatasetInfo describeDataset(hid_t dataset, const std::string& name)
 {
     const std::vector<hsize_t> shape = shapeOf(dataset);
     DatasetInfo info{name, {shape.begin(), shape.end()}, nameOfType(Handle(H5Dget_type(dataset)))};
+    info.identity = identityOf(dataset);
     if (H5Aexists(dataset, "MATLAB_class") > 0) {
         info.isFromMatlab = true;
         std::ranges::reverse(info.dimensions);
@@ -108,7 +110,7 @@ private:
     void visit(const std::string& name)
     {
         const Handle object = open(m_file, name.empty() ? "/" : name);
-        if (!m_seen.isNew(object))
+        if (!m_seen.insert(identityOf(object)).second)
             return;
         if (H5Iget_type(object) == H5I_DATASET)
             m_datasets.push_back(describeDataset(object, name));
@@ -135,7 +137,7 @@ private:
 
     hid_t m_file;
     std::deque<std::string> m_waiting;
-    SeenObjects m_seen;
+    std::set<std::string> m_seen;
     std::vector<DatasetInfo> m_datasets;
 };
 

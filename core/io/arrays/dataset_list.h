@@ -15,7 +15,13 @@ struct DatasetInfo {
     std::string type;                      ///< "uint16", "text", "compound"
     bool isFromMatlab = false;
     std::string problem; ///< why it cannot be opened; then little else is known
+    std::string identity; ///< its file and its address there; empty in a .npz
 
+    /// Whether they are one dataset, perhaps under two names.
+    [[nodiscard]] bool isSameAs(const DatasetInfo& other) const
+    {
+        return identity.empty() ? path == other.path : identity == other.identity;
+    }
     [[nodiscard]] bool holdsNumbers() const;
     /// Whether it is numbers in one or two dimensions.
     [[nodiscard]] bool holdsCurves() const;

@@ -1,10 +1,11 @@
+#include "core/io/data/npy_array.h"
+
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/data/numeric_array.h"
-#include "core/io/images/npy.h"
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace warpfit {
 namespace {
@@ -23,19 +24,19 @@ struct Half {
 };
 
 template <class T>
-void widen(const std::byte* from, std::int64_t count, double* to, std::int64_t stride)
+void widen(const std::byte* from, std::int64_t count, double* to)
 {
     for (std::int64_t i = 0; i < count; ++i) {
         T value{};
         std::memcpy(&value, from + i * sizeof(T), sizeof(T));
-        to[i * stride] = static_cast<double>(value);
+        to[i] = static_cast<double>(value);
     }
 }
 
 struct Element {
     char kind;
     std::size_t bytes;
-    void (*widen)(const std::byte*, std::int64_t, double*, std::int64_t);
+    void (*widen)(const std::byte*, std::int64_t, double*);
 };
 
 template <class T>
@@ -50,74 +51,88 @@ constexpr std::array elements{
     element<Half>('f'),         element<float>('f'),         element<double>('f'),        element<long double>('f'),
 };
 
+const Element* elementOf(const NpyHeader& header)
+{
+    const auto* found = std::ranges::find_if(
+        elements, [&](const Element& one) { return one.kind == header.kind && one.bytes == header.elementBytes; });
+    return found == elements.end() ? nullptr : found;
+}
+
+/// An array in C order.
 class NpyArray final : public NumericArray {
 public:
-    explicit NpyArray(const std::filesystem::path& path) : m_path(path), m_header(readNpyHeader(path))
+    NpyArray(Info info, const NpyHeader& header, ByteReader read)
+        : m_info(std::move(info)), m_element(*elementOf(header)), m_isSwapped(header.swapped),
+          m_dataOffset(header.dataOffset), m_read(std::move(read))
     {
-        const Place file{path.string()};
-        const auto* found = std::ranges::find_if(elements, [this](const Element& one) {
-            return one.kind == m_header.kind && one.bytes == m_header.elementBytes;
-        });
-        if (found == elements.end())
-            throw InputError(file, concat("the array's type is ", m_header.description,
-                                          ", but curves need real numbers or integers."));
-        m_element = *found;
-        m_info =
-            curvesInfo(file, m_header.dimensions,
-                       concat(found->kind == 'f' ? "float" : (found->kind == 'u' ? "uint" : "int"), 8 * found->bytes));
-        const std::uint64_t held = (InputFile(path).size() - m_header.dataOffset) / found->bytes;
-        const double promised = static_cast<double>(m_info.rows) * static_cast<double>(m_info.length);
-        if (promised == 0)
-            throw InputError(file, "the array is empty.");
-        if (promised > static_cast<double>(held))
-            throw InputError(file,
-                             concat("the header promises ", promised, " values, but the file's size limits it to ",
-                                    held, ". It may have been cut short."));
-        requireWholeColumns(path, m_header);
     }
 
     [[nodiscard]] const Info& info() const override { return m_info; }
 
     void read(IndexRange rows, IndexRange part, double* out) const override
     {
-        const InputFile file(m_path);
-        if (m_header.fortranOrder && m_info.rows > 1) {
-            for (std::int64_t i = 0; i < part.count; ++i)
-                readRun(file, {(part.first + i) * m_info.rows + rows.first, rows.count}, out + i, part.count);
-        } else if (part.count == m_info.length) {
-            readRun(file, {rows.first * part.count, rows.count * part.count}, out, 1);
-        } else {
-            for (std::int64_t i = 0; i < rows.count; ++i)
-                readRun(file, {(rows.first + i) * m_info.length + part.first, part.count}, out + i * part.count, 1);
+        constexpr std::int64_t valuesPerRead = 1 << 16;
+        const std::int64_t rowsPerRead = valuesPerRead / std::clamp<std::int64_t>(part.count, 1, valuesPerRead);
+        const std::size_t size = m_element.bytes;
+        std::vector<std::byte> buffer;
+        for (std::int64_t row = rows.first; row < rows.end(); row += rowsPerRead) {
+            for (std::int64_t point = part.first; point < part.end(); point += valuesPerRead) {
+                const std::int64_t length = std::min(valuesPerRead, part.end() - point);
+                const std::int64_t count = std::min(rowsPerRead, rows.end() - row) * length;
+                buffer.resize(count * size);
+                readRuns(m_read, m_dataOffset + (row * m_info.length + point) * size, length * size,
+                         m_info.length * size, buffer);
+                for (std::size_t at = 0; m_isSwapped && at < buffer.size(); at += size)
+                    std::ranges::reverse(std::span(buffer).subspan(at, size));
+                m_element.widen(buffer.data(), count, out);
+                out += count;
+            }
         }
     }
 
 private:
-    void readRun(const InputFile& file, IndexRange values, double* out, std::int64_t stride) const
-    {
-        constexpr std::int64_t valuesPerRead = 1 << 14;
-        std::vector<std::byte> buffer;
-        for (std::int64_t done = 0; done < values.count; done += valuesPerRead) {
-            const std::int64_t count = std::min(valuesPerRead, values.count - done);
-            buffer.resize(count * m_element.bytes);
-            file.read(m_header.dataOffset + (values.first + done) * m_element.bytes, buffer);
-            for (std::size_t at = 0; m_header.swapped && at < buffer.size(); at += m_element.bytes)
-                std::ranges::reverse(std::span(buffer).subspan(at, m_element.bytes));
-            m_element.widen(buffer.data(), count, out + done * stride, stride);
-        }
-    }
-
-    std::filesystem::path m_path;
-    NpyHeader m_header;
-    Element m_element{};
     Info m_info;
+    Element m_element;
+    bool m_isSwapped;
+    std::uint64_t m_dataOffset;
+    ByteReader m_read;
 };
 
 } // namespace
 
+std::string npyTypeName(const NpyHeader& header)
+{
+    if (!elementOf(header))
+        return concat("NumPy ", header.description);
+    return concat(header.kind == 'f' ? "float" : (header.kind == 'u' ? "uint" : "int"), 8 * header.elementBytes);
+}
+
+std::unique_ptr<NumericArray> numbersOfNpy(const Place& source, std::string name, const NpyHeader& header,
+                                           std::uint64_t size, ByteReader read)
+{
+    if (!elementOf(header))
+        throw InputError(
+            source, concat("the array's type is ", header.description, ", but curves need real numbers or integers."));
+    NumericArray::Info info = curvesInfo(source, header.dimensions, npyTypeName(header));
+    info.name = std::move(name);
+    const std::uint64_t held = (size - header.dataOffset) / header.elementBytes;
+    const double promised = static_cast<double>(info.rows) * static_cast<double>(info.length);
+    if (promised == 0)
+        throw InputError(source, "the array is empty.");
+    if (promised > static_cast<double>(held))
+        throw InputError(source, concat("the header promises ", promised, " values, but the file's size limits it to ",
+                                        held, ". It may have been cut short."));
+    if (!header.fortranOrder || info.rows == 1)
+        return std::make_unique<NpyArray>(std::move(info), header, std::move(read));
+    std::swap(info.rows, info.length);
+    return transposed(std::make_unique<NpyArray>(std::move(info), header, std::move(read)));
+}
+
 std::unique_ptr<NumericArray> openNpyArray(const std::filesystem::path& path)
 {
-    return std::make_unique<NpyArray>(path);
+    const auto file = std::make_shared<const InputFile>(path);
+    return numbersOfNpy({path.string()}, {}, readNpyHeader(path), file->size(),
+                        std::bind_front(&InputFile::read, file));
 }
 
 } // namespace warpfit

@@ -2,13 +2,13 @@
 
 #include "core/io/data/input.h"
 #include "core/io/data/table.h"
-#include "core/io/images/hdf5_images.h"
+#include "core/io/images/image_file.h"
 
 #include <filesystem>
 
 namespace warpfit {
 
-/// Numbers of any real or integer type in a .npy file, an HDF5 file or memory, read as doubles. Several threads may
+/// Numbers of any real or integer type in a NumPy file, an HDF5 file or memory, read as doubles. Several threads may
 /// read at once, and every failure is an InputError.
 class NumericArray {
 public:
@@ -19,6 +19,9 @@ public:
         std::int64_t rows = 1;
         std::int64_t length = 0; ///< of each row
         bool isOneDimensional = true;
+        bool isStoredByColumn = false;
+        std::int64_t chunkRows = 1; ///< how many rows cost no more to read than one
+        std::int64_t chunkLength = 1;
     };
 
     virtual ~NumericArray() = default;
@@ -40,9 +43,8 @@ public:
 [[nodiscard]] std::unique_ptr<NumericArray> openNpyArray(const std::filesystem::path& path);
 [[nodiscard]] std::unique_ptr<NumericArray> openHdf5Array(const std::filesystem::path& path,
                                                           const std::string& dataset);
-/// For a dataset that `holdsCurves`.
-[[nodiscard]] std::unique_ptr<NumericArray> openHdf5Array(const std::filesystem::path& path,
-                                                          const DatasetInfo& dataset);
+/// The columns of a 2-D array as rows.
+[[nodiscard]] std::unique_ptr<NumericArray> transposed(std::unique_ptr<NumericArray> array);
 
 /// The shape of curves with these dimensions. Throws InputError unless there are one or two.
 [[nodiscard]] NumericArray::Info curvesInfo(const Place& source, const std::vector<std::uint64_t>& dimensions,

@@ -83,21 +83,6 @@ void Handle::close()
     checked(H5Idec_ref(std::exchange(m_id, H5I_INVALID_HID)));
 }
 
-bool SeenObjects::isNew(hid_t object)
-{
-    H5O_info_t info{};
-    checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
-    // A linked file gets a new number each time that it is opened, so it is known by its name.
-    if (std::string name = fileNameOf(object); name != m_lastName) {
-        std::error_code failure;
-        m_lastPath = std::filesystem::canonical(name, failure);
-        if (failure)
-            m_lastPath = name;
-        m_lastName = std::move(name);
-    }
-    return m_seen.emplace(m_lastPath, info.addr).second;
-}
-
 Handle openFile(const std::filesystem::path& path)
 {
     requireSound(path);
@@ -161,10 +146,24 @@ std::string fileNameOf(hid_t object)
     return name;
 }
 
+std::string identityOf(hid_t object)
+{
+    H5O_info_t info{};
+    checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+    // A linked file gets a new number each time that it is opened, so it is known by its path. Finding that is slow.
+    thread_local std::pair<unsigned long, std::string> lastFile;
+    if (lastFile.second.empty() || lastFile.first != info.fileno) {
+        std::error_code failure;
+        const std::filesystem::path path = std::filesystem::canonical(fileNameOf(object), failure);
+        lastFile = {info.fileno, failure ? fileNameOf(object) : path.string()};
+    }
+    return concat(lastFile.second, ":", info.addr);
+}
+
 std::string asUtf8(std::string text)
 {
     if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }) ||
-        Decoder("UTF-8").decode(text, nullptr).empty())
+        Decoder("UTF-8").decode(text + " ", nullptr).empty()) // the space shows up an unfinished character
         return text;
     std::string decoded;
     Decoder("ISO-8859-1").decode(text, &decoded);

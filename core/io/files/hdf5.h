@@ -10,7 +10,6 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <set>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -68,17 +67,6 @@ private:
 /// For a cache of chunks. At 1, HDF5 never evicts a chunk that was read in part, so the cache grows without limit.
 constexpr double evictionWeight = 0.75;
 
-/// Tells whether an object has been met before, under any name and through any link.
-class SeenObjects {
-public:
-    [[nodiscard]] bool isNew(hid_t object);
-
-private:
-    std::string m_lastName; ///< of a file, as HDF5 spells it
-    std::string m_lastPath; ///< of the same, with no links or dots
-    std::set<std::pair<std::string, haddr_t>> m_seen;
-};
-
 /// Opens it for reading, once a second process has survived doing so.
 [[nodiscard]] Handle openFile(const std::filesystem::path& path);
 /// For that process.
@@ -94,6 +82,8 @@ void writeFile(PendingFile& pending, const std::function<void(hid_t)>& fill);
 
 /// Of the file that really holds the object.
 [[nodiscard]] std::string fileNameOf(hid_t object);
+/// A text that is the same for an object under any name and through any link.
+[[nodiscard]] std::string identityOf(hid_t object);
 /// HDF5 does not check the encoding of text. What is not UTF-8 is taken for Latin-1.
 [[nodiscard]] std::string asUtf8(std::string text);
 

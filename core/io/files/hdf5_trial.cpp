@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 
 namespace warpfit::h5 {
 namespace {
@@ -50,7 +51,7 @@ private:
 
     void visit(hid_t object, const std::string& name)
     {
-        if (!m_seen.isNew(object))
+        if (!m_seen.insert(identityOf(object)).second)
             return;
         H5O_info_t info{};
         checked(H5Oget_info2(object, &info, H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS));
@@ -116,7 +117,7 @@ private:
     }
 
     std::vector<std::string> m_waiting;
-    SeenObjects m_seen;
+    std::set<std::string> m_seen;
     int m_stepSeconds = 3; ///< of processor time, and one more for each 64 MiB
     bool m_metErrors = false;
 };

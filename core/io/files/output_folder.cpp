@@ -50,12 +50,7 @@ OutputFolder::OutputFolder(fs::path path, Command command)
     if (m_lock.state() == FileLock::State::HeldByAnother)
         throw InTheWay(
             concat(m_path.string(), " is in use by another run. Wait for that to end, or choose another folder."));
-    std::ifstream list(m_path / claimsName);
-    Claim claim;
-    while (list >> claim.command && claim.command != lastLine && list >> claim.name >> claim.fingerprint)
-        m_claims.insert(claim);
-    if (claim.command != lastLine)
-        m_claims.clear();
+    m_claims = readClaims(m_path);
     removeDrafts(m_path, {"warpfit-files", "probe"});
 
     // The list may be missing: version 0.1 kept none, and a copy of the visible files has none.
@@ -148,6 +143,33 @@ bool OutputFolder::hasClaimedName(const std::string& name) const
 {
     const std::scoped_lock lock(m_mutex);
     return m_claims.contains({m_command, name, anyContent});
+}
+
+std::set<std::string> OutputFolder::resultsIn(const fs::path& folder)
+{
+    std::set<std::string> listed;
+    std::set<std::string> names;
+    for (const Claim& claim : readClaims(folder)) {
+        listed.insert(claim.name);
+        if (claim.command != "example" &&
+            (claim.fingerprint == anyContent || claim.fingerprint == fingerprintOf(folder / claim.name)))
+            names.insert(claim.name);
+    }
+    if (!listed.contains(summaryFileName))
+        std::ranges::move(filesOfSummary(folder), std::inserter(names, names.end()));
+    if (!listed.contains(timingsFileName))
+        std::ranges::move(filesOfTimings(folder), std::inserter(names, names.end()));
+    return names;
+}
+
+std::set<OutputFolder::Claim> OutputFolder::readClaims(const fs::path& folder)
+{
+    std::set<Claim> claims;
+    std::ifstream list(folder / claimsName);
+    Claim claim;
+    while (list >> claim.command && claim.command != lastLine && list >> claim.name >> claim.fingerprint)
+        claims.insert(claim);
+    return claim.command == lastLine ? claims : std::set<Claim>();
 }
 
 void OutputFolder::writeClaims() const

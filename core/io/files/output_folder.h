@@ -45,6 +45,10 @@ public:
     void claimName(const std::string& name);
     [[nodiscard]] bool hasClaimedName(const std::string& name) const;
 
+    /// The names of the files that runs and benchmarks wrote in a folder, and that nobody has changed since. It needs
+    /// no hold on the folder.
+    [[nodiscard]] static std::set<std::string> resultsIn(const std::filesystem::path& folder);
+
 private:
     struct Claim {
         std::string command;
@@ -54,6 +58,8 @@ private:
         auto operator<=>(const Claim&) const = default;
     };
 
+    /// None if the folder's list is missing or cut short.
+    [[nodiscard]] static std::set<Claim> readClaims(const std::filesystem::path& folder);
     void writeClaims() const;
 
     std::filesystem::path m_path;

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 
+#include <algorithm>
 #include <utility>
 #include <zip.h>
 
@@ -32,6 +33,16 @@ ZipArchive::ZipArchive(Place file, zip* opened) : m_place(std::move(file)), m_zi
         throw InputError(m_place, "the zip archive has no readable list of its members. It may have been cut short.");
 }
 
+std::vector<std::string> ZipArchive::members() const
+{
+    std::vector<std::string> names;
+    for (zip_int64_t i = 0; i < zip_get_num_entries(m_zip.get(), 0); ++i) {
+        if (const char* name = zip_get_name(m_zip.get(), i, 0))
+            names.emplace_back(name);
+    }
+    return names;
+}
+
 std::optional<std::string> ZipArchive::spellingOf(const std::string& member) const
 {
     zip_stat_t entry{};
@@ -55,8 +66,8 @@ void ZipArchive::read(const std::string& member, const std::function<bool(std::s
                                                                   zip_fclose);
     if (!file)
         throw damaged(zip_strerror(m_zip.get()));
-    std::string part(std::size_t{1} << 18U, '\0');
-    for (std::uint64_t left = sizeOf(member).value_or(0);;) {
+    std::uint64_t left = sizeOf(member).value_or(0);
+    for (std::string part(std::min<std::uint64_t>(left, 1U << 18U) + 1, '\0');;) {
         const zip_int64_t length = zip_fread(file.get(), part.data(), part.size());
         if (length < 0)
             throw damaged(zip_file_strerror(file.get()));

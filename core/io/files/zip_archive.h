@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 struct zip;
 
@@ -19,6 +20,8 @@ public:
     /// Of a file's bytes, which must outlive it.
     ZipArchive(std::string_view bytes, Place file);
 
+    /// Their names, in the archive's order.
+    [[nodiscard]] std::vector<std::string> members() const;
     /// A member's name as the archive has it, in upper or lower case. Nothing if there is none.
     [[nodiscard]] std::optional<std::string> spellingOf(const std::string& member) const;
     /// Unpacked. Nothing if there is no such member.

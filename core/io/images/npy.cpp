@@ -53,6 +53,31 @@ ImageShape imageShapeOf(const NpyHeader& header, const Place& file)
     return checkedShape(file, header.dimensions, *type);
 }
 
+/// In Fortran order, the zeros of a broken copy fill the last columns of every image. Throws InputError if they do.
+void requireWholeColumns(const std::filesystem::path& path, const NpyHeader& header)
+{
+    if (!header.fortranOrder || header.dimensions.size() < 2 || header.dimensions.front() < 2 ||
+        header.dimensions.back() == 0)
+        return;
+    std::int64_t length = 1;
+    for (const std::uint64_t side : std::span(header.dimensions).first(header.dimensions.size() - 1))
+        length *= static_cast<std::int64_t>(side);
+    const InputFile file(path);
+    const auto read = [&](std::int64_t column, IndexRange part, double* out) {
+        std::string bytes(part.count * header.elementBytes, '\0');
+        file.read(header.dataOffset + (column * length + part.first) * header.elementBytes,
+                  std::as_writable_bytes(std::span(bytes)));
+        for (std::size_t at = 0; at < bytes.size(); at += header.elementBytes)
+            *out++ =
+                std::string_view(bytes).substr(at, header.elementBytes).find_first_not_of('\0') == std::string::npos
+                    ? 0
+                    : 1;
+    };
+    if (const auto tail = zeroTailOf(path, {static_cast<std::int64_t>(header.dimensions.back()), length, read});
+        tail && tail->cutsStack())
+        refuseAsCutShort(path, *tail, "column");
+}
+
 class NpyFile final : public ImageFile {
 public:
     explicit NpyFile(const std::filesystem::path& path)
@@ -138,30 +163,6 @@ private:
 };
 
 } // namespace
-
-void requireWholeColumns(const std::filesystem::path& path, const NpyHeader& header)
-{
-    if (!header.fortranOrder || header.dimensions.size() < 2 || header.dimensions.front() < 2 ||
-        header.dimensions.back() == 0)
-        return;
-    std::int64_t length = 1;
-    for (const std::uint64_t side : std::span(header.dimensions).first(header.dimensions.size() - 1))
-        length *= static_cast<std::int64_t>(side);
-    const InputFile file(path);
-    const auto read = [&](std::int64_t column, IndexRange part, double* out) {
-        std::string bytes(part.count * header.elementBytes, '\0');
-        file.read(header.dataOffset + (column * length + part.first) * header.elementBytes,
-                  std::as_writable_bytes(std::span(bytes)));
-        for (std::size_t at = 0; at < bytes.size(); at += header.elementBytes)
-            *out++ =
-                std::string_view(bytes).substr(at, header.elementBytes).find_first_not_of('\0') == std::string::npos
-                    ? 0
-                    : 1;
-    };
-    if (const auto tail = zeroTailOf(path, {static_cast<std::int64_t>(header.dimensions.back()), length, read});
-        tail && tail->cutsStack())
-        refuseAsCutShort(path, *tail, "column");
-}
 
 NpyHeader readNpyHeader(const std::filesystem::path& path)
 {

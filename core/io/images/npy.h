@@ -24,10 +24,6 @@ struct NpyHeader {
 /// The same from the first `longestNpyHeader` bytes, or all there are.
 [[nodiscard]] NpyHeader parseNpyHeader(std::string_view head, const Place& file);
 
-/// In Fortran order, the zeros of a broken copy fill the last columns of every image or curve. Throws InputError if
-/// they do. The file must be as long as its header says.
-void requireWholeColumns(const std::filesystem::path& path, const NpyHeader& header);
-
 /// NumPy's .npy, versions 1 to 3, in C or Fortran order and either byte order.
 [[nodiscard]] std::unique_ptr<ImageFile> openNpy(const std::filesystem::path& path);
 

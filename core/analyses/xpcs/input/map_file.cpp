@@ -2,9 +2,9 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/io/arrays/dataset_list.h"
 #include "core/io/files/zero_tail.h"
 #include "core/io/files/zip_archive.h"
-#include "core/io/images/hdf5_images.h"
 #include "core/io/images/npy.h"
 #include <algorithm>
 
@@ -69,7 +69,7 @@ MapFile openMapFile(const Input& input, const std::filesystem::path& scratchFold
     if (format == FileFormat::Npy)
         return wholeMaps(openNpyMap(path));
     if (format == FileFormat::Hdf5)
-        return wholeMaps(openApsFile(path));
+        return wholeMaps(openApsFile(path, scratchFolder));
     throw InputError({path.string()},
                      InputFile(path).size() == 0
                          ? "the file is empty."
@@ -85,9 +85,8 @@ bool mayHoldMaps(const std::filesystem::path& path)
         const NpyHeader header = readNpyHeader(path);
         return header.kind == 'f' && header.dimensions.size() == 2 && header.dimensions[0] == header.dimensions[1];
     }
-    return format == FileFormat::Hdf5 && std::ranges::any_of(listDatasets(path), [](const DatasetInfo& dataset) {
-               return dataset.path.starts_with("/xpcs/") || dataset.path.starts_with("/exchange/C2T_all/");
-           });
+    return format == FileFormat::Hdf5 &&
+           (!listDatasets(path, "/xpcs").empty() || !listDatasets(path, "/exchange/C2T_all").empty());
 }
 
 bool isZipFile(const std::filesystem::path& path)

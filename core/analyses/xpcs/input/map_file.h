@@ -27,12 +27,16 @@ struct MapFile {
     std::optional<double> dt;
     /// Several threads may call it at once.
     std::function<MapReader(int map)> open;
+    /// What a reader holds of large compressed chunks, which it unpacks anew each time that it is opened.
+    std::size_t readerBytes = 0;
+    /// Where that is not 0, a substitute for `open` that unpacks each map once, into a nameless file.
+    std::function<MapReader(int map)> openUnpacked;
 
     /// Whether it is one map, with no q and no phi.
     [[nodiscard]] bool isBare() const { return layout == MapLayout::Npy || layout == MapLayout::Array; }
 };
 
-/// Opens a file of maps, judging its format by its content. A `.npz` is unpacked into a nameless file in
+/// Opens a file of maps, judging its format by its content. What must be unpacked goes into a nameless file in
 /// `scratchFolder` when it is first read. Throws InputError.
 [[nodiscard]] MapFile openMapFile(const Input& input, const std::filesystem::path& scratchFolder);
 
@@ -40,7 +44,7 @@ struct MapFile {
 [[nodiscard]] bool mayHoldMaps(const std::filesystem::path& path);
 
 // The readers for each format, which `openMapFile` chooses from.
-[[nodiscard]] MapFile openApsFile(const std::filesystem::path& path);
+[[nodiscard]] MapFile openApsFile(const std::filesystem::path& path, const std::filesystem::path& scratchFolder);
 [[nodiscard]] MapFile openNpyMap(const std::filesystem::path& path);
 [[nodiscard]] MapFile openNpzMaps(const std::filesystem::path& path, const std::filesystem::path& scratchFolder);
 [[nodiscard]] bool isZipFile(const std::filesystem::path& path);

@@ -3,6 +3,7 @@
 #include "core/analyses/xpcs/input/map_file.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/io/arrays/strided.h"
 #include "core/io/files/zip_archive.h"
 #include "core/io/images/npy.h"
 
@@ -14,8 +15,6 @@
 
 namespace warpfit::xpcs {
 namespace {
-
-using ByteReader = std::function<void(std::uint64_t offset, std::span<std::byte> out)>;
 
 /// Every `stride`th element of some bytes, to every `outStride`th of `out`.
 void convert(const NpyHeader& header, std::span<const std::byte> bytes, std::size_t stride, double* out,

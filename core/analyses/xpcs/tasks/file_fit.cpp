@@ -54,6 +54,8 @@ public:
     FileFitter(const XpcsSpec& spec, const MapFactories& kernels, RunContext& context)
         : m_job(spec), m_spec(spec.fit), m_kernels(kernels), m_context(context), m_inputs(spec.input.resolve())
     {
+        for (const Input& input : m_inputs)
+            ++m_filesOfName[input.path.filename()];
     }
 
     AnalysisOutput run()
@@ -80,10 +82,8 @@ public:
 private:
     [[nodiscard]] std::string sourceName() const
     {
-        const std::filesystem::path name = m_inputs[m_file].path.filename();
-        return std::ranges::count(m_inputs, name, [](const Input& input) { return input.path.filename(); }) > 1
-                   ? m_inputs[m_file].path.string()
-                   : name.string();
+        const std::filesystem::path& path = m_inputs[m_file].path;
+        return m_filesOfName.at(path.filename()) > 1 ? path.string() : path.filename().string();
     }
 
     void warn(const std::vector<std::string>& warnings) const
@@ -116,6 +116,10 @@ private:
         const bool isResident =
             performance.loadsAllInput() || (performance.reading != Reading::Streaming &&
                                             bytes <= 0.7 * static_cast<double>(performance.hostBudgetBytes));
+        const double readers = std::min<double>(performance.threads, static_cast<double>(selection.maps.size()));
+        const double whileReading = bytes + (readers + 1) * static_cast<double>(file.readerBytes);
+        if (file.openUnpacked && (!isResident || whileReading > static_cast<double>(performance.hostBudgetBytes)))
+            file.open = file.openUnpacked;
 
         // The device is chosen for all the passes to come.
         const bool samples = m_spec.samples();
@@ -280,6 +284,7 @@ private:
     const MapFactories& m_kernels;
     RunContext& m_context;
     std::vector<Input> m_inputs;
+    std::map<std::string, int> m_filesOfName;
     std::size_t m_file = 0;
     int m_pictureSide = 0;
     AnalysisOutput m_output;

@@ -1,0 +1,28 @@
+#include "core/io/data/array_archive.h"
+
+#include "core/base/text.h"
+
+namespace warpfit {
+
+DatasetInfo ArrayArchive::requireCurves(const std::string& name, const std::string& key) const
+{
+    const std::optional<DatasetInfo> found = find(name);
+    if (found && found->holdsCurves())
+        return *found;
+    if (found && !found->problem.empty())
+        throw InputError({m_path.string()}, found->problemText(), key);
+    std::vector<DatasetInfo> choices = list();
+    std::erase_if(choices, std::not_fn(&DatasetInfo::holdsCurves));
+    throw InputError({m_path.string()},
+                     concat("there is no dataset ", inQuotes(name), " of numbers in 1 or 2 dimensions",
+                            found ? concat(": it is ", found->shapeText(), ", ", found->type) : "", ".",
+                            choices.empty() ? "" : concat(" Choose ", alternativeDatasets(choices), ".")),
+                     key);
+}
+
+std::unique_ptr<ArrayArchive> openArrayArchive(const std::filesystem::path& path)
+{
+    return isNpzFile(path) ? openNpzArchive(path) : openHdf5Archive(path);
+}
+
+} // namespace warpfit
