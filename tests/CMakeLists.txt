@@ -31,7 +31,7 @@ endfunction()
 
 warpfit_tests(core core SOURCES main.cpp core/analyses/localize/exact_spot.cpp core/analyses/power/exact_posterior.cpp LIBRARIES HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB)
 add_test(NAME core-sse2/released_test COMMAND ${CMAKE_COMMAND} -E env WARPFIT_SIMD=sse2 $<TARGET_FILE:warpfit-test-core> released_test)
-warpfit_tests(cli app SOURCES main.cpp app/programs.cpp)
+warpfit_tests(cli app SOURCES main.cpp app/programs.cpp LIBRARIES HDF5::HDF5)
 add_dependencies(warpfit-test-cli warpfit-cli)
 set_target_properties(warpfit_test_support warpfit-test-core warpfit-test-cli PROPERTIES UNITY_BUILD ${WARPFIT_UNITY} UNITY_BUILD_BATCH_SIZE 10)
 # The longest start first.

@@ -110,7 +110,8 @@ TableFile readArrayTables(const std::filesystem::path& path, const ReadOptions& 
     const std::vector<DatasetInfo> datasets = listDatasets(path);
     TableFile file = readCompoundTables(path, datasets, options, stop);
     if (file.tables.empty()) {
-        file.warnings.insert(file.warnings.begin(), "it is not a result, and holds no compound dataset that is a table.");
+        file.warnings.insert(file.warnings.begin(),
+                             "it is not a result, and holds no compound dataset that is a table.");
         throw InputError({path.string()}, join(file.warnings, " ") + hiddenDatasetsText(datasets));
     }
     return file;

@@ -8,8 +8,9 @@
 #include "core/engine/sharing/record.h"
 #include "core/formula/parser.h"
 #include "core/formula/tape.h"
-#include "core/io/data/numeric_array.h"
+#include "core/io/data/array_archive.h"
 #include "core/io/files/hdf5.h"
+#include "core/io/files/hdf5_filters.h"
 #include "core/io/files/hdf5_trial.h"
 #include "core/io/images/image_series.h"
 #include "core/io/images/tiff_description.h"
@@ -107,6 +108,33 @@ void readNumpy(const std::string& bytes)
     maps.open(static_cast<int>(maps.bins.size()) - 1)({maps.frames - 1, 1}, {0, maps.frames}, row.data());
 }
 
+void readNpz(const std::string& bytes)
+{
+    const std::unique_ptr<ArrayArchive> archive = openNpzArchive(fileOf(zipped(bytes)));
+    for (const DatasetInfo& dataset : archive->list()) {
+        if (dataset.holdsCurves())
+            allowing<InputError>([&] { return archive->open(dataset)->all(); });
+    }
+}
+
+/// The first byte chooses the filter, the next three are bitshuffle's settings, and the rest is the chunk.
+void unpackFiltered(const std::string& bytes)
+{
+    if (bytes.size() < 4)
+        return;
+    const auto byte = [&bytes](std::size_t at) -> unsigned { return static_cast<unsigned char>(bytes[at]); };
+    const int filter = std::array{h5::bloscFilter, h5::lz4Filter, h5::bitshuffleFilter, h5::zstdFilter}[byte(0) % 4];
+    const std::array settings{0U, 4U, byte(1), byte(2), byte(3)};
+    const std::vector chunk(bytes.begin() + 4, bytes.end());
+    allowing<h5::Error>([&] {
+        // A dataset's own size of chunk is what limits it in a run.
+        if (const std::size_t size = h5::unpackedSize(filter, settings, chunk); size <= 1U << 24U) {
+            std::vector<char> values(size);
+            h5::unpackChunk(filter, settings, chunk, values);
+        }
+    });
+}
+
 void readDescription(const std::string& text)
 {
     for (const std::string& form : {text, join(split(text, ' '), "\n")})
@@ -178,6 +206,8 @@ void parse(const std::string& bytes)
          [](const std::string& text) { allowing<std::invalid_argument>([&] { return priorText(parsePrior(text)); }); }},
         {"job", readJobFile},
         {"numpy", readNumpy},
+        {"npz", readNpz},
+        {"filter", unpackFiltered},
         {"tiff", [](const std::string& file) { readImages(fileOf(file)); }},
         {"description", readDescription},
         {"result", readEditedResult},

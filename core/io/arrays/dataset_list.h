@@ -14,7 +14,7 @@ struct DatasetInfo {
     std::vector<std::uint64_t> dimensions; ///< as its writer saw them, which for MATLAB is the reverse of the file's
     std::string type;                      ///< "uint16", "text", "compound"
     bool isFromMatlab = false;
-    std::string problem; ///< why it cannot be opened; then little else is known
+    std::string problem;  ///< why it cannot be opened; then little else is known
     std::string identity; ///< its file and its address there; empty in a .npz
 
     /// Whether they are one dataset, perhaps under two names.

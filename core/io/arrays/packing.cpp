@@ -18,7 +18,8 @@ std::vector<double> numbersOfAttribute(hid_t dataset, const char* name)
     if (const std::optional<double> written = parseNumber(trimmed(readTextAttribute(dataset, name))))
         return {*written};
     const Handle attribute(H5Aopen(dataset, name, H5P_DEFAULT));
-    std::vector<double> values(std::clamp<hssize_t>(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))), 0, 65));
+    std::vector<double> values(
+        std::clamp<hssize_t>(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))), 0, 65));
     if (values.size() > 64 || (!values.empty() && H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()) < 0))
         throw Error(concat("its attribute ", name, " is not a number"));
     return values;
@@ -87,7 +88,8 @@ Packing packingOf(hid_t dataset)
         if (isFloat && H5Tget_size(type) == 4 && std::abs(marker) <= std::numeric_limits<float>::max())
             marker = static_cast<float>(marker);
     }
-    if (const std::string text = readTextAttribute(dataset, "_Unsigned"); !isFloat && (text == "true" || text == "True"))
+    if (const std::string text = readTextAttribute(dataset, "_Unsigned");
+        !isFloat && (text == "true" || text == "True"))
         packing.wrap = std::ldexp(1.0, 8 * static_cast<int>(H5Tget_size(type)));
     packing.marksUnwritten = fill && (packing.defaultFill || (hasMarker && std::isnan(*fill)) ||
                                       std::ranges::count(packing.missing, *fill) > 0);

@@ -12,7 +12,7 @@ namespace {
 
 struct SharedSlabs {
     RecentCache<std::shared_ptr<std::byte>> cache;
-    std::mutex mutex;                   ///< for the reserves
+    std::mutex mutex;                    ///< for the reserves
     std::multiset<std::size_t> reserves; ///< one for each reader
 };
 

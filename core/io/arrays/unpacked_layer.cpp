@@ -130,7 +130,8 @@ void UnpackedLayer::read(IndexRange images, std::byte* out) const
             if (image % atOnce == 0)
                 readTile(tile, {images.first + image, std::min(atOnce, images.count - image)}, values);
             for (hsize_t row = 0; row < tile.box.count[1]; ++row) {
-                const std::size_t pixel = (image * m_shape[1] + tile.box.start[1] + row) * m_shape[2] + tile.box.start[2];
+                const std::size_t pixel =
+                    (image * m_shape[1] + tile.box.start[1] + row) * m_shape[2] + tile.box.start[2];
                 std::memcpy(out + pixel * m_valueBytes, &values[(image % atOnce * tile.shape[1] + row) * rowBytes],
                             tile.box.count[2] * m_valueBytes);
             }

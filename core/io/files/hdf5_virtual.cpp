@@ -66,7 +66,7 @@ bool liesWithin(hid_t creation, std::size_t mapping, const std::vector<hsize_t>&
     const Handle part(H5Pget_virtual_srcspace(creation, mapping));
     std::array<hsize_t, H5S_MAX_RANK> first{};
     std::array<hsize_t, H5S_MAX_RANK> last{};
-    if (H5Sget_select_type(target) == H5S_SEL_HYPERSLAB) {
+    if (H5Sget_select_type(target) == H5S_SEL_HYPERSLABS) {
         checked(H5Sget_select_bounds(target, first.data(), last.data()));
         if (std::ranges::count(last, H5S_UNLIMITED) > 0) // then the sources decide the extent
             return true;

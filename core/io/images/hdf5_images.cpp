@@ -51,10 +51,9 @@ DatasetInfo chooseStack(const fs::path& path, const h5::Handle& file, const std:
     }
     const std::string missing = wanted.empty() ? "" : concat("there is no dataset ", inQuotes(wanted), "; ");
     const std::string choice =
-        stacks.empty()
-            ? concat("it holds no ", hidden.empty() ? "" : "readable ", "3-D dataset (image, row, column).")
-            : concat("it holds ", counted(std::ssize(stacks), "3-D dataset"), ". Set data.dataset to ",
-                     alternativeDatasets(stacks), ".");
+        stacks.empty() ? concat("it holds no ", hidden.empty() ? "" : "readable ", "3-D dataset (image, row, column).")
+                       : concat("it holds ", counted(std::ssize(stacks), "3-D dataset"), ". Set data.dataset to ",
+                                alternativeDatasets(stacks), ".");
     throw InputError({path.string()}, concat(missing, choice, hidden), "data.dataset");
 }
 

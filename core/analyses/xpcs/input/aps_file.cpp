@@ -32,7 +32,8 @@ class StoredMap {
 public:
     StoredMap(std::filesystem::path path, std::string name, const h5::Handle& file, std::size_t side)
         : m_path(std::move(path)), m_name(std::move(name)), m_storage(h5::storageOf(h5::open(file, m_name))),
-          m_dataset(h5::openDataset(file, m_name, std::max(bandOfChunksBytes(m_storage, side), std::size_t{64} << 20U))),
+          m_dataset(
+              h5::openDataset(file, m_name, std::max(bandOfChunksBytes(m_storage, side), std::size_t{64} << 20U))),
           m_packing(h5::packingOf(m_dataset))
     {
     }
@@ -123,8 +124,7 @@ private:
 class ApsFile {
 public:
     explicit ApsFile(std::filesystem::path path)
-        : m_path(std::move(path)),
-          m_file(h5::reading(m_path, "the HDF5 file", [this] { return h5::openFile(m_path); }))
+        : m_path(std::move(path)), m_file(h5::reading(m_path, "the HDF5 file", [this] { return h5::openFile(m_path); }))
     {
     }
 
@@ -158,7 +158,8 @@ public:
                                     "/xpcs/stride_frames");
         file.open = [path = m_path, maps](int map) { return readerOf(path, maps.at(map)); };
         if (file.readerBytes > 0)
-            file.openUnpacked = std::bind_front(&UnpackedMaps::open, std::make_shared<UnpackedMaps>(file, scratchFolder));
+            file.openUnpacked =
+                std::bind_front(&UnpackedMaps::open, std::make_shared<UnpackedMaps>(file, scratchFolder));
         return file;
     }
 
@@ -169,8 +170,7 @@ private:
     [[nodiscard]] std::vector<DatasetInfo> under(std::string_view prefix) const
     {
         const std::string group(prefix.substr(0, prefix.rfind('/')));
-        std::vector<DatasetInfo> found =
-            h5::reading(m_path, group, [&] { return h5::datasetsUnder(m_file, group); });
+        std::vector<DatasetInfo> found = h5::reading(m_path, group, [&] { return h5::datasetsUnder(m_file, group); });
         std::erase_if(found, [prefix](const DatasetInfo& one) { return !one.path.starts_with(prefix); });
         std::ranges::sort(found, inNaturalOrder, &DatasetInfo::path);
         return found;
