@@ -13,6 +13,9 @@ namespace warpfit {
 /// Whether `text` matches a shell pattern, or is it.
 [[nodiscard]] bool matchesGlob(const std::string& pattern, const std::string& text);
 
+/// Sets an environment variable unless it has a value. Call it before threads start.
+void setDefaultVariable(const char* name, const char* value);
+
 [[nodiscard]] bool errorsGoToTerminal();
 /// Has `handler` called for each signal that asks us to stop, and makes a write past the file size limit an error.
 void handleStopSignals(void (*handler)(int));

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdint>
+#include <cstdlib>
 
 #include <fnmatch.h>
 #include <iconv.h>
@@ -21,6 +22,11 @@ double logGammaOnHost(double x)
 bool matchesGlob(const std::string& pattern, const std::string& text)
 {
     return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+void setDefaultVariable(const char* name, const char* value)
+{
+    setenv(name, value, 0); // NOLINT(concurrency-mt-unsafe): there is one thread
 }
 
 bool errorsGoToTerminal()

@@ -220,7 +220,7 @@ std::string hiddenDatasetsText(const std::vector<DatasetInfo>& datasets)
 {
     std::string text;
     for (int named = 0; const DatasetInfo& dataset : datasets) {
-        if (dataset.mayHideNumbers() && ++named <= 3)
+        if (!dataset.problem.empty() && ++named <= 3)
             text += concat(" ", dataset.problemText());
     }
     return text;

@@ -43,7 +43,7 @@ struct DatasetInfo {
 
 /// "/a (2 × 3) or /b (4)"; of very many, the first.
 [[nodiscard]] std::string alternativeDatasets(const std::vector<DatasetInfo>& datasets);
-/// What to add to a message that finds no suitable dataset: why the first few that might be one cannot be opened.
+/// What to add to a message that finds no suitable dataset: why some cannot be opened.
 [[nodiscard]] std::string hiddenDatasetsText(const std::vector<DatasetInfo>& datasets);
 
 namespace h5 {

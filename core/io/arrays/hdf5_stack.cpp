@@ -36,8 +36,10 @@ StackReader::StackReader(std::filesystem::path path, std::string name, hid_t dat
     const ReadLimits limits = ReadLimits::current();
     if (layerDepth() > 1 && (m_slabs.slabsPerLayer() > 2 || m_storage.chunkBytes > limits.cacheBytes() / 4))
         m_scratchFolder = limits.scratchFolder;
-    if (m_scratchFolder.empty() || !UnpackedLayer::canStream(dataset, m_storage))
+    if (m_scratchFolder.empty() || !UnpackedLayer::canStream(dataset, m_storage)) {
         requireRoomForChunk(m_path, m_name, m_storage);
+        m_slabs.reserveForLoading(m_storage.unpackingBytes());
+    }
 }
 
 StackReader::~StackReader()
@@ -57,11 +59,11 @@ void StackReader::readFromFile(IndexRange images, std::byte* out) const
     // A virtual dataset keeps open every source that it has read, so it is opened anew for each stretch of them.
     constexpr std::size_t maxOpenFiles = 64;
     constexpr std::size_t sourcesPerStretch = 30;
-    const std::size_t sources = std::min(m_storage.mappings, sourcesPerStretch);
+    const bool hasManySources = m_storage.mappings > sourcesPerStretch;
     const std::int64_t stretch =
-        m_storage.mappings <= sourcesPerStretch
-            ? m_images
-            : std::max<std::int64_t>(static_cast<std::int64_t>(m_images * sources / m_storage.mappings), 1);
+        hasManySources ? static_cast<std::int64_t>(m_images * sourcesPerStretch / m_storage.mappings) + 1 : m_images;
+    // The last stretch must be closed first, since HDF5 would share its sources with the next.
+    const std::size_t weight = hasManySources ? maxOpenFiles : std::max<std::size_t>(m_storage.mappings, 16);
     for (std::int64_t next = images.first; next < images.end();) {
         const std::int64_t end = std::min((next / stretch + 1) * stretch, images.end());
         Box box{std::vector<hsize_t>(m_shape.size()), m_shape};
@@ -70,7 +72,7 @@ void StackReader::readFromFile(IndexRange images, std::byte* out) const
             box.count.front() = end - next;
         }
         openStacks().use(
-            {this, next / stretch}, std::max<std::size_t>(sources, 16), maxOpenFiles,
+            {this, next / stretch}, weight, maxOpenFiles,
             [this] { return openDataset(openFile(m_path), m_name, m_storage.isFiltered() ? 0 : largestCachedChunk); },
             [&](const Handle& dataset) {
                 const Handle type(H5Dget_type(dataset));

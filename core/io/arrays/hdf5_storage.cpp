@@ -87,10 +87,8 @@ Handle openDataset(hid_t file, const std::string& name, std::size_t cacheBytes)
 
 void requireRoomForChunk(const std::filesystem::path& path, const std::string& name, const Storage& storage)
 {
-    // A filter holds the chunk as it was given and as it will be.
-    if (storage.isFiltered())
         Performance{.hostBudgetBytes = ReadLimits::current().budgetBytes}.requireMemory(
-            2 * static_cast<double>(storage.chunkBytes), concat("unpacking one chunk of ", name), {path.string()});
+            static_cast<double>(storage.unpackingBytes()), concat("unpacking one chunk of ", name), {path.string()});
 }
 
 void readBox(hid_t dataset, const Storage& storage, const Box& box, hid_t type, void* out)

@@ -15,6 +15,8 @@ struct Storage {
 
     /// Whether a chunk must be unpacked whole to read any of it.
     [[nodiscard]] bool isFiltered() const { return !filters.empty(); }
+    /// The most memory that this takes: a filter holds the chunk as it was given, and as it will be.
+    [[nodiscard]] std::size_t unpackingBytes() const { return isFiltered() ? 2 * chunkBytes : 0; }
 };
 
 [[nodiscard]] Storage storageOf(hid_t dataset);

@@ -6,20 +6,30 @@
 
 #include <cstring>
 #include <set>
+#include <utility>
 
 namespace warpfit {
 namespace {
 
 struct SharedSlabs {
     RecentCache<std::shared_ptr<std::byte>> cache;
-    std::mutex mutex;                    ///< for the reserves
-    std::multiset<std::size_t> reserves; ///< one for each reader
+    std::mutex mutex; ///< for the sizes below, of which each reader has one
+    std::multiset<std::size_t> cacheBytes;
+    std::multiset<std::size_t> loadingBytes;
 };
 
 SharedSlabs& sharedSlabs()
 {
     static SharedSlabs slabs;
     return slabs;
+}
+
+/// Twice what the neediest reader wants, for where one file ends and the next begins.
+std::size_t slabCapacity()
+{
+    SharedSlabs& shared = sharedSlabs();
+    const std::scoped_lock lock(shared.mutex);
+    return shared.cacheBytes.empty() ? 0 : std::min(2 * *shared.cacheBytes.rbegin(), ReadLimits::current().cacheBytes());
 }
 
 } // namespace
@@ -38,7 +48,8 @@ SlabReader::SlabReader(std::int64_t images, std::size_t imageBytes, std::int64_t
         m_cacheBytes = std::min(limit, std::min(held, images) * imageBytes);
     }
     const std::scoped_lock lock(sharedSlabs().mutex);
-    sharedSlabs().reserves.insert(m_cacheBytes);
+    sharedSlabs().cacheBytes.insert(m_cacheBytes);
+    sharedSlabs().loadingBytes.insert(m_loadingBytes);
 }
 
 SlabReader::~SlabReader()
@@ -47,14 +58,24 @@ SlabReader::~SlabReader()
     if (m_depth > 1)
         shared.cache.forget(this);
     const std::scoped_lock lock(shared.mutex);
-    shared.reserves.erase(shared.reserves.find(m_cacheBytes));
+    shared.cacheBytes.erase(shared.cacheBytes.find(m_cacheBytes));
+    shared.loadingBytes.erase(shared.loadingBytes.find(m_loadingBytes));
+}
+
+void SlabReader::reserveForLoading(std::size_t bytes)
+{
+    SharedSlabs& shared = sharedSlabs();
+    const std::scoped_lock lock(shared.mutex);
+    shared.loadingBytes.insert(bytes);
+    shared.loadingBytes.erase(shared.loadingBytes.find(std::exchange(m_loadingBytes, bytes)));
 }
 
 std::size_t SlabReader::reservedBytes()
 {
+    const std::size_t capacity = slabCapacity();
     SharedSlabs& shared = sharedSlabs();
     const std::scoped_lock lock(shared.mutex);
-    return shared.reserves.empty() ? 0 : std::min(2 * *shared.reserves.rbegin(), ReadLimits::current().cacheBytes());
+    return capacity + (shared.loadingBytes.empty() ? 0 : *shared.loadingBytes.rbegin());
 }
 
 void SlabReader::read(IndexRange images, std::span<std::byte> out) const
@@ -72,7 +93,7 @@ void SlabReader::read(IndexRange images, std::span<std::byte> out) const
         const std::size_t bytes = (end - first) * m_imageBytes;
         const std::int64_t count = std::min(end, images.end()) - next;
         sharedSlabs().cache.use(
-            {this, first}, bytes, reservedBytes(),
+            {this, first}, bytes, slabCapacity(),
             [&] {
                 std::shared_ptr<std::byte> slab = allocateUncleared(bytes);
                 m_load({first, end - first}, {slab.get(), bytes});

@@ -23,7 +23,9 @@ public:
     void read(IndexRange images, std::span<std::byte> out) const;
     [[nodiscard]] std::int64_t slabsPerLayer() const { return (m_depth + m_slabImages - 1) / m_slabImages; }
 
-    /// The most memory that the cache may take for the readers that exist now.
+    /// Declares the memory that `load` takes while it runs.
+    void reserveForLoading(std::size_t bytes);
+    /// The most memory that the readers that exist now may take, for the cache and for loading.
     [[nodiscard]] static std::size_t reservedBytes();
 
 private:
@@ -32,6 +34,7 @@ private:
     std::int64_t m_depth;
     std::int64_t m_slabImages = 1;
     std::size_t m_cacheBytes = 0;
+    std::size_t m_loadingBytes = 0;
     Load m_load;
 };
 

@@ -12,11 +12,12 @@ DatasetInfo ArrayArchive::requireCurves(const std::string& name, const std::stri
     if (found && !found->problem.empty())
         throw InputError({m_path.string()}, found->problemText(), key);
     std::vector<DatasetInfo> choices = list();
+    const std::string hidden = hiddenDatasetsText(choices);
     std::erase_if(choices, std::not_fn(&DatasetInfo::holdsCurves));
     throw InputError({m_path.string()},
                      concat("there is no dataset ", inQuotes(name), " of numbers in 1 or 2 dimensions",
                             found ? concat(": it is ", found->shapeText(), ", ", found->type) : "", ".",
-                            choices.empty() ? "" : concat(" Choose ", alternativeDatasets(choices), ".")),
+                            choices.empty() ? "" : concat(" Choose ", alternativeDatasets(choices), "."), hidden),
                      key);
 }
 

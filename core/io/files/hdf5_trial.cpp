@@ -1,5 +1,6 @@
 #include "core/io/files/hdf5_trial.h"
 
+#include "core/base/c_library.h"
 #include "core/base/file_version.h"
 #include "core/base/second_process.h"
 #include "core/base/text.h"
@@ -34,10 +35,8 @@ public:
             allowOneStep();
             if (const hid_t object = H5Oopen(file, name.c_str(), H5P_DEFAULT); object >= 0)
                 visit(Handle(object), name);
-            else if (name == "/")
-                throwLastError();
             else
-                m_metErrors = true;
+                noteFailure(name);
         }
         file.close();
     }
@@ -48,6 +47,18 @@ private:
     /// Most steps take microseconds. But a large file may have millions of chunks, and one on a busy server is slow to
     /// come.
     void allowOneStep() const { SecondProcess::allow(m_stepSeconds, 120 + 10 * m_stepSeconds); }
+
+    /// An object that is merely too new leaves HDF5 in good order, so the next file needs no fresh process.
+    void noteFailure(const std::string& name)
+    {
+        try {
+            throwLastError();
+        } catch (const Error& error) {
+            if (name == "/")
+                throw;
+            m_metErrors = m_metErrors || std::string_view(error.what()).find("newer HDF5") == std::string_view::npos;
+        }
+    }
 
     void visit(hid_t object, const std::string& name)
     {
@@ -180,6 +191,9 @@ void requireSound(const std::filesystem::path& path)
 
 void serveTrialsIfAsked(int argc, char** argv)
 {
+    // HDF5 1.10 locks the files that it opens for links and virtual datasets, whatever their parent's settings. That
+    // fails if they are open without a lock, and a virtual dataset then silently reads as its fill value.
+    setDefaultVariable("HDF5_USE_FILE_LOCKING", "FALSE");
     if (argc == 2 && std::string_view(argv[1]) == trialArgument)
         SecondProcess::serve(faultOf);
 }

@@ -42,6 +42,7 @@ DatasetInfo chooseStack(const fs::path& path, const h5::Handle& file, const std:
         return *named;
     }
     std::vector<DatasetInfo> stacks = h5::datasetsUnder(file);
+    std::erase_if(stacks, [](const DatasetInfo& one) { return !one.holdsStack() && !one.mayHideNumbers(); });
     const std::string hidden = hiddenDatasetsText(stacks);
     std::erase_if(stacks, std::not_fn(&DatasetInfo::holdsStack));
     if (wanted.empty() && stacks.size() == 1) {

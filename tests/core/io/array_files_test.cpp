@@ -74,7 +74,8 @@ private Q_SLOTS:
         QTest::newRow("thousands of columns") << Chunk{300, 2, 3} << both;
         QTest::newRow("large, past the edges") << Chunk{280, 90, 100} << std::vector{H5Z_FILTER_DEFLATE};
         QTest::newRow("one shuffled chunk") << Chunk{300, 90, 110} << both;
-        QTest::newRow("checksum first") << Chunk{300, 90, 110} << std::vector{H5Z_FILTER_FLETCHER32, H5Z_FILTER_DEFLATE};
+        QTest::newRow("checksum first") << Chunk{300, 90, 110}
+                                        << std::vector{H5Z_FILTER_FLETCHER32, H5Z_FILTER_DEFLATE};
     }
 
     void aMovieReadsAlikeWhateverItsChunksAndTheBudget()
@@ -129,8 +130,10 @@ private Q_SLOTS:
 
     void lz4HasPackedAndPlainBlocks()
     {
-        const std::string literals = "\x40" "abcd"; // a token for four literal bytes
-        const std::string chunk = bigEndian(6, 8) + bigEndian(4, 4) + bigEndian(5, 4) + literals + bigEndian(2, 4) + "ef";
+        const std::string literals = "\x40"
+                                     "abcd"; // a token for four literal bytes
+        const std::string chunk =
+            bigEndian(6, 8) + bigEndian(4, 4) + bigEndian(5, 4) + literals + bigEndian(2, 4) + "ef";
         QCOMPARE(unpacked(h5::lz4Filter, {}, chunk), "abcdef");
         for (std::size_t length = 0; length < chunk.size(); ++length)
             VERIFY_CONTAINS(unpacked(h5::lz4Filter, {}, chunk.substr(0, length)), "damaged");
@@ -204,7 +207,8 @@ private Q_SLOTS:
             space.path("a.h5"), choice, 100, [](double /*values*/) {},
             [&](const curves::RawCurve& curve) {
                 QVERIFY(curve.columns[1].empty());
-                points += concat(curve.name, " ", curve.columns[0].back(), " ", curve.columns[curves::yColumn].back(), ";");
+                points +=
+                    concat(curve.name, " ", curve.columns[0].back(), " ", curve.columns[curves::yColumn].back(), ";");
             });
         QCOMPARE(points, "/b 2 4;/d 7 10;");
     }
@@ -223,7 +227,8 @@ private Q_SLOTS:
             H5Lcreate_external("b.h5", "/", file, "other", H5P_DEFAULT, H5P_DEFAULT);
             H5Lcreate_external("gone.h5", "/v", file, "lost", H5P_DEFAULT, H5P_DEFAULT);
         });
-        QCOMPARE(alternativeDatasets(listDatasets(space.path("a.h5"))), "/run/t (2), /lost (unreadable) or /other/v (2)");
+        QCOMPARE(alternativeDatasets(listDatasets(space.path("a.h5"))),
+                 "/run/t (2), /lost (unreadable) or /other/v (2)");
         QCOMPARE(slopesOf(space, "input: a.h5, x: a_time"), "/other/v=3");
         VERIFY_CONTAINS(slopesOf(space, "input: a.h5, y: lost"), "it links to /v in gone.h5");
     }
@@ -242,6 +247,17 @@ private Q_SLOTS:
         };
         QCOMPARE(valuesWith({4, 5, 6}), "4 5 6");
         VERIFY_CONTAINS(errorOf([&] { valuesWith({4, 5}); }), "does not have the size");
+    }
+
+    void aVirtualDatasetReadsASourceThatIsOpenAlready()
+    {
+        const Workspace space;
+        const h5::Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+        H5Pset_virtual(creation, spaceOf({2}), "b.h5", "source", spaceOf({2}));
+        saveHdf5(space.path("b.h5"), [](hid_t file) { addDataset(file, "source", H5T_NATIVE_INT, {2}, {4, 5}); });
+        saveHdf5(space.path("a.h5"), [&](hid_t file) { addDataset(file, "v", H5T_NATIVE_INT, {2}, {}, creation); });
+        const h5::Handle source = h5::openFile(space.path("b.h5"));
+        QCOMPARE(valuesOf(space, "v"), "4 5");
     }
 
     void aCompoundDatasetIsATable()
@@ -301,7 +317,8 @@ private Q_SLOTS:
         const Workspace space;
         for (const char* folder : {"day[1]/deep", "day1", ".trash", "folder.csv"})
             std::filesystem::create_directories(space.path(folder));
-        for (const char* name : {"a.csv", "~$a.csv", "day[1]/b1.csv", "day[1]/deep/c.csv", "day1/b2.csv", ".trash/d.csv"})
+        for (const char* name :
+             {"a.csv", "~$a.csv", "day[1]/b1.csv", "day[1]/deep/c.csv", "day1/b2.csv", ".trash/d.csv"})
             space.write(name, "x,y\n1,2\n2,4\n");
         std::filesystem::create_directory_symlink("..", space.path("day1/up"));
         QCOMPARE(slopesOf(space, "input: a.csv"), "y=2");
