@@ -24,7 +24,8 @@ Ended runCase(const Workspace& space, const QString& words = {}, const QString& 
 std::string tableOfCase(const Workspace& space, const QString& words = {}, const QString& before = {})
 {
     const Ended ended = runCase(space, words, before);
-    return ended.status == 0 ? space.read("out/table.csv") : concat("failed with ", words.toStdString(), ": ", ended.err);
+    return ended.status == 0 ? space.read("out/table.csv")
+                             : concat("failed with ", words.toStdString(), ": ", ended.err);
 }
 
 Result resultOfCase(const Workspace& space)
@@ -81,12 +82,16 @@ private Q_SLOTS:
     {
         QTest::addColumn<QString>("file");
         QTest::addColumn<QString>("dataset");
-        for (const char* name : {"bitshuffle", "lz4", "zstd", "blosc", "v114_compound", "latest_bool", "external",
-                                 "soft", "hard"})
-            QTest::newRow(name) << QString(name) + ".h5" << "";
-        QTest::newRow("external, named") << "external.h5" << "/entry/data/data";
-        QTest::newRow("soft, named") << "soft.h5" << "/entry/data/data";
-        QTest::newRow("hard, named") << "hard.h5" << "/entry/instrument/detector/data";
+        for (const char* name :
+             {"bitshuffle", "lz4", "zstd", "blosc", "v114_compound", "latest_bool", "external", "soft", "hard"})
+            QTest::newRow(name) << QString(name) + ".h5"
+                                << "";
+        QTest::newRow("external, named") << "external.h5"
+                                         << "/entry/data/data";
+        QTest::newRow("soft, named") << "soft.h5"
+                                     << "/entry/data/data";
+        QTest::newRow("hard, named") << "hard.h5"
+                                     << "/entry/instrument/detector/data";
     }
 
     void everyDialectOfHdf5GivesThePlainTable()
@@ -97,8 +102,9 @@ private Q_SLOTS:
         NEED_CASE(space, "files/hdf5-dialects");
         const std::string plain = tableOfCase(space, "--set input=h_plain.h5");
         QCOMPARE(resultOfCase(space).table.rowCount(), 8);
-        QCOMPARE(tableOfCase(space, "--set input=" + file + (dataset.isEmpty() ? "" : " --set data.dataset=" + dataset)),
-                 plain);
+        QCOMPARE(
+            tableOfCase(space, "--set input=" + file + (dataset.isEmpty() ? "" : " --set data.dataset=" + dataset)),
+            plain);
         QCOMPARE(inspectionOf(space, file).value("frames", 0), 8);
     }
 
@@ -163,13 +169,14 @@ private Q_SLOTS:
             space.write(name, space.read(dataFolder() / "../cases/files/patterns" / name));
         const auto sources = [&](const QString& words) {
             const Ended ended = runCase(space, words);
-            return ended.status != 0 ? ended.err
-                                     : join(std::get<Labels>(resultOfCase(space).table.column("source").values).texts, " ");
+            return ended.status != 0
+                       ? ended.err
+                       : join(std::get<Labels>(resultOfCase(space).table.column("source").values).texts, " ");
         };
         QCOMPARE(sources({}), "gel[1]_a.csv gel[1]_b.csv");
         QCOMPARE(sources("--set 'input=d/**/*.csv'"), "mid.csv deep.csv top.csv");
         // By now there is an out/table.csv.
-        QCOMPARE(sources("--set 'input=**/*.csv'"), "mid.csv deep.csv top.csv gel1_a.csv gel[1]_a.csv gel[1]_b.csv");
+        QCOMPARE(sources("--set 'input=./**/*.csv'"), "mid.csv deep.csv top.csv gel1_a.csv gel[1]_a.csv gel[1]_b.csv");
     }
 
     void aMovieInFortranOrderGivesTheSameTable()
@@ -225,7 +232,7 @@ private Q_SLOTS:
         });
         const Ended ended = finish(run);
         QVERIFY2(ended.status == 0, ended.err.c_str());
-        QCOMPARE(summaryIn(space, "out").value("items", 0), 1024);
+        QCOMPARE(summaryIn(space, "out").at("result").value("frames", 0), 1024);
         QVERIFY2(isSanitized || (peak > 0 && peak < 200e6), byteSize(peak).c_str());
     }
 
@@ -235,9 +242,11 @@ private Q_SLOTS:
         std::vector<std::string> names;
         saveHdf5(space.path("data.h5"), [&](hid_t file) {
             for (int i = 0; i < 1000; ++i)
-                addDataset(file, names.emplace_back(concat("/run", i)), H5T_NATIVE_DOUBLE, {3}, {0, 1.0 + i, 2.0 + 2 * i});
+                addDataset(file, names.emplace_back(concat("/run", i)), H5T_NATIVE_DOUBLE, {3},
+                           {0, 1.0 + i, 2.0 + 2 * i});
         });
-        space.write("job.yaml", fitJob(concat("input: data.h5, formula: k*x, parameters: {k: 1}, y: [", join(names, ", "), "]")));
+        space.write("job.yaml",
+                    fitJob(concat("input: data.h5, formula: k*x, parameters: {k: 1}, y: [", join(names, ", "), "]")));
         QCOMPARE(runCase(space).status, 0);
         const Result result = resultOfCase(space);
         for (int i = 0; i < 1000; ++i)
@@ -262,8 +271,9 @@ private Q_SLOTS:
             H5Sselect_hyperslab(whole, H5S_SELECT_SET, box.data(), nullptr, &box[3], nullptr);
             H5Pset_virtual(creation, whole, concat("frames/f_", i, ".h5").c_str(), "d", spaceOf({1, 32, 40}));
         }
-        saveHdf5(space.path("virtual.h5"),
-                 [&](hid_t file) { addDataset(file, "m", H5T_NATIVE_UINT16, {frames, 32, 40}, {}, creation); });
+        saveHdf5(space.path("virtual.h5"), [&](hid_t file) {
+            addDataset(file, "m", H5T_NATIVE_UINT16, {frames, 32, 40}, {}, creation);
+        });
         saveMovingSpot(space, "whole.h5", 0, frames);
         const std::string table = tableOfCase(space, "--set input=whole.h5");
         QVERIFY(std::ranges::count(table, '\n') > frames);

@@ -3,14 +3,18 @@
 // Writes HDF5 files through the library's own calls.
 
 #include "core/io/files/hdf5.h"
+#include "core/io/files/hdf5_lzf.h"
 
 namespace warpfit::test {
 
+/// As h5py does by default. Warpfit's own format is too old for virtual datasets.
 inline void saveHdf5(const std::filesystem::path& path, const std::function<void(hid_t)>& fill)
 {
-    PendingFile file(path);
-    h5::writeFile(file, fill);
-    file.publish();
+    h5::beQuiet();
+    h5::registerLzf();
+    h5::Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    fill(file);
+    file.close();
 }
 
 /// The properties of a dataset with these chunks, and these of HDF5's filters in this order.

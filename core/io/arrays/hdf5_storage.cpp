@@ -87,8 +87,8 @@ Handle openDataset(hid_t file, const std::string& name, std::size_t cacheBytes)
 
 void requireRoomForChunk(const std::filesystem::path& path, const std::string& name, const Storage& storage)
 {
-        Performance{.hostBudgetBytes = ReadLimits::current().budgetBytes}.requireMemory(
-            static_cast<double>(storage.unpackingBytes()), concat("unpacking one chunk of ", name), {path.string()});
+    Performance{.hostBudgetBytes = ReadLimits::current().budgetBytes}.requireMemory(
+        static_cast<double>(storage.unpackingBytes()), concat("unpacking one chunk of ", name), {path.string()});
 }
 
 void readBox(hid_t dataset, const Storage& storage, const Box& box, hid_t type, void* out)

@@ -29,7 +29,8 @@ std::size_t slabCapacity()
 {
     SharedSlabs& shared = sharedSlabs();
     const std::scoped_lock lock(shared.mutex);
-    return shared.cacheBytes.empty() ? 0 : std::min(2 * *shared.cacheBytes.rbegin(), ReadLimits::current().cacheBytes());
+    return shared.cacheBytes.empty() ? 0
+                                     : std::min(2 * *shared.cacheBytes.rbegin(), ReadLimits::current().cacheBytes());
 }
 
 } // namespace
