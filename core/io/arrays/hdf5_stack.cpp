@@ -28,14 +28,14 @@ StackReader::StackReader(std::filesystem::path path, std::string name, hid_t dat
     : m_path(std::move(path)), m_name(std::move(name)), m_shape(shapeOf(dataset)), m_storage(storageOf(dataset)),
       m_images(m_shape.size() == 3 ? static_cast<std::int64_t>(m_shape.front()) : 1),
       m_imageBytes(m_shape.at(m_shape.size() - 2) * m_shape.back() * H5Tget_size(Handle(H5Dget_type(dataset)))),
-      m_slabs(m_images, m_imageBytes, layerDepth(), [this](IndexRange images, std::span<std::byte> out) {
+      m_scratchFolder(hasHugeChunks() ? ReadLimits::current().scratchFolder : std::filesystem::path()),
+      m_slabs(m_images, m_imageBytes, m_scratchFolder.empty() ? layerDepth() : 1, [this](IndexRange images, std::span<std::byte> out) {
           m_scratchFolder.empty() ? readFromFile(images, out.data()) : readFromLayers(images, out.data());
       })
 {
     // Unpacking a chunk twice costs about as much as writing it to disk and reading it back.
-    const ReadLimits limits = ReadLimits::current();
-    if (layerDepth() > 1 && (m_slabs.slabsPerLayer() > 2 || m_storage.chunkBytes > limits.cacheBytes() / 4))
-        m_scratchFolder = limits.scratchFolder;
+    if (m_slabs.slabsPerLayer() > 2)
+        m_scratchFolder = ReadLimits::current().scratchFolder;
     if (m_scratchFolder.empty() || !UnpackedLayer::canStream(dataset, m_storage)) {
         requireRoomForChunk(m_path, m_name, m_storage);
         m_slabs.reserveForLoading(m_storage.unpackingBytes());
@@ -52,6 +52,11 @@ std::int64_t StackReader::layerDepth() const
 {
     const bool isReadWhole = m_storage.isFiltered() || m_storage.chunkBytes <= largestCachedChunk;
     return m_storage.chunk.size() == 3 && isReadWhole ? static_cast<std::int64_t>(m_storage.chunk.front()) : 1;
+}
+
+bool StackReader::hasHugeChunks() const
+{
+    return layerDepth() > 1 && m_storage.chunkBytes > ReadLimits::current().cacheBytes() / 4;
 }
 
 void StackReader::readFromFile(IndexRange images, std::byte* out) const
@@ -88,10 +93,11 @@ void StackReader::readFromFile(IndexRange images, std::byte* out) const
 void StackReader::readFromLayers(IndexRange images, std::byte* out) const
 {
     const std::int64_t depth = layerDepth();
+    const std::size_t weight = std::max<std::size_t>(depth, 32); // in images, and each layer is an open file
     for (std::int64_t next = images.first; next < images.end();) {
         const std::int64_t end = std::min((next / depth + 1) * depth, images.end());
         unpackedLayers().use(
-            {this, next / depth}, 1, 2,
+            {this, next / depth}, weight, std::max<std::size_t>(2 * weight, 512),
             [&] {
                 return std::make_unique<UnpackedLayer>(openFile(m_path), m_name, m_storage, next / depth,
                                                        m_scratchFolder);

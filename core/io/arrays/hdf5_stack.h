@@ -20,6 +20,8 @@ public:
 
 private:
     [[nodiscard]] std::int64_t layerDepth() const;
+    /// Whether they leave no room for slabs, so that images come straight from unpacked layers.
+    [[nodiscard]] bool hasHugeChunks() const;
     void readFromFile(IndexRange images, std::byte* out) const;
     void readFromLayers(IndexRange images, std::byte* out) const;
 
