@@ -29,9 +29,10 @@ StackReader::StackReader(std::filesystem::path path, std::string name, hid_t dat
       m_images(m_shape.size() == 3 ? static_cast<std::int64_t>(m_shape.front()) : 1),
       m_imageBytes(m_shape.at(m_shape.size() - 2) * m_shape.back() * H5Tget_size(Handle(H5Dget_type(dataset)))),
       m_scratchFolder(hasHugeChunks() ? ReadLimits::current().scratchFolder : std::filesystem::path()),
-      m_slabs(m_images, m_imageBytes, m_scratchFolder.empty() ? layerDepth() : 1, [this](IndexRange images, std::span<std::byte> out) {
-          m_scratchFolder.empty() ? readFromFile(images, out.data()) : readFromLayers(images, out.data());
-      })
+      m_slabs(m_images, m_imageBytes, m_scratchFolder.empty() ? layerDepth() : 1,
+              [this](IndexRange images, std::span<std::byte> out) {
+                  m_scratchFolder.empty() ? readFromFile(images, out.data()) : readFromLayers(images, out.data());
+              })
 {
     // Unpacking a chunk twice costs about as much as writing it to disk and reading it back.
     if (m_slabs.slabsPerLayer() > 2)

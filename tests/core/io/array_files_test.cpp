@@ -43,12 +43,13 @@ void addNumber(hid_t dataset, const char* name, double value)
 
 std::string unpacked(int filter, const std::vector<unsigned>& settings, const std::string& chunk)
 {
-    std::string bytes;
-    const std::string error = errorOf([&] {
-        bytes.resize(h5::unpackedSize(filter, settings, chunk));
+    try {
+        std::string bytes(h5::unpackedSize(filter, settings, chunk), '\0');
         h5::unpackChunk(filter, settings, chunk, bytes);
-    });
-    return error.empty() ? bytes : error;
+        return bytes;
+    } catch (const h5::Error& error) {
+        return error.what();
+    }
 }
 
 std::string bigEndian(std::uint64_t number, int length)
