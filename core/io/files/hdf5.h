@@ -64,6 +64,9 @@ private:
     hid_t m_id;
 };
 
+/// For a cache of chunks. At 1, HDF5 never evicts a chunk that was read in part, so the cache grows without limit.
+constexpr double evictionWeight = 0.75;
+
 /// Opens it for reading, once a second process has survived doing so.
 [[nodiscard]] Handle openFile(const std::filesystem::path& path);
 /// For that process.
@@ -76,6 +79,13 @@ void writeFile(PendingFile& pending, const std::function<void(hid_t)>& fill);
 [[nodiscard]] bool exists(hid_t parent, const std::string& name);
 /// The names in a group. Only one from `createGroup` knows the order of their making.
 [[nodiscard]] std::vector<std::string> members(hid_t group, H5_index_t order = H5_INDEX_CRT_ORDER);
+
+/// Of the file that really holds the object.
+[[nodiscard]] std::string fileNameOf(hid_t object);
+/// A text that is the same for an object under any name and through any link.
+[[nodiscard]] std::string identityOf(hid_t object);
+/// HDF5 does not check the encoding of text. What is not UTF-8 is taken for Latin-1.
+[[nodiscard]] std::string asUtf8(std::string text);
 
 [[nodiscard]] std::vector<hsize_t> shapeOf(hid_t dataset);
 /// Throws if the file does not hold all the values that the dataset's shape promises.
