@@ -1,7 +1,7 @@
 #include "core/tables/data_table.h"
 
 #include "core/base/text.h"
-#include "core/tables/header.h"
+#include "core/tables/layout/header.h"
 
 #include <re2/re2.h>
 

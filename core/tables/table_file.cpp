@@ -9,10 +9,10 @@
 #include "core/io/images/hdf5_images.h"
 #include "core/io/images/image_series.h"
 #include "core/io/results/result_file.h"
-#include "core/tables/delimited_rows.h"
-#include "core/tables/dialect.h"
-#include "core/tables/layouts.h"
-#include "core/tables/xlsx.h"
+#include "core/tables/formats/delimited_rows.h"
+#include "core/tables/formats/separator.h"
+#include "core/tables/formats/xlsx.h"
+#include "core/tables/layout/layouts.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/tables/data_table.h"
-#include "core/tables/header.h"
+#include "core/tables/layout/header.h"
 
 #include <stop_token>
 

@@ -1,4 +1,4 @@
-#include "core/tables/delimited_rows.h"
+#include "core/tables/formats/delimited_rows.h"
 
 #include "core/base/text.h"
 

@@ -1,8 +1,8 @@
-#include "core/tables/dialect.h"
+#include "core/tables/formats/separator.h"
 
 #include "core/base/text.h"
-#include "core/tables/delimited_rows.h"
-#include "core/tables/layouts.h"
+#include "core/tables/formats/delimited_rows.h"
+#include "core/tables/layout/layouts.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
-#include "core/tables/header.h"
+#include "core/tables/layout/header.h"
 
 #include "core/base/text.h"
-#include "core/tables/delimited_rows.h"
+#include "core/tables/formats/delimited_rows.h"
 #include "core/tables/units.h"
 
 #include <algorithm>

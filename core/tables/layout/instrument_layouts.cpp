@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/tables/layouts.h"
+#include "core/tables/layout/layouts.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 // Judging a file's separator and decimal mark from its numbers, never from its name or the locale.
 
-#include "core/tables/table_builder.h"
+#include "core/tables/columns/table_builder.h"
 
 #include <functional>
 

@@ -1,4 +1,4 @@
-#include "core/tables/layouts.h"
+#include "core/tables/layout/layouts.h"
 
 #include <algorithm>
 

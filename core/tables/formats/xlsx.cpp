@@ -1,9 +1,9 @@
-#include "core/tables/xlsx.h"
+#include "core/tables/formats/xlsx.h"
 
 #include "core/base/text.h"
 #include "core/io/files/zip_archive.h"
-#include "core/tables/dialect.h"
-#include "core/tables/layouts.h"
+#include "core/tables/formats/separator.h"
+#include "core/tables/layout/layouts.h"
 
 #include <pugixml.hpp>
 

@@ -2,7 +2,7 @@
 
 // The ways in which tables are laid out in rows.
 
-#include "core/tables/table_builder.h"
+#include "core/tables/columns/table_builder.h"
 
 namespace warpfit::tables {
 

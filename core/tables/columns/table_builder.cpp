@@ -1,4 +1,4 @@
-#include "core/tables/table_builder.h"
+#include "core/tables/columns/table_builder.h"
 
 #include "core/base/text.h"
 #include "core/engine/progress.h"
