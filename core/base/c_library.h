@@ -27,8 +27,8 @@ public:
 
     /// Whether the system knows the encoding.
     [[nodiscard]] bool isOpen() const;
-    /// Appends to `text`, if given, up to the first bad byte, and returns the bytes from there on.
-    std::string_view decode(std::string_view bytes, std::string* text) const;
+    /// Appends to `text` up to the first bad byte or unfinished character, and returns the bytes from there on.
+    std::string_view decode(std::string_view bytes, std::string& text) const;
 
 private:
     void* m_handle;

@@ -127,8 +127,10 @@ std::string curvesOfArrays(const Input& input, const CurveChoice& choice, std::i
                            const std::function<void(double values)>& willRead, const CurveSink& sink)
 {
     const std::filesystem::path& path = input.path;
-    if (choice.groupBy || !choice.tables.empty())
-        (choice.groupBy ? *choice.groupBy : choice.tables.front()).fail(path.string() + " holds arrays, not tables.");
+    if (!choice.groupBy.empty() || !choice.tables.empty())
+        (choice.groupBy.empty() ? choice.tables : choice.groupBy)
+            .front()
+            .fail(path.string() + " holds arrays, not tables.");
     const ArrayFile file(input);
     std::vector<std::pair<int, RowSource>> others;
     others.reserve(columnCount);

@@ -2,7 +2,7 @@
 
 #include "core/base/c_library.h"
 #include "core/base/text.h"
-#include "core/curves/table_curves.h"
+#include "core/curves/named_columns.h"
 #include "core/tables/cell.h"
 #include "core/tables/units.h"
 
@@ -15,6 +15,7 @@ struct ConditionValue {
     std::string text;
     double number = notANumber;
     std::string unit;
+    bool isLabel = false; ///< a curve's name, whose spelling counts
 };
 
 namespace {
@@ -29,7 +30,7 @@ ConditionValue valueOf(std::string_view text)
         !(value.unit.empty() || tables::isKnownUnit(value.unit)))
         return {value.text};
     const tables::Cell cell = tables::Cell::parse(digits);
-    if (!cell.isNumber())
+    if (!cell.isPlainNumber())
         return {value.text};
     const bool commaIsDecimal = !std::isnan(cell.withComma) && digits.find('.') == std::string::npos;
     value.number = commaIsDecimal || std::isnan(cell.withPoint) ? cell.withComma : cell.withPoint;
@@ -51,15 +52,33 @@ ConditionValue meanOf(const RawCurve& curve, const ColumnChoice& choice)
     return count > 0 ? ConditionValue{exactNumber(mean), mean, column.unit} : ConditionValue{};
 }
 
+/// The label 5.0 is 5, and so is "5 mM", but 1.10 is not 1.1, nor 007 7.
+bool isSpelledAs(const std::string& label, const std::string& wanted)
+{
+    static const RE2 zerosAndUnit(R"(([.,]0+)?\D*)");
+    return label.starts_with(wanted) && RE2::FullMatch(label.substr(wanted.size()), zerosAndUnit);
+}
+
 bool passes(const ConditionFilter& filter, const ConditionValue& value)
 {
     // Conversions and means round.
     const double slack = 1e-12 * std::abs(value.number);
     if (const auto& range = filter.range)
         return value.number + slack >= (*range)[0] && value.number - slack <= (*range)[1];
-    return std::ranges::any_of(filter.any, [&](const std::string& wanted) {
-        return std::abs(parseNumber(wanted).value_or(notANumber) - value.number) <= slack ||
-               matchesGlob(wanted, value.text);
+    return std::ranges::any_of(filter.any, [&](const Node& wanted) {
+        const double number = wanted.quoted ? notANumber : parseNumber(wanted.text).value_or(notANumber);
+        return (std::abs(number - value.number) <= slack && (!value.isLabel || isSpelledAs(value.text, wanted.text))) ||
+               matchesGlob(wanted.text, value.text);
+    });
+}
+
+/// Whether two of the values are one number in different spellings, such as 1.1 and 1.10.
+bool spellingsMerge(const std::vector<ConditionValue>& values)
+{
+    std::map<std::pair<double, std::string_view>, std::string_view> spellings;
+    return std::ranges::any_of(values, [&spellings](const ConditionValue& value) {
+        return !std::isnan(value.number) &&
+               spellings.try_emplace({value.number, value.unit}, value.text).first->second != value.text;
     });
 }
 
@@ -112,8 +131,11 @@ struct Conditions::Rule : ConditionRule {
             numbers.push_back(value.number);
             texts.push_back(value.text);
         }
-        if (std::ranges::all_of(
-                values, [](const ConditionValue& value) { return value.text.empty() || !std::isnan(value.number); }))
+        const auto isNumber = [](const ConditionValue& value) {
+            return value.text.empty() || !std::isnan(value.number);
+        };
+        const bool isFromNames = source == Source::Table || source == Source::File;
+        if (std::ranges::all_of(values, isNumber) && !(isFromNames && spellingsMerge(values)))
             return {name, unit, std::move(numbers)};
         return {name, "", Labels::of(texts)};
     }
@@ -135,7 +157,7 @@ bool Conditions::admit(const RawCurve& curve, const std::string& fileName)
     for (Rule& rule : m_rules)
         rule.convert(found.emplace_back(rule.find(curve, fileName, m_seen)), curve.name);
     ++m_seen;
-    found.push_back(valueOf(curve.name));
+    found.emplace_back(valueOf(curve.name)).isLabel = true;
     found.push_back({fileName});
     if (!std::ranges::all_of(m_filters,
                              [&](const ConditionFilter& filter) { return passes(filter, found[filter.subject]); }))

@@ -5,6 +5,7 @@
 #include "core/curves/conditions.h"
 #include "core/curves/table_curves.h"
 #include "core/engine/progress.h"
+#include "core/io/files/text_encoding.h"
 #include "core/io/images/image_file.h"
 #include "core/tables/table_file.h"
 
@@ -36,7 +37,8 @@ std::vector<std::string> shortNames(const std::vector<Input>& inputs)
     std::vector<std::string> texts;
     texts.reserve(inputs.size());
     for (const auto& [path, array] : inputs)
-        texts.push_back(names.size() == inputs.size() ? path.filename() : path.lexically_relative(common));
+        texts.push_back(
+            validUtf8((names.size() == inputs.size() ? path.filename() : path.lexically_relative(common)).string()));
     return texts;
 }
 
@@ -52,7 +54,7 @@ public:
     void read(const Input& input, const std::string& source)
     {
         const fs::path& path = input.path;
-        const CurveSink sink = [&, fileName = path.filename().string()](const RawCurve& curve) {
+        const CurveSink sink = [&, fileName = validUtf8(path.filename().string())](const RawCurve& curve) {
             add(curve, fileName, source);
         };
         const auto makeRoom = [&](double values) {
@@ -65,7 +67,8 @@ public:
         } else {
             const tables::TableFile file = tables::readTables(path, m_spec.reading, m_stop);
             m_labels.warnings.insert(m_labels.warnings.end(), file.warnings.begin(), file.warnings.end());
-            curvesOfTables(file, m_choice, sink);
+            tables::withAdvice(file.advice, [&] { warn(curvesOfTables(file, m_choice, sink), file.advice); });
+            m_advice = std::max(m_advice, file.advice);
             makeRoom(0);
             checksum = file.checksum;
         }
@@ -79,7 +82,7 @@ public:
         m_labels.conditions = m_conditions.finish(m_labels.names, m_labels.warnings);
         if (m_labels.dropped.empty())
             m_spec.selection.fail("leaves no curve.");
-        std::ranges::move(m_filter.warnings(m_sink.curves(), m_labels.names), std::back_inserter(m_labels.warnings));
+        warn(m_filter.warnings(m_sink.curves(), m_labels.names), m_advice);
         warnOfUnits("x", m_labels.units[0].texts);
         warnOfUnits("y", m_labels.units[1].texts);
         return std::move(m_labels);
@@ -108,6 +111,12 @@ private:
         m_labels.dropped.back() += kept.dropped;
     }
 
+    void warn(const std::vector<std::string>& warnings, const std::string& advice)
+    {
+        for (const std::string& warning : warnings)
+            m_labels.warnings.push_back(advice.empty() ? warning : concat(warning, " ", advice));
+    }
+
     void warnOfUnits(const char* axis, std::vector<std::string> units)
     {
         std::ranges::transform(units, units.begin(), inQuotes);
@@ -126,6 +135,7 @@ private:
     Conditions m_conditions;
     PointFilter m_filter;
     bool m_isAdmitted = false;
+    std::string m_advice; ///< of any of the files
     CurveLabels m_labels;
     Labels m_sources;
     Labels m_names;

@@ -1,9 +1,10 @@
 #include "core/curves/table_curves.h"
 
 #include "core/base/c_library.h"
-#include "core/base/text.h"
+#include "core/curves/column_roles.h"
+#include "core/curves/row_groups.h"
 
-#include <unordered_map>
+#include <cmath>
 
 namespace warpfit::curves {
 namespace {
@@ -11,25 +12,13 @@ namespace {
 using tables::DataColumn;
 using tables::DataTable;
 
-/// The first of many names, for a message.
-template <class Named>
-std::string namesOf(const std::vector<Named>& all)
-{
-    constexpr std::size_t most = 50;
-    std::vector<std::string> names;
-    for (std::size_t i = 0; i < std::min(all.size(), most); ++i)
-        names.push_back(inQuotes(all[i].name));
-    return concat(join(names, ", "), all.size() > most ? concat(" and ", all.size() - most, " more") : "");
-}
-
 std::vector<ColumnChoice> namedColumns(const CurveChoice& choice)
 {
     std::vector<ColumnChoice> all = choice.x;
     all.insert(all.end(), choice.y.begin(), choice.y.end());
-    for (const auto& other : {choice.sigma, choice.groupBy}) {
-        if (other)
-            all.push_back(*other);
-    }
+    all.insert(all.end(), choice.groupBy.begin(), choice.groupBy.end());
+    if (choice.sigma)
+        all.push_back(*choice.sigma);
     return all;
 }
 
@@ -55,14 +44,21 @@ std::vector<const DataTable*> askedTables(const tables::TableFile& file, const C
     return chosen;
 }
 
+/// A plate map and a block of results do not. A table with a problem counts, so that the problem is not passed over.
+bool startsWithNumbers(const DataTable& table)
+{
+    return table.problem || (table.columns.front().isNumeric() && table.rowCount() > 1);
+}
+
 /// Those that have the named columns. If none has, the one that comes nearest, to be told what it lacks.
 std::vector<const DataTable*> fittingTables(const tables::TableFile& file, const CurveChoice& choice)
 {
     const std::vector<ColumnChoice> wanted = namedColumns(choice);
+    const bool needsNumbersFirst =
+        std::ranges::all_of(wanted, &ColumnChoice::number) && std::ranges::any_of(file.tables, startsWithNumbers);
     const auto lacking = [&](const DataTable& table) {
-        const bool xIsText = choice.x.empty() && !choice.grid && !table.columns.front().isNumeric();
         return std::ranges::count_if(wanted, [&](const auto& one) { return !findColumn(table, one); }) +
-               (xIsText ? 1 : 0);
+               (needsNumbersFirst && !startsWithNumbers(table) ? std::ssize(wanted) + 1 : 0);
     };
     std::vector<const DataTable*> chosen;
     for (const DataTable& table : file.tables) {
@@ -74,74 +70,22 @@ std::vector<const DataTable*> fittingTables(const tables::TableFile& file, const
     return chosen;
 }
 
-const DataColumn& defaultX(const DataTable& table)
-{
-    const DataColumn& first = table.columns.front();
-    // A formula, or a number that is spelt wrongly, has a remedy of its own.
-    if (first.numberCount == 0 && !first.texts.empty() &&
-        first.texts.front().text.find_first_of("=+-0123456789") != 0) {
-        const DataColumn::TextCell& cell = first.texts.front();
-        throw InputError({table.source, table.lines[cell.row], first.position},
-                         concat("x is the first column unless the job names another, but ", inQuotes(first.name),
-                                " holds text such as ", inQuotes(cell.text), ". The columns are ",
-                                namesOf(table.columns), "."),
-                         "x");
-    }
-    return first;
-}
-
-struct Group {
-    std::string name;
-    std::vector<std::size_t> rows;
-};
-
-std::vector<Group> groupsOf(const DataTable& table, const DataColumn& column)
-{
-    std::vector<Group> groups;
-    std::unordered_map<std::string, std::size_t> numbers;
-    for (std::size_t row = 0; row < table.rowCount(); ++row) {
-        const auto [entry, isNew] = numbers.try_emplace(column.text(row), groups.size());
-        if (isNew)
-            groups.push_back({entry->first.empty() ? "(no " + column.name + ")" : entry->first});
-        groups[entry->second].rows.push_back(row);
-    }
-    return groups;
-}
-
 class TableSplitter {
 public:
-    TableSplitter(const DataTable& table, const CurveChoice& choice) : m_table(table), m_curve{.table = &table}
+    TableSplitter(const DataTable& table, const CurveChoice& choice, tables::LabelCase labelCase)
+        : m_table(table), m_curve{.table = &table}
     {
         if (table.problem)
             throw InputError(*table.problem);
-        for (int i = 0; i < std::ssize(choice.x); ++i)
-            use(i, requireColumn(table, choice.x[i]));
-        if (choice.x.empty() && !choice.grid && table.columns.size() > 1)
-            use(0, defaultX(table));
-        if (choice.sigma)
-            use(sigmaColumn, requireColumn(table, *choice.sigma));
-        if (choice.groupBy) {
-            m_used.push_back(&requireColumn(table, *choice.groupBy));
-            m_groups = groupsOf(table, *m_used.back());
-        }
-
-        for (const ColumnChoice& y : choice.y)
-            m_ys.push_back(&requireColumn(table, y));
-        for (const DataColumn& column : table.columns) {
-            if (choice.y.empty() && column.isNumeric() && std::ranges::count(m_used, &column) == 0)
-                m_ys.push_back(&column);
-        }
-        for (const ColumnChoice& other : choice.notCurves) {
-            if (choice.y.empty() && m_ys.size() > 1)
-                std::erase(m_ys, findColumn(table, other));
-        }
-        if (m_ys.empty()) {
-            throw InputError({table.source},
-                             concat(inQuotes(table.name), " has no column of numbers left for y. Its ", "columns are ",
-                                    namesOf(table.columns), "."),
-                             "y");
-        }
+        m_groups = groupsByLabels(table, choice.groupBy, labelCase);
+        m_roles = columnRolesOf(table, choice, m_groups.empty() ? nullptr : &m_groups.front().rows);
+        if (const auto& x = m_roles.curves.front().x; choice.groupBy.empty() && x.size() == 1 && !m_roles.arePairs)
+            m_groups = runsBetweenBlankLines(table, table.numbers(*x.front()));
+        if (m_roles.sigma)
+            set(sigmaColumn, *m_roles.sigma);
     }
+
+    [[nodiscard]] const std::vector<std::string>& leftOut() const { return m_roles.leftOut; }
 
     /// A curve is named by whatever tells it from its neighbours, or else by its y.
     void split(bool nameTable, const CurveSink& sink)
@@ -154,11 +98,11 @@ public:
                 names.push_back(m_groups[group].name);
                 m_curve.rows = &m_groups[group].rows;
             }
-            for (const DataColumn* y : m_ys) {
-                set(yColumn, *y);
+            for (const CurveColumns& columns : m_roles.curves) {
+                set(columns);
                 m_curve.name = join(names, " / ");
-                if (names.empty() || m_ys.size() > 1)
-                    m_curve.name += (names.empty() ? "" : " / ") + y->name;
+                if (names.empty() || m_roles.curves.size() > 1)
+                    m_curve.name += (names.empty() ? "" : " / ") + columns.y->name;
                 sink(m_curve);
             }
         }
@@ -172,50 +116,60 @@ private:
         m_curve.units[role] = column.unit;
     }
 
-    void use(int role, const DataColumn& column)
+    void set(const CurveColumns& columns)
     {
-        set(role, column);
-        m_used.push_back(&column);
+        for (int i = 0; i < std::ssize(columns.x); ++i)
+            set(i, *columns.x[i]);
+        set(yColumn, *columns.y);
+        // The empty cells under a short pair are no points.
+        auto& y = m_curve.columns[yColumn];
+        while (m_roles.arePairs && !m_curve.rows && y.size() > 1 && std::isnan(y.back()) &&
+               std::isnan(m_curve.columns[0][y.size() - 1]))
+            y = y.first(y.size() - 1);
     }
 
     const DataTable& m_table;
     RawCurve m_curve;
-    std::vector<const DataColumn*> m_used;
-    std::vector<const DataColumn*> m_ys;
-    std::vector<Group> m_groups;
+    std::vector<RowGroup> m_groups;
+    ColumnRoles m_roles;
 };
+
+/// "Left out 2 columns: a, b."
+void reportLeftOut(const std::string& source, std::string_view noun, std::vector<std::string> names,
+                   std::string_view remedy, std::vector<std::string>& warnings)
+{
+    constexpr std::size_t most = 8;
+    const std::int64_t count = std::ssize(names);
+    names.resize(std::min(names.size(), most));
+    if (count > 0) {
+        warnings.push_back(concat(source, ": left out ", counted(count, noun), ": ", join(names, ", "),
+                                  count > std::ssize(names) ? " and more" : "", ".", remedy));
+    }
+}
 
 } // namespace
 
-const DataColumn* findColumn(const DataTable& table, const ColumnChoice& choice)
+std::vector<std::string> curvesOfTables(const tables::TableFile& file, const CurveChoice& choice, const CurveSink& sink)
 {
-    if (const std::int64_t number = choice.number(); number > 0)
-        return number <= std::ssize(table.columns) ? &table.columns[number - 1] : nullptr;
-    const std::vector<const DataColumn*> found = table.named(choice.node.text);
-    if (found.size() > 1) {
-        std::vector<std::string> numbers;
-        numbers.reserve(found.size());
-        for (const DataColumn* column : found)
-            numbers.push_back(concat(column - table.columns.data() + 1, " (", inQuotes(column->header), ")"));
-        choice.fail(concat("in ", table.source, " that could be column ", alternatives(numbers), ". Give its number."));
+    const std::vector<const DataTable*> chosen =
+        choice.tables.empty() ? fittingTables(file, choice) : askedTables(file, choice);
+    const bool namesTables = chosen.size() > 1 || std::ranges::count_if(file.tables, startsWithNumbers) > 1;
+    std::vector<std::string> columns;
+    for (const DataTable* table : chosen) {
+        TableSplitter splitter(*table, choice, file.options.labelCase);
+        splitter.split(namesTables, sink);
+        if (choice.y.empty())
+            columns.insert(columns.end(), splitter.leftOut().begin(), splitter.leftOut().end());
     }
-    return found.empty() ? nullptr : found.front();
-}
-
-const DataColumn& requireColumn(const DataTable& table, const ColumnChoice& choice)
-{
-    const DataColumn* column = findColumn(table, choice);
-    if (!column) {
-        choice.fail(concat(inQuotes(table.name), " of ", table.source, " has no such column. It has ",
-                           counted(std::ssize(table.columns), "column"), ": ", namesOf(table.columns), "."));
+    std::vector<std::string> others;
+    for (const DataTable& table : file.tables) {
+        if (choice.tables.empty() && !std::ranges::binary_search(chosen, &table))
+            others.push_back(inQuotes(table.name));
     }
-    return *column;
-}
-
-void curvesOfTables(const tables::TableFile& file, const CurveChoice& choice, const CurveSink& sink)
-{
-    for (const DataTable* table : choice.tables.empty() ? fittingTables(file, choice) : askedTables(file, choice))
-        TableSplitter(*table, choice).split(file.tables.size() > 1, sink);
+    std::vector<std::string> warnings;
+    reportLeftOut(chosen.front()->source, "column", std::move(columns), "", warnings);
+    reportLeftOut(file.tables.front().source, "table", std::move(others), " To choose tables, set tables.", warnings);
+    return warnings;
 }
 
 } // namespace warpfit::curves

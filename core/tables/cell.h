@@ -4,61 +4,36 @@
 
 namespace warpfit::tables {
 
-/// One cell of a file. A number has a value under each decimal mark, since only the whole file can say which is meant.
+/// One cell of a file. A number has a value under each decimal mark, since only its column can say which is meant.
 struct Cell {
     enum class Kind : std::uint8_t { Empty, Missing, Number, Text };
+    /// How a number is written. A time has no value until its column is known, and a formula that was never calculated
+    /// has none at all.
+    enum class Form : std::uint8_t { Plain, Percent, Time, Formula };
 
     Kind kind = Kind::Empty;
+    Form form = Form::Plain;
     bool quoted = false; ///< so that a quote in it is doubled
     std::string_view raw;
     double withPoint = notANumber; ///< NaN if it is no number under that mark
     double withComma = notANumber;
 
     [[nodiscard]] static Cell parse(std::string_view text, bool quoted = false);
+    /// A number that a file stores in binary, with the text that shows it.
+    [[nodiscard]] static Cell stored(double value, std::string_view shown, Form form = Form::Plain);
 
     [[nodiscard]] bool isEmpty() const { return kind == Kind::Empty; }
     [[nodiscard]] bool isNumber() const { return kind == Kind::Number; }
+    [[nodiscard]] bool isPlainNumber() const { return isNumber() && form == Form::Plain; }
     [[nodiscard]] bool isText() const { return kind == Kind::Text; }
+    /// Whether it is a number with one typing error, such as 1l.0. A name such as O2 or 5h is not.
+    [[nodiscard]] bool isSlip() const;
     [[nodiscard]] std::string text() const;
 };
 
-struct Row {
-    std::vector<Cell> cells; ///< up to the last that is not empty
-    int line = 0;
-    std::string_view raw; ///< the whole line, in a text file
-
-    /// Empty beyond the last.
-    [[nodiscard]] const Cell& operator[](std::size_t column) const;
-    [[nodiscard]] std::size_t width() const { return cells.size(); }
-    [[nodiscard]] std::size_t count(Cell::Kind kind) const;
-    [[nodiscard]] std::size_t filled() const { return width() - count(Cell::Kind::Empty); }
-    [[nodiscard]] const Cell& firstFilled() const;
-    /// With the empty cells at its end, in a comma-separated file.
-    [[nodiscard]] std::size_t writtenWidth() const;
-    /// A spreadsheet's errors and a column called # start with that sign too, but are no comments.
-    [[nodiscard]] bool isComment() const;
-    /// Whether it starts as "key: value" does.
-    [[nodiscard]] bool isLabelled() const;
-};
-
-/// The rows of a text file or a sheet, without the blank ones.
-class Rows {
-public:
-    virtual ~Rows() = default;
-
-    [[nodiscard]] virtual std::size_t size() const = 0;
-    virtual void read(std::size_t index, Row& row) const = 0;
-    /// ' ' for runs of spaces; 0 in a sheet.
-    [[nodiscard]] virtual char separator() const = 0;
-
-    /// Empty beyond the last.
-    [[nodiscard]] Row operator[](std::size_t index) const
-    {
-        Row row;
-        if (index < size())
-            read(index, row);
-        return row;
-    }
-};
+/// Without the spaces of any kind at its ends.
+[[nodiscard]] std::string_view withoutBlanks(std::string_view text);
+/// A stored number as a spreadsheet shows it: 100000 and not 1e+05.
+[[nodiscard]] std::string shownNumber(double value);
 
 } // namespace warpfit::tables

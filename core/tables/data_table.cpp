@@ -18,15 +18,6 @@ std::string withoutSpacing(std::string name)
     return name;
 }
 
-const char* remedyFor(const std::string& text)
-{
-    if (text.starts_with('='))
-        return " is a formula with no saved value. Open the file in a spreadsheet, and save it again.";
-    return Cell::parse(text).isNumber()
-               ? " does not have the decimal mark of the rest of the file. Mend it, or set read.decimal."
-               : " is not a number. Mend it, or leave it empty to drop that point.";
-}
-
 } // namespace
 
 const DataColumn::TextCell* DataColumn::textAt(std::size_t row) const
@@ -35,12 +26,9 @@ const DataColumn::TextCell* DataColumn::textAt(std::size_t row) const
     return found != texts.end() && found->row == row ? &*found : nullptr;
 }
 
-std::string DataColumn::text(std::size_t row) const
+Place DataTable::placeOf(std::size_t row, const DataColumn& column) const
 {
-    if (!std::isnan(values[row]))
-        return exactNumber(values[row]);
-    const TextCell* cell = textAt(row);
-    return cell ? cell->text : "";
+    return {source, lines[row], column.position};
 }
 
 std::vector<const DataColumn*> DataTable::named(std::string_view wanted) const
@@ -74,14 +62,45 @@ const Numbers& DataTable::numbers(const DataColumn& column) const
 {
     if (problem)
         throw InputError(*problem);
+    if (column.problem)
+        throw InputError(*column.problem);
     if (column.texts.empty())
         return column.values;
     const DataColumn::TextCell& cell = column.texts.front();
     throw InputError(
-        {source, lines[cell.row], column.position},
+        placeOf(cell.row, column),
         concat("the cell ", inQuotes(cell.text), " on line ", lines[cell.row], " in column ", inQuotes(column.name),
-               remedyFor(cell.text),
+               " is not a number. Mend it, or leave it empty to drop that point.",
                column.texts.size() > 1 ? concat(" The column has ", column.texts.size() - 1, " more like it.") : ""));
+}
+
+std::string DataTable::written(std::size_t row, const DataColumn& column) const
+{
+    if (origin) {
+        // Each thread keeps one row, so that reading a long column allocates nothing.
+        thread_local Row cells;
+        origin->read(originRows[row], cells);
+        return cells[column.position - 1].text();
+    }
+    if (const DataColumn::TextCell* cell = column.textAt(row))
+        return cell->text;
+    return std::isnan(column.values[row]) ? "" : shownNumber(column.values[row]);
+}
+
+bool DataTable::isQuoted(std::size_t row, const DataColumn& column) const
+{
+    return origin && (*origin)[originRows[row]][column.position - 1].quoted;
+}
+
+void withAdvice(const std::string& advice, const std::function<void()>& work)
+{
+    try {
+        work();
+    } catch (const InputError& error) {
+        if (advice.empty() || error.cause().ends_with(advice))
+            throw;
+        throw InputError(error.place(), concat(error.cause(), " ", advice), error.key());
+    }
 }
 
 } // namespace warpfit::tables

@@ -4,6 +4,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
@@ -114,18 +115,34 @@ std::optional<Unit> symbolUnit(std::string_view symbol)
     return std::nullopt;
 }
 
+/// A unit in words, in any case, as headers and JCAMP-DX files have them.
+std::optional<Unit> namedUnit(std::string name)
+{
+    static const std::map<std::string_view, std::string_view> symbols{
+        {"second", "s"},     {"sec", "s"},         {"millisecond", "ms"}, {"msec", "ms"}, {"minute", "min"},
+        {"min", "min"},      {"hour", "h"},        {"hr", "h"},           {"day", "d"},   {"nanometer", "nm"},
+        {"nanometre", "nm"}, {"micrometer", "µm"}, {"micrometre", "µm"},  {"hz", "Hz"},   {"ppm", "ppm"}};
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    if (name.ends_with('s'))
+        name.pop_back();
+    const auto found = symbols.find(name);
+    return found == symbols.end() ? std::nullopt : symbolUnit(found->second);
+}
+
 /// Symbols with powers, joined by a dot, a star or a space. All that follows a slash divides.
 std::optional<Unit> parseUnit(std::string_view written)
 {
     std::string text(trimmed(written));
-    static const std::array<std::pair<RE2, const char*>, 4> spellings{
-        {{"[⁻−]", "-"}, {"¹", "1"}, {"²", "2"}, {"³", "3"}}};
+    static const std::array<std::pair<RE2, const char*>, 5> spellings{
+        {{"^1/CM$", "1/cm"}, {"[⁻−]", "-"}, {"¹", "1"}, {"²", "2"}, {"³", "3"}}};
     for (const auto& [raised, plain] : spellings)
         RE2::GlobalReplace(&text, raised, plain);
     static const RE2 degrees(R"((?:[Dd]eg(?:rees?)?\.?|[°º˚o])\s*([CF])\b)");
     RE2::GlobalReplace(&text, degrees, "°\\1");
     if (const std::optional<Unit> alone = symbolUnit(text))
         return alone;
+    if (const std::optional<Unit> spelledOut = namedUnit(text))
+        return spelledOut;
     static const RE2 factor(R"([\s.*·⋅∙(]*(/?)[\s(]*(1|[\pL%°]+)(?:\^?\(?(-?\d))?[\s)]*(?:-\b)?)");
     Unit unit;
     int sign = 1;

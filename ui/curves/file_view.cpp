@@ -2,9 +2,10 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/curves/settings/curve_spec.h"
 #include "core/io/files/text_encoding.h"
 #include "core/job/settings/common_settings.h"
-#include "core/job/settings/read_settings.h"
+#include "core/tables/formats/separator.h"
 #include "core/tables/table_file.h"
 #include "ui/common/widgets.h"
 
@@ -28,22 +29,46 @@ tables::TableFile glanceAt(const Settings& settings, const std::stop_token& stop
     const std::filesystem::path path = inputFilesOf(settings).front();
     if (tables::holdsArrays(path))
         return {};
-    tables::ReadOptions options = readOptionsOf(settings);
+    tables::ReadOptions options = curves::readOptionsFor(curves::curveChoiceOf(settings), settings);
     options.maxBytes = 1 << 21;
     try {
         return tables::readTables(path, options, stop);
     } catch (const InputError&) {
-        std::string bytes = InputFile(path).head(1 << 14);
-        const std::string encoding(guessEncoding(bytes));
-        return {.format = "text", .head = decodeText(std::move(bytes), encoding, {path.string()})};
+        const std::string bytes = InputFile(path).head(1 << 14);
+        return {.format = "text", .head = decodeText(bytes, encodingOf(bytes)).text};
     }
 }
 
-QTableWidgetItem* cellItem(const tables::DataColumn& column, std::size_t row)
+/// A sheet of notes may come before the data.
+const tables::DataTable& firstWithCurves(const std::vector<tables::DataTable>& all)
 {
-    auto* item = new QTableWidgetItem(qString(column.text(row)));
-    item->setTextAlignment(Qt::AlignVCenter | (column.isNumeric() ? Qt::AlignRight : Qt::AlignLeft));
-    if (column.isNumeric() && std::isnan(column.values[row])) {
+    const auto found =
+        std::ranges::find_if(all, [](const tables::DataTable& table) { return table.columns.front().isNumeric(); });
+    return found == all.end() ? all.front() : *found;
+}
+
+bool holdsLabels(const tables::DataTable& table, const tables::DataColumn& column, const tables::ReadOptions& options)
+{
+    return std::ranges::any_of(options.labelColumns, [&](const tables::NameOrNumber& wanted) {
+        return wanted.number > 0 ? wanted.number == &column - table.columns.data() + 1
+                                 : std::ranges::count(table.named(wanted.name), &column) > 0;
+    });
+}
+
+/// A number shows as it was read. A label shows as it is written, and so does a column whose numbers are in doubt.
+QTableWidgetItem* cellItem(const tables::DataTable& table, const tables::DataColumn& column, std::size_t row,
+                           bool isLabel)
+{
+    const bool isNumbers = column.isNumeric() && !isLabel;
+    const bool showsValue = isNumbers && !column.problem && !std::isnan(column.values[row]);
+    const std::string written = table.written(row, column);
+    const auto valueLabel = isLabel ? column.valueLabels.find(written) : column.valueLabels.end();
+    auto* item = new QTableWidgetItem(
+        qString(showsValue ? tables::shownNumber(column.values[row])
+                           : (valueLabel == column.valueLabels.end() ? written : valueLabel->second)));
+    item->setToolTip(qString(written).toHtmlEscaped());
+    item->setTextAlignment(Qt::AlignVCenter | (isNumbers ? Qt::AlignRight : Qt::AlignLeft));
+    if (isNumbers && !column.problem && std::isnan(column.values[row])) {
         item->setBackground(column.textAt(row) ? QColor(230, 60, 40, 50)
                                                : QColor(240, 180, 0, 50)); // tints, for either theme
         item->setText(column.textAt(row) ? "✕ " + item->text() : FileView::tr("missing"));
@@ -73,7 +98,9 @@ FileView::FileView()
                                      {tr("Group by"), "group_by"},
                                      {tr("Separator"), "read.separator"},
                                      {tr("Decimal"), "read.decimal"},
-                                     {tr("Encoding"), "read.encoding"}}) {
+                                     {tr("Encoding"), "read.encoding"},
+                                     {tr("Times"), "read.time_format"},
+                                     {tr("Labels"), "read.labels"}}) {
         QComboBox* box = m_choices[key] = new QComboBox;
         box->setObjectName(QString("choose.") + key);
         place(label, box);
@@ -155,6 +182,8 @@ void FileView::showFile()
           {"point", "comma"});
     offer("read.encoding", found(unlessSet("read.encoding", used.encoding)),
           {"utf-8", "utf-16le", "utf-16be", "windows-1252", "shift_jis", "gbk"});
+    offer("read.time_format", found(""), {"dmy", "mdy", "h:mm", "m:ss"});
+    offer("read.labels", found(""), {"exact", "ignore_case"});
     const QSignalBlocker quiet(m_skipped);
     m_skipped->setValue(used.skipRows.value_or(0));
     m_raw->setVisible(!m_file.head.empty());
@@ -175,8 +204,10 @@ void FileView::showFile()
 void FileView::showTable()
 {
     const tables::DataTable none;
-    const tables::DataTable& table =
-        m_file.tables.empty() ? none : m_file.tables[std::max(m_tables->currentIndex() - 1, 0)];
+    const tables::DataTable& table = m_file.tables.empty()
+                                         ? none
+                                         : (m_tables->currentIndex() > 0 ? m_file.tables[m_tables->currentIndex() - 1]
+                                                                         : firstWithCurves(m_file.tables));
     const int rows = static_cast<int>(std::min<std::size_t>(table.rowCount(), shownRows));
     const int columns = static_cast<int>(std::min<std::size_t>(table.columns.size(), 200));
     m_parsed->clear();
@@ -187,18 +218,20 @@ void FileView::showTable()
     for (int i = 0; i < columns; ++i) {
         const tables::DataColumn& column = table.columns[i];
         names.push_back(table.named(column.name).size() > 1 ? column.header : column.name);
-        unreadable += column.isNumeric() ? column.texts.size() : 0;
-        const QString kind =
-            column.isNumeric() ? (column.unit.empty() ? tr("number") : qString(column.unit)) : tr("text");
+        const bool isLabel = holdsLabels(table, column, m_file.options);
+        const bool isNumbers = column.isNumeric() && !isLabel;
+        unreadable += isNumbers ? column.texts.size() : 0;
+        const QString kind = isNumbers ? (column.unit.empty() ? tr("number") : qString(column.unit))
+                                       : (isLabel ? tr("label") : (column.texts.empty() ? tr("empty") : tr("text")));
         m_parsed->setHorizontalHeaderItem(i, new QTableWidgetItem(qString(column.name) + '\n' + kind));
         for (int row = 0; row < rows; ++row)
-            m_parsed->setItem(row, i, cellItem(column, row));
+            m_parsed->setItem(row, i, cellItem(table, column, row, isLabel));
     }
     for (int row = 0; row < rows; ++row)
         m_parsed->setVerticalHeaderItem(row, new QTableWidgetItem(QString::number(table.lines[row])));
     m_parsed->horizontalHeader()->setResizeContentsPrecision(10);
     m_parsed->resizeColumnsToContents();
-    offer("x", tr("the first"), names);
+    offer("x", tr("auto"), names);
     offer("y", tr("all others"), names);
     offer("group_by", tr("nothing"), names);
     showText(m_note,

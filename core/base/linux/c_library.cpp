@@ -49,7 +49,7 @@ bool Decoder::isOpen() const
     return reinterpret_cast<std::intptr_t>(m_handle) != -1;
 }
 
-std::string_view Decoder::decode(std::string_view bytes, std::string* text) const
+std::string_view Decoder::decode(std::string_view bytes, std::string& text) const
 {
     auto* from = const_cast<char*>(bytes.data()); // NOLINT(*-const-cast): iconv only reads it
     std::size_t left = bytes.size();
@@ -57,12 +57,9 @@ std::string_view Decoder::decode(std::string_view bytes, std::string* text) cons
         char* to = buffer.data();
         std::size_t room = buffer.size();
         const int error = iconv(m_handle, &from, &left, &to, &room) == static_cast<std::size_t>(-1) ? errno : 0;
-        if (text)
-            text->append(buffer.data(), to);
-        if (error == EILSEQ)
+        text.append(buffer.data(), to);
+        if (error != 0 && error != E2BIG)
             return {from, left};
-        if (error == EINVAL)
-            break;
     }
     return {};
 }

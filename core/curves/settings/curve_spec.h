@@ -17,4 +17,7 @@ struct CurveSpec {
 /// Throws InputError.
 [[nodiscard]] CurveSpec curveSpecOf(const Settings& settings);
 
+/// The job's `read` keys, with what the reader must know of the columns and tables that it chooses.
+[[nodiscard]] tables::ReadOptions readOptionsFor(const CurveChoice& choice, const Settings& settings);
+
 } // namespace warpfit::curves

@@ -176,7 +176,7 @@ FileFormat sniffFormat(const std::filesystem::path& path)
     // Text may be padded with zeros, or cut short by them.
     const std::size_t end = head.find_last_not_of('\0') + 1;
     const bool hasNoZero = head.find('\0') >= end && (end > 0 || head.empty());
-    return hasNoZero || !utf16Encoding(head).empty() ? FileFormat::Text : FileFormat::Unknown;
+    return hasNoZero || encodingOf(head).starts_with("utf-16") ? FileFormat::Text : FileFormat::Unknown;
 }
 
 bool isCameraFile(const std::filesystem::path& path)

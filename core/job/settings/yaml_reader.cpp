@@ -229,18 +229,19 @@ std::string readJobText(const std::filesystem::path& path)
 {
     const InputFile file(path);
     checkSize(file.size(), path.string());
-    std::string text = file.head(maxBytes);
-    if (const std::string_view wide = utf16Encoding(text); !wide.empty())
-        text = decodeText(text, std::string(wide), {path.string()});
-    if (text.starts_with("\xEF\xBB\xBF"))
-        text.erase(0, 3);
+    const std::string bytes = file.head(maxBytes);
+    auto [text, bytesLeft] = decodeText(bytes, encodingOf(bytes));
+    if (bytesLeft > 0)
+        throw InputError({path.string()}, concat("byte ", bytes.size() - bytesLeft,
+                                                 " is not text. A job is a YAML file, "
+                                                 "best saved as UTF-8, that names its data as `input`."));
     if (const auto zero = text.find('\0'); zero < text.find_last_not_of('\0') + 1)
         throw InputError({path.string()},
                          concat("byte ", zero, " is not text. A job is a YAML file that names its data as `input`."));
     removePadding(text, path);
     if (text.find('\n') == std::string::npos)
         std::ranges::replace(text, '\r', '\n');
-    return text;
+    return std::move(text);
 }
 
 } // namespace warpfit

@@ -7,76 +7,132 @@
 #include <cmath>
 
 namespace warpfit::tables {
+namespace {
 
-void Evidence::operator+=(const Evidence& other)
-{
-    needPoint += other.needPoint;
-    needComma += other.needComma;
-    doubtfulPoints += other.doubtfulPoints;
-    doubtfulCommas += other.doubtfulCommas;
-    digits += other.digits;
-    rowsWithStrays += other.rowsWithStrays;
-    if (doubtfulCell.empty())
-        doubtfulCell = other.doubtfulCell;
-}
+constexpr std::size_t bytesPerColumn = sizeof(DataColumn) + sizeof(Spelling);
 
-Evidence FoundTables::evidence() const
-{
-    Evidence all;
-    for (const FoundTable& found : tables)
-        all += found.evidence;
-    return all;
-}
+} // namespace
 
-TableBuilder::TableBuilder(const Reading& reading, char separator, std::vector<Heading> headings)
-    : m_reading(reading), m_separator(separator),
-      m_width(headings.size()), m_found{.table = {.source = reading.source}, .hasHeader = !headings.empty()}
+TableBuilder::TableBuilder(const Reading& reading, SharedRows rows, std::vector<Heading> headings)
+    : m_reading(reading), m_separator(rows->separator()),
+      m_width(headings.size()), m_found{.table = {.source = reading.source,
+                                                  .hasHeader = !headings.empty(),
+                                                  .origin = std::move(rows)}}
 {
     for (Heading& heading : headings) {
-        reading.usedBytes += sizeof(DataColumn) + heading.name.size() + heading.unit.size() + heading.written.size();
+        reading.usedBytes += bytesPerColumn + heading.name.size() + heading.unit.size() + heading.written.size();
         m_found.table.columns.push_back({std::move(heading.name), std::move(heading.unit), std::move(heading.written)});
     }
+    m_found.spellings.resize(headings.size());
+    findJobsColumns(0);
 }
 
-void TableBuilder::add(const Row& row)
+/// A job's numbers do not count the `margin` of empty columns at the left.
+void TableBuilder::findJobsColumns(std::size_t margin)
+{
+    const ReadOptions& options = m_reading.options;
+    m_labelColumns.clear();
+    for (const NameOrNumber& wanted : options.labelColumns) {
+        if (const std::optional<std::size_t> column = find(wanted, margin))
+            m_labelColumns.push_back(*column);
+    }
+    m_xColumn = options.xColumn ? find(*options.xColumn, margin).value_or(0) : 0;
+}
+
+std::optional<std::size_t> TableBuilder::find(const NameOrNumber& wanted, std::size_t margin) const
+{
+    if (wanted.number > 0)
+        return margin + wanted.number - 1;
+    const std::vector<const DataColumn*> named = m_found.table.named(wanted.name);
+    return named.empty() ? std::nullopt : std::optional<std::size_t>(named.front() - m_found.table.columns.data());
+}
+
+bool TableBuilder::holdsLabels(std::size_t column) const
+{
+    return std::ranges::count(m_labelColumns, column) > 0;
+}
+
+bool TableBuilder::startsWithLabel(const Row& row) const
+{
+    return row.width() > 0 && holdsLabels(&row.firstFilled() - row.cells.data());
+}
+
+bool TableBuilder::isSetOff(const Row& row) const
+{
+    return row.blanksSoFar - m_blanksSoFar > (m_fewestBlanks == INT_MAX ? 0 : m_fewestBlanks);
+}
+
+void TableBuilder::add(std::size_t index, const Row& row)
 {
     DataTable& table = m_found.table;
-    const std::size_t index = table.rowCount();
+    const std::size_t count = table.rowCount();
     throwIfStopped(m_reading.stop);
     checkWidth(row);
     const std::size_t added = row.width() - std::min(row.width(), table.columns.size());
-    reserve(added * (sizeof(DataColumn) + index * sizeof(double)) + (table.columns.size() + added) * sizeof(double),
-            row.line);
-    while (table.columns.size() < row.width())
-        table.columns.push_back({.values = Numbers(index, notANumber)});
-    bool hasStrays = false;
+    m_reading.reserve(added * (bytesPerColumn + count * sizeof(double)) +
+                          (table.columns.size() + added + 1) * sizeof(double),
+                      row.line);
+    while (table.columns.size() < row.width()) {
+        table.columns.push_back({.values = Numbers(count, notANumber)});
+        m_found.spellings.emplace_back();
+    }
+    if (count > 0) {
+        m_fewestBlanks = std::min(m_fewestBlanks, row.blanksSoFar - m_blanksSoFar);
+        if (isSetOff(row))
+            table.breaks.push_back(count);
+    } else if (row[0].isEmpty()) {
+        std::size_t margin = 0;
+        while (margin < row.width() && row[margin].isEmpty() && table.columns[margin].name.empty())
+            ++margin;
+        findJobsColumns(margin);
+    }
+    m_blanksSoFar = row.blanksSoFar;
+    table.lines.push_back(row.line);
+    table.originRows.push_back(static_cast<std::uint32_t>(index));
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
         const Cell& cell = row[i];
         DataColumn& column = table.columns[i];
-        const double value = m_reading.decimal == '.' ? cell.withPoint : cell.withComma;
-        column.values.push_back(value);
-        if (cell.isNumber())
-            weigh(cell, row.line);
-        if (!std::isnan(value))
-            ++column.numberCount;
-        else if (cell.isNumber() || cell.isText())
-            reserve(sizeof(DataColumn::TextCell) + column.texts.emplace_back(index, cell.text()).text.size(), row.line);
-        hasStrays =
-            hasStrays || (cell.isText() && !cell.quoted &&
-                          cell.raw.find_first_of(m_separator == ' ' ? ",;|" : "\t;|") != std::string_view::npos);
+        if (cell.isNumber()) {
+            addNumber(i, cell);
+            continue;
+        }
+        column.values.push_back(notANumber);
+        if (cell.isText())
+            m_reading.reserve(sizeof(DataColumn::TextCell) + column.texts.emplace_back(count, cell.text()).text.size(),
+                              row.line);
     }
-    m_found.evidence.rowsWithStrays += hasStrays ? 1 : 0;
-    table.lines.push_back(row.line);
+    if (m_reading.isTrial)
+        weigh(row);
 }
 
-void TableBuilder::reserve(std::size_t bytes, int line) const
+inline void TableBuilder::addNumber(std::size_t column, const Cell& cell)
 {
-    m_reading.usedBytes += bytes;
-    if (m_reading.usedBytes > m_reading.memoryBytes) {
-        throw InputError({m_reading.source, line, 1}, concat("here the table outgrows the memory limit of ",
-                                                             byteSize(static_cast<double>(m_reading.memoryBytes)),
-                                                             " (performance.host_memory_mb)."));
+    Numbers& values = m_found.table.columns[column].values;
+    Spelling& spelling = m_found.spellings[column];
+    const auto row = static_cast<std::uint32_t>(values.size());
+    ++m_found.table.columns[column].numberCount;
+    double value = cell.withPoint;
+    if (cell.form == Cell::Form::Time) {
+        spelling.times.emplace_back(row, parseTime(cell.raw).value());
+        m_reading.usedBytes += sizeof spelling.times.back();
+    } else if (cell.form == Cell::Form::Formula) {
+        spelling.formulas.add(row);
+    } else if (std::isnan(cell.withComma)) {
+        spelling.needPoint.add(row);
+    } else if (std::isnan(cell.withPoint)) {
+        spelling.needComma.add(row);
+        value = cell.withComma;
+    } else if (std::abs(cell.withComma) < std::abs(cell.withPoint)) {
+        spelling.doubtfulCommas.push_back(row);
+        value = cell.withComma;
+    } else if (cell.withComma != cell.withPoint) {
+        spelling.doubtfulPoints.push_back(row);
     }
+    if (cell.form == Cell::Form::Percent)
+        spelling.percents.add(row);
+    else if (cell.form == Cell::Form::Plain && value != 0)
+        spelling.bareNumbers.add(row);
+    values.push_back(value);
 }
 
 /// A stray comma or a missing value between spaces shifts cells into other columns, and only the count shows it.
@@ -99,17 +155,18 @@ void TableBuilder::checkWidth(const Row& row)
                        : "Between spaces, write NaN for a missing value; or set read.separator."));
 }
 
-void TableBuilder::weigh(const Cell& cell, int line)
+void TableBuilder::weigh(const Row& row)
 {
-    Evidence& evidence = m_found.evidence;
-    evidence.digits += std::ranges::count_if(cell.raw, [](char letter) { return letter >= '0' && letter <= '9'; });
-    if (std::isnan(cell.withComma) || std::isnan(cell.withPoint)) {
-        ++(std::isnan(cell.withComma) ? evidence.needPoint : evidence.needComma);
-    } else if (cell.withComma != cell.withPoint) {
-        ++(cell.raw.find(',') == std::string_view::npos ? evidence.doubtfulPoints : evidence.doubtfulCommas);
-        if (evidence.doubtfulCell.empty())
-            evidence.doubtfulCell = concat(inQuotes(cell.raw), " on line ", line);
+    bool hasStrays = false;
+    for (const Cell& cell : row.cells) {
+        if (cell.isNumber())
+            m_found.digits +=
+                std::ranges::count_if(cell.raw, [](char letter) { return letter >= '0' && letter <= '9'; });
+        hasStrays =
+            hasStrays || (cell.isText() && !cell.quoted &&
+                          cell.raw.find_first_of(m_separator == ' ' ? ",;|" : "\t;|") != std::string_view::npos);
     }
+    m_found.rowsWithStrays += hasStrays ? 1 : 0;
 }
 
 FoundTable TableBuilder::finish(std::string name, Facts metadata) &&
@@ -118,17 +175,23 @@ FoundTable TableBuilder::finish(std::string name, Facts metadata) &&
     std::size_t bytes = sizeof(FoundTable) + name.size();
     for (const Fact& fact : metadata)
         bytes += sizeof fact + fact.label.size() + fact.value.size();
-    reserve(bytes, table.lines.empty() ? 0 : table.lines.back());
+    m_reading.reserve(bytes, table.lines.empty() ? 0 : table.lines.back());
     table.name = std::move(name);
     table.metadata = std::move(metadata);
-    for (int position = 0; DataColumn & column : table.columns)
-        column.position = ++position;
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        table.columns[i].position = static_cast<int>(i) + 1;
+        m_found.spellings[i].holdsLabels = holdsLabels(i);
+    }
     // An empty column among others keeps its number.
     const auto isVoid = [](const DataColumn& column) {
         return column.name.empty() && column.numberCount == 0 && column.texts.empty();
     };
-    table.columns.erase(table.columns.begin(), std::ranges::find_if_not(table.columns, isVoid));
+    const auto margin = std::ranges::find_if_not(table.columns, isVoid) - table.columns.begin();
+    table.columns.erase(table.columns.begin(), table.columns.begin() + margin);
+    m_found.spellings.erase(m_found.spellings.begin(), m_found.spellings.begin() + margin);
     for (int number = 0; DataColumn & column : table.columns) {
+        column.isUnnamed = table.hasHeader &&
+                           (column.name.empty() || column.name.starts_with("Unnamed: 0") || column.name == "rownames");
         if (++number; column.name.empty())
             column.name = column.header = concat("column ", number);
     }

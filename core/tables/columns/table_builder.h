@@ -1,72 +1,52 @@
 #pragma once
 
-#include "core/tables/data_table.h"
+#include "core/tables/columns/found_table.h"
 #include "core/tables/layout/header.h"
 
-#include <stop_token>
+#include <climits>
 
 namespace warpfit::tables {
 
-/// What a file's numbers say about its spelling.
-struct Evidence {
-    std::int64_t needPoint = 0; ///< cells that are numbers only with a decimal point
-    std::int64_t needComma = 0;
-    std::int64_t doubtfulPoints = 0; ///< like 1.234
-    std::int64_t doubtfulCommas = 0;
-    std::string doubtfulCell;        ///< the first, with its line
-    std::int64_t digits = 0;         ///< in numbers
-    std::int64_t rowsWithStrays = 0; ///< whose text holds a likelier separator
-
-    void operator+=(const Evidence& other);
-};
-
-/// What all the tables of a file are read with.
-struct Reading {
-    std::string source;
-    char decimal = '.';
-    std::size_t memoryBytes = SIZE_MAX;
-    std::stop_token stop;
-    std::string keyColumn;             ///< as in ReadOptions
-    mutable std::size_t usedBytes = 0; ///< by the tables made so far
-};
-
-struct FoundTable {
-    DataTable table;
-    Evidence evidence;
-    bool hasHeader = false;
-};
-
-/// All that one layout finds in some rows.
-struct FoundTables {
-    std::string layout; ///< the instrument's name; empty for a plain table
-    std::vector<FoundTable> tables;
-    std::vector<std::string> warnings;
-
-    [[nodiscard]] Evidence evidence() const;
-};
+using SharedRows = std::shared_ptr<const Rows>;
 
 /// Turns rows into columns.
 class TableBuilder {
 public:
-    TableBuilder(const Reading& reading, char separator, std::vector<Heading> headings);
+    TableBuilder(const Reading& reading, SharedRows rows, std::vector<Heading> headings);
 
     /// Says how many cells the header has, with the empty ones at its end.
     void setWrittenWidth(std::size_t cells) { m_writtenWidth = cells; }
-    /// Throws InputError if the tables outgrow the memory budget, and Cancelled.
-    void add(const Row& row);
+    /// `row` is number `index` of the rows. Throws InputError if the tables outgrow the memory budget, and Cancelled.
+    void add(std::size_t index, const Row& row);
+
     [[nodiscard]] const DataTable& table() const { return m_found.table; }
+    /// Whether the job takes labels from this column.
+    [[nodiscard]] bool holdsLabels(std::size_t column) const;
+    /// Whether it takes them from the column of this row's first cell.
+    [[nodiscard]] bool startsWithLabel(const Row& row) const;
+    /// The column that the job names as x, or else 0.
+    [[nodiscard]] std::size_t xColumn() const { return m_xColumn; }
+    /// Whether a blank line stands between the last row that was added and this one.
+    [[nodiscard]] bool isSetOff(const Row& row) const;
+
     /// Leaves out empty columns at the left, and names those that have no name.
     [[nodiscard]] FoundTable finish(std::string name, Facts metadata) &&;
 
 private:
-    void reserve(std::size_t bytes, int line) const;
+    [[nodiscard]] std::optional<std::size_t> find(const NameOrNumber& wanted, std::size_t margin) const;
+    void findJobsColumns(std::size_t margin);
     void checkWidth(const Row& row);
-    void weigh(const Cell& cell, int line);
+    void addNumber(std::size_t column, const Cell& cell);
+    void weigh(const Row& row);
 
     const Reading& m_reading;
     char m_separator;
     std::size_t m_width; ///< of the header, or else of the first row
     std::size_t m_writtenWidth = 0;
+    std::vector<std::size_t> m_labelColumns;
+    std::size_t m_xColumn = 0;
+    int m_blanksSoFar = 0;
+    int m_fewestBlanks = INT_MAX; ///< between two rows; more than 0 in a file with double spacing
     FoundTable m_found;
 };
 

@@ -4,10 +4,18 @@
 #include "core/tables/formats/delimited_rows.h"
 #include "core/tables/layout/layouts.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <cmath>
 
 namespace warpfit::tables {
 namespace {
+
+constexpr std::array<std::pair<std::string_view, char>, 7> separatorNames{
+    {{"tab", '\t'}, {"semicolon", ';'}, {"comma", ','}, {"pipe", '|'}, {"space", ' '}, {"spaces", ' '}, {"\\t", '\t'}}};
+
+constexpr std::array separators{'\t', ';', '|', ',', ' '};
 
 struct Candidate {
     char separator = ',';
@@ -16,27 +24,36 @@ struct Candidate {
     bool isConsistent = true;
     bool hasColumns = false;
     bool hasHeader = false;
-    bool risesEvenly = false; ///< in its first column, as the whole parts of measured numbers would not
+    bool looksLikeDecimals = false; ///< two columns of whole numbers that are in no order
+    bool risesEvenly = false;       ///< in its first column, as the whole parts of measured numbers would not
 
     /// Between those that read as many digits.
     [[nodiscard]] auto merit() const
     {
         return std::tuple(isInstrument, hasColumns && (hasHeader || separator != ',' || risesEvenly), isConsistent,
-                          hasHeader, hasColumns);
+                          hasHeader, hasColumns && !looksLikeDecimals);
     }
 };
 
-Candidate tryOut(std::string_view text, char separator, const Place& start)
+Candidate tryOut(const SharedRows& text, const Reading& trial)
 {
-    const FoundTables findings = findTables(DelimitedRows(text, separator, start), {start.source});
-    const Evidence evidence = findings.evidence();
-    Candidate candidate{separator, evidence.digits, !findings.layout.empty()};
+    const char separator = text->separator();
+    const FoundTables findings = findTables(text, trial);
+    Candidate candidate{separator, 0, !findings.layout.empty()};
     std::size_t rows = 0;
+    std::size_t rowsWithStrays = 0;
     for (const FoundTable& found : findings.tables) {
         rows += found.table.rowCount();
+        rowsWithStrays += found.rowsWithStrays;
+        candidate.digits += found.digits;
         candidate.isConsistent = candidate.isConsistent && !found.table.problem;
         candidate.hasColumns = candidate.hasColumns || found.table.columns.size() > 1;
-        candidate.hasHeader = candidate.hasHeader || found.hasHeader;
+        candidate.hasHeader = candidate.hasHeader || found.table.hasHeader;
+        if (separator == ',' && found.table.columns.size() == 2) {
+            const Numbers& x = found.table.columns.front().values;
+            candidate.looksLikeDecimals =
+                !std::ranges::is_sorted(x) && !std::ranges::is_sorted(x, std::greater()) && found.table.breaks.empty();
+        }
         if (found.table.rowCount() >= 4 && !found.table.columns.empty()) {
             const Numbers& x = found.table.columns.front().values;
             candidate.risesEvenly = x[1] > x[0] && std::ranges::adjacent_find(x, [&](double a, double b) {
@@ -45,68 +62,70 @@ Candidate tryOut(std::string_view text, char separator, const Place& start)
         }
     }
     // Spaces and commas occur inside the cells of other files.
-    if ((separator == ' ' || separator == ',') && 2 * static_cast<std::size_t>(evidence.rowsWithStrays) > rows)
+    if ((separator == ' ' || separator == ',') && 2 * rowsWithStrays > rows)
         candidate.digits /= 4;
+    // Spaces also find the digits in names such as "load 1", but then leave the rows uneven.
+    if (separator == ' ' && !candidate.isConsistent)
+        candidate.digits -= candidate.digits / 4;
     return candidate;
+}
+
+/// Whether every cell splits into two whole numbers, and a header does not say otherwise. One name is taken for a title
+/// if the first of them rises all the way.
+bool couldBeTwoColumns(const DataTable& table)
+{
+    static const RE2 pair(R"(-?\d+,(0|[1-9]\d*))");
+    const DataColumn& column = table.columns.front();
+    for (std::size_t row = 0; row < table.rowCount(); ++row) {
+        if (!RE2::FullMatch(table.written(row, column), pair) || table.isQuoted(row, column))
+            return false;
+    }
+    const auto doesNotRise = [](double before, double after) { return std::trunc(after) <= std::trunc(before); };
+    return table.rowCount() > 0 &&
+           (!table.hasHeader || std::ranges::adjacent_find(column.values, doesNotRise) == column.values.end());
 }
 
 } // namespace
 
-char judgeSeparator(std::string_view text, const Place& start)
+char judgeSeparator(std::string_view text, const Place& start, const ReadOptions& options)
 {
+    const Reading trial{start.source, {.labelColumns = options.labelColumns}, {}, true};
     std::vector<Candidate> candidates;
-    for (const char separator : {'\t', ';', '|', ',', ' '})
-        candidates.push_back(tryOut(text, separator, start));
+    for (const char separator : separators) {
+        const auto rows = std::make_shared<DelimitedRows>(std::string(text), separator, start);
+        if (keyRow(*rows, options.keyColumn))
+            return separator;
+        candidates.push_back(tryOut(rows, trial));
+    }
     const std::int64_t most = std::ranges::max(candidates, {}, &Candidate::digits).digits;
     std::erase_if(candidates, [most](const Candidate& one) { return 10 * one.digits < 9 * most; });
     return std::ranges::max_element(candidates, {}, &Candidate::merit)->separator;
 }
 
-char judgeDecimal(const Evidence& evidence, char separator)
+void doubtLoneColumns(FoundTables& found)
 {
-    if (evidence.needComma != evidence.needPoint)
-        return evidence.needComma > evidence.needPoint ? ',' : '.';
-    return separator != ',' && evidence.doubtfulCommas > evidence.doubtfulPoints ? ',' : '.';
+    for (FoundTable& one : found.tables) {
+        if (one.table.columns.size() == 1 && couldBeTwoColumns(one.table)) {
+            one.blame(0, 0,
+                      "is ambiguous: its comma may be a decimal mark, or may separate two columns. Set read.decimal to "
+                      "comma for one column, or read.separator to comma for two.",
+                      "read.decimal");
+        }
+    }
 }
 
-void readWithBestDecimal(TableFile& file, const std::string& source, char guess,
-                         const std::function<FoundTables(char decimal)>& read)
+std::optional<char> parseSeparator(std::string_view text)
 {
-    const std::optional<char> given = file.options.decimal;
-    const char separator = file.options.separator.value_or(0);
-    FoundTables findings = read(given.value_or(guess));
-    const Evidence evidence = findings.evidence();
-    const char decimal = given.value_or(judgeDecimal(evidence, separator));
-    if (decimal != given.value_or(guess))
-        findings = read(decimal);
-    file.options.decimal = decimal;
+    for (const auto& [name, letter] : separatorNames) {
+        if (text == name || text == std::string_view(&letter, 1))
+            return letter;
+    }
+    return std::nullopt;
+}
 
-    const bool unproven = evidence.needPoint + evidence.needComma == 0 &&
-                          (evidence.doubtfulCommas > 0 || (evidence.doubtfulPoints > 0 && separator == ';'));
-    const bool contested = decimal == '.' ? (evidence.needComma > 0 || separator == ';') && evidence.doubtfulCommas > 0
-                                          : evidence.needPoint > 0 && evidence.doubtfulPoints > 0;
-    if (!given && (unproven || contested)) {
-        file.warnings.push_back(concat(source, ": numbers like ", evidence.doubtfulCell,
-                                       " are ambiguous. They were read with a decimal ",
-                                       decimal == '.' ? "point, and commas" : "comma, and points",
-                                       " as thousands marks. If that is wrong, set read.decimal."));
-    }
-    const auto isOneColumn = [](const FoundTable& found) { return found.table.columns.size() == 1; };
-    if (!given && separator != 0 && evidence.needComma > 0 && std::ranges::all_of(findings.tables, isOneColumn)) {
-        file.warnings.push_back(
-            concat(source, ": its commas are ambiguous. It was read as one column with a decimal comma. If it has two "
-                           "columns, set read.separator to comma; if not, set read.decimal to comma."));
-    }
-    if (!findings.layout.empty())
-        file.format = concat(findings.layout, ", ", file.format);
-    std::ranges::move(findings.warnings, std::back_inserter(file.warnings));
-    for (FoundTable& found : findings.tables) {
-        if (found.table.columns.empty())
-            file.warnings.push_back(concat(found.table.source, ": the table ", inQuotes(found.table.name),
-                                           " has no columns and was left out. The file may be cut short."));
-        else
-            file.tables.push_back(std::move(found.table));
-    }
+std::string separatorName(char separator)
+{
+    return std::string(std::ranges::find(separatorNames, separator, [](const auto& one) { return one.second; })->first);
 }
 
 } // namespace warpfit::tables

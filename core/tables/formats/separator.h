@@ -1,21 +1,19 @@
 #pragma once
 
-// Judging a file's separator and decimal mark from its numbers, never from its name or the locale.
+// Judging a file's separator from its numbers, never from its name or the locale.
 
-#include "core/tables/columns/table_builder.h"
-
-#include <functional>
+#include "core/tables/columns/found_table.h"
 
 namespace warpfit::tables {
 
 /// The separator that makes numbers of the most digits. `start` is the file and the text's first line.
-[[nodiscard]] char judgeSeparator(std::string_view text, const Place& start);
+[[nodiscard]] char judgeSeparator(std::string_view text, const Place& start, const ReadOptions& options);
 
-[[nodiscard]] char judgeDecimal(const Evidence& evidence, char separator);
+/// Gives a problem to each table of one column whose decimal commas could as well separate two.
+void doubtLoneColumns(FoundTables& found);
 
-/// Calls `read` with the decimal mark in the file's options, or else with `guess`, and again if its findings say
-/// otherwise. Adds the tables and warnings to `file`, with one if the mark is in doubt.
-void readWithBestDecimal(TableFile& file, const std::string& source, char guess,
-                         const std::function<FoundTables(char decimal)>& read);
+/// Takes a character, or its name: tab, comma, semicolon, pipe, space.
+[[nodiscard]] std::optional<char> parseSeparator(std::string_view text);
+[[nodiscard]] std::string separatorName(char separator);
 
 } // namespace warpfit::tables

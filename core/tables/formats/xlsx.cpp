@@ -1,224 +1,166 @@
 #include "core/tables/formats/xlsx.h"
 
+#include "core/base/c_library.h"
 #include "core/base/text.h"
-#include "core/io/files/zip_archive.h"
-#include "core/tables/formats/separator.h"
-#include "core/tables/layout/layouts.h"
-
-#include <pugixml.hpp>
+#include "core/engine/progress.h"
+#include "core/io/files/text_encoding.h"
+#include "core/tables/formats/xlsx_cells.h"
+#include "core/tables/formats/xlsx_package.h"
 
 #include <algorithm>
-#include <deque>
-#include <map>
-#include <set>
 
 namespace warpfit::tables {
 namespace {
 
-class Package {
+constexpr int maxSheetRows = 1 << 30; ///< some writers go beyond Excel's million
+
+/// 27 for "AB7".
+std::optional<std::size_t> columnOf(std::string_view reference)
+{
+    std::size_t number = 0;
+    for (const char letter : reference.substr(0, 3))
+        number = letter >= 'A' && letter <= 'Z' ? 26 * number + (letter - 'A' + 1) : number;
+    return number > 0 ? std::optional(number - 1) : std::nullopt;
+}
+
+/// From "A2:B11".
+CellRange rangeOf(std::string_view reference)
+{
+    const auto lineOf = [](std::string_view cell) {
+        const std::string_view digits = cell.substr(std::min(cell.find_first_of("0123456789"), cell.size()));
+        return static_cast<int>(std::min<std::int64_t>(parseInteger(digits).value_or(0), maxSheetRows));
+    };
+    const std::string_view first = reference.substr(0, reference.find(':'));
+    const std::string_view last = reference.substr(reference.find(':') + 1);
+    return {lineOf(first), lineOf(last), columnOf(first).value_or(0), columnOf(last).value_or(0)};
+}
+
+/// Programs that cannot calculate save 0 with every formula, and ask Excel to calculate when it opens the file.
+bool hasOnlyZerosForFormulas(pugi::xml_node sheetData)
+{
+    return !sheetData.find_node([](pugi::xml_node node) {
+        if (!isNamed(node.name(), "f"))
+            return false;
+        const std::string_view value = childNamed(node.parent(), "v").text().get();
+        return !value.empty() && parseNumber(value) != 0;
+    });
+}
+
+std::string partOfType(const std::vector<Relationship>& links, std::string_view type, const std::string& usual)
+{
+    const auto found = std::ranges::find(links, type, &Relationship::type);
+    return found == links.end() ? usual : found->part;
+}
+
+class Workbook {
 public:
-    Package(std::string_view bytes, const Place& file, std::size_t memoryBytes)
-        : m_file(file), m_zip(bytes, file),
-          m_longestPart(std::min(bytes.size() * deflatesBest, memoryBytes / bytesPerByte))
+    Workbook(std::string_view bytes, Reading reading)
+        : m_source(reading.source), m_reading(std::move(reading)),
+          m_package(bytes, {m_source}, m_reading.options.memoryBytes),
+          m_part(partOfType(m_package.relationshipsOf(""), "officeDocument", "xl/workbook.xml")),
+          m_document(m_package.xml(m_part)), m_links(m_package.relationshipsOf(m_part)),
+          m_cells(m_package.xml(partOfType(m_links, "sharedStrings", "xl/sharedStrings.xml")).document_element(),
+                  m_package.xml(partOfType(m_links, "styles", "xl/styles.xml")).document_element(),
+                  element("workbookPr").attribute("date1904").as_bool())
     {
+        if (!element("sheets"))
+            throw InputError({m_source},
+                             "this is a zip archive, but no Excel workbook. Save the table as .xlsx or CSV.");
     }
 
-    /// Empty if there is no such part.
-    [[nodiscard]] pugi::xml_document xml(const std::string& name) const
+    FoundTables tables() &&
     {
-        pugi::xml_document document;
-        const std::optional<std::string> member = m_zip.spellingOf(name);
-        if (!member)
-            return document;
-        if (const std::uint64_t size = m_zip.sizeOf(*member).value_or(0); size > m_longestPart) {
-            throw InputError(m_file, concat(name, " unpacks to ", byteSize(static_cast<double>(size)),
-                                            ", but the file's size and the memory budget limit it to ",
-                                            byteSize(static_cast<double>(m_longestPart)), "."));
+        std::vector<std::string> hidden;
+        for (const pugi::xml_node sheet : element("sheets")) {
+            const std::string name = validUtf8(sheet.attribute("name").value());
+            if (std::string_view(sheet.attribute("state").as_string("visible")) == "visible" || isAskedFor(name))
+                readSheet(sheet, name);
+            else
+                hidden.push_back(inQuotes(name));
         }
-        const std::string text = m_zip.head(*member, SIZE_MAX);
-        const auto parsed =
-            document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_ws_pcdata_single);
-        if (!parsed)
-            throw InputError(m_file,
-                             concat(name, " is damaged at byte ", parsed.offset, ": ", parsed.description(), "."));
-        return document;
+        if (!hidden.empty()) {
+            m_found.warnings.push_back(concat(m_source, ": left out ", counted(std::ssize(hidden), "hidden sheet"),
+                                              ": ", join(hidden, ", "), ". To use one, name it in tables."));
+        }
+        return std::move(m_found);
     }
 
 private:
-    static constexpr std::size_t deflatesBest = 1032;
-    static constexpr std::size_t bytesPerByte = 6; ///< of a parsed tree
-
-    Place m_file;
-    ZipArchive m_zip;
-    std::size_t m_longestPart;
-};
-
-/// Whatever prefix the writer gave the namespace.
-bool isNamed(std::string_view name, std::string_view wanted)
-{
-    return name.substr(name.find(':') + 1) == wanted;
-}
-
-pugi::xml_node child(pugi::xml_node parent, std::string_view name)
-{
-    return parent.find_child([name](pugi::xml_node node) { return isNamed(node.name(), name); });
-}
-
-/// Text that may be in runs of different fonts.
-std::string richText(pugi::xml_node item)
-{
-    std::string text = child(item, "t").text().get();
-    for (const pugi::xml_node run : item)
-        text += isNamed(run.name(), "r") ? child(run, "t").text().get() : "";
-    return text;
-}
-
-/// The numbers of the styles that show a time with no date. Such a cell holds a fraction of a day.
-std::set<int> timeStyles(pugi::xml_node styles)
-{
-    std::set<int> formats{18, 19, 20, 21, 45, 46, 47};
-    for (const pugi::xml_node format : child(styles, "numFmts")) {
-        const std::string_view code = format.attribute("formatCode").value();
-        if (code.find(':') != std::string_view::npos && code.find_first_of("yYdD") == std::string_view::npos)
-            formats.insert(format.attribute("numFmtId").as_int());
-    }
-    std::set<int> found;
-    for (int number = 0; const pugi::xml_node style : child(styles, "cellXfs")) {
-        if (formats.contains(style.attribute("numFmtId").as_int()))
-            found.insert(number);
-        ++number;
-    }
-    return found;
-}
-
-class SheetRows final : public Rows {
-public:
-    SheetRows(pugi::xml_node sheetData, const std::vector<std::string>& shared, int skipped, const Place& sheet)
+    [[nodiscard]] pugi::xml_node element(std::string_view name) const
     {
+        return childNamed(m_document.document_element(), name);
+    }
+
+    /// A sheet with several tables gives them names that start with its own.
+    [[nodiscard]] bool isAskedFor(const std::string& name) const
+    {
+        return std::ranges::any_of(m_reading.options.tableNames, [&name](const std::string& pattern) {
+            return (pattern != "*" && matchesGlob(pattern, name)) || pattern.starts_with(name + " / ");
+        });
+    }
+
+    void readSheet(pugi::xml_node sheet, const std::string& name)
+    {
+        const auto id = sheet.find_attribute([](pugi::xml_attribute one) { return isNamed(one.name(), "id"); });
+        if (*id.value() == 0)
+            return; // a module of macros
+        const auto link = std::ranges::find(m_links, id.value(), &Relationship::id);
+        const pugi::xml_document part = m_package.xml(link == m_links.end() ? "" : link->part);
+        if (!part.document_element())
+            throw InputError({m_source}, concat("the sheet ", inQuotes(name), " is missing. The file is damaged."));
+        m_reading.source = concat(m_source, " [", name, "]");
+        const auto rows = std::make_shared<SheetRows>(m_cells.texts());
+        const std::vector<int> hidden = readCells(childNamed(part.document_element(), "sheetData"), *rows);
+        for (const pugi::xml_node merged : childNamed(part.document_element(), "mergeCells"))
+            rows->merge(rangeOf(merged.attribute("ref").value()), m_reading);
+        if (const std::size_t count = rows->remove(hidden); count > 0) {
+            m_found.warnings.push_back(concat(m_reading.source, ": left out ",
+                                              counted(static_cast<std::int64_t>(count), "hidden row"), ", from row ",
+                                              hidden.front(), ". To use them, show them in the sheet."));
+        }
+        addTablesOfSheet(name, rows, m_reading, m_found);
+    }
+
+    /// Returns the lines that are hidden.
+    std::vector<int> readCells(pugi::xml_node sheetData, SheetRows& rows)
+    {
+        const bool isCalculated =
+            !element("calcPr").attribute("fullCalcOnLoad").as_bool() || !hasOnlyZerosForFormulas(sheetData);
+        std::vector<int> hidden;
         for (int line = 0; const pugi::xml_node row : sheetData) {
+            throwIfStopped(m_reading.stop);
             const char* number = row.attribute("r").value();
             const std::int64_t wanted = *number == 0 ? line + 1 : parseInteger(number).value_or(0);
-            if (wanted < 1 || wanted > maxRows)
-                throw InputError(sheet, concat("a row is numbered ", inQuotes(number), ". The file is damaged."));
+            if (wanted <= line || wanted > maxSheetRows)
+                throw InputError({m_reading.source},
+                                 concat("a row is numbered ", inQuotes(number), ". The file is damaged."));
             line = static_cast<int>(wanted);
-            SparseRow sparse{line};
+            if (row.attribute("hidden").as_bool())
+                hidden.push_back(line);
             for (std::size_t column = 0; const pugi::xml_node node : row) {
                 column = columnOf(node.attribute("r").value()).value_or(column);
-                if (const Cell cell = cellOf(node, shared); !cell.isEmpty())
-                    sparse.cells.emplace_back(column, cell);
-                ++column;
+                rows.add(line, column++, m_cells.cellOf(node, isCalculated), m_reading);
             }
-            if (!sparse.cells.empty() && line > skipped)
-                m_rows.push_back(std::move(sparse));
         }
+        return hidden;
     }
 
-    [[nodiscard]] std::size_t size() const override { return m_rows.size(); }
-    [[nodiscard]] char separator() const override { return 0; }
-
-    void read(std::size_t index, Row& row) const override
-    {
-        row.line = m_rows[index].line;
-        row.cells.clear();
-        for (const auto& [column, cell] : m_rows[index].cells) {
-            row.cells.resize(std::max(row.width(), column + 1));
-            row.cells[column] = cell;
-        }
-    }
-
-private:
-    static constexpr int maxRows = 1 << 30; ///< some writers go beyond Excel's million
-
-    struct SparseRow {
-        int line = 0;
-        std::vector<std::pair<std::size_t, Cell>> cells;
-    };
-
-    /// 27 for "AB7".
-    static std::optional<std::size_t> columnOf(std::string_view reference)
-    {
-        std::size_t number = 0;
-        for (const char letter : reference.substr(0, 3))
-            number = letter >= 'A' && letter <= 'Z' ? 26 * number + (letter - 'A' + 1) : number;
-        return number > 0 ? std::optional(number - 1) : std::nullopt;
-    }
-
-    Cell cellOf(pugi::xml_node node, const std::vector<std::string>& shared)
-    {
-        const std::string_view type = node.attribute("t").as_string("n");
-        const std::string_view value = child(node, "v").text().get();
-        if (type == "s") {
-            const auto index = static_cast<std::size_t>(parseInteger(value).value_or(-1));
-            return Cell::parse(index < shared.size() ? std::string_view(shared[index]) : "#REF!");
-        }
-        if (type == "inlineStr")
-            return Cell::parse(m_texts.emplace_back(richText(child(node, "is"))));
-        if (value.empty() && type == "n" && child(node, "f")) // a formula that was never worked out
-            return Cell::parse(m_texts.emplace_back(concat("=", child(node, "f").text().get())));
-        Cell cell = Cell::parse(value);
-        if (type == "n")
-            cell.withComma = cell.withPoint;
-        return cell;
-    }
-
-    std::vector<SparseRow> m_rows;
-    std::deque<std::string> m_texts;
+    std::string m_source;
+    Reading m_reading; ///< whose source is the sheet that is being read
+    XlsxPackage m_package;
+    std::string m_part;
+    pugi::xml_document m_document;
+    std::vector<Relationship> m_links;
+    XlsxCells m_cells;
+    FoundTables m_found;
 };
 
 } // namespace
 
-TableFile readWorkbook(std::string_view bytes, const std::string& source, const ReadOptions& options,
-                       const std::stop_token& stop)
+TableFile readXlsx(std::string_view bytes, Reading reading)
 {
-    const Package package(bytes, {source}, options.memoryBytes);
-    const pugi::xml_document workbook = package.xml("xl/workbook.xml");
-    if (!workbook.document_element())
-        throw InputError({source},
-                         "this is a zip archive, but no Excel workbook. Save the table as .xlsx, CSV or .npy.");
-    std::map<std::string, std::string> parts;
-    const pugi::xml_document links = package.xml("xl/_rels/workbook.xml.rels");
-    for (const pugi::xml_node link : links.document_element()) {
-        const std::string target = link.attribute("Target").value();
-        parts[link.attribute("Id").value()] = target.starts_with('/') ? target.substr(1) : "xl/" + target;
-    }
-    std::vector<std::string> shared;
-    const pugi::xml_document strings = package.xml("xl/sharedStrings.xml");
-    for (const pugi::xml_node item : strings.document_element())
-        shared.push_back(richText(item));
-
-    const std::set<int> times = timeStyles(package.xml("xl/styles.xml").document_element());
-    TableFile file{.format = "Excel workbook", .options = {.decimal = options.decimal, .skipRows = options.skipRows}};
-    readWithBestDecimal(file, source, '.', [&](char decimal) {
-        FoundTables all;
-        Reading reading{source, decimal, options.memoryBytes, stop, options.keyColumn};
-        for (const pugi::xml_node sheet : child(workbook.document_element(), "sheets")) {
-            const std::string name = sheet.attribute("name").value();
-            const auto id = sheet.find_attribute([](pugi::xml_attribute one) { return isNamed(one.name(), "id"); });
-            const pugi::xml_document part = package.xml(parts[id.value()]);
-            if (!part.document_element())
-                throw InputError({source}, concat("the sheet ", inQuotes(name), " is missing. The file is damaged."));
-            reading.source = concat(source, " [", name, "]");
-            const SheetRows rows(child(part.document_element(), "sheetData"), shared, options.skipRows.value_or(0),
-                                 {reading.source});
-            FoundTables findings = findTables(rows, reading);
-            const auto isTime = [&](pugi::xml_node cell) {
-                return isNamed(cell.name(), "c") && child(cell, "v") && times.contains(cell.attribute("s").as_int());
-            };
-            if (const pugi::xml_node time = times.empty() ? pugi::xml_node() : part.find_node(isTime))
-                all.warnings.push_back(concat(reading.source, ": times such as that in ", time.attribute("r").value(),
-                                              " are read in days, as Excel holds them."));
-            for (FoundTable& found : findings.tables) {
-                if (findings.layout.empty())
-                    found.table.name = findings.tables.size() > 1 && !found.table.name.empty()
-                                           ? concat(name, " / ", found.table.name)
-                                           : name;
-                all.tables.push_back(std::move(found));
-            }
-            std::ranges::move(findings.warnings, std::back_inserter(all.warnings));
-            all.layout = std::max(all.layout, findings.layout);
-        }
-        return all;
-    });
+    TableFile file = sheetFile("Excel workbook", reading.options);
+    settleTables(Workbook(bytes, std::move(reading)).tables(), file);
     return file;
 }
 

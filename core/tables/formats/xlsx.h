@@ -1,13 +1,10 @@
 #pragma once
 
-#include "core/tables/data_table.h"
-
-#include <stop_token>
+#include "core/tables/columns/found_table.h"
 
 namespace warpfit::tables {
 
-/// The tables of every sheet of an Excel workbook. Throws InputError.
-[[nodiscard]] TableFile readWorkbook(std::string_view bytes, const std::string& source, const ReadOptions& options,
-                                     const std::stop_token& stop);
+/// The tables of the sheets of an Excel workbook. Throws InputError or Cancelled.
+[[nodiscard]] TableFile readXlsx(std::string_view bytes, Reading reading);
 
 } // namespace warpfit::tables

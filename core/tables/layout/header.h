@@ -3,7 +3,7 @@
 // What the rows above a table's numbers say: names, units and metadata.
 
 #include "core/base/fact.h"
-#include "core/tables/cell.h"
+#include "core/tables/row.h"
 
 namespace warpfit::tables {
 
@@ -13,7 +13,7 @@ struct Heading {
     std::string written;
 };
 
-/// "Name (unit)" and "Name [unit]" taken apart.
+/// "Name (unit)", "Name [unit]" and "Name / unit" taken apart.
 [[nodiscard]] Heading splitHeading(std::string_view written);
 /// With a row of units, brackets in a name are part of it.
 [[nodiscard]] std::vector<Heading> headingsOf(const Row& names, const Row* units);
@@ -23,9 +23,13 @@ struct Heading {
 /// Whether most cells are units or in brackets, or some are and the rest could be.
 [[nodiscard]] bool looksLikeUnits(const Row& row);
 
+/// Whether `row` numbers the columns of a plate map, whose first row of wells is `below`.
+[[nodiscard]] bool isPlateHeader(const Row& row, const Row& below);
+
 struct Header {
     std::vector<Heading> headings;
     std::size_t firstRow = 0;
+    std::size_t endRow = 0;
     int line = 0;
     bool isComment = false;
 };
@@ -35,6 +39,8 @@ struct Header {
 
 /// "key: value", or a key with its value in the cells beside it.
 [[nodiscard]] std::optional<Fact> metadataIn(const Row& row, char separator);
+/// The same, but a row such as "T=20; Mw=95" has several.
+[[nodiscard]] Facts allMetadataIn(const Row& row, char separator);
 /// Adds it, or replaces the value that its label has.
 void remember(Facts& metadata, Fact fact);
 

@@ -1,6 +1,8 @@
 #include "core/tables/layout/layouts.h"
+#include "core/tables/layout/left_out_rows.h"
 
 #include <algorithm>
+#include <set>
 
 namespace warpfit::tables {
 namespace {
@@ -14,43 +16,72 @@ bool isCalled(const Cell& cell, std::string_view name)
     return std::ranges::equal(heading.name, name, {}, lower, lower) || heading.written == name;
 }
 
+/// Where rows such as "Mean" begin at the end. A word that an earlier row starts with too, as an arm SD may, is a
+/// label.
+std::size_t endOfPatients(const Rows& rows, std::size_t body)
+{
+    std::size_t end = rows.size();
+    std::set<std::string_view> words;
+    while (end > body + 1 && rows[end - 1].isSummary() && words.insert(rows[end - 1].firstFilled().raw).second)
+        --end;
+    Row row;
+    for (std::size_t index = body; index < end && !words.empty(); ++index) {
+        if (rows.read(index, row); words.contains(row.firstFilled().raw))
+            return rows.size();
+    }
+    return end;
+}
+
 } // namespace
 
 std::optional<std::size_t> keyRow(const Rows& rows, const std::string& name)
 {
     for (std::size_t index = 0; !name.empty() && index < std::min(rows.size(), maxTitleRows); ++index) {
         const Row row = rows[index];
-        if (row.filled() > 1 && !row.isLabelled() && !row.raw.starts_with("# ") &&
+        if (row.filled() > 1 && !row.firstFilled().raw.ends_with(':') && !row.raw.starts_with("# ") &&
             std::ranges::any_of(row.cells, [&name](const Cell& cell) { return isCalled(cell, name); }))
             return index;
     }
     return std::nullopt;
 }
 
-FoundTables keyedTable(const Rows& rows, const Reading& reading)
+FoundTables keyedTable(const SharedRows& shared, const Reading& reading)
 {
-    const std::optional<std::size_t> header = keyRow(rows, reading.keyColumn);
+    const Rows& rows = *shared;
+    const std::optional<std::size_t> header = keyRow(rows, reading.options.keyColumn);
     if (!header)
         return {};
     const Row names = rows[*header];
     const Row next = rows[*header + 1];
     const Cell& underKey =
-        next[std::ranges::find_if(names.cells, [&](const Cell& cell) { return isCalled(cell, reading.keyColumn); }) -
+        next[std::ranges::find_if(names.cells,
+                                  [&](const Cell& cell) { return isCalled(cell, reading.options.keyColumn); }) -
              names.cells.begin()];
     const bool hasUnits = next.count(Cell::Kind::Number) == 0 && next.filled() > 0 && looksLikeUnits(next) &&
                           (!underKey.isText() || underKey.raw.find_first_of("([-") == 0);
     const std::size_t body = *header + (hasUnits ? 2 : 1);
-    TableBuilder builder(reading, rows.separator(),
-                         withRowNames(headingsOf(names, hasUnits ? &next : nullptr), rows[body]));
+    TableBuilder builder(reading, shared, withRowNames(headingsOf(names, hasUnits ? &next : nullptr), rows[body]));
     builder.setWrittenWidth(names.writtenWidth());
+    const std::size_t end = endOfPatients(rows, body);
+    LeftOutRows comments = LeftOutRows::comments();
     Row row;
-    for (std::size_t index = body; index < rows.size(); ++index) {
+    for (std::size_t index = body; index < end; ++index) {
         rows.read(index, row);
-        const bool isRemark = row.isComment() && (row.raw.starts_with("# ") || row.filled() == 1);
-        if (!isRemark && !std::ranges::equal(row.cells, names.cells, {}, &Cell::raw, &Cell::raw))
-            builder.add(row);
+        const bool hasAllCells = row.filled() > 1 && row.width() == names.width();
+        if (row.isComment() &&
+            (row.firstFilled().raw.starts_with("# ") || row.firstFilled().raw == "#" || row.filled() == 1) &&
+            !(hasAllCells && builder.startsWithLabel(row))) {
+            if (hasAllCells)
+                comments.add(row);
+        } else if (!std::ranges::equal(row.cells, names.cells, {}, &Cell::raw, &Cell::raw)) {
+            builder.add(index, row);
+        }
     }
     FoundTables findings;
+    LeftOutRows closing = LeftOutRows::closing();
+    closing.add(rows[end], rows.size() - end);
+    closing.report(reading.source, findings.warnings);
+    comments.report(reading.source, findings.warnings);
     findings.tables.push_back(std::move(builder).finish({}, {}));
     return findings;
 }

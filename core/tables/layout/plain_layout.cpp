@@ -1,10 +1,11 @@
 #include "core/base/text.h"
 #include "core/tables/layout/layouts.h"
+#include "core/tables/layout/left_out_rows.h"
+#include "core/tables/layout/table_start.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
-
-#include <re2/re2.h>
 
 namespace warpfit::tables {
 namespace {
@@ -14,14 +15,9 @@ using enum Cell::Kind;
 constexpr std::size_t maxClosingRows = 30;
 constexpr std::size_t maxMetadataRows = 200;
 
-/// Whether `row` has text where `below` has a number.
-bool standsOver(const Row& row, const Row& below)
+bool startsWithNames(const DataTable& table)
 {
-    for (std::size_t i = 0; i < row.width(); ++i) {
-        if (row[i].isText() && below[i].isNumber())
-            return true;
-    }
-    return false;
+    return !table.columns.empty() && table.columns.front().numberCount == 0;
 }
 
 /// Rows such as "Gap;1;mm" look like a table until a real one turns up.
@@ -35,95 +31,63 @@ bool couldBeMetadata(const DataTable& table, bool hasHeader)
     return std::ranges::count_if(table.columns, holdsNumbers) <= 1 || (!hasHeader && table.rowCount() <= 3);
 }
 
-/// Among rows that start with a name, one that starts with # is a row like any other.
-bool isNumberedRow(const Row& row, bool rowsAreNamed)
+/// Whether the table's first column of numbers keeps its direction into `row`.
+bool goesOnInto(const DataTable& table, const Row& row)
 {
-    return rowsAreNamed && row.count(Number) > 0 && row.firstFilled().raw.size() > 1 &&
-           row.firstFilled().raw[1] != ' ' && row.raw.find("# ") != 0;
-}
-
-bool isSummary(const Row& row)
-{
-    static const RE2 label(
-        R"((?i)(mean|average|avg|median|sum|total|min(imum)?|max(imum)?|sd|sem?|st(d|andard)\.? ?(dev(iation)?|err(or)?)?|stdev|mittelwert|summe|moyenne)[.:]?)");
-    return row[0].isText() && RE2::FullMatch({row[0].raw.data(), row[0].raw.size()}, label);
+    const auto column = std::ranges::find_if(table.columns, &DataColumn::isNumeric);
+    if (column == table.columns.end())
+        return false;
+    const Numbers& x = column->values;
+    const Cell& cell = row[column - table.columns.begin()];
+    const double next = std::isnan(cell.withPoint) ? cell.withComma : cell.withPoint;
+    return x.size() > 1 && (x.back() - x[x.size() - 2]) * (next - x.back()) > 0;
 }
 
 class PlainLayout {
 public:
-    PlainLayout(const Rows& rows, const Reading& reading) : m_rows(rows), m_reading(reading) {}
+    PlainLayout(const SharedRows& rows, const Reading& reading) : m_shared(rows), m_rows(*rows), m_reading(reading) {}
 
     FoundTables find() &&
     {
         std::size_t end = 0;
-        for (std::optional<Start> start = firstStart(0, m_rows.size()); start;) {
+        for (std::optional<TableStart> start = firstStart(0); start;) {
             const std::string title = readPreamble(end, start->header ? start->header->firstRow : start->body);
             m_header = start->header;
-            TableBuilder builder(m_reading, m_rows.separator(),
+            TableBuilder builder(m_reading, m_shared,
                                  m_header ? withRowNames(m_header->headings, m_rows[start->body])
                                           : std::vector<Heading>());
             if (m_header)
                 builder.setWrittenWidth(m_rows[m_header->firstRow].writtenWidth());
             const std::size_t body = end = start->body;
+            m_rowsAreNamed = areRowsNamed(body);
             start = readBody(builder, end);
+            if (builder.table().rowCount() == 0)
+                continue;
             m_found.tables.push_back(std::move(builder).finish(title, m_metadata));
-            if (const FoundTable& found = m_found.tables.back(); couldBeMetadata(found.table, found.hasHeader))
+            if (isMetadata(m_found.tables.back()))
                 static_cast<void>(readPreamble(m_header ? m_header->firstRow : body, end));
         }
         dropMetadataTables();
+        m_closing.report(m_reading.source, m_found.warnings);
+        m_comments.report(m_reading.source, m_found.warnings);
         return std::move(m_found);
     }
 
 private:
-    struct Start {
-        std::size_t body = 0;
-        std::optional<Header> header;
-    };
+    static bool isMetadata(const FoundTable& found) { return couldBeMetadata(found.table, found.table.hasHeader); }
 
-    /// The first row of numbers in the range, with the header above it.
-    [[nodiscard]] std::optional<Start> firstStart(std::size_t from, std::size_t end) const
+    [[nodiscard]] std::optional<TableStart> startAt(std::size_t index, std::size_t limit) const
     {
-        for (std::size_t index = from; index < end; ++index) {
-            if (isData(index, from))
-                return startAt(index, from);
+        return tableStartingAt(m_rows, index, limit, !m_reading.options.labelColumns.empty());
+    }
+
+    [[nodiscard]] std::optional<TableStart> firstStart(std::size_t from) const
+    {
+        for (std::size_t index = from; index < m_rows.size(); ++index) {
+            if (std::optional<TableStart> start = startAt(index, from))
+                return start;
         }
         return std::nullopt;
-    }
-
-    [[nodiscard]] Start startAt(std::size_t body, std::size_t from) const
-    {
-        const auto allMissing = [](const Row& row) { return row.count(Missing) == row.filled(); };
-        while (body > from && m_rows[body - 1].isComment() && m_rows[body - 1].width() == m_rows[body].width() &&
-               isNumberedRow(m_rows[body - 1], m_rows[body][0].isText()))
-            --body;
-        const std::size_t firstNumbers = body;
-        while (body > from && allMissing(m_rows[body - 1]))
-            --body;
-        if (body > from && body + 1 == firstNumbers && looksLikeUnits(m_rows[body]) &&
-            !looksLikeUnits(m_rows[body - 1]))
-            ++body; // dashes, for no unit
-        return {body, headerAbove(m_rows, from, body)};
-    }
-
-    /// Titles and headers may hold numbers too.
-    [[nodiscard]] bool isData(std::size_t index, std::size_t from) const
-    {
-        const Row row = m_rows[index];
-        if (row.count(Number) == 0 || row.isComment() || row.isLabelled())
-            return false;
-        const Row below = m_rows[index + 1];
-        const Row above = index > from ? m_rows[index - 1] : Row();
-        const bool isOverUnits =
-            row[0].isText() && below.count(Number) == 0 && below.width() == row.width() && looksLikeUnits(below);
-        const bool namesAnIndex = index == 0 && row[0].isEmpty() && row.filled() + 1 == below.filled() &&
-                                  below[0].isNumber(); // as pandas does
-        if ((standsOver(row, below) && looksLikeUnits(row)) || isOverUnits || namesAnIndex)
-            return false;
-        const bool underNames = above.count(Number) == 0 && above.width() >= std::max<std::size_t>(row.width(), 2) &&
-                                !above.isLabelled() && !above.isComment() &&
-                                (m_rows.separator() != ' ' || above.width() == row.width());
-        const bool isAboveTable = standsOver(row, below) || (row.width() == 1 && below.width() > 1);
-        return underNames || !isAboveTable;
     }
 
     /// Notes the metadata in the range, and returns the last title there.
@@ -132,63 +96,96 @@ private:
         std::string title;
         for (std::size_t index = from; index < end; ++index) {
             const Row row = m_rows[index];
-            if (const std::optional<Fact> fact = metadataIn(row, m_rows.separator()))
-                remember(m_metadata, *fact);
+            for (Fact& fact : allMetadataIn(row, m_rows.separator()))
+                remember(m_metadata, std::move(fact));
             if (m_rows.separator() == ' ' || row.filled() == 1)
                 title = m_rows.separator() == ' ' ? trimmed(row.raw) : row.firstFilled().text();
         }
         return std::string(trimmed(title.erase(0, title.find_first_not_of('#'))));
     }
 
-    /// Whether the row goes on the table: it has a number where the table's numbers begin, or no text among them.
-    [[nodiscard]] bool continues(const Row& row, const DataTable& table) const
+    /// Where rows start with labels or names, one that starts with # may be a row like any other.
+    [[nodiscard]] bool isComment(const Row& row, const TableBuilder& builder) const
     {
-        if (row.count(Number) > 1 && (!m_header || row.width() > m_header->headings.size()) &&
-            table.columns.front().numberCount == 0 && couldBeMetadata(table, true))
+        if (!row.isComment())
             return false;
-        if (table.columns.front().numberCount == 0 && table.rowCount() > 1 && isSummary(row))
+        const DataTable& table = builder.table();
+        if (builder.startsWithLabel(row) && row.count(Number) > 0)
+            return table.hasHeader && row.width() > table.columns.size();
+        return !(m_rowsAreNamed && startsWithNumberSign(row) && row.width() == table.columns.size());
+    }
+
+    /// Whether the first row from `index` on that has no # starts with text. True if there is none.
+    [[nodiscard]] bool areRowsNamed(std::size_t index) const
+    {
+        Row row;
+        while ((row = m_rows[index++]).isComment()) {
+        }
+        return row.width() == 0 || row.firstFilled().isText();
+    }
+
+    void skipComment(const Row& row, const DataTable& table)
+    {
+        if (row.count(Text) == 1 && row.count(Number) > 0 && row.width() >= table.columns.size())
+            m_comments.add(row);
+    }
+
+    /// Whether the row goes on the table: it has a number where the table's numbers begin, or no text among them.
+    [[nodiscard]] bool continues(std::size_t index, const Row& row, const TableBuilder& builder) const
+    {
+        const DataTable& table = builder.table();
+        if (table.rowCount() == 0)
+            return true;
+        if (isOtherThanData(index, row, table))
             return false;
         bool isFirst = true;
-        for (std::size_t i = 0; i < table.columns.size(); ++i) {
-            if (table.columns[i].numberCount == 0 ||
-                (i == 0 && !table.columns[i].texts.empty() && table.columns[i].texts.front().row == 0))
-                continue; // names, of which some may look like numbers: 1C1, 1D1
+        for (std::size_t i = builder.isSetOff(row) ? 0 : builder.xColumn(); i < table.columns.size(); ++i) {
+            const DataColumn& column = table.columns[i];
+            // Some names look like numbers: 1C1, 1D1.
+            const bool holdsNames = i == 0 && !column.texts.empty() && column.texts.front().row == 0;
+            if (column.numberCount == 0 || holdsNames || builder.holdsLabels(i))
+                continue;
             if (row[i].isText() || (isFirst && row[i].isNumber()))
-                return row[i].isNumber();
+                return row[i].isNumber() || row[i].isSlip();
             isFirst = false;
         }
-        return row.count(Number) + row.count(Missing) > 0 || row[0].isEmpty();
+        return row.count(Number) + row.count(Missing) > 0 || row[0].isEmpty() ||
+               (builder.startsWithLabel(row) && !builder.isSetOff(row) && row.filled() == 1);
+    }
+
+    /// Whether the row is a summary, the top of a plate map, or the first of a real table under some metadata.
+    [[nodiscard]] bool isOtherThanData(std::size_t index, const Row& row, const DataTable& table) const
+    {
+        if (startsWithNames(table) && (!m_header || row.width() > m_header->headings.size()) && row.count(Number) > 1 &&
+            couldBeMetadata(table, true))
+            return true;
+        return (table.rowCount() > 1 && row.isSummary()) ||
+               ((row[0].isEmpty() || row[0].raw == "<>") && isPlateHeader(row, m_rows[index + 1]));
     }
 
     /// Adds rows from `index` on, and leaves it beyond the last. Returns where the next table starts.
-    std::optional<Start> readBody(TableBuilder& builder, std::size_t& index)
+    std::optional<TableStart> readBody(TableBuilder& builder, std::size_t& index)
     {
-        builder.add(m_rows[index++]);
         for (Row row; index < m_rows.size();) {
             m_rows.read(index, row);
-            if (row.isComment() && !isNumberedRow(row, builder.table().columns.front().numberCount == 0)) {
+            if (isComment(row, builder)) {
                 if (m_header && m_header->isComment && row.raw == m_rows[m_header->firstRow].raw)
-                    return firstStart(index, m_rows.size());
+                    return firstStart(index);
+                skipComment(row, builder.table());
                 ++index;
                 continue;
             }
-            if (continues(row, builder.table())) {
-                builder.add(row);
-                ++index;
+            if (continues(index, row, builder)) {
+                builder.add(index++, row);
                 continue;
             }
-            if (couldBeMetadata(builder.table(), m_header.has_value()) &&
-                builder.table().columns.front().numberCount == 0) {
-                if (std::optional<Start> next = firstStart(index, m_rows.size()))
+            if (couldBeMetadata(builder.table(), m_header.has_value()) && startsWithNames(builder.table())) {
+                if (std::optional<TableStart> next = firstStart(index))
                     return next;
             }
-            std::size_t resumed = index + 1;
-            while (resumed < m_rows.size() &&
-                   (m_rows[resumed].isComment() || !continues(m_rows[resumed], builder.table())))
-                ++resumed;
-            std::optional<Start> next = newTable(index, resumed);
+            const std::size_t resumed = nextRowOf(builder, index + 1);
+            std::optional<TableStart> next = newTable(index, resumed, builder.table());
             if (next || resumed == m_rows.size()) {
-                warnIfAbrupt(builder.table(), next);
                 close(builder, index, next ? next->header->firstRow : resumed, next.has_value());
                 return next;
             }
@@ -197,38 +194,40 @@ private:
         return std::nullopt;
     }
 
+    [[nodiscard]] std::size_t nextRowOf(const TableBuilder& builder, std::size_t index) const
+    {
+        for (Row row; index < m_rows.size(); ++index) {
+            if (m_rows.read(index, row); !isComment(row, builder) && continues(index, row, builder))
+                break;
+        }
+        return index;
+    }
+
     /// A table with a header, whose numbers start by the row `last`.
-    [[nodiscard]] std::optional<Start> newTable(std::size_t from, std::size_t last) const
+    [[nodiscard]] std::optional<TableStart> newTable(std::size_t from, std::size_t last, const DataTable& before) const
     {
         for (std::size_t index = from + 1; index <= last && index < m_rows.size(); ++index) {
-            if (!isData(index, from))
-                continue;
-            Start start = startAt(index, from);
-            if (!start.header)
-                continue;
-            // One word all along, such as OVER, is a mistake and not a header. So is a row with numbers, unless it
-            // starts as the last header did.
-            const Row names = m_rows[start.header->firstRow];
-            if (names.width() > 1 &&
-                std::ranges::count(names.cells, names[0].raw, &Cell::raw) == std::ssize(names.cells))
-                continue;
-            if (names.count(Number) == 0 || (m_header && names[0].raw == m_rows[m_header->firstRow][0].raw))
+            if (std::optional<TableStart> start = startAt(index, from); start && start->header && isNew(*start, before))
                 return start;
         }
         return std::nullopt;
     }
 
-    /// A row of words with nothing to set it off may be an instrument's remark.
-    void warnIfAbrupt(const DataTable& table, const std::optional<Start>& next)
+    /// Some rows that look like a header are mistakes in the table before: one word all along, a row with numbers, or a
+    /// remark with nothing to set it off, below which x goes on.
+    [[nodiscard]] bool isNew(const TableStart& start, const DataTable& before) const
     {
-        if (!next || next->header->line != table.lines.back() + 1 || next->body != next->header->firstRow + 1)
-            return;
-        const std::vector<Heading>& headings = next->header->headings;
-        if (headings.size() <= table.columns.size() && headings.front().written != table.columns.front().header) {
-            m_found.warnings.push_back(
-                concat(m_reading.source, ": line ", next->header->line, " (", inQuotes(headings.front().written),
-                       ") was taken as the header of a new table. If the data go on below it, remove that line."));
-        }
+        const Row names = m_rows[start.header->firstRow];
+        const Row first = m_rows[start.body];
+        if (isPlateHeader(names, first))
+            return true;
+        if (names.width() > 1 && std::ranges::count(names.cells, names[0].raw, &Cell::raw) == std::ssize(names.cells))
+            return false;
+        if (m_header && names.firstFilled().raw == m_rows[m_header->firstRow].firstFilled().raw)
+            return true;
+        const bool isRemark = names.line == before.lines.back() + 1 && start.body == start.header->firstRow + 1 &&
+                              first.width() == before.columns.size() && goesOnInto(before, first);
+        return names.count(Number) == 0 && !isRemark;
     }
 
     /// Skips the rows that close a table, such as "Mean". Rows that repeat a label, or go on for long, are its own.
@@ -238,57 +237,67 @@ private:
         std::set<std::string_view> labels;
         std::size_t afterLast = index;
         for (std::size_t i = index; i < end && closing.size() <= maxClosingRows; ++i) {
-            if (Row row = m_rows[i]; row.count(Number) > 0 && !row.isComment() && !row.isLabelled()) {
+            if (Row row = m_rows[i]; row.count(Number) > 0 && !row.isComment() && !row.startsWithKey()) {
                 labels.insert(row.firstFilled().raw);
                 closing.push_back(std::move(row));
                 afterLast = i + 1;
             }
         }
-        if (closing.size() > maxClosingRows || labels.size() < closing.size()) {
+        // Between two tables, rows that a blank line sets off are the second one's metadata.
+        const bool isPreamble = beforeTable && !closing.empty() && builder.isSetOff(closing.front()) &&
+                                !closing.front().isSummary() &&
+                                closing.front().filled() < builder.table().columns.size();
+        if (isPreamble)
+            return;
+        const auto repeatsLabel = [&labels](const DataColumn::TextCell& cell) { return labels.contains(cell.text); };
+        const bool hasEarlierLabel = std::ranges::any_of(builder.table().columns, [&](const DataColumn& column) {
+            return std::ranges::any_of(column.texts, repeatsLabel);
+        });
+        if (closing.size() > maxClosingRows || labels.size() < closing.size() || hasEarlierLabel)
             addAll(builder, index, beforeTable ? std::max(afterLast, end - 1) : end);
-        } else if (!closing.empty() || !beforeTable) {
-            const Row first = closing.empty() ? m_rows[index] : closing.front();
-            warnOfSkipping(beforeTable ? closing.size() : end - index, first.line, first.firstFilled().raw);
-        }
+        else if (!closing.empty() || !beforeTable)
+            m_closing.add(closing.empty() ? m_rows[index] : closing.front(),
+                          beforeTable ? closing.size() : end - index);
     }
 
-    void addAll(TableBuilder& builder, std::size_t& index, std::size_t end) const
+    void addAll(TableBuilder& builder, std::size_t& index, std::size_t end)
     {
         for (; index < end; ++index) {
-            if (const Row row = m_rows[index]; !row.isComment())
-                builder.add(row);
+            if (const Row row = m_rows[index]; isComment(row, builder))
+                skipComment(row, builder.table());
+            else
+                builder.add(index, row);
         }
     }
 
-    void warnOfSkipping(std::size_t count, int line, std::string_view label)
-    {
-        m_found.warnings.push_back(
-            concat(m_reading.source, ": skipped ", counted(static_cast<std::int64_t>(count), "closing row"),
-                   " with text among the numbers, from ", inQuotes(label), " on line ", line, "."));
-    }
-
+    /// A block of results at the end stays a table if it has a header, so that a job can name it.
     void dropMetadataTables()
     {
         std::vector<FoundTable>& tables = m_found.tables;
-        const auto isMetadata = [](const FoundTable& found) { return couldBeMetadata(found.table, found.hasHeader); };
-        const auto firstReal = std::ranges::find_if_not(tables, isMetadata);
-        if (firstReal == tables.end())
+        if (std::ranges::all_of(tables, isMetadata))
             return;
-        if (const DataTable& last = tables.back().table; isMetadata(tables.back()))
-            warnOfSkipping(last.rowCount(), last.lines.front(), last.columns.front().text(0));
-        std::erase_if(tables, isMetadata);
+        const DataTable& last = tables.back().table;
+        const bool keepsLast = !isMetadata(tables.back()) || (last.hasHeader && last.rowCount() > 1);
+        if (!keepsLast)
+            m_closing.add(m_rows[last.originRows.front()], last.rowCount());
+        const auto end = tables.end() - (keepsLast ? 1 : 0);
+        tables.erase(std::remove_if(tables.begin(), end, isMetadata), end);
     }
 
+    const SharedRows& m_shared;
     const Rows& m_rows;
     const Reading& m_reading;
     std::optional<Header> m_header; ///< of the table being read
+    bool m_rowsAreNamed = false;    ///< likewise
     Facts m_metadata;
+    LeftOutRows m_closing = LeftOutRows::closing();
+    LeftOutRows m_comments = LeftOutRows::comments();
     FoundTables m_found;
 };
 
 } // namespace
 
-FoundTables plainTables(const Rows& rows, const Reading& reading)
+FoundTables plainTables(const SharedRows& rows, const Reading& reading)
 {
     return PlainLayout(rows, reading).find();
 }

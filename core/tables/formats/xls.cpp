@@ -1,0 +1,109 @@
+#include "core/tables/formats/xls.h"
+
+#include "core/base/text.h"
+#include "core/engine/progress.h"
+#include "core/io/files/text_encoding.h"
+#include "core/tables/formats/sheet_rows.h"
+
+#include <freexl.h>
+
+namespace warpfit::tables {
+namespace {
+
+class XlsBook {
+public:
+    explicit XlsBook(const std::filesystem::path& path) : m_file{path.string()}
+    {
+        const void* handle = nullptr;
+        const int status = freexl_open(path.c_str(), &handle);
+        m_handle.reset(handle);
+        check(status);
+        if (info(FREEXL_BIFF_PASSWORD) != FREEXL_BIFF_PLAIN || info(FREEXL_BIFF_VERSION) != FREEXL_BIFF_VER_8)
+            refuse();
+    }
+
+    [[nodiscard]] unsigned sheetCount() const { return info(FREEXL_BIFF_SHEET_COUNT); }
+
+    [[nodiscard]] std::string sheetName(unsigned short sheet) const
+    {
+        const char* name = nullptr;
+        check(freexl_get_worksheet_name(m_handle.get(), sheet, &name));
+        return validUtf8(name ? name : "");
+    }
+
+    [[nodiscard]] std::shared_ptr<SheetRows> rowsOf(unsigned short sheet, const Reading& reading) const
+    {
+        unsigned lines = 0;
+        unsigned short columns = 0;
+        check(freexl_select_active_worksheet(m_handle.get(), sheet));
+        check(freexl_worksheet_dimensions(m_handle.get(), &lines, &columns));
+        auto rows = std::make_shared<SheetRows>(m_texts);
+        for (unsigned line = 0; line < lines; ++line) {
+            throwIfStopped(reading.stop);
+            for (unsigned short column = 0; column < columns; ++column)
+                rows->add(static_cast<int>(line) + 1, column, cellAt(line, column), reading);
+        }
+        return rows;
+    }
+
+private:
+    [[noreturn]] void refuse() const
+    {
+        throw InputError(m_file, "this workbook cannot be read. It may be from Excel 95 or before, have a password, "
+                                 "or be damaged.");
+    }
+
+    void check(int status) const
+    {
+        if (status != FREEXL_OK)
+            refuse();
+    }
+
+    [[nodiscard]] unsigned info(unsigned short what) const
+    {
+        unsigned value = 0;
+        check(freexl_get_info(m_handle.get(), what, &value));
+        return value;
+    }
+
+    [[nodiscard]] Cell cellAt(unsigned line, unsigned short column) const
+    {
+        FreeXL_CellValue cell{};
+        check(freexl_get_cell_value(m_handle.get(), line, column, &cell));
+        if (cell.type == FREEXL_CELL_INT || cell.type == FREEXL_CELL_DOUBLE)
+            return m_texts->numberCell(cell.type == FREEXL_CELL_INT ? cell.value.int_value : cell.value.double_value);
+        // FreeXL gives dates and times as text, in ISO's form.
+        const bool isText = cell.type >= FREEXL_CELL_TEXT && cell.type <= FREEXL_CELL_TIME && cell.value.text_value;
+        return isText ? m_texts->textCell(validUtf8(cell.value.text_value)) : Cell();
+    }
+
+    Place m_file;
+    std::unique_ptr<const void, int (*)(const void*)> m_handle{nullptr, freexl_close};
+    std::shared_ptr<CellTexts> m_texts = std::make_shared<CellTexts>();
+};
+
+} // namespace
+
+TableFile readXls(const std::filesystem::path& path, Reading reading)
+{
+    TableFile file = sheetFile("Excel 97-2003 workbook", reading.options);
+    file.advice = "Save it as .xlsx, which Warpfit reads in full.";
+    withAdvice(file.advice, [&] {
+        const XlsBook book(path);
+        FoundTables found;
+        for (unsigned sheet = 0; sheet < std::min(book.sheetCount(), 0xFFFFU); ++sheet) {
+            const std::string name = book.sheetName(static_cast<unsigned short>(sheet));
+            reading.source = concat(path.string(), " [", name, "]");
+            addTablesOfSheet(name, book.rowsOf(static_cast<unsigned short>(sheet), reading), reading, found);
+        }
+        settleTables(std::move(found), file);
+    });
+    file.warnings.push_back(concat(path.string(),
+                                   ": in an .xls file, formulas read as empty cells, and hidden rows and "
+                                   "sheets read as any others."));
+    for (std::string& warning : file.warnings)
+        warning += " " + file.advice;
+    return file;
+}
+
+} // namespace warpfit::tables
