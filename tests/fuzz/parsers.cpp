@@ -61,10 +61,16 @@ void allowing(const Work& work)
 
 void readTable(const std::string& bytes)
 {
-    const tables::TableFile file = tables::readTables(
-        fileOf(zipped(bytes)), {.keyColumn = bytes.ends_with('!') ? "arm" : "", .memoryBytes = 1 << 28});
+    tables::ReadOptions options{.keyColumn = bytes.ends_with('!') ? "arm" : "", .memoryBytes = 1 << 28};
+    const bool isGrouped = bytes.size() % 3 == 0;
+    if (isGrouped)
+        options.labelColumns = {{.number = 1}};
+    const tables::TableFile file = tables::readTables(fileOf(zipped(bytes)), options);
     static_cast<void>(tables::describeTables(file));
-    curves::curvesOfTables(file, {}, [](const curves::RawCurve&) {});
+    curves::CurveChoice choice;
+    if (isGrouped)
+        choice.groupBy = {{"group_by", Node::plain("1")}};
+    static_cast<void>(curves::curvesOfTables(file, choice, [](const curves::RawCurve&) {}));
 }
 
 void runFormula(const std::string& text)
@@ -173,6 +179,9 @@ void parse(const std::string& bytes)
     static const std::map<std::string, void (*)(const std::string&)> parsers{
         {"table", readTable},
         {"xlsx", readTable},
+        {"jcamp", readTable},
+        {"xls", readTable},
+        {"statistics", readTable},
         {"formula", [](const std::string& text) { allowing<formula::FormulaError>([&] { runFormula(text); }); }},
         {"prior",
          [](const std::string& text) { allowing<std::invalid_argument>([&] { return priorText(parsePrior(text)); }); }},

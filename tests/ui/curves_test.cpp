@@ -99,6 +99,8 @@ private Q_SLOTS:
         user.space.write("a.txt", "t (s);u;v\n1;1,500;9\n2;2,250;oops\n3;3,125;7\n4;4,000;6\n");
         user.window.open({user.space.path("a.txt").c_str()});
         user.waitForText("Not a number (✕): 1 cell");
+        user.waitForText("Set read.decimal");
+        user.choose("choose.read.decimal", "comma");
         user.waitForText("the cell \"oops\" on line 3");
         user.photograph("import_problem");
         user.choose("choose.y", "u");

@@ -84,7 +84,12 @@ private Q_SLOTS:
         add("spaces", "t(s)  size(µm)  load\n 0.5  1234.5  -2\n 1  NA  0.25\n 1.5  7  22100\n");
         QTest::newRow("utf-8 mark") << encoded(plain, QStringEncoder::Utf8, true);
         QTest::newRow("utf-16le") << encoded(german, QStringEncoder::Utf16LE, true);
-        QTest::newRow("utf-16be, no mark") << encoded(plain, QStringEncoder::Utf16BE, false);
+        QTest::newRow("utf-16be") << encoded(plain, QStringEncoder::Utf16BE, true);
+        add("padded with NULs", with("load", "load\x01\x01").replace('\x01', QChar(0)));
+        add("a space for a tab", with(",", "\t").replace("1.5\t7", "1.5 7"));
+        add("markers", with(",,", ",OVRFLW,"));
+        add("a limit", with(",,", ",<0.05,"));
+        add("a slash before the unit", with(" (s)", " / s").replace(" (µm)", " / µm"));
         QTest::newRow("windows-1252") << german.toLatin1();
     }
 
@@ -105,9 +110,21 @@ private Q_SLOTS:
             QTest::newRow(name) << QByteArray(text) << lastColumn << warning;
         };
         add("title over whole numbers", "Counts\n0,152\n1,93\n2,56\n3,34\n", "column 2[] 152 93 56 34");
-        add("one column of commas", "Load\n0,15\n7,93\n2,56\n", "Load[] 0.15 7.93 2.56", "read.separator");
-        add("a point elsewhere", "day;y\n12.03;2,500\n13.03;3,250\n", "y[] 2500 3250", "read.decimal");
-        add("a remark", "x,y\n1,2\n2,3\npaused,restart\n3,4\n4,5\n", "y[] 2 3", "line 4 (\"paused\")");
+        add("one column of commas", "Load\n0,15\n7,93\n2,56\n", "Load[] 0.15 7.93 2.56");
+        add("a point elsewhere", "day;y\n12.03;2,500\n13.03;3,250\n", "y[] 2500 3250");
+        add("numbers behind a #", "x,y\n1,2\n#2,3\n3,4\n", "y[] 2 4",
+            "1 row of numbers behind a #, from \"#2\" on line 3");
+        add("a first row behind a #", "x,y,z\n#1,2,3\n2,3,4\n3,4,5\n", "z[] 4 5", "1 row of numbers behind a #");
+        add("a name that pandas repeats", "t (s),t (s).1\n1,2\n2,3\n", "t.1[s] 2 3");
+        add("decimals with no header", "3,14\n2,05\n3,5\n", "column 1[] 3.14 2.05 3.5");
+        add("whole numbers with no header", "1,5\n2,7\n4,9\n", "column 2[] 5 7 9");
+        add("a colon in a name", "Time: s,Signal: V\n1,2\n2,3\n", "Signal: V[] 2 3");
+        add("percentages", "x,y\n1,2.5%\n2,3 %\n", "y[%] 2.5 3");
+        add("times as names", "nm,0:05,0:10\n1,2,3\n2,3,4\n", "0:10[] 3 4");
+        add("a name like a number", "nm,5min\n1,2\n2,3\n", "5min[] 2 3");
+        add("a cell of two lines", "x,note,y\n1,\"a\nb, c\",2\n2,,3\n", "y[] 2 3");
+        add("two dittos in a line", "a,b,y\nu,v,1\n\",\",2\n\",\",3\n", "y[] 1 2 3");
+        add("a marker in the first row", "id,x,y\nA,NA,OVER\nA,2,3\nA,3,4\n", "y[] _ 3 4");
         add("numbered samples", "id,x,y\n#1,1,2\nB,2,3\n#2,3,4\n# no\n", "y[] 2 3 4");
         add("wells", "id,x,y\n1C1,1,2\n1D1,2,3\n1E1,3,4\n1F1,4,5\n", "y[] 2 3 4 5");
         add("summary under names", "id,x,y\nA,1,2\nB,2,3\n\nMean,1.5,2.5\nSD,0.7,0.7\n", "y[] 2 3", "2 closing rows");
@@ -135,16 +152,102 @@ private Q_SLOTS:
         QCOMPARE(file.warnings.empty(), warning.isEmpty());
     }
 
-    void anAmbiguousMarkIsWarnedOfAndCanBeSet()
+    void anAmbiguousMarkIsRefusedUntilACellOrTheJobSettlesIt()
     {
-        const QByteArray text = "a;b\n1,234;2,500\n3,000;4,125\n";
-        const TableFile guessed = readBytes(text);
-        QCOMPARE(guessed.tables.front().columns.front().values.front(), 1.234);
-        VERIFY_CONTAINS(join(guessed.warnings, ""), "read.decimal");
-        const TableFile told = readBytes(text, {.decimal = '.'});
-        QCOMPARE(told.tables.front().columns.front().values.front(), 1234);
-        QVERIFY(told.warnings.empty());
-        QCOMPARE(readBytes("a,b\n\"1,234\",2\n\"3,000\",4\n").tables.front().columns.front().values.front(), 1234);
+        const QByteArray text = "a;b\n1,234;2,500\n3,000;4\n";
+        VERIFY_CONTAINS(errorOf([&] { contentOf(readBytes(text).tables.front()); }), "Set read.decimal");
+        QCOMPARE(contentOf(readBytes(text, {.decimal = '.'}).tables.front()), "a[] 1234 3000\nb[] 2500 4\n");
+        QCOMPARE(contentOf(readBytes(text + "5;0,125\n").tables.front()), "a[] 1.234 3 5\nb[] 2.5 4 0.125\n");
+        QCOMPARE(contentOf(readBytes(text + "5;1,234,567\n").tables.front()), "a[] 1234 3000 5\nb[] 2500 4 1234567\n");
+        QCOMPARE(contentOf(readBytes("a;b\n1.234;2\n3.000;4\n").tables.front()), "a[] 1.234 3\nb[] 2 4\n");
+    }
+
+    void timesBecomeSeconds_data()
+    {
+        QTest::addColumn<QByteArray>("cells");
+        QTest::addColumn<QString>("expected");
+        const auto add = [](const char* cells, const char* expected) {
+            QTest::newRow(cells) << QByteArray(cells) << expected;
+        };
+        add("t|0:00:22|26:04:22.5", "t[s] 22 93862.5");
+        add("t (min)|0:01:30|1:00:00", "t[min] 1.5 60");
+        add("t (hours)|1:30|2:15", "t[hours] 1.5 2.25");
+        add("t (mm:ss)|1:30|2:15", "t[s] 90 135");
+        add("t|59:30|1:00:00", "t[s] 3570 3600");
+        add("t|1:30.5|2:15.0", "t[s] 90.5 135");
+        add("t|11:59 AM|12:01 PM|1:00 pm", "t[s] 43140 43260 46800");
+        add("t|23:58:00|23:59:00|00:00:30", "t[s] 86280 86340 86430");
+        add("t|0 days 00:00:10|1 days 00:00:10|2.00:00:10", "t[s] 10 86410 172810");
+        add("t|2024-02-28|2024-03-01", "t[s] 0 172800");
+        add("t|2024-03-31T01:30:00+01:00|2024-03-31T03:30:00+02:00", "t[s] 0 3600");
+        add("t (h)|28.02.2023 06:00|01.03.2023 12:00", "t[h] 0 30");
+        add("t|12/01/2024|13/01/2024", "t[s] 0 86400");
+        add("t|1/12/24 11:00 PM|1/13/24 1:00 AM", "t[s] 0 7200");
+        add("t|03/04/2024 10:00|03/04/2024 10:01", "t[s] 0 60");
+        add("t|31-Jan-2024|Feb 2, 2024", "t[s] 0 172800");
+        add("t|1:30|2:15", "h:mm or m:ss");
+        add("t|03/04/2024|04/04/2024", "dmy or mdy");
+        add("t|13/04/2024|04/14/2024", "is no date if the day comes first");
+        add("t|0:01:00|90|0:02:00", "is a bare number");
+    }
+
+    void timesBecomeSeconds()
+    {
+        QFETCH(QByteArray, cells);
+        QFETCH(QString, expected);
+        std::string content;
+        const qsizetype body = cells.indexOf('|');
+        const QByteArray text = cells.left(body) + ";y\n" + cells.mid(body + 1).replace("|", ";1\n") + ";1\n";
+        const std::string error = errorOf([&] { content = contentOf(readBytes(text).tables.front()); });
+        VERIFY_CONTAINS(content + error, expected.toStdString() + (expected.contains('[') ? "\n" : ""));
+    }
+
+    void aDateTakesItsTimeFromTheNextColumn()
+    {
+        const TableFile file = readBytes("Date,Time,y\n2024-01-01,23:00:00,1\n2024-01-02,01:00:00,2\n");
+        QCOMPARE(file.tables.front().columns.front().values, (Numbers{0, 7200}));
+    }
+
+    void bytesThatDoNotDecodeNameTheKey()
+    {
+        const QByteArray wide = encoded("time,size (µm)\n10,20\n20,30\n", QStringEncoder::Utf16LE, false);
+        VERIFY_CONTAINS(errorOf([&] { readBytes(wide); }), "read.encoding");
+        QCOMPARE(contentOf(readBytes(wide, {.encoding = "utf-16le"}).tables.front()), "time[] 10 20\nsize[µm] 20 30\n");
+        VERIFY_CONTAINS(errorOf([] { readBytes("x,y\n1,2\n\xB5,3\n", {.encoding = "utf-8"}); }),
+                        ":3:1: this is not text in utf-8");
+    }
+
+    void gzipIsRefusedIfCutShortOrOverTheBudget()
+    {
+        // qCompress writes a length and then zlib's wrapping, which gzip's takes the place of.
+        const QByteArray deflated = qCompress("x,y\n" + QByteArray("1,2\n").repeated(1'000'000)).mid(6).chopped(4);
+        const QByteArray cut = QByteArray::fromHex("1f8b0800000000000003") + deflated;
+        VERIFY_CONTAINS(errorOf([&] { readBytes(cut); }), "damaged or cut short");
+        VERIFY_CONTAINS(errorOf([&] { readBytes(cut, {.memoryBytes = 1 << 20}); }), "memory limit");
+    }
+
+    void jcampIsCheckedAgainstItsOwnCounts()
+    {
+        const auto block = [](const char* count, const char* data) {
+            return concat("##TITLE=a\n##JCAMP-DX=4.24\n##FIRSTX=1\n##LASTX=10\n##YFACTOR=0.5\n##NPOINTS=", count, "\n",
+                          data, "\n##END=\n");
+        };
+        const auto read = [](const std::string& text) {
+            std::string content;
+            const std::string error = errorOf([&] { content = contentOf(readBytes(text.c_str()).tables.front()); });
+            return content + error;
+        };
+        // One series in the standard's four forms: plain, packed, squeezed, and with differences and repeats.
+        for (const char* line :
+             {"1 2 4 6 6 4 2 0 -2 -4 -6", "1+2+4+6+6+4+2+0-2-4-6", "1BDFFDB@bdf", "1BKT%kU\n7@kU\n10f"})
+            VERIFY_CONTAINS(read(block("10", concat("##XYDATA=(X++(Y..Y))\n", line).c_str())),
+                            "10\ny[] 1 2 3 3 2 1 0 -1 -2 -3\n");
+        QCOMPARE(read(block("2", "##XYPOINTS=(XY..XY)\n1.5E+1, 4; 20,?")), "x[] 15 20\ny[] 2 _\n");
+        VERIFY_CONTAINS(read(block("3", "##XYDATA=(X++(Y..Y))\n1 2 4")), "NPOINTS is 3, but this JCAMP-DX block has 2");
+        VERIFY_CONTAINS(read(block("3", "##XYDATA=(X++(Y..Y))\n1BK\n2EJ")), "should start with the last value");
+        VERIFY_CONTAINS(read(block("3", "##XYDATA=(X++(Y..Y))\n1Bs99999999999")), "has more");
+        VERIFY_CONTAINS(read(block("1e12", "##XYDATA=(X++(Y..Y))\n1B")), "the limit for JCAMP-DX");
+        VERIFY_CONTAINS(read(block("1", "##PEAK TABLE=(XY..XY)\n1,2")), "JCAMP-DX block holds PEAK TABLE");
     }
 
     void textAmongNumbersIsAnErrorWithItsPlace()
@@ -154,8 +257,13 @@ private Q_SLOTS:
         };
         VERIFY_CONTAINS(problem("x,y\n1,2\n2,3.o\n3,4\n"), "données.dat:3:2: the cell \"3.o\"");
         VERIFY_CONTAINS(problem("x;y\n1,5;2,5\n2,5;3.5\n3,5;4,5\n"), "decimal mark");
-        VERIFY_CONTAINS(problem("x,y\n1,2\nOVER,OVER\n3,4\n"), "\"OVER\" on line 3");
-        VERIFY_CONTAINS(problem("x,y\n1,2\n#REF!,3\n3,4\n"), "\"#REF!\" on line 3");
+        VERIFY_CONTAINS(problem("x,y\n1,2\nERR,ERR\n3,4\n"), "\"ERR\" on line 3");
+        VERIFY_CONTAINS(problem("x,y\n1,2\n####,3\n3,4\n"), "\"####\" on line 3");
+        VERIFY_CONTAINS(problem("x,y\n1,2\n2,3\npaused,restart\n3,4\n4,5\n"), "\"paused\" on line 4");
+        VERIFY_CONTAINS(problem("x,y\n1,2\n2,3\n3.o,4\n"), "\"3.o\" on line 4");
+        VERIFY_CONTAINS(problem("O.5\n1.5\n2.5\n"), "\"O.5\" on line 1");
+        VERIFY_CONTAINS(problem("x,y\n1,2.5\n2,01.05.2024\n3,3.5\n"), "is a time or a date");
+        VERIFY_CONTAINS(problem("3,14\n2,71\n3,5\n1,12\n"), "may separate two columns");
         VERIFY_CONTAINS(problem("x,y\n1,2\n2,3,5\n3,4\n"), "line 3 has 3 cells");
         VERIFY_CONTAINS(problem(""), "empty");
         VERIFY_CONTAINS(problem("just words\nand more\n"), "no table");
