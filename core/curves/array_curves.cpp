@@ -245,8 +245,8 @@ std::uint64_t readFamily(const ArrayFile& file, const CurveFamily& family, std::
 /// The first of the keys that only a table can answer.
 const ColumnChoice* choiceOfTables(const CurveChoice& choice)
 {
-    if (choice.groupBy)
-        return &*choice.groupBy;
+    if (!choice.groupBy.empty())
+        return &choice.groupBy.front();
     return choice.tables.empty() ? nullptr : &choice.tables.front();
 }
 

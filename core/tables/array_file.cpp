@@ -5,7 +5,7 @@
 #include "core/io/data/array_archive.h"
 #include "core/io/images/image_series.h"
 #include "core/io/results/result_file.h"
-#include "core/tables/compound_table.h"
+#include "core/tables/formats/compound_table.h"
 #include "core/tables/table_file.h"
 
 #include <algorithm>
@@ -20,7 +20,8 @@ TableFile readResult(const std::filesystem::path& path)
 {
     const Result result = readResultFile(path);
     const TableRows rows = result.kept();
-    TableFile file{.format = "Warpfit result", .tables = {{.source = path.string(), .name = "table"}}};
+    TableFile file{.format = "Warpfit result",
+                   .tables = {{.source = path.string(), .name = "table", .hasHeader = true}}};
     DataTable& table = file.tables.front();
     for (std::size_t row = 0; row < rows.size(); ++row)
         table.lines.push_back(static_cast<int>(row) + 2);

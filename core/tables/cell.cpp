@@ -1,6 +1,9 @@
 #include "core/tables/cell.h"
 
 #include "core/base/text.h"
+#include "core/tables/time_text.h"
+
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -20,29 +23,16 @@ bool isDigit(char letter)
     return letter >= '0' && letter <= '9';
 }
 
-std::string_view withoutBlanks(std::string_view text)
-{
-    const auto isPlain = [](char letter) { return letter > ' ' && letter <= '~'; };
-    for (std::size_t before = 0; before != text.size() && !text.empty();) {
-        if (isPlain(text.front()) && isPlain(text.back()))
-            break;
-        before = text.size();
-        for (const std::string_view blank : blanks) {
-            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
-            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
-        }
-    }
-    return text;
-}
-
+/// Whether it is a word for no value, an instrument's marker for a reading out of range, or a spreadsheet's error.
 bool meansMissing(std::string_view text)
 {
-    constexpr std::array words{"nan"sv, "-nan"sv,     "na"sv,        "n/a"sv,    "#n/a"sv,   "#div/0!"sv,
-                               "-"sv,   "--"sv,       "---"sv,       "inf"sv,    "+inf"sv,   "-inf"sv,
-                               "#nv"sv, "infinity"sv, "-infinity"sv, "\u2212"sv, "\u2013"sv, "\u2014"sv};
-    return std::ranges::any_of(words, [text](std::string_view word) {
-        return std::ranges::equal(text, word, {}, [](unsigned char letter) { return std::tolower(letter); });
-    });
+    static const RE2 marker(R"((?i)[+-]?(nan|inf|infinity)|n/?a|-{1,3}|[−–—]|ovrflw|over|\?{5}|blq|)"
+                            R"((?:[<>]=?|[≤≥]) ?(?:[lu]?lo[qd]|[+-]?[.,]?\d[\d.,]*(?:e[+-]?\d+)?)|)"
+                            R"(#(?:sat|n/[ad]|nv|getting_data|[¡¿]?[\pL/_]+0?[!?]))");
+    constexpr std::size_t longest = 32;
+    const bool isOtherWord = std::isalpha(static_cast<unsigned char>(text.front())) != 0 &&
+                             "nNiIoObB"sv.find(text.front()) == std::string_view::npos;
+    return !isOtherWord && text.size() <= longest && RE2::FullMatch({text.data(), text.size()}, marker);
 }
 
 /// The characters of a number in ASCII, with `'` for every mark that can only group thousands. Empty if it has others.
@@ -103,7 +93,52 @@ double valueOf(std::string plain, char decimal)
     return parseNumber(plain).value_or(notANumber);
 }
 
+/// The value of `text` if its point groups thousands, given the value with a decimal point.
+double withPointAsThousands(std::string_view text, double value)
+{
+    if (text.find('.') == std::string_view::npos)
+        return value;
+    text.remove_prefix(text.starts_with('-') ? 1 : 0);
+    return isGrouped(text, '.') ? std::round(1000 * value) : notANumber;
+}
+
+/// Reads what `from_chars` does not. The cell is left as it is if it holds no number.
+void readLocalNumber(Cell& cell)
+{
+    const bool isPercent = cell.raw.ends_with('%');
+    const std::string plain = plainSpelling(withoutBlanks(cell.raw.substr(0, cell.raw.size() - (isPercent ? 1 : 0))));
+    if (plain.empty())
+        return;
+    cell.withPoint = valueOf(plain, '.');
+    cell.withComma = valueOf(plain, ',');
+    if (!std::isnan(cell.withPoint) || !std::isnan(cell.withComma)) {
+        cell.kind = Cell::Kind::Number;
+        cell.form = isPercent ? Cell::Form::Percent : Cell::Form::Plain;
+    }
+}
+
 } // namespace
+
+std::string_view withoutBlanks(std::string_view text)
+{
+    const auto isPlain = [](char letter) { return letter > ' ' && letter <= '~'; };
+    for (std::size_t before = 0; before != text.size() && !text.empty();) {
+        if (isPlain(text.front()) && isPlain(text.back()))
+            break;
+        before = text.size();
+        for (const std::string_view blank : blanks) {
+            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
+            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
+        }
+    }
+    return text;
+}
+
+std::string shownNumber(double value)
+{
+    const bool isWhole = std::abs(value) < 1e18 && value == std::trunc(value);
+    return isWhole ? std::to_string(static_cast<std::int64_t>(value)) : exactNumber(value);
+}
 
 Cell Cell::parse(std::string_view text, bool quoted)
 {
@@ -111,71 +146,58 @@ Cell Cell::parse(std::string_view text, bool quoted)
     text = cell.raw;
     if (text.empty())
         return cell;
-    cell.kind = Kind::Number;
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error == std::errc() && end == text.data() + text.size() && std::isfinite(value)) {
-        const std::size_t point = text.find('.');
+        cell.kind = Kind::Number;
         cell.withPoint = value;
-        if (point == std::string_view::npos || point + 4 == text.size())
-            cell.withComma = point == std::string_view::npos ? value : valueOf(plainSpelling(text), ',');
+        cell.withComma = withPointAsThousands(text, value);
         return cell;
     }
-    if (const std::string plain = plainSpelling(text); !plain.empty()) {
-        cell.withPoint = valueOf(plain, '.');
-        cell.withComma = valueOf(plain, ',');
-    }
-    if (std::isnan(cell.withPoint) && std::isnan(cell.withComma))
+    readLocalNumber(cell);
+    if (cell.isNumber())
+        return cell;
+    if (parseTime(text)) {
+        cell.kind = Kind::Number;
+        cell.form = Form::Time;
+    } else {
         cell.kind = meansMissing(text) ? Kind::Missing : Kind::Text;
+    }
     return cell;
+}
+
+Cell Cell::stored(double value, std::string_view shown, Form form)
+{
+    if (!std::isfinite(value) && form != Form::Formula)
+        return {.kind = Kind::Missing};
+    return {.kind = Kind::Number, .form = form, .raw = shown, .withPoint = value, .withComma = value};
+}
+
+bool Cell::isSlip() const
+{
+    constexpr std::size_t longest = 24;
+    if (!isText() || raw.size() > longest || raw.starts_with('#'))
+        return false;
+    const bool hasMark = raw.find_first_of(".,") != std::string_view::npos;
+    for (std::size_t i = 0; i < raw.size(); ++i) {
+        const bool isAtEnd = i == 0 || i + 1 == raw.size();
+        const bool looksLikeDigit = (hasMark ? "OolI"sv : i > 0 ? "Oo"sv : ""sv).find(raw[i]) != std::string_view::npos;
+        const bool mayBeName = isAtEnd && std::isalpha(static_cast<unsigned char>(raw[i])) != 0 && !looksLikeDigit;
+        const bool joinsNumbers = !isAtEnd && "-_/x: "sv.find(raw[i]) != std::string_view::npos; // 1-2, 8x12
+        if (!mayBeName && !joinsNumbers && parse(concat(raw.substr(0, i), raw.substr(i + 1))).isPlainNumber())
+            return true;
+    }
+    return false;
 }
 
 std::string Cell::text() const
 {
+    if (!quoted)
+        return std::string(raw);
     std::string text;
-    for (std::size_t i = 0; i < raw.size(); i += quoted && raw[i] == '"' ? 2 : 1)
+    for (std::size_t i = 0; i < raw.size(); i += raw[i] == '"' ? 2 : 1)
         text += raw[i];
     return text;
-}
-
-const Cell& Row::operator[](std::size_t column) const
-{
-    static constexpr Cell none;
-    return column < cells.size() ? cells[column] : none;
-}
-
-std::size_t Row::count(Cell::Kind kind) const
-{
-    return std::ranges::count(cells, kind, &Cell::kind);
-}
-
-const Cell& Row::firstFilled() const
-{
-    return (*this)[std::ranges::find_if_not(cells, &Cell::isEmpty) - cells.begin()];
-}
-
-std::size_t Row::writtenWidth() const
-{
-    return width() + std::ranges::count(raw.substr(raw.find_last_not_of(", ") + 1), ',');
-}
-
-bool Row::isComment() const
-{
-    const Cell& first = firstFilled();
-    if (!first.isText() || !first.raw.starts_with('#'))
-        return false;
-    const bool isError =
-        first.raw.find(' ') == std::string_view::npos && (first.raw.ends_with('!') || first.raw.ends_with('?') ||
-                                                          first.raw.find_first_not_of('#') == std::string_view::npos);
-    const bool isCell = first.quoted || (isError && first.raw.size() > 2);
-    return isCell ? count(Cell::Kind::Number) == 0
-                  : filled() == 1 || (!raw.starts_with("#,") && !raw.starts_with("#;"));
-}
-
-bool Row::isLabelled() const
-{
-    const Cell& first = firstFilled();
-    return first.isText() && (first.raw.ends_with(':') || first.raw.find(": ") != std::string_view::npos);
 }
 
 } // namespace warpfit::tables

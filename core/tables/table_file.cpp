@@ -2,157 +2,102 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/io/files/text_encoding.h"
-#include "core/io/files/zero_tail.h"
+#include "core/io/files/gzip.h"
 #include "core/io/images/image_series.h"
-#include "core/tables/delimited_rows.h"
-#include "core/tables/dialect.h"
-#include "core/tables/layouts.h"
-#include "core/tables/xlsx.h"
+#include "core/tables/formats/statistics_file.h"
+#include "core/tables/formats/text_table.h"
+#include "core/tables/formats/xls.h"
+#include "core/tables/formats/xlsx.h"
 
 #include <algorithm>
 
 namespace warpfit::tables {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, char>, 7> separatorNames{
-    {{"tab", '\t'}, {"semicolon", ';'}, {"comma", ','}, {"pipe", '|'}, {"space", ' '}, {"spaces", ' '}, {"\\t", '\t'}}};
-
-void unifyLineEnds(std::string& text)
+void requireRoomFor(std::size_t bytes, const Reading& reading)
 {
-    if (text.find('\r') == std::string_view::npos)
-        return;
-    std::size_t length = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        if (text[i] != '\r' || text[i + 1] != '\n')
-            text[length++] = text[i] == '\r' ? '\n' : text[i];
+    const std::size_t budget = reading.options.memoryBytes;
+    if (bytes > budget / 2) {
+        throw InputError({reading.source},
+                         concat("reading it needs twice its ", byteSize(static_cast<double>(bytes)),
+                                " or more, but the memory limit is ", byteSize(static_cast<double>(budget)),
+                                " (performance.host_memory_mb). A .npy file needs less."));
     }
-    text.resize(length);
 }
 
-/// Where line number `lines`, from 0, starts.
-std::size_t afterLines(std::string_view text, int lines)
+TableFile readGzip(const std::filesystem::path& path, const Reading& reading)
 {
-    std::size_t at = 0;
-    for (int line = 0; line < lines && at < text.size(); ++line)
-        at = std::min(text.find('\n', at), text.size() - 1) + 1;
-    return at;
-}
-
-/// Takes the hints of NIST's files and of Excel's `sep=` line, and returns the lines that they make needless.
-int takeHints(std::string_view text, TableFile& file)
-{
-    const std::string_view head = text.substr(0, 1 << 14);
-    const auto linesBefore = [head](std::size_t at) {
-        return static_cast<int>(std::ranges::count(head.substr(0, at), '\n'));
-    };
-    if (const std::size_t header = head.rfind("\nData:");
-        header != std::string_view::npos && head.find("NIST/ITL StRD") < header) {
-        file.format = "NIST StRD";
-        file.options.separator = file.options.separator.value_or(' ');
-        return linesBefore(header + 1);
-    }
-    const std::size_t hint = head.find_first_not_of("\"\n");
-    if (hint == std::string_view::npos || !head.substr(hint).starts_with("sep=") || hint + 4 >= head.size())
-        return 0;
-    if (!file.options.separator)
-        file.options.separator = parseSeparator(head.substr(hint + 4, 1));
-    return linesBefore(hint) + 1;
-}
-
-TableFile readText(std::string bytes, const std::string& source, const ReadOptions& options, bool isWhole,
-                   const std::stop_token& stop)
-{
-    TableFile file{.format = "text", .options = options, .isWhole = isWhole};
-    if (!isWhole && utf16Encoding(bytes).empty())
-        bytes.resize(std::min(bytes.find_last_of("\r\n"), bytes.size()));
-    if (options.encoding.empty())
-        file.options.encoding = guessEncoding(bytes);
-    std::string whole = decodeText(std::move(bytes), file.options.encoding, {source});
-    unifyLineEnds(whole);
-    if (!isWhole)
-        whole.erase(std::min(whole.rfind('\n'), whole.size()));
-    if (const std::size_t zero = whole.find('\0'); zero < whole.find_last_not_of('\0') + 1) {
-        throw InputError(
-            {source, static_cast<int>(std::ranges::count(std::string_view(whole).substr(0, zero), '\n')) + 1, 1},
-            "this is not text, .xlsx, .npy or HDF5. Export the table as one of those, or set read.encoding.");
-    }
-    removePadding(whole, source);
-    file.head = whole.substr(0, std::min<std::size_t>(afterLines(whole, 400), 1 << 18));
-    file.options.skipRows = std::max(options.skipRows.value_or(0), takeHints(whole, file));
-
-    const std::string_view text = std::string_view(whole).substr(afterLines(whole, *file.options.skipRows));
-    const Place start{source, *file.options.skipRows + 1};
-    const std::string_view sample = text.substr(0, std::max(text.find('\n', 1 << 16), afterLines(text, 4)));
-    for (const char separator : {'\t', ';', '|', ',', ' '}) {
-        if (!file.options.separator && keyRow(DelimitedRows(sample, separator, start), options.keyColumn))
-            file.options.separator = separator;
-    }
-    if (!file.options.separator)
-        file.options.separator = judgeSeparator(sample, start);
-    const char separator = *file.options.separator;
-    const char guess =
-        judgeDecimal(findTables(DelimitedRows(sample, separator, start), {source}).evidence(), separator);
-    const DelimitedRows rows(text, separator, start);
-    readWithBestDecimal(file, source, guess, [&](char decimal) {
-        return findTables(rows, {source, decimal, options.memoryBytes, stop, options.keyColumn});
-    });
+    const std::size_t length = std::min(reading.options.maxBytes, reading.options.memoryBytes / 2 + 1);
+    std::string bytes = gunzip(path, length);
+    requireRoomFor(bytes.size(), reading);
+    const bool isWhole = bytes.size() < length;
+    TableFile file = readText(std::move(bytes), isWhole, reading);
+    file.format += ", gzip";
     return file;
+}
+
+/// A new format is told by its first bytes here, and has its reader in formats/.
+TableFile readByFormat(const std::filesystem::path& path, const Reading& reading)
+{
+    const InputFile input(path);
+    const std::string head = input.head(80);
+    const bool isXls = head.starts_with("\xD0\xCF\x11\xE0");
+    const bool isXlsx = head.starts_with("PK\x03\x04");
+    const bool isGzip = head.starts_with("\x1F\x8B");
+    const bool isText = !isXls && !isXlsx && !isGzip && !isStatisticsFile(head);
+    const std::size_t length = isText ? std::min<std::size_t>(input.size(), reading.options.maxBytes) : input.size();
+    requireRoomFor(length, reading);
+    std::string bytes = input.head(length);
+    const std::string checksum = checksumText(imageChecksum(std::as_bytes(std::span(bytes)), {0, 1}));
+    TableFile file;
+    if (isText)
+        file = readText(std::move(bytes), length == input.size(), reading);
+    else if (isXlsx)
+        file = readXlsx(bytes, reading);
+    else if (isXls)
+        file = readXls(path, reading);
+    else if (isGzip)
+        file = readGzip(path, reading);
+    else
+        file = readStatisticsFile(path, bytes, reading);
+    file.checksum = checksum;
+    return file;
+}
+
+/// The first reason why a job could not use all of the table.
+const std::optional<InputError>& firstProblemOf(const DataTable& table)
+{
+    const auto column =
+        std::ranges::find_if(table.columns, [](const DataColumn& one) { return one.problem && one.isNumeric(); });
+    return table.problem || column == table.columns.end() ? table.problem : column->problem;
 }
 
 } // namespace
 
 TableFile readTables(const std::filesystem::path& path, const ReadOptions& options, const std::stop_token& stop)
 {
-    if (isArrayFile(path))
-        return readArrayTables(path, options, stop);
-    const FileFormat format = sniffFormat(path);
+    if (isArrayFile(path)) {
+        TableFile file = readArrayTables(path, options, stop);
+        file.options.labelCase = options.labelCase;
+        return file;
+    }
     const Place place{path.string()};
-    const InputFile input(path);
-    if (format == FileFormat::Tiff || input.size() == 0)
-        throw InputError(place, input.size() == 0 ? "the file is empty." : "this is a TIFF image, not a table.");
-    if (input.head(4) == "\xD0\xCF\x11\xE0") {
-        throw InputError(place,
-                         "this is an old Excel file (.xls), or one with a password, which Warpfit does not read. "
-                         "Save it as .xlsx; or in TRIOS choose File > Export > Plain Text.");
-    }
-    const bool isWorkbook = input.head(4) == "PK\x03\x04";
-    const std::size_t length = isWorkbook ? input.size() : std::min<std::size_t>(input.size(), options.maxBytes);
-    if (length > options.memoryBytes / 2) {
-        throw InputError(place, concat("reading it needs twice its ", byteSize(static_cast<double>(length)),
-                                       ", but the memory limit is ", byteSize(static_cast<double>(options.memoryBytes)),
-                                       " (performance.host_memory_mb). A .npy file needs less."));
-    }
-    std::string bytes = input.head(length);
-    const std::string checksum = checksumText(imageChecksum(std::as_bytes(std::span(bytes)), {0, 1}));
-    TableFile file = isWorkbook ? readWorkbook(bytes, place.source, options, stop)
-                                : readText(std::move(bytes), place.source, options, length == input.size(), stop);
-    file.checksum = checksum;
+    if (InputFile(path).size() == 0)
+        throw InputError(place, "the file is empty.");
+    if (sniffFormat(path) == FileFormat::Tiff)
+        throw InputError(place, "this is a TIFF image, not a table.");
+    TableFile file = readByFormat(path, {place.source, options, stop});
     if (file.tables.empty()) {
-        throw InputError(place, concat("no table of numbers was found in it",
-                                       options.separator || options.skipRows || !options.encoding.empty()
-                                           ? " with these read settings."
-                                           : "."));
+        const bool hasSettings = options.separator || options.skipRows || !options.encoding.empty();
+        throw InputError(place,
+                         concat("no table of numbers was found in it", hasSettings ? " with these read settings." : ".",
+                                file.warnings.empty() ? "" : " " + join(file.warnings, " ")));
     }
     for (int number = 0; DataTable & table : file.tables) {
         if (++number; table.name.empty())
             table.name = concat("table ", number);
     }
     return file;
-}
-
-std::optional<char> parseSeparator(std::string_view text)
-{
-    for (const auto& [name, letter] : separatorNames) {
-        if (text == name || text == std::string_view(&letter, 1))
-            return letter;
-    }
-    return std::nullopt;
-}
-
-std::string separatorName(char separator)
-{
-    return std::string(std::ranges::find(separatorNames, separator, [](const auto& one) { return one.second; })->first);
 }
 
 Json describeTables(const TableFile& file)
@@ -169,8 +114,8 @@ Json describeTables(const TableFile& file)
             metadata[fact.label] = fact.value;
         tables.push_back(
             {{"name", table.name}, {"rows", table.rowCount()}, {"columns", columns}, {"metadata", metadata}});
-        if (table.problem)
-            warnings.emplace_back(table.problem->what());
+        if (const std::optional<InputError>& problem = firstProblemOf(table))
+            warnings.push_back(concat(problem->what(), file.advice.empty() ? "" : " ", file.advice));
     }
     if (!file.isWhole)
         warnings.emplace_back("The file is long, so this shows only its start.");

@@ -78,7 +78,7 @@ ConditionFilter filterOf(std::size_t subject, const Node& test, const std::strin
     if (filter.range ? (*filter.range)[0] > (*filter.range)[1]
                      : any.empty() || !std::ranges::all_of(any, &Node::isScalar))
         refuse(test, key, "a value, a name with * and ?, [low, high] or {in: [a, b, c]}");
-    std::ranges::transform(any, std::back_inserter(filter.any), &Node::text);
+    filter.any = std::move(any);
     return filter;
 }
 

@@ -26,8 +26,8 @@ struct ConditionRule {
 
 /// A test that a curve must pass.
 struct ConditionFilter {
-    std::size_t subject = 0;      ///< a rule; after those, the curve's name and its file's
-    std::vector<std::string> any; ///< numbers, or names with * and ?
+    std::size_t subject = 0; ///< a rule; after those, the curve's name and its file's
+    std::vector<Node> any;   ///< numbers, or names with * and ?
     std::optional<std::array<double, 2>> range;
 };
 

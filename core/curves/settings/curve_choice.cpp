@@ -20,7 +20,7 @@ std::vector<ColumnChoice> choicesAt(const Settings& settings, const std::string&
         if (!node.isScalar() || isBadNumber)
             refuse(node, key, "a name, or a number from 1");
     }
-    if (choices.empty() || choices.size() > most || (most == 1 && given->isList()))
+    if (choices.empty() || choices.size() > most)
         refuse(*given, key, settings.schema().find(key)->expectation());
     return choices;
 }
@@ -54,12 +54,13 @@ Section dataSection()
                  .label = "Input",
                  .type = Files,
                  .required = true,
-                 .help = "Text tables, instrument exports, .xlsx, .npy, HDF5, or the result.h5 of an earlier run."},
+                 .help = "Text tables, instrument exports, workbooks, JCAMP-DX, SAS, SPSS, Stata, NumPy, HDF5, or the "
+                         "result.h5 of an earlier run."},
                 {.key = "x",
                  .label = "x",
                  .type = Value,
                  .takes = "a column's name or number, a list of up to 4, or {start, step}",
-                 .whenUnset = "the first column",
+                 .whenUnset = "the first column of numbers",
                  .help = "In HDF5, a dataset's path. An array's x is 0, 1, 2 and so on, unless this says otherwise."},
                 {.key = "y",
                  .label = "y",
@@ -67,6 +68,12 @@ Section dataSection()
                  .takes = "a column's name or number, or a list of them",
                  .whenUnset = "all other number columns",
                  .help = "Each is a curve. In HDF5, datasets' paths."},
+                {.key = "paired",
+                 .label = "x and y in pairs",
+                 .type = Boolean,
+                 .defaultValue = "false",
+                 .advanced = true,
+                 .help = "x and y are lists of the same length, and each y has the x at its place."},
                 {.key = "sigma",
                  .label = "Known sd of y",
                  .type = Value,
@@ -87,10 +94,10 @@ Section dataSection()
                 {.key = "group_by",
                  .label = "Group by",
                  .type = Value,
-                 .takes = "a column's name or number",
+                 .takes = "a column's name or number, or a list of them",
                  .whenUnset = "none",
                  .advanced = true,
-                 .help = "The rows with each of this column's values make a curve."},
+                 .help = "The rows with the same labels in these columns make a curve."},
                 {.key = "curves_in",
                  .label = "Curves in",
                  .type = Choice,
@@ -138,13 +145,18 @@ Section conditionsSection()
 CurveChoice curveChoiceOf(const Settings& settings)
 {
     CurveChoice choice{.y = choicesAt(settings, "y", SIZE_MAX), .tables = choicesAt(settings, "tables", SIZE_MAX)};
+    choice.paired = settings.flag("paired");
     if (const Node* x = settings.root().find("x"); x && x->isMap()) {
         checkKeys(*x, "x", {{.key = "start"}, {.key = "step"}});
         choice.grid = {numberIn(*x, "start").value_or(0), numberIn(*x, "step").value_or(1)};
         if (choice.grid->step == 0)
             refuse(*x->find("step"), "x.step", "a number other than 0");
     } else {
-        choice.x = choicesAt(settings, "x", maxVariables);
+        choice.x = choicesAt(settings, "x", choice.paired ? SIZE_MAX : maxVariables);
+    }
+    if (choice.paired && (choice.x.empty() || choice.x.size() != choice.y.size())) {
+        settings.fail("paired", concat("needs as many columns in x as in y, but x has ", choice.x.size(), " and y has ",
+                                       choice.y.size(), "."));
     }
     if (const Node* sigma = settings.root().find("sigma")) {
         choice.sigmaValue = sigma->quoted ? std::nullopt : parseNumber(sigma->text);
@@ -153,8 +165,7 @@ CurveChoice curveChoiceOf(const Settings& settings)
         if (!choice.sigmaValue)
             choice.sigma = {"sigma", *sigma};
     }
-    if (settings.has("group_by"))
-        choice.groupBy = choicesAt(settings, "group_by", 1).front();
+    choice.groupBy = choicesAt(settings, "group_by", SIZE_MAX);
     choice.curvesInColumns = settings.text("curves_in") == "columns";
     if (settings.has("units.x") && choice.variables() > 1)
         settings.fail("units.x", "applies to one x, not to a list.");

@@ -4,6 +4,7 @@
 
 #include "core/curves/curve_set.h"
 #include "core/job/settings/settings.h"
+#include "core/tables/read_options.h"
 
 namespace warpfit::curves {
 
@@ -14,6 +15,7 @@ struct ColumnChoice {
 
     /// 0 for a name.
     [[nodiscard]] std::int64_t number() const;
+    [[nodiscard]] tables::NameOrNumber wanted() const { return {node.text, number()}; }
     /// Throws an InputError at the key: "x names number 7, but `problem`".
     [[noreturn]] void fail(std::string_view problem) const;
 };
@@ -30,7 +32,7 @@ struct CurveChoice {
     bool paired = false;         ///< whether each y has the x at its place in the list
     std::optional<ColumnChoice> sigma;
     std::optional<double> sigmaValue;
-    std::optional<ColumnChoice> groupBy;
+    std::vector<ColumnChoice> groupBy;
     std::vector<ColumnChoice> tables;
     bool curvesInColumns = false;        ///< of a 2-D array, where each row is a curve otherwise
     std::vector<ColumnChoice> notCurves; ///< columns that conditions use
@@ -42,7 +44,7 @@ struct CurveChoice {
     SettingPlace sigmaPlace;
 
     [[nodiscard]] bool hasSigma() const { return sigma || sigmaValue; }
-    [[nodiscard]] int variables() const { return std::max(static_cast<int>(x.size()), 1); }
+    [[nodiscard]] int variables() const { return paired ? 1 : std::max(static_cast<int>(x.size()), 1); }
 };
 
 [[nodiscard]] Section dataSection();

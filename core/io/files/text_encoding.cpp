@@ -1,42 +1,35 @@
 #include "core/io/files/text_encoding.h"
 
 #include "core/base/c_library.h"
-#include "core/base/text.h"
+
+#include <magic.h>
 
 #include <algorithm>
-#include <array>
+#include <memory>
 
 namespace warpfit {
 namespace {
 
-bool isAscii(std::string_view bytes)
+std::size_t asciiLength(std::string_view bytes)
 {
-    return std::ranges::none_of(bytes, [](unsigned char byte) { return byte >= 0x80; });
+    return std::ranges::find_if(bytes, [](unsigned char byte) { return byte >= 0x80; }) - bytes.begin();
 }
 
 } // namespace
 
-std::string_view utf16Encoding(std::string_view bytes)
+std::string encodingOf(std::string_view bytes)
 {
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-        return bytes.front() == '\xFF' ? "utf-16le" : "utf-16be";
-    const std::size_t pairs = std::min<std::size_t>(bytes.size() / 2, 2048);
-    const auto isPlain = [](char letter) { return letter >= '\t' && letter <= '~'; };
-    std::array<std::size_t, 2> plain{};
-    for (std::size_t i = 0; i < 2 * pairs; ++i)
-        plain[i % 2] += isPlain(bytes[i]) && bytes[i ^ 1U] == 0 ? 1 : 0;
-    if (4 * std::max(plain[0], plain[1]) <= 3 * pairs || bytes.find_first_of("\r\n") == std::string_view::npos)
-        return {};
-    return plain[0] > plain[1] ? "utf-16le" : "utf-16be";
-}
-
-std::string_view guessEncoding(std::string_view bytes)
-{
-    if (const std::string_view wide = utf16Encoding(bytes); !wide.empty())
-        return wide;
-    const bool isUtf8 = bytes.starts_with("\xEF\xBB\xBF") || isAscii(bytes) ||
-                        Decoder("utf-8").decode(concat(bytes, "\n"), nullptr).empty();
-    return isUtf8 ? "utf-8" : "windows-1252";
+    // libmagic takes several bytes of memory for each that it sees, so it is not shown the ASCII at the start.
+    constexpr std::size_t window = 1 << 20;
+    const std::size_t ascii = asciiLength(bytes);
+    const std::string_view shown =
+        bytes.substr(ascii == bytes.size() ? ascii : ascii - std::min<std::size_t>(ascii, 2), window);
+    const std::unique_ptr<magic_set, void (*)(magic_t)> magic(magic_open(MAGIC_MIME_ENCODING), magic_close);
+    magic_setparam(magic.get(), MAGIC_PARAM_ENCODING_MAX, &window);
+    magic_load(magic.get(), "/dev/null");
+    const char* const answer = magic_buffer(magic.get(), shown.data(), shown.size());
+    const std::string name = answer ? answer : "binary";
+    return name == "binary" ? "utf-8" : (name == "utf-8" || name.starts_with("utf-16") ? name : "windows-1252");
 }
 
 bool isKnownEncoding(const std::string& name)
@@ -44,21 +37,26 @@ bool isKnownEncoding(const std::string& name)
     return Decoder(name).isOpen();
 }
 
-std::string decodeText(std::string bytes, const std::string& encoding, const Place& file)
+DecodedText decodeText(std::string bytes, const std::string& encoding)
 {
-    if (encoding == "utf-8" && isAscii(bytes))
-        return bytes;
-    const Decoder decoder(encoding);
-    if (!decoder.isOpen())
-        throw InputError(file, concat("this system cannot decode ", inQuotes(encoding), ". Save the file as UTF-8."));
-    const std::size_t unitBytes = encoding.find("16") == std::string::npos ? 1 : 2;
+    if (encoding == "utf-8" && asciiLength(bytes) == bytes.size())
+        return {std::move(bytes)};
+    DecodedText decoded;
+    decoded.text.reserve(bytes.size());
+    decoded.bytesLeft = Decoder(encoding).decode(bytes, decoded.text).size();
+    if (decoded.text.starts_with("\uFEFF"))
+        decoded.text.erase(0, 3);
+    return decoded;
+}
+
+std::string validUtf8(std::string_view bytes)
+{
+    if (asciiLength(bytes) == bytes.size())
+        return std::string(bytes);
+    const Decoder decoder("utf-8");
     std::string text;
-    for (std::string_view rest = bytes; !(rest = decoder.decode(rest, &text)).empty();) {
+    for (; !(bytes = decoder.decode(bytes, text)).empty(); bytes.remove_prefix(1))
         text += "\uFFFD";
-        rest.remove_prefix(std::min(unitBytes, rest.size()));
-    }
-    if (text.starts_with("\uFEFF"))
-        text.erase(0, 3);
     return text;
 }
 

@@ -2,7 +2,9 @@
 
 #include "core/analyses/power/kernel/design.h"
 #include "core/base/text.h"
-#include "core/curves/table_curves.h"
+#include "core/curves/named_columns.h"
+#include "core/io/files/text_encoding.h"
+#include "core/tables/labels.h"
 #include "core/tables/table_file.h"
 
 #include <algorithm>
@@ -29,31 +31,37 @@ public:
     PatientTable(const PatientSpec& spec, const DataTable& table)
         : m_spec(spec), m_table(table), m_arm(*column(spec.arm)), m_outcome(*column(spec.outcome)),
           m_covariate(column(spec.covariate)), m_event(column(spec.event)), m_by(column(spec.by)),
-          m_success(spec.success.value)
+          m_arms(labelsOf(m_arm)), m_groups(m_by ? labelsOf(*m_by) : Labels())
     {
+        for (const DataColumn* used : {&m_outcome, m_covariate, m_event}) {
+            if (used && used->problem)
+                throw InputError(*used->problem);
+        }
+        if (m_spec.kind == OutcomeKind::Binary)
+            m_outcomes = outcomeLabels();
         for (std::size_t row = 0; row < table.rowCount(); ++row) {
-            const bool isComplete = std::ranges::all_of(
-                m_used, [row](const DataColumn* used) { return !std::isnan(used->values[row]) || used->textAt(row); });
+            const bool isComplete =
+                std::ranges::all_of(m_used, [&](const DataColumn* used) { return hasValue(*used, row); });
             (isComplete ? m_rows : m_dropped).push_back(row);
         }
         if (m_rows.empty())
             throw InputError({table.source}, "no row has a value in all the columns that the job names.");
         if (m_spec.kind == OutcomeKind::Binary)
-            checkOutcomeLabels();
+            findSuccess();
     }
 
     /// `name` is that of the table, and may be empty if `columns.by` is enough.
     void addTo(PatientData& data, const std::string& name) const
     {
-        const std::string& control = m_spec.control.value;
-        if (const auto arms = labelsIn(m_arm); std::ranges::count(arms, control) == 0 || arms.size() == 1) {
-            m_spec.control.fail(concat("is ", inQuotes(control), ", but column ", inQuotes(m_arm.name), " of ",
-                                       m_table.source, " must hold that and at least one other label. It has ",
+        const std::string control = findLabel(m_arms, m_arm, m_spec.control.value).value_or("");
+        if (const auto arms = labelsIn(m_arms); std::ranges::count(arms, control) == 0 || arms.size() == 1) {
+            m_spec.control.fail(concat("is ", inQuotes(m_spec.control.value), ", but column ", inQuotes(m_arm.name),
+                                       " of ", m_table.source, " must hold that and at least one other label. It has ",
                                        listed(arms), "."));
         }
         std::map<std::string, std::size_t> places;
         for (const std::size_t row : m_rows) {
-            const std::string group = m_by ? m_by->text(row) : "";
+            const std::string group = m_by ? labelAt(m_groups, row) : "";
             const auto [place, isNew] = places.try_emplace(group, data.sets.size());
             if (isNew)
                 data.sets.push_back({concat(name, name.empty() || group.empty() ? "" : ": ", group),
@@ -84,42 +92,97 @@ private:
 
     [[noreturn]] void refuseCell(const DataColumn& source, std::size_t row, std::string_view wanted) const
     {
-        throw InputError(
-            {m_table.source, m_table.lines[row]},
-            concat("column ", inQuotes(source.name), " has ", inQuotes(source.text(row)), ", but ", wanted, "."));
+        throw InputError({m_table.source, m_table.lines[row]},
+                         concat("column ", inQuotes(source.name), " has ", inQuotes(m_table.written(row, source)),
+                                ", but ", wanted, "."));
     }
 
-    /// The first few labels in a column, in the order in which they appear.
-    [[nodiscard]] std::vector<std::string> labelsIn(const DataColumn& source) const
+    [[nodiscard]] Labels labelsOf(const DataColumn& source) const
+    {
+        return tables::labelsOf(m_table, source, m_spec.reading.labelCase);
+    }
+
+    [[nodiscard]] std::optional<std::string> findLabel(const Labels& labels, const DataColumn& source,
+                                                       const std::string& wanted) const
+    {
+        return tables::findLabel(labels, source, wanted, m_spec.reading.labelCase);
+    }
+
+    [[nodiscard]] static const std::string& labelAt(const Labels& labels, std::size_t row)
+    {
+        return labels.texts[labels.codes[row]];
+    }
+
+    /// A cell's text, where 1.0 is 1.
+    [[nodiscard]] std::string valueAt(const DataColumn& source, std::size_t row) const
+    {
+        return std::isnan(source.values[row]) ? m_table.written(row, source) : tables::shownNumber(source.values[row]);
+    }
+
+    /// Unlike an arm, an outcome of 1.0 is the same as 1. A dash is a missing outcome, except beside a plus sign.
+    [[nodiscard]] Labels outcomeLabels() const
+    {
+        Labels labels = labelsOf(m_outcome);
+        const bool hasSigns = std::ranges::count(labels.texts, "+") > 0;
+        for (std::size_t row = 0; row < m_table.rowCount(); ++row) {
+            std::string& label = labels.texts[labels.codes[row]];
+            if (!std::isnan(m_outcome.values[row]) && m_outcome.valueLabels.empty())
+                label = valueAt(m_outcome, row);
+            else if (std::isnan(m_outcome.values[row]) && !m_outcome.textAt(row) && !(hasSigns && label == "-"))
+                label.clear();
+        }
+        const std::vector<std::string> spellings = labels.texts;
+        std::vector<std::string_view> cells;
+        cells.reserve(labels.codes.size());
+        for (const std::uint32_t code : labels.codes)
+            cells.emplace_back(spellings[code]);
+        return Labels::of(cells);
+    }
+
+    [[nodiscard]] bool hasValue(const DataColumn& source, std::size_t row) const
+    {
+        if (&source == &m_arm || &source == m_by)
+            return !labelAt(&source == m_by ? m_groups : m_arms, row).empty();
+        if (&source == &m_outcome && m_spec.kind == OutcomeKind::Binary)
+            return !labelAt(m_outcomes, row).empty();
+        return !std::isnan(source.values[row]) || source.textAt(row);
+    }
+
+    /// The first few labels of the complete rows, in the order in which they appear.
+    [[nodiscard]] std::vector<std::string> labelsIn(const Labels& source) const
     {
         std::vector<std::string> labels;
         for (const std::size_t row : m_rows) {
-            if (std::string label = source.text(row); labels.size() < 1000 && std::ranges::count(labels, label) == 0)
-                labels.push_back(std::move(label));
+            if (const std::string& label = labelAt(source, row);
+                labels.size() < 1000 && std::ranges::count(labels, label) == 0)
+                labels.push_back(label);
         }
         return labels;
     }
 
-    void checkOutcomeLabels() const
+    void findSuccess()
     {
-        const std::vector<std::string> labels = labelsIn(m_outcome);
+        const std::vector<std::string> labels = labelsIn(m_outcomes);
         if (labels.size() > 2) {
             const auto third =
-                std::ranges::find_if(m_rows, [&](std::size_t row) { return m_outcome.text(row) == labels[2]; });
+                std::ranges::find_if(m_rows, [&](std::size_t row) { return labelAt(m_outcomes, row) == labels[2]; });
             refuseCell(
                 m_outcome, *third,
                 concat("a binary outcome has two values, and earlier rows have ", listed({labels[0], labels[1]})));
         }
-        if (std::ranges::count(labels, m_success) == 0 &&
-            (labels != std::vector<std::string>{"0"} || m_success != "1")) {
-            m_spec.success.fail(concat("is ", inQuotes(m_success), ", but column ", inQuotes(m_outcome.name), " of ",
+        const std::string& wanted = m_spec.success.value;
+        m_success = findLabel(m_outcomes, m_outcome, wanted).value_or("");
+        const bool hasOnlyFailures =
+            labels.size() == 1 && m_outcome.values[m_rows.front()] == 0 && parseNumber(wanted) == 1;
+        if (std::ranges::count(labels, m_success) == 0 && !hasOnlyFailures) {
+            m_spec.success.fail(concat("is ", inQuotes(wanted), ", but column ", inQuotes(m_outcome.name), " of ",
                                        m_table.source, " has only ", listed(labels), "."));
         }
     }
 
     int armIn(DataSet& set, std::size_t row) const
     {
-        const std::string label = m_arm.text(row);
+        const std::string& label = labelAt(m_arms, row);
         const auto arm = static_cast<int>(std::ranges::find(set.arms, label) - set.arms.begin());
         if (arm == maxArms)
             refuseCell(m_arm, row,
@@ -138,7 +201,7 @@ private:
 
     [[nodiscard]] bool eventAt(std::size_t row) const
     {
-        const std::string text = m_event ? m_event->text(row) : "1";
+        const std::string text = m_event ? valueAt(*m_event, row) : "1";
         const std::optional<bool> word = parseBoolean(text);
         if (m_event && text != "0" && text != "1" && !word)
             refuseCell(*m_event, row, "must hold 1 for an event and 0 for a censored time");
@@ -149,7 +212,7 @@ private:
     {
         Patient patient{.arm = arm, .covariate = m_covariate ? numberAt(*m_covariate, row) : 0};
         if (m_spec.kind == OutcomeKind::Binary) {
-            patient.hasEvent = m_outcome.text(row) == m_success;
+            patient.hasEvent = labelAt(m_outcomes, row) == m_success;
             patient.outcome = patient.hasEvent ? 1 : 0;
             return patient;
         }
@@ -174,6 +237,9 @@ private:
     const DataColumn* m_covariate;
     const DataColumn* m_event;
     const DataColumn* m_by;
+    Labels m_arms;
+    Labels m_groups;
+    Labels m_outcomes; ///< if they are binary
     std::string m_success;
     std::vector<std::size_t> m_rows;
     std::vector<std::size_t> m_dropped;
@@ -216,9 +282,9 @@ PatientData readPatients(const PatientSpec& spec, const std::stop_token& stop)
                 continue;
             }
             const bool needsName = inputs.size() > 1 || file.tables.size() > 1 || !spec.by;
-            const std::string name =
-                concat(input.path.filename().string(), file.tables.size() > 1 ? concat(" [", table.name, "]") : "");
-            PatientTable(spec, table).addTo(data, needsName ? name : "");
+            const std::string name = concat(validUtf8(input.path.filename().string()),
+                                            file.tables.size() > 1 ? concat(" [", table.name, "]") : "");
+            tables::withAdvice(file.advice, [&] { PatientTable(spec, table).addTo(data, needsName ? name : ""); });
         }
     }
     for (const DataSet& set : data.sets)

@@ -4,16 +4,6 @@
 #include "core/job/settings/read_settings.h"
 
 namespace warpfit::power {
-namespace {
-
-/// A label as a column's text has it, where 1.0 is 1.
-Located<std::string> labelOf(const Settings& settings, const std::string& key)
-{
-    const auto number = settings.optionalNumber(key);
-    return settings.located(key, number ? exactNumber(*number) : settings.text(key));
-}
-
-} // namespace
 
 PatientSpec patientSpecOf(const Settings& settings)
 {
@@ -33,9 +23,12 @@ PatientSpec patientSpecOf(const Settings& settings)
                      .covariate = optionalColumn("columns.covariate"),
                      .event = optionalColumn("columns.event"),
                      .by = optionalColumn("columns.by"),
-                     .control = labelOf(settings, "columns.control"),
-                     .success = labelOf(settings, "columns.success")};
+                     .control = settings.located("columns.control", settings.text("columns.control")),
+                     .success = settings.located("columns.success", settings.text("columns.success"))};
     spec.reading.keyColumn = settings.optionalNumber("columns.arm") ? "" : settings.text("columns.arm");
+    spec.reading.labelColumns = {spec.arm.wanted()};
+    if (spec.by)
+        spec.reading.labelColumns.push_back(spec.by->wanted());
     static_cast<void>(spec.input.resolve());
     return spec;
 }

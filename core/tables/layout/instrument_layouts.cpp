@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/tables/layouts.h"
+#include "core/tables/layout/layouts.h"
 
 #include <algorithm>
 
@@ -34,8 +34,9 @@ bool startsInterval(const Rows& rows, std::size_t index, const Row& row)
 }
 
 /// Reads the interval whose count line is at `index`, and moves `index` beyond it.
-TableBuilder readInterval(const Rows& rows, std::size_t& index, const Reading& reading)
+TableBuilder readInterval(const SharedRows& shared, std::size_t& index, const Reading& reading)
 {
+    const Rows& rows = *shared;
     Row names = rows[index + 1];
     names.cells.front() = {};
     Row units;
@@ -47,7 +48,7 @@ TableBuilder readInterval(const Rows& rows, std::size_t& index, const Reading& r
         if (row.firstFilled().raw.starts_with('['))
             units = row;
     }
-    TableBuilder builder(reading, rows.separator(), headingsOf(names, &units));
+    TableBuilder builder(reading, shared, headingsOf(names, &units));
     for (; index < rows.size(); ++index) {
         rows.read(index, row);
         if (!row[0].isEmpty())
@@ -55,15 +56,30 @@ TableBuilder readInterval(const Rows& rows, std::size_t& index, const Reading& r
         // "3  (invalid)"
         if (const std::size_t note = row[1].raw.find('('); row[1].isText() && note != std::string_view::npos)
             row.cells = {Cell(), Cell::parse(row[1].raw.substr(0, note))};
-        builder.add(row);
+        builder.add(index, row);
     }
     return builder;
 }
 
 } // namespace
 
-FoundTables triosTables(const Rows& rows, const Reading& reading)
+void refusePlateFormat(const Rows& rows, const Reading& reading)
 {
+    if (!rows[0].firstFilled().raw.starts_with("##BLOCKS") && rows[0][0].raw != "Plate:")
+        return;
+    Row row;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        if (rows.read(index, row); row[0].raw == "Plate:" && row[3].raw == "PlateFormat") {
+            throw InputError({reading.source, row.line, 1},
+                             "this is SoftMax Pro's plate format, which has a plate map for each time. Export the data "
+                             "in columns instead.");
+        }
+    }
+}
+
+FoundTables triosTables(const SharedRows& shared, const Reading& reading)
+{
+    const Rows& rows = *shared;
     FoundTables findings{"TA TRIOS"};
     Facts metadata;
     std::string section;
@@ -73,9 +89,9 @@ FoundTables triosTables(const Rows& rows, const Reading& reading)
             const Row title = rows[index];
             const Row units = rows[index + 2];
             const bool hasUnits = units.count(Number) < units.count(Text);
-            TableBuilder builder(reading, rows.separator(), headingsOf(rows[index + 1], hasUnits ? &units : nullptr));
+            TableBuilder builder(reading, shared, headingsOf(rows[index + 1], hasUnits ? &units : nullptr));
             for (index += hasUnits ? 3 : 2; index < rows.size() && !isSection(row = rows[index]); ++index)
-                builder.add(row);
+                builder.add(index, row);
             const std::string name =
                 title.width() > 1 && !title.raw.empty() ? std::string(trimmed(title.raw)) : title[0].text();
             findings.tables.push_back(std::move(builder).finish(name, metadata));
@@ -90,8 +106,9 @@ FoundTables triosTables(const Rows& rows, const Reading& reading)
     return findings;
 }
 
-FoundTables rheoCompassTables(const Rows& rows, const Reading& reading)
+FoundTables rheoCompassTables(const SharedRows& shared, const Reading& reading)
 {
+    const Rows& rows = *shared;
     FoundTables findings{"Anton Paar RheoCompass"};
     Facts metadata;
     Facts labels; // since the last interval
@@ -120,7 +137,7 @@ FoundTables rheoCompassTables(const Rows& rows, const Reading& reading)
             resultLabel = label("Result", 1);
         }
         const std::string name = concat(valueOf(testLabel), valueOf(resultLabel), row[1].raw);
-        findings.tables.push_back(readInterval(rows, index, reading).finish(name, metadata));
+        findings.tables.push_back(readInterval(shared, index, reading).finish(name, metadata));
     }
     return findings;
 }

@@ -1,4 +1,4 @@
-#include "core/tables/compound_table.h"
+#include "core/tables/formats/compound_table.h"
 
 #include "core/base/checksum.h"
 #include "core/base/text.h"
@@ -141,7 +141,8 @@ public:
 
     void add(const DatasetInfo& dataset)
     {
-        DataTable table{.source = concat(m_path.string(), " [", dataset.path, "]"), .name = dataset.path};
+        DataTable table{
+            .source = concat(m_path.string(), " [", dataset.path, "]"), .name = dataset.path, .hasHeader = true};
         try {
             h5::reading(m_path, dataset.path, [&] { read(table); });
         } catch (const InputError& error) {

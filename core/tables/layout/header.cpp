@@ -1,13 +1,14 @@
-#include "core/tables/header.h"
+#include "core/tables/layout/header.h"
 
 #include "core/base/text.h"
-#include "core/tables/delimited_rows.h"
+#include "core/tables/formats/delimited_rows.h"
 #include "core/tables/units.h"
 
 #include <algorithm>
 #include <array>
 
 #include <re2/re2.h>
+#include <utility>
 
 namespace warpfit::tables {
 namespace {
@@ -28,7 +29,16 @@ bool looksLikeUnit(std::string_view text)
 /// Between runs of spaces a name may hold spaces itself. This finds a reading with a cell for each column.
 Row respaced(Row row, std::size_t width)
 {
-    if (row.width() == width + 1 && row.isLabelled())
+    if (row.width() != width && row.raw.find('\t') != std::string_view::npos) {
+        // Tabs in a header tell its names apart, and names beyond the numbers stand over nothing.
+        Row tabbed{.line = row.line};
+        splitRecord(trimmed(row.raw), '\t', &tabbed.cells);
+        if (tabbed.width() >= width && tabbed.filled() == tabbed.width() && !tabbed.startsWithKey()) {
+            tabbed.cells.resize(width);
+            return tabbed;
+        }
+    }
+    if (row.width() == width + 1 && row.startsWithKey())
         row.cells.erase(row.cells.begin());
     const auto joined = [&row](const auto& belongsToLast) {
         Row result{.line = row.line};
@@ -68,26 +78,54 @@ Row uncommented(const Row& row, char separator, std::size_t width)
     const std::string_view text = row.raw.substr(std::min(row.raw.find_first_not_of("# \t"), row.raw.size()));
     Row plain{.line = row.line};
     splitRecord(text, separator, &plain.cells);
-    if (plain.width() == width && !plain.isLabelled())
+    if (plain.width() == width && !plain.startsWithKey())
         return plain;
     if (plain.width() > 1 && separator != ' ')
         return row.width() == width ? row : Row();
     plain.cells.clear();
     splitRecord(text, ' ', &plain.cells);
-    return plain.isLabelled() ? Row() : respaced(plain, width);
+    return plain.startsWithKey() ? Row() : respaced(plain, width);
 }
 
-/// A title is a single cell at the left.
+/// A title is a single cell at the left. A name may hold a colon, as "Unnamed: 0" does, if every column has a name.
 bool couldBeNames(const Row& row, std::size_t width)
 {
-    return (row.count(Cell::Kind::Text) > 0 || row[0].isEmpty()) && !row.isLabelled() &&
-           (row.width() > 1 || width == 1);
+    const bool isMetadata =
+        row.startsWithKey() && (width == 1 || row.width() < width || row.firstFilled().raw.ends_with(':'));
+    return (std::ranges::any_of(row.cells, [](const Cell& cell) { return !cell.isEmpty() && !cell.isPlainNumber(); }) ||
+            row[0].isEmpty()) &&
+           !isMetadata && (row.width() > 1 || width == 1);
+}
+
+/// "t / min" and "c / (mol/L)". Without the spaces a slash mostly belongs to the name, as in "Na/K".
+std::optional<Heading> splitAtSlash(std::string_view written)
+{
+    static const RE2 quotient(R"((.+?) / ?(.+)|((?i:t|time))/(.+))");
+    std::array<std::string, 4> parts;
+    if (written.find('/') == std::string_view::npos ||
+        !RE2::FullMatch({written.data(), written.size()}, quotient, parts.data(), &parts[1], &parts[2], &parts[3]))
+        return std::nullopt;
+    std::string unit = parts[1] + parts[3];
+    if (isBracketed(unit))
+        unit = unit.substr(1, unit.size() - 2);
+    if (unit == "1" || unit == "-" || unit.ends_with(']') || isBracketed(unit) || !looksLikeUnit(unit))
+        return std::nullopt;
+    return Heading{std::string(trimmed(parts[0] + parts[2])), unit, std::string(written)};
 }
 
 } // namespace
 
 Heading splitHeading(std::string_view written)
 {
+    if (std::optional<Heading> quotient = splitAtSlash(written))
+        return *quotient;
+    // pandas tells repeated names apart as "Time (s).1".
+    if (const std::size_t point = written.find_last_not_of("0123456789");
+        point > 0 && point + 1 < written.size() && point != std::string_view::npos && written[point] == '.' &&
+        (written[point - 1] == ')' || written[point - 1] == ']')) {
+        const Heading first = splitHeading(written.substr(0, point));
+        return {concat(first.name, written.substr(point)), first.unit, std::string(written)};
+    }
     Heading heading{std::string(written), "", std::string(written)};
     constexpr std::string_view wideOpen = "（";
     constexpr std::string_view wideClose = "）";
@@ -117,7 +155,8 @@ std::vector<Heading> headingsOf(const Row& names, const Row* units)
     std::vector<Heading> headings;
     for (std::size_t i = 0; i < names.width(); ++i) {
         const std::string name = names[i].text();
-        const std::string unit = units && (*units)[i].raw != "-" ? (*units)[i].text() : "";
+        // A cell that is merged over both rows has the name in each.
+        const std::string unit = units && (*units)[i].raw != "-" && (*units)[i].raw != name ? (*units)[i].text() : "";
         headings.push_back(units && units->count(Cell::Kind::Missing) < units->filled()
                                ? Heading{name, isBracketed(unit) ? unit.substr(1, unit.size() - 2) : unit, name}
                                : splitHeading(name));
@@ -150,6 +189,21 @@ std::vector<Heading> withRowNames(std::vector<Heading> headings, const Row& firs
     return headings;
 }
 
+bool isPlateHeader(const Row& row, const Row& below)
+{
+    const Cell& letter = below.firstFilled();
+    if (!letter.isText() || letter.raw.size() != 1 || letter.raw < "A" || letter.raw > "P")
+        return false;
+    const std::size_t corner = &letter - below.cells.data();
+    std::size_t wells = 0;
+    while (row[corner + wells + 1].withPoint == row[corner + 1].withPoint + static_cast<double>(wells))
+        ++wells;
+    const bool hasCorner =
+        row[corner].isEmpty() || row[corner].raw == "<>" || (wells >= 6 && row[corner].raw.size() > 1);
+    return wells >= 2 && wells == row.count(Cell::Kind::Number) && hasCorner && row[corner + 1].withPoint >= 1 &&
+           row[corner + 1].raw.size() <= 2;
+}
+
 std::optional<Header> headerAbove(const Rows& rows, std::size_t limit, std::size_t body)
 {
     const std::size_t width = rows[body].width();
@@ -169,29 +223,30 @@ std::optional<Header> headerAbove(const Rows& rows, std::size_t limit, std::size
                    names.width() >= std::max(units.width(), width) && standTogether;
         };
         if (areNamesAndUnits(above, last))
-            return Header{headingsOf(above, &last), end - 2, above.line};
+            return Header{headingsOf(above, &last), end - 2, end, above.line};
         if (end > limit + 2 && last.line == above.line + 1 &&
             areNamesAndUnits(fitted(end - 3), above)) // Origin adds a row of comments
-            return Header{headingsOf(fitted(end - 3), &above), end - 3, rows[end - 3].line};
+            return Header{headingsOf(fitted(end - 3), &above), end - 3, end, rows[end - 3].line};
         if (couldBeNames(last, width) && (end == body || last.width() >= width))
-            return Header{headingsOf(last, nullptr), end - 1, last.line};
+            return Header{headingsOf(last, nullptr), end - 1, end, last.line};
     }
     if (end == body || rows.separator() == 0)
         return std::nullopt;
     const Row last = uncommented(rows[body - 1], rows.separator(), width);
     const Row above = body - 1 > end ? uncommented(rows[body - 2], rows.separator(), width) : Row();
     if (looksLikeUnits(last) && couldBeNames(above, width))
-        return Header{headingsOf(above, &last), body - 2, above.line, true};
+        return Header{headingsOf(above, &last), body - 2, body, above.line, true};
     if (couldBeNames(last, width))
-        return Header{headingsOf(last, nullptr), body - 1, last.line, true};
+        return Header{headingsOf(last, nullptr), body - 1, body, last.line, true};
     return std::nullopt;
 }
 
 std::optional<Fact> metadataIn(const Row& row, char separator)
 {
     std::vector<std::string> parts;
-    for (const Cell& cell : row.cells) {
-        if (!cell.isEmpty())
+    for (const char* last = nullptr; const Cell& cell : row.cells) {
+        const bool isMerged = std::exchange(last, cell.raw.data()) == cell.raw.data();
+        if (!cell.isEmpty() && !isMerged)
             parts.push_back(cell.text());
     }
     if (parts.empty())
@@ -206,6 +261,25 @@ std::optional<Fact> metadataIn(const Row& row, char separator)
     if (mark == std::string::npos || mark <= start)
         return std::nullopt;
     return Fact{std::string(trimmed(text.substr(start, mark - start))), std::string(trimmed(text.substr(mark + 1)))};
+}
+
+Facts allMetadataIn(const Row& row, char separator)
+{
+    Facts facts;
+    for (const std::string& part : split(row.raw.empty() && row.filled() == 1 ? row.firstFilled().raw : row.raw, ';')) {
+        const Row piece{{Cell::parse(part)}};
+        if (piece[0].isEmpty())
+            continue;
+        const std::optional<Fact> fact = std::ranges::count(part, '=') == 1 ? metadataIn(piece, ';') : std::nullopt;
+        if (!fact || fact->value.empty() || part.find_first_of(":\"\t") != std::string::npos || part.ends_with(',')) {
+            facts.clear();
+            break;
+        }
+        facts.push_back(*fact);
+    }
+    if (const std::optional<Fact> fact = facts.empty() ? metadataIn(row, separator) : std::nullopt)
+        facts.push_back(*fact);
+    return facts;
 }
 
 void remember(Facts& metadata, Fact fact)

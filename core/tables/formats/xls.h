@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/tables/columns/found_table.h"
+
+#include <filesystem>
+
+namespace warpfit::tables {
+
+/// The tables of a workbook from Excel 97 to 2003, through FreeXL. Throws InputError or Cancelled.
+[[nodiscard]] TableFile readXls(const std::filesystem::path& path, Reading reading);
+
+} // namespace warpfit::tables
