@@ -4,7 +4,7 @@
 #include "core/job/settings/settings.h"
 #include "core/job/task.h"
 #include "core/job/workload.h"
-#include "core/tables/data_table.h"
+#include "core/tables/read_options.h"
 
 namespace warpfit {
 

@@ -93,13 +93,31 @@ double valueOf(std::string plain, char decimal)
     return parseNumber(plain).value_or(notANumber);
 }
 
-/// The value of `text` if its point groups thousands, given the value with a decimal point.
-double withPointAsThousands(std::string_view text, double value)
+/// The value of `text` if its only mark groups thousands, given the value with that mark as decimal.
+double withMarkAsThousands(std::string_view text, char mark, double value)
 {
-    if (text.find('.') == std::string_view::npos)
+    if (text.find(mark) == std::string_view::npos)
         return value;
     text.remove_prefix(text.starts_with('-') ? 1 : 0);
-    return isGrouped(text, '.') ? std::round(1000 * value) : notANumber;
+    return isGrouped(text, mark) ? std::round(1000 * value) : notANumber;
+}
+
+/// Reads the usual spelling with a decimal comma, which stands at `comma`, as quickly as that with a point.
+bool readWithComma(Cell& cell, std::size_t comma)
+{
+    std::array<char, 32> text{};
+    const std::size_t length = cell.raw.copy(text.data(), text.size());
+    if (length == text.size() || comma + 1 >= length || cell.raw[comma] != ',' || !isDigit(cell.raw[comma + 1]))
+        return false;
+    text[comma] = '.';
+    double value = 0;
+    if (const auto [end, error] = std::from_chars(text.data(), text.data() + length, value);
+        error != std::errc() || end != text.data() + length)
+        return false;
+    cell.kind = Cell::Kind::Number;
+    cell.withComma = value;
+    cell.withPoint = withMarkAsThousands(cell.raw, ',', value);
+    return true;
 }
 
 /// Reads what `from_chars` does not. The cell is left as it is if it holds no number.
@@ -151,10 +169,11 @@ Cell Cell::parse(std::string_view text, bool quoted)
     if (error == std::errc() && end == text.data() + text.size() && std::isfinite(value)) {
         cell.kind = Kind::Number;
         cell.withPoint = value;
-        cell.withComma = withPointAsThousands(text, value);
+        cell.withComma = withMarkAsThousands(text, '.', value);
         return cell;
     }
-    readLocalNumber(cell);
+    if (!readWithComma(cell, end - text.data()))
+        readLocalNumber(cell);
     if (cell.isNumber())
         return cell;
     if (parseTime(text)) {

@@ -76,12 +76,8 @@ const Numbers& DataTable::numbers(const DataColumn& column) const
 
 std::string DataTable::written(std::size_t row, const DataColumn& column) const
 {
-    if (origin) {
-        // Each thread keeps one row, so that reading a long column allocates nothing.
-        thread_local Row cells;
-        origin->read(originRows[row], cells);
-        return cells[column.position - 1].text();
-    }
+    if (origin)
+        return origin->text(originRows[row], column.position - 1);
     if (const DataColumn::TextCell* cell = column.textAt(row))
         return cell->text;
     return std::isnan(column.values[row]) ? "" : shownNumber(column.values[row]);

@@ -42,7 +42,9 @@ bool Row::isSummary() const
     static const RE2 label(R"((?i)(mean|average|avg|median|sum|total|min(imum)?|max(imum)?|sd|sem?|stdev|)"
                            R"(st(d|andard)\.? ?(dev(iation)?|err(or)?)?|mittelwert|summe|moyenne)[.:]?)");
     const Cell& first = firstFilled();
+    // Most labels are ruled out without the pattern, which takes longer than reading the row.
     return first.isText() && std::string_view("mMaAsStT").find(first.raw.front()) != std::string_view::npos &&
+           std::ranges::none_of(first.raw, [](char letter) { return letter >= '0' && letter <= '9'; }) &&
            RE2::FullMatch({first.raw.data(), first.raw.size()}, label);
 }
 

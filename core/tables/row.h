@@ -37,6 +37,11 @@ public:
 
     [[nodiscard]] virtual std::size_t size() const = 0;
     virtual void read(std::size_t index, Row& row) const = 0;
+    /// One cell's text, which may take less than reading its row.
+    [[nodiscard]] virtual std::string text(std::size_t index, std::size_t column) const
+    {
+        return (*this)[index][column].text();
+    }
     /// ' ' for runs of spaces; 0 in a sheet.
     [[nodiscard]] virtual char separator() const = 0;
 

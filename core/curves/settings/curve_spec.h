@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/curves/settings/condition_spec.h"
-#include "core/tables/data_table.h"
+#include "core/tables/read_options.h"
 
 namespace warpfit::curves {
 

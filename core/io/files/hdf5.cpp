@@ -1,11 +1,11 @@
 #include "core/io/files/hdf5.h"
 
-#include "core/base/c_library.h"
 #include "core/base/text.h"
 #include "core/io/files/hdf5_filters.h"
 #include "core/io/files/hdf5_lzf.h"
 #include "core/io/files/hdf5_trial.h"
 #include "core/io/files/hdf5_virtual.h"
+#include "core/io/files/text_encoding.h"
 
 #include <algorithm>
 #include <array>
@@ -162,12 +162,9 @@ std::string identityOf(hid_t object)
 
 std::string asUtf8(std::string text)
 {
-    if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }) ||
-        Decoder("UTF-8").decode(text + " ", nullptr).empty()) // the space shows up an unfinished character
+    if (validUtf8(text) == text)
         return text;
-    std::string decoded;
-    Decoder("ISO-8859-1").decode(text, &decoded);
-    return decoded;
+    return decodeText(std::move(text), "iso-8859-1").text;
 }
 
 std::vector<hsize_t> shapeOf(hid_t dataset)

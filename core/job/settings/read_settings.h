@@ -3,7 +3,7 @@
 // The `read` key, of every analysis that takes tables.
 
 #include "core/job/settings/settings.h"
-#include "core/tables/data_table.h"
+#include "core/tables/read_options.h"
 
 namespace warpfit {
 

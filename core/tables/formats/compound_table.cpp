@@ -6,7 +6,7 @@
 #include "core/engine/progress.h"
 #include "core/io/arrays/hdf5_storage.h"
 #include "core/io/images/image_series.h"
-#include "core/tables/header.h"
+#include "core/tables/layout/header.h"
 
 #include <algorithm>
 #include <cmath>

@@ -173,6 +173,16 @@ void DelimitedRows::read(std::size_t index, Row& row) const
         splitAtSpaces(index, row);
 }
 
+std::string DelimitedRows::text(std::size_t index, std::size_t column) const
+{
+    std::string_view rest = m_records[index].text();
+    if (rest.find('"') != nowhere || m_separator == ' ' || (m_separator == '\t' && rest.find(' ') != nowhere))
+        return Rows::text(index, column);
+    for (; column > 0 && !rest.empty(); --column)
+        rest.remove_prefix(std::min(rest.find(m_separator), rest.size() - 1) + 1);
+    return std::string(withoutBlanks(rest.substr(0, rest.find(m_separator))));
+}
+
 /// A space may stand in the place of a tab. It does if the row then has only numbers, and as many as a row nearby.
 void DelimitedRows::splitAtSpaces(std::size_t index, Row& row) const
 {

@@ -19,6 +19,7 @@ public:
 
     [[nodiscard]] std::size_t size() const override { return m_records.size(); }
     void read(std::size_t index, Row& row) const override;
+    [[nodiscard]] std::string text(std::size_t index, std::size_t column) const override;
     [[nodiscard]] char separator() const override { return m_separator; }
 
 private:

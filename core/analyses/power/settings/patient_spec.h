@@ -2,7 +2,7 @@
 
 #include "core/analyses/power/settings/run_spec.h"
 #include "core/curves/settings/curve_choice.h"
-#include "core/tables/data_table.h"
+#include "core/tables/read_options.h"
 
 namespace warpfit::power {
 
