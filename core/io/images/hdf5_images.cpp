@@ -1,5 +1,6 @@
 #include "core/io/images/hdf5_images.h"
 
+#include "core/base/file_version.h"
 #include "core/base/text.h"
 #include "core/io/arrays/hdf5_stack.h"
 #include "core/io/arrays/packing.h"
@@ -85,6 +86,10 @@ public:
             m_info.shape.type = SampleType::F32;
         }
         m_reader.emplace(path, stack.path, images);
+        if (std::string holder = h5::fileNameOf(images); holder != h5::fileNameOf(file)) {
+            m_linkedVersion = versionOfFile(holder);
+            m_linkedFile = std::move(holder);
+        }
 
         for (std::size_t i = 0; i < placementNames.size(); ++i) {
             const std::optional<DatasetInfo> values = h5::findDataset(file, sibling(i));
@@ -113,6 +118,9 @@ public:
                 h5::checked(H5Tconvert(*m_foreignType, nativeType(m_stored.type), images.count * m_stored.pixels(),
                                        stored.data(), nullptr, H5P_DEFAULT));
         });
+        // A run watches only the files that its job names.
+        if (m_linkedVersion && versionOfFile(m_linkedFile) != m_linkedVersion)
+            throw InputError({m_linkedFile}, "it changed while it was being read. Wait until it is complete.");
         if (m_isFromMatlab)
             transposeImages(stored);
         if (m_packing)
@@ -196,6 +204,8 @@ private:
     std::optional<h5::Handle> m_foreignType; ///< the file's, if that is not this machine's
     std::optional<h5::Packing> m_packing;
     std::optional<h5::StackReader> m_reader;
+    std::string m_linkedFile; ///< that holds the images, if an external link leads there
+    std::optional<std::string> m_linkedVersion;
     std::array<bool, placementNames.size()> m_hasPlacement{};
 };
 

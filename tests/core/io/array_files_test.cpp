@@ -234,6 +234,22 @@ private Q_SLOTS:
         VERIFY_CONTAINS(slopesOf(space, "input: a.h5, y: lost"), "it links to /v in gone.h5");
     }
 
+    void aLinkedMovieMustNotChangeWhileItIsRead()
+    {
+        const Workspace space;
+        const auto save = [&](const std::string& name, double value) {
+            saveHdf5(space.path(name), [&](hid_t file) { addDataset(file, "m", H5T_NATIVE_INT, {1, 1, 1}, {value}); });
+        };
+        save("b.h5", 1);
+        saveHdf5(space.path("a.h5"),
+                 [](hid_t file) { H5Lcreate_external("b.h5", "m", file, "m", H5P_DEFAULT, H5P_DEFAULT); });
+        const ImageSeries movie(openImageFile(space.path("a.h5")));
+        QCOMPARE(movie.image(0).at(0), 1.0F);
+        save("c.h5", 2);
+        std::filesystem::rename(space.path("c.h5"), space.path("b.h5"));
+        VERIFY_CONTAINS(errorOf([&] { static_cast<void>(movie.image(0)); }), "b.h5: it changed");
+    }
+
     void aVirtualDatasetsSourceMustHoldWhatIsTakenFromIt()
     {
         const Workspace space;
