@@ -11,14 +11,27 @@
 namespace warpfit::tables {
 namespace {
 
-/// In Unicode's composed form (NFC), so that é is the same from every system.
-std::string normalised(std::string_view text, bool foldsCase)
+/// One character for those that look alike, and that only the keyboard chooses between.
+utf8proc_int32_t plainCharacter(utf8proc_int32_t character, void* /*unused*/)
 {
-    const auto options =
-        static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | (foldsCase ? UTF8PROC_CASEFOLD : 0));
+    if (utf8proc_category(character) == UTF8PROC_CATEGORY_ZS)
+        return ' ';
+    if (character >= U'！' && character <= U'～')
+        return character - (U'！' - U'!');
+    return character == U'\u00B5' ? U'\u03BC' : character; // the micro sign, and Greek mu
+}
+
+enum class Folding : std::uint8_t { None, LookAlikes, Case };
+
+/// In Unicode's composed form (NFC), so that é is the same from every system.
+std::string normalised(std::string_view text, Folding folding)
+{
+    const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE |
+                                                        (folding == Folding::Case ? UTF8PROC_CASEFOLD : 0));
     utf8proc_uint8_t* mapped = nullptr;
     const utf8proc_ssize_t length =
-        utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped, options);
+        utf8proc_map_custom(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped, options,
+                            folding == Folding::None ? nullptr : plainCharacter, nullptr);
     const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(mapped, std::free);
     return length < 0 ? std::string(text) : std::string(reinterpret_cast<const char*>(mapped), length);
 }
@@ -26,9 +39,9 @@ std::string normalised(std::string_view text, bool foldsCase)
 std::string labelFor(const std::string& written, const DataColumn& column)
 {
     if (const auto named = column.valueLabels.find(written); named != column.valueLabels.end())
-        return normalised(withoutBlanks(named->second), false);
+        return normalised(withoutBlanks(named->second), Folding::None);
     constexpr std::array<std::string_view, 4> wordsForNone{"NA", "N/A", "#N/A", "NaN"};
-    return std::ranges::count(wordsForNone, written) > 0 ? "" : normalised(written, false);
+    return std::ranges::count(wordsForNone, written) > 0 ? "" : normalised(written, Folding::None);
 }
 
 bool isDitto(std::string_view written)
@@ -47,11 +60,14 @@ Labels labelsOf(const DataTable& table, const DataColumn& column, LabelCase rule
     std::unordered_map<std::string, std::uint32_t> byLabel;
     const auto codeOf = [&](const std::string& written, std::size_t row) {
         const std::string label = labelFor(written, column);
-        const auto [entry, isNew] = byLabel.try_emplace(rule == LabelCase::Exact ? label : normalised(label, true),
-                                                        static_cast<std::uint32_t>(labels.texts.size()));
+        const auto [entry, isNew] =
+            byLabel.try_emplace(normalised(label, rule == LabelCase::Exact ? Folding::LookAlikes : Folding::Case),
+                                static_cast<std::uint32_t>(labels.texts.size()));
         if (isNew)
             labels.texts.push_back(label);
-        if (const std::string& known = labels.texts[entry->second]; rule == LabelCase::Unstated && known != label) {
+        if (const std::string& known = labels.texts[entry->second];
+            rule == LabelCase::Unstated && !isNew &&
+            normalised(known, Folding::LookAlikes) != normalised(label, Folding::LookAlikes)) {
             throw InputError(table.placeOf(row, column),
                              concat("column ", inQuotes(column.name), " has both ", inQuotes(known), " and ",
                                     inQuotes(label), ", which differ only in case. Set read.labels to ignore_case if ",
@@ -78,12 +94,11 @@ Labels labelsOf(const DataTable& table, const DataColumn& column, LabelCase rule
 std::optional<std::string> findLabel(const Labels& labels, const DataColumn& column, std::string_view wanted,
                                      LabelCase rule)
 {
-    const bool foldsCase = rule == LabelCase::Ignored;
+    const Folding folding = rule == LabelCase::Ignored ? Folding::Case : Folding::LookAlikes;
     const std::string spelling(withoutBlanks(wanted));
-    for (const std::string& sought :
-         {normalised(spelling, foldsCase), normalised(labelFor(spelling, column), foldsCase)}) {
+    for (const std::string& sought : {normalised(spelling, folding), normalised(labelFor(spelling, column), folding)}) {
         for (const std::string& label : labels.texts) {
-            if (!label.empty() && normalised(label, foldsCase) == sought)
+            if (!label.empty() && normalised(label, folding) == sought)
                 return label;
         }
     }

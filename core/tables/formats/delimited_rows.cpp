@@ -76,14 +76,14 @@ bool hasNoCells(std::string_view record, char separator)
     return cells.empty();
 }
 
-/// Nothing but separators, spaces of any kind and empty quotes, or a ruled line.
+/// Nothing but separators, spaces of any kind and empty quotes, or a ruled line or Markdown's fence.
 bool isBlank(std::string_view record, char separator)
 {
     const auto holdsOnly = [&](std::string_view letters) {
         return std::ranges::all_of(record,
                                    [&](char letter) { return letter == separator || letters.find(letter) != nowhere; });
     };
-    return holdsOnly(" \t\"\x1A") || hasNoCells(record, separator) ||
+    return holdsOnly(" \t\"\x1A") || record.starts_with("```") || hasNoCells(record, separator) ||
            (holdsOnly(" \t-=_+*:") && (record.find("----") != nowhere || record.find("====") != nowhere ||
                                        (separator == '|' && record.starts_with('|'))));
 }

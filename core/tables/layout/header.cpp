@@ -157,9 +157,11 @@ std::vector<Heading> headingsOf(const Row& names, const Row* units)
         const std::string name = names[i].text();
         // A cell that is merged over both rows has the name in each.
         const std::string unit = units && (*units)[i].raw != "-" && (*units)[i].raw != name ? (*units)[i].text() : "";
-        headings.push_back(units && units->count(Cell::Kind::Missing) < units->filled()
-                               ? Heading{name, isBracketed(unit) ? unit.substr(1, unit.size() - 2) : unit, name}
-                               : splitHeading(name));
+        const std::string bare = isBracketed(unit) ? unit.substr(1, unit.size() - 2) : unit;
+        const Heading own = splitHeading(name);
+        const bool hasOwnUnit = (bare.empty() || bare == own.unit) && isKnownUnit(own.unit);
+        const bool hasUnitRow = units && units->count(Cell::Kind::Missing) < units->filled();
+        headings.push_back(hasUnitRow && !hasOwnUnit ? Heading{name, bare, name} : own);
     }
     return headings;
 }

@@ -15,7 +15,7 @@ struct Heading {
 
 /// "Name (unit)", "Name [unit]" and "Name / unit" taken apart.
 [[nodiscard]] Heading splitHeading(std::string_view written);
-/// With a row of units, brackets in a name are part of it.
+/// With a row of units, brackets in a name are part of it, unless they hold its unit.
 [[nodiscard]] std::vector<Heading> headingsOf(const Row& names, const Row* units);
 /// R leaves the column of row names out of its header, which the first row of data shows.
 [[nodiscard]] std::vector<Heading> withRowNames(std::vector<Heading> headings, const Row& first);

@@ -149,8 +149,7 @@ private:
                 return row[i].isNumber() || row[i].isSlip();
             isFirst = false;
         }
-        return row.count(Number) + row.count(Missing) > 0 || row[0].isEmpty() ||
-               (builder.startsWithLabel(row) && !builder.isSetOff(row) && row.filled() == 1);
+        return row.count(Number) + row.count(Missing) > 0 || row[0].isEmpty();
     }
 
     /// Whether the row is a summary, the top of a plate map, or the first of a real table under some metadata.

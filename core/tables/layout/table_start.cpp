@@ -96,7 +96,7 @@ std::optional<TableStart> tableStartingAt(const Rows& rows, std::size_t index, s
     while (body > limit && (allMissing(rows[body - 1]) || (body > limit + 1 && lacksItsNumbers(rows[body - 1]))))
         --body;
     if (body > limit && body + 1 == index && allMissing(rows[body]) && looksLikeUnits(rows[body]) &&
-        !looksLikeUnits(rows[body - 1]))
+        (body == limit + 1 || !looksLikeUnits(rows[body - 1])))
         ++body;
     TableStart start{body, headerAbove(rows, limit, body)};
     if (start.header)

@@ -76,6 +76,8 @@ private Q_SLOTS:
         add("unit row", "t,size,load\n[s],[µm],\n" + plain.section('\n', 1));
         add("unit row with a dash", "t,size,load\ns,µm,-\n" + plain.section('\n', 1));
         add("a row of dashes", plain.section('\n', 0, 0) + "\n-,-,-\n" + plain.section('\n', 1));
+        add("units twice", plain.section('\n', 0, 0) + "\ns,-,\n" + plain.section('\n', 1));
+        add("a fence of Markdown", "```csv\n" + plain + "```\n");
         add("wide brackets", with("(", "（").replace(')', "）"));
         add("quoted commas", "t (s),size (µm),load\n\"0,5\",\"1234,5\",-2\n1,NaN,\"0,25\"\n\"1,5\",7,\"2,21E+04\"\n");
         add("thousands", "t [s],size [µm],load\n.5,\"1,234.5\",−2\n+1,#N/A,0.25\n1.5,7,\"22,100\"\n");

@@ -2,8 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/tables/table_file.h"
-#include "tests/support/testing.h"
-#include "tests/support/workspace.h"
+#include "tests/support/cases.h"
 #include "tests/support/zip_bytes.h"
 
 namespace warpfit::test {
@@ -11,12 +10,14 @@ namespace {
 
 using namespace tables;
 
-std::string workbookOf(const std::string& rows, const std::string& sharedText = "t (s)")
+std::string workbookOf(const std::string& rows, const std::string& sharedText = "t (s)",
+                       const std::string& styles = "<s/>")
 {
     return zipFile(
         {{"xl/workbook.xml", "<workbook><sheets><sheet name='Run' r:id='a'/></sheets></workbook>"},
          {"xl/_rels/workbook.xml.rels", "<Relationships><Relationship Id='a' Target='one.xml'/></Relationships>"},
          {"xl/SharedStrings.xml", concat("<sst><si><t>", sharedText, "</t></si></sst>")},
+         {"xl/styles.xml", styles},
          {"xl/one.xml", concat("<worksheet><sheetData>", rows, "</sheetData></worksheet>")}});
 }
 
@@ -43,6 +44,51 @@ private Q_SLOTS:
         QCOMPARE(table.lines, (std::vector{4, 9}));
         QCOMPARE(table.named("t").at(0)->values, (Numbers{0.5, 1.234}));
         QCOMPARE(table.named("load").at(0)->values, (Numbers{2, -0.03}));
+    }
+
+    void numberFormatsSayWhatACellShows_data()
+    {
+        QTest::addColumn<QString>("format");
+        QTest::addColumn<double>("saved");
+        QTest::addColumn<QString>("shown");
+        QTest::newRow("percent") << "0.0%" << 0.07 << "7%";
+        QTest::newRow("a quoted percent sign") << "0.0&quot;%&quot;" << 7.5 << "7.5";
+        QTest::newRow("a unit") << "0.0\\ \\m\\s" << 2.5 << "2.5";
+        QTest::newRow("a colour") << "[Red]General" << 100000.0 << "100000";
+        QTest::newRow("elapsed hours") << "[h]:mm" << 1.5 << "36:00:00";
+        QTest::newRow("fractions of a second") << "mm:ss.00" << 90.25 / 86400 << "00:01:30.25";
+        QTest::newRow("a local date") << "[$-407]dd.mm.yyyy" << 45352.75 << "2024-03-01 18:00:00";
+    }
+
+    void numberFormatsSayWhatACellShows()
+    {
+        QFETCH(QString, format);
+        QFETCH(double, saved);
+        QFETCH(QString, shown);
+        const std::string styles = concat("<s><numFmts><f numFmtId='164' formatCode='", format.toStdString(),
+                                          "'/></numFmts><cellXfs><xf/><xf numFmtId='164'/></cellXfs></s>");
+        const std::string row = concat("<row><c><v>1</v></c><c s='1'><v>", saved, "</v></c></row>");
+        const DataTable table = readWorkbook(workbookOf(row + row, "", styles)).tables.at(0);
+        QCOMPARE(table.written(0, table.columns.at(1)), shown.toStdString());
+    }
+
+    void aHiddenSheetIsReadIfTheJobNamesIt()
+    {
+        const Workspace space;
+        NEED_CASE(space, "files/workbooks");
+        const TableFile file = readTables(space.path("sheets.xlsx"), {.tableNames = {"Old"}});
+        QCOMPARE(file.tables.size(), 2U);
+        QCOMPARE(file.tables.back().name, "Old");
+    }
+
+    void aMergeOfTheWholeSheetIsRefusedByTheBudget()
+    {
+        std::string rows;
+        for (int i = 0; i < 1000; ++i)
+            rows += "<row><c><v>1</v></c><c><v>2</v></c></row>";
+        rows += "</sheetData><mergeCells><m ref='A1:XFD1048576'/></mergeCells><sheetData>";
+        VERIFY_CONTAINS(errorOf([&] { readWorkbook(workbookOf(rows), {.memoryBytes = 10 << 20}); }),
+                        "outgrows the memory limit");
     }
 
     void damageIsNamed()
