@@ -16,9 +16,9 @@ utf8proc_int32_t plainCharacter(utf8proc_int32_t character, void* /*unused*/)
 {
     if (utf8proc_category(character) == UTF8PROC_CATEGORY_ZS)
         return ' ';
-    if (character >= U'！' && character <= U'～')
-        return character - (U'！' - U'!');
-    return character == U'\u00B5' ? U'\u03BC' : character; // the micro sign, and Greek mu
+    if (character >= 0xFF01 && character <= 0xFF5E) // ASCII in full width
+        return character - 0xFF01 + '!';
+    return character == 0xB5 ? 0x3BC : character; // the micro sign, and Greek mu
 }
 
 enum class Folding : std::uint8_t { None, LookAlikes, Case };
