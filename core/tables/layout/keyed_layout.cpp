@@ -2,7 +2,6 @@
 #include "core/tables/layout/left_out_rows.h"
 
 #include <algorithm>
-#include <set>
 
 namespace warpfit::tables {
 namespace {
@@ -16,19 +15,21 @@ bool isCalled(const Cell& cell, std::string_view name)
     return std::ranges::equal(heading.name, name, {}, lower, lower) || heading.written == name;
 }
 
-/// Where rows such as "Mean" begin at the end. A word that an earlier row starts with too, as an arm SD may, is a
-/// label.
-std::size_t endOfPatients(const Rows& rows, std::size_t body)
+/// Where rows such as "Mean" begin at the end. One that has the arm of another row is a patient, whatever its name.
+std::size_t endOfPatients(const Rows& rows, std::size_t body, std::size_t armColumn)
 {
+    constexpr std::size_t maxSummaryRows = 10;
+    const auto sharesItsArm = [&](std::size_t index) {
+        const std::string arm = rows.text(index, armColumn);
+        for (std::size_t other = body; other < index && !arm.empty(); ++other) {
+            if (rows.text(other, armColumn) == arm)
+                return true;
+        }
+        return false;
+    };
     std::size_t end = rows.size();
-    std::set<std::string_view> words;
-    while (end > body + 1 && rows[end - 1].isSummary() && words.insert(rows[end - 1].firstFilled().raw).second)
+    while (end > body + 1 && rows.size() - end < maxSummaryRows && rows[end - 1].isSummary() && !sharesItsArm(end - 1))
         --end;
-    Row row;
-    for (std::size_t index = body; index < end && !words.empty(); ++index) {
-        if (rows.read(index, row); words.contains(row.firstFilled().raw))
-            return rows.size();
-    }
     return end;
 }
 
@@ -53,16 +54,16 @@ FoundTables keyedTable(const SharedRows& shared, const Reading& reading)
         return {};
     const Row names = rows[*header];
     const Row next = rows[*header + 1];
-    const Cell& underKey =
-        next[std::ranges::find_if(names.cells,
-                                  [&](const Cell& cell) { return isCalled(cell, reading.options.keyColumn); }) -
-             names.cells.begin()];
+    const std::size_t key =
+        std::ranges::find_if(names.cells, [&](const Cell& cell) { return isCalled(cell, reading.options.keyColumn); }) -
+        names.cells.begin();
+    const Cell& underKey = next[key];
     const bool hasUnits = next.count(Cell::Kind::Number) == 0 && next.filled() > 0 && looksLikeUnits(next) &&
                           (!underKey.isText() || underKey.raw.find_first_of("([-") == 0);
     const std::size_t body = *header + (hasUnits ? 2 : 1);
     TableBuilder builder(reading, shared, withRowNames(headingsOf(names, hasUnits ? &next : nullptr), rows[body]));
     builder.setWrittenWidth(names.writtenWidth());
-    const std::size_t end = endOfPatients(rows, body);
+    const std::size_t end = endOfPatients(rows, body, key + builder.table().columns.size() - names.width());
     LeftOutRows comments = LeftOutRows::comments();
     Row row;
     for (std::size_t index = body; index < end; ++index) {

@@ -149,13 +149,11 @@ private Q_SLOTS:
             message.toStdString());
     }
 
-    void aFirstColumnOfLabelsAsksForX()
+    void aFirstColumnOfLabelsIsNotX()
     {
         Files files;
         files.write("labelled.csv", "lot,t,a\nq,1,2\nq,2,4\nq,3,6\n");
-        VERIFY_CONTAINS(errorOf([&] { static_cast<void>(files.fit("input: labelled.csv")); }),
-                        "labelled.csv:2:1: x is the first column unless the job names another");
-        QCOMPARE(rowsOf(files.fit("input: labelled.csv, x: t"), "name k"), "a|2");
+        QCOMPARE(rowsOf(files.fit("input: labelled.csv"), "name k"), "a|2");
     }
 };
 

@@ -346,7 +346,8 @@ private Q_SLOTS:
             shapes += concat(table.name, ": ", table.rowCount(), "x", table.columns.size(), "; ");
         QCOMPARE(shapes, "Amplitude sweep - 1: 29x43; Frequency sweep - 2: 29x43; Flow ramp - 3: 223x25; ");
         const DataTable& ramp = file.tables[2];
-        QCOMPARE(std::ranges::count(ramp.columns, false, &DataColumn::isNumeric), 2);
+        QCOMPARE(std::ranges::count(ramp.columns, false, &DataColumn::isNumeric), 1);
+        QCOMPARE(columnOf(ramp, "Date and time").values[1], 1); // from 10:13:44 AM to 10:13:45 AM
         QCOMPARE(columnOf(ramp, "Stress").unit, "MPa");
         QVERIFY(&columnOf(ramp, "stress") != &columnOf(ramp, "Stress (step)"));
         QCOMPARE(columnOf(ramp, "shear_rate").values.front(), 0.000904580985661596);

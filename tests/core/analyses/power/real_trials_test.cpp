@@ -160,8 +160,8 @@ private Q_SLOTS:
     void aMisspeltArmIsPointedOut()
     {
         const Workspace space;
-        space.write("data.csv", "arm,y\na,1\na,2\na,4\na,3\nb,3\nB,5\nb,4\nb,7\nb,6\n");
-        VERIFY_CONTAINS(warningsOf(space.run(small)), "the arm \"B\" has only 1 patient.");
+        space.write("data.csv", "arm,y\na,1\na,2\na,4\na,3\nb,3\nb.,5\nb,4\nb,7\nb,6\n");
+        VERIFY_CONTAINS(warningsOf(space.run(small)), "the arm \"b.\" has only 1 patient.");
     }
 
     void badDataAreRefusedByPlace()
