@@ -54,7 +54,7 @@ std::string stemOf(const DataColumn& column)
 bool looksLikeQuantity(const std::string& text)
 {
     static const RE2 quantity(R"([+-]?[\d.,]+\s*(\D+))");
-    static const RE2 time(R"(\d+[:/]\d+[:/]\d.*)");
+    static const RE2 time(R"(.*\d:\d\d:\d.*|\d+[/-]\d+[/-]\d+ \d+:\d\d.*|\d+/\d+/\d+|(19|20)\d\d-[01]\d)");
     std::string unit;
     return RE2::FullMatch(text, time) ||
            (RE2::FullMatch(text, quantity, &unit) && tables::isKnownUnit(unit) &&
@@ -197,7 +197,8 @@ private:
             const std::string& text = column->texts.front().text;
             if (looksLikeQuantity(text) && looksLikeQuantity(column->texts.back().text)) {
                 refuseDefaultX(*column, concat(inQuotes(column->name), " holds text such as ", inQuotes(text),
-                                               ". If it is x, leave only the numbers in its cells; if not, set x."));
+                                               ". If it is x, leave only the numbers in its cells, or write its times "
+                                               "as 2024-03-01 12:00:00. If not, set x."));
             }
             if (hasSamplesInRows()) {
                 refuseDefaultX(*column,

@@ -76,7 +76,7 @@ const Numbers& DataTable::numbers(const DataColumn& column) const
 
 std::string DataTable::written(std::size_t row, const DataColumn& column) const
 {
-    if (origin)
+    if (origin && originRows[row] != noOrigin)
         return origin->text(originRows[row], column.position - 1);
     if (const DataColumn::TextCell* cell = column.textAt(row))
         return cell->text;

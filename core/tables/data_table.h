@@ -38,6 +38,8 @@ struct DataColumn {
 };
 
 struct DataTable {
+    static constexpr std::uint32_t noOrigin = UINT32_MAX; ///< of a row that stands for a blank line
+
     std::string source; ///< the file, and a sheet in brackets
     std::string name;
     Facts metadata;

@@ -114,7 +114,9 @@ Json describeTables(const TableFile& file)
             metadata[fact.label] = fact.value;
         tables.push_back(
             {{"name", table.name}, {"rows", table.rowCount()}, {"columns", columns}, {"metadata", metadata}});
-        if (const std::optional<InputError>& problem = firstProblemOf(table))
+        // A block of results beside the data may hold anything.
+        const bool isAside = file.tables.size() > 1 && !table.columns.front().isNumeric() && !table.problem;
+        if (const std::optional<InputError>& problem = firstProblemOf(table); problem && !isAside)
             warnings.push_back(concat(problem->what(), file.advice.empty() ? "" : " ", file.advice));
     }
     if (!file.isWhole)

@@ -109,12 +109,18 @@ private:
         const std::optional<int> second = takeDigits(1, 2);
         if (!second || !take(mark) || (mark == "-" && !isYearFirst && digitsAhead() != 4))
             return std::nullopt;
+        const bool hasShortYear = !isYearFirst && digitsAhead() == 2;
         const std::optional<int> third = isYearFirst ? takeDigits(1, 2) : takeYear();
         if (!third)
             return std::nullopt;
         if (isYearFirst)
             return valid({*first, {*second, *third}, false, true});
-        return valid({*third, {*first, *second}, mark == "." || *first > 12, mark != "." && *second > 12, mark != "."});
+        return valid({*third,
+                      {*first, *second},
+                      mark == "." || *first > 12,
+                      mark != "." && *second > 12,
+                      mark != ".",
+                      hasShortYear});
     }
 
     static std::optional<DateText> valid(const DateText& date)
@@ -143,8 +149,15 @@ private:
     std::optional<int> takeZone()
     {
         take(" ");
-        if (take("z") || take("utc"))
-            return 0;
+        // Only differences matter, so it does no harm that a name such as CST serves in several countries.
+        constexpr std::array<std::pair<std::string_view, int>, 20> hoursOfZones{
+            {{"z", 0},    {"utc", 0},  {"gmt", 0},  {"bst", 1},  {"wet", 0},  {"west", 1}, {"cet", 1},
+             {"cest", 2}, {"eet", 2},  {"eest", 3}, {"est", -5}, {"edt", -4}, {"cst", -6}, {"cdt", -5},
+             {"mst", -7}, {"mdt", -6}, {"pst", -8}, {"pdt", -7}, {"jst", 9},  {"kst", 9}}};
+        for (const auto& [name, hours] : hoursOfZones) {
+            if (take(name))
+                return 3600 * hours;
+        }
         const int sign = take("-") ? -1 : static_cast<int>(take("+"));
         const std::optional<int> hours = takeDigits(2, 2);
         take(":");

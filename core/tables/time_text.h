@@ -15,6 +15,7 @@ struct DateText {
     bool isDayFirst = false;    ///< for certain, as in 13/04/2024, 3.4.2024 or 3 Apr 2024
     bool isMonthFirst = false;  ///< likewise
     bool isLocal = false;       ///< whether only its numbers tell the order
+    bool hasShortYear = false;  ///< so that 24/03/01 could start with the year too
 
     /// From 1970. Nothing if there is no such day. `dayFirst` applies where the order is not certain.
     [[nodiscard]] std::optional<int> days(bool dayFirst) const;

@@ -5,7 +5,8 @@
 namespace warpfit::tables {
 namespace {
 
-/// Columns of labels or of text have no say, since 1.1 may name a sample in any locale.
+/// Columns of labels or with text have no say, since 1.1 may name a sample in any locale. A comma in a column that is
+/// mostly empty, which may be a note such as "3,4", only raises a doubt.
 std::optional<char> markOfFile(const std::vector<FoundTable>& tables)
 {
     bool needsPoint = false;
@@ -13,12 +14,14 @@ std::optional<char> markOfFile(const std::vector<FoundTable>& tables)
     bool hasDoubtfulCommas = false;
     for (const FoundTable& found : tables) {
         for (std::size_t i = 0; i < found.spellings.size(); ++i) {
-            if (const Spelling& spelling = found.spellings[i];
-                !spelling.holdsLabels && found.table.columns[i].isNumeric()) {
-                needsPoint = needsPoint || spelling.needPoint.count > 0;
-                needsComma = needsComma || spelling.needComma.count > 0;
-                hasDoubtfulCommas = hasDoubtfulCommas || !spelling.doubtfulCommas.empty();
-            }
+            const Spelling& spelling = found.spellings[i];
+            const DataColumn& column = found.table.columns[i];
+            if (spelling.holdsLabels || !column.texts.empty())
+                continue;
+            const bool isSparse = spelling.needComma.count == 1 && 2 * column.numberCount < column.values.size();
+            needsPoint = needsPoint || spelling.needPoint.count > 0;
+            needsComma = needsComma || (spelling.needComma.count > 0 && !isSparse);
+            hasDoubtfulCommas = hasDoubtfulCommas || isSparse || !spelling.doubtfulCommas.empty();
         }
     }
     if (needsPoint != needsComma)

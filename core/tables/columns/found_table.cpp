@@ -5,6 +5,7 @@
 #include "core/tables/columns/time_columns.h"
 
 #include <algorithm>
+#include <climits>
 
 namespace warpfit::tables {
 namespace {
@@ -31,6 +32,38 @@ void settlePercentages(FoundTable& found, std::size_t column)
         found.blame(column, spelling.bareNumbers.firstRow, "has no %, but the column's other numbers do.");
     else
         unit = "%";
+}
+
+/// In a table of one column, a blank line is an empty cell. Passing over it would move every later point.
+void fillGapsOfLoneColumn(DataTable& table)
+{
+    if (table.columns.size() != 1 || table.breaks.empty() || !table.columns.front().texts.empty())
+        return;
+    int spacing = INT_MAX;
+    for (std::size_t row = 1; row < table.rowCount(); ++row)
+        spacing = std::min(spacing, table.lines[row] - table.lines[row - 1]);
+    const std::size_t mostRows = 3 * table.rowCount() + 1000;
+    Numbers values;
+    std::vector<int> lines;
+    std::vector<std::uint32_t> originRows;
+    for (std::size_t row = 0; row < table.rowCount(); ++row) {
+        const bool isSetOff = std::ranges::binary_search(table.breaks, row);
+        while (isSetOff && table.lines[row] - lines.back() >= 2 * spacing && values.size() < mostRows) {
+            values.push_back(notANumber);
+            lines.push_back(lines.back() + spacing);
+            originRows.push_back(DataTable::noOrigin);
+        }
+        values.push_back(table.columns.front().values[row]);
+        lines.push_back(table.lines[row]);
+        originRows.push_back(table.originRows[row]);
+    }
+    if (values.size() >= mostRows)
+        table.problem.emplace(Place{table.source, table.lines.front(), 1},
+                              "this column is mostly blank lines. Remove them, or add a column for x.");
+    table.columns.front().values = std::move(values);
+    table.lines = std::move(lines);
+    table.originRows = std::move(originRows);
+    table.breaks.clear();
 }
 
 } // namespace
@@ -71,6 +104,7 @@ void settleTables(FoundTables found, TableFile& file)
         file.format = concat(found.layout, ", ", file.format);
     std::ranges::move(found.warnings, std::back_inserter(file.warnings));
     for (FoundTable& one : found.tables) {
+        fillGapsOfLoneColumn(one.table);
         if (one.table.columns.empty())
             file.warnings.push_back(concat(one.table.source, ": the table ", inQuotes(one.table.name),
                                            " has no columns and was left out. The file may be cut short."));

@@ -78,8 +78,8 @@ void TableBuilder::add(std::size_t index, const Row& row)
     }
     if (count > 0) {
         m_fewestBlanks = std::min(m_fewestBlanks, row.blanksSoFar - m_blanksSoFar);
-        if (isSetOff(row))
-            table.breaks.push_back(count);
+        if (row.blanksSoFar > m_blanksSoFar)
+            m_gaps.emplace_back(count, row.blanksSoFar - m_blanksSoFar);
     } else if (row[0].isEmpty()) {
         std::size_t margin = 0;
         while (margin < row.width() && row[margin].isEmpty() && table.columns[margin].name.empty())
@@ -181,6 +181,10 @@ FoundTable TableBuilder::finish(std::string name, Facts metadata) &&
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
         table.columns[i].position = static_cast<int>(i) + 1;
         m_found.spellings[i].holdsLabels = holdsLabels(i);
+    }
+    for (const auto& [row, blanks] : m_gaps) {
+        if (blanks > m_fewestBlanks)
+            table.breaks.push_back(row);
     }
     // An empty column among others keeps its number.
     const auto isVoid = [](const DataColumn& column) {

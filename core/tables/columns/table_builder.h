@@ -46,7 +46,8 @@ private:
     std::vector<std::size_t> m_labelColumns;
     std::size_t m_xColumn = 0;
     int m_blanksSoFar = 0;
-    int m_fewestBlanks = INT_MAX; ///< between two rows; more than 0 in a file with double spacing
+    int m_fewestBlanks = INT_MAX;                    ///< between two rows; more than 0 in a file with double spacing
+    std::vector<std::pair<std::size_t, int>> m_gaps; ///< the rows with blank lines before them, and how many
     FoundTable m_found;
 };
 

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <unordered_map>
 
 namespace warpfit::tables {
 namespace {
@@ -74,22 +74,42 @@ std::size_t stepsBack(const Numbers& seconds)
 }
 
 /// A clock that goes from 23:59 to 0:00 has passed midnight. A timer that starts again is told from it by going back no
-/// further than where it began, or by a gap that is far longer than its steps.
-void passMidnights(Numbers& seconds)
+/// further than where it began. One that began near 0:00 must also keep its pace across midnight.
+void passMidnights(Numbers& seconds, const std::vector<std::size_t>& series)
 {
-    if (std::ranges::any_of(seconds, [](double value) { return value < 0 || value >= secondsInDay; }))
-        return;
-    const double first = seconds.front();
+    const double first = seconds[series.front()];
+    double longestGap = first < 3600 ? 3600 : secondsInDay / 2;
     double before = first;
-    double longestStep = 0;
     double days = 0;
-    for (double& value : seconds) {
-        const double acrossMidnight = value + secondsInDay - before;
-        if (value < first && value < before && acrossMidnight <= std::max(2 * longestStep, 3600.0))
+    for (const std::size_t i : series) {
+        const double value = seconds[i];
+        if ((value < first || days > 0) && value < before && value + secondsInDay - before <= longestGap)
             ++days;
-        longestStep = std::max(longestStep, value - before);
-        before = std::exchange(value, value + days * secondsInDay);
+        longestGap = std::max(longestGap, 2 * (value - before));
+        before = value;
+        seconds[i] += days * secondsInDay;
     }
+}
+
+/// The times of each sample, by their indices. One sample's clock says nothing of another's.
+std::vector<std::vector<std::size_t>> seriesOf(const FoundTable& found, const Times& times)
+{
+    std::vector<const DataColumn*> labels;
+    for (std::size_t i = 0; i < found.spellings.size(); ++i) {
+        if (found.spellings[i].holdsLabels)
+            labels.push_back(&found.table.columns[i]);
+    }
+    std::vector<std::vector<std::size_t>> series;
+    std::unordered_map<std::string, std::size_t> numbers;
+    for (std::size_t i = 0; i < times.size(); ++i) {
+        std::string label;
+        for (const DataColumn* column : labels)
+            label += found.table.written(times[i].first, *column) + '\n';
+        const std::size_t number = numbers.try_emplace(label, series.size()).first->second;
+        series.resize(numbers.size());
+        series[number].push_back(i);
+    }
+    return series;
 }
 
 class TimeColumn {
@@ -142,13 +162,66 @@ private:
             if (Numbers withHours = secondsOf(m_times, true, true); stepsBack(withHours) < stepsBack(seconds))
                 seconds = std::move(withHours);
         }
-        passMidnights(seconds);
+        if (std::ranges::min(seconds) >= 0 && std::ranges::max(seconds) < secondsInDay)
+            countDays(seconds);
         return seconds;
+    }
+
+    /// The times of a column beside this one, if it has them in the same rows.
+    [[nodiscard]] const Times* timesBeside(bool (*isWanted)(const TimeText&)) const
+    {
+        for (const std::size_t index : {m_index + 1, m_index - 1}) {
+            if (index >= m_found.spellings.size())
+                continue;
+            const Times& times = m_found.spellings[index].times;
+            if (std::ranges::equal(times, m_times, {}, &Times::value_type::first, &Times::value_type::first) &&
+                std::ranges::all_of(times, isWanted, &Times::value_type::second))
+                return &times;
+        }
+        return nullptr;
+    }
+
+    /// Adds the days that have passed, by a column of dates beside the clock's, or else by the clock itself.
+    void countDays(Numbers& seconds)
+    {
+        const Times* dates = timesBeside([](const TimeText& time) { return time.date && !time.hasClock; });
+        const Numbers days = dates ? secondsOf(*dates, m_isDayFirst.value_or(true), true) : Numbers();
+        for (const std::vector<std::size_t>& series : seriesOf(m_found, m_times)) {
+            if (!dates || days[series.front()] == days[series.back()]) {
+                passMidnights(seconds, series);
+                continue;
+            }
+            for (const std::size_t i : series)
+                seconds[i] += days[i] - days[series.front()];
+            if (!m_isDayFirst && !dates->front().second.date->isDayFirst && !dates->front().second.date->isMonthFirst)
+                m_found.blame(
+                    m_index, m_times.front().first,
+                    "has dates beside it whose day or month may come first. Set read.time_format to dmy or mdy.",
+                    "read.time_format");
+        }
+    }
+
+    /// Whether dates such as 24/03/01 start with the year, as the header says or as a last number that alone changes
+    /// suggests.
+    [[nodiscard]] bool mayStartWithYear() const
+    {
+        static const RE2 yearFirst(R"((?i)\byy[/.-]mm)");
+        const DataColumn& column = m_found.table.columns[m_index];
+        const DateText first = m_times.front().second.date.value_or(DateText());
+        const auto hasSameStart = [&first](const auto& one) {
+            return one.second.date && one.second.date->parts[0] == first.parts[0];
+        };
+        const bool countsYears = first.parts[0] > 12 && first.parts[0] < 30 &&
+                                 std::ranges::all_of(m_times, hasSameStart) &&
+                                 m_times.back().second.date->year != first.year;
+        return first.hasShortYear && (RE2::PartialMatch(column.header + " " + column.unit, yearFirst) || countsYears);
     }
 
     [[nodiscard]] Numbers secondsOfDates()
     {
         Numbers seconds = secondsOf(m_times, m_isDayFirst.value_or(true), true);
+        if (mayStartWithYear())
+            m_found.blame(m_index, m_times.front().first, "may start with its year. Write the years with four digits.");
         if (!m_isDayFirst && seconds != secondsOf(m_times, false, true)) {
             m_found.blame(m_index, m_times.front().first,
                           "is ambiguous: the day or the month may come first. Set read.time_format to dmy or mdy.",
@@ -172,19 +245,15 @@ private:
         return seconds;
     }
 
-    /// Loggers write the date in one column, and the time of day in the next.
+    /// Loggers write the date in one column, and the time of day in another.
     void addClockBeside(Numbers& seconds) const
     {
-        if (m_index + 1 == m_found.spellings.size() ||
-            std::ranges::any_of(m_times, [](const auto& one) { return one.second.hasClock; }))
+        const Times* clocks =
+            timesBeside([](const TimeText& time) { return (time.isShort ? 60 : 1) * time.seconds < secondsInDay; });
+        if (!clocks || std::ranges::any_of(m_times, [](const auto& one) { return one.second.hasClock; }))
             return;
-        const Times& clocks = m_found.spellings[m_index + 1].times;
-        if (!std::ranges::equal(clocks, m_times, {}, &Times::value_type::first, &Times::value_type::first) ||
-            std::ranges::any_of(clocks, hasDate))
-            return;
-        const Numbers ofDay = secondsOf(clocks, true, true);
-        if (std::ranges::max(ofDay) < secondsInDay)
-            std::ranges::transform(seconds, ofDay, seconds.begin(), std::plus());
+        for (std::size_t i = 0; i < seconds.size(); ++i)
+            seconds[i] += ((*clocks)[i].second.isShort ? 60 : 1) * (*clocks)[i].second.seconds;
     }
 
     FoundTable& m_found;

@@ -66,9 +66,9 @@ private:
             m_metadata.clear();
         }
         const std::string form = canonicalLabel(value);
-        if ((label == "XYDATA" && form == "(X++(Y..Y))") ||
-            (label == "XYPOINTS" && (form == "(XY..XY)" || form == "(XY)"))) {
-            readPoints(label == "XYDATA");
+        const bool isEvenlySpaced = form == "(X++(Y..Y))";
+        if ((label == "XYDATA" || label == "XYPOINTS") && (isEvenlySpaced || form == "(XY..XY)" || form == "(XY)")) {
+            readPoints(isEvenlySpaced);
         } else if (label == "XYDATA" || label == "XYPOINTS" || label == "PEAKTABLE" || label == "PEAKASSIGNMENTS" ||
                    label == "NTUPLES" || label == "RADATA") {
             addTable().problem.emplace(here(),
@@ -157,9 +157,10 @@ private:
 
 bool isJcamp(std::string_view text)
 {
-    static const RE2 version(R"((?im)^\s*##\s*JCAMP[-_ ]?DX\s*=)");
-    const std::string_view head = text.substr(0, 4096);
-    return RE2::PartialMatch({head.data(), head.size()}, version);
+    static const RE2 label(R"((?im)^\s*##\s*(JCAMP[-_ ]?DX|XY ?DATA|XY ?POINTS|PEAK ?TABLE|NTUPLES)\s*=)");
+    const std::string_view head =
+        text.substr(0, text.substr(0, 256).find("##") == std::string_view::npos ? 0 : 1 << 16);
+    return RE2::PartialMatch({head.data(), head.size()}, label);
 }
 
 std::vector<DataTable> jcampTables(std::string_view text, bool isWhole, const Reading& reading)

@@ -61,12 +61,12 @@ Candidate tryOut(const SharedRows& text, const Reading& trial)
                                                    }) == x.end();
         }
     }
-    // Spaces and commas occur inside the cells of other files.
+    // Spaces and commas occur inside the cells of other files. Spaces also find the digits in titles and in names such
+    // as "load 1", but then leave the rows uneven.
     if ((separator == ' ' || separator == ',') && 2 * rowsWithStrays > rows)
+        candidate.digits /= separator == ' ' ? 16 : 4;
+    else if (separator == ' ' && !candidate.isConsistent)
         candidate.digits /= 4;
-    // Spaces also find the digits in names such as "load 1", but then leave the rows uneven.
-    if (separator == ' ' && !candidate.isConsistent)
-        candidate.digits -= candidate.digits / 4;
     return candidate;
 }
 

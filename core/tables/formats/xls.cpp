@@ -98,9 +98,9 @@ TableFile readXls(const std::filesystem::path& path, Reading reading)
         }
         settleTables(std::move(found), file);
     });
-    file.warnings.push_back(concat(path.string(),
-                                   ": in an .xls file, formulas read as empty cells, and hidden rows and "
-                                   "sheets read as any others."));
+    file.warnings.push_back(concat(path.string(), ": in an .xls file, formulas read as empty cells, percentages as "
+                                                  "fractions, and times as whole seconds of one day. Hidden rows and "
+                                                  "sheets read as any others."));
     for (std::string& warning : file.warnings)
         warning += " " + file.advice;
     return file;

@@ -184,9 +184,15 @@ bool looksLikeUnits(const Row& row)
            (hasSureUnit && restCouldBe && 3 * units >= row.filled() && row.count(Cell::Kind::Missing) < units);
 }
 
-std::vector<Heading> withRowNames(std::vector<Heading> headings, const Row& first)
+std::vector<Heading> withRowNames(std::vector<Heading> headings, const Row& names, const Row& first, char separator)
 {
-    if (first.width() == headings.size() + 1 && first[0].quoted && !first.cells.back().quoted)
+    if (first.width() != headings.size() + 1 || first.cells.back().quoted)
+        return headings;
+    // Any other program writes a separator for a last column with no name. An extra comma may be inside a number.
+    const bool isUnquotedR = separator != 0 && separator != ',' && !names.raw.ends_with(separator) &&
+                             names.width() == headings.size() && (first[0].raw == "1" || first[0].isText()) &&
+                             first.cells.back().isNumber();
+    if (first[0].quoted || isUnquotedR)
         headings.insert(headings.begin(), Heading());
     return headings;
 }
@@ -224,7 +230,9 @@ std::optional<Header> headerAbove(const Rows& rows, std::size_t limit, std::size
             return looksLikeUnits(units) && couldBeNames(names, width) &&
                    names.width() >= std::max(units.width(), width) && standTogether;
         };
-        if (areNamesAndUnits(above, last))
+        const bool isThirdRow =
+            end > limit + 2 && last.filled() < above.filled() && areNamesAndUnits(fitted(end - 3), above);
+        if (areNamesAndUnits(above, last) && !isThirdRow)
             return Header{headingsOf(above, &last), end - 2, end, above.line};
         if (end > limit + 2 && last.line == above.line + 1 &&
             areNamesAndUnits(fitted(end - 3), above)) // Origin adds a row of comments

@@ -17,8 +17,9 @@ struct Heading {
 [[nodiscard]] Heading splitHeading(std::string_view written);
 /// With a row of units, brackets in a name are part of it, unless they hold its unit.
 [[nodiscard]] std::vector<Heading> headingsOf(const Row& names, const Row* units);
-/// R leaves the column of row names out of its header, which the first row of data shows.
-[[nodiscard]] std::vector<Heading> withRowNames(std::vector<Heading> headings, const Row& first);
+/// R leaves the column of row names out of its header, `names`, which the first row of data shows.
+[[nodiscard]] std::vector<Heading> withRowNames(std::vector<Heading> headings, const Row& names, const Row& first,
+                                                char separator);
 
 /// Whether most cells are units or in brackets, or some are and the rest could be.
 [[nodiscard]] bool looksLikeUnits(const Row& row);

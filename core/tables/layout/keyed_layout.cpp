@@ -61,7 +61,9 @@ FoundTables keyedTable(const SharedRows& shared, const Reading& reading)
     const bool hasUnits = next.count(Cell::Kind::Number) == 0 && next.filled() > 0 && looksLikeUnits(next) &&
                           (!underKey.isText() || underKey.raw.find_first_of("([-") == 0);
     const std::size_t body = *header + (hasUnits ? 2 : 1);
-    TableBuilder builder(reading, shared, withRowNames(headingsOf(names, hasUnits ? &next : nullptr), rows[body]));
+    TableBuilder builder(
+        reading, shared,
+        withRowNames(headingsOf(names, hasUnits ? &next : nullptr), names, rows[body], rows.separator()));
     builder.setWrittenWidth(names.writtenWidth());
     const std::size_t end = endOfPatients(rows, body, key + builder.table().columns.size() - names.width());
     LeftOutRows comments = LeftOutRows::comments();

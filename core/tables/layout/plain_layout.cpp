@@ -31,16 +31,23 @@ bool couldBeMetadata(const DataTable& table, bool hasHeader)
     return std::ranges::count_if(table.columns, holdsNumbers) <= 1 || (!hasHeader && table.rowCount() <= 3);
 }
 
-/// Whether the table's first column of numbers keeps its direction into `row`.
-bool goesOnInto(const DataTable& table, const Row& row)
+/// The step of the table's first column of numbers into `row`, as a multiple of the step before. NaN if there is none.
+double stepInto(const DataTable& table, const Row& row)
 {
     const auto column = std::ranges::find_if(table.columns, &DataColumn::isNumeric);
-    if (column == table.columns.end())
-        return false;
+    if (column == table.columns.end() || table.rowCount() < 2)
+        return notANumber;
     const Numbers& x = column->values;
     const Cell& cell = row[column - table.columns.begin()];
     const double next = std::isnan(cell.withPoint) ? cell.withComma : cell.withPoint;
-    return x.size() > 1 && (x.back() - x[x.size() - 2]) * (next - x.back()) > 0;
+    return (next - x.back()) / (x.back() - x[x.size() - 2]);
+}
+
+/// Whether text among the numbers is a mistyped value, such as 3s, and not the name of a closing row.
+bool isMistyped(const Cell& cell, const Row& row)
+{
+    return cell.isSlip() || (std::isdigit(static_cast<unsigned char>(cell.raw.front())) != 0 && row.count(Number) > 0 &&
+                             cell.raw.find("% ") == std::string_view::npos);
 }
 
 class PlainLayout {
@@ -54,7 +61,8 @@ public:
             const std::string title = readPreamble(end, start->header ? start->header->firstRow : start->body);
             m_header = start->header;
             TableBuilder builder(m_reading, m_shared,
-                                 m_header ? withRowNames(m_header->headings, m_rows[start->body])
+                                 m_header ? withRowNames(m_header->headings, m_rows[m_header->firstRow],
+                                                         m_rows[start->body], m_rows.separator())
                                           : std::vector<Heading>());
             if (m_header)
                 builder.setWrittenWidth(m_rows[m_header->firstRow].writtenWidth());
@@ -146,7 +154,7 @@ private:
             if (column.numberCount == 0 || holdsNames || builder.holdsLabels(i))
                 continue;
             if (row[i].isText() || (isFirst && row[i].isNumber()))
-                return row[i].isNumber() || row[i].isSlip();
+                return row[i].isNumber() || (!builder.isSetOff(row) && isMistyped(row[i], row));
             isFirst = false;
         }
         return row.count(Number) + row.count(Missing) > 0 || row[0].isEmpty();
@@ -158,8 +166,11 @@ private:
         if (startsWithNames(table) && (!m_header || row.width() > m_header->headings.size()) && row.count(Number) > 1 &&
             couldBeMetadata(table, true))
             return true;
-        return (table.rowCount() > 1 && row.isSummary()) ||
-               ((row[0].isEmpty() || row[0].raw == "<>") && isPlateHeader(row, m_rows[index + 1]));
+        // A row whose x is the next in an even series is data, even if its name is Max or SD.
+        if (table.rowCount() > 1 && row.isSummary())
+            return !(std::abs(stepInto(table, row) - 1) < 0.01);
+        const bool isApart = row.line > table.lines.back() + 1 || row.width() != table.columns.size();
+        return isApart && (row[0].isEmpty() || row[0].raw == "<>") && isPlateHeader(row, m_rows[index + 1]);
     }
 
     /// Adds rows from `index` on, and leaves it beyond the last. Returns where the next table starts.
@@ -225,7 +236,7 @@ private:
         if (m_header && names.firstFilled().raw == m_rows[m_header->firstRow].firstFilled().raw)
             return true;
         const bool isRemark = names.line == before.lines.back() + 1 && start.body == start.header->firstRow + 1 &&
-                              first.width() == before.columns.size() && goesOnInto(before, first);
+                              first.width() == before.columns.size() && stepInto(before, first) > 0;
         return names.count(Number) == 0 && !isRemark;
     }
 

@@ -46,7 +46,7 @@ bool isHeader(const Row& row, const Row& below, bool isFirst)
         row[0].isText() && below.count(Number) == 0 && below.width() == row.width() && looksLikeUnits(below);
     const bool namesAnIndex =
         isFirst && row[0].isEmpty() && row.filled() + 1 == below.filled() && below[0].isNumber(); // as pandas does
-    return (standsOver(row, below) && looksLikeUnits(row)) || isOverUnits || namesAnIndex || isPlateHeader(row, below);
+    return (standsOver(row, below) && looksLikeUnits(row)) || isOverUnits || namesAnIndex;
 }
 
 bool isData(const Rows& rows, std::size_t index, std::size_t limit, bool wantsLabels)
@@ -64,6 +64,8 @@ bool isData(const Rows& rows, std::size_t index, std::size_t limit, bool wantsLa
         above = rows[index - 2];
     const bool underNames = isUnderNames(row, above, rows.separator());
     const bool fillsColumns = underNames && (row.width() == above.width() || (wantsLabels && row.width() > 1));
+    if (isPlateHeader(row, below) && !(underNames && row.width() == above.width()))
+        return false;
     if (row.isComment())
         return fillsColumns && (wantsLabels || (startsWithNumberSign(row) && !standsOver(row, below)));
     if (row.startsWithKey())

@@ -120,6 +120,15 @@ private Q_SLOTS:
         add("a name that pandas repeats", "t (s),t (s).1\n1,2\n2,3\n", "t.1[s] 2 3");
         add("decimals with no header", "3,14\n2,05\n3,5\n", "column 1[] 3.14 2.05 3.5");
         add("whole numbers with no header", "1,5\n2,7\n4,9\n", "column 2[] 5 7 9");
+        add("a note with a comma", "t,wells,y\n1,,1.234\n2,\"3,4\",2.345\n3,all,3.456\n", "y[] 1.234 2.345 3.456");
+        add("R with no quotes", "t\ty\n1\t0.5\t10\n2\t1.7\t20\n", "y[] 10 20");
+        add("no plate map", "well,t,y\nA,0,0.5\n,2,3\nB,0,0.4\n", "y[] 0.5 3 0.4");
+        add("an empty cell in one column", "y\n1.5\n\"\"\n3.25\n4\n", "y[] 1.5 _ 3.25 4");
+        add("one column with double spacing", "y\n\n1.5\n\n3.25\n\n4\n", "y[] 1.5 3.25 4");
+        add("a state called SD", "state,t,y\nRI,1,1\nSC,2,2\nSD,3,3\n", "y[] 1 2 3");
+        add("a logger's three rows", "TIMESTAMP,BattV,AirT\nTS,Volts,°C\n,Min,Avg\n1,12.5,3\n2,12.6,4\n",
+            "AirT[°C] 3 4");
+        add("a zone's name", "t,y\n2024-03-01 12:00:00 XYZT,1.5\n2024-03-01 12:10:00 XYZT,2.5\n", "y[] 1.5 2.5");
         add("a colon in a name", "Time: s,Signal: V\n1,2\n2,3\n", "Signal: V[] 2 3");
         add("percentages", "x,y\n1,2.5%\n2,3 %\n", "y[%] 2.5 3");
         add("times as names", "nm,0:05,0:10\n1,2,3\n2,3,4\n", "0:10[] 3 4");
@@ -187,6 +196,12 @@ private Q_SLOTS:
         add("t|1/12/24 11:00 PM|1/13/24 1:00 AM", "t[s] 0 7200");
         add("t|03/04/2024 10:00|03/04/2024 10:01", "t[s] 0 60");
         add("t|31-Jan-2024|Feb 2, 2024", "t[s] 0 172800");
+        add("t|18:00:00|0:00:00|6:00:00", "t[s] 64800 86400 108000");
+        add("t|10:00 PM|7:00 AM", "t[s] 79200 111600");
+        add("t|0:00:00|20:00:00|0:00:00", "t[s] 0 72000 0");
+        add("t|2024-03-31 01:30:00 CET|2024-03-31 03:30:00 CEST", "t[s] 0 3600");
+        add("t|24/03/01|24/03/02", "may start with its year");
+        add("t|2024-02-28|2024-02-29|2024-02-30", "is not a number");
         add("t|1:30|2:15", "h:mm or m:ss");
         add("t|03/04/2024|04/04/2024", "dmy or mdy");
         add("t|13/04/2024|04/14/2024", "is no date if the day comes first");
@@ -204,10 +219,19 @@ private Q_SLOTS:
         VERIFY_CONTAINS(content + error, expected.toStdString() + (expected.contains('[') ? "\n" : ""));
     }
 
-    void aDateTakesItsTimeFromTheNextColumn()
+    void aDateAndATimeSideBySideCompleteEachOther()
     {
         const TableFile file = readBytes("Date,Time,y\n2024-01-01,23:00:00,1\n2024-01-02,01:00:00,2\n");
         QCOMPARE(file.tables.front().columns.front().values, (Numbers{0, 7200}));
+        const TableFile reversed = readBytes("Time,Date,y\n10:30:00,2024-01-01,1\n10:45:00,2024-01-03,2\n");
+        QCOMPARE(reversed.tables.front().columns.front().values, (Numbers{37800, 2 * 86400 + 38700}));
+    }
+
+    void oneSamplesClockDoesNotRunOnIntoTheNext()
+    {
+        const TableFile file = readBytes("s,t,y\nA,8:00:00,1\nA,22:00:00,2\nB,7:00:00,1\nB,23:00:00,2\nB,1:00:00,3\n",
+                                         {.labelColumns = {{"s"}}});
+        QCOMPARE(file.tables.front().columns.at(1).values, (Numbers{28800, 79200, 25200, 82800, 90000}));
     }
 
     void bytesThatDoNotDecodeNameTheKey()
