@@ -28,7 +28,9 @@ std::vector<const DataTable*> askedTables(const tables::TableFile& file, const C
     for (const ColumnChoice& one : choice.tables) {
         bool any = false;
         for (std::int64_t i = 0; i < std::ssize(file.tables); ++i) {
-            if (one.number() > 0 ? one.number() == i + 1 : matchesGlob(one.node.text, file.tables[i].name))
+            const std::string& name = file.tables[i].name; // the first slash of a dataset's path is optional
+            const bool isNamed = matchesGlob(one.node.text, name) || matchesGlob("/" + one.node.text, name);
+            if (one.number() > 0 ? one.number() == i + 1 : isNamed)
                 asked[i] = any = true;
         }
         if (!any) {

@@ -3,6 +3,7 @@
 #include "core/base/checksum.h"
 #include "core/base/text.h"
 #include "core/io/data/array_archive.h"
+#include "core/io/files/old_array_formats.h"
 #include "core/io/images/image_series.h"
 #include "core/io/results/result_file.h"
 #include "core/tables/formats/compound_table.h"
@@ -88,7 +89,7 @@ Json suggestedArrays(const Json& tables)
 bool isArrayFile(const std::filesystem::path& path)
 {
     const FileFormat format = sniffFormat(path);
-    return format == FileFormat::Hdf5 || format == FileFormat::Npy || isNpzFile(path);
+    return format == FileFormat::Hdf5 || format == FileFormat::Npy || isNpzFile(path) || isOldArrayFile(path);
 }
 
 bool holdsArrays(const std::filesystem::path& path)
@@ -104,6 +105,7 @@ bool holdsArrays(const std::filesystem::path& path)
 
 TableFile readArrayTables(const std::filesystem::path& path, const ReadOptions& options, const std::stop_token& stop)
 {
+    refuseOldArrayFile(path);
     if (sniffFormat(path) != FileFormat::Hdf5)
         throw InputError({path.string()}, "this NumPy file holds arrays, not a table. Save the table as CSV.");
     if (isResultFile(path))

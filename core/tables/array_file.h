@@ -11,7 +11,8 @@
 
 namespace warpfit::tables {
 
-/// Whether the file is HDF5, .npy or .npz, so that `readArrayTables` is the one to read it.
+/// Whether the file is HDF5, .npy or .npz, so that `readArrayTables` is the one to read it, or an older MATLAB or
+/// netCDF file, which it refuses by name.
 [[nodiscard]] bool isArrayFile(const std::filesystem::path& path);
 /// Whether such a file holds arrays, and not just tables as a result does.
 [[nodiscard]] bool holdsArrays(const std::filesystem::path& path);

@@ -62,7 +62,7 @@ public:
     [[nodiscard]] std::optional<Inspection> inspect(const std::filesystem::path& path,
                                                     const tables::ReadOptions& options) const override
     {
-        if (sniffFormat(path) == FileFormat::Tiff)
+        if (isCameraFile(path))
             return std::nullopt;
         const bool isArrays = tables::holdsArrays(path);
         const tables::TableFile file = isArrays ? tables::TableFile() : tables::readTables(path, options);

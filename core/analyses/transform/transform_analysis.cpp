@@ -75,7 +75,7 @@ public:
     [[nodiscard]] std::optional<Inspection> inspect(const std::filesystem::path& path,
                                                     const tables::ReadOptions& options) const override
     {
-        if (sniffFormat(path) == FileFormat::Tiff)
+        if (isCameraFile(path))
             return std::nullopt;
         tables::ReadOptions glance = options;
         glance.maxBytes = std::min<std::size_t>(options.maxBytes, 1 << 21);

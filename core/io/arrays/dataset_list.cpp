@@ -1,6 +1,7 @@
 #include "core/io/arrays/dataset_list.h"
 
 #include "core/base/text.h"
+#include "core/io/arrays/stack_axes.h"
 #include "core/io/files/hdf5.h"
 
 #include <algorithm>
@@ -178,6 +179,11 @@ bool DatasetInfo::holdsCurves() const
 {
     return holdsNumbers() && (dimensions.size() == 1 || dimensions.size() == 2) &&
            std::ranges::count(dimensions, 0) == 0;
+}
+
+bool DatasetInfo::holdsStack() const
+{
+    return holdsNumbers() && stackShape(dimensions).size() == 3;
 }
 
 bool DatasetInfo::holdsTable() const

@@ -25,8 +25,8 @@ struct DatasetInfo {
     [[nodiscard]] bool holdsNumbers() const;
     /// Whether it is numbers in one or two dimensions.
     [[nodiscard]] bool holdsCurves() const;
-    /// Whether it is numbers in three dimensions.
-    [[nodiscard]] bool holdsStack() const { return holdsNumbers() && dimensions.size() == 3; }
+    /// Whether it is numbers in three dimensions, and perhaps more of length 1.
+    [[nodiscard]] bool holdsStack() const;
     /// Whether it is a list of records.
     [[nodiscard]] bool holdsTable() const;
     /// Whether it cannot be opened, and might be numbers.

@@ -2,6 +2,7 @@
 
 #include "core/io/arrays/read_limits.h"
 #include "core/io/arrays/recent_cache.h"
+#include "core/io/arrays/stack_axes.h"
 #include "core/io/arrays/unpacked_layer.h"
 
 namespace warpfit::h5 {
@@ -25,7 +26,8 @@ RecentCache<std::unique_ptr<UnpackedLayer>>& unpackedLayers()
 } // namespace
 
 StackReader::StackReader(std::filesystem::path path, std::string name, hid_t dataset)
-    : m_path(std::move(path)), m_name(std::move(name)), m_shape(shapeOf(dataset)), m_storage(storageOf(dataset)),
+    : m_path(std::move(path)), m_name(std::move(name)), m_shape(stackShape(shapeOf(dataset))),
+      m_storage(storageOfStack(dataset)),
       m_images(m_shape.size() == 3 ? static_cast<std::int64_t>(m_shape.front()) : 1),
       m_imageBytes(m_shape.at(m_shape.size() - 2) * m_shape.back() * H5Tget_size(Handle(H5Dget_type(dataset)))),
       m_scratchFolder(hasHugeChunks() ? ReadLimits::current().scratchFolder : std::filesystem::path()),
@@ -82,7 +84,7 @@ void StackReader::readFromFile(IndexRange images, std::byte* out) const
             [this] { return openDataset(openFile(m_path), m_name, m_storage.isFiltered() ? 0 : largestCachedChunk); },
             [&](const Handle& dataset) {
                 const Handle type(H5Dget_type(dataset));
-                if (shapeOf(dataset) != m_shape ||
+                if (shapeOf(dataset) != m_storage.onAllAxes(m_shape, 1) ||
                     m_shape[m_shape.size() - 2] * m_shape.back() * H5Tget_size(type) != m_imageBytes)
                     throw Error("it has changed since it was opened");
                 readBox(dataset, m_storage, box, type, out + (next - images.first) * m_imageBytes);

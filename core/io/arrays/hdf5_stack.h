@@ -5,8 +5,8 @@
 
 namespace warpfit::h5 {
 
-/// The images of a 2-D or 3-D dataset, as they are stored. It reads them within the `ReadLimits` that held when it was
-/// made, whatever the chunks, and only the few files that were read last stay open.
+/// The images of a dataset whose `stackShape` is 2-D or 3-D, as they are stored. It reads them within the `ReadLimits`
+/// that held when it was made, whatever the chunks, and only the few files that were read last stay open.
 class StackReader {
 public:
     /// Throws Error, or InputError if a chunk is too large for those limits.

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/engine/performance.h"
 #include "core/io/arrays/read_limits.h"
+#include "core/io/arrays/stack_axes.h"
 #include "core/io/files/hdf5_filters.h"
 #include "core/io/files/hdf5_virtual.h"
 
@@ -60,6 +61,13 @@ std::optional<std::pair<Box, Box>> halvesOf(const Box& box, const std::vector<hs
 
 } // namespace
 
+std::vector<hsize_t> Storage::onAllAxes(std::vector<hsize_t> values, hsize_t filler) const
+{
+    for (auto axis = spareAxes.rbegin(); axis != spareAxes.rend(); ++axis)
+        values.insert(values.begin() + static_cast<std::ptrdiff_t>(*axis), filler);
+    return values;
+}
+
 Storage storageOf(hid_t dataset)
 {
     const Handle creation(H5Dget_create_plist(dataset));
@@ -75,6 +83,17 @@ Storage storageOf(hid_t dataset)
         storage = {};
     storage.mappings = mappings;
     storage.expectedBytes = 0;
+    return storage;
+}
+
+Storage storageOfStack(hid_t dataset)
+{
+    Storage storage = storageOf(dataset);
+    storage.spareAxes = spareAxesOf(shapeOf(dataset));
+    for (const std::size_t axis : storage.spareAxes) {
+        if (!storage.chunk.empty())
+            storage.chunk.erase(storage.chunk.begin() + static_cast<std::ptrdiff_t>(axis));
+    }
     return storage;
 }
 
@@ -97,9 +116,14 @@ void readBox(hid_t dataset, const Storage& storage, const Box& box, hid_t type, 
         return;
     const ExpectedChunkSize expected(storage.expectedBytes);
     const Handle inFile(H5Dget_space(dataset));
-    if (H5Sget_simple_extent_ndims(inFile) != std::ssize(box.count))
+    const std::vector<hsize_t> size = storage.onAllAxes(box.count, 1);
+    if (H5Sget_simple_extent_ndims(inFile) != std::ssize(size))
         throw Error("it has changed since it was opened");
-    const Handle inMemory(H5Screate_simple(static_cast<int>(box.count.size()), box.count.data(), nullptr));
+    const Handle inMemory(H5Screate_simple(static_cast<int>(size.size()), size.data(), nullptr));
+    const auto select = [&storage](hid_t space, const Box& part) {
+        checked(H5Sselect_hyperslab(space, H5S_SELECT_SET, storage.onAllAxes(part.start, 0).data(), nullptr,
+                                    storage.onAllAxes(part.count, 1).data(), nullptr));
+    };
     for (std::vector waiting{box}; !waiting.empty();) {
         Box part = std::move(waiting.back());
         waiting.pop_back();
@@ -107,9 +131,9 @@ void readBox(hid_t dataset, const Storage& storage, const Box& box, hid_t type, 
             waiting.insert(waiting.end(), {halves->second, halves->first});
             continue;
         }
-        checked(H5Sselect_hyperslab(inFile, H5S_SELECT_SET, part.start.data(), nullptr, part.count.data(), nullptr));
+        select(inFile, part);
         std::ranges::transform(part.start, box.start, part.start.begin(), std::minus());
-        checked(H5Sselect_hyperslab(inMemory, H5S_SELECT_SET, part.start.data(), nullptr, part.count.data(), nullptr));
+        select(inMemory, part);
         checked(H5Dread(dataset, type, inMemory, inFile, H5P_DEFAULT, out));
     }
     // HDF5 keeps a virtual dataset's sources open, and takes one for missing if no more files can be opened.

@@ -58,7 +58,52 @@ std::optional<double> chosenFillOf(hid_t dataset)
     return value;
 }
 
+/// The netCDF library has marked its files since version 4.4.1, and always marks some of their variables.
+bool isNetcdfVariable(hid_t dataset)
+{
+    return H5Aexists(dataset, "_Netcdf4Coordinates") > 0 || H5Aexists(dataset, "_Netcdf4Dimid") > 0 ||
+           H5Aexists_by_name(dataset, "/", "_NCProperties", H5P_DEFAULT) > 0;
+}
+
+/// An attribute may have been written with more digits than the data.
+double withDigitsOf(hid_t type, double number)
+{
+    const bool isSingle = H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == 4;
+    return isSingle && std::abs(number) <= std::numeric_limits<float>::max() ? static_cast<float>(number) : number;
+}
+
+std::optional<Packing::Range> validRangeOf(hid_t dataset, hid_t type, const Packing& packing)
+{
+    Packing::Range range;
+    const auto bound = [&](const char* name, double number) {
+        // CF asks for stored numbers, but writers who give real bounds to packed integers mean the unpacked values.
+        const Handle attribute(H5Aopen(dataset, name, H5P_DEFAULT));
+        range.isUnpacked =
+            H5Tget_class(type) == H5T_INTEGER && H5Tget_class(Handle(H5Aget_type(attribute))) == H5T_FLOAT;
+        return withDigitsOf(type, number) + (number < 0 && !range.isUnpacked ? packing.wrap : 0);
+    };
+    if (const std::vector<double> both = numbersOfAttribute(dataset, "valid_range"); !both.empty()) {
+        if (both.size() != 2)
+            throw Error("its attribute valid_range is not two numbers");
+        range.least = bound("valid_range", both.front());
+        range.most = bound("valid_range", both.back());
+        return range;
+    }
+    const std::vector<double> least = numbersOfAttribute(dataset, "valid_min");
+    const std::vector<double> most = numbersOfAttribute(dataset, "valid_max");
+    if (!least.empty())
+        range.least = bound("valid_min", least.front());
+    if (!most.empty())
+        range.most = bound("valid_max", most.front());
+    return least.empty() && most.empty() ? std::nullopt : std::optional(range);
+}
+
 } // namespace
+
+double Packing::unpacked(double stored) const
+{
+    return (stored < 0 ? stored + wrap : stored) * scale + offset;
+}
 
 void Packing::apply(std::span<double> values) const
 {
@@ -66,8 +111,16 @@ void Packing::apply(std::span<double> values) const
         std::ranges::replace(values, marker, notANumber);
     if (defaultFill)
         std::ranges::replace(values, *defaultFill, notANumber);
+    if (valid) {
+        const auto isOutside = [this, range = *valid](double stored) {
+            const double whole = stored < 0 ? stored + wrap : stored;
+            const double value = range.isUnpacked ? unpacked(stored) : whole;
+            return value < range.least || value > range.most;
+        };
+        std::ranges::replace_if(values, isOutside, notANumber);
+    }
     for (double& value : changesValues() ? values : std::span<double>())
-        value = (value < 0 ? value + wrap : value) * scale + offset;
+        value = unpacked(value);
 }
 
 Packing packingOf(hid_t dataset)
@@ -78,20 +131,19 @@ Packing packingOf(hid_t dataset)
     const Handle type(H5Dget_type(dataset));
     const std::optional<double> fill = chosenFillOf(dataset);
     const bool hasMarker = !packing.missing.empty();
-    if (!hasMarker && fill == netcdfFillOf(type))
-        packing.defaultFill = fill;
+    // netCDF writes its default for a masked point even in a variable whose filling is turned off.
+    if (!hasMarker && (fill == netcdfFillOf(type) || isNetcdfVariable(dataset)))
+        packing.defaultFill = netcdfFillOf(type);
     std::ranges::copy(numbersOfAttribute(dataset, "missing_value"), std::back_inserter(packing.missing));
     std::erase_if(packing.missing, [](double marker) { return std::isnan(marker); });
+    for (double& marker : packing.missing)
+        marker = withDigitsOf(type, marker);
 
-    const bool isFloat = H5Tget_class(type) == H5T_FLOAT;
-    for (double& marker : packing.missing) { // which may have been written with more digits than the data
-        if (isFloat && H5Tget_size(type) == 4 && std::abs(marker) <= std::numeric_limits<float>::max())
-            marker = static_cast<float>(marker);
-    }
     if (const std::string text = readTextAttribute(dataset, "_Unsigned");
-        !isFloat && (text == "true" || text == "True"))
+        H5Tget_class(type) != H5T_FLOAT && (text == "true" || text == "True"))
         packing.wrap = std::ldexp(1.0, 8 * static_cast<int>(H5Tget_size(type)));
-    packing.marksUnwritten = fill && (packing.defaultFill || (hasMarker && std::isnan(*fill)) ||
+    packing.valid = validRangeOf(dataset, type, packing);
+    packing.marksUnwritten = fill && (fill == packing.defaultFill || (hasMarker && std::isnan(*fill)) ||
                                       std::ranges::count(packing.missing, *fill) > 0);
     return packing;
 }

@@ -1,7 +1,10 @@
 #include "core/io/arrays/unpacked_layer.h"
 
+#include "core/io/arrays/stack_axes.h"
+
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <zlib.h>
 
 namespace warpfit::h5 {
@@ -13,6 +16,11 @@ constexpr std::size_t pieceBytes = std::size_t{1} << 20U;
 
 bool UnpackedLayer::canStream(hid_t dataset, const Storage& storage)
 {
+    // A chunk may reach beyond the one index of a spare axis, and then holds more than its tile.
+    const hsize_t valueBytes = H5Tget_size(Handle(H5Dget_type(dataset)));
+    if (std::accumulate(storage.chunk.begin(), storage.chunk.end(), valueBytes, std::multiplies()) !=
+        storage.chunkBytes)
+        return false;
     std::span filters(storage.filters);
     if (!filters.empty() && filters.front() == H5Z_FILTER_SHUFFLE)
         filters = filters.subspan(1);
@@ -29,7 +37,7 @@ UnpackedLayer::UnpackedLayer(hid_t file, const std::string& name, const Storage&
     : m_file(scratchFolder)
 {
     std::optional<Handle> dataset = openDataset(file, name, storage.chunkBytes);
-    m_shape = shapeOf(*dataset);
+    m_shape = stackShape(shapeOf(*dataset));
     m_valueBytes = H5Tget_size(Handle(H5Dget_type(*dataset)));
     const bool isLarge = storage.chunkBytes > 4 * pieceBytes;
     const bool streams = isLarge && canStream(*dataset, storage);
@@ -71,7 +79,8 @@ bool UnpackedLayer::inflate(hid_t dataset, const Storage& storage, Tile& tile)
     unsigned skippedFilters = 0;
     haddr_t address = HADDR_UNDEF;
     hsize_t left = 0;
-    checked(H5Dget_chunk_info_by_coord(dataset, tile.box.start.data(), &skippedFilters, &address, &left));
+    checked(H5Dget_chunk_info_by_coord(dataset, storage.onAllAxes(tile.box.start, 0).data(), &skippedFilters, &address,
+                                       &left));
     if (skippedFilters != 0 || left == 0)
         return false;
     const InputFile source(fileNameOf(dataset));

@@ -1,6 +1,8 @@
 #include "core/io/files/hdf5.h"
 
 #include "core/base/text.h"
+#include "core/io/files/hdf5_chunks.h"
+#include "core/io/files/hdf5_external.h"
 #include "core/io/files/hdf5_filters.h"
 #include "core/io/files/hdf5_lzf.h"
 #include "core/io/files/hdf5_trial.h"
@@ -9,7 +11,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 namespace warpfit::h5 {
 namespace {
@@ -69,6 +70,8 @@ void throwLastError()
         cause = concat("it is from a newer HDF5 than this Warpfit's ", H5_VERS_MAJOR, ".", H5_VERS_MINOR, " (", cause,
                        "). Save it in an older format, as with h5py's libver='earliest'");
     }
+    if (cause.starts_with("required filter"))
+        cause += ". Save it with gzip, LZF, LZ4, zstd, blosc or bitshuffle, which need no plugin";
     throw Error(cause.empty() ? "HDF5 gives no reason" : cause);
 }
 
@@ -183,27 +186,25 @@ void requireStored(hid_t dataset)
         requireSources(dataset, creation);
         return;
     }
-    const std::vector<hsize_t> shape = shapeOf(dataset);
-    std::vector<hsize_t> chunk(shape.size(), 1);
-    hsize_t stored = H5Dget_storage_size(dataset) / std::max<std::size_t>(H5Tget_size(Handle(H5Dget_type(dataset))), 1);
     if (layout == H5D_CHUNKED) {
-        checked(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
-        checked(H5Dget_num_chunks(dataset, Handle(H5Dget_space(dataset)), &stored));
-        // An old file's index of chunks has no checksum, and HDF5 takes an entry of zeros for a blank chunk.
-        hsize_t lastBytes = 1;
-        if (stored > 0)
-            checked(H5Dget_chunk_info(dataset, Handle(H5Dget_space(dataset)), stored - 1, nullptr, nullptr, nullptr,
-                                      &lastBytes));
-        if (lastBytes == 0)
-            throw Error("its index of chunks ends in zeros, so the file was cut short");
+        const std::optional<UnwrittenChunk> gap = firstUnwrittenChunk(dataset);
+        if (!gap)
+            return;
+        std::vector<std::string> indices;
+        for (const hsize_t index : gap->start)
+            indices.push_back(concat(index));
+        throw Error(concat("its shape promises ", gap->promisedChunks, " chunks, but the file holds only ",
+                           gap->storedChunks, ". The first that was never written starts at [", join(indices, ", "),
+                           "]. Save a copy of the part that was written"));
     }
+    requireRawFiles(dataset, creation);
+    const hsize_t stored =
+        H5Dget_storage_size(dataset) / std::max<std::size_t>(H5Tget_size(Handle(H5Dget_type(dataset))), 1);
     double promised = 1;
-    for (std::size_t i = 0; i < shape.size(); ++i)
-        promised *= std::ceil(static_cast<double>(shape[i]) / static_cast<double>(chunk[i]));
-    if (promised > static_cast<double>(stored)) {
-        throw Error(concat("its shape promises ", promised, layout == H5D_CHUNKED ? " chunks" : " values",
-                           ", but the file holds only ", stored));
-    }
+    for (const hsize_t length : shapeOf(dataset))
+        promised *= static_cast<double>(length);
+    if (promised > static_cast<double>(stored))
+        throw Error(concat("its shape promises ", promised, " values, but the file holds only ", stored));
 }
 
 Handle textType(std::size_t length)

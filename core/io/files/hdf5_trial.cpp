@@ -5,6 +5,7 @@
 #include "core/base/second_process.h"
 #include "core/base/text.h"
 #include "core/io/files/hdf5.h"
+#include "core/io/files/hdf5_external.h"
 
 #include <algorithm>
 #include <map>
@@ -194,6 +195,7 @@ void serveTrialsIfAsked(int argc, char** argv)
     // HDF5 1.10 locks the files that it opens for links and virtual datasets, whatever their parent's settings. That
     // fails if they are open without a lock, and a virtual dataset then silently reads as its fill value.
     setDefaultVariable("HDF5_USE_FILE_LOCKING", "FALSE");
+    seekRawFilesBesideTheirOwner();
     if (argc == 2 && std::string_view(argv[1]) == trialArgument)
         SecondProcess::serve(faultOf);
 }

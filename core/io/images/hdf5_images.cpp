@@ -4,13 +4,16 @@
 #include "core/base/text.h"
 #include "core/io/arrays/hdf5_stack.h"
 #include "core/io/arrays/packing.h"
+#include "core/io/arrays/stack_axes.h"
 #include "core/io/arrays/strided.h"
+#include "core/io/files/hdf5_chunks.h"
 #include "core/io/files/pending_file.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <set>
 
 namespace warpfit {
 namespace {
@@ -31,6 +34,37 @@ hid_t nativeType(SampleType type)
     const std::array types{H5T_NATIVE_UINT8,  H5T_NATIVE_INT8,  H5T_NATIVE_UINT16, H5T_NATIVE_INT16,
                            H5T_NATIVE_UINT32, H5T_NATIVE_INT32, H5T_NATIVE_FLOAT,  H5T_NATIVE_DOUBLE};
     return types[static_cast<std::size_t>(type)];
+}
+
+/// An Eiger detector's master file links to the parts of one movie, in files whose names differ only in a number. Gives
+/// the advice to read those, or nothing for other stacks.
+std::string adviceOnLinkedParts(const h5::Handle& file, const std::vector<DatasetInfo>& stacks)
+{
+    constexpr const char* digits = "0123456789";
+    std::set<fs::path> holders;
+    std::set<fs::path> patterns;
+    for (const DatasetInfo& stack : stacks) {
+        const fs::path holder = fs::absolute(h5::fileNameOf(h5::open(file, stack.path))).lexically_normal();
+        const std::string stem = holder.stem().string();
+        holders.insert(holder);
+        patterns.insert(holder.parent_path() /
+                        concat(stem.substr(0, stem.find_last_not_of(digits) + 1), "*", holder.extension().string()));
+    }
+    if (stacks.size() < 2 || holders.size() < stacks.size() || patterns.size() > 1)
+        return {};
+    return concat(" They are in files of their own. To read those as one movie, set input to ",
+                  patterns.begin()->string(), ".");
+}
+
+/// What the largest number of the stored type stands for. Nothing for floats, which do not saturate.
+std::optional<double> unpackedSaturation(const h5::Packing& packing, SampleType stored)
+{
+    const double largest = packing.wrap != 0 ? packing.wrap - 1 : largestSample(stored);
+    if (!std::isfinite(largest))
+        return std::nullopt;
+    // A negative scale makes the least number the brightest.
+    const double least = packing.wrap != 0 || sampleName(stored).starts_with('u') ? 0 : -largest - 1;
+    return packing.unpacked(packing.scale < 0 ? least : largest);
 }
 
 /// `warnings` is told of datasets that cannot be opened, since the movie that was meant might be among them.
@@ -56,7 +90,8 @@ DatasetInfo chooseStack(const fs::path& path, const h5::Handle& file, const std:
         stacks.empty() ? concat("it holds no ", hidden.empty() ? "" : "readable ", "3-D dataset (image, row, column).")
                        : concat("it holds ", counted(std::ssize(stacks), "3-D dataset"), ". Set data.dataset to ",
                                 alternativeDatasets(stacks), ".");
-    throw InputError({path.string()}, concat(missing, choice, hidden), "data.dataset");
+    throw InputError({path.string()}, concat(missing, choice, adviceOnLinkedParts(file, stacks), hidden),
+                     "data.dataset");
 }
 
 class Hdf5Images final : public ImageFile {
@@ -73,19 +108,18 @@ public:
         if (!type)
             throw InputError(
                 place, concat(stack.path, " holds ", stack.type, ", but only ", readableSampleTypes, " are read."));
-        std::vector<std::uint64_t> dimensions = stack.dimensions;
-        if (m_isFromMatlab && dimensions.size() == 3) // from (row, column, frame)
-            std::ranges::rotate(dimensions, dimensions.end() - 1);
+        const std::vector<hsize_t> shape = stackShape(h5::shapeOf(images));
+        std::vector<std::uint64_t> dimensions(shape.begin(), shape.end());
+        if (m_isFromMatlab && dimensions.size() >= 2) // from (frame, column, row)
+            std::swap(dimensions[dimensions.size() - 2], dimensions.back());
         m_info.shape = m_stored = checkedShape(place, dimensions, *type);
-        h5::requireStored(images);
+        const std::optional<std::int64_t> chunkedImages = imagesBeforeUnwrittenEnd(images);
         if (H5Tequal(fileType, nativeType(*type)) <= 0)
             m_foreignType.emplace(H5Tcopy(fileType));
-        if (h5::Packing packing = h5::packingOf(images); packing.changesValues() || !packing.missing.empty()) {
-            packing.defaultFill.reset(); // which for a camera is a saturated pixel
-            m_packing = std::move(packing);
-            m_info.shape.type = SampleType::F32;
-        }
+        takePacking(h5::packingOf(images));
         m_reader.emplace(path, stack.path, images);
+        if (chunkedImages)
+            keepWrittenImages(images, *chunkedImages);
         if (std::string holder = h5::fileNameOf(images); holder != h5::fileNameOf(file)) {
             m_linkedVersion = versionOfFile(holder);
             m_linkedFile = std::move(holder);
@@ -144,6 +178,68 @@ public:
     }
 
 private:
+    /// How many images have all their chunks, if the writer stopped before the end. Throws if the file lacks any other
+    /// values.
+    [[nodiscard]] std::optional<std::int64_t> imagesBeforeUnwrittenEnd(hid_t images) const
+    {
+        const std::vector<hsize_t> shape = h5::shapeOf(images);
+        const std::optional<h5::UnwrittenChunk> gap = h5::firstUnwrittenChunk(images);
+        if (!gap && H5Pget_layout(h5::Handle(H5Dget_create_plist(images))) == H5D_CHUNKED)
+            return std::nullopt;
+        if (!gap || gap->storedChunks == 0 || shape.size() < 3) {
+            h5::requireStored(images);
+            return std::nullopt;
+        }
+        const std::vector<std::size_t> spare = spareAxesOf(shape);
+        std::size_t imageAxis = 0;
+        while (std::ranges::count(spare, imageAxis) > 0)
+            ++imageAxis;
+        const auto frame = static_cast<std::int64_t>(gap->start[imageAxis]);
+        if (gap->isEndOfData && frame > 0)
+            return frame;
+        throw h5::Error(
+            concat("frame ", frame, " (counting from 0) was never written, or only in part: its shape promises ",
+                   gap->promisedChunks, " chunks, but the file holds only ", gap->storedChunks,
+                   ". Save a copy without the frames or pixels that were not written. If the fill value is ",
+                   "right for them, save a copy of the whole array"));
+    }
+
+    /// The writer may have stopped within its last chunks, whose later images then hold only the fill value.
+    void keepWrittenImages(hid_t images, std::int64_t count)
+    {
+        const h5::Handle creation(H5Dget_create_plist(images));
+        std::vector<std::byte> fill(sampleBytes(m_stored.type));
+        H5D_fill_time_t time{};
+        H5D_fill_value_t kind{};
+        h5::checked(H5Pget_fill_time(creation, &time));
+        h5::checked(H5Pfill_value_defined(creation, &kind));
+        if (time != H5D_FILL_TIME_NEVER && kind == H5D_FILL_VALUE_USER_DEFINED)
+            h5::checked(H5Pget_fill_value(creation, h5::Handle(H5Dget_type(images)), fill.data()));
+        std::vector<std::byte> blank(m_stored.imageBytes());
+        for (std::size_t i = 0; i < blank.size(); ++i)
+            blank[i] = fill[i % fill.size()];
+        const std::int64_t least = count - static_cast<std::int64_t>(h5::storageOfStack(images).chunk.front()) + 1;
+        for (std::vector<std::byte> last(blank.size()); count > least; --count) {
+            m_reader->read({count - 1, 1}, last);
+            if (last != blank)
+                break;
+        }
+        m_info.promisedCount = std::exchange(m_info.shape.count, count);
+        m_info.warnings.push_back(cutShortWarning(m_info));
+    }
+
+    void takePacking(h5::Packing packing)
+    {
+        // netCDF's default fill for an unsigned type is a saturated pixel, and under _Unsigned it is an ordinary one.
+        if (packing.wrap != 0 || sampleName(m_stored.type).starts_with('u'))
+            packing.defaultFill.reset();
+        if (!packing.changesValues() && !packing.marksMissing())
+            return;
+        m_info.shape.type = SampleType::F32;
+        m_info.saturation = unpackedSaturation(packing, m_stored.type);
+        m_packing = std::move(packing);
+    }
+
     /// MATLAB stores an image column by column.
     void transposeImages(std::span<std::byte> samples) const
     {

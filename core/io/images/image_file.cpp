@@ -2,6 +2,8 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/io/arrays/stack_axes.h"
+#include "core/io/files/old_array_formats.h"
 #include "core/io/files/text_encoding.h"
 #include "core/io/files/zero_tail.h"
 #include "core/io/images/hdf5_images.h"
@@ -128,13 +130,14 @@ std::string ImageShape::sizeText() const
 
 ImageShape checkedShape(const Place& file, const std::vector<std::uint64_t>& dimensions, SampleType type)
 {
-    if (dimensions.size() != 2 && dimensions.size() != 3) {
+    const std::vector<std::uint64_t> shape = stackShape(dimensions);
+    if (shape.size() != 2 && shape.size() != 3) {
         throw InputError(file, concat("the array has ", counted(std::ssize(dimensions), "dimension"),
                                       ", but images need 2 (row, column) or 3 (image, row, column)."));
     }
-    const std::uint64_t count = dimensions.size() == 3 ? dimensions.front() : 1;
-    const std::uint64_t height = dimensions[dimensions.size() - 2];
-    const std::uint64_t width = dimensions.back();
+    const std::uint64_t count = shape.size() == 3 ? shape.front() : 1;
+    const std::uint64_t height = shape[shape.size() - 2];
+    const std::uint64_t width = shape.back();
     constexpr std::uint64_t longestSide = 32768;
     constexpr std::uint64_t maxImages = std::uint64_t{1} << 40U;
     if (height == 0 || width == 0 || height > longestSide || width > longestSide || count > maxImages) {
@@ -178,6 +181,7 @@ std::unique_ptr<ImageFile> openImageFile(const std::filesystem::path& path, cons
     const FileFormat format = sniffFormat(path);
     if (format == FileFormat::Hdf5)
         return openHdf5Images(path, dataset);
+    refuseOldArrayFile(path);
     if (const auto name = unreadFormatOf(path))
         refuseUnreadFormat(path, *name);
     const bool isNikon = isNd2(path);

@@ -30,7 +30,8 @@ struct ImageShape {
     [[nodiscard]] std::string sizeText() const;
 };
 
-/// Checks the dimensions in a file's header, [row, column] or [image, row, column]. Throws InputError.
+/// Checks the dimensions in a file's header, [row, column] or [image, row, column], with any further axes of length 1.
+/// Throws InputError.
 [[nodiscard]] ImageShape checkedShape(const Place& file, const std::vector<std::uint64_t>& dimensions, SampleType type);
 
 /// Where a region was cut from a movie.
@@ -46,7 +47,8 @@ struct ImageFileInfo {
     std::string format;         ///< "TIFF"
     std::string dataset;
     ImageShape shape;
-    std::optional<std::int64_t> promisedCount; ///< by the header of a .npy file that holds fewer
+    std::optional<std::int64_t> promisedCount; ///< by the header of a .npy or HDF5 file that holds fewer
+    std::optional<double> saturation;          ///< of integers that are read as floats: what the largest stands for
     bool hasPlacements = false;
     CameraMetadata camera;
     std::shared_ptr<const PlaneLayout> layout; ///< null if each image is a frame

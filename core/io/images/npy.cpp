@@ -187,7 +187,7 @@ NpyHeader parseNpyHeader(std::string_view head, const Place& file)
     const std::string_view descr = entry(file, dictionary, "descr").substr(0, 40); // '<u2'
     const std::size_t close = descr.size() >= 5 ? descr.find(descr[0], 4) : std::string_view::npos;
     const auto bytes = close <= 5 ? parseInteger(descr.substr(3, close - 3)) : std::nullopt;
-    return {.description = std::string(descr.substr(0, descr.find(','))),
+    return {.description = std::string(descr.starts_with('[') ? "structured" : descr.substr(0, descr.find(','))),
             .kind = bytes ? descr[2] : '\0',
             .elementBytes = static_cast<std::size_t>(bytes.value_or(0)),
             .swapped = bytes && (descr[1] == '<' || descr[1] == '>') && descr[1] != nativeOrder,

@@ -41,6 +41,13 @@ public:
         m_info.shape.count = std::ssize(m_numbers);
         if (m_info.layout && m_info.layout->cameraAtPosition.contains(position))
             m_info.camera = m_info.layout->cameraAtPosition.at(position);
+        if (m_info.layout && !m_info.layout->cameraAtPositionAndChannel.empty()) {
+            const Plane& first = m_info.layout->planes.at(m_numbers.front());
+            CameraMetadata own =
+                m_info.layout->cameraAtPositionAndChannel.at({first[PlaneAxis::Position], first[PlaneAxis::Channel]});
+            own.completeWith(m_info.camera);
+            m_info.camera = std::move(own);
+        }
         m_info.layout.reset();
     }
 
@@ -73,7 +80,9 @@ struct FilePlanes {
     Place place;
     bool hasAxes = false; ///< if not, each image is a frame and none is listed
     bool isPartOfSet = false;
+    bool slicesAreDepths = false;
     Plane declared;
+    std::set<std::int32_t> knownChannels; ///< of its acquisition, if they have names or wavelengths
     std::vector<PlacedImage> images;
 };
 
@@ -90,6 +99,31 @@ void renumberNames(std::vector<PlacedImage>& images, const std::vector<std::stri
     }
 }
 
+/// The number of each channel's name. A name that one file uses twice is two channels, which the second part counts.
+using ChannelNumbers = std::map<std::pair<std::string, int>, std::int32_t>;
+
+/// Gives a channel the same number in every file of a position. The first file's channels keep theirs.
+void matchChannels(FilePlanes& file, const PlaneLayout& layout, std::map<std::int32_t, ChannelNumbers>& atPosition)
+{
+    if (layout.channelsAreWavelengths) {
+        for (const PlacedImage& image : file.images)
+            file.knownChannels.insert(image.plane[PlaneAxis::Channel]);
+    }
+    if (layout.channelNames.empty() || file.images.empty())
+        return;
+    ChannelNumbers& all = atPosition[file.images.front().plane[PlaneAxis::Position]];
+    std::map<std::string_view, int> uses;
+    std::vector<std::int32_t> numbers;
+    numbers.reserve(layout.channelNames.size());
+    for (const std::string& name : layout.channelNames)
+        numbers.push_back(all.try_emplace({name, uses[name]++}, static_cast<std::int32_t>(all.size())).first->second);
+    file.knownChannels.insert(numbers.begin(), numbers.end());
+    for (PlacedImage& image : file.images) {
+        if (std::int32_t& channel = image.plane[PlaneAxis::Channel]; channel >= 0 && channel < std::ssize(numbers))
+            channel = numbers[channel];
+    }
+}
+
 /// Whether a file goes on with the loops of an earlier one, after the `done` images that are in the files between.
 bool continuesLoops(const ImageFileInfo& file, const PlaneLayout& earlier, std::int64_t done, bool isSplit)
 {
@@ -103,6 +137,7 @@ std::vector<FilePlanes> planesOf(const MovieFiles& movie)
 {
     std::vector<FilePlanes> all;
     std::map<std::string, std::int32_t> names;
+    std::map<std::int32_t, ChannelNumbers> channels;
     const PlaneLayout* layout = nullptr;
     std::int64_t done = 0;
     for (const auto& file : movie.files) {
@@ -118,6 +153,7 @@ std::vector<FilePlanes> planesOf(const MovieFiles& movie)
         if (!layout)
             continue;
         found.isPartOfSet = goesOn || movie.isSplit || layout->isPartOfSet;
+        found.slicesAreDepths = layout->slicesAreDepths;
         found.declared = layout->declared;
         const bool isListed = !goesOn && !layout->planes.empty();
         found.images.reserve(info.shape.count);
@@ -127,6 +163,7 @@ std::vector<FilePlanes> planesOf(const MovieFiles& movie)
                 found.images.push_back({plane, i});
         }
         renumberNames(found.images, layout->names, names);
+        matchChannels(found, *layout, channels);
         done += info.shape.count;
     }
     return all;
@@ -175,6 +212,22 @@ std::optional<std::int32_t> numberChosen(std::span<const FilePlanes> files, Plan
                      along.key);
 }
 
+/// Only a part of a set may give nothing to the movie, or a file that is all of another channel.
+void requireChoiceIn(const FilePlanes& file, const ChosenAxis& along, int choice, std::int32_t wanted)
+{
+    if (along.axis == PlaneAxis::Channel && !file.knownChannels.empty() && !file.knownChannels.contains(wanted)) {
+        if (file.knownChannels.size() == 1)
+            return;
+        throw InputError(file.place,
+                         concat("none of its channels has the name or wavelength that data.channel ", choice,
+                                " has in the other files. Fit it in a job of its own."),
+                         along.key);
+    }
+    const auto isWanted = [&](const PlacedImage& image) { return image.plane[along.axis] == wanted; };
+    if (file.hasAxes ? !file.isPartOfSet && std::ranges::none_of(file.images, isWanted) : choice > 0)
+        refuseChoice({&file, 1}, along, choice);
+}
+
 /// The number in the files for each of `chosenAxes`, where the job chooses one.
 using WantedNumbers = std::array<std::optional<std::int32_t>, chosenAxes.size()>;
 
@@ -190,12 +243,8 @@ WantedNumbers wantedNumbers(std::span<const FilePlanes> files, const PlaneChoice
         wanted[i] = hasAxes ? numberChosen(files, along.axis, *given) : 0;
         if (!wanted[i])
             refuseChoice(files, along, *given);
-        // Only a part of a set may give nothing to the movie.
-        const auto isWanted = [&](const PlacedImage& image) { return image.plane[along.axis] == *wanted[i]; };
-        for (const FilePlanes& file : files) {
-            if (file.hasAxes ? !file.isPartOfSet && std::ranges::none_of(file.images, isWanted) : *given > 0)
-                refuseChoice({&file, 1}, along, *given);
-        }
+        for (const FilePlanes& file : files)
+            requireChoiceIn(file, along, *given, *wanted[i]);
     }
     return wanted;
 }
@@ -224,7 +273,25 @@ bool repeatsSlices(const FilePlanes& file)
     });
 }
 
-/// Slices alone count as frames, so a list of stacks is one movie, unless they are the times of one acquisition.
+/// Whether several files hold the same slice of a z-stack, and so are its times.
+bool repeatsStack(std::span<const FilePlanes> files)
+{
+    std::map<std::array<std::int32_t, 4>, const FilePlanes*> firstWith;
+    std::set<std::int32_t> slices;
+    bool repeats = false;
+    for (const FilePlanes& file : files) {
+        if (!file.slicesAreDepths)
+            continue;
+        for (PlacedImage image : file.images) {
+            image.plane[PlaneAxis::Time] = 0;
+            slices.insert(image.plane[PlaneAxis::Slice]);
+            repeats = repeats || firstWith.try_emplace(image.plane.numbers, &file).first->second != &file;
+        }
+    }
+    return repeats && slices.size() > 1;
+}
+
+/// Whether one acquisition, in one file or in a set, has several of both. Slices alone count as frames.
 bool hasSlicesAndTimes(std::span<const FilePlanes> files)
 {
     std::set<std::int32_t> slicesOfSet;
@@ -247,17 +314,19 @@ bool hasSlicesAndTimes(std::span<const FilePlanes> files)
     return slicesOfSet.size() > 1 && timesOfSet.size() > 1;
 }
 
-bool needsChoice(std::span<const FilePlanes> files, PlaneAxis axis)
+bool needsChoice(std::span<const FilePlanes> files, PlaneAxis axis, bool joinsStacks = false)
 {
-    return axis == PlaneAxis::Slice ? hasSlicesAndTimes(files) : numbersAlong(files, axis).size() > 1;
+    if (axis != PlaneAxis::Slice)
+        return numbersAlong(files, axis).size() > 1;
+    return hasSlicesAndTimes(files) || (!joinsStacks && files.size() > 1 && repeatsStack(files));
 }
 
-void refuseMixture(std::span<const FilePlanes> files)
+void refuseMixture(std::span<const FilePlanes> files, bool joinsStacks)
 {
     std::vector<std::string> held;
     std::vector<std::string> keys;
     for (const ChosenAxis& along : chosenAxes) {
-        if (!needsChoice(files, along.axis))
+        if (!needsChoice(files, along.axis, joinsStacks))
             continue;
         held.push_back(concat(counted(std::ssize(numbersAlong(files, along.axis)), along.noun),
                               along.axis == PlaneAxis::Slice ? " at several times" : ""));
@@ -332,7 +401,7 @@ MovieFiles withChosenPlanes(MovieFiles movie, const PlaneChoice& choice)
     }
     std::vector<FilePlanes> planes = planesOf(movie);
     keepChosen(planes, choice);
-    refuseMixture(planes);
+    refuseMixture(planes, choice.joinsStacks);
 
     MovieFiles chosen{.isSplit = movie.isSplit};
     std::vector<FilePlanes> kept;

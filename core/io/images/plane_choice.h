@@ -12,6 +12,7 @@ struct PlaneChoice {
     std::optional<int> position;
     std::optional<int> slice;
     bool pagesAsFrames = false;
+    bool joinsStacks = false; ///< z-stacks in several files follow each other, as in a calibration, and are not times
 };
 
 /// Consecutive frames of a movie that are consecutive images of one file.

@@ -56,8 +56,9 @@ std::optional<double> nanometresIn(std::string_view unit)
     if (name.size() > 3 && name.ends_with('s'))
         name.pop_back();
     static const std::map<std::string_view, double> units{
-        {"pm", 1e-3}, {"Å", 0.1},      {"nm", 1},           {"nanometer", 1},    {"nanometre", 1}, {"um", 1e3},
-        {"mm", 1e6},  {"micron", 1e3}, {"micrometer", 1e3}, {"micrometre", 1e3}, {"cm", 1e7},      {"m", 1e9}};
+        {"pm", 1e-3}, {"Å", 0.1},  {"nm", 1},       {"nanometer", 1},    {"nanometre", 1},
+        {"um", 1e3},  {"mm", 1e6}, {"micron", 1e3}, {"micrometer", 1e3}, {"micrometre", 1e3},
+        {"cm", 1e7},  {"m", 1e9},  {"inch", 2.54e7}};
     const auto found = units.find(name);
     return found == units.end() ? std::nullopt : std::optional(found->second);
 }

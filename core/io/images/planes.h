@@ -78,7 +78,12 @@ struct PlaneLayout {
     bool isPartOfSet = false;       ///< other files may hold other planes of the same acquisition
     Plane declared;                 ///< how many the acquisition has along each axis, where they are numbered from 0
     std::vector<std::string> names; ///< in the order of acquisition, each with the name of its axis
+    std::vector<std::string> channelNames; ///< by number; empty if the file gives none
+    bool channelsAreWavelengths = false;   ///< so that a number is the same channel in every file
+    bool slicesAreDepths = false;          ///< ImageJ also calls the frames of a plain stack slices
     std::map<std::int32_t, CameraMetadata> cameraAtPosition;
+    /// By the position and channel in `planes`, where the camera is not the same for all.
+    std::map<std::pair<std::int32_t, std::int32_t>, CameraMetadata> cameraAtPositionAndChannel;
     std::string ambiguity; ///< why the planes cannot be told, as a sentence; empty if they can
 };
 

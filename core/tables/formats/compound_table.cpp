@@ -6,6 +6,7 @@
 #include "core/engine/progress.h"
 #include "core/io/arrays/hdf5_storage.h"
 #include "core/io/images/image_series.h"
+#include "core/tables/formats/exact_integers.h"
 #include "core/tables/layout/header.h"
 
 #include <algorithm>
@@ -27,6 +28,8 @@ struct RecordField {
     std::string name;
     std::size_t offset;
     h5::Handle type;
+
+    [[nodiscard]] bool mayExceedDouble() const { return H5Tget_class(type) == H5T_INTEGER && H5Tget_size(type) == 8; }
 };
 
 /// The fields of a compound type. Those of a nested record are named a.b, and those of an array a[0].
@@ -86,7 +89,7 @@ public:
         column.values.resize(first + m_count, notANumber);
         if (kind == H5T_INTEGER || kind == H5T_FLOAT || isBoolean) {
             convert(field, isBoolean ? h5::Handle(H5Tget_super(field.type)) : h5::Handle(H5Tcopy(field.type)),
-                    &column.values[first]);
+                    H5T_NATIVE_DOUBLE, &column.values[first]);
             return;
         }
         const std::size_t bytes = H5Tget_size(field.type);
@@ -100,14 +103,23 @@ public:
         }
     }
 
+    void appendTo(ExactIntegers& integers, const RecordField& field) const
+    {
+        const std::size_t first = integers.bits.size();
+        integers.isSigned = H5Tget_sign(field.type) != H5T_SGN_NONE;
+        integers.bits.resize(first + m_count);
+        convert(field, field.type, integers.isSigned ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64, &integers.bits[first]);
+    }
+
 private:
-    void convert(const RecordField& field, hid_t type, double* out) const
+    /// `wanted` is a type of eight bytes.
+    void convert(const RecordField& field, hid_t type, hid_t wanted, void* out) const
     {
         const std::size_t bytes = H5Tget_size(type);
         std::vector<char> values(m_count * std::max(bytes, sizeof(double))); // HDF5 converts in place
         for (std::size_t row = 0; row < m_count; ++row)
             std::memcpy(&values[row * bytes], &m_bytes[row * m_recordBytes + field.offset], bytes);
-        h5::checked(H5Tconvert(type, H5T_NATIVE_DOUBLE, m_count, values.data(), nullptr, H5P_DEFAULT));
+        h5::checked(H5Tconvert(type, wanted, m_count, values.data(), nullptr, H5P_DEFAULT));
         std::memcpy(out, values.data(), m_count * sizeof(double));
     }
 
@@ -192,16 +204,28 @@ private:
         m_file.isWhole = m_file.isWhole && rows == box.count[axis];
         h5::requireStored(dataset);
         h5::requireRoomForChunk(m_path, table.name, storage);
-        makeRoom(table, layout, rows);
+        const double bytes = makeRoom(table, layout, rows);
+        std::map<std::size_t, ExactIntegers> integers;
         for (hsize_t first = 0; first < rows; first += box.count[axis]) {
             throwIfStopped(m_stop);
             box.start[axis] = first;
             box.count[axis] = std::min<hsize_t>((1U << 20U) / layout.recordBytes + 1, rows - first);
             RecordBlock records(type, box.count[axis]);
             h5::readBox(dataset, storage, box, type, records.data());
-            for (std::size_t i = 0; i < layout.fields.size(); ++i)
+            for (std::size_t i = 0; i < layout.fields.size(); ++i) {
                 records.appendTo(table.columns[i], layout.fields[i]);
+                if (layout.fields[i].mayExceedDouble())
+                    records.appendTo(integers[i], layout.fields[i]);
+            }
         }
+        tally(table, integers);
+        keepExactIntegers(table, std::move(integers), [&] { hold(bytes, table); });
+    }
+
+    void tally(DataTable& table, const std::map<std::size_t, ExactIntegers>& integers)
+    {
+        for (const auto& [column, exact] : integers)
+            m_checksum = checksumOf(std::as_bytes(std::span(exact.bits)), m_checksum + column);
         for (DataColumn& column : table.columns) {
             column.numberCount = std::ranges::count_if(column.values, [](double value) { return !std::isnan(value); });
             m_checksum = checksumOf(std::as_bytes(std::span(column.values)), m_checksum);
@@ -217,7 +241,15 @@ private:
         return bracket != std::string::npos && name[bracket] == '[';
     }
 
-    void makeRoom(DataTable& table, const RecordLayout& layout, hsize_t rows)
+    void hold(double bytes, const DataTable& table)
+    {
+        Performance{.hostBudgetBytes = m_options.memoryBytes}.requireMemory(m_heldBytes + bytes, "holding the table",
+                                                                            {table.source});
+        m_heldBytes += bytes;
+    }
+
+    /// Returns the bytes that the table will take.
+    double makeRoom(DataTable& table, const RecordLayout& layout, hsize_t rows)
     {
         constexpr hsize_t maxRows = 2'000'000'000;
         if (rows > maxRows)
@@ -226,14 +258,15 @@ private:
         for (const RecordField& field : layout.fields) {
             const bool isText = H5Tget_class(field.type) == H5T_STRING || H5Tget_class(field.type) == H5T_ENUM;
             rowBytes += sizeof(double) + (isText ? sizeof(DataColumn::TextCell) + H5Tget_size(field.type) : 0);
+            rowBytes += field.mayExceedDouble() ? sizeof(std::uint64_t) : 0;
         }
-        const double bytes = m_heldBytes + static_cast<double>(rows) * static_cast<double>(rowBytes);
-        Performance{.hostBudgetBytes = m_options.memoryBytes}.requireMemory(bytes, "holding the table", {table.source});
-        m_heldBytes = bytes;
+        const double bytes = static_cast<double>(rows) * static_cast<double>(rowBytes);
+        hold(bytes, table);
         table.lines.resize(rows);
         std::iota(table.lines.begin(), table.lines.end(), 1);
         for (DataColumn& column : table.columns)
             column.values.reserve(rows);
+        return bytes;
     }
 
     const std::filesystem::path& m_path;

@@ -1,3 +1,4 @@
+#include "core/analyses/localize/input/movie_input.h"
 #include "core/curves/array_curves.h"
 #include "core/io/arrays/dataset_list.h"
 #include "core/io/arrays/read_limits.h"
@@ -5,6 +6,7 @@
 #include "core/io/files/hdf5_filters.h"
 #include "core/io/images/image_series.h"
 #include "core/job/settings/file_pattern.h"
+#include "core/tables/table_file.h"
 #include "tests/support/curve_jobs.h"
 #include "tests/support/hdf5_files.h"
 #include "tests/support/npy_bytes.h"
@@ -58,6 +60,43 @@ std::string bigEndian(std::uint64_t number, int length)
     for (int i = length - 1; i >= 0; --i)
         bytes += static_cast<char>(number >> 8U * i);
     return bytes;
+}
+
+/// The pixels of all frames, or else the error.
+std::string pixelsOf(const Workspace& space, const std::string& name, const std::string& dataset = {})
+{
+    std::vector<std::string> pixels;
+    const std::string error = errorOf([&] {
+        const ImageSeries movie(openImageFile(space.path(name), dataset));
+        for (std::int64_t i = 0; i < movie.shape().count; ++i) {
+            for (const float pixel : movie.image(i))
+                pixels.push_back(std::isnan(pixel) ? "-" : concat(static_cast<int>(pixel)));
+        }
+    });
+    return error.empty() ? join(pixels, " ") : error;
+}
+
+/// Writes one pixel of a stack whose images have one row.
+void writePixel(hid_t dataset, hsize_t frame, hsize_t column, double value)
+{
+    const h5::Handle where(H5Dget_space(dataset));
+    h5::checked(H5Sselect_elements(where, H5S_SELECT_SET, 1, std::array<hsize_t, 3>{frame, 0, column}.data()));
+    h5::checked(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, spaceOf({1}), where, H5P_DEFAULT, &value));
+}
+
+/// Adds a virtual stack of 1 × 2 pixels. Each pattern gives one column, with a frame from each of its sources.
+void addSeriesOfSources(hid_t file, const std::array<std::pair<const char*, const char*>, 2>& patterns)
+{
+    using Triple = std::array<hsize_t, 3>;
+    const Triple ones{1, 1, 1}; // for the stride and the block, which a series must state
+    const h5::Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+    const h5::Handle whole(H5Screate_simple(3, Triple{0, 1, 2}.data(), Triple{H5S_UNLIMITED, 1, 2}.data()));
+    for (hsize_t column = 0; const auto& [fileName, dataset] : patterns) {
+        h5::checked(H5Sselect_hyperslab(whole, H5S_SELECT_SET, Triple{0, 0, column++}.data(), ones.data(),
+                                        Triple{H5S_UNLIMITED, 1, 1}.data(), ones.data()));
+        h5::checked(H5Pset_virtual(creation, whole, fileName, dataset, spaceOf({1, 1, 1})));
+    }
+    const h5::Handle series(H5Dcreate2(file, "v", H5T_NATIVE_INT, whole, H5P_DEFAULT, creation, H5P_DEFAULT));
 }
 
 class ArrayFilesTest : public QObject {
@@ -327,6 +366,288 @@ private Q_SLOTS:
         damaged[damaged.find('\n', 40) + 1] = 1;
         space.write("a.npz", damaged);
         VERIFY_CONTAINS(slopesOf(space, "input: a.npz"), "CRC");
+    }
+
+    void aSeriesOfSourcesMayHaveNoGap()
+    {
+        const Workspace space;
+        for (const int i : {0, 1, 2}) {
+            for (const char* side : {"l", "r"}) {
+                saveHdf5(space.path(concat(side, i, ".h5")), [&](hid_t file) {
+                    addDataset(file, "d", H5T_NATIVE_INT, {1, 1, 1}, {*side == 'l' ? 1.0 + i : 11.0 + i});
+                });
+            }
+        }
+        saveHdf5(space.path("a.h5"), [](hid_t file) {
+            addSeriesOfSources(file, {{{"l%b.h5", "d"}, {"r%b.h5", "d"}}});
+        });
+        QCOMPARE(pixelsOf(space, "a.h5"), "1 11 2 12 3 13");
+        std::filesystem::remove(space.path("r2.h5")); // which leaves half of the last frame
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5"), "r2.h5, and that file is missing");
+        std::filesystem::remove(space.path("l1.h5"));
+        std::filesystem::remove(space.path("r1.h5"));
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5"),
+                        "l1.h5, which is missing or unreadable, though the series goes on in l2.h5");
+
+        saveHdf5(space.path("b.h5"), [](hid_t file) {
+            for (const char* name : {"d0", "d3"})
+                addDataset(file, name, H5T_NATIVE_INT, {1, 1, 1}, {1});
+            addSeriesOfSources(file, {{{".", "d%b"}, {".", "d%b"}}});
+        });
+        VERIFY_CONTAINS(pixelsOf(space, "b.h5", "v"), concat(inQuotes("d1"), " of the same file, which is missing"));
+    }
+
+    void packedIntegersSaturateAtTheirTypesLargest()
+    {
+        const Workspace space;
+        saveHdf5(space.path("a.h5"), [](hid_t file) {
+            const auto add = [file](const char* name, hid_t type) {
+                return addDataset(file, name, type, {1, 1, 1}, {1});
+            };
+            addNumber(add("marked", H5T_NATIVE_UINT16), "_FillValue", 0);
+            h5::writeTextAttribute(add("unsigned", H5T_NATIVE_INT8), "_Unsigned", "true");
+            const h5::Handle scaled = add("scaled", H5T_NATIVE_INT16);
+            addNumber(scaled, "scale_factor", 0.5);
+            addNumber(scaled, "add_offset", 100);
+            addNumber(add("inverted", H5T_NATIVE_INT8), "scale_factor", -2);
+            addNumber(add("real", H5T_NATIVE_FLOAT), "scale_factor", 2);
+        });
+        const auto saturation = [&](const std::vector<std::string>& datasets) {
+            MovieFiles movie;
+            for (const std::string& dataset : datasets)
+                movie.files.push_back(openImageFile(space.path("a.h5"), dataset));
+            return localize::saturationOf(ImageSeries(std::move(movie)));
+        };
+        QCOMPARE(saturation({"marked", "marked"}), 65535.0);
+        QCOMPARE(saturation({"unsigned"}), 255.0);
+        QCOMPARE(saturation({"scaled"}), 32767 * 0.5 + 100);
+        QCOMPARE(saturation({"inverted"}), 256.0);
+        QVERIFY(std::isinf(saturation({"real"})));
+        VERIFY_CONTAINS(errorOf([&] { saturation({"marked", "scaled"}); }), "Give camera.saturation_adu");
+    }
+
+    void longIntegerLabelsKeepAllTheirDigits()
+    {
+        struct Record {
+            double t;
+            double y;
+            std::int64_t id;
+            std::uint64_t serial;
+            std::int64_t plate;
+        };
+        constexpr std::int64_t id = -(std::int64_t{1} << 53U);
+        const std::array<Record, 4> rows{{{1, 2, id, UINT64_MAX, 7},
+                                          {2, 4, id, UINT64_MAX, 7},
+                                          {1, 3, id - 1, UINT64_MAX - 1, 7},
+                                          {2, 6, id - 1, UINT64_MAX - 1, 7}}};
+        const Workspace space;
+        saveHdf5(space.path("a.h5"), [&](hid_t file) {
+            const h5::Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Record)));
+            H5Tinsert(type, "t", offsetof(Record, t), H5T_NATIVE_DOUBLE);
+            H5Tinsert(type, "y", offsetof(Record, y), H5T_NATIVE_DOUBLE);
+            H5Tinsert(type, "id", offsetof(Record, id), H5T_NATIVE_INT64);
+            H5Tinsert(type, "serial", offsetof(Record, serial), H5T_NATIVE_UINT64);
+            H5Tinsert(type, "plate", offsetof(Record, plate), H5T_NATIVE_INT64);
+            h5::writeArray(file, "wells", type, {rows.size()}, rows.data());
+        });
+        QCOMPARE(slopesOf(space, "input: a.h5, x: t, y: y, group_by: id"), "-9007199254740992=2; -9007199254740993=3");
+        QCOMPARE(slopesOf(space, "input: a.h5, x: t, y: y, group_by: [plate, serial]"),
+                 "7 / 18446744073709551615=2; 7 / 18446744073709551614=3");
+    }
+
+    void theFirstSlashOfATablesPathIsOptional()
+    {
+        const Workspace space;
+        saveHdf5(space.path("a.h5"), [](hid_t file) {
+            const h5::Handle type(H5Tcreate(H5T_COMPOUND, 2 * sizeof(int)));
+            H5Tinsert(type, "t", 0, H5T_NATIVE_INT);
+            H5Tinsert(type, "y", sizeof(int), H5T_NATIVE_INT);
+            h5::writeArray(file, "one", type, {2}, std::array{1, 2, 2, 4}.data());
+            h5::writeArray(file, "two", type, {2}, std::array{1, 3, 2, 6}.data());
+        });
+        for (const char* name : {"two", "/two", "'tw*'"})
+            QCOMPARE(slopesOf(space, concat("input: a.h5, x: t, y: y, tables: ", name)), "/two=3");
+    }
+
+    void netcdfsDefaultFillIsMissingOnlyInItsOwnFiles()
+    {
+        const Workspace space;
+        for (const bool isNetcdf : {true, false}) {
+            saveHdf5(space.path("a.h5"), [&](hid_t file) {
+                if (isNetcdf)
+                    h5::writeTextAttribute(file, "_NCProperties", "version=2");
+                addDataset(file, "real", H5T_NATIVE_FLOAT, {2}, {1, 9.9692099683868690e+36}); // NC_FILL_FLOAT
+                addDataset(file, "short", H5T_NATIVE_INT16, {1, 1, 2}, {1, -32767});          // NC_FILL_SHORT
+                addDataset(file, "camera", H5T_NATIVE_UINT16, {1, 1, 2}, {1, 65535});
+            });
+            QCOMPARE(valuesOf(space, "real") == "1 -", isNetcdf);
+            QCOMPARE(pixelsOf(space, "a.h5", "short"), isNetcdf ? "1 -" : "1 -32767");
+            QCOMPARE(pixelsOf(space, "a.h5", "camera"), "1 65535");
+        }
+    }
+
+    void valuesOutsideTheValidRangeAreMissing()
+    {
+        const Workspace space;
+        saveHdf5(space.path("a.h5"), [](hid_t file) {
+            const auto add = [file](const char* name, hid_t boundType, const std::array<int, 2>& range) {
+                h5::Handle dataset = addDataset(file, name, H5T_NATIVE_INT8, {4}, {1, 2, 4, -2});
+                addNumber(dataset, "scale_factor", 2);
+                const h5::Handle bounds(
+                    H5Acreate2(dataset, "valid_range", boundType, spaceOf({2}), H5P_DEFAULT, H5P_DEFAULT));
+                H5Awrite(bounds, H5T_NATIVE_INT, range.data());
+                return dataset;
+            };
+            add("stored", H5T_NATIVE_INT8, {2, 4});
+            add("unpacked", H5T_NATIVE_FLOAT, {2, 4});
+            h5::writeTextAttribute(add("unsigned", H5T_NATIVE_INT8, {2, -2}), "_Unsigned", "true");
+            addNumber(addDataset(file, "most", H5T_NATIVE_FLOAT, {3}, {-5, 0.1, 0.2}), "valid_max", 0.1);
+            addNumber(addDataset(file, "least", H5T_NATIVE_FLOAT, {2}, {-5, 3}), "valid_min", 0);
+        });
+        QCOMPARE(valuesOf(space, "stored"), "- 4 8 -");
+        QCOMPARE(valuesOf(space, "unpacked"), "2 4 - -");
+        QCOMPARE(valuesOf(space, "unsigned"), "- 4 8 508");
+        QCOMPARE(valuesOf(space, "most"), "-5 0.1 -");
+        QCOMPARE(valuesOf(space, "least"), "- 3");
+    }
+
+    void aScanThatStoppedEarlyGivesItsWrittenFrames_data()
+    {
+        QTest::addColumn<std::vector<int>>("filters");
+        QTest::addColumn<int>("fill");
+        QTest::newRow("plain") << std::vector<int>() << 0;
+        QTest::newRow("compressed, with a fill value") << std::vector{H5Z_FILTER_DEFLATE} << 20;
+    }
+
+    void aScanThatStoppedEarlyGivesItsWrittenFrames()
+    {
+        QFETCH(std::vector<int>, filters);
+        QFETCH(int, fill);
+        const Workspace space;
+        saveHdf5(space.path("a.h5"), [&](hid_t file) {
+            const h5::Handle creation = chunked({2, 1, 1}, filters);
+            if (fill != 0)
+                H5Pset_fill_value(creation, H5T_NATIVE_INT, &fill);
+            const auto add = [&](const char* name, const std::vector<hsize_t>& pixels) {
+                const h5::Handle stack = addDataset(file, name, H5T_STD_U16BE, {1'000'000'000, 1, 2}, {}, creation);
+                for (const hsize_t pixel : pixels)
+                    writePixel(stack, pixel / 2, pixel % 2, static_cast<double>(pixel + 1));
+            };
+            add("stopped", {0, 1, 2, 3, 4, 5});
+            add("inFrame", {0, 1, 2, 3, 4});
+            add("dropped", {0, 1, 2, 3, 8, 9});
+            add("narrow", {0, 2, 4, 6});
+            add("empty", {});
+        });
+        QCOMPARE(pixelsOf(space, "a.h5", "stopped"), "1 2 3 4 5 6");
+        const ImageFileInfo info = openImageFile(space.path("a.h5"), "stopped")->info();
+        VERIFY_CONTAINS(join(info.warnings, " "), "was cut short. Its 3 complete frames");
+        QCOMPARE(info.promisedCount.value_or(0), 1'000'000'000);
+        QCOMPARE(pixelsOf(space, "a.h5", "inFrame"), "1 2 3 4");
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5", "dropped"), "frame 2 (counting from 0) was never written");
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5", "dropped"), "Save a copy");
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5", "narrow"), "frame 0 (counting from 0) was never written");
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5", "empty"), "holds only 0");
+    }
+
+    void rawStorageIsBesideTheFileThatNamesIt()
+    {
+        const Workspace space;
+        saveHdf5(space.path("a.h5"), [](hid_t file) {
+            const h5::Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+            H5Pset_external(creation, "first.bin", 1, 2);
+            H5Pset_external(creation, "rest.bin", 0, H5F_UNLIMITED);
+            addDataset(file, "m", H5T_NATIVE_UINT8, {2, 1, 2}, {}, creation);
+        });
+        space.write("first.bin", "\7\1\2");
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5"), space.path("rest.bin").string() + ", which is missing");
+        space.write("rest.bin", "\3");
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5"), "rest.bin, which has only 1 of 2 bytes");
+        space.write("rest.bin", "\3\4");
+        QCOMPARE(pixelsOf(space, "a.h5"), "1 2 3 4");
+    }
+
+    void axesOfLengthOneDoNotMatter_data()
+    {
+        using Lengths = std::vector<hsize_t>;
+        QTest::addColumn<Lengths>("shape");
+        QTest::addColumn<Lengths>("chunk");
+        QTest::newRow("a channel") << Lengths{300, 1, 90, 110} << Lengths{7, 1, 32, 32};
+        QTest::newRow("first and last, in one large chunk")
+            << Lengths{1, 300, 90, 110, 1} << Lengths{1, 300, 90, 110, 1};
+    }
+
+    void axesOfLengthOneDoNotMatter()
+    {
+        QFETCH(std::vector<hsize_t>, shape);
+        QFETCH(std::vector<hsize_t>, chunk);
+        const Workspace space;
+        constexpr std::size_t pixels = 9900;
+        Numbers values(300 * pixels);
+        for (std::size_t i = 0; i < values.size(); ++i)
+            values[i] = static_cast<double>(i % 65521);
+        saveHdf5(space.path("a.h5"), [&](hid_t file) {
+            addDataset(file, "m", H5T_NATIVE_UINT16, shape, values, chunked(chunk, {H5Z_FILTER_DEFLATE}));
+        });
+        const ReadLimitsGuard limits({std::size_t{12} << 20U, space.path("")});
+        const ImageSeries movie(openImageFile(space.path("a.h5")));
+        QCOMPARE(movie.shape().count, 300);
+        QCOMPARE(movie.shape().sizeText(), "110 × 90");
+        QVERIFY(std::ranges::equal(movie.image(299), std::span(values).last(pixels)));
+    }
+
+    void matlabAndNumpyMoviesMayHaveAxesOfLengthOne()
+    {
+        const Workspace space;
+        saveHdf5(space.path("a.h5"), [](hid_t file) { // (row, column, 1, frame) in MATLAB
+            h5::writeTextAttribute(addDataset(file, "m", H5T_NATIVE_INT, {2, 1, 2, 2}, {1, 3, 2, 4, 5, 7, 6, 8}),
+                                   "MATLAB_class", "int32");
+        });
+        space.write("c.npy", npyFile("|u1", false, "2, 1, 2, 2", "\1\2\3\4\5\6\7\10"));
+        space.write("f.npy", npyFile("|u1", true, "2, 1, 2, 2", "\1\5\3\7\2\6\4\10"));
+        for (const char* name : {"a.h5", "c.npy", "f.npy"})
+            QCOMPARE(pixelsOf(space, name), "1 2 3 4 5 6 7 8");
+        space.write("two.npy", npyFile("|u1", false, "2, 2, 2, 2", std::string(16, 'a')));
+        VERIFY_CONTAINS(pixelsOf(space, "two.npy"), "4 dimensions");
+    }
+
+    void aMasterFileSuggestsAPatternOfItsParts()
+    {
+        const Workspace space;
+        saveHdf5(space.path("scan_master.h5"), [&](hid_t master) {
+            for (const std::string part : {"data_000001", "data_000002"}) {
+                const std::string name = concat("scan_", part, ".h5");
+                saveHdf5(space.path(name), [](hid_t file) { addDataset(file, "d", H5T_NATIVE_INT, {1, 1, 1}, {1}); });
+                H5Lcreate_external(name.c_str(), "d", master, part.c_str(), H5P_DEFAULT, H5P_DEFAULT);
+            }
+        });
+        VERIFY_CONTAINS(pixelsOf(space, "scan_master.h5"), "set input to " + space.path("scan_data_*.h5").string());
+    }
+
+    void whatIsNotReadIsNamedWithARemedy()
+    {
+        const Workspace space;
+        const std::string rest = std::string(200, '\0') + "\xff\xfe";
+        space.write("a.mat", "MATLAB 5.0 MAT-file, Platform: GLNXA64" + rest);
+        space.write("a.nc", "CDF\2" + rest);
+        for (const auto& [name, remedy] : {std::pair{"a.mat", "Save it with -v7.3"}, {"a.nc", "Save it as netCDF-4"}}) {
+            const std::filesystem::path path = space.path(name);
+            VERIFY_CONTAINS(slopesOf(space, concat("input: ", name)), remedy);
+            VERIFY_CONTAINS(pixelsOf(space, name), remedy);
+            VERIFY_CONTAINS(errorOf([&] { static_cast<void>(tables::readTables(path, {})); }), remedy);
+        }
+
+        const std::string header = "{'descr': [('t', '<f8'), ('y', '<f8')], 'fortran_order': False, 'shape': (1,)}\n";
+        space.write("a.npz", zipFile({{"r.npy", concat("\x93NUMPY\1", '\0', static_cast<char>(header.size()), '\0',
+                                                       header, std::string(16, 'a'))}}));
+        VERIFY_CONTAINS(slopesOf(space, "input: a.npz, y: r"), "its type is NumPy structured. Save each field");
+
+        saveHdf5(space.path("a.h5"), [](hid_t file) {
+            constexpr H5Z_filter_t unknownFilter = 511; // which HDF5 reserves for tests
+            H5Dwrite_chunk(addDataset(file, "m", H5T_NATIVE_UINT8, {1, 1, 2}, {}, chunked({1, 1, 2}, {unknownFilter})),
+                           H5P_DEFAULT, 0, std::array<hsize_t, 3>{}.data(), 2, "ab");
+        });
+        VERIFY_CONTAINS(pixelsOf(space, "a.h5"), "is not registered. Save it with gzip");
     }
 
     void aPatternSkipsLocksAndResults()

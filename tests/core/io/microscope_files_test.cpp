@@ -336,6 +336,113 @@ private Q_SLOTS:
         QCOMPARE(wordOf(space, {"a.stk"}, {.pagesAsFrames = true}), "abcd");
     }
 
+    void aListOfTrueStacksNeedsASliceUnlessTheyAreBeads()
+    {
+        const Workspace space;
+        const auto imageJ = [](const char* letters) {
+            return describedTiff(letters, "ImageJ=1.53\nimages=2\nslices=2\nspacing=0.2\n");
+        };
+        const auto ome = [](const char* letters) { return describedTiff(letters, omeRoot(omeImage(R"(SizeZ="2")"))); };
+        const auto stk = [](const char* letters) {
+            TiffBytes stack;
+            stack.addPage(letters, {{33629, {5, 2, std::string(48, '\1')}}});
+            return stack.bytes();
+        };
+        for (const auto& stackOf : std::vector<std::function<std::string(const char*)>>{imageJ, ome, stk}) {
+            space.write("a.tif", stackOf("ab"));
+            space.write("b.tif", stackOf("cd"));
+            QCOMPARE(wordOf(space, {"a.tif"}), "ab");
+            VERIFY_CONTAINS(wordOf(space, {"a.tif", "b.tif"}), "data.slice");
+            QCOMPARE(wordOf(space, {"a.tif", "b.tif"}, {.slice = 1}), "bd");
+            QCOMPARE(wordOf(space, {"a.tif", "b.tif"}, {.joinsStacks = true}), "abcd");
+        }
+    }
+
+    void aChannelIsKnownByItsNameInEveryFile()
+    {
+        const Workspace space;
+        const auto write = [&](const char* file, const std::string& letters, const std::vector<std::string>& names) {
+            std::string channels;
+            for (const std::string& name : names)
+                channels += concat(R"(<Channel Name=")", name, R"("/>)");
+            space.write(file,
+                        describedTiff(letters, omeRoot(omeImage(concat("SizeC=", '"', names.size(), '"'), channels))));
+        };
+        write("a.tif", "ab", {"Red", "Green"});
+        write("b.tif", "cd", {"Green", "Red"});
+        write("c.tif", "ef", {"Blue", "Far red"});
+        write("red.tif", "r", {"Red"});
+        write("green.tif", "g", {"Green"});
+        QCOMPARE(wordOf(space, {"a.tif", "b.tif"}, {.channel = 0}), "ad");
+        VERIFY_CONTAINS(wordOf(space, {"a.tif", "c.tif"}, {.channel = 0}), "c.tif: none of its channels");
+        VERIFY_CONTAINS(wordOf(space, {"red.tif", "green.tif"}), "data.channel");
+        QCOMPARE(wordOf(space, {"red.tif", "green.tif", "red.tif"}, {.channel = 0}), "rr");
+    }
+
+    void eachMicroManagerChannelHasItsOwnCamera()
+    {
+        const Workspace space;
+        space.write("a.tif", taggedTiff("", {R"("ChannelIndex": 0, "PixelSizeUm": 0.1, "BitDepth": 6)",
+                                             R"("ChannelIndex": 1, "PixelSizeUm": 0.16, "BitDepth": 8)"}));
+        for (const auto& [channel, pixelNm, bits] : {std::tuple(0, 100.0, 6), {1, 160.0, 8}}) {
+            const CameraMetadata camera =
+                ImageSeries::open({space.path("a.tif")}, "", {.channel = channel}).files()[0].camera;
+            QCOMPARE(camera.pixelNm.value(), pixelNm);
+            QCOMPARE(camera.bitDepth.value(), bits);
+        }
+    }
+
+    void otherAxesAreNeverTakenForTime()
+    {
+        const Workspace space;
+        space.write("scan.tif", letterTiff("abcd", {{305, textTag("SI.hChannels.channelSave = [1;3]\n")}}));
+        VERIFY_CONTAINS(wordOf(space, {"scan.tif"}), "data.channel");
+        QCOMPARE(wordOf(space, {"scan.tif"}, {.channel = 1}), "bd");
+        space.write("composite.tif", describedTiff("abcde", "ImageJ=1.53\nimages=5\nchannels=5\nmode=composite\n"));
+        VERIFY_CONTAINS(wordOf(space, {"composite.tif"}), "data.channel");
+        const std::string modulo = R"(<StructuredAnnotations><XMLAnnotation><Value><Modulo>)"
+                                   R"(<ModuloAlongT Type="angle" Start="0" End="1"/>)"
+                                   R"(</Modulo></Value></XMLAnnotation></StructuredAnnotations>)";
+        space.write("angles.tif", describedTiff("abcd", omeRoot(omeImage(R"(SizeT="4")") + modulo)));
+        VERIFY_CONTAINS(wordOf(space, {"angles.tif"}), "angle");
+        space.write("volume.tif", letterTiff("a", {{32997, longTag(4)}}));
+        VERIFY_CONTAINS(wordOf(space, {"volume.tif"}), "ImageDepth");
+    }
+
+    void aStripThatIsTooShortIsNotReadPastItsEnd()
+    {
+        const Workspace space;
+        const auto write = [&](const std::string& afterHeader) {
+            TiffBytes tiff(2, 1, 16, afterHeader);
+            tiff.addPage("ab", {{51123, textTag(R"({"Axes": {"time": 0}})")}});
+            tiff.addPage("cd", {{51123, textTag(R"({"Axes": {"time": 1}})")}});
+            space.write("a.tif", tiff.bytes());
+        };
+        write("");
+        VERIFY_CONTAINS(wordOf(space, {"a.tif"}), "2 bytes, but needs 4");
+        write(concat(littleEndian(483729), littleEndian(3), littleEndian(0), littleEndian(2355492), littleEndian(2),
+                     "{}"));
+        QCOMPARE(wordOf(space, {"a.tif"}), "ac");
+    }
+
+    void aLastFileThatACrashLeftEmptyIsLeftOut()
+    {
+        const Workspace space;
+        space.write("s_MMStack_Pos0.ome.tif", letterTiff("ab"));
+        space.write("s_MMStack_Pos0_1.ome.tif", "");
+        QVERIFY(splitWordOf(space, "s_MMStack_Pos0.ome.tif").starts_with("ab|"));
+        VERIFY_CONTAINS(splitWordOf(space, "s_MMStack_Pos0.ome.tif"), "cut short before its first frame");
+    }
+
+    void aPositionWhoseNameEndsInANumberIsNoLaterPart()
+    {
+        const Workspace space;
+        space.write("s_MMStack_cell.ome.tif", taggedTiff("", {R"("PositionIndex": 0)"}));
+        space.write("s_MMStack_cell_1.ome.tif", taggedTiff("", {R"("PositionIndex": 1)"}));
+        QCOMPARE(splitWordOf(space, "s_MMStack_cell.ome.tif"), "a|");
+        QCOMPARE(splitWordOf(space, "s_MMStack_cell_1.ome.tif"), "a|");
+    }
+
     void packedSamplesStartEachRowAtAWholeByte()
     {
         const Workspace space;

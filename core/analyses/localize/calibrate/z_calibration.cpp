@@ -138,6 +138,7 @@ double misfitOf(const TableRows& rows)
 
 SpotSpec beadFittingSpec(SpotSpec spec)
 {
+    spec.images.planes.joinsStacks = true;
     std::vector<std::string> ignored;
     const ImageShape shape =
         openSeries(spec.images, spec.images.input.resolve(), !spec.images.input.isPlural, ignored).shape();

@@ -13,6 +13,7 @@ namespace {
 void warnOfRestOfSet(const std::filesystem::path& file, std::vector<std::string>& warnings)
 {
     std::vector<std::filesystem::path> rest = restOfNumberedSet(file);
+    removeOtherPositions(file, rest);
     std::ranges::sort(rest, inNaturalOrder);
     if (!rest.empty()) {
         warnings.push_back(concat(file.filename().string(),
@@ -27,12 +28,17 @@ MovieFiles openMovieFiles(const ImageSpec& spec, std::vector<Input> inputs, bool
     bool isSplit = false;
     if (isNamedAlone && inputs.size() == 1 && !inputs.front().array) {
         const std::filesystem::path named = inputs.front().path;
+        const std::size_t earlier = warnings.size();
         const std::vector<std::filesystem::path> parts =
             filesOfMovie(named, spec.planes.position.has_value(), warnings);
         inputs.assign(parts.begin(), parts.end());
         isSplit = parts.size() > 1;
-        if (!isSplit)
+        if (!isSplit && warnings.size() == earlier)
             warnOfRestOfSet(named, warnings);
+    } else if (inputs.size() > 1) {
+        // The first stays, so that there is a file to read or to refuse.
+        const auto isSkipped = [&](const Input& one) { return !one.array && skipsUnstartedPart(one.path, warnings); };
+        inputs.erase(std::remove_if(inputs.begin() + 1, inputs.end(), isSkipped), inputs.end());
     }
     MovieFiles movie{openImageFiles(inputs, spec.dataset, std::bind_front(isMovie, spec.kind)), isSplit};
     for (const auto& file : movie.files)
@@ -85,7 +91,15 @@ double saturationOf(const ImageSeries& series)
 {
     const double largest = largestSample(series.storedShape().type);
     std::optional<int> bits;
+    std::optional<double> unpacked;
     for (const ImageFileInfo& file : series.files()) {
+        if (unpacked && file.saturation && file.saturation != unpacked) {
+            throw InputError({file.path.string()},
+                             concat("its pixels saturate at ", *file.saturation, ", but those of an earlier file at ",
+                                    *unpacked, ". Give camera.saturation_adu."),
+                             "camera.saturation_adu");
+        }
+        unpacked = unpacked ? unpacked : file.saturation;
         const std::optional<int>& its = file.camera.bitDepth;
         if (bits && its && *its != *bits && std::isfinite(largest)) {
             throw InputError({file.path.string()},
@@ -95,6 +109,8 @@ double saturationOf(const ImageSeries& series)
         }
         bits = bits ? bits : its;
     }
+    if (unpacked)
+        return *unpacked;
     return bits && std::isfinite(largest) ? std::min(largest, std::ldexp(1.0, *bits) - 1) : largest;
 }
 

@@ -67,7 +67,8 @@ ZCalibrationSpec zCalibrationSpecOf(const Settings& settings)
 
 CameraCalibrationSpec cameraCalibrationSpecOf(const Settings& settings)
 {
-    const SpotSpec spots = spotSpecOf(settings);
+    SpotSpec spots = spotSpecOf(settings);
+    spots.images.planes.joinsStacks = true; // the camera's response does not depend on the focus
     return {spots.images, settings.has("lit") ? std::optional(settings.inputs("lit")) : std::nullopt,
             spots.camera.saturationAdu};
 }

@@ -44,7 +44,8 @@ std::int64_t turnsOfLoop(const Nd2Record& loop)
 
 PlaneLayout layoutOfExperiment(const Nd2Record& experiment, std::int64_t images, int channels)
 {
-    PlaneLayout layout;
+    PlaneLayout layout{.slicesAreDepths = true};
+    std::int64_t loopedChannels = 0;
     bool hasSubLoops = false; // with which each period of a time loop is an experiment of its own
     for (const Nd2Record* loop = &experiment; loop;) {
         const std::int64_t type = (*loop)["eType"].count();
@@ -54,11 +55,18 @@ PlaneLayout layoutOfExperiment(const Nd2Record& experiment, std::int64_t images,
             layout.loops.push_back({PlaneAxis::Time, turns});
         else if (turns > 0 && (type == nd2Positions || type == nd2Slices))
             layout.loops.push_back({type == nd2Slices ? PlaneAxis::Slice : PlaneAxis::Position, turns});
-        else if (turns > 1 && type != nd2Channels)
+        else if (type == nd2Channels)
+            loopedChannels = turns;
+        else if (turns > 1)
             layout.ambiguity =
                 concat("its experiment has a loop of type ", type, ", which is not over times, positions or slices.");
         const std::vector<Nd2Record>& inner = (*loop)["ppNextLevelEx"].members;
         loop = inner.empty() ? nullptr : &inner.front();
+    }
+    // The channels of a loop are side by side in each image. If they do not fit there, they may be images of their own.
+    if (loopedChannels > channels && images != planeCount(layout.loops)) {
+        layout.ambiguity = concat("its experiment has a loop over ", loopedChannels, " channels, but each image holds ",
+                                  channels, ".");
     }
     // A time loop may run until it is stopped.
     const bool mayGoOn = !hasSubLoops && (layout.loops.empty() || layout.loops.front().axis == PlaneAxis::Time);
@@ -69,6 +77,17 @@ PlaneLayout layoutOfExperiment(const Nd2Record& experiment, std::int64_t images,
     layout.loops.push_back({PlaneAxis::Channel, channels});
     std::ranges::reverse(layout.loops);
     return layout;
+}
+
+std::vector<std::string> channelNamesOfPicture(const Nd2Record& picture, int channels)
+{
+    const Nd2Record& planes = picture["sPicturePlanes"];
+    const Nd2Record& listed = planes[planes.find("sPlaneNew") ? "sPlaneNew" : "sPlane"];
+    std::vector<std::string> names(channels);
+    for (int channel = 0; channel < channels; ++channel)
+        names[channel] = listed[concat("a", channel)]["sDescription"].bytes;
+    const bool areNamed = std::ssize(listed.members) == channels && std::ranges::none_of(names, &std::string::empty);
+    return areNamed ? names : std::vector<std::string>();
 }
 
 } // namespace warpfit

@@ -120,10 +120,12 @@ public:
             throw InputError(place(), "this ND2 file holds no images.");
         static_cast<void>(pixelsOf(file, 0));
         m_info.shape.count = std::ssize(m_images) * m_channels;
-        m_info.layout = std::make_shared<const PlaneLayout>(layoutOfExperiment(
-            readNd2Metadata(file, map, "ImageMetadataLV", place()), std::ssize(m_images), m_channels));
-        if (const Nd2Record picture = readNd2Metadata(file, map, "ImageMetadataSeqLV|0", place());
-            picture["bCalibrated"].number != 0) {
+        PlaneLayout layout = layoutOfExperiment(readNd2Metadata(file, map, "ImageMetadataLV", place()),
+                                                std::ssize(m_images), m_channels);
+        const Nd2Record picture = readNd2Metadata(file, map, "ImageMetadataSeqLV|0", place());
+        layout.channelNames = channelNamesOfPicture(picture, m_channels);
+        m_info.layout = std::make_shared<const PlaneLayout>(std::move(layout));
+        if (picture["bCalibrated"].number != 0) {
             const double widthNm = 1000 * picture["dCalibration"].number;
             const double aspect = picture["dAspect"].number;
             m_info.camera.setPixelSize(widthNm, aspect > 0 ? widthNm * aspect : widthNm);

@@ -54,8 +54,8 @@ public:
                 record.members.push_back(take(inside, depth + 1));
             rest.remove_prefix(std::min(rest.size(), 8 * members));
         } else if (type == Nd2Type::Text) {
-            while (number(rest, 2) != 0) {
-            }
+            for (std::string_view unit = bytes(rest, 2); littleEndianNumber(unit) != 0; unit = bytes(rest, 2))
+                record.bytes += unit;
         } else if (type == Nd2Type::Bytes) {
             record.bytes = bytes(rest, number(rest, 8));
         } else {

@@ -17,7 +17,7 @@ constexpr std::size_t maxNd2MetadataBytes = 1 << 26;
 struct Nd2Record {
     std::string name;
     double number = 0; ///< 0 for texts and groups
-    std::string bytes; ///< of a byte array
+    std::string bytes; ///< of a byte array, or of a text in UTF-16
     std::vector<Nd2Record> members;
 
     /// Null if there is no such member.

@@ -10,4 +10,7 @@ namespace warpfit {
 /// Whether ImageJ's binary metadata give any plane a label, which is how its channels are named.
 [[nodiscard]] bool hasImageJLabels(TiffStructure& tiff, const TiffDirectory& first);
 
+/// The `Info` in ImageJ's binary metadata, with '?' for whatever is not ASCII; empty if there is none.
+[[nodiscard]] std::string imageJInfo(TiffStructure& tiff, const TiffDirectory& first);
+
 } // namespace warpfit

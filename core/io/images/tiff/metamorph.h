@@ -8,6 +8,7 @@ namespace warpfit {
 
 [[nodiscard]] bool isMetaMorphStack(const TiffDirectory& first);
 /// The number of planes, their wavelengths as channels, and the pixel size.
-[[nodiscard]] TiffDescription describeMetaMorph(TiffStructure& tiff, const TiffDirectory& first);
+[[nodiscard]] TiffDescription describeMetaMorph(TiffStructure& tiff, const TiffDirectory& first,
+                                                const TiffPages& pages);
 
 } // namespace warpfit

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <re2/re2.h>
+#include <set>
 #include <unordered_map>
 
 namespace warpfit {
@@ -148,6 +150,44 @@ CameraMetadata microManagerCamera(const JsonMembers& page, const JsonMembers& su
     return camera;
 }
 
+/// Each channel may have its own camera, and each position its own objective. The first page of each speaks for it.
+void noteCameras(TiffStructure& tiff, const TiffPages& pages, const JsonMembers& summary, PlaneLayout& layout,
+                 CameraMetadata& common)
+{
+    auto& cameras = layout.cameraAtPositionAndChannel;
+    for (std::size_t page = 0; page < layout.planes.size(); ++page) {
+        const Plane& plane = layout.planes[page];
+        const std::pair key(plane[PlaneAxis::Position], plane[PlaneAxis::Channel]);
+        if (plane == Plane::none() || cameras.contains(key))
+            continue;
+        const TiffDirectory directory = tiff.directoryAt(pages.directories[page]).value_or(TiffDirectory());
+        cameras[key] = microManagerCamera(JsonMembers(pageMetadataText(tiff, directory)), summary);
+    }
+    const CameraMetadata first = common;
+    bool differ = false;
+    for (const auto& [key, camera] : cameras) {
+        differ = differ || camera.pixelNm != first.pixelNm || camera.bitDepth != first.bitDepth;
+        common.bitDepth = std::max(common.bitDepth, camera.bitDepth);
+        if (camera.mentionsPixelSize() && camera.pixelNm != first.pixelNm) {
+            common.pixelNm.reset();
+            common.pixelFault = "its channels or positions differ in pixel size";
+        }
+    }
+    if (!differ)
+        cameras.clear();
+}
+
+std::vector<std::string> plannedChannelNames(const JsonMembers& summary)
+{
+    static const RE2 quoted(R"re("((?:[^"\\]|\\.)*)")re", RE2::Latin1);
+    const std::string list(summary.text("ChNames"));
+    std::vector<std::string> names;
+    re2::StringPiece rest(list);
+    for (std::string name; list.starts_with('[') && RE2::FindAndConsume(&rest, quoted, &name);)
+        names.push_back(name);
+    return std::ranges::all_of(names, &std::string::empty) ? std::vector<std::string>() : names;
+}
+
 /// The loops that the acquisition was set up with; none if the summary does not give them.
 std::vector<PlaneLoop> plannedLoops(const JsonMembers& summary, const std::filesystem::path& file)
 {
@@ -222,6 +262,11 @@ void inferPlanes(PlaneLayout& layout, const std::vector<std::size_t>& untold)
 
 } // namespace
 
+bool hasNdTiffHeader(TiffStructure& tiff)
+{
+    return tiff.wordAt(8) == ndTiffMark;
+}
+
 std::optional<MicroManagerMetadata> readMicroManager(TiffStructure& tiff, const TiffDirectory& first,
                                                      const TiffPages& pages)
 {
@@ -233,11 +278,13 @@ std::optional<MicroManagerMetadata> readMicroManager(TiffStructure& tiff, const 
     const JsonMembers firstPage(firstText);
     // NDTiff 1 has the header of a stack, but for a mark in the place of the comments.
     const bool isStack = tiff.wordAt(8) == indexOffsetMark && tiff.wordAt(24) != ndTiffMark;
-    MicroManagerMetadata found{.isNdTiff = tiff.wordAt(8) == ndTiffMark ||
-                                           (!isStack && firstPage.text("Axes").starts_with('{')),
+    MicroManagerMetadata found{.isNdTiff =
+                                   hasNdTiffHeader(tiff) || (!isStack && firstPage.text("Axes").starts_with('{')),
                                .camera = microManagerCamera(firstPage, summary)};
 
-    PlaneLayout layout{.loops = plannedLoops(summary, tiff.path()), .isPartOfSet = true};
+    PlaneLayout layout{.loops = plannedLoops(summary, tiff.path()), .isPartOfSet = true, .slicesAreDepths = true};
+    if (!found.isNdTiff)
+        layout.channelNames = plannedChannelNames(summary);
     const std::vector<std::size_t> untold = listPlanes(tiff, pages, found.isNdTiff, layout);
     found.listsEveryPage = untold.empty();
     if (found.isNdTiff && !untold.empty()) {
@@ -255,8 +302,32 @@ std::optional<MicroManagerMetadata> readMicroManager(TiffStructure& tiff, const 
         found.warnings.push_back(concat(tiff.path().string(), " has ", counted(left, "page"),
                                         " that the acquisition did not finish. No frame is taken from such a page."));
     }
+    noteCameras(tiff, pages, summary, layout, found.camera);
     found.layout = std::move(layout);
     return found;
+}
+
+std::optional<MicroManagerMetadata> readMicroManagerInfo(std::string_view info)
+{
+    const JsonMembers page(info);
+    const std::optional<Plane> plane = planeByIndices(page);
+    if (!plane)
+        return std::nullopt;
+    return MicroManagerMetadata{.listsEveryPage = true,
+                                .layout = PlaneLayout{.planes = {*plane}, .isPartOfSet = true, .slicesAreDepths = true},
+                                .camera = microManagerCamera(page, JsonMembers(page.text("Summary")))};
+}
+
+std::optional<std::int32_t> onlyPositionOfStack(TiffStructure& tiff)
+{
+    std::set<std::int32_t> positions;
+    for (const auto& [directory, plane] : readIndexMap(tiff))
+        positions.insert(plane[PlaneAxis::Position]);
+    if (!positions.empty())
+        return positions.size() == 1 ? std::optional(*positions.begin()) : std::nullopt;
+    const TiffDirectory first = tiff.directoryAt(tiff.firstOffset()).value_or(TiffDirectory());
+    const std::optional<Plane> plane = planeByIndices(JsonMembers(pageMetadataText(tiff, first)));
+    return plane ? std::optional((*plane)[PlaneAxis::Position]) : std::nullopt;
 }
 
 } // namespace warpfit

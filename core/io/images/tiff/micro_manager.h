@@ -16,8 +16,17 @@ struct MicroManagerMetadata {
     std::vector<std::string> warnings;
 };
 
+/// Whether the file begins as NDTiff 2 and later do.
+[[nodiscard]] bool hasNdTiffHeader(TiffStructure& tiff);
+
 /// Nothing if another program wrote the file. Throws InputError.
 [[nodiscard]] std::optional<MicroManagerMetadata> readMicroManager(TiffStructure& tiff, const TiffDirectory& first,
                                                                    const TiffPages& pages);
+
+/// Reads the JSON that a file of one image has in ImageJ's `Info`. Nothing if another program wrote that.
+[[nodiscard]] std::optional<MicroManagerMetadata> readMicroManagerInfo(std::string_view info);
+
+/// The number of the position that a stack holds. Nothing if it holds several, or does not say. Throws InputError.
+[[nodiscard]] std::optional<std::int32_t> onlyPositionOfStack(TiffStructure& tiff);
 
 } // namespace warpfit

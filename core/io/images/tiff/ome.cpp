@@ -128,6 +128,12 @@ void noteImages(TiffDescription& found, const OmeXml& xml, const std::vector<Ome
     PlaneLayout& layout = *found.layout;
     const OmeImage& first = xml.images[blocks.empty() ? 0 : blocks.front().image];
     layout.loops = first.loops;
+    layout.channelNames = first.channelNames;
+    layout.slicesAreDepths = true;
+    if (!xml.foldedAxis.empty()) {
+        layout.ambiguity = concat("its OME metadata fold an axis of the type ", inQuotes(xml.foldedAxis),
+                                  " into its times or slices (Modulo), and no key chooses along such an axis.");
+    }
     layout.loopsSpanFiles = xml.images.size() == 1;
     layout.isPartOfSet = xml.files.size() + (xml.ownBlocks.empty() ? 0 : 1) > 1;
     for (const PlaneAxis axis : {PlaneAxis::Channel, PlaneAxis::Slice})

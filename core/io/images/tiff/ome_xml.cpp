@@ -5,6 +5,7 @@
 #include "core/io/images/tiff/tiff_structure.h"
 
 #include <algorithm>
+#include <cmath>
 #include <pugixml.hpp>
 #include <re2/re2.h>
 #include <tiff.h>
@@ -63,10 +64,62 @@ std::vector<OmeBlock>& blocksNamedBy(OmeXml& ome, const pugi::xml_node& tiffData
     return ome.files[entry->second].blocks;
 }
 
-void addOmeImage(OmeXml& ome, const pugi::xml_node& pixels)
+std::vector<std::string> omeChannelNames(const pugi::xml_node& pixels)
+{
+    std::vector<std::string> names;
+    for (const pugi::xml_node& channel : childrenOf(pixels, "Channel")) {
+        std::string& name = names.emplace_back(channel.attribute("Name").value());
+        const std::optional<double> emission = parseNumber(trimmed(channel.attribute("EmissionWavelength").value()));
+        if (emission > 0.0)
+            name += concat(" at ", *emission);
+    }
+    return std::ranges::all_of(names, &std::string::empty) ? std::vector<std::string>() : names;
+}
+
+/// The elements `ModuloAlongT`, `ModuloAlongZ` or `ModuloAlongC`, each of which folds a further axis into that one.
+std::vector<pugi::xml_node> omeModulosAlong(const pugi::xml_node& root, char axis)
+{
+    std::vector<pugi::xml_node> found{root};
+    for (const std::string& name : std::array<std::string, 5>{"StructuredAnnotations", "XMLAnnotation", "Value",
+                                                              "Modulo", concat("ModuloAlong", axis)}) {
+        std::vector<pugi::xml_node> inner;
+        for (const pugi::xml_node& parent : found)
+            std::ranges::copy(childrenOf(parent, name), std::back_inserter(inner));
+        found = std::move(inner);
+    }
+    return found;
+}
+
+double omeModuloLength(const pugi::xml_node& modulo)
+{
+    if (const std::size_t labels = childrenOf(modulo, "Label").size(); labels > 0)
+        return static_cast<double>(labels);
+    const auto number = [&modulo](const char* name) { return parseNumber(trimmed(modulo.attribute(name).value())); };
+    return 1 + std::round((number("End").value_or(0) - number("Start").value_or(0)) / number("Step").value_or(1));
+}
+
+std::string omeFoldedAxis(const pugi::xml_node& root, const std::vector<OmeImage>& images)
+{
+    for (const char axis : {'T', 'Z'}) {
+        for (const pugi::xml_node& modulo : omeModulosAlong(root, axis)) {
+            const std::string_view given = modulo.attribute("Type").value();
+            const std::string type(given.empty() ? "other" : given);
+            const double length = omeModuloLength(modulo);
+            // An array's only axis may have no name, and then it is the movie's.
+            const auto isAll = [&](const OmeImage& one) {
+                return static_cast<double>(planeCount(one.loops)) <= length;
+            };
+            if (length > 1 && (type != "other" || !std::ranges::all_of(images, isAll)))
+                return type;
+        }
+    }
+    return {};
+}
+
+void addOmeImage(OmeXml& ome, const pugi::xml_node& pixels, bool hasFoldedChannels)
 {
     const std::string order = omeAxisOrder(pixels);
-    OmeImage image{.camera = omeCamera(pixels)};
+    OmeImage image{.camera = omeCamera(pixels), .channelNames = omeChannelNames(pixels)};
     for (const char axis : order) {
         image.loops.push_back({axis == 'C' ? PlaneAxis::Channel : (axis == 'Z' ? PlaneAxis::Slice : PlaneAxis::Time),
                                axisCountIn(pixels.attribute(concat("Size", axis).c_str()).value(), 1)});
@@ -86,8 +139,11 @@ void addOmeImage(OmeXml& ome, const pugi::xml_node& pixels)
         blocksNamedBy(ome, data).push_back(block);
     }
     const auto hasName = [](const pugi::xml_node& channel) { return *channel.attribute("Name").value() != '\0'; };
-    if (std::ranges::none_of(childrenOf(pixels, "Channel"), hasName))
+    const bool differ = std::ranges::adjacent_find(image.channelNames, std::not_equal_to()) != image.channelNames.end();
+    if (!hasFoldedChannels && !differ && std::ranges::none_of(childrenOf(pixels, "Channel"), hasName))
         takeManyChannelsForTimes(image.loops);
+    if (std::ssize(image.channelNames) > countAlong(image.loops, PlaneAxis::Channel))
+        image.channelNames.resize(countAlong(image.loops, PlaneAxis::Channel));
     ome.images.push_back(std::move(image));
 }
 
@@ -108,10 +164,14 @@ std::shared_ptr<const OmeXml> parseOmeXml(std::string_view text)
     ome->uuid = root.attribute("UUID").value();
     if (const auto elsewhere = childrenOf(root, "BinaryOnly"); !elsewhere.empty())
         ome->metadataFile = elsewhere.front().attribute("MetadataFile").value();
+    const bool hasFoldedChannels = std::ranges::any_of(omeModulosAlong(root, 'C'), [](const pugi::xml_node& modulo) {
+        return omeModuloLength(modulo) > 1 && std::string_view(modulo.attribute("Type").value()) != "other";
+    });
     for (const pugi::xml_node& image : childrenOf(root, "Image")) {
         for (const pugi::xml_node& pixels : childrenOf(image, "Pixels"))
-            addOmeImage(*ome, pixels);
+            addOmeImage(*ome, pixels, hasFoldedChannels);
     }
+    ome->foldedAxis = omeFoldedAxis(root, ome->images);
     return ome;
 }
 

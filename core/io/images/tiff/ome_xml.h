@@ -13,6 +13,7 @@ namespace warpfit {
 struct OmeImage {
     std::vector<PlaneLoop> loops;
     CameraMetadata camera;
+    std::vector<std::string> channelNames; ///< each with its wavelength; empty if no channel has either
 };
 
 /// A `TiffData`: consecutive directories of one file that are consecutive planes of one image.
@@ -32,6 +33,7 @@ struct OmeXml {
     std::string uuid;                        ///< of the file that holds this XML
     std::optional<std::string> metadataFile; ///< where the rest is, if this is `BinaryOnly`
     std::vector<OmeImage> images;
+    std::string foldedAxis; ///< the `Type` of an axis that a `Modulo` folds into time or z; empty if there is none
     std::vector<OmeBlock> ownBlocks; ///< those that name no file
     std::vector<OmeFile> files;
     std::map<std::string, std::size_t> fileByName;

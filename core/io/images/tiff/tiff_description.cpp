@@ -6,6 +6,7 @@
 #include "core/io/images/tiff/metamorph.h"
 #include "core/io/images/tiff/micro_manager.h"
 #include "core/io/images/tiff/ome.h"
+#include "core/io/images/tiff/scanimage.h"
 #include "core/io/images/tiff/tiff_structure.h"
 
 #include <algorithm>
@@ -26,7 +27,7 @@ TiffDescription describeShaped(const TiffPages& pages, const JsonMembers& json)
     std::string axes(json.unquoted("axes"));
     if (axes.size() != shape.size())
         axes.assign(shape.size(), 'Q');
-    PlaneLayout layout;
+    PlaneLayout layout{.slicesAreDepths = true};
     std::int64_t pixels = 1;
     int timeLike = 0;
     for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -80,8 +81,10 @@ TiffDescription describeTexts(TiffStructure& tiff, const TiffDirectory& first, c
 /// Most programs write a printer's resolution, such as 72 dpi, so only a microscope's pixels are believed.
 CameraMetadata cameraByResolution(TiffStructure& tiff, const TiffDirectory& first)
 {
+    // TIFF has none, inches and centimetres. DNG adds millimetres and micrometres, which tifffile also writes.
+    constexpr std::array unitsNm{0.0, 0.0, 2.54e7, 1e7, 1e6, 1e3};
     const std::uint64_t unit = tiff.integer(first, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-    const double unitNm = unit == RESUNIT_CENTIMETER ? 1e7 : (unit == RESUNIT_INCH ? 2.54e7 : 0);
+    const double unitNm = unit < unitsNm.size() ? unitsNm[unit] : 0;
     const double widthNm = unitNm / tiff.real(first, TIFFTAG_XRESOLUTION);
     CameraMetadata camera;
     if (widthNm >= 1 && widthNm < largestPixelByResolutionNm)
@@ -121,12 +124,17 @@ TiffDescription describeTiff(TiffStructure& tiff, const TiffDirectory& first, co
     const bool needsTexts = !microManager || !microManager->listsEveryPage ||
                             !microManager->camera.mentionsPixelSize() || !microManager->camera.bitDepth;
     TiffDescription found = needsTexts ? describeTexts(tiff, first, pages, companions) : TiffDescription();
+    // Micro-Manager may save each image as a file. A stack that ImageJ made of those keeps the first one's Info.
+    if (!microManager && found.images == 1 && pages.directories.size() == 1)
+        microManager = readMicroManagerInfo(imageJInfo(tiff, first));
     // Micro-Manager writes a resolution of 1 µm when it knows none, and ImageJ's description repeats that.
     const bool mayBeUnknown = microManager && !microManager->camera.mentionsPixelSize();
     if (microManager)
         addMicroManager(found, std::move(*microManager));
     else if (found.format == "TIFF" && isMetaMorphStack(first))
-        found = describeMetaMorph(tiff, first);
+        found = describeMetaMorph(tiff, first, pages);
+    else if (found.format == "TIFF" && !found.layout)
+        found.layout = scanImageLayout(tiff, first);
 
     const CameraMetadata byResolution = cameraByResolution(tiff, first);
     found.camera.completeWith(byResolution);

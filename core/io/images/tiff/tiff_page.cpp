@@ -1,8 +1,10 @@
 #include "core/io/images/tiff/tiff_page.h"
 
 #include "core/base/text.h"
+#include "core/io/images/tiff/micro_manager.h"
 #include "core/io/images/tiff/tiff_handle.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -35,6 +37,49 @@ PageParts partsOfPage(TiffStructure& tiff, const TiffDirectory& directory, const
         return {};
     const std::uint64_t bytes = format.rowBytes(tileWidth) * tileHeight;
     return {((width + tileWidth - 1) / tileWidth) * ((height + tileHeight - 1) / tileHeight), bytes, bytes};
+}
+
+/// Python's ndstorage writes NDTiff files that give 16 bits for 8-bit pixels. Only the strip's size is right.
+std::uint64_t bitsOfPage(TiffStructure& tiff, const TiffDirectory& directory)
+{
+    const std::uint64_t bits = tiff.integer(directory, TIFFTAG_BITSPERSAMPLE, 1);
+    const TiffEntry* sizes = directory.find(TIFFTAG_STRIPBYTECOUNTS);
+    if (bits != 16 || !sizes || sizes->count != 1)
+        return bits;
+    const std::uint64_t pixels =
+        tiff.integer(directory, TIFFTAG_IMAGEWIDTH, 0) * tiff.integer(directory, TIFFTAG_IMAGELENGTH, 0);
+    const bool hasOneByteEach = tiff.integer(directory, TIFFTAG_STRIPBYTECOUNTS, 0) == pixels &&
+                                tiff.integer(directory, TIFFTAG_COMPRESSION, COMPRESSION_NONE) == COMPRESSION_NONE;
+    return hasOneByteEach && hasNdTiffHeader(tiff) ? 8 : bits;
+}
+
+/// Some writers give wrong sizes for raw strips or tiles that are whole. So a size that is too small is believed only
+/// if something else starts where the rest of the pixels would be.
+void refuseShortParts(TiffStructure& tiff, const TiffDirectory& directory, const PageFormat& format,
+                      const PageParts& parts, const std::vector<std::uint64_t>& offsets,
+                      const std::vector<std::uint64_t>& sizes)
+{
+    std::vector<std::uint64_t> starts;
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+        const std::uint64_t needed = i + 1 < parts.count ? parts.bytes : parts.lastBytes;
+        if (sizes[i] == 0 || sizes[i] >= needed)
+            continue;
+        if (starts.empty()) {
+            starts = offsets;
+            starts.insert(starts.end(), {directory.lastFieldOffset, directory.next.value_or(0)});
+            for (const TiffEntry& entry : directory.entries)
+                starts.push_back(tiff.holdsValues(entry) ? 0 : tiff.offsetOf(entry));
+            if (const std::optional<TiffDirectory> next = tiff.directoryAt(directory.next.value_or(0)))
+                starts.push_back(tiff.integer(*next, TIFFTAG_STRIPOFFSETS, 0));
+            std::ranges::sort(starts);
+        }
+        if (const auto after = std::ranges::upper_bound(starts, offsets[i]);
+            after != starts.end() && *after - offsets[i] < needed) {
+            throw InputError(tiff.place(), concat("a page of ", format.text(), " pixels has a strip or tile of ",
+                                                  sizes[i], " bytes, but needs ", needed,
+                                                  ". The program that wrote it gave the wrong size or sample type."));
+        }
+    }
 }
 
 /// Packed samples start at the highest bit of a byte, whatever the file's byte order.
@@ -126,10 +171,20 @@ bool describesPage(const TiffDirectory& directory)
 PageFormat formatOfPage(TiffStructure& tiff, const TiffDirectory& directory, std::size_t page)
 {
     if (const std::uint64_t colours = tiff.integer(directory, TIFFTAG_SAMPLESPERPIXEL, 1); colours != 1) {
-        throw InputError(tiff.place(), concat("page ", page, " is a colour (RGB) image with ", colours,
-                                              " samples a pixel. Only a camera's raw grey values can be fitted."));
+        const char* hint =
+            colours != 3 && colours != 4
+                ? ""
+                : " Python's tifffile saves 3 or 4 frames as colours, unless it is given photometric='minisblack'.";
+        throw InputError(tiff.place(),
+                         concat("page ", page, " is a colour (RGB) image with ", colours,
+                                " samples a pixel. Only a camera's raw grey values can be fitted.", hint));
     }
-    const std::uint64_t bits = tiff.integer(directory, TIFFTAG_BITSPERSAMPLE, 1);
+    if (const std::uint64_t depth = tiff.integer(directory, TIFFTAG_IMAGEDEPTH, 1); depth > 1) {
+        throw InputError(tiff.place(), concat("page ", page, " is a volume of ", depth,
+                                              " planes (ImageDepth), which Warpfit does not read. Save each plane as a "
+                                              "page; in Python's tifffile, leave out volumetric=True."));
+    }
+    const std::uint64_t bits = bitsOfPage(tiff, directory);
     const std::uint64_t format = tiff.integer(directory, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
     constexpr std::string_view kinds = "?uif"; // by SAMPLEFORMAT
     const bool isPacked = format == SAMPLEFORMAT_UINT && bits > 8 && bits < 16;
@@ -137,8 +192,9 @@ PageFormat formatOfPage(TiffStructure& tiff, const TiffDirectory& directory, std
     const std::optional<SampleType> type = sampleType(kind, isPacked ? 2 : bits / 8);
     if (!type) {
         throw InputError(tiff.place(),
-                         concat("page ", page, " has ", bits, "-bit samples, but only ", readableSampleTypes,
-                                " are read, and unsigned integers of 9 to 15 bits."));
+                         concat("page ", page, " has ", bits, "-bit ",
+                                format == SAMPLEFORMAT_IEEEFP ? "floats" : "samples", ", but only ",
+                                readableSampleTypes, " are read, and unsigned integers of 9 to 15 bits."));
     }
     return {
         checkedShape(tiff.place(),
@@ -160,11 +216,13 @@ std::optional<std::uint64_t> locatePixels(TiffStructure& tiff, const TiffDirecto
     const bool hasTileTags = directory.find(TIFFTAG_TILEOFFSETS) != nullptr;
     const auto offsets =
         tiff.integers(directory, hasTileTags ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, parts.count);
-    // Some writers give no sizes for raw pixels, or wrong ones, so those sizes are worked out.
-    const auto sizes = tiff.integers(directory, hasTileTags ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS,
-                                     isRaw ? 0 : parts.count);
+    const auto sizes =
+        tiff.integers(directory, hasTileTags ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS, parts.count);
     if (parts.count == 0 || offsets.size() < parts.count || (!isRaw && sizes.size() < parts.count))
         return std::nullopt;
+    // Some writers give no sizes for raw pixels, or wrong ones, so those sizes are worked out.
+    if (isRaw)
+        refuseShortParts(tiff, directory, format, parts, offsets, sizes);
 
     // libtiff decodes the zeros of a broken copy into noise. Only codecs that may end with literal pixels end in many.
     const std::uint64_t maxZeros = compression == COMPRESSION_PACKBITS || compression == COMPRESSION_ZSTD ? 256 : 4;

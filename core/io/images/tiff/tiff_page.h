@@ -21,11 +21,12 @@ struct PageFormat {
 
 /// Whether the directory has the tags without which it is no page.
 [[nodiscard]] bool describesPage(const TiffDirectory& directory);
-/// Throws InputError if the page is in colour, or of a size or type that is not read.
+/// Throws InputError if the page is in colour, a volume, or of a size or type that is not read.
 [[nodiscard]] PageFormat formatOfPage(TiffStructure& tiff, const TiffDirectory& directory, std::size_t page);
 
 /// Where the page's pixels start, if they lie in the file as one plain run, as a camera's mostly do, and 0 if they must
-/// be decoded. Nothing if some are not in the file, which holds only zeros from `zerosFrom` on.
+/// be decoded. Nothing if some are not in the file, which holds only zeros from `zerosFrom` on. Throws
+/// InputError if a strip is too short for its pixels.
 [[nodiscard]] std::optional<std::uint64_t> locatePixels(TiffStructure& tiff, const TiffDirectory& directory,
                                                         const PageFormat& format, std::uint64_t zerosFrom);
 

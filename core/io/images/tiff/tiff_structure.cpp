@@ -95,6 +95,12 @@ std::uint32_t TiffStructure::wordAt(std::uint64_t offset)
     return bytes.size() == 4 ? static_cast<std::uint32_t>(numberIn(bytes)) : 0;
 }
 
+bool TiffStructure::holdsValues(const TiffEntry& entry) const
+{
+    const std::size_t each = tiffValueBytes(entry.type);
+    return each == 0 || entry.count <= m_offsetBytes / each;
+}
+
 std::uint64_t TiffStructure::offsetOf(const TiffEntry& entry) const
 {
     return numberIn({entry.field.data(), m_offsetBytes});
@@ -104,7 +110,7 @@ std::string_view TiffStructure::valuesOf(const TiffEntry& entry, std::uint64_t c
 {
     const std::size_t each = tiffValueBytes(entry.type);
     const std::uint64_t length = std::min({count, entry.count, size()}) * each;
-    if (each == 0 || entry.count <= m_offsetBytes / each)
+    if (holdsValues(entry))
         return {entry.field.data(), length};
     return bytesAt(offsetOf(entry), length);
 }

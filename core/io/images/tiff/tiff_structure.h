@@ -49,6 +49,8 @@ public:
     [[nodiscard]] std::uint64_t numberIn(std::string_view bytes) const;
     /// The 32-bit number at an offset, or 0 beyond the end.
     [[nodiscard]] std::uint32_t wordAt(std::uint64_t offset);
+    /// Whether an entry's values are in the entry itself.
+    [[nodiscard]] bool holdsValues(const TiffEntry& entry) const;
     /// Where an entry's values are, if they do not fit in the entry.
     [[nodiscard]] std::uint64_t offsetOf(const TiffEntry& entry) const;
 
