@@ -93,8 +93,11 @@ private:
         if (!month)
             return std::nullopt;
         static_cast<void>(take("-") || take(" "));
-        if (!day && (day = takeDigits(1, 2)) && !take(", ") && !take(" "))
-            return std::nullopt;
+        if (!day) {
+            day = takeDigits(1, 2);
+            if (day && !take(", ") && !take(" "))
+                return std::nullopt;
+        }
         const std::optional<int> year = takeYear();
         return day && year ? valid({*year, {*day, *month}, true}) : std::nullopt;
     }
@@ -242,7 +245,7 @@ std::optional<TimeText> parseTime(std::string_view text)
 std::string spreadsheetTime(double days, bool countsFrom1904)
 {
     constexpr double lastDay = 2'958'465; // 31 December 9999
-    if (!(days > -366 && days <= lastDay))
+    if (std::isnan(days) || days <= -366 || days > lastDay)
         return "#NUM!";
     if (days < 366)
         return concat(days < 0 ? "-" : "", clockText(std::llround(std::abs(days) * 86'400e6)));

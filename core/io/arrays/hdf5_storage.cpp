@@ -63,8 +63,8 @@ std::optional<std::pair<Box, Box>> halvesOf(const Box& box, const std::vector<hs
 
 std::vector<hsize_t> Storage::onAllAxes(std::vector<hsize_t> values, hsize_t filler) const
 {
-    for (auto axis = spareAxes.rbegin(); axis != spareAxes.rend(); ++axis)
-        values.insert(values.begin() + static_cast<std::ptrdiff_t>(*axis), filler);
+    for (std::size_t i = spareAxes.size(); i-- > 0;)
+        values.insert(values.begin() + static_cast<std::ptrdiff_t>(spareAxes[i]), filler);
     return values;
 }
 

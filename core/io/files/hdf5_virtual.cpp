@@ -19,8 +19,8 @@ std::string nameOfBlock(decltype(&H5Pget_virtual_filename) get, hid_t creation, 
     std::string pattern(checked(get(creation, mapping, nullptr, 0)), '\0');
     checked(get(creation, mapping, pattern.data(), pattern.size() + 1));
     std::string name;
-    for (std::size_t i = 0; i < pattern.size(); ++i)
-        name += pattern[i] == '%' && pattern[++i] == 'b' ? concat(block) : concat(pattern[i]);
+    for (std::size_t i = 0; i < pattern.size(); i += pattern[i] == '%' ? 2 : 1)
+        name += pattern.compare(i, 2, "%b") == 0 ? concat(block) : concat(pattern[i]);
     return name;
 }
 

@@ -24,7 +24,9 @@ pugi::xml_document XlsxPackage::xml(const std::string& part) const
     std::string withBackslashes = part; // as some archivers on Windows write names
     std::ranges::replace(withBackslashes, '/', '\\');
     std::optional<std::string> member = m_zip.spellingOf(part);
-    if (!member && !(member = m_zip.spellingOf(withBackslashes)))
+    if (!member)
+        member = m_zip.spellingOf(withBackslashes);
+    if (!member)
         return document;
     if (const std::uint64_t size = m_zip.sizeOf(*member).value_or(0); size > m_longestPart) {
         throw InputError(m_file, concat(part, " unpacks to ", byteSize(static_cast<double>(size)),

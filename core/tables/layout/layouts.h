@@ -12,11 +12,11 @@ namespace warpfit::tables {
 /// The first row, near the top, that has several cells and this name among them.
 [[nodiscard]] std::optional<std::size_t> keyRow(const Rows& rows, const std::string& name);
 /// One table, under the row that names the reading's key column. It finds nothing without that.
-[[nodiscard]] FoundTables keyedTable(const SharedRows& rows, const Reading& reading);
+[[nodiscard]] FoundTables keyedTable(const SharedRows& shared, const Reading& reading);
 
 /// These two find nothing in other files.
-[[nodiscard]] FoundTables triosTables(const SharedRows& rows, const Reading& reading);
-[[nodiscard]] FoundTables rheoCompassTables(const SharedRows& rows, const Reading& reading);
+[[nodiscard]] FoundTables triosTables(const SharedRows& shared, const Reading& reading);
+[[nodiscard]] FoundTables rheoCompassTables(const SharedRows& shared, const Reading& reading);
 /// Throws an InputError for SoftMax Pro's plate format, which has a plate map for each time.
 void refusePlateFormat(const Rows& rows, const Reading& reading);
 

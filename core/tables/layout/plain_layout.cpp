@@ -120,7 +120,7 @@ private:
         const DataTable& table = builder.table();
         if (builder.startsWithLabel(row) && row.count(Number) > 0)
             return table.hasHeader && row.width() > table.columns.size();
-        return !(m_rowsAreNamed && startsWithNumberSign(row) && row.width() == table.columns.size());
+        return !m_rowsAreNamed || !startsWithNumberSign(row) || row.width() != table.columns.size();
     }
 
     /// Whether the first row from `index` on that has no # starts with text. True if there is none.

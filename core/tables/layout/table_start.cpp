@@ -52,7 +52,7 @@ bool isHeader(const Row& row, const Row& below, bool isFirst)
 bool isData(const Rows& rows, std::size_t index, std::size_t limit, bool wantsLabels)
 {
     const Row row = rows[index];
-    if (row.count(Number) == 0 && !(row.width() == 1 && row[0].isSlip()))
+    if (row.count(Number) == 0 && (row.width() != 1 || !row[0].isSlip()))
         return false;
     const Row below = rows[index + 1];
     if (hasOneSlip(row, below))
@@ -64,7 +64,7 @@ bool isData(const Rows& rows, std::size_t index, std::size_t limit, bool wantsLa
         above = rows[index - 2];
     const bool underNames = isUnderNames(row, above, rows.separator());
     const bool fillsColumns = underNames && (row.width() == above.width() || (wantsLabels && row.width() > 1));
-    if (isPlateHeader(row, below) && !(underNames && row.width() == above.width()))
+    if (isPlateHeader(row, below) && (!underNames || row.width() != above.width()))
         return false;
     if (row.isComment())
         return fillsColumns && (wantsLabels || (startsWithNumberSign(row) && !standsOver(row, below)));

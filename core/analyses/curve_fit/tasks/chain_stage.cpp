@@ -70,6 +70,7 @@ public:
 
         const Chains sampled = m_kernels->sample(view, work.model.residuals.pack(parts, m_runner, m_slot), batch);
         std::vector<Block> outputs;
+        outputs.reserve(blocks.count);
         const std::size_t each = sampled.draws.size() / blocks.count;
         for (std::int64_t i = 0; i < blocks.count; ++i)
             outputs.emplace_back(std::span(&sampled.divergences[i], 1),

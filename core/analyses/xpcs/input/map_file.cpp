@@ -47,7 +47,7 @@ MapFile mapOfArray(const std::string& name, const ArrayView& array)
             .frames = side,
             .isDouble = array.type != SampleType::F32,
             .bins = {{notANumber, 0}},
-            .open = [read](int /*map*/) { return read; }};
+            .open = [read](int /*map*/) { return decltype(read)(read); }};
 }
 
 } // namespace

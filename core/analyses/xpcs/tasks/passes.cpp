@@ -132,6 +132,7 @@ private:
                 m_kernels.sum({m_stage.m_pass, bands, {values, bytes}, isResident, m_stage.m_passes.m_tables});
             std::vector<Block> outputs;
             const std::size_t each = sums.size() / blocks.count;
+            outputs.reserve(blocks.count);
             for (std::int64_t i = 0; i < blocks.count; ++i)
                 outputs.emplace_back(sums.subspan(i * each, each));
             return outputs;
