@@ -28,7 +28,7 @@ const DataColumn::TextCell* DataColumn::textAt(std::size_t row) const
 
 Place DataTable::placeOf(std::size_t row, const DataColumn& column) const
 {
-    return {source, lines[row], column.position};
+    return {source, row < lines.size() ? lines[row] : 0, column.position};
 }
 
 std::vector<const DataColumn*> DataTable::named(std::string_view wanted) const

@@ -24,6 +24,7 @@ void start(QProcess& process, const Workspace& space, const QString& command)
         environment.insert(name, "1");
     for (const char* name : {"OMPI_MCA_oob_tcp_if_include", "OMPI_MCA_btl_tcp_if_include"})
         environment.insert(name, "lo");
+    environment.insert("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"); // for Open MPI 5
     environment.insert("OMPI_MCA_btl", "self,tcp");
     environment.insert("OMPI_MCA_pml", "ob1");
     process.setProcessEnvironment(environment);

@@ -106,6 +106,8 @@ void writeFile(PendingFile& pending, const std::function<void(hid_t)>& fill)
         // From 1.8 on, the structure has checksums. Without them, damage can crash the library or hide a dataset.
         const Handle access = unlockedAccess();
         checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+        // Values are written at once. HDF5 1.14 crashes after a dataset could not write them as it was closed.
+        checked(H5Pset_sieve_buf_size(access, 0));
         Handle file(H5Fcreate(pending.path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
         fill(file);
         file.close();

@@ -38,7 +38,7 @@ MapFile wholeMaps(MapFile file)
 MapFile mapOfArray(const std::string& name, const ArrayView& array)
 {
     const int side = sideOf(name, "the array", array.dimensions);
-    const MapReader read = [array, side](IndexRange rows, IndexRange columns, double* out) {
+    MapReader read = [array, side](IndexRange rows, IndexRange columns, double* out) {
         for (std::int64_t i = 0; i < rows.count; ++i)
             array.read((rows.first + i) * side + columns.first, columns.count, out + i * columns.count);
     };
@@ -47,7 +47,7 @@ MapFile mapOfArray(const std::string& name, const ArrayView& array)
             .frames = side,
             .isDouble = array.type != SampleType::F32,
             .bins = {{notANumber, 0}},
-            .open = [read](int /*map*/) { return decltype(read)(read); }};
+            .open = [read](int /*map*/) { return read; }};
 }
 
 } // namespace
