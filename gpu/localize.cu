@@ -1,10 +1,12 @@
 #include "core/analyses/localize/kernel/fit.h"
 #include "gpu/bounded_launch.cuh"
+#include "gpu/joint_fit.h"
 #include "gpu/kernels.h"
 
 // Spot detection and fitting on a CUDA card. The numerics are those of core/analyses/localize/kernel, compiled for
 // single floats: detection uses one thread per pixel, and fitting one thread per spot. A fit that would take too long
-// for one launch is done on the CPU instead; in a movie, its whole batch of frames is.
+// for one launch is done on the CPU instead; in a movie, its whole batch of frames is. Joint fits and spline
+// fits are in joint_fit.cu.
 
 namespace warpfit::gpu {
 namespace {
@@ -61,6 +63,9 @@ public:
         camera.photonsPerAdu.map = m_slot.upload(GainMap, std::span(setup.camera.gainMap));
         camera.variance.map = m_slot.upload(VarianceMap, std::span(setup.camera.varianceMap));
         m_fit = {.options = setup.fit, .camera = camera};
+        if (setup.splineKnots)
+            m_fit.options.psf.spline.knots = m_slot.upload(SplineKnots, std::span(*setup.splineKnots));
+        m_threshold = setup.detectThreshold;
         m_detect = {.options = setup.detect, .camera = camera};
     }
 
@@ -90,7 +95,7 @@ public:
         m_detect.planes = {.width = frames.width, .height = frames.height};
         m_detect.planes.values = m_slot.zeros<float>(DetectPlanes, m_detect.planes.length());
         Site* sites = m_slot.allocate<Site>(Sites, maxSpots(frames.width, frames.height) * frames.count);
-        auto* found = m_slot.zeros<unsigned>(SiteCount, 1);
+        auto* found = m_slot.zeros<unsigned>(SpotCounter, 1);
 
         const std::int64_t pixels = std::int64_t{frames.width} * frames.height;
         for (m_detect.frame = 0; m_detect.frame < frames.count; ++m_detect.frame) {
@@ -103,23 +108,18 @@ public:
         return {m_slot.download(sites, count, 1), m_slot.download(m_fit.rows, count)};
     }
 
-private:
-    enum BufferName : std::uint8_t {
-        OffsetMap,
-        GainMap,
-        VarianceMap,
-        Pixels,
-        Sites,
-        SiteCount,
-        Thresholds,
-        DetectPlanes,
-        Scratch,
-        Rows
-    };
+    FoundSpots fitJointly(FoundSpots seeds) override
+    {
+        const JointTask task{m_fit, m_slot.upload(Sites, seeds.sites), m_slot.upload(SpotRows, seeds.rows),
+                             m_detect.thresholds, m_threshold};
+        return fitJointlyOnCard(m_slot, task, frameStarts(seeds.sites, m_fit.images.count));
+    }
 
+private:
     ImageBatch uploaded(ImageBatch images)
     {
-        images.pixels = m_slot.upload(Pixels, std::span(static_cast<const std::byte*>(images.pixels), images.bytes()));
+        images.pixels =
+            m_slot.upload(SpotPixels, std::span(static_cast<const std::byte*>(images.pixels), images.bytes()));
         return images;
     }
 
@@ -130,15 +130,19 @@ private:
         m_fit.cutFromFrames = cutFromFrames;
         m_fit.sites = sites;
         m_fit.count = count;
-        m_fit.rows = m_slot.allocate<SpotRow>(Rows, count);
+        m_fit.rows = m_slot.allocate<SpotRow>(SpotRows, count);
         return launchFits();
     }
 
     std::vector<std::int64_t> launchFits()
     {
+        if (m_fit.options.psf.model == PsfModel::Spline) {
+            launchSplineFits(m_slot, m_fit);
+            return {};
+        }
         const int warps = (m_fit.count + threadsPerWarp - 1) / threadsPerWarp;
         const std::ptrdiff_t stride = std::ptrdiff_t{warps} * threadsPerWarp;
-        auto* scratch = m_slot.allocate<float>(Scratch, stride * m_fit.scratchLength());
+        auto* scratch = m_slot.allocate<float>(SpotScratch, stride * m_fit.scratchLength());
         std::vector<std::int64_t> tooLong;
         withModel(m_fit.options.psf.model, [&]<PsfModel model>() {
             tooLong = launchBounded(m_slot, m_fit.count, FitOne<model>{m_fit, scratch, stride});
@@ -149,6 +153,7 @@ private:
     CudaSlot& m_slot;
     std::unique_ptr<SpotKernels> m_onCpu;
     std::vector<SpotRow> m_mixedRows;
+    float m_threshold = 0;
     FitTask m_fit;
     DetectTask m_detect;
 };

@@ -29,7 +29,7 @@ function(warpfit_tests name folder)
     warpfit_add_tests(${name} ${name} ${folder} "${arg_LABEL}")
 endfunction()
 
-warpfit_tests(core core SOURCES main.cpp core/analyses/localize/exact_spot.cpp core/analyses/power/exact_posterior.cpp LIBRARIES HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB)
+warpfit_tests(core core SOURCES main.cpp core/analyses/localize/exact_spot.cpp core/analyses/power/exact_posterior.cpp LIBRARIES Eigen3::Eigen HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB)
 add_test(NAME core-sse2/released_test COMMAND ${CMAKE_COMMAND} -E env WARPFIT_SIMD=sse2 $<TARGET_FILE:warpfit-test-core> released_test)
 warpfit_tests(cli app SOURCES main.cpp app/programs.cpp LIBRARIES HDF5::HDF5)
 add_dependencies(warpfit-test-cli warpfit-cli)

@@ -108,6 +108,8 @@ void Progress::setImage(std::shared_ptr<const LiveImage> image)
 void Progress::warn(std::string warning)
 {
     const std::scoped_lock lock(m_mutex);
+    if (!m_subject.empty())
+        warning.insert(0, m_subject + ": ");
     if (std::ranges::count(m_state.warnings, warning) == 0)
         m_state.warnings.push_back(std::move(warning));
 }
@@ -116,6 +118,12 @@ void Progress::warn(const std::vector<std::string>& warnings)
 {
     for (const std::string& warning : warnings)
         warn(warning);
+}
+
+void Progress::setSubject(std::string name)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_subject = std::move(name);
 }
 
 ProgressState Progress::state() const

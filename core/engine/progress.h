@@ -71,12 +71,15 @@ public:
     /// Adds a warning, unless it is there already.
     void warn(std::string warning);
     void warn(const std::vector<std::string>& warnings);
+    /// Later warnings begin with the name of what is being worked on, unless that is empty.
+    void setSubject(std::string name);
 
     [[nodiscard]] ProgressState state() const;
 
 private:
     mutable std::mutex m_mutex;
     ProgressState m_state;
+    std::string m_subject;
     std::int64_t m_doneBefore = 0;
     Stopwatch m_clock;
 };

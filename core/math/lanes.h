@@ -118,6 +118,10 @@ WARPFIT_HOST_DEVICE double log(double x) { return ::log(x); }
 WARPFIT_HOST_DEVICE double min(double a, double b) { return a < b ? a : b; }
 WARPFIT_HOST_DEVICE double max(double a, double b) { return a > b ? a : b; }
 WARPFIT_HOST_DEVICE double clamp(double x, double low, double high) { return min(high, max(low, x)); }
+
+WARPFIT_HOST_DEVICE int minOf(int a, int b) { return a < b ? a : b; }
+WARPFIT_HOST_DEVICE int maxOf(int a, int b) { return a > b ? a : b; }
+WARPFIT_HOST_DEVICE int clampOf(int x, int low, int high) { return minOf(high, maxOf(low, x)); }
 // clang-format on
 
 template <class V>
@@ -191,6 +195,32 @@ WARPFIT_HOST_DEVICE float greatestLane(V value)
     for (const float one : values.lane)
         greatest = one > greatest ? one : greatest;
     return greatest;
+}
+
+// Lanes may also share one problem, as the pixels of a row. On a GPU they are then the threads of a warp, and
+// gpu/warp_lanes.cuh overloads these three functions and `greatestLane`.
+
+/// The value whose lane `i` is `valueOf(i)`.
+template <class V, class Function>
+WARPFIT_HOST_DEVICE V fromLanes(V /*kind*/, const Function& valueOf)
+{
+    LaneValues<V> values;
+    for (int lane = 0; lane < Lanes<V>::width; ++lane)
+        values.lane[lane] = valueOf(lane);
+    return values.packed();
+}
+
+/// Call it between one lane's use of some memory and another lane's, if either of them writes.
+template <class V>
+WARPFIT_HOST_DEVICE void synchronize(V /*kind*/)
+{
+}
+
+/// Makes a change to memory that all the lanes share.
+template <class V, class Function>
+WARPFIT_HOST_DEVICE void onceForAllLanes(V /*kind*/, const Function& change)
+{
+    change();
 }
 
 } // namespace warpfit

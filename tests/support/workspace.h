@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/localize/simulator.h"
+#include "core/analyses/localize/simulation/simulator.h"
 #include "core/job/run_job.h"
 #include "tests/support/scripted_gpu.h"
 

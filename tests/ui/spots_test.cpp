@@ -1,5 +1,7 @@
 #include "core/base/text.h"
 #include "core/io/results/result_file.h"
+#include "core/math/statistics.h"
+#include "tests/support/movie_truth.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 #include "ui/localize/spot_image.h"
@@ -99,11 +101,93 @@ private Q_SLOTS:
         VERIFY_NEAR(2.5 * bar, 500, 5);
     }
 
+    void aRulerGivesTheProfileAndTheViewFromTheSide()
+    {
+        WindowDriver user;
+        // Two filaments along y, 2 µm apart: one 30 nm thick, and a fainter one 400 nm above it.
+        user.space.writeImages(
+            "movie.npy",
+            simulateMovie({900, 40, 60}, {.psf = deep}, [](std::int64_t frame, const UniformSource& random) {
+                const double across = 0.3 * std::sqrt(-2 * std::log(random())) * std::cos(6.2832 * random());
+                const bool isFirst = frame % 4 > 0;
+                return std::vector<TrueSpot>{
+                    {(isFirst ? 20 : 40) + across, 10 + 20 * random(), isFirst ? -200.0 : 200.0, 20'000}};
+            }));
+        open(user, concat(bareMovieJob, "render: {}\npsf: {model: astigmatic, astigmatism: {sigma_x_nm: 130, "
+                                        "sigma_y_nm: 130, gamma_nm: 200, depth_nm: 400}}\n"));
+        user.trigger("run");
+        user.waitForText("900 spots");
+        user.click("measure");
+        user.find<QSpinBox>("thickness").setValue(3000);
+        drag(user.find<ui::SpotImage>(), {1, 2}, {5, 2});
+        user.waitForText("900 spots along");
+        const QString width = QString::fromStdString(user.find<ui::PlotWidget>("profile").chart().series.at(1).name);
+        VERIFY_NEAR(width.section(' ', 1, 1).toDouble(), 2.355 * 30, 6);
+        VERIFY_NEAR(user.find<QLabel>("sectionCaption").text().section(' ', 3, 3).toDouble(), 4000, 40);
+        const Table side = user.find<ui::PlotWidget>("sideView").data();
+        const Numbers& density = std::get<Numbers>(side.columns.back().values);
+        const auto densest = static_cast<std::size_t>(std::ranges::max_element(density) - density.begin());
+        VERIFY_NEAR(side.columns[0].number(densest), 1, 0.06);
+        VERIFY_NEAR(side.columns[1].number(densest), -0.2, 0.02);
+        user.photograph("ruler");
+
+        user.choose("plotChoice", "Resolution (FRC)");
+        QTRY_COMPARE(user.find<ui::PlotWidget>("chart").chart().y.label, "FRC");
+        user.photograph("ring_correlation");
+    }
+
+    void aMeasuredCameraIsRememberedByName()
+    {
+        const Optics optics{.camera = {.numbers = {.offsetAdu = {100}, .photonsPerAdu = {0.25F}}}};
+        const auto menuOf = [](WindowDriver& user) {
+            QMenu* menu = user.find<QToolButton>("cameras").menu();
+            Q_EMIT menu->aboutToShow();
+            return menu->actions();
+        };
+        WindowDriver user;
+        user.space.writeImages("movie.npy",
+                               simulateMovie({200, 64, 64, SampleType::U16}, optics, scatteredSpots(64, 3, 3000)));
+        open(user, bareMovieJob);
+        user.waitForText("9 spots");
+        menuOf(user).at(1)->trigger();
+        user.find<QInputDialog>().setTextValue("Orca & 1.5×: room 2.14");
+        user.find<QInputDialog>().accept();
+
+        WindowDriver later;
+        later.space.write("movie.npy", user.space.read("movie.npy"));
+        open(later, "analysis: localize\ninput: movie.npy\n");
+        later.waitForText("camera.pixel_size_nm");
+        QCOMPARE(menuOf(later).at(0)->text(), "Orca && 1.5×: room 2.14");
+        menuOf(later).at(0)->trigger();
+        QTRY_COMPARE(later.find<QLineEdit>("camera.pixel_size_nm").text(), "100");
+        VERIFY_NEAR(later.find<QLineEdit>("camera.electrons_per_adu").text().toDouble(), 0.25, 0.025);
+        menuOf(later).back()->menu()->actions().at(0)->trigger();
+        QCOMPARE(menuOf(later).size(), 3);
+    }
+
+    void separateMoviesAreShownOneAtATime()
+    {
+        WindowDriver user;
+        for (const int perSide : {1, 2})
+            user.space.writeImages(concat("cell", perSide, ".npy"),
+                                   simulateMovie({20, 48, 48}, {}, scatteredSpots(48, perSide, 3000)));
+        open(user, "analysis: localize\ninput: cell*.npy\ndata: {separate: true}\ncamera: {pixel_size_nm: 100}\n");
+        user.trigger("run");
+        user.waitForText("20 spots");
+        user.choose("source", "cell2");
+        user.waitForText("80 spots");
+        user.photograph("separate_movies");
+        user.showTab("Table");
+        auto& table = user.find<QTableView>();
+        table.setCurrentIndex(table.model()->index(99, 0));
+        user.waitForText("Residual");
+    }
+
     void theImageGrowsDuringARun()
     {
         WindowDriver user;
-        user.space.writeImages("movie.npy",
-                               simulateMovie({200, 128, 128, SampleType::U16}, {}, blinkingFilaments(128, {})));
+        user.space.writeImages(
+            "movie.npy", simulateMovie({200, 128, 128, SampleType::U16}, {}, blinkingFilaments({.fieldPx = 128})));
         open(user, concat("analysis: localize\ncamera: {pixel_size_nm: 100}\ninput: [",
                           join(std::vector<std::string>(500, "movie.npy"), ", "), "]\n"));
         user.waitForText("Frame 0 (of 100,000)");
@@ -126,6 +210,13 @@ private Q_SLOTS:
         user.trigger("run");
         QCOMPARE(user.find<ui::PlotWidget>("chart").chart().series.size(), 4U);
         user.photograph("z_calibration");
+        user.space.writeImages("cell.npy", simulateMovie({30, 32, 32}, {.psf = deep}, loneMolecule(32, 10, 5000, 250)));
+        user.click("spline");
+        user.answerFileDialog("cell.npy");
+        user.waitForTask(1, "done");
+        const Result fitted = readResultFile(user.space.path("results/cell/run-1/result.h5"));
+        QVERIFY(ownOf(fitted).at("model") == "spline");
+        VERIFY_NEAR(median(fitted.kept().numbers("z_nm")), 250, 10);
 
         for (const int photons : {0, 50, 200}) {
             const Optics optics{.camera = {.numbers = {.offsetAdu = {100}, .photonsPerAdu = {0.5F}, .variance = {2}}},

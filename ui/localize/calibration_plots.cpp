@@ -1,11 +1,15 @@
 #include "ui/localize/calibration_plots.h"
 
+#include "core/analyses/localize/input/psf_file.h"
 #include "core/analyses/localize/output/localize_views.h"
+#include "core/analyses/localize/settings/astigmatism_file.h"
+#include "core/analyses/localize/settings/task_specs.h"
 #include "core/math/statistics.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/plot_widget.h"
 
 #include <QComboBox>
+#include <QPushButton>
 #include <QVBoxLayout>
 
 namespace warpfit::ui {
@@ -28,6 +32,23 @@ PlotImage imageOf(const Array& map, const QString& name)
             Palette::Even};
 }
 
+/// A button that asks for a movie, and fits it with a file of the calibration.
+QWidget* fittingButton(const ShownResult& shown, const QString& text, localize::PsfModel model, const char* file)
+{
+    auto* button = new QPushButton(text);
+    button->setObjectName(qString(std::string(localize::nameOf(model))));
+    QObject::connect(button, &QPushButton::clicked, button, [=] {
+        askWhatToOpen(button, PlotWidget::tr("Fit a Movie"), {}, [=](const QStringList& names) {
+            std::vector<std::filesystem::path> movies;
+            for (const QString& name : names)
+                movies.emplace_back(name.toStdString());
+            shown.runNewJob({localize::jobInDepth(shown.result->job, movies, model, shown.file.parent_path() / file),
+                             movies.front().stem().string(), movies.front().parent_path()});
+        });
+    });
+    return button;
+}
+
 } // namespace
 
 QWidget* makeCalibrationPlots(const ShownResult& shown)
@@ -40,6 +61,16 @@ QWidget* makeCalibrationPlots(const ShownResult& shown)
     const std::shared_ptr<const Result>& result = shown.result;
     if (result->summary.at("result").at("kind") == "z_calibration") {
         chart->setChart(localize::defocusChart(*result));
+        auto* bar = new QHBoxLayout;
+        column->addLayout(bar);
+        if (std::error_code ignored;
+            std::filesystem::exists(shown.file.parent_path() / localize::psfFileName, ignored)) {
+            bar->addWidget(fittingButton(shown, PlotWidget::tr("Fit a Movie with the Measured PSF…"),
+                                         localize::PsfModel::Spline, localize::psfFileName));
+        }
+        bar->addWidget(fittingButton(shown, PlotWidget::tr("Fit a Movie with These Widths…"),
+                                     localize::PsfModel::Astigmatic, localize::astigmatismFileName));
+        bar->addStretch();
         return page.release();
     }
     chart->setChart(localize::photonTransferChart(*result));

@@ -10,6 +10,7 @@ class QSlider;
 
 namespace warpfit::ui {
 
+class CameraMenu;
 class PlotWidget;
 class SpotInspector;
 
@@ -32,6 +33,7 @@ private:
     QSlider* m_slider;
     QLabel* m_caption;
     QLabel* m_problem;
+    CameraMenu* m_cameras;
     std::shared_ptr<const localize::LocalizeInput> m_input;
     localize::ImagePreview m_shown;
     std::shared_ptr<const localize::LocalizeInput> m_shownInput; ///< that it is of

@@ -9,11 +9,6 @@
 #include <cmath>
 
 namespace warpfit::ui {
-namespace {
-
-constexpr double nmPerUm = 1000;
-
-} // namespace
 
 SpotImage::SpotImage(std::shared_ptr<const Result> result, localize::SpotFilter filter)
     : m_result(std::move(result)), m_filter(std::move(filter)), m_colouring(new QComboBox),

@@ -12,6 +12,8 @@ class QSlider;
 
 namespace warpfit::ui {
 
+constexpr double nmPerUm = 1000;
+
 /// The super-resolved image, redrawn at the screen's resolution wherever the user zooms.
 class SpotImage : public PlotWidget {
     Q_OBJECT

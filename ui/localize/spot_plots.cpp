@@ -1,11 +1,13 @@
 #include "ui/localize/spot_plots.h"
 
+#include "core/analyses/localize/output/localize_summary.h"
 #include "core/analyses/localize/output/localize_views.h"
 #include "core/analyses/localize/output/spot_exports.h"
 #include "core/analyses/localize/settings/kernel_options.h"
 #include "core/base/text.h"
 #include "core/job/settings/yaml_edit.h"
 #include "ui/common/widgets.h"
+#include "ui/localize/section_view.h"
 #include "ui/localize/spot_image.h"
 
 #include <QComboBox>
@@ -19,9 +21,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The charts that are no column's histogram.
-constexpr const char* driftChoice = "(drift)";
-constexpr const char* countChoice = "(count)";
+/// The charts that are no column's histogram, by the data of their choices.
+const std::map<std::string, Chart (*)(const Result&)> wholeCharts{{"(drift)", localize::driftChart},
+                                                                  {"(count)", localize::spotsPerFrameChart},
+                                                                  {"(frc)", localize::ringCorrelationChart}};
 
 void publish(const fs::path& path, const std::function<void(PendingFile&)>& write)
 {
@@ -36,7 +39,10 @@ SpotPlots::SpotPlots(ShownResult shown)
     : m_shown(std::move(shown)),
       m_filter(localize::filterOf(localize::postprocessSpecOf(localize::localizeSettings(m_shown.result->job)))),
       m_choice(new QComboBox), m_count(makeLabel({}, TextRole::Muted)),
-      m_image(new SpotImage(m_shown.result, m_filter)), m_chart(new PlotWidget)
+      m_image(new SpotImage(m_shown.result, m_filter)), m_chart(new PlotWidget), m_measure(new QToolButton),
+      m_section(new SectionView(
+          m_shown.result, m_image,
+          localize::Acquisition::of(m_shown.result->summary.at("result"), m_shown.result->table).hasDepth()))
 {
     const Result& result = *m_shown.result;
     m_choice->setObjectName("plotChoice");
@@ -45,33 +51,52 @@ SpotPlots::SpotPlots(ShownResult shown)
     for (const localize::Distribution& distribution : localize::distributionsOf(result))
         m_choice->addItem(qString(distribution.label), qString(distribution.column));
     if (result.tables.contains("drift"))
-        m_choice->addItem(tr("Drift"), driftChoice);
-    m_choice->addItem(tr("Spots per frame"), countChoice);
+        m_choice->addItem(tr("Drift"), "(drift)");
+    if (result.tables.contains("frc"))
+        m_choice->addItem(tr("Resolution (FRC)"), "(frc)");
+    m_choice->addItem(tr("Spots per frame"), "(count)");
     m_count->setWordWrap(false);
     m_chart->setObjectName("chart");
     m_chart->makeCompact();
+    m_measure->setObjectName("measure");
+    m_measure->setText(tr("Measure"));
+    m_measure->setToolTip(tr("A ruler, with the profile along it and the view from the side"));
+    m_measure->setCheckable(true);
+    m_image->allowMeasuring(m_measure);
     m_image->addControl(makeSaveButton());
+    m_section->setFilter(m_filter);
+    m_section->hide();
 
     auto* splitter = new QSplitter(Qt::Vertical);
     splitter->addWidget(m_image);
     splitter->addWidget(m_chart);
+    splitter->addWidget(m_section);
     splitter->setStretchFactor(0, 1);
     splitter->setCollapsible(0, false);
-    splitter->setSizes({400, 170});
+    splitter->setSizes({400, 170, 230});
     auto* bar = new QHBoxLayout;
     bar->addWidget(m_choice);
+    bar->addWidget(m_measure);
     bar->addWidget(m_count, 1);
     auto* column = new QVBoxLayout(this);
     column->addWidget(splitter, 1);
     column->addLayout(bar);
 
     connect(m_choice, &QComboBox::currentIndexChanged, this, &SpotPlots::showChoice);
+    connect(m_measure, &QToolButton::toggled, this, &SpotPlots::toggleRuler);
     connect(m_chart, &PlotWidget::limitsDragged, this, &SpotPlots::moveLimits);
     connect(m_image, &SpotImage::drawn, this, [this](std::int64_t spots) {
         m_count->setText(
             (m_filter.empty() ? QString("%1") : tr("%1 within the filter")).arg(qString(counted(spots, "spot"))));
     });
     showChoice();
+}
+
+void SpotPlots::setFilter(localize::SpotFilter filter)
+{
+    m_filter = std::move(filter);
+    m_image->setFilter(m_filter);
+    m_section->setFilter(m_filter);
 }
 
 QWidget* SpotPlots::makeSaveButton()
@@ -119,19 +144,29 @@ void SpotPlots::showChoice()
     m_chart->setVisible(!chosen.column.empty());
     if (chosen.column.empty())
         return;
+    m_measure->setChecked(false);
     m_counting.start(
         [result = m_shown.result, chosen](const std::stop_token& /*stop*/) {
-            if (chosen.column == driftChoice)
-                return localize::driftChart(*result);
-            return chosen.column == countChoice ? localize::spotsPerFrameChart(*result)
-                                                : localize::distributionChart(*result, chosen);
+            return wholeCharts.contains(chosen.column) ? wholeCharts.at(chosen.column)(*result)
+                                                       : localize::distributionChart(*result, chosen);
         },
         [this, column = chosen.column](const Chart& chart) {
             m_chart->setChart(chart);
-            if (column != driftChoice && column != countChoice)
+            if (!wholeCharts.contains(column))
                 m_chart->setLimits(m_filter.contains(column) ? m_filter.at(column) : std::array{-HUGE_VAL, HUGE_VAL});
         },
         {});
+}
+
+void SpotPlots::toggleRuler(bool isOn)
+{
+    if (isOn)
+        m_choice->setCurrentIndex(0);
+    // It starts across the middle of the view, so that the keyboard alone can place it.
+    const QRectF view = m_image->view();
+    const QPointF half(std::min(view.width(), view.height()) / 4, 0);
+    m_section->setLine(isOn ? QLineF(view.center() - half, view.center() + half) : QLineF());
+    m_section->setVisible(isOn);
 }
 
 void SpotPlots::moveLimits(std::array<double, 2> limits, bool isReleased)
@@ -142,7 +177,7 @@ void SpotPlots::moveLimits(std::array<double, 2> limits, bool isReleased)
         m_filter.erase(column);
     else
         m_filter[column] = limits;
-    m_image->setFilter(m_filter);
+    setFilter(m_filter);
     const auto end = [](double value) { return std::isinf(value) ? Node() : Node::plain(exactNumber(value)); };
     if (isReleased)
         m_shown.edit("filter." + column,

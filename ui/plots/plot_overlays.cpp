@@ -122,4 +122,70 @@ void LimitHandles::mouseReleaseEvent(QMouseEvent* /*event*/, const QPointF& /*st
     m_dragged(m_limits, true);
 }
 
+Ruler::Ruler(QCustomPlot* plot, std::function<bool()> isArmed, std::function<void(QLineF)> drawn)
+    : QCPLayerable(plot, "legend"), m_isArmed(std::move(isArmed)), m_drawn(std::move(drawn))
+{
+    connect(plot, &QCustomPlot::mouseMove, this,
+            [this] { mParentPlot->setCursor(m_isArmed() ? Qt::CrossCursor : Qt::ArrowCursor); });
+}
+
+void Ruler::setLine(QLineF line, double thickness)
+{
+    m_line = line;
+    m_thickness = thickness;
+    mParentPlot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+double Ruler::selectTest(const QPointF& position, bool /*onlySelectable*/, QVariant* /*details*/) const
+{
+    return m_isArmed() && mParentPlot->axisRect()->rect().contains(position.toPoint()) ? 0 : -1;
+}
+
+void Ruler::draw(QCPPainter* painter)
+{
+    if (m_line.isNull())
+        return;
+    const auto pixelOf = [this](QPointF point) {
+        return QPointF(mParentPlot->xAxis->coordToPixel(point.x()), mParentPlot->yAxis->coordToPixel(point.y()));
+    };
+    const QLineF normal = m_line.normalVector().unitVector();
+    const QPointF aside = (normal.p2() - normal.p1()) * m_thickness / 2;
+    painter->setClipRect(mParentPlot->axisRect()->rect());
+    painter->setBrush(Qt::NoBrush);
+    painter->setPen(QPen(Qt::white, 1, Qt::DotLine));
+    painter->drawPolygon(QPolygonF{pixelOf(m_line.p1() + aside), pixelOf(m_line.p2() + aside),
+                                   pixelOf(m_line.p2() - aside), pixelOf(m_line.p1() - aside)});
+    painter->setPen(QPen(Qt::white, 1.5));
+    painter->drawLine(pixelOf(m_line.p1()), pixelOf(m_line.p2()));
+
+    const QString length = qString(roundedNumber(1000 * m_line.length(), 4) + " nm");
+    painter->setFont(mParentPlot->font());
+    QRectF label = painter->fontMetrics().boundingRect(length).adjusted(-4, -1, 4, 1);
+    label.moveBottomLeft(pixelOf(m_line.p2()) + QPointF(6, -6));
+    painter->fillRect(label, QColor(0, 0, 0, 170));
+    painter->drawText(label, Qt::AlignCenter, length);
+}
+
+void Ruler::mousePressEvent(QMouseEvent* event, const QVariant& /*details*/)
+{
+    event->setAccepted(event->button() == Qt::LeftButton);
+}
+
+void Ruler::mouseMoveEvent(QMouseEvent* event, const QPointF& start)
+{
+    const auto pointAt = [this](QPointF pixel) {
+        return QPointF(mParentPlot->xAxis->pixelToCoord(pixel.x()), mParentPlot->yAxis->pixelToCoord(pixel.y()));
+    };
+    setLine({pointAt(start), pointAt(event->position())}, m_thickness);
+}
+
+void Ruler::mouseReleaseEvent(QMouseEvent* event, const QPointF& start)
+{
+    if ((event->position() - start).manhattanLength() < gripPixels)
+        setLine({}, m_thickness);
+    else
+        mouseMoveEvent(event, start);
+    m_drawn(m_line);
+}
+
 } // namespace warpfit::ui

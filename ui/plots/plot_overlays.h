@@ -47,4 +47,27 @@ private:
     std::size_t m_held = 0;
 };
 
+/// A line that the user drags over an image in µm, with its length and a strip around it.
+class Ruler : public QCPLayerable {
+public:
+    /// It takes the mouse while `isArmed()`, and shows nothing until it has a line.
+    Ruler(QCustomPlot* plot, std::function<bool()> isArmed, std::function<void(QLineF)> drawn);
+    void setLine(QLineF line, double thickness);
+
+    [[nodiscard]] double selectTest(const QPointF& position, bool onlySelectable, QVariant* details) const override;
+
+protected:
+    void applyDefaultAntialiasingHint(QCPPainter* painter) const override { painter->setAntialiasing(true); }
+    void draw(QCPPainter* painter) override;
+    void mousePressEvent(QMouseEvent* event, const QVariant& details) override;
+    void mouseMoveEvent(QMouseEvent* event, const QPointF& start) override;
+    void mouseReleaseEvent(QMouseEvent* event, const QPointF& start) override;
+
+private:
+    std::function<bool()> m_isArmed;
+    std::function<void(QLineF)> m_drawn;
+    QLineF m_line;
+    double m_thickness = 0;
+};
+
 } // namespace warpfit::ui

@@ -278,6 +278,17 @@ void PlotWidget::setLimits(std::optional<std::array<double, 2>> limits)
     m_plot->replot(QCustomPlot::rpQueuedReplot);
 }
 
+void PlotWidget::allowMeasuring(QAbstractButton* button)
+{
+    m_ruler = new Ruler(m_plot, std::bind_front(&QAbstractButton::isChecked, button),
+                        std::bind_front(&PlotWidget::rulerDrawn, this));
+}
+
+void PlotWidget::setRuler(QLineF line, double thickness)
+{
+    m_ruler->setLine(line, thickness);
+}
+
 void PlotWidget::resetView()
 {
     m_zoomed = false;

@@ -5,6 +5,7 @@
 #include "ui/common/background_task.h"
 #include "ui/common/page.h"
 
+#include <QLineF>
 #include <QRectF>
 #include <deque>
 
@@ -19,6 +20,7 @@ class QMenu;
 namespace warpfit::ui {
 
 class LimitHandles;
+class Ruler;
 class ScaleBar;
 
 /// An image on a plot's axes.
@@ -60,6 +62,10 @@ public:
     void addControl(QWidget* control);
     /// A drag selects a range of x while `button` is checked, or with Ctrl.
     void allowSelecting(QAbstractButton* button) { m_selecting = button; }
+    /// On an image in µm, a drag draws a ruler while `button` is checked. A click takes it away.
+    void allowMeasuring(QAbstractButton* button);
+    /// Puts that ruler on a line, with a strip of this thickness around it.
+    void setRuler(QLineF line, double thickness);
     /// Makes this a strip below another plot, with the same x.
     void follow(PlotWidget& leader);
     /// Makes two images zoom and pan together.
@@ -84,6 +90,7 @@ Q_SIGNALS:
     void viewChanged();
     void rangeSelected(double low, double high);
     void clicked(QPointF point);
+    void rulerDrawn(QLineF line);
     void limitsDragged(std::array<double, 2> limits, bool isReleased);
 
 protected:
@@ -115,6 +122,7 @@ private:
     QCPGraph* m_markers = nullptr;
     LimitHandles* m_limits = nullptr;
     ScaleBar* m_scaleBar = nullptr;
+    Ruler* m_ruler = nullptr;
     QPointF m_pressedAt;
     Chart m_chart;
     QRectF m_whole;

@@ -3,6 +3,7 @@
 #include "core/analyses/localize/calibrate/camera_maps.h"
 #include "core/analyses/localize/calibrate/z_calibration.h"
 #include "core/analyses/localize/input/movie_input.h"
+#include "core/analyses/localize/input/spot_import.h"
 #include "core/analyses/localize/localize_examples.h"
 #include "core/analyses/localize/localize_workloads.h"
 #include "core/analyses/localize/output/localize_summary.h"
@@ -59,6 +60,8 @@ public:
     [[nodiscard]] std::optional<Inspection> inspect(const std::filesystem::path& file,
                                                     const tables::ReadOptions& /*options*/) const override
     {
+        if (holdsForeignSpots(file))
+            return Inspection{{{"read_as", "spots"}}};
         const FileFormat format = sniffFormat(file);
         if ((format == FileFormat::Text || format == FileFormat::Unknown) && !isCameraFile(file))
             return std::nullopt;

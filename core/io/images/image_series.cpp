@@ -81,6 +81,10 @@ ImageShape ImageSeries::shape() const
 {
     ImageShape shape = m_stored;
     shape.type = shape.type == SampleType::U8 || shape.type == SampleType::U16 ? SampleType::U16 : SampleType::F32;
+    if (m_crop) {
+        shape.width = m_crop->width;
+        shape.height = m_crop->height;
+    }
     return shape;
 }
 
@@ -95,7 +99,7 @@ std::vector<ImageFileInfo> ImageSeries::files() const
 
 bool ImageSeries::hasPlacements() const
 {
-    return std::ranges::any_of(m_files, [](const auto& file) { return file->info().hasPlacements; });
+    return m_crop || std::ranges::any_of(m_files, [](const auto& file) { return file->info().hasPlacements; });
 }
 
 template <class Visit>
@@ -110,17 +114,44 @@ void ImageSeries::forEachFile(IndexRange images, const Visit& visit) const
     }
 }
 
+std::uint64_t ImageSeries::readStored(const ImageFile& file, IndexRange images, std::span<std::byte> out,
+                                      bool isSummed) const
+{
+    if (!m_crop) {
+        file.read(images, out);
+        return isSummed ? imageChecksum(out, images) : 0;
+    }
+    const std::size_t each = sampleBytes(m_stored.type);
+    const std::int64_t atOnce = static_cast<std::int64_t>(1 + (1U << 20U) / m_stored.imageBytes());
+    std::uint64_t sum = 0;
+    std::vector<std::byte> whole;
+    auto next = out.begin();
+    for (std::int64_t first = images.first; first < images.end(); first += atOnce) {
+        const IndexRange some{first, std::min(atOnce, images.end() - first)};
+        whole.resize(some.count * m_stored.imageBytes());
+        file.read(some, whole);
+        sum += isSummed ? imageChecksum(whole, some) : 0;
+        for (std::int64_t image = 0; image < some.count; ++image) {
+            for (int y = m_crop->top; y < m_crop->top + m_crop->height; ++y) {
+                next = std::copy_n(&whole[((image * m_stored.height + y) * m_stored.width + m_crop->left) * each],
+                                   m_crop->width * each, next);
+            }
+        }
+    }
+    return sum;
+}
+
 void ImageSeries::read(IndexRange images, std::span<std::byte> out, std::vector<ChecksumPart>* checksums) const
 {
     const ImageShape delivered = shape();
     const bool converted = delivered.type != m_stored.type;
     forEachFile(images, [&](std::size_t file, IndexRange its, std::int64_t before) {
         const auto target = out.subspan(before * delivered.imageBytes(), its.count * delivered.imageBytes());
-        std::vector<std::byte> unconverted(converted ? its.count * m_stored.imageBytes() : 0);
+        std::vector<std::byte> unconverted(converted ? its.count * delivered.pixels() * sampleBytes(m_stored.type) : 0);
         const std::span<std::byte> stored = converted ? unconverted : target;
-        m_files[file]->read(its, stored);
+        const std::uint64_t sum = readStored(*m_files[file], its, stored, checksums != nullptr);
         if (checksums)
-            checksums->push_back({file, imageChecksum(stored, its)});
+            checksums->push_back({file, sum});
         if (converted)
             convertSamples(stored, m_stored.type, target, delivered.type);
     });
@@ -130,7 +161,7 @@ std::vector<float> ImageSeries::image(std::int64_t index) const
 {
     std::vector<std::byte> samples(shape().imageBytes());
     read({index, 1}, samples);
-    std::vector<float> pixels(m_stored.pixels());
+    std::vector<float> pixels(shape().pixels());
     convertSamples(samples, shape().type, std::as_writable_bytes(std::span(pixels)), SampleType::F32);
     return pixels;
 }
@@ -142,6 +173,10 @@ std::vector<Placement> ImageSeries::placements(IndexRange images) const
         const std::vector<Placement> some = m_files[file]->placements(its);
         all.insert(all.end(), some.begin(), some.end());
     });
+    for (Placement& one : m_crop ? all : std::span<Placement>()) {
+        one.x += m_crop->left;
+        one.y += m_crop->top;
+    }
     return all;
 }
 

@@ -22,6 +22,14 @@ struct ChecksumPart {
 openImageFiles(const std::vector<Input>& inputs, const std::string& dataset,
                const std::function<bool(const ImageShape&)>& isMovie = {});
 
+/// A rectangle within an image.
+struct Crop {
+    int left = 0;
+    int top = 0;
+    int width = 0;
+    int height = 0;
+};
+
 /// The images of one or more files, numbered on from file to file.
 class ImageSeries {
 public:
@@ -34,7 +42,7 @@ public:
 
     /// As the files store them.
     [[nodiscard]] const ImageShape& storedShape() const { return m_stored; }
-    /// As `read` delivers them: 16 bits where that loses nothing, else float.
+    /// As `read` delivers them: cropped, and in 16 bits where that loses nothing, else float.
     [[nodiscard]] ImageShape shape() const;
     [[nodiscard]] std::vector<ImageFileInfo> files() const;
     [[nodiscard]] bool hasPlacements() const;
@@ -45,16 +53,22 @@ public:
     [[nodiscard]] std::vector<Placement> placements(IndexRange images) const;
     /// Reads `images` into memory now. No others may be asked for afterwards.
     void preload(IndexRange images);
+    /// From now on, only this part of each image is delivered. Placements move with it; checksums cover all.
+    void crop(const Crop& part) { m_crop = part; }
 
 private:
     /// Calls `visit(file, its images, how many of the range come before them)`.
     template <class Visit>
     void forEachFile(IndexRange images, const Visit& visit) const;
 
+    /// Reads one file's images into `out` in the stored type, cropped, and returns their checksum if it is wanted.
+    std::uint64_t readStored(const ImageFile& file, IndexRange images, std::span<std::byte> out, bool isSummed) const;
+
     std::vector<std::unique_ptr<ImageFile>> m_files;
     std::vector<FileRun> m_runs;
     std::vector<std::int64_t> m_ends; ///< the number of the image after each run's last
     ImageShape m_stored;
+    std::optional<Crop> m_crop;
 };
 
 } // namespace warpfit

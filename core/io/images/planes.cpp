@@ -43,6 +43,10 @@ void CameraMetadata::completeWith(const CameraMetadata& other)
     }
     if (!bitDepth)
         bitDepth = other.bitDepth;
+    if (!electronsPerAdu)
+        electronsPerAdu = other.electronsPerAdu;
+    if (!offsetAdu)
+        offsetAdu = other.offsetAdu;
 }
 
 std::optional<double> nanometresIn(std::string_view unit)

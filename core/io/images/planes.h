@@ -17,6 +17,8 @@ struct CameraMetadata {
     std::optional<double> pixelNm;
     std::string pixelFault; ///< why the size that the file gives cannot be used: "its pixels are 100 × 120 nm"
     std::optional<int> bitDepth;
+    std::optional<double> electronsPerAdu;
+    std::optional<double> offsetAdu;
 
     [[nodiscard]] bool mentionsPixelSize() const { return pixelNm || !pixelFault.empty(); }
     /// Sets `pixelNm`, rounded to `digits`, or else `pixelFault`. A height of NaN stands for square pixels.

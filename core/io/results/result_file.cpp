@@ -316,6 +316,13 @@ std::string readResultJob(const std::filesystem::path& path)
     return h5::reading(path, "this result", [&] { return h5::readText(h5::openFile(path), "job"); });
 }
 
+Json readResultSummary(const std::filesystem::path& path)
+{
+    const Json summary = h5::reading(
+        path, "this result", [&] { return Json::parse(h5::readText(h5::openFile(path), "summary"), nullptr, false); });
+    return summary.is_object() ? summary : Json::object();
+}
+
 void exportHdf5(const std::filesystem::path& path, const TableRows& rows, const std::stop_token& stop)
 {
     PendingFile file(path);

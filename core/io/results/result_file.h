@@ -18,6 +18,7 @@ void writeResultFile(PendingFile& file, const Result& result, const std::functio
 [[nodiscard]] Result readResultFile(const std::filesystem::path& path);
 /// Only its `job`. Throws InputError.
 [[nodiscard]] std::string readResultJob(const std::filesystem::path& path);
+[[nodiscard]] Json readResultSummary(const std::filesystem::path& path);
 
 /// Writes the rows as an HDF5 file with a dataset for each column under `/table`.
 void exportHdf5(const std::filesystem::path& path, const TableRows& rows, const std::stop_token& stop = {});

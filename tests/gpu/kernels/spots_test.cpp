@@ -1,5 +1,7 @@
 #include "core/analyses/localize/settings/kernel_options.h"
+#include "core/math/statistics.h"
 #include "tests/gpu/kernels/gpu_test_base.h"
+#include "tests/support/movie_truth.h"
 
 namespace warpfit::test {
 namespace {
@@ -72,6 +74,51 @@ private Q_SLOTS:
         VERIFY_NEAR(static_cast<double>(result.kept().size()), 70 * 16, 11); // the 1 % that detection allows
         VERIFY_NEAR(shareOfSpotsAlike(space.run(job, {onCpu}).table, result.table), 1, 0.005);
         QCOMPARE(space.run(job, {onGpu, "detect.threshold=1000"}).table.rowCount(), 0U);
+    }
+
+    void jointFitsAgreeWithTheCpu_data()
+    {
+        QTest::addColumn<QString>("psf");
+        QTest::newRow("fixed") << "fixed";
+        QTest::newRow("sigma_xy") << "sigma_xy";
+        QTest::newRow("astigmatic") << "astigmatic, calibration: cal/astigmatism.yaml";
+        QTest::newRow("spline") << "spline, calibration: cal/psf.h5";
+    }
+
+    void jointFitsAgreeWithTheCpu()
+    {
+        QFETCH(QString, psf);
+        const Workspace space(makeWorkbench());
+        const bool isDeep = psf.contains("calibration");
+        Optics optics =
+            isDeep ? diffractingOptics({0.1}, 20) : Optics{.staticLight = blotchesAndHotPixels({1, 48, 48}, 40)};
+        if (isDeep)
+            calibrateOnBeads(space, optics);
+        optics.seed = freshSeed();
+        const std::string job = concat(bareMovieJob, "psf: {model: ", psf.toStdString(), "}\n");
+        space.writeImages("movie.npy", simulateMovie({sized(20, 500), 48, 48, SampleType::U16}, optics,
+                                                     evenField(48, isDeep ? 5 : 12, 4000)));
+        const Result result = space.run(job, {onGpu});
+        QVERIFY(result.summary.at("device").at("kind") == "gpu");
+        QCOMPARE(warningsOf(result), "");
+        QVERIFY(quantile(result.kept().numbers("neighbours"), 0.8) > 0);
+        QVERIFY(space.repeatsTable(job, {onGpu, "performance.batch_size=1"}));
+        // A trial that is on the edge of being kept changes the molecules around it.
+        VERIFY_NEAR(shareOfSpotsAlike(space.run(job, {onCpu}).table, result.table), 1, 0.05);
+    }
+
+    void splineRegionsAgreeWithTheCpu()
+    {
+        const Workspace space(makeWorkbench());
+        Optics optics = diffractingOptics({0.1, 0.03, 0.03}, 20);
+        calibrateOnBeads(space, optics);
+        optics.seed = freshSeed();
+        space.writeImages("movie.npy",
+                          simulateRegions({sized(300, 5003), 13, 13}, optics, {.photons = 5000, .depthNm = 450}));
+        const std::string job = concat(bareMovieJob, "psf: {model: spline, calibration: cal/psf.h5}\n");
+        const Result result = space.run(job, {onGpu});
+        QVERIFY(result.summary.at("device").at("kind") == "gpu");
+        VERIFY_NEAR(shareOfSpotsAlike(space.run(job, {onCpu}).table, result.table), 1, 0.005);
     }
 
     /// With no tolerance to reach, fits of pure noise go on for all their iterations.

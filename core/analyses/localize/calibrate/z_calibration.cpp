@@ -1,98 +1,26 @@
 #include "core/analyses/localize/calibrate/z_calibration.h"
 
-#include "core/analyses/localize/calibrate/defocus_fit.h"
-#include "core/analyses/localize/output/spot_table.h"
+#include "core/analyses/localize/calibrate/astigmatism_fit.h"
+#include "core/analyses/localize/calibrate/spline_fit.h"
+#include "core/analyses/localize/input/movie_sets.h"
+#include "core/analyses/localize/input/psf_file.h"
 #include "core/analyses/localize/settings/astigmatism_file.h"
+#include "core/analyses/localize/settings/kernel_options.h"
+#include "core/analyses/localize/survey/survey.h"
 #include "core/analyses/localize/tasks/spot_fitting.h"
 #include "core/base/text.h"
-#include "core/io/files/pending_file.h"
 #include "core/math/statistics.h"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-// Calibrates z from a stack of bead images. Every slice is fitted with free widths σx and σy, and the fits are linked
-// into one track per bead. A bead's first focus estimate is the slice where |ln(σx/σy)| is least, between that
-// logarithm's two extremes. defocus_fit.cpp then fits the curves and refines the foci.
-//
-// The selection rules are tuning choices. A fit joins a track within 2 pixels of it. A bead needs 10 slices, a smoothed
-// ln(σx/σy) that reaches both −0.1 and 0.1, and no other bead within 0.8 of a region's side. A median relative misfit
-// above 5% gives a warning.
+// Calibrates z from stacks of beads. Every slice is fitted with free widths, to find the beads (beads.cpp). Their
+// widths give the astigmatic model's curves and each bead's focus (astigmatism_fit.cpp and defocus_fit.cpp), and their
+// images give the spline (spline_fit.cpp).
 
 namespace warpfit::localize {
 namespace {
-
-constexpr std::size_t minSlices = 10;
-
-struct Track {
-    double x = 0; ///< where it was last seen
-    double y = 0;
-    Bead bead;
-};
-
-/// Follows each bead from slice to slice. A bead that was detected twice in a slice counts once.
-std::vector<Track> tracksOf(const Table& fits, const ZCalibrationSpec& spec, double pixelNm)
-{
-    const Integers good = okRows(fits);
-    const TableRows rows(fits, &good);
-    const auto both = [&rows](const char* x, const char* y) { return std::array{rows.numbers(x), rows.numbers(y)}; };
-    const auto places = both("x_nm", "y_nm");
-    const auto widths = both("sigma_x_nm", "sigma_y_nm");
-    const auto errors = both("sigma_x_se_nm", "sigma_y_se_nm");
-    const Numbers frames = rows.numbers("frame");
-    std::vector<Track> tracks;
-    for (std::size_t i = 0; i < good.size(); ++i) {
-        auto track = std::ranges::find_if(tracks, [&](const Track& one) {
-            return square(one.x - places[0][i]) + square(one.y - places[1][i]) < square(2 * pixelNm);
-        });
-        if (track == tracks.end())
-            track = tracks.emplace(tracks.end());
-        const auto frame = static_cast<std::int64_t>(frames[i]);
-        if (!track->bead.slices.empty() && track->bead.slices.back().frame == frame)
-            continue;
-        track->x = places[0][i];
-        track->y = places[1][i];
-        track->bead.slices.push_back({frame,
-                                      spec.stepNm * std::floor(frames[i] / spec.framesPerStep),
-                                      {widths[0][i], widths[1][i]},
-                                      {errors[0][i], errors[1][i]}});
-    }
-    std::erase_if(tracks, [](const Track& track) { return track.bead.slices.size() < minSlices; });
-    return tracks;
-}
-
-/// Estimates the stage position at which the bead turns from wide to tall, or back. Returns nothing if it does not
-/// turn.
-std::optional<double> focusOf(const Bead& bead)
-{
-    Numbers shapes; // the logarithm of the ratio of the widths, as the median of three slices
-    for (std::size_t i = 1; i + 1 < bead.slices.size(); ++i) {
-        const auto shape = [&](std::size_t at) {
-            return std::log(bead.slices[at].width[0] / bead.slices[at].width[1]);
-        };
-        shapes.push_back(median(Numbers{shape(i - 1), shape(i), shape(i + 1)}));
-    }
-    const auto [tallest, widest] = std::ranges::minmax_element(shapes);
-    if (*tallest > -0.1 || *widest < 0.1)
-        return std::nullopt;
-    const auto roundest = std::ranges::min_element(std::min(tallest, widest), std::max(tallest, widest), {},
-                                                   [](double shape) { return std::abs(shape); });
-    return bead.slices[roundest - shapes.begin() + 1].stageNm;
-}
-
-/// The beads that pass through the focus and have no other bead in their region.
-std::vector<Bead> usableBeads(const std::vector<Track>& tracks, double regionNm)
-{
-    std::vector<Bead> beads;
-    for (const Track& track : tracks) {
-        const auto isClose = [&](const Track& other) {
-            return std::max(std::abs(other.x - track.x), std::abs(other.y - track.y)) < 0.8 * regionNm;
-        };
-        if (const auto focus = focusOf(track.bead); focus && std::ranges::count_if(tracks, isClose) == 1)
-            beads.push_back({track.bead.slices, *focus});
-    }
-    return beads;
-}
 
 Table tableOf(const std::vector<Bead>& beads, const Defocus& curves, double rangeNm)
 {
@@ -134,6 +62,58 @@ double misfitOf(const TableRows& rows)
     return median(misses);
 }
 
+/// Each file or file set is a stack, unless they are the slices of one.
+std::vector<InputList> stacksOf(const ImageSpec& images, double framesPerStep)
+{
+    const std::vector<MovieSet> sets = movieSetsOf(images);
+    std::vector<InputList> stacks;
+    bool areSlices = true;
+    for (const MovieSet& set : sets) {
+        std::vector<std::string> ignored;
+        areSlices =
+            areSlices && static_cast<double>(openSeries(images, set.files.resolve(), false, ignored).shape().count) <
+                             minSlices * framesPerStep;
+        stacks.push_back(set.files);
+    }
+    return areSlices ? std::vector{images.input} : stacks;
+}
+
+/// The beads of all the stacks.
+struct PooledBeads {
+    AnalysisOutput output;
+    FoundBeads beads;
+    SpotSpec spec; ///< as the first stack was fitted
+};
+
+PooledBeads poolBeads(const ZCalibrationSpec& spec, int regionSize, const SpotFactories& kernels, RunContext& context)
+{
+    ImageSpec images = spec.spots.images;
+    images.planes.joinsStacks = true;
+    declareFilesOf(images, context);
+    PooledBeads pooled;
+    for (const InputList& stack : stacksOf(images, spec.framesPerStep)) {
+        SpotSpec spots = spec.spots;
+        spots.images.input = stack;
+        LocalizeInput input = surveyInput(beadFittingSpec(spots), context.performance(), context.stopToken());
+        context.progress().warn(input.warnings);
+        if (!pooled.spec.camera.pixelNm)
+            pooled.spec = input.spec;
+        if (std::abs(input.spec.camera.pixelSizeNm() / pooled.spec.camera.pixelSizeNm() - 1) > 1e-4) {
+            throw InputError({input.series.files().front().path.string()},
+                             concat("its pixels are ", input.spec.camera.pixelSizeNm(),
+                                    " nm, but those of an earlier stack are ", pooled.spec.camera.pixelSizeNm(),
+                                    " nm."),
+                             pixelSizeKey);
+        }
+        const AnalysisOutput fits = fitSpots(input, fieldOf(input), kernels, context, false);
+        FoundBeads found = beadsOf(input, fits.result.table, spec, beadSideFor(regionSize), context.stopToken());
+        std::ranges::move(found.usable, std::back_inserter(pooled.beads.usable));
+        pooled.beads.seen += found.seen;
+        addCostsAndInputs(pooled.output, fits);
+    }
+    return pooled;
+}
+
 } // namespace
 
 SpotSpec beadFittingSpec(SpotSpec spec)
@@ -142,60 +122,97 @@ SpotSpec beadFittingSpec(SpotSpec spec)
     std::vector<std::string> ignored;
     const ImageShape shape =
         openSeries(spec.images, spec.images.input.resolve(), !spec.images.input.isPlural, ignored).shape();
-    spec.regionSize = spec.regionSize.value_or(std::clamp(std::min(shape.width, shape.height), 7, 17));
+    spec.regionSize = std::max(spec.regionSize.value_or(0), std::clamp(std::min(shape.width, shape.height), 7, 17));
     spec.images.kind = ImageKind::Movie;
     spec.psf.model = PsfModel::SigmaXy;
     spec.psf.calibration.reset();
+    spec.fitsJointly = spec.removesBackground = spec.measuresWidth = false;
     return spec;
 }
 
 std::vector<std::string> ZCalibrationTask::extraFiles() const
 {
-    return {calibrationFileName};
+    return {astigmatismFileName, psfFileName};
+}
+
+ZCalibration calibrateZ(const ZCalibrationSpec& spec, const SpotFactories& kernels, RunContext& context)
+{
+    context.progress().announce("Opening");
+    const int regionSize = spec.spots.regionSize.value_or(usualDepthRegion);
+    auto [output, found, spots] = poolBeads(spec, regionSize, kernels, context);
+    const Place stack{output.result.inputs.front().path};
+    const double rangeNm = spec.rangeNm.value;
+    if (found.usable.empty() && 2 * (rangeNm + 200) >= minSlices * std::abs(spec.stepNm) / spec.framesPerStep) {
+        throw InputError(stack, concat("no bead can be used. One must be unsaturated in at least ", minSlices,
+                                       " slices (", found.seen,
+                                       " are), have no other within its detect.roi_size, and turn from wide to tall as "
+                                       "it goes through the focus."));
+    }
+    context.progress().announce("Calibrating");
+    std::vector<Bead> beads(found.usable.size());
+    std::ranges::transform(found.usable, beads.begin(), [&, &fitted = spots](const BeadImages& bead) {
+        return widthsOfBead(bead, fitted, regionSize);
+    });
+    const auto hasEnough = [&](const Bead& bead) {
+        const auto isInRange = [&](const BeadWidths& slice) {
+            return std::abs(slice.stageNm - bead.focusNm) <= rangeNm;
+        };
+        return std::cmp_greater_equal(std::ranges::count_if(bead.slices, isInRange), minSlices);
+    };
+    if (std::ranges::none_of(beads, hasEnough))
+        spec.rangeNm.fail(concat("takes in fewer than ", minSlices, " slices. It and beads.step_nm are in nm."));
+    const Defocus curves = fitDefocus(beads, rangeNm);
+    Result& result = output.result;
+    result.table = tableOf(beads, curves, rangeNm);
+    const double misfit = misfitOf(TableRows(result.table));
+    const std::string misses = concat("beads' widths miss the curves",
+                                      std::isnan(misfit) ? "" : concat(" by ", roundedNumber(100 * misfit, 2), "%"));
+    if (std::isnan(misfit) || misfit > 0.1)
+        throw InputError(stack,
+                         concat("the ", misses,
+                                ". Each file must be one scan through the focus; check beads.frames_per_step, or try a "
+                                "smaller beads.range_nm."),
+                         "beads.range_nm");
+    if (misfit > 0.05)
+        context.progress().warn(
+            concat("The ", misses, ", so z from the astigmatic model will be poor. Try a smaller beads.range_nm."));
+
+    CalibrationLimits limits{spots.camera.pixelSizeNm(), {0, 0}, regionSize};
+    for (std::size_t i = 0; i < beads.size(); ++i) {
+        found.usable[i].focusNm = beads[i].focusNm;
+        for (const BeadSlice& slice : found.usable[i].slices) {
+            const double z = std::clamp(slice.stageNm - beads[i].focusNm, -rangeNm, rangeNm);
+            limits.rangeNm = {std::min(limits.rangeNm[0], z), std::max(limits.rangeNm[1], z)};
+        }
+    }
+    const DepthCurve depthCurve = depthCurveOf(found.usable, curves, spots, limits);
+    if (depthCurve.trueNm.empty())
+        throw InputError(stack,
+                         "the beads' widths do not tell z near the focus. Is there a cylindrical lens in the path?");
+    const CalibrationLimits astigmatic{
+        limits.pixelNm, {depthCurve.trueNm.front(), depthCurve.trueNm.back()}, regionSize};
+    result.files[astigmatismFileName] =
+        [text = astigmatismText(curves, astigmatic, depthCurve)](const FileWriting& to) { to.file.append(text); };
+    const PsfSpec psf{.model = PsfModel::Spline,
+                      .astigmatism = astigmatismOf(curves),
+                      .limits = limits,
+                      .spline = splineOfBeads(found.usable, limits, spec.stepNm)};
+    result.files[psfFileName] = [spline = psf.spline, text = astigmatismText(curves, limits, depthCurve)](
+                                    const FileWriting& to) { writePsfFile(to.file, spline, text); };
+    Json numbers;
+    for (std::size_t i = 0; i < curves.size(); ++i)
+        numbers[defocusKeys[i]] = curves[i];
+    result.summary = {{"kind", "z_calibration"},      {"astigmatism", numbers},
+                      {"beads", beads.size()},        {"beads_left_out", found.seen - beads.size()},
+                      {"z_range_nm", limits.rangeNm}, {"astigmatic_z_range_nm", astigmatic.rangeNm},
+                      {"median_misfit", misfit},      {"pixel_size_nm", limits.pixelNm},
+                      {"roi_size", regionSize}};
+    return {std::move(output), psf};
 }
 
 AnalysisOutput ZCalibrationTask::run(RunContext& context) const
 {
-    context.progress().announce("Opening");
-    LocalizeInput input = openInput(beadFittingSpec(m_spec.spots), context.performance());
-    context.progress().warn(input.warnings);
-    AnalysisOutput output = fitSpots(input, fieldOf(input), m_kernels, context);
-    Result& result = output.result;
-    const double pixelNm = input.spec.camera.pixelSizeNm();
-    const std::vector<Track> tracks = tracksOf(result.table, m_spec, pixelNm);
-    std::vector<Bead> beads = usableBeads(tracks, input.setup.detect.regionSize * pixelNm);
-    const Place stack{input.series.files().front().path.string()};
-    if (beads.empty()) {
-        throw InputError(stack, concat("no bead can be used. One must be unsaturated in at least ", minSlices,
-                                       " slices (", tracks.size(),
-                                       " are), have no other within its detect.roi_size, and turn from wide to tall as "
-                                       "it goes through the focus."));
-    }
-    const double rangeNm = m_spec.rangeNm.value;
-    const auto isInRange = [&](const BeadWidths& slice) {
-        return std::abs(slice.stageNm - beads.front().focusNm) <= rangeNm;
-    };
-    if (std::cmp_less(std::ranges::count_if(beads.front().slices, isInRange), minSlices))
-        m_spec.rangeNm.fail(concat("takes in fewer than ", minSlices, " slices. It and beads.step_nm are in nm."));
-    const Defocus curves = fitDefocus(beads, rangeNm);
-    result.table = tableOf(beads, curves, rangeNm);
-    const TableRows rows(result.table);
-    const double misfit = misfitOf(rows);
-    if (std::isnan(misfit) || misfit > 0.05)
-        context.progress().warn(concat("The beads' widths miss the curves by ", roundedNumber(100 * misfit, 2),
-                                       "%, so z will be poor. Try a smaller beads.range_nm."));
-    Json numbers;
-    for (std::size_t i = 0; i < curves.size(); ++i)
-        numbers[defocusKeys[i]] = curves[i];
-    result.files[calibrationFileName] = [curves](const FileWriting& to) { to.file.append(astigmatismText(curves)); };
-    result.summary = {{"kind", "z_calibration"},
-                      {"astigmatism", numbers},
-                      {"beads", beads.size()},
-                      {"beads_left_out", tracks.size() - beads.size()},
-                      {"z_range_nm", {quantile(rows.numbers("z_nm"), 0), quantile(rows.numbers("z_nm"), 1)}},
-                      {"median_misfit", misfit},
-                      {"pixel_size_nm", pixelNm}};
-    return output;
+    return calibrateZ(m_spec, m_kernels, context).output;
 }
 
 Facts calibrationHeadline(const Json& summary)
@@ -207,7 +224,8 @@ Facts calibrationHeadline(const Json& summary)
             {"Least widths", concat(nm("sigma_x_nm"), " in x, ", nm("sigma_y_nm"), " in y")},
             {"Focal offset and depth", concat(nm("gamma_nm"), ", ", nm("depth_nm"))},
             {"Median misfit", roundedNumber(100 * numberOrNan(summary.at("median_misfit")), 2) + "%"},
-            {"To use", concat("give ", calibrationFileName, " as psf.calibration, with psf.model astigmatic")}};
+            {"To use", concat("give ", psfFileName, " as psf.calibration with psf.model spline, or ",
+                              astigmatismFileName, " with astigmatic")}};
 }
 
 } // namespace warpfit::localize

@@ -28,6 +28,26 @@ CameraView Camera::view() const
     return view;
 }
 
+Camera Camera::without(const std::vector<float>& light, int width, int height) const
+{
+    Camera rest{.numbers = numbers, .offsetMap = light, .varianceMap = light, .mapHeight = height};
+    rest.numbers.mapWidth = width;
+    rest.numbers.originX = rest.numbers.originY = 0;
+    rest.gainMap.resize(gainMap.empty() ? 0 : light.size());
+    for (int y = 0; y < height; ++y) {
+        for (int x = 0; x < width; ++x) {
+            const std::ptrdiff_t from = numbers.mapIndex(x, y);
+            const std::ptrdiff_t to = rest.numbers.mapIndex(x, y);
+            const float gain = valueAt(gainMap, numbers.photonsPerAdu, from);
+            rest.offsetMap[to] = valueAt(offsetMap, numbers.offsetAdu, from) + light[to] / gain;
+            rest.varianceMap[to] += valueAt(varianceMap, numbers.variance, from);
+            if (!gainMap.empty())
+                rest.gainMap[to] = gain;
+        }
+    }
+    return rest;
+}
+
 void Camera::requireCovers(int x, int y, int width, int height) const
 {
     const std::int64_t left = std::int64_t{x} + numbers.originX;

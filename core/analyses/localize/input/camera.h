@@ -22,6 +22,9 @@ struct Camera {
     [[nodiscard]] std::size_t mapBytes() const;
     [[nodiscard]] CameraView view() const;
 
+    /// The camera that gives a frame's photons less `light`, which is an image of the frame, but still has its noise.
+    [[nodiscard]] Camera without(const std::vector<float>& light, int width, int height) const;
+
     /// Throws InputError if the maps lack any of this rectangle of frame pixels.
     void requireCovers(int x, int y, int width, int height) const;
     [[nodiscard]] float photons(float adu, int x, int y) const;

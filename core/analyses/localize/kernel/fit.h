@@ -152,7 +152,10 @@ WARPFIT_HOST_DEVICE void fitRegions(const FitTask& task, int first, Strided<V> s
     store(misfit.deviance / V(task.camera.excessNoise), [](SpotRow& row, float value) { row.deviance = value; });
     store(chi2, [](SpotRow& row, float value) { row.chi2 = value; });
     store(options.chi2Tail.logAbove(chi2), [](SpotRow& row, float value) { row.logP = value; });
-    store(fit.iterations, [](SpotRow& row, float value) { row.iterations = static_cast<std::uint16_t>(value); });
+    store(fit.iterations, [](SpotRow& row, float value) {
+        row.iterations = static_cast<std::uint16_t>(value);
+        row.neighbours = 0;
+    });
     store(detail::statusOf(fit, loader.highestAdu(), task),
           [](SpotRow& row, float value) { row.status = static_cast<SpotStatus>(static_cast<int>(value)); });
 }

@@ -5,6 +5,8 @@
 #include "core/engine/engine.h"
 #include "core/engine/simd.h"
 
+#include <algorithm>
+
 namespace warpfit::localize {
 
 /// What stays the same throughout a run.
@@ -13,6 +15,8 @@ struct SpotSetup {
     DetectOptions detect;
     float detectThreshold = 5;
     Camera camera;
+    bool fitsJointly = false;                              ///< whether a movie's neighbours are fitted together
+    std::shared_ptr<const std::vector<float>> splineKnots; ///< what `fit.psf.spline` points into
 };
 
 /// The spots of some frames, in no particular order.
@@ -36,7 +40,19 @@ public:
     virtual void refit() = 0;
     /// `thresholds` has a value for each noise tile.
     [[nodiscard]] virtual FoundSpots fitFrames(const ImageBatch& frames, std::span<const float> thresholds) = 0;
+    /// Fits the frames of the last `fitFrames` again, with neighbours together. `seeds` are a copy of what that call
+    /// found, in order of their frames.
+    [[nodiscard]] virtual FoundSpots fitJointly(FoundSpots seeds) = 0;
 };
+
+/// Where the sites of each frame begin, and then where the last frame's end. They must be in order of their frames.
+[[nodiscard]] inline std::vector<int> frameStarts(std::span<const Site> sites, int frames)
+{
+    std::vector<int> starts(frames + 1);
+    for (int frame = 0; frame <= frames; ++frame)
+        starts[frame] = static_cast<int>(std::ranges::lower_bound(sites, frame, {}, &Site::image) - sites.begin());
+    return starts;
+}
 
 using SpotFactories = KernelFactories<SpotKernels>;
 

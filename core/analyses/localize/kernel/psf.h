@@ -55,6 +55,44 @@ WARPFIT_HOST_DEVICE Widths<V> widthsOf(const Psf& psf, const Parameters<V, model
         return {{theta[Shape], one}, {theta[model == PsfModel::SigmaXy ? ShapeY : Shape], one}};
 }
 
+/// The normal distribution at a pixel's edge. Φ(z) is `side` + `tail`, where `side` is 0 or 1. Subtracting the two
+/// parts separately avoids cancellation in both tails. `moment` is z times the density.
+template <class V>
+struct Edge {
+    V side;
+    V tail;
+    V density;
+    V moment;
+};
+
+template <class V>
+WARPFIT_HOST_DEVICE Edge<V> edgeAt(V z)
+{
+    // Nothing reaches beyond 7σ, and products of smaller numbers would be slow denormals.
+    const V distance = min(abs(z), V(7.0F));
+    const V density = V(0.398942280F) * Lanes<V>::expOfModerate(V(-0.5F) * distance * distance);
+    const V tail = density * millsRatio(distance);
+    const MaskOf<V> beyond = z > V(0.0F);
+    return {select(beyond, V(1.0F), V(0.0F)), select(beyond, -tail, tail), density,
+            select(beyond, distance, -distance) * density};
+}
+
+/// The fraction of a spot that lies between two edges, and its derivatives.
+template <class V>
+struct PixelShare {
+    V share;
+    V byCentre;
+    V byShape;
+};
+
+/// `inverse` is 1/σ, and `shapeScale` is that times the width's slope.
+template <class V>
+WARPFIT_HOST_DEVICE PixelShare<V> shareBetween(const Edge<V>& near, const Edge<V>& far, V inverse, V shapeScale)
+{
+    return {(far.side - near.side) + (far.tail - near.tail), (near.density - far.density) * inverse,
+            (near.moment - far.moment) * shapeScale};
+}
+
 /// The fraction of the spot in each pixel along one axis, and its derivatives with respect to the centre and to the
 /// shape parameter (the width, or z).
 template <class V>
@@ -67,35 +105,15 @@ struct Profile {
     {
         const V inverse = V(1.0F) / width.sigma;
         const V shapeScale = inverse * width.slope;
-        Edge near = edgeAt(-centre * inverse);
+        Edge<V> near = edgeAt(-centre * inverse);
         for (int i = 0; i < length; ++i) {
-            const Edge far = edgeAt((V(static_cast<float>(i + 1)) - centre) * inverse);
-            share[i] = (far.side - near.side) + (far.tail - near.tail);
-            byCentre[i] = (near.density - far.density) * inverse;
-            byShape[i] = (near.moment - far.moment) * shapeScale;
+            const Edge<V> far = edgeAt((V(static_cast<float>(i + 1)) - centre) * inverse);
+            const PixelShare<V> pixel = shareBetween(near, far, inverse, shapeScale);
+            share[i] = pixel.share;
+            byCentre[i] = pixel.byCentre;
+            byShape[i] = pixel.byShape;
             near = far;
         }
-    }
-
-private:
-    /// The normal distribution at a pixel's edge. Φ(z) is `side` + `tail`, where `side` is 0 or 1. Subtracting the two
-    /// parts separately avoids cancellation in both tails. `moment` is z times the density.
-    struct Edge {
-        V side;
-        V tail;
-        V density;
-        V moment;
-    };
-
-    WARPFIT_HOST_DEVICE static Edge edgeAt(V z)
-    {
-        // Nothing reaches beyond 7σ, and products of smaller numbers would be slow denormals.
-        const V distance = min(abs(z), V(7.0F));
-        const V density = V(0.398942280F) * Lanes<V>::expOfModerate(V(-0.5F) * distance * distance);
-        const V tail = density * millsRatio(distance);
-        const MaskOf<V> beyond = z > V(0.0F);
-        return {select(beyond, V(1.0F), V(0.0F)), select(beyond, -tail, tail), density,
-                select(beyond, distance, -distance) * density};
     }
 };
 

@@ -11,7 +11,12 @@ namespace warpfit::localize {
 constexpr int smallestRegion = 3;
 constexpr int largestRegion = 25;
 
-enum class PsfModel : std::uint8_t { Fixed, Sigma, SigmaXy, Astigmatic };
+enum class PsfModel : std::uint8_t { Fixed, Sigma, SigmaXy, Astigmatic, Spline };
+
+WARPFIT_HOST_DEVICE constexpr bool hasDepth(PsfModel model)
+{
+    return model == PsfModel::Astigmatic || model == PsfModel::Spline;
+}
 
 /// The order of a fit's parameters. `Shape` is the width, the x width or z; `ShapeY` is the y width.
 enum Parameter : std::uint8_t { X, Y, Photons, Background, Shape, ShapeY };
@@ -33,12 +38,30 @@ struct DefocusCurve {
     float quartic = 0;
 };
 
+/// The coefficients of a cubic B-spline with a knot at each pixel. It does not own them, and they may be on a GPU.
+struct SplineView {
+    /// This many zeros come before each row and after the last, so that a vector may be loaded across either end.
+    static constexpr int gap = 36;
+
+    const float* knots = nullptr;
+    int side = 0; ///< odd, with the molecule at the middle knot
+    int depths = 0;
+    float firstNm = 0; ///< the z of the first plane of knots
+    float stepNm = 1;
+
+    [[nodiscard]] WARPFIT_HOST_DEVICE int index(int x, int y, int depth) const
+    {
+        return gap + (depth * side + y) * (side + gap) + x;
+    }
+};
+
 struct Psf {
     PsfModel model = PsfModel::Fixed;
     float sigma = 1.3F;   ///< the width, or where fitted widths start
-    double sigmaNm = 130; ///< `sigma` in nm, exactly as the job gave it, for the table
+    double sigmaNm = 130; ///< `sigma` in nm, exactly as it was given or measured, for the table
     DefocusCurve alongX;
-    DefocusCurve alongY;
+    DefocusCurve alongY; ///< a spline has these curves too, which give its rough size
+    SplineView spline;
 };
 
 struct FitOptions {
@@ -88,6 +111,11 @@ struct ImageBatch {
     {
         return (std::ptrdiff_t{image} * height + y) * width + x;
     }
+    [[nodiscard]] WARPFIT_HOST_DEVICE float aduAt(std::ptrdiff_t at) const
+    {
+        return isFloat ? static_cast<const float*>(pixels)[at]
+                       : static_cast<float>(static_cast<const std::uint16_t*>(pixels)[at]);
+    }
     [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(index(count, 0, 0)) * (isFloat ? 4 : 2); }
 };
 
@@ -111,6 +139,7 @@ struct SpotRow {
     float logP;
     std::uint16_t iterations;
     SpotStatus status;
+    std::uint8_t neighbours; ///< how many other molecules were fitted with it
 };
 
 /// All that one call of the fitting kernel needs.

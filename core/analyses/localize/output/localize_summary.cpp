@@ -14,8 +14,8 @@ Acquisition Acquisition::of(const Json& own, const Table& spots)
     if (const Json range = own.value("frame_range", Json()); range.is_array()) // a result may lack it
         frames = {range.at(0), range.at(1).get<std::int64_t>() - range.at(0).get<std::int64_t>()};
     const auto model = std::ranges::find(psfModelNames, own.at("model").get<std::string>()) - psfModelNames.begin();
-    return {own.at("kind") == "movie", static_cast<PsfModel>(model), own.at("pixel_size_nm"), own.at("field_nm"),
-            frames};
+    return {own.at("kind") == "movie", static_cast<PsfModel>(model), numberOrNan(own.at("pixel_size_nm")),
+            own.at("field_nm"), frames};
 }
 
 IndexRange framesIn(const Table& spots)
@@ -44,12 +44,6 @@ Json summarizeFits(const Table& spots, const RunDetails& details, Progress& prog
     for (std::uint32_t status = 0; status < statusNames.size(); ++status)
         counts[statusNames[status]] = std::ranges::count(statuses, status);
 
-    const double noiseRatio = median(details.noiseRatios);
-    if (noiseRatio < 0.67 || noiseRatio > 1.5) {
-        progress.warn(concat("The movie's noise variance is ", roundedNumber(noiseRatio, 2),
-                             " times what the camera's numbers predict, so photons and errors may be off. Check "
-                             "camera.electrons_per_adu and camera.offset_adu."));
-    }
     if (statuses.empty())
         progress.warn(
             acquisition.isMovie
@@ -70,7 +64,11 @@ Json summarizeFits(const Table& spots, const RunDetails& details, Progress& prog
             {"median_photons", nullptr},
             {"median_background", nullptr},
             {"median_precision_nm", nullptr},
-            {"noise_ratio", noiseRatio},
+            {"nena_nm", nullptr},
+            {"frc_nm", nullptr},
+            {"sigma_nm", details.sigmaNm},
+            {"camera", details.camera},
+            {"noise_ratio", details.noiseRatio},
             {"max_drift_nm", nullptr},
             {"fits_per_s", static_cast<double>(statuses.size()) / details.computeSeconds}};
 }
@@ -87,18 +85,34 @@ Facts localizeHeadline(const Result& result)
 {
     const Json& own = result.summary.at("result");
     const bool isMovie = own.at("kind") == "movie";
-    Facts facts{{"Spots", concat(groupedNumber(own.at("status_counts").at("ok")), " good fits from ",
-                                 counted(own.at("frames"), isMovie ? "frame" : "region"))}};
+    Facts facts;
     const auto addNumber = [&](const char* label, const char* key, const char* unit) {
-        if (const double value = numberOrNan(own.at(key)); !std::isnan(value))
+        if (const double value = numberOrNan(own.value(key, Json())); !std::isnan(value))
             facts.push_back({label, roundedNumber(value) + unit});
     };
-    if (own.at("kept") != (isMovie ? own.at("status_counts").at("ok") : own.at("candidates")))
+    addNumber("Measured precision", "nena_nm", " nm");
+    facts.push_back(
+        {"Spots",
+         concat(groupedNumber(own.at("status_counts").at("ok")), " good fits from ",
+                counted(own.at("frames"), isMovie ? "frame" : "region"),
+                own.contains("sources") ? concat(" of ", counted(std::ssize(own.at("sources")), "movie")) : "")});
+    if (own.contains("blinks"))
+        facts.push_back({"Blinks", groupedNumber(own.at("blinks"))});
+    if (own.at("kept") != (own.contains("blinks") ? own.at("blinks")
+                           : isMovie              ? own.at("status_counts").at("ok")
+                                                  : own.at("candidates")))
         facts.push_back({"After the filter", groupedNumber(own.at("kept"))});
-    addNumber("Median precision", "median_precision_nm", " nm");
+    addNumber("Predicted precision", "median_precision_nm", " nm");
+    addNumber("Resolution (FRC)", "frc_nm", " nm");
     addNumber("Median photons", "median_photons", "");
     addNumber("Median background", "median_background", " photons a pixel");
     addNumber("Largest drift", "max_drift_nm", " nm");
+    addNumber("Spot width", "sigma_nm", " nm");
+    if (const Json camera = own.value("camera", Json()); camera.is_object() && camera.at("source") != "job") {
+        facts.push_back({camera.at("source") == "file" ? "Camera, from the file" : "Camera, as measured",
+                         concat(roundedNumber(camera.at("electrons_per_adu")), " e⁻/ADU, offset ",
+                                roundedNumber(camera.at("offset_adu")))});
+    }
 
     std::vector<std::string> flagged;
     for (const auto& [status, count] : own.at("status_counts").items()) {

@@ -14,13 +14,14 @@ namespace warpfit::localize {
 struct Acquisition {
     bool isMovie = false;
     PsfModel model = PsfModel::Fixed;
-    double pixelNm = 0;
+    double pixelNm = 0; ///< NaN for another program's table that does not say
     std::array<double, 2> fieldNm{};
     IndexRange frames;
 
     /// Reads it from the `result` section of a summary.
     [[nodiscard]] static Acquisition of(const Json& own, const Table& spots);
-    [[nodiscard]] bool hasDepth() const { return model == PsfModel::Astigmatic; }
+    [[nodiscard]] bool hasDepth() const { return localize::hasDepth(model); }
+    [[nodiscard]] int axes() const { return hasDepth() ? 3 : 2; }
 };
 
 /// The range from the first frame that has a spot to the last.
@@ -33,8 +34,10 @@ struct Acquisition {
 struct RunDetails {
     Acquisition acquisition;
     std::int64_t images = 0;
-    std::vector<float> noiseRatios;
-    double computeSeconds = 0;
+    double noiseRatio = notANumber;
+    double sigmaNm = notANumber;
+    Json camera;
+    double computeSeconds = notANumber;
 };
 
 /// Builds the summary's `result`, except for the entries that depend on the filter and the drift. Warns of values that

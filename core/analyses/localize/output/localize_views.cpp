@@ -1,9 +1,13 @@
 #include "core/analyses/localize/output/localize_views.h"
 
 #include "core/analyses/localize/calibrate/z_calibration.h"
-#include "core/analyses/localize/kernel/psf.h"
+#include "core/analyses/localize/input/movie_sets.h"
+#include "core/analyses/localize/input/spot_import.h"
+#include "core/analyses/localize/kernel/joint/spot_light.h"
 #include "core/analyses/localize/output/localize_summary.h"
 #include "core/analyses/localize/output/spot_table.h"
+#include "core/analyses/localize/postprocess/postprocess.h"
+#include "core/analyses/localize/survey/survey.h"
 #include "core/analyses/localize/tasks/spot_fit_task.h"
 #include "core/analyses/localize/tasks/spot_stage.h"
 #include "core/base/text.h"
@@ -18,35 +22,75 @@ namespace warpfit::localize {
 
 namespace {
 
-/// `images` must lie within one block.
-SpotBlock fitOnCpu(const LocalizeInput& input, IndexRange images, const std::stop_token& stop)
+/// The fits of image `index`, when it is fitted with `images`, which must lie within one block.
+std::vector<PreviewSpot> spotsOfImage(const LocalizeInput& input, IndexRange images, std::int64_t index,
+                                      const std::stop_token& stop)
 {
     const SpotFactories kernels{cpuSpotKernels};
-    SpotStage stage({input.series, images, input.isMovie, false}, input.setup, kernels);
+    SpotStage stage(SpotSource::of(input, images, false), input.setup, kernels);
     CpuRun(Performance::automatic(), stop).context().dispatcher().run(stage);
-    return stage.takeBlocks().at(0);
+    const auto [checksums, noiseRatio, placements, rows] = stage.takeBlocks().at(0).arrays();
+    if (!input.isMovie)
+        return {{{}, rows.at(0)}};
+    std::vector<PreviewSpot> spots;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (placements[i].frame == index)
+            spots.push_back({{placements[i].x - input.origin().x, placements[i].y - input.origin().y}, rows[i]});
+    }
+    return spots;
+}
+
+/// The photons that a spot's region is expected to have, with those of its neighbours and the static background.
+std::vector<float> modelOfRegion(const LocalizeInput& input, const ImagePreview& preview, const PreviewSpot& spot)
+{
+    const FitOptions& options = input.setup.fit;
+    const PixelBox box{spot.corner.x, spot.corner.y, spot.corner.x + options.width, spot.corner.y + options.height};
+    std::vector<float> light(static_cast<std::size_t>(options.width) * options.height, spot.fit.value[Background]);
+    for (const PreviewSpot& other : input.setup.fitsJointly ? std::span(preview.spots) : std::span(&spot, 1))
+        addSpotLight(light, box, options.psf, other.fit, other.corner.x, other.corner.y);
+    if (input.background.isEmpty())
+        return light;
+    const std::vector<float> structure = input.background.at(middleOfBlock(preview.index));
+    const ImageShape shape = input.series.shape();
+    const auto at = [&](int x, int y) {
+        return structure[static_cast<std::size_t>(std::clamp(y, 0, shape.height - 1)) * shape.width +
+                         std::clamp(x, 0, shape.width - 1)];
+    };
+    for (int i = 0; i < std::ssize(light); ++i)
+        light[i] += at(box.left + i % options.width, box.top + i / options.width) -
+                    at(static_cast<int>(spot.x()), static_cast<int>(spot.y()));
+    return light;
 }
 
 } // namespace
 
-std::optional<LocalizeInput> previewInput(const Settings& settings)
+std::optional<LocalizeInput> previewInput(const Settings& settings, const std::stop_token& stop)
 {
     SpotSpec spec = spotSpecOf(settings);
-    if (earlierResultIn(spec.images.input))
+    const TaskKind task = taskKindOf(settings);
+    if (earlierResultIn(spec.images.input) || holdsForeignSpots(spec.images.input.resolve().front()))
         return std::nullopt;
-    if (taskKindOf(settings) == TaskKind::CalibrateZ)
+    if (task == TaskKind::Fit && spotFitSpecOf(settings).separatesMovies)
+        spec.images.input = movieSetsOf(spec.images).front().files;
+    if (task == TaskKind::CalibrateZ)
         spec = beadFittingSpec(spec);
-    try {
-        return openInput(spec, performanceOf(settings));
-    } catch (const InputError& error) {
-        if (error.key() != pixelSizeKey || spec.camera.pixelNm)
-            throw;
-        // The frames can be shown while the job still lacks their scale.
-        spec.camera.pixelNm = spec.camera.pixelSizeNm();
-        LocalizeInput input = openInput(spec, performanceOf(settings));
-        if (taskKindOf(settings) != TaskKind::CalibrateCamera)
-            input.pixelSizeProblem = error.what();
-        return input;
+    // The frames can be shown while the job still lacks their scale or their camera.
+    std::string problem;
+    for (;;) {
+        try {
+            LocalizeInput input = task == TaskKind::CalibrateCamera ? openInput(spec, performanceOf(settings))
+                                                                    : surveyInput(spec, performanceOf(settings), stop);
+            input.problem = task == TaskKind::CalibrateCamera ? "" : problem;
+            return input;
+        } catch (const InputError& error) {
+            if (error.key() == pixelSizeKey && !spec.camera.pixelNm)
+                spec.camera.pixelNm = spec.camera.pixelSizeNm();
+            else if (error.key() == "camera.electrons_per_adu" && !spec.camera.gain.isGiven)
+                spec.camera.gain.isGiven = spec.camera.offsetAdu.isGiven = true;
+            else
+                throw;
+            problem = problem.empty() ? error.what() : problem;
+        }
     }
 }
 
@@ -56,12 +100,7 @@ ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const 
     preview.darkAdu = quantile(preview.adu, 0.01);
     preview.brightAdu = quantile(preview.adu, 0.9995);
 
-    const auto [checksums, noiseRatio, placements, rows] = fitOnCpu(input, {index, 1}, stop).arrays();
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        const Placement corner = input.isMovie ? placements[i] : Placement{};
-        if (const SpotRow& row = rows[i]; row.status == SpotStatus::Ok)
-            preview.spots.push_back({corner, row});
-    }
+    preview.spots = spotsOfImage(input, {index, 1}, index, stop);
     return preview;
 }
 
@@ -71,11 +110,12 @@ SpotCloseUp closeUpOf(const LocalizeInput& input, const ImagePreview& preview, c
     const Camera& camera = input.setup.camera;
     const double pixelNm = input.spec.camera.pixelSizeNm();
     const Placement onMaps = input.isMovie ? spot.corner : input.series.placements({preview.index, 1}).front();
-    const Table table = tabulate({SpotBlock({}, {}, {&onMaps, 1}, {&spot.fit, 1})}, options.psf, pixelNm).table;
+    const Placement onFrame{onMaps.x + input.origin().x, onMaps.y + input.origin().y};
+    const Table table =
+        tabulate({SpotBlock({}, {}, {&onFrame, 1}, {&spot.fit, 1})}, options.psf, pixelNm, input.spec.psf.depthCurve)
+            .table;
     const auto cell = [&table](const char* column) { return table.column(column).number(0); };
-    const Profile<float> across(options.width, spot.fit.value[X],
-                                {static_cast<float>(cell("sigma_x_nm") / pixelNm), 1});
-    const Profile<float> down(options.height, spot.fit.value[Y], {static_cast<float>(cell("sigma_y_nm") / pixelNm), 1});
+    const std::vector<float> light = modelOfRegion(input, preview, spot);
     ColouredImage data{
         .width = options.width, .height = options.height, .palette = Palette::Grey, .valueLabel = "Data"};
     ColouredImage model = data;
@@ -86,8 +126,7 @@ SpotCloseUp closeUpOf(const LocalizeInput& input, const ImagePreview& preview, c
                 preview
                     .adu[static_cast<std::size_t>(spot.corner.y + y) * input.series.shape().width + spot.corner.x + x];
             const float photons = data.values.emplace_back(camera.photons(adu, onMaps.x + x, onMaps.y + y));
-            const float expected = model.values.emplace_back(spot.fit.value[Background] +
-                                                             spot.fit.value[Photons] * across.share[x] * down.share[y]);
+            const float expected = model.values.emplace_back(light[y * options.width + x]);
             residual.values.push_back(
                 (photons - expected) /
                 std::sqrt(camera.numbers.excessNoise * (expected + camera.variance(onMaps.x + x, onMaps.y + y))));
@@ -106,6 +145,8 @@ SpotCloseUp closeUpOf(const LocalizeInput& input, const ImagePreview& preview, c
             closeUp.facts.push_back({label, std::isnan(cell(error)) ? roundedNumber(cell(value))
                                                                     : withUncertainty(cell(value), cell(error))});
     }
+    if (spot.fit.neighbours > 0)
+        closeUp.facts.push_back({"Fitted with", counted(spot.fit.neighbours, "neighbour")});
     closeUp.facts.push_back({"p-value", roundedNumber(cell("p_value"), 2)});
     return closeUp;
 }
@@ -117,9 +158,16 @@ std::vector<Distribution> distributionsOf(const Result& result)
         {"x_se_nm", "Precision in x (nm)"}, {"photons", "Photons"}, {"background", "Background (photons/px)"}};
     if (model != PsfModel::Fixed)
         all.push_back({"sigma_x_nm", "Width in x (nm)"});
-    if (model == PsfModel::Astigmatic)
+    if (hasDepth(model))
         all.insert(all.end(), {{"z_nm", "z (nm)"}, {"z_se_nm", "Precision in z (nm)"}});
+    if (hasColumn(result.table, "frames"))
+        all.push_back({"frames", "Frames in a blink"});
     all.push_back({"p_value", "Goodness of fit (p-value)"});
+    std::erase_if(all, [&result](const Distribution& one) { // another program's table lacks some
+        const auto* values = std::get_if<Numbers>(&result.table.column(one.column).values);
+        return values && !values->empty() &&
+               std::ranges::all_of(*values, [](double value) { return std::isnan(value); });
+    });
     return all;
 }
 
@@ -142,6 +190,24 @@ Chart driftChart(const Result& result)
                                 .colour = static_cast<int>(chart.series.size())});
     }
     return chart;
+}
+
+Chart ringCorrelationChart(const Result& result)
+{
+    const TableRows rows(result.tables.at("frc"));
+    Numbers perUm = rows.numbers("frequency_per_nm");
+    for (double& frequency : perUm)
+        frequency *= 1000;
+    const double resolutionNm = numberOrNan(result.summary.at("result").value("frc_nm", Json()));
+    return {.x = {.label = "Spatial frequency (1/µm)"},
+            .y = {.label = "FRC"},
+            .series = {{.name = std::isnan(resolutionNm)
+                                    ? "No resolution"
+                                    : concat("Resolution ", roundedNumber(resolutionNm), " nm, at 1/7"),
+                        .style = Series::Style::Line,
+                        .x = perUm,
+                        .y = rows.numbers("frc")}},
+            .guideY = 1.0 / 7};
 }
 
 Chart spotsPerFrameChart(const Result& result)
@@ -193,7 +259,7 @@ Chart photonTransferChart(const Result& result)
         .series = {{.name = "The median pixel", .x = rows.numbers("mean_adu"), .y = rows.numbers("variance_adu2")}}};
 }
 
-LocalizeInput inputBehind(const Result& result)
+LocalizeInput inputBehind(const Result& result, const std::stop_token& stop)
 {
     SpotSpec spec = spotSpecOf(localizeSettings(result.job));
     constexpr int longestChain = 20; // results could name each other in a cycle
@@ -203,16 +269,33 @@ LocalizeInput inputBehind(const Result& result)
             break;
         spec = spotSpecOf(localizeSettings(readJob(*earlier).yaml));
     }
-    // Results of version 0.1.0 may have been fitted with a default size.
-    if (const Json pixelNm = result.summary.at("result").value("pixel_size_nm", Json()); pixelNm.is_number())
+    const Json& own = result.summary.at("result");
+    for (const MovieSet& set : own.contains("source") ? movieSetsOf(spec.images) : std::vector<MovieSet>()) {
+        if (own.at("source") == set.name)
+            spec.images.input = set.files;
+    }
+    if (const Input first = spec.images.input.resolve().front(); holdsForeignSpots(first))
+        throw InputError({first.path.string()}, "it is another program's table, which holds no pixels.");
+    // Results of version 0.1.0 were fitted with default numbers, each spot alone and on a flat background.
+    if (const Json pixelNm = own.value("pixel_size_nm", Json()); pixelNm.is_number())
         spec.camera.pixelNm = pixelNm.get<double>();
-    return openInput(std::move(spec), ambientPerformance());
+    if (!own.contains("camera")) {
+        spec.camera.gain.isGiven = spec.camera.offsetAdu.isGiven = true;
+        spec.fitsJointly = spec.removesBackground = spec.measuresWidth = false;
+    }
+    return surveyInput(std::move(spec), ambientPerformance(), stop);
 }
 
 SpotCloseUp closeUpOfRow(const LocalizeInput& input, const Result& result, std::int64_t row,
                          const std::stop_token& stop)
 {
+    // A blink is shown by its first spot.
+    const bool isBlink = result.tables.contains(spotsTableName);
     const auto fitted = [&](const char* name) {
+        if (isBlink)
+            return result.tables.at(spotsTableName)
+                .column(name)
+                .number(std::llround(result.table.column("id").number(row)));
         const auto raw = std::ranges::find(result.uncorrected, name, &Column::name);
         return (raw == result.uncorrected.end() ? result.table.column(name) : *raw).number(row);
     };
@@ -221,18 +304,17 @@ SpotCloseUp closeUpOfRow(const LocalizeInput& input, const Result& result, std::
     const Place file{input.series.files().front().path.string()};
     if (index < 0 || index >= input.series.shape().count)
         throw InputError(file, "it no longer has this spot's image.");
-    const ImagePreview preview{index, input.series.image(index)};
+    ImagePreview preview{index, input.series.image(index)};
     const double pixelNm = input.spec.camera.pixelSizeNm();
     // The noise is measured on a block's first frame, so the fit must start there to find the same spots as the run.
     const std::int64_t first = input.isMovie ? std::max(index - index % framesPerBlock, input.images.first) : index;
     const IndexRange images{
         first,
         input.isMovie ? std::min(first - first % framesPerBlock + framesPerBlock, input.images.end()) - first : 1};
-    const auto [checksums, noiseRatio, placements, rows] = fitOnCpu(input, images, stop).arrays();
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        const PreviewSpot spot{input.isMovie ? placements[i] : Placement{.frame = index}, rows[i]};
-        if (!input.isMovie || (spot.corner.frame == index && std::hypot(spot.x() - fitted("x_nm") / pixelNm,
-                                                                        spot.y() - fitted("y_nm") / pixelNm) < 0.1))
+    preview.spots = spotsOfImage(input, images, index, stop);
+    for (const PreviewSpot& spot : preview.spots) {
+        if (!input.isMovie || std::hypot(input.origin().x + spot.x() - fitted("x_nm") / pixelNm,
+                                         input.origin().y + spot.y() - fitted("y_nm") / pixelNm) < 0.1)
             return closeUpOf(input, preview, spot);
     }
     throw InputError(file, "this spot is no longer found in it.");

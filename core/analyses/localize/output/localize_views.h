@@ -23,11 +23,12 @@ struct ImagePreview {
     std::vector<float> adu;
     double darkAdu = 0; ///< contrast limits
     double brightAdu = 1;
-    std::vector<PreviewSpot> spots; ///< the good fits
+    std::vector<PreviewSpot> spots;
 };
 
-/// Opens the input as the job's task would. Returns nothing if it is an earlier result. Throws InputError.
-[[nodiscard]] std::optional<LocalizeInput> previewInput(const Settings& settings);
+/// Opens the input as the job's task would. Returns nothing if it is an earlier result or a table of spots. Throws
+/// InputError.
+[[nodiscard]] std::optional<LocalizeInput> previewInput(const Settings& settings, const std::stop_token& stop);
 
 /// One image of the input, fitted on the CPU.
 [[nodiscard]] ImagePreview previewImage(const LocalizeInput& input, std::int64_t index, const std::stop_token& stop);
@@ -51,6 +52,8 @@ struct Distribution {
 
 /// The drift against the frame number. The result must have been corrected for drift.
 [[nodiscard]] Chart driftChart(const Result& result);
+/// The Fourier ring correlation. The result must have been rendered.
+[[nodiscard]] Chart ringCorrelationChart(const Result& result);
 /// The number of `ok` fits in each frame. In a long movie, each point is the mean of several frames.
 [[nodiscard]] Chart spotsPerFrameChart(const Result& result);
 
@@ -60,7 +63,7 @@ struct Distribution {
 [[nodiscard]] Chart photonTransferChart(const Result& result);
 
 /// Opens the images that a result was fitted from, following any chain of earlier results. Throws InputError.
-[[nodiscard]] LocalizeInput inputBehind(const Result& result);
+[[nodiscard]] LocalizeInput inputBehind(const Result& result, const std::stop_token& stop);
 
 /// A row of a result's table, fitted again from the result's input. Throws InputError if that is gone or has changed.
 [[nodiscard]] SpotCloseUp closeUpOfRow(const LocalizeInput& input, const Result& result, std::int64_t row,

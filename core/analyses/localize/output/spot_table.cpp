@@ -32,16 +32,17 @@ constexpr std::array<std::array<const char*, 2>, 17> measures{{
 
 using Measures = std::array<double, measures.size()>;
 
-Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, double pixelNm)
+Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, double pixelNm,
+                    const DepthCurve& depthCurve)
 {
     if (row.status == SpotStatus::BadData) {
         Measures none{};
         none.fill(notANumber);
         return none;
     }
-    const bool hasDepth = psf.model == PsfModel::Astigmatic;
+    const bool hasDepth = localize::hasDepth(psf.model);
     const auto width = [&](const DefocusCurve& curve, Parameter fitted) {
-        if (psf.model == PsfModel::Fixed)
+        if (psf.model == PsfModel::Fixed && std::isnan(row.value[Shape])) // unless it is out of focus
             return psf.sigmaNm;
         return pixelNm * (hasDepth ? widthAt(curve, row.value[Shape]).sigma : row.value[fitted]);
     };
@@ -49,14 +50,14 @@ Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, dou
     const Parameter widthY = psf.model == PsfModel::SigmaXy ? ShapeY : Shape;
     return {pixelNm * (placement.x + double{row.value[X]}),
             pixelNm * (placement.y + double{row.value[Y]}),
-            hasDepth ? row.value[Shape] : notANumber,
+            hasDepth ? depthCurve.at(row.value[Shape]) : notANumber,
             row.value[Photons],
             row.value[Background],
             width(psf.alongX, Shape),
             width(psf.alongY, widthY),
             pixelNm * row.error[X],
             pixelNm * row.error[Y],
-            hasDepth ? row.error[Shape] : notANumber,
+            hasDepth ? depthCurve.slopeAt(row.value[Shape]) * row.error[Shape] : notANumber,
             row.error[Photons],
             row.error[Background],
             widthError(Shape),
@@ -68,7 +69,7 @@ Measures measuresOf(const SpotRow& row, Placement placement, const Psf& psf, dou
 
 } // namespace
 
-SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixelNm)
+SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixelNm, const DepthCurve& depthCurve)
 {
     std::size_t maxRows = 0;
     for (const SpotBlock& block : blocks)
@@ -76,9 +77,10 @@ SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixe
     Integers ids;
     Integers frames;
     Integers iterations;
+    Integers neighbours;
     std::array<Numbers, measures.size()> numbers;
     Labels statuses{{statusNames.begin(), statusNames.end()}};
-    for (Integers* column : {&ids, &frames, &iterations})
+    for (Integers* column : {&ids, &frames, &iterations, &neighbours})
         column->reserve(maxRows);
     for (Numbers& column : numbers)
         column.reserve(maxRows);
@@ -93,12 +95,13 @@ SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixe
         findings.noiseRatios.insert(findings.noiseRatios.end(), noiseRatio.begin(), noiseRatio.end());
         for (std::size_t i = 0; i < rows.size(); ++i) {
             const Placement placement = placements.empty() ? Placement{} : placements[i];
-            const Measures values = measuresOf(rows[i], placement, psf, pixelNm);
+            const Measures values = measuresOf(rows[i], placement, psf, pixelNm, depthCurve);
             for (std::size_t column = 0; column < values.size(); ++column)
                 numbers[column].push_back(values[column]);
             ids.push_back(std::ssize(ids));
             frames.push_back(placement.frame);
             iterations.push_back(rows[i].iterations);
+            neighbours.push_back(rows[i].neighbours);
             statuses.codes.push_back(static_cast<std::uint32_t>(rows[i].status));
         }
     }
@@ -110,7 +113,18 @@ SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixe
         columns.push_back({measures[i][0], measures[i][1], std::move(numbers[i])});
     columns.push_back({"iterations", "", std::move(iterations)});
     columns.push_back({"status", "", std::move(statuses)});
+    columns.push_back({"neighbours", "", std::move(neighbours)});
     return findings;
+}
+
+Numbers& numbersIn(Table& table, std::string_view column)
+{
+    return std::get<Numbers>(table.columns[&table.column(column) - table.columns.data()].values);
+}
+
+bool hasColumn(const Table& table, std::string_view name)
+{
+    return std::ranges::count(table.columns, name, &Column::name) > 0;
 }
 
 Integers okRows(const Table& table)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/localize/kernel/types.h"
+#include "core/analyses/localize/settings/spot_spec.h"
 #include "core/engine/typed_stage.h"
 #include "core/io/data/table.h"
 #include "core/io/images/image_series.h"
@@ -14,7 +14,7 @@ constexpr std::array<const char*, 6> statusNames{"ok",       "max_iterations", "
                                                  "singular", "saturated",      "bad_data"};
 
 /// The memory that one fit takes, in the table and in the block that the table is made from.
-constexpr std::size_t tableBytesPerRow = 21 * sizeof(double) + sizeof(SpotRow);
+constexpr std::size_t tableBytesPerRow = 22 * sizeof(double) + sizeof(SpotRow);
 
 /// A block of fits: the checksums of what it read, a movie's one noise ratio, the rows' placements (none if all are
 /// zero), and the rows.
@@ -28,7 +28,12 @@ struct SpotFindings {
 };
 
 /// Turns a SpotStage's blocks into the table, and frees them as it goes.
-[[nodiscard]] SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixelNm);
+[[nodiscard]] SpotFindings tabulate(std::vector<SpotBlock> blocks, const Psf& psf, double pixelNm,
+                                    const DepthCurve& depthCurve = {});
+
+/// The numbers in a column of the table. Throws std::out_of_range if there is none.
+[[nodiscard]] Numbers& numbersIn(Table& table, std::string_view column);
+[[nodiscard]] bool hasColumn(const Table& table, std::string_view name);
 
 /// A spot table with no rows.
 [[nodiscard]] inline Table emptySpotTable()

@@ -10,8 +10,8 @@
 // state is position and velocity, and each takes a random walk. Over t frames,
 //   transition = [1 t; 0 1],   process noise = [q·t + r·t³/3, r·t²/2; r·t²/2, r·t].
 // A measurement is the position plus noise of f times its stated variance. q, r and f are estimated by minimising Σ ln
-// S + e²/S over the innovations e and their variances S, which is maximum likelihood. The search makes three sweeps
-// over logarithmic grids, one parameter at a time.
+// S + e²/S over the innovations e and their variances S, which is maximum likelihood. The search is over logarithmic
+// grids, first of q and r together and then of one parameter at a time.
 //
 // The grids' ranges are tuning choices: q from 1e-5 to 1e4 nm²/frame, r from 1e-13 to 1 nm²/frame³, and f from 1 to 10.
 // So are the broad initial standard deviations of 1,000 nm and 1 nm/frame.
@@ -75,15 +75,26 @@ Liveliness likeliestLiveliness(const std::vector<Reading>& readings)
     constexpr Liveliness highest{4, 0, 1};
     Liveliness best{-2, -6, 0};
     double least = Filtered(readings, best).cost;
-    for (const int steps : {13, 13, 40}) {
-        for (std::size_t which = 0; which < best.size(); ++which) {
+    const auto offer = [&](const Liveliness& trial) {
+        if (const double cost = Filtered(readings, trial).cost; cost < least) {
+            least = cost;
+            best = trial;
+        }
+    };
+    const auto gridPoint = [&](std::size_t which, int step, int steps) {
+        return std::lerp(lowest[which], highest[which], 1.0 * step / steps);
+    };
+    // Either kind of process noise can stand in for the other, so they are first searched together.
+    for (int walk = 0; walk <= 4; ++walk) {
+        for (int turn = 0; turn <= 8; ++turn)
+            offer({gridPoint(0, walk, 6), gridPoint(1, turn, 8), 0});
+    }
+    for (const int steps : {13, 40}) {
+        for (const std::size_t which : {1, 0, 2}) {
             for (int step = 0; step <= steps; ++step) {
                 Liveliness trial = best;
-                trial[which] = std::lerp(lowest[which], highest[which], 1.0 * step / steps);
-                if (const double cost = Filtered(readings, trial).cost; cost < least) {
-                    least = cost;
-                    best = trial;
-                }
+                trial[which] = gridPoint(which, step, steps);
+                offer(trial);
             }
         }
     }

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <array>
+#include "core/analyses/localize/postprocess/spot_places.h"
+
 #include <optional>
 #include <vector>
 
 namespace warpfit::localize {
-
-/// x, y and z, in nm.
-using Shift = std::array<double, 3>;
 
 /// The drift against the frame number. It is linear between its knots, and constant beyond them.
 struct DriftCurve {

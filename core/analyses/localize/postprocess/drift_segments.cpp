@@ -123,7 +123,7 @@ private:
 
 } // namespace
 
-std::vector<Segment> segmentsOf(std::span<const DriftSpot> spots, std::size_t size)
+std::vector<Segment> segmentsOf(std::span<const SpotPlace> spots, std::size_t size)
 {
     const auto length = static_cast<double>(spots.back().frame - spots.front().frame + 1);
     const double darkSpell = std::max(length * static_cast<double>(size) / static_cast<double>(spots.size()), 4.0);
@@ -156,7 +156,7 @@ std::optional<DriftCurve> alignSegments(const std::vector<Segment>& segments, do
             search.add(segments[segment], shift);
     };
     // A movie's ends are its least typical parts, so this works outward from the middle.
-    const DriftSpot* const first = segments.front().spots.data();
+    const SpotPlace* const first = segments.front().spots.data();
     const auto allSpots = static_cast<std::size_t>(&segments.back().spots.back() + 1 - first);
     const auto middle = static_cast<std::size_t>(
         std::ranges::find_if(segments, [&](const Segment& one) { return &one.spots.back() >= first + allSpots / 2; }) -

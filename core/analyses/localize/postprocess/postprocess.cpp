@@ -2,8 +2,11 @@
 
 #include "core/analyses/localize/output/spot_exports.h"
 #include "core/analyses/localize/output/spot_table.h"
+#include "core/analyses/localize/postprocess/blinks.h"
 #include "core/analyses/localize/postprocess/drift.h"
+#include "core/analyses/localize/postprocess/nena.h"
 #include "core/analyses/localize/postprocess/render.h"
+#include "core/analyses/localize/postprocess/ring_correlation.h"
 #include "core/analyses/localize/postprocess/spot_filter.h"
 #include "core/base/text.h"
 #include "core/io/images/tiff.h"
@@ -13,16 +16,14 @@
 #include <cmath>
 #include <utility>
 
-// Runs the steps that follow the fit, in this order: drift correction, the filter, rendering and exports. The drift is
-// estimated from all `ok` spots, whatever the filter (see drift.cpp). It is set to 0 at the first frame and subtracted
-// from every row: corrected position = fitted position − (drift(frame) − drift(first frame)).
+// Runs the steps that follow the fit, in this order: drift correction, linking, the filter, rendering and exports. The
+// drift is estimated from all `ok` spots, whatever the filter (see drift.cpp). It is set to 0 at the first frame and
+// subtracted from every row: corrected position = fitted position − (drift(frame) − drift(first frame)).
 
 namespace warpfit::localize {
 namespace {
 
 constexpr const char* renderFileName = "render.tif";
-constexpr std::array<const char*, 3> placeColumns{"x_nm", "y_nm", "z_nm"};
-constexpr std::array<const char*, 3> errorColumns{"x_se_nm", "y_se_nm", "z_se_nm"};
 
 /// `area` is left, top, right and bottom.
 RenderView viewOf(double pixelNm, const Numbers& area)
@@ -44,38 +45,24 @@ std::string figureName(FigureFormat format)
     return format == FigureFormat::Png ? "figure.png" : "figure.pdf";
 }
 
-std::vector<DriftSpot> driftSpotsOf(const Table& table, int axes)
-{
-    const Integers good = okRows(table);
-    std::vector<DriftSpot> spots(good.size());
-    const auto& frames = std::get<Integers>(table.column("frame").values);
-    for (int axis = 0; axis < axes; ++axis) {
-        const Column& places = table.column(placeColumns[axis]);
-        const Column& errors = table.column(errorColumns[axis]);
-        for (std::size_t i = 0; i < good.size(); ++i) {
-            spots[i].frame = frames[good[i]];
-            spots[i].place[axis] = places.number(good[i]);
-            spots[i].variance[axis] = square(errors.number(good[i]));
-        }
-    }
-    return spots;
-}
-
 /// Subtracts the drift. Returns the sample's greatest distance from its first position, or NaN if no drift could be
 /// estimated.
 double correctDrift(Result& result, const Acquisition& acquisition, RunContext& context)
 {
     context.progress().announce("Correcting drift");
-    const int axes = acquisition.hasDepth() ? 3 : 2;
-    std::vector<DriftSpot> spots = driftSpotsOf(result.table, axes);
-    const auto count = std::ssize(spots);
-    const auto curve = estimateDrift(std::move(spots), axes, context.performance().threads, context.stopToken());
+    const int axes = acquisition.axes();
+    const Integers good = okRows(result.table);
+    const auto found = estimateDrift(placesOf(TableRows(result.table, &good), axes), axes,
+                                     context.performance().threads, context.stopToken());
+    const auto* curve = std::get_if<DriftCurve>(&found);
     if (!curve) {
-        context.progress().warn(concat("The drift was not corrected: there are too few spots (", groupedNumber(count),
-                                       ")",
-                                       std::cmp_less(count, minSpotsForDrift)
-                                           ? concat(". It takes at least ", minSpotsForDrift, ".")
-                                           : " that fall on the same structure in different parts of the movie."));
+        context.progress().warn(
+            concat("The drift was not corrected: ",
+                   std::get<NoDrift>(found) == NoDrift::TooFewBlinks
+                       ? concat("there are too few spots (", groupedNumber(std::ssize(good)), "). It takes at least ",
+                                minBlinksForDrift, " blinks.")
+                       : "no correction made the image sharper. Either the sample did not drift, or too few blinks "
+                         "fall on the same structure in different parts of the movie."));
         return notANumber;
     }
     const IndexRange range = acquisition.frames;
@@ -105,6 +92,23 @@ double correctDrift(Result& result, const Acquisition& acquisition, RunContext& 
         columns.push_back({concat("d", placeColumns[axis]), "nm", std::move(drift[axis])});
     }
     return farthest;
+}
+
+void restoreUncorrected(Result& result)
+{
+    for (Column& column : result.uncorrected)
+        numbersIn(result.table, column.name) = std::move(std::get<Numbers>(column.values));
+    result.uncorrected.clear();
+}
+
+/// The table becomes that of the blinks, and the spots are kept beside it as they were fitted.
+void linkBlinks(Result& result, int maxGap, const Acquisition& acquisition)
+{
+    const Integers good = okRows(result.table);
+    Table blinks = linkedTable(TableRows(result.table, &good), acquisition.axes(), maxGap);
+    restoreUncorrected(result);
+    result.summary["blinks"] = blinks.rowCount();
+    result.tables[spotsTableName] = std::exchange(result.table, std::move(blinks));
 }
 
 void draw(Result& result, const RenderSpec& render, const Acquisition& acquisition, RunContext& context)
@@ -175,15 +179,15 @@ void checkPostprocessing(const PostprocessSpec& spec, PsfModel model, std::array
     if (view.leftNm >= fieldNm[0] || view.topNm >= fieldNm[1] || view.leftNm + view.width * view.pixelNm <= 0 ||
         view.topNm + view.height * view.pixelNm <= 0)
         render.region.fail(concat("lies outside the field, which is ", fieldNm[0], " × ", fieldNm[1], " nm."));
-    if (render.colouring.value == Colouring::Depth && model != PsfModel::Astigmatic)
-        render.colouring.fail("is z, which only the astigmatic model fits.");
+    if (render.colouring.value == Colouring::Depth && !hasDepth(model))
+        render.colouring.fail("is z, which only the astigmatic and spline models fit.");
 }
 
 std::vector<std::string> postprocessingFiles(const PostprocessSpec& spec)
 {
     std::vector<std::string> names;
     if (spec.render) {
-        names.emplace_back(renderFileName);
+        names.insert(names.end(), {renderFileName, "frc.csv"});
         std::ranges::transform(spec.render->figures, std::back_inserter(names), figureName);
     }
     if (spec.correctsDrift)
@@ -195,17 +199,42 @@ std::vector<std::string> postprocessingFiles(const PostprocessSpec& spec)
     return names;
 }
 
+Table fittedSpotsOf(Result result)
+{
+    if (result.tables.contains(spotsTableName))
+        return std::move(result.tables.at(spotsTableName));
+    restoreUncorrected(result);
+    return std::move(result.table);
+}
+
 void postprocessSpots(Result& result, const PostprocessSpec& spec, RunContext& context)
 {
     const Acquisition acquisition = Acquisition::of(result.summary, result.table);
     const SpotFilter filter = filterOf(spec);
+    for (const auto& [column, limits] : spec.filter) {
+        if (column != "frames" && !hasColumn(result.table, column))
+            limits.fail("names a column that these spots do not have.");
+    }
     result.summary["max_drift_nm"] = spec.correctsDrift ? correctDrift(result, acquisition, context) : notANumber;
+    result.summary["nena_nm"] = nearestNeighbourPrecision(result.table, okRows(result.table));
+    result.summary["frc_nm"] = nullptr;
+    result.summary.erase("blinks");
+    if (spec.maxGap)
+        linkBlinks(result, *spec.maxGap, acquisition);
     if (acquisition.isMovie || !filter.empty())
         result.keptRows = passingRows(result.table, filter, acquisition.isMovie);
     Integers good = passingRows(result.table, filter, true);
     if (good.empty() && !okRows(result.table).empty())
         context.progress().warn("No spots pass the filter.");
     summarizeKept(result, TableRows(result.table, &good));
+    if (spec.render) {
+        context.progress().announce("Measuring the resolution");
+        RingCorrelation found = ringCorrelation(result.table, okRows(result.table), good, context.performance().threads,
+                                                context.stopToken());
+        result.summary["frc_nm"] = found.resolutionNm;
+        result.tables["frc"] = std::move(found.curve);
+        result.addCsvOf("frc");
+    }
     if (spec.render)
         draw(result, *spec.render, acquisition, context);
     addExports(result, spec, acquisition, std::move(good));

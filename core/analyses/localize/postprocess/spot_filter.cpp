@@ -20,8 +20,10 @@ void checkFilter(const PostprocessSpec& spec, PsfModel model)
     const bool fitsWidths = model == PsfModel::Sigma || model == PsfModel::SigmaXy;
     for (const auto& [column, limits] : spec.filter) {
         const bool isWidthError = column.starts_with("sigma_") && column.ends_with("_se_nm");
-        if ((column.starts_with("z_") && model != PsfModel::Astigmatic) || (isWidthError && !fitsWidths))
+        if ((column.starts_with("z_") && !hasDepth(model)) || (isWidthError && !fitsWidths))
             limits.fail(concat("would leave no rows: the ", nameOf(model), " model leaves that column empty."));
+        if (column == "frames" && !spec.maxGap)
+            limits.fail("counts the spots of a blink, so it needs a link section.");
     }
 }
 

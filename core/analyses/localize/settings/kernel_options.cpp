@@ -45,11 +45,15 @@ Psf psfOf(const SpotSpec& spec)
 {
     const double pixelNm = spec.camera.pixelSizeNm();
     Psf psf{.model = spec.psf.model};
-    if (psf.model != PsfModel::Astigmatic) {
-        psf.sigma = widthInPixels(spec.psf.sigmaNm, pixelNm);
-        psf.sigmaNm = spec.psf.sigmaNm.value;
+    if (!hasDepth(psf.model)) {
+        Located<double> sigmaNm = spec.psf.sigmaNm;
+        if (!spec.psf.isSigmaGiven)
+            sigmaNm.value = std::clamp(sigmaNm.value, 2 * narrowestPx * pixelNm, widestPx * pixelNm);
+        psf.sigma = widthInPixels(sigmaNm, pixelNm);
+        psf.sigmaNm = sigmaNm.value;
         return psf;
     }
+    psf.spline = spec.psf.spline.view;
     psf.alongX = defocusCurve(spec.psf.astigmatism, 0, pixelNm);
     psf.alongY = defocusCurve(spec.psf.astigmatism, 1, pixelNm);
     psf.sigma = 0.5F * (widthAt(psf.alongX, 0.0F).sigma + widthAt(psf.alongY, 0.0F).sigma);
@@ -81,8 +85,16 @@ FitOptions fitOptionsOf(const SpotSpec& spec, int width, int height)
     bound(Background, bounds.background, 1, 0.01, HUGE_VAL);
     for (const Parameter positive : {Photons, Background}) // the likelihood has no value at 0
         options.lower[positive] = std::max(options.lower[positive], 1e-6F);
-    if (options.psf.model == PsfModel::Astigmatic) {
-        bound(Shape, bounds.z, 1, -1000, 1000);
+    if (hasDepth(options.psf.model)) {
+        const std::array range = spec.psf.limits ? spec.psf.limits->rangeNm : std::array{-1000.0, 1000.0};
+        bound(Shape, bounds.z, 1, range[0], range[1]);
+        if (options.lower[Shape] >= range[1] && spec.psf.limits)
+            bounds.z.fail(concat("starts beyond the calibration's range, which ends at ", range[1], " nm."));
+        if (options.upper[Shape] <= range[0] && spec.psf.limits)
+            bounds.z.fail(concat("ends before the calibration's range, which starts at ", range[0], " nm."));
+        const DepthCurve fitted = spec.psf.depthCurve.inverse();
+        for (float* end : {&options.lower[Shape], &options.upper[Shape]})
+            *end = static_cast<float>(fitted.at(spec.psf.limits ? std::clamp<double>(*end, range[0], range[1]) : *end));
     } else {
         bound(Shape, bounds.sigmaX, pixelNm, narrowestPx, widestPx);
         bound(ShapeY, bounds.sigmaY, pixelNm, narrowestPx, widestPx);
@@ -100,15 +112,31 @@ FitOptions fitOptionsOf(const SpotSpec& spec, int width, int height)
 DetectOptions detectOptionsOf(const SpotSpec& spec)
 {
     const Psf psf = psfOf(spec);
-    const bool hasDepth = psf.model == PsfModel::Astigmatic;
     const int sixWidths = static_cast<int>(std::ceil(6 * psf.sigma - 1e-4F)) | 1;
-    const int usual = hasDepth ? 13 : std::clamp(sixWidths, 7, largestRegion);
+    const int usual = hasDepth(psf.model) ? (spec.psf.limits ? spec.psf.limits->regionSize : usualDepthRegion)
+                                          : std::clamp(sixWidths, 7, largestRegion);
     DetectOptions options{.regionSize = spec.regionSize.value_or(usual)};
     options.radius = options.regionSize / 2;
     const int length = 2 * options.radius + 1;
     const Profile<float> profile(length, 0.5F * static_cast<float>(length), {psf.sigma, 1});
     std::copy_n(profile.share, length, options.shape);
     return options;
+}
+
+SpotSetup setupOf(const SpotSpec& spec, const ImageShape& shape, bool isMovie)
+{
+    const DetectOptions detect = detectOptionsOf(spec);
+    return {.fit = isMovie ? fitOptionsOf(spec, detect.regionSize, detect.regionSize)
+                           : fitOptionsOf(spec, shape.width, shape.height),
+            .detect = detect,
+            .detectThreshold = static_cast<float>(spec.detectThreshold),
+            .fitsJointly = isMovie && spec.fitsJointly,
+            .splineKnots = spec.psf.spline.knots};
+}
+
+void checkWidthsAndBounds(const SpotSpec& spec)
+{
+    static_cast<void>(fitOptionsOf(spec, largestRegion, largestRegion));
 }
 
 } // namespace warpfit::localize

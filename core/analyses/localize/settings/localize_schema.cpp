@@ -12,6 +12,7 @@ using enum SettingType;
 const Range positive{.low = 0, .high = 1e9, .lowIsOpen = true};
 const Range notNegative{0, 1e9};
 const Condition fitting{"task", {"fit"}};
+const Condition inDepth{"psf.model", {"astigmatic", "spline"}};
 const Condition findingSpots{"task", {"fit", "calibrate_z"}};
 
 /// Marks the settings that `isMeant` picks as ignored unless `when` holds, and returns the section.
@@ -34,7 +35,7 @@ Section dataSection()
              .type = Choice,
              .defaultValue = "fit",
              .choices = {"fit", "calibrate_z", "calibrate_camera"},
-             .help = "Fit spots; calibrate the astigmatic model on a stack of beads; or measure the camera's maps from "
+             .help = "Fit spots; calibrate z on a stack of beads; or measure the camera's maps from "
                      "dark and lit frames."},
             {.key = "input",
              .label = "Input",
@@ -42,7 +43,8 @@ Section dataSection()
              .required = true,
              .help = "TIFF, STK, ND2, .npy, HDF5 or Picasso raw files with a movie or a stack of regions; frames count "
                      "on from "
-                     "file to file. Or an earlier result.h5, to correct, filter, draw and export without fitting "
+                     "file to file. Or an earlier result.h5, or a table from Picasso or ThunderSTORM, to correct, "
+                     "filter, draw and export without fitting "
                      "again. For calibrate_camera, the dark frames."},
             {.key = "lit",
              .label = "Lit frames",
@@ -121,6 +123,24 @@ Section dataSection()
              .whole = true,
              .advanced = true,
              .help = "The first image to read, from 0, and the one after the last. Frames keep their numbers."},
+            {.key = "data.region",
+             .label = "Part of the frame",
+             .type = NumberList,
+             .unit = "px",
+             .whenUnset = "all",
+             .range = {0, 1e6},
+             .length = 4,
+             .whole = true,
+             .advanced = true,
+             .help = "Left, top, right and bottom of the part of a movie to fit. The last two are not in it. Positions "
+                     "still count from the frame's corner."},
+            {.key = "data.separate",
+             .label = "Separate movies",
+             .type = Boolean,
+             .defaultValue = "false",
+             .usedWhen = fitting,
+             .help = "Takes each file, or each set of files that one acquisition was split into, for a movie of its "
+                     "own. The table gets a source column."},
         }};
 }
 
@@ -144,13 +164,13 @@ Section cameraSection()
                  .label = "Offset",
                  .type = NumberOrFile,
                  .unit = "ADU",
-                 .defaultValue = "0",
+                 .whenUnset = "the file's, or measured",
                  .help = "What a pixel reads in the dark."},
                 {.key = "camera.electrons_per_adu",
                  .label = "Gain",
                  .type = NumberOrFile,
                  .unit = "e⁻/ADU",
-                 .whenUnset = "1",
+                 .whenUnset = "the file's, or measured",
                  .range = positive,
                  .help = "Give this or camera.adu_per_electron."},
                 {.key = "camera.adu_per_electron",
@@ -211,21 +231,22 @@ Section psfSection()
              .label = "Model",
              .type = Choice,
              .defaultValue = "fixed",
-             .choices = {"fixed", "sigma", "sigma_xy", "astigmatic"},
-             .help = "What is fitted besides position, photons and background: nothing, one width, two widths, or z."},
+             .choices = {"fixed", "sigma", "sigma_xy", "astigmatic", "spline"},
+             .help = "What is fitted besides position, photons and background: nothing, one width, two widths, z from "
+                     "the widths, or z from a measured PSF, which is the more accurate."},
             {.key = "psf.sigma_nm",
              .label = "Width",
              .unit = "nm",
-             .defaultValue = "130",
+             .whenUnset = "measured",
              .range = positive,
-             .help =
-                 "The Gaussian's standard deviation, or where a fitted one starts. The astigmatic model has its own."},
+             .help = "The Gaussian's standard deviation, or where a fitted one starts. The 3-D models have their own."},
             {.key = "psf.calibration",
              .label = "Calibration",
              .type = Files,
-             .whenUnset = "the numbers below",
-             .appliesWhen = {"psf.model", {"astigmatic"}},
-             .help = "The astigmatism.yaml of a calibrate_z job, in the place of psf.astigmatism."},
+             .whenUnset = "none",
+             .appliesWhen = inDepth,
+             .help = "What a calibrate_z job wrote: psf.h5 for the spline model, or astigmatism.yaml in the place of "
+                     "psf.astigmatism."},
         }};
     const auto addAstigmatism = [&section](Setting setting) {
         setting.key.insert(0, "psf.astigmatism.");
@@ -269,6 +290,13 @@ Section fitSection()
 {
     Section section{"Fit",
                     {
+                        {.key = "fit.overlap",
+                         .label = "Overlapping spots",
+                         .type = Choice,
+                         .defaultValue = "joint",
+                         .choices = {"joint", "ignore"},
+                         .help = "Whether a movie's neighbouring molecules are fitted together, or each spot alone. A "
+                                 "stack's regions are always fitted alone."},
                         {.key = "fit.max_iterations",
                          .label = "Most iterations",
                          .type = Integer,
@@ -310,8 +338,8 @@ Section fitSection()
     addBound({.key = "z_nm",
               .label = "z",
               .unit = "nm",
-              .whenUnset = "±1000",
-              .appliesWhen = {"psf.model", {"astigmatic"}}});
+              .whenUnset = "the calibration's range, or ±1000",
+              .appliesWhen = inDepth});
     addBound({.key = "photons", .label = "Photon", .whenUnset = "at least 1", .range = {.low = 0}});
     addBound({.key = "background",
               .label = "Background",
@@ -339,22 +367,41 @@ Section detectionSection()
                  .whenUnset = "from the width",
                  .range = {smallestRegion, largestRegion},
                  .help = "The side of the region fitted around each spot. The default is the smallest odd number of at "
-                         "least 6σ and 7; 13 for the astigmatic model, and 17 for beads."},
+                         "least 6σ and 7; 13 in 3-D, or the calibration's."},
+                {.key = "detect.background",
+                 .label = "Static background",
+                 .type = Choice,
+                 .defaultValue = "auto",
+                 .choices = {"auto", "flat"},
+                 .advanced = true,
+                 .help = "auto measures the structure and the hot pixels that stay in a movie's frames. flat allows "
+                         "only for a level around each spot."},
             }};
 }
 
 Section filterSection()
 {
-    Section section{"Drift and filter",
-                    {{.key = "drift.method",
-                      .label = "Correct drift",
-                      .type = Choice,
-                      .defaultValue = "none",
-                      .choices = {"none", "auto"},
-                      .help = "auto finds the drift from the spots themselves, and writes drift.csv."}}};
+    Section section{
+        "Drift, blinks and filter",
+        {{.key = "drift.method",
+          .label = "Correct drift",
+          .type = Choice,
+          .defaultValue = "none",
+          .choices = {"none", "auto"},
+          .help = "auto finds the drift from the spots themselves, and writes drift.csv."},
+         {.key = "link.max_gap",
+          .label = "Link blinks across",
+          .type = Integer,
+          .unit = "frames",
+          .defaultValue = "1",
+          .range = {0, 1000},
+          .help =
+              "A job with a link section has one row for each blink, which may have this many dark frames in a row."}}};
     const std::map<std::string, std::string> usual{
         {"photons", "Photons"}, {"x_se_nm", "Precision in x"}, {"sigma_x_nm", "Width in x"}};
-    for (const Column& column : emptySpotTable().columns) {
+    std::vector<Column> columns = emptySpotTable().columns;
+    columns.push_back({"frames"}); // of a blink
+    for (const Column& column : columns) {
         if (column.isText())
             continue;
         const bool isUsual = usual.contains(column.name);
@@ -437,7 +484,7 @@ const Schema& localizeSchema()
                                          usedOnly(usedOnly(psfSection(), findingSpots), fitting, isNotStart),
                                          usedOnly(detectionSection(), findingSpots), usedOnly(filterSection(), fitting),
                                          usedOnly(outputSection(), fitting), usedOnly(fitSection(), fitting)},
-                            .optional = {"render"}});
+                            .optional = {"link", "render"}});
     return schema;
 }
 

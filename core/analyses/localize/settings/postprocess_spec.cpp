@@ -49,6 +49,7 @@ PostprocessSpec postprocessSpecOf(const Settings& settings)
 {
     checkWords(settings, "export");
     PostprocessSpec spec{.correctsDrift = settings.text("drift.method") == "auto",
+                         .exports = settings.placeOf("export"),
                          .exportsPicasso = lists(settings, "export", "picasso"),
                          .exportsThunderstorm = lists(settings, "export", "thunderstorm")};
     for (const Entry& entry : entriesOf(settings.root().find("filter"))) {
@@ -57,6 +58,8 @@ PostprocessSpec postprocessSpecOf(const Settings& settings)
             !std::isinf(limits[0]) || !std::isinf(limits[1]))
             spec.filter[entry.key] = settings.located(key, limits);
     }
+    if (settings.root().entry("link"))
+        spec.maxGap = static_cast<int>(settings.integer("link.max_gap"));
     if (settings.root().entry("render"))
         spec.render = renderSpecOf(settings);
     return spec;

@@ -17,8 +17,10 @@ struct RenderSpec {
 /// What follows the fit, and can be redone without it.
 struct PostprocessSpec {
     bool correctsDrift = false;
+    std::optional<int> maxGap; ///< the dark frames within a blink, if spots are linked
     std::map<std::string, Located<std::array<double, 2>>> filter; ///< by column; an open end is infinite
     std::optional<RenderSpec> render;
+    SettingPlace exports;
     bool exportsPicasso = false;
     bool exportsThunderstorm = false;
 };

@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/io/data/table.h"
 
+#include <algorithm>
+
 namespace warpfit::localize {
 namespace {
 
@@ -30,13 +32,25 @@ PlaneChoice planeChoiceOf(const Settings& settings)
             optionalInteger(settings, "data.slice"), pagesAsFrames};
 }
 
+Located<std::optional<Crop>> regionOf(const Settings& settings)
+{
+    Located<std::optional<Crop>> region{settings.placeOf("data.region")};
+    if (const Numbers edges = settings.numbers("data.region"); !edges.empty()) {
+        if (edges[0] >= edges[2] || edges[1] >= edges[3])
+            region.fail("must be [left, top, right, bottom] in pixels, with right beyond left and bottom beyond top.");
+        region.value = Crop{static_cast<int>(edges[0]), static_cast<int>(edges[1]),
+                            static_cast<int>(edges[2] - edges[0]), static_cast<int>(edges[3] - edges[1])};
+    }
+    return region;
+}
+
 PixelSpec pixelSpecAt(const Settings& settings, const std::string& key, double defaultValue)
 {
     if (!settings.has(key))
         return {defaultValue};
     if (const std::optional<double> number = settings.optionalNumber(key))
-        return {*number};
-    return {.map = settings.inputs(key), .range = settings.schema().find(key)->range};
+        return {*number, true};
+    return {.isGiven = true, .map = settings.inputs(key), .range = settings.schema().find(key)->range};
 }
 
 void checkCamera(const Settings& settings)
@@ -75,14 +89,37 @@ CameraSpec cameraSpecOf(const Settings& settings)
 PsfSpec psfSpecOf(const Settings& settings)
 {
     PsfSpec psf{.model = settings.choice<PsfModel>("psf.model"),
-                .sigmaNm = settings.located("psf.sigma_nm", settings.number("psf.sigma_nm")),
+                .sigmaNm = settings.located("psf.sigma_nm", settings.optionalNumber("psf.sigma_nm").value_or(130)),
+                .isSigmaGiven = settings.has("psf.sigma_nm"),
                 .astigmatism = astigmatismOf(settings)};
-    if (psf.model == PsfModel::Astigmatic && settings.has("psf.calibration"))
+    if (hasDepth(psf.model) && settings.has("psf.calibration"))
         psf.calibration = settings.inputs("psf.calibration");
     return psf;
 }
 
+/// The first of the two points that `at` lies between, or is nearest to.
+std::size_t pieceOf(const Numbers& rising, double at)
+{
+    return std::upper_bound(rising.begin() + 1, rising.end() - 1, at) - rising.begin() - 1;
+}
+
 } // namespace
+
+double DepthCurve::at(double nm) const
+{
+    if (fittedNm.empty())
+        return nm;
+    const std::size_t piece = pieceOf(fittedNm, nm);
+    return trueNm[piece] + slopeAt(nm) * (nm - fittedNm[piece]);
+}
+
+double DepthCurve::slopeAt(double nm) const
+{
+    if (fittedNm.empty())
+        return 1;
+    const std::size_t piece = pieceOf(fittedNm, nm);
+    return (trueNm[piece + 1] - trueNm[piece]) / (fittedNm[piece + 1] - fittedNm[piece]);
+}
 
 SpotSpec spotSpecOf(const Settings& settings)
 {
@@ -91,7 +128,8 @@ SpotSpec spotSpecOf(const Settings& settings)
                        .dataset = settings.text("data.dataset"),
                        .planes = planeChoiceOf(settings),
                        .kind = settings.choice<ImageKind>("data.kind"),
-                       .frames = intervalAt(settings, "data.frames")},
+                       .frames = intervalAt(settings, "data.frames"),
+                       .region = regionOf(settings)},
             .camera = cameraSpecOf(settings),
             .psf = psfSpecOf(settings),
             .maxIterations = static_cast<int>(settings.integer("fit.max_iterations")),
@@ -99,7 +137,9 @@ SpotSpec spotSpecOf(const Settings& settings)
             .bounds = {bound("x_nm"), bound("y_nm"), bound("z_nm"), bound("photons"), bound("background"),
                        bound("sigma_x_nm"), bound("sigma_y_nm")},
             .regionSize = optionalInteger(settings, "detect.roi_size"),
-            .detectThreshold = settings.number("detect.threshold")};
+            .detectThreshold = settings.number("detect.threshold"),
+            .fitsJointly = settings.text("fit.overlap") == "joint",
+            .removesBackground = settings.text("detect.background") == "auto"};
 }
 
 AstigmatismSpec astigmatismOf(const Settings& settings)

@@ -3,13 +3,13 @@
 // What a job says of its images, its camera, and how spots are found and fitted.
 
 #include "core/analyses/localize/kernel/types.h"
-#include "core/io/images/plane_choice.h"
+#include "core/io/images/image_series.h"
 #include "core/job/settings/settings.h"
 
 namespace warpfit::localize {
 
 /// The words of `psf.model`, in the order of PsfModel.
-constexpr std::array<std::string_view, 4> psfModelNames{"fixed", "sigma", "sigma_xy", "astigmatic"};
+constexpr std::array<std::string_view, 5> psfModelNames{"fixed", "sigma", "sigma_xy", "astigmatic", "spline"};
 [[nodiscard]] inline std::string_view nameOf(PsfModel model)
 {
     return psfModelNames.at(static_cast<std::size_t>(model));
@@ -26,11 +26,13 @@ struct ImageSpec {
     PlaneChoice planes;
     ImageKind kind = ImageKind::Auto;
     GivenInterval frames; ///< the first, and the one after the last
+    Located<std::optional<Crop>> region;
 };
 
 /// A property of the camera's pixels: one number, or a map.
 struct PixelSpec {
     double constant = 0;
+    bool isGiven = false;
     std::optional<InputList> map;
     Range range; ///< the allowed range of a map's values
 };
@@ -61,11 +63,39 @@ struct AstigmatismSpec {
     double depthNm = 0;
 };
 
+/// The true z against the z that the astigmatic model fits. It is linear between its points and beyond them, and the
+/// identity if it has none.
+struct DepthCurve {
+    std::vector<double> fittedNm; ///< rising, as `trueNm` is
+    std::vector<double> trueNm;
+
+    [[nodiscard]] double at(double nm) const;
+    [[nodiscard]] double slopeAt(double nm) const;
+    [[nodiscard]] DepthCurve inverse() const { return {trueNm, fittedNm}; }
+};
+
+/// How a calibration was made. Fits that use it must keep to this.
+struct CalibrationLimits {
+    double pixelNm = 0;
+    std::array<double, 2> rangeNm{};
+    int regionSize = 0;
+};
+
+/// A spline with its knots.
+struct SplineTable {
+    SplineView view;
+    std::shared_ptr<const std::vector<float>> knots;
+};
+
 struct PsfSpec {
     PsfModel model = PsfModel::Fixed;
-    Located<double> sigmaNm;
+    Located<double> sigmaNm; ///< until it is measured, a width that is left out is a guess
+    bool isSigmaGiven = false;
     AstigmatismSpec astigmatism;
-    std::optional<InputList> calibration; ///< a file from which `astigmatism` has yet to be read
+    std::optional<InputList> calibration; ///< a file that gives `astigmatism` and all that follows
+    std::optional<CalibrationLimits> limits;
+    DepthCurve depthCurve;
+    SplineTable spline;
 };
 
 /// The bounds on the fitted parameters, in the units of the table's columns.
@@ -88,6 +118,9 @@ struct SpotSpec {
     BoundsSpec bounds;
     std::optional<int> regionSize;
     double detectThreshold = 0;
+    bool fitsJointly = false;
+    bool removesBackground = false;
+    bool measuresWidth = true;
 };
 
 // These throw InputError.

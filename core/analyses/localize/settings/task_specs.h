@@ -19,6 +19,8 @@ struct MergedJob {
 struct SpotFitSpec {
     SpotSpec spots;
     PostprocessSpec postprocess;
+    bool separatesMovies = false;
+    std::vector<std::string> fittingKeys; ///< those that the job gives, and that another program's table has no use for
     std::function<MergedJob(const Node& earlierJob)> mergedWith;
 };
 [[nodiscard]] SpotFitSpec spotFitSpecOf(const Settings& settings);
@@ -30,6 +32,10 @@ struct ZCalibrationSpec {
     Located<double> rangeNm; ///< each way from the focus
 };
 [[nodiscard]] ZCalibrationSpec zCalibrationSpecOf(const Settings& settings);
+
+/// A job that fits these movies with a calibration, and with the camera of the job that made it.
+[[nodiscard]] std::string jobInDepth(std::string_view calibrationJob, const std::vector<std::filesystem::path>& movies,
+                                     PsfModel model, const std::filesystem::path& calibration);
 
 struct CameraCalibrationSpec {
     ImageSpec dark;

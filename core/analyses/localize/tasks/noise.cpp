@@ -26,9 +26,7 @@ std::vector<float> noiseRatios(const ImageBatch& frames, int frame, const Camera
     variances.reserve(photons.capacity());
     for (int y = 0; y < height; ++y) {
         for (int x = 0; x < width; ++x) {
-            const std::ptrdiff_t at = frames.index(frame, x, y);
-            const float adu = frames.isFloat ? static_cast<const float*>(frames.pixels)[at]
-                                             : static_cast<float>(static_cast<const std::uint16_t*>(frames.pixels)[at]);
+            const float adu = frames.aduAt(frames.index(frame, x, y));
             photons.push_back(camera.photons(adu, x, y));
             variances.push_back(camera.variance(x, y));
         }

@@ -6,7 +6,8 @@
 
 namespace warpfit::localize {
 
-/// Fits the spots of a movie or a stack of regions, or takes those of an earlier result, and postprocesses them.
+/// Fits the spots of a movie or a stack of regions, or takes those of an earlier result or another program, and
+/// postprocesses them.
 class SpotFitTask final : public TaskOf<SpotFitSpec, SpotKernels> {
 public:
     using TaskOf::TaskOf;

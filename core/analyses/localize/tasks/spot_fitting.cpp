@@ -2,7 +2,11 @@
 
 #include "core/analyses/localize/output/localize_summary.h"
 #include "core/analyses/localize/output/spot_table.h"
+#include "core/analyses/localize/survey/camera_survey.h"
 #include "core/analyses/localize/tasks/spot_stage.h"
+#include "core/base/text.h"
+#include "core/io/images/tiff/split_movie.h"
+#include "core/math/statistics.h"
 #include <cmath>
 
 namespace warpfit::localize {
@@ -54,11 +58,34 @@ std::array<double, 2> fieldOf(const LocalizeInput& input)
             farthest = {std::max(farthest.x, at.x), std::max(farthest.y, at.y)};
     }
     const double pixelNm = input.spec.camera.pixelSizeNm();
-    return {pixelNm * (farthest.x + input.series.shape().width), pixelNm * (farthest.y + input.series.shape().height)};
+    const ImageShape shape = input.isMovie ? input.series.storedShape() : input.series.shape();
+    return {pixelNm * (farthest.x + shape.width), pixelNm * (farthest.y + shape.height)};
+}
+
+void declareFilesOf(const ImageSpec& spec, RunContext& context)
+{
+    const std::vector<Input> inputs = spec.input.resolve();
+    if (spec.input.isPlural || inputs.size() != 1 || inputs.front().array)
+        return;
+    std::vector<std::string> ignored;
+    for (const std::filesystem::path& part :
+         filesOfMovie(inputs.front().path, spec.planes.position.has_value(), ignored))
+        context.addInput(part);
+}
+
+void addCostsAndInputs(AnalysisOutput& whole, const AnalysisOutput& part)
+{
+    whole.items += part.items;
+    whole.readSeconds += part.readSeconds;
+    whole.computeSeconds += part.computeSeconds;
+    for (const InputRecord& input : part.result.inputs) {
+        if (std::ranges::count(whole.result.inputs, input.path, &InputRecord::path) == 0)
+            whole.result.inputs.push_back(input);
+    }
 }
 
 AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, const SpotFactories& kernels,
-                        RunContext& context)
+                        RunContext& context, bool isLast)
 {
     const Stopwatch clock;
     const double pixelNm = input.spec.camera.pixelSizeNm();
@@ -70,21 +97,21 @@ AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, con
     }
     const double loadSeconds = clock.seconds();
 
-    SpotStage stage({input.series, input.images, input.isMovie}, input.setup, kernels);
+    SpotStage stage(SpotSource::of(input, input.images, true), input.setup, kernels);
     std::optional<GrowingImage> image;
     if (input.isMovie) {
-        stage.watch([&growing = image.emplace(input.series.shape(), pixelNm, context.progress())](
+        stage.watch([&growing = image.emplace(input.series.storedShape(), pixelNm, context.progress())](
                         const SpotBlock& block) { growing.add(block); });
     }
-    for (const ImageFileInfo& file : input.series.files()) {
-        if (!file.isArray)
-            context.addInput(file.path);
-    }
-    context.dispatcher().runLast(stage);
-    const double stageSeconds = context.dispatcher().record().stageSeconds;
+    const double earlierSeconds = context.dispatcher().record().stageSeconds;
+    if (isLast)
+        context.dispatcher().runLast(stage);
+    else
+        context.dispatcher().run(stage);
+    const double stageSeconds = context.dispatcher().record().stageSeconds - earlierSeconds;
     const double streamingSeconds = context.performance().loadsAllInput() ? 0 : stageSeconds * stage.readShare();
 
-    SpotFindings spots = tabulate(stage.takeBlocks(), input.setup.fit.psf, pixelNm);
+    SpotFindings spots = tabulate(stage.takeBlocks(), input.setup.fit.psf, pixelNm, input.spec.psf.depthCurve);
     AnalysisOutput output{.result = {.table = std::move(spots.table)},
                           .readSeconds = input.openSeconds + loadSeconds + streamingSeconds,
                           .computeSeconds = stageSeconds - streamingSeconds};
@@ -92,13 +119,23 @@ AnalysisOutput fitSpots(LocalizeInput& input, std::array<double, 2> fieldNm, con
     output.items = static_cast<std::int64_t>(result.table.rowCount());
     result.inputs = recordsOf(input.series, spots.checksums);
     result.inputs.insert(result.inputs.end(), input.otherFiles.begin(), input.otherFiles.end());
-    result.summary = summarizeFits(result.table,
-                                   {.acquisition = {input.isMovie, input.spec.psf.model, pixelNm, fieldNm,
-                                                    input.isMovie ? input.images : framesIn(result.table)},
-                                    .images = input.images.count,
-                                    .noiseRatios = spots.noiseRatios,
-                                    .computeSeconds = output.computeSeconds},
-                                   context.progress());
+    const double noiseRatio = median(spots.noiseRatios);
+    if (const std::optional<std::string> warning = noiseWarning(input, noiseRatio, context.stopToken()))
+        context.progress().warn(*warning);
+    if (input.isWidthGuessed && !okRows(result.table).empty()) {
+        context.progress().warn(concat("Too few spots are bright enough to measure their width, so it was taken to be ",
+                                       input.setup.fit.psf.sigmaNm, " nm. Give psf.sigma_nm."));
+    }
+    result.summary =
+        summarizeFits(result.table,
+                      {.acquisition = {input.isMovie, input.spec.psf.model, pixelNm, fieldNm,
+                                       input.isMovie ? input.images : framesIn(result.table)},
+                       .images = input.images.count,
+                       .noiseRatio = noiseRatio,
+                       .sigmaNm = hasDepth(input.spec.psf.model) ? notANumber : input.setup.fit.psf.sigmaNm,
+                       .camera = cameraSummary(input),
+                       .computeSeconds = output.computeSeconds},
+                      context.progress());
     return output;
 }
 

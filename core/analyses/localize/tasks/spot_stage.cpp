@@ -1,8 +1,9 @@
 #include "core/analyses/localize/tasks/spot_stage.h"
 
+#include "core/analyses/localize/kernel/joint/molecule.h"
 #include "core/analyses/localize/output/spot_table.h"
 #include "core/analyses/localize/settings/spot_spec.h"
-#include "core/analyses/localize/tasks/noise.h"
+#include "core/analyses/localize/tasks/frame_fitter.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/io/arrays/slab_reader.h"
@@ -10,7 +11,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace warpfit::localize {
 namespace {
@@ -45,9 +45,9 @@ class SpotStage::Worker final : public TypedWorker<Block> {
 public:
     Worker(const SpotStage& stage, Slot& slot)
         : m_stage(stage), m_series(stage.m_source.series), m_shape(m_series.shape()), m_slot(slot),
-          m_kernels(stage.m_kernels.make(slot))
+          m_kernels(stage.m_kernels.make(slot)),
+          m_frameFitter(*m_kernels, stage.m_setup, stage.m_source.background ? *stage.m_source.background : m_none)
     {
-        m_kernels->prepare(stage.m_setup);
     }
 
     std::vector<Block> computeBlocks(IndexRange blocks) override
@@ -109,30 +109,12 @@ private:
     Block fitFrames(std::int64_t block)
     {
         const ImageBatch frames = read({block, 1});
-        std::vector<float> thresholds;
-        float noiseRatio = NAN;
-        for (int frame = 0; frame < frames.count && std::isnan(noiseRatio); ++frame) {
-            thresholds = noiseRatios(frames, frame, m_stage.m_setup.camera);
-            if (const double ratio = median(thresholds); ratio > 0) // a blank frame says nothing of the others
-                noiseRatio = static_cast<float>(ratio);
-        }
-        for (float& tile : thresholds)
-            tile = m_stage.m_setup.detectThreshold * std::sqrt(std::fmax(tile, 1.0F));
-        const FoundSpots found = m_kernels->fitFrames(frames, thresholds);
-
-        std::vector<std::size_t> order(found.sites.size());
-        std::iota(order.begin(), order.end(), 0);
-        std::ranges::sort(order, {}, [&](std::size_t i) {
-            return std::tuple(found.sites[i].image, found.sites[i].peakY, found.sites[i].peakX);
-        });
         const std::int64_t firstFrame = m_stage.imagesIn({block, 1}).first;
-        std::vector<Placement> placements;
-        std::vector<SpotRow> rows;
-        for (const std::size_t i : order) {
-            placements.push_back({found.sites[i].cornerX, found.sites[i].cornerY, firstFrame + found.sites[i].image});
-            rows.push_back(found.rows[i]);
-        }
-        return Block(m_checksums.front(), {&noiseRatio, 1}, placements, rows);
+        FrameSpots spots = m_frameFitter.fit(frames, middleOfBlock(firstFrame));
+        const Placement origin = m_stage.m_source.origin;
+        for (Placement& corner : spots.corners)
+            corner = {origin.x + corner.x, origin.y + corner.y, firstFrame + corner.frame};
+        return Block(m_checksums.front(), {&spots.noiseRatio, 1}, spots.corners, spots.rows);
     }
 
     const SpotStage& m_stage;
@@ -140,6 +122,8 @@ private:
     ImageShape m_shape;
     Slot& m_slot;
     std::unique_ptr<SpotKernels> m_kernels;
+    StaticBackground m_none;
+    FrameFitter m_frameFitter;
     std::vector<std::vector<ChecksumPart>> m_checksums;
 };
 
@@ -149,6 +133,11 @@ SpotStage::SpotStage(SpotSource source, const SpotSetup& setup, const SpotFactor
     ImageShape shape = source.series.shape();
     shape.count = source.images.count;
     m_plan = planFor(shape, source.isMovie, setup);
+    if (source.background && !source.background->isEmpty()) {
+        m_plan.host.fixedBytes += 4 * shape.pixels() * sizeof(float);
+        m_plan.gpu.fixedBytes += 3 * shape.pixels() * sizeof(float);
+        m_plan.resultBytes += source.background->images.size() * shape.pixels() * sizeof(float);
+    }
     m_plan.resultBytes += SlabReader::reservedBytes();
     if (shape.count > 0)
         m_plan.blocks =
@@ -164,7 +153,7 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
     StagePlan plan{.name = "Fitting",
                    .unit = isMovie ? "frames" : "fits",
                    .work = isMovie ? "movies" : "spot regions",
-                   .layout = 1,
+                   .layout = 2,
                    .items = shape.count,
                    .blocks = divideUp(shape.count, imagesPerBlock(isMovie)),
                    .itemsPerBlock = imagesPerBlock(isMovie),
@@ -193,6 +182,18 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
         plan.cpuSecondsPerItem = 0.7e-9 * pixels * parameterCount(setup.fit.psf.model);
     }
     plan.gpuCost.secondsPerItem = plan.cpuSecondsPerItem / gpuInCores;
+    if (setup.fitsJointly || setup.fit.psf.model == PsfModel::Spline) {
+        // A warp shares each of these fits, so a card gains less.
+        const double seconds = isMovie ? 3e-9 * pixels : 3e-6;
+        plan.cpuSecondsPerItem += seconds;
+        plan.gpuCost.secondsPerItem += seconds / (isMovie ? 10 : 40);
+        const std::size_t cells = isMovie ? shape.pixels() * sizeof(float) : 0;
+        const std::size_t warps = isMovie ? shape.pixels() * framesPerBlock / 200 : SIZE_MAX / jointScratchLength();
+        plan.host.fixedBytes += cells + jointScratchLength() * sizeof(float);
+        plan.gpu.fixedBytes +=
+            cells * framesPerBlock +
+            std::min<std::size_t>(warps * jointScratchLength(), maxJointScratchLength) * sizeof(float);
+    }
     plan.cpuSecondsPerItem += plan.gpuCost.hostSecondsPerItem;
     return plan;
 }
@@ -237,12 +238,14 @@ std::vector<KernelSample> SpotStage::samples() const
         }
         return items;
     };
-    return {
-        {.kernel = concat(m_source.isMovie ? "the spots of a movie" : "spot fits", " with the ", nameOf(model), " PSF"),
-         .parts = divideUp(m_source.images.count, perPart),
-         .timedItems = std::min(perPart, m_source.images.count),
-         .wantedEvidence = m_source.isMovie ? 100 : 8, // a fault in detection may change few spots
-         .compute = compute}};
+    return {{.kernel =
+                 concat(m_source.isMovie ? (m_setup.fitsJointly ? "the joint fits of a movie" : "the spots of a movie")
+                                         : "spot fits",
+                        " with the ", nameOf(model), " PSF"),
+             .parts = divideUp(m_source.images.count, perPart),
+             .timedItems = std::min(perPart, m_source.images.count),
+             .wantedEvidence = m_source.isMovie ? 100 : 8, // a fault in detection may change few spots
+             .compute = compute}};
 }
 
 double SpotStage::readShare() const

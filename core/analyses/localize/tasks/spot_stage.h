@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/localize/kernel/interface.h"
+#include "core/analyses/localize/input/localize_input.h"
 #include "core/analyses/localize/output/spot_table.h"
 #include "core/io/images/image_series.h"
 
@@ -10,12 +10,25 @@ namespace warpfit::localize {
 
 constexpr std::int64_t framesPerBlock = 16;
 
+/// The frame whose static background is used for all the block of this frame.
+[[nodiscard]] inline double middleOfBlock(std::int64_t frame)
+{
+    return static_cast<double>(frame - frame % framesPerBlock) + 0.5 * (framesPerBlock - 1);
+}
+
 /// What to fit. It owns nothing.
 struct SpotSource {
     const ImageSeries& series;
     IndexRange images;
     bool isMovie = false;
     bool checksummed = true;
+    const StaticBackground* background = nullptr;
+    Placement origin; ///< of a movie's images, on its whole frames
+
+    [[nodiscard]] static SpotSource of(const LocalizeInput& input, IndexRange images, bool checksummed)
+    {
+        return {input.series, images, input.isMovie, checksummed, &input.background, input.origin()};
+    }
 };
 
 /// Fits a stack of regions, or finds and fits the spots of a movie.

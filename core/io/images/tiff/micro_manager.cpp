@@ -135,6 +135,20 @@ private:
     std::map<std::string, std::string> m_otherAxes;
 };
 
+/// A property of the camera that took the page. If the page does not say which that is, only one device may have it.
+std::optional<double> cameraProperty(const JsonMembers& page, std::string_view property)
+{
+    const std::string ending = concat("-", property);
+    for (const char* key : {"Camera", "Core-Camera"}) {
+        if (const std::optional<double> value = page.number(concat(page.unquoted(key), ending)))
+            return value;
+    }
+    const auto hasIt = [&ending](const auto& member) { return member.first.ends_with(ending); };
+    if (!page.unquoted("Camera").empty() || std::ranges::count_if(page.all(), hasIt) != 1)
+        return std::nullopt;
+    return page.number(std::ranges::find_if(page.all(), hasIt)->first);
+}
+
 CameraMetadata microManagerCamera(const JsonMembers& page, const JsonMembers& summary)
 {
     CameraMetadata camera;
@@ -146,6 +160,12 @@ CameraMetadata microManagerCamera(const JsonMembers& page, const JsonMembers& su
         }
         if (!camera.bitDepth)
             camera.setBitDepth(parseInteger(source->unquoted("BitDepth")));
+    }
+    if (const std::optional<double> gain = cameraProperty(page, "CONVERSION FACTOR COEFF"); gain > 0.0) {
+        camera.electronsPerAdu = gain;
+        camera.offsetAdu = cameraProperty(page, "CONVERSION FACTOR OFFSET");
+        if (!camera.offsetAdu)
+            camera.offsetAdu = cameraProperty(page, "OFFSET");
     }
     return camera;
 }
@@ -166,7 +186,8 @@ void noteCameras(TiffStructure& tiff, const TiffPages& pages, const JsonMembers&
     const CameraMetadata first = common;
     bool differ = false;
     for (const auto& [key, camera] : cameras) {
-        differ = differ || camera.pixelNm != first.pixelNm || camera.bitDepth != first.bitDepth;
+        differ = differ || camera.pixelNm != first.pixelNm || camera.bitDepth != first.bitDepth ||
+                 camera.electronsPerAdu != first.electronsPerAdu || camera.offsetAdu != first.offsetAdu;
         common.bitDepth = std::max(common.bitDepth, camera.bitDepth);
         if (camera.mentionsPixelSize() && camera.pixelNm != first.pixelNm) {
             common.pixelNm.reset();

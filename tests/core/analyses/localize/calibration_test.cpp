@@ -122,7 +122,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([&] { space.run(beadJob); }), "beads.npy: no bead can be used");
         VERIFY_CONTAINS(errorOf([&] { space.run(beadJob, {"beads.step_nm=0"}); }), "beads.step_nm");
         space.writeImages("spots.npy", simulateRegions({1, 13, 13}, {}, {}));
-        for (const auto& [text, cause] : {std::pair("format_version: 2\n", "z.yaml:1:17: its format_version"),
+        for (const auto& [text, cause] : {std::pair("format_version: 3\n", "z.yaml:1:17: its format_version"),
                                           {"format_version: 1\nax: 0\n", "lacks sigma_x_nm"},
                                           {"- 1\n", "no format_version"}}) {
             space.write("z.yaml", text);

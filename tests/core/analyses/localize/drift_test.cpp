@@ -18,14 +18,14 @@ using namespace localize;
 
 constexpr double fullTurn = 2 * std::numbers::pi;
 
-/// About 500 nm of smooth drift, and a random walk of 0.15 nm a frame.
-std::vector<Shift> trueDrift(int frames, std::mt19937_64& random)
+/// About 500 nm of smooth drift, and a random walk of this much in each frame.
+std::vector<Shift> trueDrift(int frames, std::mt19937_64& random, double walkNm = 0.15)
 {
     std::vector<Shift> drift(frames);
     Shift walk{};
     for (int frame = 1; frame < frames; ++frame) {
         for (double& part : walk)
-            part += std::normal_distribution<double>(0, 0.15)(random);
+            part += std::normal_distribution<double>(0, walkNm)(random);
         const double t = 1.0 * frame / frames;
         drift[frame] = {400 * (1 - std::exp(-2 * t)) + 30 * std::sin(fullTurn * t) + walk[0],
                         -300 * t * t + 40 * std::sin(1.5 * fullTurn * t) + walk[1], 200 * t + walk[2]};
@@ -62,13 +62,13 @@ Shift errorIn(const Scene& scene, std::uint64_t seed)
     const std::vector<Shift> drift = trueDrift(frames, random);
     const auto uniform = [&random] { return std::generate_canonical<double, 53>(random); };
     const auto isDark = [&](int frame) { return frame >= scene.darkFrames[0] && frame < scene.darkFrames[1]; };
-    std::vector<DriftSpot> spots;
+    std::vector<SpotPlace> spots;
     std::array<Shift, 5> lit{};
     for (int frame = 0; frame < frames; ++frame) {
         for (Shift& place : lit) {
             if (frame == 0 || uniform() * scene.blinkFrames < 1)
                 place = placeOn(scene.sites, uniform(), uniform());
-            DriftSpot spot{frame};
+            SpotPlace spot{frame};
             for (int axis = 0; axis < scene.axes; ++axis) {
                 const double error = axis < 2 ? 4.3 : 15;
                 spot.place[axis] =
@@ -79,7 +79,8 @@ Shift errorIn(const Scene& scene, std::uint64_t seed)
                 spots.push_back(spot);
         }
     }
-    const std::optional<DriftCurve> curve = estimateDrift(spots, scene.axes, 2, {});
+    const auto found = estimateDrift(spots, scene.axes, 2, {});
+    const auto* curve = std::get_if<DriftCurve>(&found);
     if (!curve)
         return {HUGE_VAL, HUGE_VAL, HUGE_VAL};
     Shift errors{};
@@ -94,6 +95,60 @@ Shift errorIn(const Scene& scene, std::uint64_t seed)
         errors[axis] = std::sqrt(errors[axis]);
     }
     return errors;
+}
+
+enum class Nuisance : std::uint8_t { None, HotPixel, SlidingBead };
+
+/// 40,000 spots in 4,000 frames of a field of 20 µm, on 30 filaments or on 300 sites.
+std::vector<SpotPlace> wideSample(bool hasFilaments, int blinkFrames, Nuisance nuisance,
+                                  const std::vector<Shift>& drift, std::mt19937_64& random)
+{
+    const auto uniform = [&random] { return std::generate_canonical<double, 53>(random); };
+    std::normal_distribution<double> normal;
+    std::vector<std::array<double, 4>> shapes(hasFilaments ? 30 : 300); // x, y, angle and bend
+    for (auto& shape : shapes)
+        shape = {4000 + 12'000 * uniform(), 4000 + 12'000 * uniform(), fullTurn * uniform(), 800 * normal(random)};
+    const auto freshPlace = [&] {
+        const auto [x, y, angle, bend] = shapes[random() % shapes.size()];
+        const double along = hasFilaments ? 2 * uniform() - 1 : 0;
+        const double aside = hasFilaments ? along * along * bend + 10 * normal(random) : 0;
+        return Shift{x + 4000 * along * std::cos(angle) - aside * std::sin(angle),
+                     y + 4000 * along * std::sin(angle) + aside * std::cos(angle)};
+    };
+    std::vector<SpotPlace> spots;
+    const auto add = [&](std::int64_t frame, double x, double y, double error) {
+        spots.push_back(
+            {frame, {x + error * normal(random), y + error * normal(random)}, {error * error, error * error}});
+    };
+    std::array<Shift, 10> lit{};
+    for (std::int64_t frame = 0; frame < std::ssize(drift); ++frame) {
+        for (Shift& place : lit) {
+            place = frame == 0 || uniform() * blinkFrames < 1 ? freshPlace() : place;
+            add(frame, place[0] + drift[frame][0], place[1] + drift[frame][1], 5);
+        }
+        if (nuisance != Nuisance::None)
+            add(frame, 1500 + (nuisance == Nuisance::SlidingBead ? 0.05 * static_cast<double>(frame) : 0), 1500, 1);
+    }
+    return spots;
+}
+
+/// The larger of the two axes' root mean square errors about their means. No correction is one of zero.
+double missOf(const std::vector<SpotPlace>& spots, const std::vector<Shift>& drift)
+{
+    const auto found = estimateDrift(spots, 2, 2, {});
+    const auto* curve = std::get_if<DriftCurve>(&found);
+    double worst = 0;
+    for (const int axis : {0, 1}) {
+        double mean = 0;
+        double squares = 0;
+        for (std::size_t frame = 0; frame < drift.size(); ++frame) {
+            const double miss = (curve ? curve->at(static_cast<double>(frame))[axis] : 0) - drift[frame][axis];
+            mean += miss / static_cast<double>(drift.size());
+            squares += miss * miss / static_cast<double>(drift.size());
+        }
+        worst = std::max(worst, std::sqrt(squares - mean * mean));
+    }
+    return worst;
 }
 
 constexpr const char* driftJob =
@@ -142,6 +197,62 @@ private Q_SLOTS:
                 VERIFY_NEAR(error[2], 0, 1.2 * 15 / 4.3);
             }
         }
+    }
+
+    void longBlinksHotPixelsAndLooseBeadsDoNotMislead()
+    {
+        for (int seed = 1; seed <= repeats(); ++seed) {
+            std::mt19937_64 random(seed);
+            for (const bool hasFilaments : {true, false}) {
+                for (const auto& [frames, nuisance] :
+                     {std::pair(1, Nuisance::HotPixel), {3, Nuisance::SlidingBead}, {10, Nuisance::None}}) {
+                    const std::vector<Shift> drift = trueDrift(4000, random, 0.1);
+                    const double miss = missOf(wideSample(hasFilaments, frames, nuisance, drift, random), drift);
+                    QVERIFY2(miss < 3, concat(miss, " nm with seed ", seed, ", blinks of ", frames,
+                                              hasFilaments ? " on filaments" : "")
+                                           .c_str());
+                }
+            }
+        }
+    }
+
+    void noDriftIsInvented()
+    {
+        for (int seed = 1; seed <= repeats(); ++seed) {
+            std::mt19937_64 random(seed);
+            for (const int frames : {300, 1500}) {
+                const std::vector<Shift> still(frames);
+                for (const int blinkFrames : {3, 10})
+                    VERIFY_NEAR(missOf(wideSample(true, blinkFrames, Nuisance::SlidingBead, still, random), still), 0,
+                                3);
+            }
+        }
+    }
+
+    void aHotPixelIsNoSpotAndALooseBeadNoDrift()
+    {
+        const Workspace space;
+        Optics optics{.background = 20, .staticLight = Numbers(std::size_t{48} * 48)};
+        optics.staticLight[3 * 48 + 30] = 100;
+        const SimulatedImages movie = simulateMovie(
+            {2000, 48, 48, SampleType::U16}, optics, [](std::int64_t frame, const UniformSource& uniform) {
+                const double time = static_cast<double>(frame) / 1999;
+                std::vector<TrueSpot> spots{{20 - 2 * time, 42, 0, 20'000}};
+                for (int i = 0; i < 2; ++i) {
+                    const Shift site = placeOn(60, uniform(), 0);
+                    spots.push_back({6 + site[0] / 180 + 3 * time, 6 + site[1] / 180, 0, 2500});
+                }
+                return spots;
+            });
+        space.writeImages("movie.npy", movie);
+        const Result result = space.run(driftJob);
+        double squares = 0;
+        for (const Numbers& row : readNumberRows(space.path("out/drift.csv")))
+            squares += square(row[1] - 300 * row[0] / 1999) + square(row[2]);
+        VERIFY_NEAR(std::sqrt(squares / 2000), 0, 3);
+        const Numbers y = result.kept().numbers("y_nm");
+        QVERIFY(std::ranges::min(y) > 500);
+        QCOMPARE(std::ranges::count_if(y, [](double nm) { return nm > 4000; }), 2000);
     }
 
     void aMoviesTableIsItsFitsLessTheDrift()

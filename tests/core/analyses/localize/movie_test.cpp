@@ -2,8 +2,8 @@
 #include "core/io/images/image_series.h"
 #include "core/io/images/tiff.h"
 #include "core/math/statistics.h"
+#include "tests/support/movie_truth.h"
 #include "tests/support/testing.h"
-#include "tests/support/workspace.h"
 
 #include <fstream>
 #include <numeric>
@@ -14,8 +14,6 @@ namespace warpfit::test {
 namespace {
 
 using namespace localize;
-
-constexpr const char* movieJob = "analysis: localize\ninput: movie.npy\ncamera: {pixel_size_nm: 100}\n";
 
 struct Match {
     double jaccard;
@@ -162,12 +160,12 @@ private Q_SLOTS:
         for (const char* name : {"cell_Pos0.ome.tif", "cell_Pos0_1.ome.tif", "cell_Pos0_10.ome.tif",
                                  "cell_Pos0_2.ome.tif", "cell_Pos1.ome.tif"})
             space.writeImages(name, simulateMovie({2, 40, 40}, {}, scatteredSpots(40, 1, 2000)));
-        VERIFY_CONTAINS(warningsOf(space.run(movieJob, {"input=cell_Pos0.ome.tif"})),
+        VERIFY_CONTAINS(warningsOf(space.run(bareMovieJob, {"input=cell_Pos0.ome.tif"})),
                         "Not read: cell_Pos0_1.ome.tif, cell_Pos0_2.ome.tif, cell_Pos0_10.ome.tif.");
-        VERIFY_CONTAINS(warningsOf(space.run(movieJob, {"input=cell_Pos0_2.ome.tif"})),
+        VERIFY_CONTAINS(warningsOf(space.run(bareMovieJob, {"input=cell_Pos0_2.ome.tif"})),
                         "Not read: cell_Pos0.ome.tif, ");
-        QCOMPARE(warningsOf(space.run(movieJob, {"input=cell_Pos0*.tif"})), "");
-        QCOMPARE(warningsOf(space.run(movieJob, {"input=cell_Pos1.ome.tif"})), "");
+        QCOMPARE(warningsOf(space.run(bareMovieJob, {"input=cell_Pos0*.tif"})), "");
+        QCOMPARE(warningsOf(space.run(bareMovieJob, {"input=cell_Pos1.ome.tif"})), "");
     }
 
     void theJobsPixelSizeGoesBeforeTheFiles()
@@ -180,7 +178,7 @@ private Q_SLOTS:
         const Result result = space.run("{analysis: localize, input: movie.npy, psf: {sigma_nm: 26}}");
         QCOMPARE(warningsOf(result), "");
         VERIFY_NEAR(result.kept().numbers("x_nm").at(0), 20 * movie.spots[0][0].x, 1);
-        VERIFY_NEAR(space.run(movieJob).kept().numbers("x_nm").at(0), 100 * movie.spots[0][0].x, 5);
+        VERIFY_NEAR(space.run(bareMovieJob).kept().numbers("x_nm").at(0), 100 * movie.spots[0][0].x, 5);
     }
 
     void findsDimSpotsOnAnUnevenBackgroundWithNoisyPixels()
@@ -206,13 +204,13 @@ private Q_SLOTS:
         space.writeFloats("noise.npy", {1, side, side}, noise);
 
         const Result result = space.run(
-            movieJob, {"camera.offset_adu=100", "camera.electrons_per_adu=0.5", "camera.read_noise_e=noise.npy"});
+            bareMovieJob, {"camera.offset_adu=100", "camera.electrons_per_adu=0.5", "camera.read_noise_e=noise.npy"});
         const Match match = matchTruth(result.kept(), movie.spots);
         VERIFY_NEAR(match.jaccard, 1, 0.01);
         VERIFY_NEAR(match.rmseOverBound, 1, 0.15);
         QCOMPARE(warningsOf(result), "");
 
-        const Result gainLeftOut = space.run(movieJob, {"camera.offset_adu=100", "camera.read_noise_e=noise.npy"});
+        const Result gainLeftOut = space.run(bareMovieJob, {"camera.offset_adu=100", "camera.read_noise_e=noise.npy"});
         VERIFY_NEAR(matchTruth(gainLeftOut.kept(), movie.spots).jaccard, 1, 0.02);
         VERIFY_CONTAINS(warningsOf(gainLeftOut), "camera.electrons_per_adu");
     }
@@ -224,7 +222,7 @@ private Q_SLOTS:
         SimulatedImages movie = simulateMovie({4, 64, 64}, optics, scatteredSpots(64, 0, 0));
         std::fill_n(movie.samples.begin(), movie.shape.imageBytes(), std::byte{});
         space.writeImages("movie.npy", movie);
-        const Result result = space.run(movieJob);
+        const Result result = space.run(bareMovieJob);
         QCOMPARE(result.kept().size(), 0U);
         VERIFY_NEAR(result.summary.at("result").at("noise_ratio"), 8, 1);
     }
@@ -236,7 +234,7 @@ private Q_SLOTS:
             {1.5, 1.5, 0, 3000}, {43.5, 1.5, 0, 3000}, {1.5, 28.5, 0, 3000}, {43.5, 28.5, 0, 3000}};
         space.writeImages("movie.npy", simulateMovie({1, 30, 45, SampleType::U16}, {},
                                                      [&](auto&&...) { return std::vector(corners); }));
-        const Result result = space.run(movieJob);
+        const Result result = space.run(bareMovieJob);
         QCOMPARE(result.kept().size(), 4U);
         for (std::size_t i = 0; i < 4; ++i) {
             VERIFY_NEAR(result.kept().numbers("x_nm")[i], 100 * corners[i].x, 20);
@@ -249,12 +247,12 @@ private Q_SLOTS:
         const Workspace space;
         space.writeImages("movie.npy", simulateMovie({25, 40, 40, SampleType::U16}, {}, scatteredSpots(40, 1, 2000)));
         const Numbers frames =
-            space.run(movieJob, {"input=[movie.npy, movie.npy]", "data.frames=[13, 37]"}).kept().numbers("frame");
+            space.run(bareMovieJob, {"input=[movie.npy, movie.npy]", "data.frames=[13, 37]"}).kept().numbers("frame");
         Numbers expected(24);
         std::iota(expected.begin(), expected.end(), 13);
         QCOMPARE(frames, expected);
-        QVERIFY(space.tableOf(movieJob, {"performance.threads=1"}) ==
-                space.tableOf(movieJob, {"performance={threads: 3, batch_size: 40}"}));
+        QVERIFY(space.tableOf(bareMovieJob, {"performance.threads=1"}) ==
+                space.tableOf(bareMovieJob, {"performance={threads: 3, batch_size: 40}"}));
     }
 
     void aFileCutShortIsUsedAsAMovieButRefusedAsRegions()
@@ -263,9 +261,9 @@ private Q_SLOTS:
         space.writeImages("movie.npy", simulateMovie({5, 24, 24, SampleType::U16}, {}, scatteredSpots(24, 1, 2000)));
         const std::string whole = space.read("movie.npy");
         space.write("movie.npy", whole.substr(0, whole.size() - 10));
-        const Result result = space.run(movieJob, {"data.kind=movie"});
+        const Result result = space.run(bareMovieJob, {"data.kind=movie"});
         VERIFY_CONTAINS(result.summary.at("warnings").dump(), "Its 4 complete frames");
-        VERIFY_CONTAINS(errorOf([&] { static_cast<void>(space.run(movieJob, {"data.kind=rois"})); }),
+        VERIFY_CONTAINS(errorOf([&] { static_cast<void>(space.run(bareMovieJob, {"data.kind=rois"})); }),
                         "movie.npy: the header promises 5 regions");
     }
 
@@ -273,10 +271,10 @@ private Q_SLOTS:
     {
         const Workspace space;
         space.writeImages("movie.npy", simulateMovie({3, 64, 64, SampleType::U16}, {}, scatteredSpots(64, 0, 0)));
-        VERIFY_CONTAINS(warningsOf(space.run(movieJob)), "No spots");
+        VERIFY_CONTAINS(warningsOf(space.run(bareMovieJob)), "No spots");
         QCOMPARE(space.read("out/table.csv"),
                  "id,frame,x_nm,y_nm,z_nm,photons,background,sigma_x_nm,sigma_y_nm,x_se_nm,y_se_nm,z_se_nm,photons_se,"
-                 "background_se,sigma_x_se_nm,sigma_y_se_nm,deviance,chi2,p_value,iterations,status\n");
+                 "background_se,sigma_x_se_nm,sigma_y_se_nm,deviance,chi2,p_value,iterations,status,neighbours\n");
     }
 
     void theRenderedImageHasEachSpotsMassInItsPlace()
@@ -285,7 +283,7 @@ private Q_SLOTS:
         const auto oneSpot = [](auto&&...) { return std::vector<TrueSpot>{{10.35, 20.05, 0, 20000}}; };
         space.writeImages("movie.npy", simulateMovie({5, 30, 41, SampleType::U16}, {}, oneSpot));
         for (const char* method : {"gaussian", "histogram"}) {
-            space.run(movieJob, {concat("render={pixel_nm: 30, method: ", method, "}")});
+            space.run(bareMovieJob, {concat("render={pixel_nm: 30, method: ", method, "}")});
             const ImageSeries image = ImageSeries::open({space.path("out/render.tif")}, "");
             QCOMPARE(image.shape().sizeText(), "137 × 100");
             const std::vector<float> pixels = image.image(0);

@@ -1,68 +1,25 @@
-#include "core/analyses/localize/simulator.h"
+#include "core/analyses/localize/simulation/simulator.h"
 
 #include "core/analyses/localize/kernel/psf.h"
+#include "core/analyses/localize/simulation/diffraction_psf.h"
+#include "core/analyses/localize/simulation/image_random.h"
 #include "core/base/system.h"
 #include "core/engine/pipeline.h"
-#include "core/math/random.h"
 
 #include <algorithm>
-#include <numbers>
 #include <random>
 
-// Simulates camera images of spots. The expected photons in a pixel are the background plus the integrated Gaussians of
-// kernel/psf.h, each drawn over at most 25 × 25 pixels. The camera then applies, in order:
+// Simulates camera images of spots. The expected photons in a pixel are the background plus the spots, which are the
+// integrated Gaussians of kernel/psf.h or a diffraction PSF, each drawn over at most 25 × 25 pixels. The camera then
+// applies, in order:
 //   shot noise     k ~ Poisson(expected photons)
 //   EM gain        k ← Gamma(shape k, scale 1), for an EMCCD only; this doubles the variance
 //   read noise     k ← k + Normal(0, the pixel's read-noise variance)
 //   digitisation   ADU = offset + k/(photons per ADU), rounded and clipped if the pixels are uint16
-// The read noise is truly normal here, whereas the fit approximates it as Poisson noise. The numbers in
-// `blinkingFilaments` only shape the example picture, and have no physical source.
+// The read noise is truly normal here, whereas the fit approximates it as Poisson noise.
 
 namespace warpfit::localize {
 namespace {
-
-constexpr double fullTurn = 2 * std::numbers::pi;
-
-/// One image's random numbers, for the standard library's distributions.
-class ImageRandom {
-public:
-    using result_type = std::uint32_t;
-
-    ImageRandom(std::uint64_t seed, std::int64_t image) : m_items{seed, static_cast<std::uint64_t>(image)} {}
-
-    static constexpr result_type min() { return 0; }
-    static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
-    result_type operator()()
-    {
-        if (m_drawn % 4 == 0)
-            m_words = m_items.words(0, m_drawn / 4);
-        return m_words.word[m_drawn++ % 4];
-    }
-
-    double uniform() { return ((*this)() + 0.5) * 0x1p-32; }
-
-    /// Draws a Poisson count by inverting the distribution function, which for a camera's usual counts is several times
-    /// as fast as std::poisson_distribution.
-    int poisson(double mean)
-    {
-        constexpr double maxAtOnce = 500; // where exp(−mean) is still far from underflow
-        if (mean > maxAtOnce)
-            return poisson(mean / 2) + poisson(mean / 2);
-        double term = std::exp(-mean);
-        double left = uniform() - term;
-        int count = 0;
-        while (left > 0 && term > 0) {
-            term *= mean / ++count;
-            left -= term;
-        }
-        return count;
-    }
-
-private:
-    RandomItems<float> m_items;
-    RandomWords<float> m_words{};
-    std::uint32_t m_drawn = 0;
-};
 
 void addSpot(std::vector<double>& light, const ImageShape& shape, const Psf& psf, const TrueSpot& spot)
 {
@@ -96,8 +53,14 @@ void expose(SimulatedImages& images, std::int64_t index, const Optics& optics, P
 {
     const ImageShape& shape = images.shape;
     std::vector<double> light(shape.pixels(), optics.background);
-    for (const TrueSpot& spot : images.spots[index])
-        addSpot(light, shape, optics.psf, spot);
+    if (!optics.staticLight.empty())
+        std::ranges::transform(light, optics.staticLight, light.begin(), std::plus());
+    for (const TrueSpot& spot : images.spots[index]) {
+        if (optics.diffraction)
+            optics.diffraction->add(light, shape, spot);
+        else
+            addSpot(light, shape, optics.psf, spot);
+    }
     std::byte* out = &images.samples[index * shape.imageBytes()];
     const auto put = [&out](auto sample) {
         std::memcpy(out, &sample, sizeof sample);
@@ -165,34 +128,6 @@ MovieScene scatteredSpots(int fieldPx, int perSide, double photons)
         std::vector<TrueSpot> spots(static_cast<std::size_t>(perSide) * perSide);
         for (int i = 0; i < perSide * perSide; ++i)
             spots[i] = {inCell(i % perSide), inCell(i / perSide), 0, photons};
-        return spots;
-    };
-}
-
-MovieScene blinkingFilaments(int fieldPx, std::array<double, 2> driftPx)
-{
-    return [=](std::int64_t frame, const UniformSource& random) {
-        std::vector<TrueSpot> spots;
-        for (int tries = 0; tries < fieldPx / 3; ++tries) {
-            const double along = random();
-            const double which = std::floor(random() * 20);
-            TrueSpot spot{.photons = 900 - 900 * std::log(random())};
-            if (which < 16) { // two families of filaments that cross
-                const double lane = std::fmod(which, 8);
-                const double across = 0.12 + 0.105 * lane + 0.09 * std::sin(along * (3 + 0.6 * lane) + 1.7 * which);
-                spot.x = fieldPx * (which < 8 ? along : 0.8 * across + 0.2 * along);
-                spot.y = fieldPx * (which < 8 ? across : along);
-            } else { // rings too small for the microscope to resolve
-                const double ring = 1 + std::floor(random() * 30);
-                spot.x = fieldPx * (0.08 + 0.84 * std::fmod(ring * 0.7549, 1)) + 0.8 * std::cos(fullTurn * along);
-                spot.y = fieldPx * (0.08 + 0.84 * std::fmod(ring * 0.5698, 1)) + 0.8 * std::sin(fullTurn * along);
-            }
-            spot.x += driftPx[0] * static_cast<double>(frame);
-            spot.y += driftPx[1] * static_cast<double>(frame);
-            if (std::ranges::none_of(
-                    spots, [&](const TrueSpot& lit) { return std::hypot(lit.x - spot.x, lit.y - spot.y) < 7; }))
-                spots.push_back(spot);
-        }
         return spots;
     };
 }

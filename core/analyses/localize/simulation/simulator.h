@@ -20,12 +20,16 @@ struct TrueSpot {
     double photons = 0;
 };
 
+class DiffractionPsf;
+
 /// The microscope. Pixels are float, or rounded to uint16.
 struct Optics {
     Psf psf;
     Camera camera;
     double background = 10;
     std::uint64_t seed = 1;
+    std::shared_ptr<const DiffractionPsf> diffraction; ///< in the place of `psf`
+    std::vector<double> staticLight;                   ///< an image that is added to the background
 };
 
 struct RegionScene {
@@ -54,7 +58,5 @@ using MovieScene = std::function<std::vector<TrueSpot>(std::int64_t frame, const
 
 /// `perSide`² spots a frame, each somewhere in its own cell of a grid, at least 12 pixels from the next.
 [[nodiscard]] MovieScene scatteredSpots(int fieldPx, int perSide, double photons);
-/// Molecules that blink along curved filaments and small rings, on a sample that drifts by `driftPx` a frame.
-[[nodiscard]] MovieScene blinkingFilaments(int fieldPx, std::array<double, 2> driftPx);
 
 } // namespace warpfit::localize

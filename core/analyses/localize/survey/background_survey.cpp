@@ -1,0 +1,253 @@
+#include "core/analyses/localize/survey/background_survey.h"
+
+#include "core/analyses/localize/kernel/joint/spot_light.h"
+#include "core/analyses/localize/survey/pixels.h"
+#include "core/analyses/localize/tasks/frame_fitter.h"
+#include "core/engine/pipeline.h"
+#include "core/engine/progress.h"
+
+#include <algorithm>
+
+// Measures the light that stays in a movie's frames: stained structure, uneven illumination and hot pixels.
+//
+// The movie is cut into spans of about 200 frames, or into longer ones if that would be too many to hold. Each half of
+// a span gives an image. The rough one is the median of three minima of three frames, which unlike a plain median stays
+// clear of the spots in a dense field. A movie has a static background if the two halves' images are correlated, by
+// over five standard errors, in some square of 16 pixels.
+//
+// A spot that never goes dark is in that image too. It is told from a blotch by being sharper at its own scale than at
+// 2.2 times that, and five robust standard deviations sharper than the rest, and from a hot pixel by its width. Its
+// pixels are filled in from those around them. A site that is often on also leaks into the rough image, so the refined
+// one is the mean of 20 frames less their fitted spots. All these numbers are tuning choices.
+
+namespace warpfit::localize {
+namespace {
+
+using Halves = std::array<Pixels, 2>;
+
+constexpr std::int64_t roughFrames = 9; ///< of each half
+
+std::vector<IndexRange> spansOf(const LocalizeInput& input)
+{
+    const auto affordable =
+        static_cast<std::int64_t>(std::clamp<std::size_t>(16'000'000 / input.series.shape().pixels(), 2, 64));
+    const std::int64_t count = std::clamp<std::int64_t>((input.images.count + 100) / 200, 1, affordable);
+    std::vector<IndexRange> spans(count);
+    for (std::int64_t i = 0; i < count; ++i) {
+        const std::int64_t first = i * input.images.count / count;
+        spans[i] = {input.images.first + first, (i + 1) * input.images.count / count - first};
+    }
+    return spans;
+}
+
+/// Number `i` of `count` frames that are spread evenly over a span.
+std::int64_t frameOfSpan(IndexRange span, std::int64_t i, std::int64_t count)
+{
+    return span.first + (2 * i + 1) * span.count / (2 * count);
+}
+
+Pixels medianOfThree(const std::array<Pixels, 3>& images)
+{
+    return images[0].min(images[1]).max(images[0].max(images[1]).min(images[2]));
+}
+
+/// Pixels that are NaN take the median of the others.
+void fillGaps(Pixels& image)
+{
+    if (!std::isfinite(image.sum()))
+        image = image.isFinite().select(image, std::fmax(pixelQuantile(image, 0.5), 0.0F));
+}
+
+Halves lowHalves(const LocalizeInput& input, IndexRange span, const std::stop_token& stop)
+{
+    Halves halves;
+    std::array<Pixels, 3> frames;
+    std::array<Pixels, 3> lowest;
+    for (std::int64_t i = 0; i < 2 * roughFrames; ++i) {
+        throwIfStopped(stop);
+        frames.at(i % 3) = SampledImage(input, frameOfSpan(span, i, 2 * roughFrames)).photons(input.setup.camera);
+        fillGaps(frames.at(i % 3));
+        if (i % 3 == 2)
+            lowest.at(i / 3 % 3) = frames[0].min(frames[1]).min(frames[2]);
+        if (i % roughFrames == roughFrames - 1)
+            halves.at(i / roughFrames) = medianOfThree(lowest);
+    }
+    return halves;
+}
+
+bool hasStructure(const Halves& halves)
+{
+    const Eigen::Index side = std::min({Eigen::Index{16}, halves[0].rows(), halves[0].cols()});
+    for (Eigen::Index top = 0; top < halves[0].rows(); top += side) {
+        for (Eigen::Index left = 0; left < halves[0].cols(); left += side) {
+            const auto squareOf = [&](const Pixels& image) {
+                const auto part =
+                    image.block(std::min(top, image.rows() - side), std::min(left, image.cols() - side), side, side);
+                return Pixels(part - part.mean());
+            };
+            const Pixels a = squareOf(halves[0]);
+            const Pixels b = squareOf(halves[1]);
+            const float correlation = (a * b).sum() / std::sqrt(a.square().sum() * b.square().sum());
+            if (!(correlation * static_cast<float>(side) > 5))
+                continue;
+            // What passing spots leave behind is smooth, so its pixels are not independent.
+            const Pixels noise = a - b;
+            const float kinship = (noise.leftCols(side - 1) * noise.rightCols(side - 1)).mean() / noise.square().mean();
+            const float redundancy = kinship > 0.2F ? -1.57F / std::log(std::min(kinship, 0.95F)) : 1;
+            if (std::atanh(std::min(correlation, 0.9999F)) * static_cast<float>(side) > 5 * std::sqrt(redundancy))
+                return true;
+        }
+    }
+    return false;
+}
+
+/// Calls `visit(x, y, the 3 × 3 pixels around them)`. At an edge those are shifted inward.
+template <class Visit>
+void forEachSquare(const Pixels& image, const Visit& visit)
+{
+    for (Eigen::Index y = 0; y < image.rows(); ++y) {
+        for (Eigen::Index x = 0; x < image.cols(); ++x) {
+            visit(x, y,
+                  image.block<3, 3>(std::clamp<Eigen::Index>(y - 1, 0, image.rows() - 3),
+                                    std::clamp<Eigen::Index>(x - 1, 0, image.cols() - 3)));
+        }
+    }
+}
+
+/// What each pixel has above its neighbours, where that is too sharp for light that came through the optics.
+Pixels hotExcess(const Pixels& image, float sigma, float excessNoise)
+{
+    Pixels excess = Pixels::Zero(image.rows(), image.cols());
+    const Pixels wide = blurred(image, 2.5F * sigma);
+    // A spot's eight neighbours have at least this share of its height.
+    const float share = 0.5F * std::exp(-1 / square(sigma));
+    forEachSquare(image, [&](Eigen::Index x, Eigen::Index y, const auto& square) {
+        const float others = (square.sum() - image(y, x)) / 8;
+        const float above = image(y, x) - others;
+        if (above > 2 * std::sqrt(excessNoise * std::max(others, 1.0F)) &&
+            others - wide(y, x) < share * (image(y, x) - wide(y, x)))
+            excess(y, x) = above;
+    });
+    return excess;
+}
+
+/// 1 where no steady spot shines, and 0 elsewhere.
+Pixels clearOfSteadySpots(const Pixels& image, float sigma, float excessNoise)
+{
+    // A difference of Gaussians, which for a spot of this width is about 0.13 of its height.
+    const auto sharpness = [&image](float scale) {
+        return Pixels(blurred(image, 0.88F * scale) - blurred(image, 1.14F * scale));
+    };
+    const Pixels sharp = sharpness(sigma);
+    const Pixels broad = sharpness(2.2F * sigma);
+    const float rest = 5 * 1.48F * pixelQuantile(sharp.abs(), 0.5);
+    Pixels clear = Pixels::Ones(image.rows(), image.cols());
+    forEachSquare(sharp, [&](Eigen::Index x, Eigen::Index y, const auto& square) {
+        const float own = sharp(y, x);
+        if (own <= rest || own <= broad(y, x) || own < square.maxCoeff())
+            return;
+        const float height = own / 0.13F;
+        const float noise = std::sqrt(excessNoise * std::max(image(y, x) - height, 0.5F));
+        if (height < 2 * noise / sigma)
+            return;
+        const auto reach =
+            static_cast<Eigen::Index>(1 + sigma * std::sqrt(2 * std::log(std::max(10 * height / noise, 20.0F))));
+        const Eigen::Index left = std::max<Eigen::Index>(x - reach, 0);
+        const Eigen::Index top = std::max<Eigen::Index>(y - reach, 0);
+        clear.block(top, left, std::min(y + reach + 1, image.rows()) - top,
+                    std::min(x + reach + 1, image.cols()) - left) = 0;
+    });
+    return clear;
+}
+
+Pixels withoutSteadySpots(Pixels image, const SpotSetup& setup)
+{
+    const float sigma = setup.fit.psf.sigma;
+    const Pixels hot = hotExcess(image, sigma, setup.camera.numbers.excessNoise);
+    image -= hot;
+    const Pixels clear = clearOfSteadySpots(image, sigma, setup.camera.numbers.excessNoise);
+    if (clear.minCoeff() == 0) {
+        Pixels filling = Pixels::Constant(image.rows(), image.cols(), pixelQuantile(image, 0.3));
+        for (const float scale : {6 * sigma, 2 * sigma})
+            filling = (blurred(clear * image, scale) + 0.01F * filling) / (blurred(clear, scale) + 0.01F);
+        image = (clear > 0).select(image, filling);
+    }
+    return image + hot;
+}
+
+Halves halvesLessSpots(const LocalizeInput& input, IndexRange span, const std::stop_token& stop)
+{
+    const ImageShape shape = input.series.shape();
+    const double middle = static_cast<double>(span.first + span.end() - 1) / 2;
+    const StaticBackground rough{{middle}, {input.background.at(middle)}};
+    const std::unique_ptr<SpotKernels> kernels = makeCpuSpotKernels(chosenSimdSet());
+    SpotSetup setup = input.setup;
+    setup.fitsJointly = true;
+    FrameFitter fitter(*kernels, setup, rough);
+    const std::int64_t each = std::min<std::int64_t>(span.count / 2, 20);
+    Halves halves{Pixels::Zero(shape.height, shape.width), Pixels::Zero(shape.height, shape.width)};
+    for (std::int64_t i = 0; i < 2 * each; ++i) {
+        throwIfStopped(stop);
+        const SampledImage frame(input, frameOfSpan(span, i, 2 * each));
+        const FrameSpots spots = fitter.fit(frame.batch(), middle);
+        Pixels rest = -frame.photons(setup.camera);
+        for (std::size_t spot = 0; spot < spots.rows.size(); ++spot) {
+            addSpotLight(valuesOf(rest), {0, 0, shape.width, shape.height}, setup.fit.psf, spots.rows[spot],
+                         spots.corners[spot].x, spots.corners[spot].y);
+        }
+        rest = -rest;
+        fillGaps(rest);
+        halves.at(i / each) += rest / static_cast<float>(each);
+    }
+    return halves;
+}
+
+/// Has `measure(span)` give the halves of each span, and `finish` make them the background. The first span
+/// decides whether there is any, with the last and the middle one in a long movie.
+StaticBackground overSpans(const LocalizeInput& input, int threads, const std::function<Halves(IndexRange)>& measure,
+                           const std::function<Pixels(const Halves&)>& finish)
+{
+    const std::vector<IndexRange> spans = spansOf(input);
+    std::vector<Halves> measured(spans.size());
+    const auto showsStructure = [&](std::size_t i) {
+        if (measured[i][0].size() == 0)
+            measured[i] = measure(spans[i]);
+        return hasStructure(measured[i]);
+    };
+    const std::size_t last = spans.size() - 1;
+    if (!showsStructure(0) && (last < 3 || !showsStructure(last)) && (last < 8 || !showsStructure(last / 2)))
+        return {};
+    StaticBackground background{std::vector<double>(spans.size()), std::vector<std::vector<float>>(spans.size())};
+    parallelFor(std::ssize(spans), threads, [&](std::int64_t i) {
+        const Halves halves = measured[i][0].size() > 0 ? std::move(measured[i]) : measure(spans[i]);
+        Pixels image = finish(halves);
+        image = (image - pixelQuantile(image, 0.001)).max(0.0F);
+        background.frames[i] = static_cast<double>(spans[i].first + spans[i].end() - 1) / 2;
+        background.images[i].assign(image.data(), image.data() + image.size());
+    });
+    return background;
+}
+
+} // namespace
+
+StaticBackground roughBackground(const LocalizeInput& input, int threads, const std::stop_token& stop)
+{
+    if (input.images.count < 2 * roughFrames)
+        return {};
+    return overSpans(
+        input, threads, [&](IndexRange span) { return lowHalves(input, span, stop); },
+        [&](const Halves& halves) {
+            const Pixels low = halves[0].min(halves[1]); // 1.1 standard deviations below the mean
+            return withoutSteadySpots(low + 1.1F * (input.setup.camera.numbers.excessNoise * low.max(0.0F)).sqrt(),
+                                      input.setup);
+        });
+}
+
+StaticBackground refinedBackground(const LocalizeInput& input, int threads, const std::stop_token& stop)
+{
+    return overSpans(
+        input, threads, [&](IndexRange span) { return halvesLessSpots(input, span, stop); },
+        [](const Halves& halves) { return Pixels(0.5F * (halves[0] + halves[1])); });
+}
+
+} // namespace warpfit::localize

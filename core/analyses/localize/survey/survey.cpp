@@ -1,0 +1,71 @@
+#include "core/analyses/localize/survey/survey.h"
+
+#include "core/analyses/localize/input/camera_checks.h"
+#include "core/analyses/localize/survey/background_survey.h"
+#include "core/analyses/localize/survey/camera_survey.h"
+#include "core/analyses/localize/survey/width_survey.h"
+#include "core/base/stopwatch.h"
+#include "core/base/text.h"
+
+#include <algorithm>
+
+namespace warpfit::localize {
+namespace {
+
+/// Measures the width, and uses it unless the job gives one.
+std::optional<double> followWidth(LocalizeInput& input, const std::stop_token& stop)
+{
+    if (hasDepth(input.spec.psf.model) || !input.spec.measuresWidth)
+        return std::nullopt;
+    const std::optional<double> widthNm = measureWidth(input, stop);
+    if (widthNm && !input.spec.psf.isSigmaGiven) {
+        input.spec.psf.sigmaNm.value = *widthNm;
+        applySpec(input);
+    }
+    return widthNm;
+}
+
+/// The width and the background each need the other.
+std::optional<double> measureWidthAndBackground(LocalizeInput& input, const Performance& performance,
+                                                const std::stop_token& stop)
+{
+    const std::optional<double> widthNm = followWidth(input, stop);
+    if (!input.isMovie || !input.spec.removesBackground)
+        return widthNm;
+    constexpr double bytesPerPixel = 100; // that a thread needs
+    const double affordable = 0.5 * static_cast<double>(performance.hostBudgetBytes) /
+                              (bytesPerPixel * static_cast<double>(input.series.shape().pixels()));
+    const auto threads = static_cast<int>(std::clamp<double>(affordable, 1, performance.threads));
+    input.background = roughBackground(input, threads, stop);
+    if (input.background.isEmpty())
+        return widthNm;
+    const float sigma = input.setup.fit.psf.sigma;
+    followWidth(input, stop);
+    if (std::abs(input.setup.fit.psf.sigma / sigma - 1) > 0.15F)
+        input.background = roughBackground(input, threads, stop);
+    input.background = refinedBackground(input, threads, stop);
+    return followWidth(input, stop);
+}
+
+} // namespace
+
+LocalizeInput surveyInput(SpotSpec spec, const Performance& performance, const std::stop_token& stop)
+{
+    const Stopwatch clock;
+    LocalizeInput input = openInput(std::move(spec), performance);
+    measureCamera(input, stop);
+    std::ranges::copy(cameraWarnings(input), std::back_inserter(input.warnings));
+
+    const std::optional<double> widthNm = measureWidthAndBackground(input, performance, stop);
+    const PsfSpec& psf = input.spec.psf;
+    if (widthNm && psf.isSigmaGiven && std::abs(*widthNm / psf.sigmaNm.value - 1) > 0.1) {
+        input.warnings.push_back(concat("psf.sigma_nm is ", psf.sigmaNm.value, ", but the spots measure ",
+                                        roundedNumber(*widthNm),
+                                        " nm. Check it and camera.pixel_size_nm, or leave it out."));
+    }
+    input.isWidthGuessed = !widthNm && !psf.isSigmaGiven && psf.model == PsfModel::Fixed;
+    input.openSeconds = clock.seconds();
+    return input;
+}
+
+} // namespace warpfit::localize
