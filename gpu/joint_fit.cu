@@ -119,17 +119,17 @@ void launchSplineFits(CudaSlot& slot, const FitTask& task)
     launchWarps(slot, task.count, FitSplineRegion{task}, jointScratchLength(1));
 }
 
-FoundSpots fitJointlyOnCard(CudaSlot& slot, const JointTask& task, std::span<const int> starts)
+FoundSpots fitJointlyOnCard(CudaSlot& slot, const JointTask& task, const JointTask& search, std::span<const int> starts)
 {
-    Cells cells = task.emptyCells();
+    Cells cells = search.emptyCells();
     const std::size_t cellCount = std::size_t{1} * cells.perFrame() * task.fit.images.count;
     cells.molecules = slot.allocate<Molecule>(DetectPlanes, cellCount * Cells::capacity);
     cells.counts = slot.allocate<int>(CellCounts, cellCount);
-    launch(slot, task.fit.images.count, PlantSeeds{task, cells, slot.upload(Indices, starts)});
+    launch(slot, task.fit.images.count, PlantSeeds{search, cells, slot.upload(Indices, starts)});
 
     FoundSpots found;
     withPsfType(task.fit.options.psf.model, [&]<class PsfType>() {
-        searchOnCard<PsfType>(slot, task, cells);
+        searchOnCard<PsfType>(slot, search, cells);
         std::vector<int> indices;
         for (int first = 0; const int count : slot.download(cells.counts, cellCount)) {
             for (int i = 0; i < count; ++i)

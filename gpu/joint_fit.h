@@ -30,8 +30,9 @@ enum SpotBuffer : std::uint8_t {
 /// Queues the fits of the task's regions with its spline PSF.
 void launchSplineFits(CudaSlot& slot, const localize::FitTask& task);
 
-/// Searches the task's frames, whose seeds begin at `starts`, and fetches the molecules' rows.
+/// Counts the molecules of the frames, whose seeds begin at `starts`, by `search`. It then fits them by `task`, and
+/// fetches their rows.
 [[nodiscard]] localize::FoundSpots fitJointlyOnCard(CudaSlot& slot, const localize::JointTask& task,
-                                                    std::span<const int> starts);
+                                                    const localize::JointTask& search, std::span<const int> starts);
 
 } // namespace warpfit::gpu

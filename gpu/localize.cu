@@ -66,6 +66,7 @@ public:
         if (setup.splineKnots)
             m_fit.options.psf.spline.knots = m_slot.upload(SplineKnots, std::span(*setup.splineKnots));
         m_threshold = setup.detectThreshold;
+        m_searchSigma = setup.searchSigma;
         m_detect = {.options = setup.detect, .camera = camera};
     }
 
@@ -112,7 +113,8 @@ public:
     {
         const JointTask task{m_fit, m_slot.upload(Sites, seeds.sites), m_slot.upload(SpotRows, seeds.rows),
                              m_detect.thresholds, m_threshold};
-        return fitJointlyOnCard(m_slot, task, frameStarts(seeds.sites, m_fit.images.count));
+        return fitJointlyOnCard(m_slot, task, searchTaskOf(task, m_searchSigma),
+                                frameStarts(seeds.sites, m_fit.images.count));
     }
 
 private:
@@ -154,6 +156,7 @@ private:
     std::unique_ptr<SpotKernels> m_onCpu;
     std::vector<SpotRow> m_mixedRows;
     float m_threshold = 0;
+    std::optional<float> m_searchSigma;
     FitTask m_fit;
     DetectTask m_detect;
 };

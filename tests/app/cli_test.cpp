@@ -150,7 +150,8 @@ private Q_SLOTS:
         const Workspace space;
         space.write("job.yaml", realMovieJob());
         QCOMPARE(cli(space, "run job.yaml --output-dir out").status, 0);
-        VERIFY_NEAR(static_cast<double>(readNumberRows(space.path("out/table.csv")).size()), 900, 100);
+        VERIFY_NEAR(static_cast<double>(readNumberRows(space.path("out/table.csv")).size()), 1100,
+                    200); // each alone gives 917, and the reference for overlaps 1,253
         QVERIFY(picassoSpotsFound(readResultFile(space.path("out/result.h5")).kept()) >= 690);
     }
 

@@ -76,7 +76,7 @@ std::string writeImages(const Workspace& space, const std::string& kind)
     } else {
         space.writeImages(kind, images);
     }
-    return concat("{analysis: localize, input: ", kind, ", camera: {pixel_size_nm: 100}}");
+    return concat("{analysis: localize, input: ", kind, ", camera: {pixel_size_nm: 100}, psf: {sigma_nm: 130}}");
 }
 
 std::string writeCurves(const Workspace& space, const std::string& kind)

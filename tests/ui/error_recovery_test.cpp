@@ -218,7 +218,7 @@ private Q_SLOTS:
             QVERIFY(isDone || queue.topLevelItem(run)->text(1) == "cancelled");
             const bool canResume = user.window.findChild<ui::JobPage*>()->runs().back().hasCheckpoint;
             QCOMPARE(user.space.list(concat("results/storm_movie/run-", run + 1)),
-                     isDone ? "drift.csv render.tif result.h5 summary.json table.csv"
+                     isDone ? "drift.csv frc.csv render.tif result.h5 summary.json table.csv"
                             : (canResume ? "checkpoint.h5" : ""));
         }
     }

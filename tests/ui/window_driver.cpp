@@ -39,7 +39,7 @@ void WindowDriver::waitFor(const QString& what, const std::function<bool()>& hol
 
 void WindowDriver::click(const QString& button)
 {
-    auto& found = find<QPushButton>(button);
+    auto& found = find<QAbstractButton>(button);
     waitFor(button + " to be enabled", [&] { return found.isEnabled(); });
     QTest::mouseClick(&found, Qt::LeftButton);
 }

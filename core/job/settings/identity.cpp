@@ -86,12 +86,7 @@ std::optional<std::string> firstDifference(const Node& earlier, const Settings& 
 
 std::optional<std::string> firstChange(const Node& earlier, const std::optional<Node>& given, const Settings& job)
 {
-    const auto wasGiven = [&](const std::string& key) {
-        if (given)
-            return given->find(key) != nullptr;
-        const Setting* setting = job.schema().find(key);
-        return setting && setting->defaultValue.empty() && earlier.find(key);
-    };
+    const auto wasGiven = [&](const std::string& key) { return given && given->find(key); };
     // An optional section that one of them leaves out brings defaults to the other alone.
     const auto isInOptionalSection = [&](const std::string& key) {
         return std::ranges::any_of(job.schema().optional, [&](const std::string& section) {

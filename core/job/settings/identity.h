@@ -11,7 +11,7 @@ namespace warpfit {
 /// all its defaults. Files count by name, not by folder.
 [[nodiscard]] std::optional<std::string> firstDifference(const Node& earlier, const Settings& job);
 /// The same, but for defaults that have changed since. `given` is the earlier job without its defaults, if that is
-/// known.
+/// known; otherwise only the keys that `job` gives are compared.
 [[nodiscard]] std::optional<std::string> firstChange(const Node& earlier, const std::optional<Node>& given,
                                                      const Settings& job);
 

@@ -45,7 +45,8 @@ public:
     ScriptedGpu& gpu() const { return dynamic_cast<ScriptedGpu&>(*space.workbench.gpus); }
 
     Workspace space{testWorkbench(std::make_unique<ScriptedGpu>())};
-    std::string job = "{analysis: localize, input: regions.npy, camera: {pixel_size_nm: 100}, performance: "
+    std::string job = "{analysis: localize, input: regions.npy, camera: {pixel_size_nm: 100, offset_adu: 0, "
+                      "electrons_per_adu: 1}, performance: "
                       "{batch_size: 1024, device: {preferred_device: gpu}}}";
     std::string table;
     std::string failure;

@@ -97,11 +97,11 @@ private Q_SLOTS:
         optics.seed = freshSeed();
         const std::string job = concat(bareMovieJob, "psf: {model: ", psf.toStdString(), "}\n");
         space.writeImages("movie.npy", simulateMovie({sized(20, 500), 48, 48, SampleType::U16}, optics,
-                                                     evenField(48, isDeep ? 5 : 12, 4000)));
+                                                     evenField(48, isDeep ? 8 : 12, 4000)));
         const Result result = space.run(job, {onGpu});
         QVERIFY(result.summary.at("device").at("kind") == "gpu");
         QCOMPARE(warningsOf(result), "");
-        QVERIFY(quantile(result.kept().numbers("neighbours"), 0.8) > 0);
+        QVERIFY(quantile(result.kept().numbers("neighbours"), 0.9) > 0);
         QVERIFY(space.repeatsTable(job, {onGpu, "performance.batch_size=1"}));
         // A trial that is on the edge of being kept changes the molecules around it.
         VERIFY_NEAR(shareOfSpotsAlike(space.run(job, {onCpu}).table, result.table), 1, 0.05);

@@ -17,6 +17,7 @@ public:
         m_fit = {.options = setup.fit, .camera = setup.camera.view()};
         m_detect = {.options = setup.detect, .camera = m_fit.camera};
         m_threshold = setup.detectThreshold;
+        m_searchSigma = setup.searchSigma;
         const bool fitsGroups = setup.fitsJointly || setup.fit.psf.model == PsfModel::Spline;
         m_scratch.resize(std::max<std::size_t>(
             m_fit.scratchLength(), fitsGroups ? jointScratchLength() * sizeof(float) / sizeof(LaneStorage) : 0));
@@ -55,7 +56,8 @@ public:
     FoundSpots fitJointly(FoundSpots seeds) override
     {
         const JointTask task{m_fit, seeds.sites.data(), seeds.rows.data(), m_detect.thresholds, m_threshold};
-        Cells cells = task.emptyCells();
+        const JointTask search = searchTaskOf(task, m_searchSigma);
+        Cells cells = search.emptyCells();
         m_molecules.resize(std::size_t{Cells::capacity} * cells.perFrame());
         m_counts.resize(cells.perFrame());
         cells.molecules = m_molecules.data();
@@ -66,7 +68,7 @@ public:
         for (int frame = 0; frame < m_fit.images.count; ++frame) {
             if (starts[frame] == starts[frame + 1])
                 continue;
-            m_joint.search(task, starts[frame], starts[frame + 1], cells, jointScratch());
+            m_joint.search(search, starts[frame], starts[frame + 1], cells, jointScratch());
             const std::size_t before = m_sites.size();
             m_sites.resize(std::accumulate(m_counts.begin(), m_counts.end(), before));
             m_rows.resize(m_sites.size());
@@ -93,6 +95,7 @@ private:
     const SpotRoutines& m_routines;
     const JointRoutines& m_joint;
     float m_threshold = 0;
+    std::optional<float> m_searchSigma;
     FitTask m_fit;
     DetectTask m_detect;
     std::vector<LaneStorage> m_scratch;

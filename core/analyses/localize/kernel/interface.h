@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analyses/localize/input/camera.h"
-#include "core/analyses/localize/kernel/detection.h"
+#include "core/analyses/localize/kernel/joint/molecule.h"
 #include "core/engine/engine.h"
 #include "core/engine/simd.h"
 
@@ -16,8 +16,16 @@ struct SpotSetup {
     float detectThreshold = 5;
     Camera camera;
     bool fitsJointly = false;                              ///< whether a movie's neighbours are fitted together
+    std::optional<float> searchSigma;                      ///< the measured width, where the job gives another
     std::shared_ptr<const std::vector<float>> splineKnots; ///< what `fit.psf.spline` points into
 };
+
+/// Molecules are counted at the width that they have, since a narrower one would split them.
+[[nodiscard]] inline JointTask searchTaskOf(JointTask task, std::optional<float> searchSigma)
+{
+    task.fit.options.psf.sigma = searchSigma.value_or(task.fit.options.psf.sigma);
+    return task;
+}
 
 /// The spots of some frames, in no particular order.
 struct FoundSpots {

@@ -29,7 +29,7 @@ DiffractionPsf::DiffractionPsf(const Aberrations& aberrations)
     constexpr double index = 1.518;
     constexpr double wavelengthNm = 680;
     constexpr double sampleNm = 100.0 / stepsInPixel;
-    constexpr int across = 32; // the pupil's samples
+    constexpr int across = 64; // the pupil's samples
     constexpr int samples = tableSide + stepsInPixel - 1;
     const auto onPupil = [](Eigen::Index i) { return (2 * static_cast<double>(i) + 1) / across - 1; };
     const Eigen::MatrixXcf transform =

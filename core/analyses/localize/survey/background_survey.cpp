@@ -2,6 +2,7 @@
 
 #include "core/analyses/localize/kernel/joint/spot_light.h"
 #include "core/analyses/localize/survey/pixels.h"
+#include "core/analyses/localize/survey/steady_spots.h"
 #include "core/analyses/localize/tasks/frame_fitter.h"
 #include "core/engine/pipeline.h"
 #include "core/engine/progress.h"
@@ -15,10 +16,9 @@
 // clear of the spots in a dense field. A movie has a static background if the two halves' images are correlated, by
 // over five standard errors, in some square of 16 pixels.
 //
-// A spot that never goes dark is in that image too. It is told from a blotch by being sharper at its own scale than at
-// 2.2 times that, and five robust standard deviations sharper than the rest, and from a hot pixel by its width. Its
-// pixels are filled in from those around them. A site that is often on also leaks into the rough image, so the refined
-// one is the mean of 20 frames less their fitted spots. All these numbers are tuning choices.
+// A spot that never goes dark is in that image too, and steady_spots.cpp takes it out. A site that is often on also
+// leaks into the rough image, so the refined one is the mean of 20 frames less their fitted spots. All these numbers
+// are tuning choices.
 
 namespace warpfit::localize {
 namespace {
@@ -99,80 +99,6 @@ bool hasStructure(const Halves& halves)
         }
     }
     return false;
-}
-
-/// Calls `visit(x, y, the 3 × 3 pixels around them)`. At an edge those are shifted inward.
-template <class Visit>
-void forEachSquare(const Pixels& image, const Visit& visit)
-{
-    for (Eigen::Index y = 0; y < image.rows(); ++y) {
-        for (Eigen::Index x = 0; x < image.cols(); ++x) {
-            visit(x, y,
-                  image.block<3, 3>(std::clamp<Eigen::Index>(y - 1, 0, image.rows() - 3),
-                                    std::clamp<Eigen::Index>(x - 1, 0, image.cols() - 3)));
-        }
-    }
-}
-
-/// What each pixel has above its neighbours, where that is too sharp for light that came through the optics.
-Pixels hotExcess(const Pixels& image, float sigma, float excessNoise)
-{
-    Pixels excess = Pixels::Zero(image.rows(), image.cols());
-    const Pixels wide = blurred(image, 2.5F * sigma);
-    // A spot's eight neighbours have at least this share of its height.
-    const float share = 0.5F * std::exp(-1 / square(sigma));
-    forEachSquare(image, [&](Eigen::Index x, Eigen::Index y, const auto& square) {
-        const float others = (square.sum() - image(y, x)) / 8;
-        const float above = image(y, x) - others;
-        if (above > 2 * std::sqrt(excessNoise * std::max(others, 1.0F)) &&
-            others - wide(y, x) < share * (image(y, x) - wide(y, x)))
-            excess(y, x) = above;
-    });
-    return excess;
-}
-
-/// 1 where no steady spot shines, and 0 elsewhere.
-Pixels clearOfSteadySpots(const Pixels& image, float sigma, float excessNoise)
-{
-    // A difference of Gaussians, which for a spot of this width is about 0.13 of its height.
-    const auto sharpness = [&image](float scale) {
-        return Pixels(blurred(image, 0.88F * scale) - blurred(image, 1.14F * scale));
-    };
-    const Pixels sharp = sharpness(sigma);
-    const Pixels broad = sharpness(2.2F * sigma);
-    const float rest = 5 * 1.48F * pixelQuantile(sharp.abs(), 0.5);
-    Pixels clear = Pixels::Ones(image.rows(), image.cols());
-    forEachSquare(sharp, [&](Eigen::Index x, Eigen::Index y, const auto& square) {
-        const float own = sharp(y, x);
-        if (own <= rest || own <= broad(y, x) || own < square.maxCoeff())
-            return;
-        const float height = own / 0.13F;
-        const float noise = std::sqrt(excessNoise * std::max(image(y, x) - height, 0.5F));
-        if (height < 2 * noise / sigma)
-            return;
-        const auto reach =
-            static_cast<Eigen::Index>(1 + sigma * std::sqrt(2 * std::log(std::max(10 * height / noise, 20.0F))));
-        const Eigen::Index left = std::max<Eigen::Index>(x - reach, 0);
-        const Eigen::Index top = std::max<Eigen::Index>(y - reach, 0);
-        clear.block(top, left, std::min(y + reach + 1, image.rows()) - top,
-                    std::min(x + reach + 1, image.cols()) - left) = 0;
-    });
-    return clear;
-}
-
-Pixels withoutSteadySpots(Pixels image, const SpotSetup& setup)
-{
-    const float sigma = setup.fit.psf.sigma;
-    const Pixels hot = hotExcess(image, sigma, setup.camera.numbers.excessNoise);
-    image -= hot;
-    const Pixels clear = clearOfSteadySpots(image, sigma, setup.camera.numbers.excessNoise);
-    if (clear.minCoeff() == 0) {
-        Pixels filling = Pixels::Constant(image.rows(), image.cols(), pixelQuantile(image, 0.3));
-        for (const float scale : {6 * sigma, 2 * sigma})
-            filling = (blurred(clear * image, scale) + 0.01F * filling) / (blurred(clear, scale) + 0.01F);
-        image = (clear > 0).select(image, filling);
-    }
-    return image + hot;
 }
 
 Halves halvesLessSpots(const LocalizeInput& input, IndexRange span, const std::stop_token& stop)

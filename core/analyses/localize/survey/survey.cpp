@@ -12,7 +12,7 @@
 namespace warpfit::localize {
 namespace {
 
-/// Measures the width, and uses it unless the job gives one.
+/// Measures the width, and uses it unless the job gives one. It then serves only to count the molecules.
 std::optional<double> followWidth(LocalizeInput& input, const std::stop_token& stop)
 {
     if (hasDepth(input.spec.psf.model) || !input.spec.measuresWidth)
@@ -22,6 +22,11 @@ std::optional<double> followWidth(LocalizeInput& input, const std::stop_token& s
         input.spec.psf.sigmaNm.value = *widthNm;
         applySpec(input);
     }
+    // Spots that are far wider than the job says are out of focus, which the search allows for by itself.
+    const double ratio = widthNm.value_or(notANumber) / input.spec.psf.sigmaNm.value;
+    input.setup.searchSigma.reset();
+    if (widthNm && std::abs(ratio - 1) > 0.03 && ratio < 1.25)
+        input.setup.searchSigma = *widthNm / input.spec.camera.pixelSizeNm();
     return widthNm;
 }
 
@@ -29,18 +34,21 @@ std::optional<double> followWidth(LocalizeInput& input, const std::stop_token& s
 std::optional<double> measureWidthAndBackground(LocalizeInput& input, const Performance& performance,
                                                 const std::stop_token& stop)
 {
-    const std::optional<double> widthNm = followWidth(input, stop);
     if (!input.isMovie || !input.spec.removesBackground)
-        return widthNm;
+        return followWidth(input, stop);
     constexpr double bytesPerPixel = 100; // that a thread needs
     const double affordable = 0.5 * static_cast<double>(performance.hostBudgetBytes) /
                               (bytesPerPixel * static_cast<double>(input.series.shape().pixels()));
     const auto threads = static_cast<int>(std::clamp<double>(affordable, 1, performance.threads));
     input.background = roughBackground(input, threads, stop);
     if (input.background.isEmpty())
-        return widthNm;
+        return followWidth(input, stop);
     const float sigma = input.setup.fit.psf.sigma;
-    followWidth(input, stop);
+    if (!followWidth(input, stop)) { // all the spots may be steady, and too wide to have been told from the background
+        StaticBackground rough = std::exchange(input.background, {});
+        followWidth(input, stop);
+        input.background = std::move(rough);
+    }
     if (std::abs(input.setup.fit.psf.sigma / sigma - 1) > 0.15F)
         input.background = roughBackground(input, threads, stop);
     input.background = refinedBackground(input, threads, stop);

@@ -7,12 +7,13 @@
 #include "core/math/statistics.h"
 
 #include <algorithm>
+#include <map>
 
 // Fits some hundreds of spots from all through the input with a free width, and takes the median of those that fit
 // best. The first round fits each spot alone and keeps a third, since a neighbour spoils a fit before it widens it
-// much. Later rounds start from the last width, fit neighbours together and keep half. A pair that was not resolved
-// only ever widens a spot, so widths that lie well above the others are left out. The shares and limits are tuning
-// choices.
+// much. Later rounds start from the last width, fit neighbours together and keep half. So does the first, if the job
+// gives a width. A pair that was not resolved only ever widens a spot, so widths that lie well above the others are
+// left out. The shares and limits are tuning choices.
 
 namespace warpfit::localize {
 namespace {
@@ -20,21 +21,30 @@ namespace {
 std::vector<SpotRow> sampledFits(const LocalizeInput& input, const SpotSetup& setup, const std::stop_token& stop)
 {
     constexpr std::size_t wanted = 400;
+    constexpr int mostInOnePlace = 12; // so that a bead does not outvote the molecules
     const std::unique_ptr<SpotKernels> kernels = makeCpuSpotKernels(chosenSimdSet());
     FrameFitter fitter(*kernels, setup, input.background);
     const auto most = static_cast<std::int64_t>(input.isMovie ? 1 + 20'000'000 / input.series.shape().pixels() : 2000);
     std::vector<SpotRow> fits;
-    for (std::int64_t turn = 0; turn < std::min(input.images.count, most) && fits.size() < wanted; ++turn) {
+    std::map<std::array<int, 2>, int> visits;
+    std::size_t seen = 0;
+    for (std::int64_t turn = 0; turn < std::min(input.images.count, most) && fits.size() < wanted && seen < 3 * wanted;
+         ++turn) {
         throwIfStopped(stop);
         const std::int64_t index = input.images.first + spreadOut(turn, input.images.count);
         const SampledImage image(input, index);
         const Site site{.cornerX = image.onMaps().x, .cornerY = image.onMaps().y};
-        const std::vector<SpotRow> rows = input.isMovie
-                                              ? fitter.fit(image.batch(), static_cast<double>(index)).rows
-                                              : std::vector{kernels->fitRegions(image.batch(), {&site, 1}).front()};
-        std::ranges::copy_if(rows, std::back_inserter(fits), [](const SpotRow& row) {
-            return row.status == SpotStatus::Ok && row.value[Photons] > 3 * row.error[Photons];
-        });
+        const FrameSpots spots = input.isMovie
+                                     ? fitter.fit(image.batch(), static_cast<double>(index))
+                                     : FrameSpots{.rows = {kernels->fitRegions(image.batch(), {&site, 1}).front()}};
+        for (std::size_t i = 0; i < spots.rows.size(); ++i) {
+            const SpotRow& row = spots.rows[i];
+            if (row.status != SpotStatus::Ok || !(row.value[Photons] > 3 * row.error[Photons]))
+                continue;
+            ++seen;
+            if (!input.isMovie || ++visits[{spots.corners[i].x, spots.corners[i].y}] <= mostInOnePlace)
+                fits.push_back(row);
+        }
     }
     return fits;
 }
@@ -76,17 +86,17 @@ std::optional<double> measureWidth(const LocalizeInput& input, const std::stop_t
     spec.detectThreshold = std::max(spec.detectThreshold, 5.0);
     std::optional<double> widthNm;
     for (int round = 0; round < (input.isMovie ? 6 : 1); ++round) {
-        spec.fitsJointly = round > 0;
+        spec.fitsJointly = input.isMovie && (round > 0 || input.spec.psf.isSigmaGiven);
         spec.regionSize.reset();
         spec.regionSize = std::min({detectOptionsOf(spec).regionSize, shape.width, shape.height});
         SpotSetup setup = setupOf(spec, shape, input.isMovie);
         setup.camera = input.setup.camera;
         const std::optional<double> width =
-            typicalWidth(sampledFits(input, setup, stop), round == 0 && input.isMovie ? 3 : 2);
+            typicalWidth(sampledFits(input, setup, stop), input.isMovie && !spec.fitsJointly ? 3 : 2);
         if (!width)
             break;
         widthNm = std::round(10 * *width * pixelNm) / 10;
-        if (std::abs(*widthNm / std::exchange(spec.psf.sigmaNm.value, *widthNm) - 1) < 0.015 && round > 0)
+        if (std::abs(*widthNm / std::exchange(spec.psf.sigmaNm.value, *widthNm) - 1) < 0.015 && spec.fitsJointly)
             break;
     }
     return widthNm;

@@ -141,14 +141,14 @@ private Q_SLOTS:
         const Optics optics = diffractingOptics({0.1}, 20);
         calibrateOnBeads(space, optics);
         space.writeImages("movie.npy",
-                          simulateMovie({50, 32, 32, SampleType::U16}, optics, loneMolecule(32, 10, 20'000, 750)));
+                          simulateMovie({50, 32, 32, SampleType::U16}, optics, loneMolecule(32, 10, 5000, 660)));
         for (const std::vector<std::string>& psf : {withSpline, withWidths}) {
             VERIFY_CONTAINS(errorOf([&] {
                                 space.run(bareMovieJob, {psf.front(), "camera.pixel_size_nm=160"});
                             }),
                             "camera.pixel_size_nm");
             const Json counts = ownOf(space.run(bareMovieJob, psf)).at("status_counts");
-            VERIFY_NEAR(counts.at("at_bound"), 50, 3);
+            QVERIFY(counts.at("at_bound") >= 47);
             VERIFY_NEAR(counts.at("ok"), 0, 3);
         }
         VERIFY_CONTAINS(

@@ -79,7 +79,9 @@ private Q_SLOTS:
     void findsPicassosSpotsInARealMovie()
     {
         NEED_DATA();
-        const Result result = Workspace().run(realMovieJob());
+        const Result joint = Workspace().run(realMovieJob());
+        QVERIFY(joint.kept().size() >= 1000 && picassoSpotsFound(joint.kept()) >= 690);
+        const Result result = Workspace().run(realMovieJob(), {"fit.overlap=ignore"});
         VERIFY_NEAR(static_cast<double>(result.kept().size()), 900, 100);
         QVERIFY(picassoSpotsFound(result.kept()) >= 690);
         // The reference run's figures, to the 5 % that a different set of faint spots allows.
@@ -114,7 +116,8 @@ private Q_SLOTS:
         for (const Numbers& row : readNumberRows(dataFolder() / "localize/tubulins_truth.csv"))
             known.push_back({0, row[2], row[3]});
         const Result result =
-            runOnReference("tubulins.tif", "camera: {pixel_size_nm: 150, offset_adu: 100}, psf: {sigma_nm: 115}");
+            runOnReference("tubulins.tif", "camera: {pixel_size_nm: 150, offset_adu: 100, electrons_per_adu: 1}, psf: "
+                                           "{sigma_nm: 115}, fit: {overlap: ignore}");
         const Numbers distances = distancesTo(known, result.kept(), 250);
 
         QVERIFY(distances.size() >= 44);
@@ -122,8 +125,13 @@ private Q_SLOTS:
         VERIFY_NEAR(rmsPerAxis(distances), 15, 2);
         VERIFY_CONTAINS(warningsOf(result), "noise variance");
 
-        const Result widths = runOnReference(
-            "tubulins.tif", "camera: {pixel_size_nm: 150, offset_adu: 100}, psf: {model: sigma, sigma_nm: 115}");
+        const Result joint = runOnReference("tubulins.tif", "camera: {pixel_size_nm: 150}");
+        const Numbers better = distancesTo(known, joint.kept(), 250);
+        QVERIFY(better.size() >= 44 && joint.kept().size() <= better.size() + 5 && rmsPerAxis(better) < 15);
+
+        const Result widths =
+            runOnReference("tubulins.tif", "camera: {pixel_size_nm: 150, offset_adu: 100, electrons_per_adu: 1}, psf: "
+                                           "{model: sigma, sigma_nm: 115}, fit: {overlap: ignore}");
         Numbers nearby = distancesTo(known, widths.kept(), 250);
         QVERIFY(nearby.size() >= 45 && widths.kept().size() <= nearby.size() + 4);
         // The reference run's error is over its 45 matches. Any further ones are of merged spots.
@@ -210,9 +218,10 @@ private Q_SLOTS:
         VERIFY_NEAR(match.rmseOverBound, 1, 0.15);
         QCOMPARE(warningsOf(result), "");
 
-        const Result gainLeftOut = space.run(bareMovieJob, {"camera.offset_adu=100", "camera.read_noise_e=noise.npy"});
-        VERIFY_NEAR(matchTruth(gainLeftOut.kept(), movie.spots).jaccard, 1, 0.02);
-        VERIFY_CONTAINS(warningsOf(gainLeftOut), "camera.electrons_per_adu");
+        const Result wrongGain = space.run(
+            bareMovieJob, {"camera.offset_adu=100", "camera.electrons_per_adu=1", "camera.read_noise_e=noise.npy"});
+        VERIFY_NEAR(matchTruth(wrongGain.kept(), movie.spots).jaccard, 1, 0.02);
+        VERIFY_CONTAINS(warningsOf(wrongGain), "camera.electrons_per_adu");
     }
 
     void aBlankFirstFrameDoesNotHideAWrongGain()
@@ -222,7 +231,7 @@ private Q_SLOTS:
         SimulatedImages movie = simulateMovie({4, 64, 64}, optics, scatteredSpots(64, 0, 0));
         std::fill_n(movie.samples.begin(), movie.shape.imageBytes(), std::byte{});
         space.writeImages("movie.npy", movie);
-        const Result result = space.run(bareMovieJob);
+        const Result result = space.run(bareMovieJob, {"camera.offset_adu=0", "camera.electrons_per_adu=1"});
         QCOMPARE(result.kept().size(), 0U);
         VERIFY_NEAR(result.summary.at("result").at("noise_ratio"), 8, 1);
     }

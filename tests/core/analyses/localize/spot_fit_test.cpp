@@ -17,7 +17,7 @@ std::string jobFor(const std::string& model, const std::string& camera = "")
     return concat(
         "analysis: localize\ninput: rois.npy\ncamera: {pixel_size_nm: 100, ", camera, "}\npsf: {model: ", model,
         model == "astigmatic" ? ", astigmatism: {sigma_x_nm: 130, sigma_y_nm: 130, gamma_nm: 200, depth_nm: 400}}\n"
-                              : "}\n");
+                              : ", sigma_nm: 130}\n");
 }
 
 /// The value and error columns of the model's parameters.
@@ -289,9 +289,9 @@ private Q_SLOTS:
         std::fill_n(&adu[5L * 121], 121, 0.0F);
         space.writeFloats("rois.npy", sample.shape(), adu);
         const std::vector<std::string> lines = split(space.tableOf(job), '\n');
-        QCOMPARE(lines[2], "1,0,,,,,,,,,,,,,,,,,,0,bad_data");
-        QVERIFY(lines[3].ends_with("bad_data") && lines[4].ends_with("saturated"));
-        QVERIFY(!lines[5].ends_with(",ok") && !lines[6].ends_with(",ok"));
+        QCOMPARE(lines[2], "1,0,,,,,,,,,,,,,,,,,,0,bad_data,0");
+        QVERIFY(lines[3].ends_with("bad_data,0") && lines[4].ends_with("saturated,0"));
+        QVERIFY(!lines[5].ends_with(",ok,0") && !lines[6].ends_with(",ok,0"));
         QCOMPARE(lines[1], clean[1]);
         QVERIFY(std::equal(lines.begin() + 7, lines.end(), clean.begin() + 7, clean.end()));
     }

@@ -175,7 +175,8 @@ private Q_SLOTS:
             bareMovieJob, {"input=" + inlineYaml(Node::string(dataFolder() / "localize" / file.toStdString())),
                            concat("camera.pixel_size_nm=", pixelNm)}));
         VERIFY_NEAR(own.at("camera").at("electrons_per_adu"), gain, gainError * gain);
-        VERIFY_NEAR(own.at("sigma_nm"), sigmaNm, 0.05 * sigmaNm);
+        // The one frame of tubulins has under 50 spots, whose widths range from 80 to 150 nm.
+        VERIFY_NEAR(own.at("sigma_nm"), sigmaNm, (file == "tubulins.tif" ? 0.1 : 0.05) * sigmaNm);
         VERIFY_NEAR(own.at("kept"), (fewest + most) / 2.0, (most - fewest) / 2.0);
     }
 };

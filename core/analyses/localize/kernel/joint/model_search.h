@@ -10,8 +10,10 @@
 //
 // A bare likelihood test would breed molecules from a real PSF, which is not a Gaussian. So:
 // - A peak with under a tenth of a neighbour's photons is that neighbour's ring. Rings fade as the cube of the
-// distance.
-// - One wide molecule competes with every split, and may miss the data by 0.05 in deviance for each photon.
+//   distance. One with under three tenths must also earn as much as the fit still misses the data by.
+// - A wide molecule around a narrow one is its halo.
+// - One wide molecule competes with every split, and may miss the data by 0.05 in deviance for each photon, but by
+//   no more than it explains.
 // - Far from focus a molecule is found as several faint spots, so one very wide molecule competes with those.
 // - Two molecules that are not resolved must earn the PSF type's `misfitPerPhoton` in 3-D, and otherwise 0.03 for
 //   each photon beyond 15,000.
@@ -61,6 +63,8 @@ private:
     static constexpr float moleculeCost = 20;
     static constexpr float widthCost = 30;
     static constexpr float ringCost = 1e9F;
+    static constexpr float ringShare = 0.1F;
+    static constexpr float doubtfulShare = 0.3F;
 
     [[nodiscard]] WARPFIT_HOST_DEVICE static bool isWide(const Molecule& molecule)
     {
@@ -97,31 +101,38 @@ private:
         m_around.open(m_fit, box);
     }
 
-    [[nodiscard]] WARPFIT_HOST_DEVICE bool isRingOf(const Molecule& faint, const Molecule& bright) const
+    /// One molecule's photons over another's, raised where it is beyond that one's rings. It is 0 for a halo.
+    [[nodiscard]] WARPFIT_HOST_DEVICE float shareOf(const Molecule& faint, const Molecule& bright) const
     {
-        if (faint.value[Photons] >= 0.1F * bright.value[Photons])
-            return false;
-        const float nearness =
-            3.0F * (m_sigma + m_around.widthOf(bright)) / sqrt(faint.squaredDistanceTo(bright) + 1e-6F);
-        return faint.value[Photons] < 0.1F * bright.value[Photons] * nearness * nearness * nearness;
+        const float share = faint.value[Photons] / bright.value[Photons];
+        if (share >= doubtfulShare && !isWide(faint))
+            return share;
+        const float distance = sqrt(faint.squaredDistanceTo(bright));
+        if (isWide(faint) && faint.value[Shape] > max(1.6F * bright.value[Shape], 1.33F * distance))
+            return 0;
+        const float rings = (m_around.endOfRange(bright) != 0 ? 5.0F : 3.0F) * (m_sigma + m_around.widthOf(bright));
+        const float remoteness = max(distance / rings, 1.0F);
+        return share * remoteness * remoteness * remoteness;
     }
 
-    [[nodiscard]] WARPFIT_HOST_DEVICE bool isRing(const Molecule& molecule, const Group& group) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE float leastShareOf(const Molecule& molecule, const Group& group) const
     {
-        bool found = false;
+        float least = 1;
         for (int i = 0; i < group.count; ++i)
-            found = found || isRingOf(molecule, group[i]);
+            least = min(least, shareOf(molecule, group[i]));
         m_around.forEachNear([&](int index, const Molecule& other) {
-            found = found || (isRingOf(molecule, other) && !m_around.isMember(index));
+            if (const float share = shareOf(molecule, other); share < least && !m_around.isMember(index))
+                least = share;
         });
-        return found;
+        return least;
     }
 
     /// The deviance that a lone wide molecule is forgiven, beyond what the noise explains.
     [[nodiscard]] WARPFIT_HOST_DEVICE float allowanceOf(const Molecule& molecule) const
     {
         const float defocus = molecule.value[Shape] / m_sigma - 1;
-        return 0.05F * molecule.value[Photons] * clamp(3 * defocus, 0.0F, 1.0F) * max(1.0F, defocus - 0.5F);
+        const float hollowness = defocus > 1 ? molecule.value[Shape] / min(m_sigma, 1.3F) - 1.5F : 1;
+        return 0.05F * molecule.value[Photons] * clamp(3 * defocus, 0.0F, 1.0F) * max(1.0F, hollowness);
     }
 
     /// What two molecules must earn for being so close that they could be one whose shape the model misses.
@@ -146,18 +157,18 @@ private:
             m_fit.fit(group, {15, 0.5F * m_noise, mayBeForgiven ? infinity : rival - penalty + m_spike}).misfit;
         m_spike = m_sigma > 0.7F ? max(misfit.brightestExcess - 12 * m_noise, 0.0F) : 0;
         float cost = misfit.deviance - m_spike;
-        if (group.count == 1 && isWide(group[0]))
-            cost -= clamp(cost - 1.1F * m_noise * m_fit.window().usedPixels(), 0.0F, allowanceOf(group[0]));
-        if (group.count > 0 && isRing(group[0], group))
-            return ringCost;
-        for (int i = 1; i < group.count; ++i) {
+        const float excess = max(cost - 1.1F * m_noise * m_fit.window().usedPixels(), 0.0F);
+        if (group.count == 1 && isWide(group[0]) && excess > 0)
+            cost -= min(min(excess, allowanceOf(group[0])), gainOverFlat(m_fit.window(), group.background));
+        m_share = 1;
+        for (int i = 0; i < group.count; ++i) {
             // A ring that was there before is removed in its own turn.
-            if (group[i].dueSweep == 0 && group[i].seed < 0 && isRing(group[i], group))
-                return ringCost;
+            if (i == 0 || (group[i].dueSweep == 0 && group[i].seed < 0))
+                m_share = min(m_share, leastShareOf(group[i], group));
             for (int j = 0; j < i; ++j)
                 penalty += tollOf(group[i], group[j]);
         }
-        return cost + penalty;
+        return m_share < ringShare ? ringCost : cost + penalty + (m_share < doubtfulShare ? excess : 0);
     }
 
     WARPFIT_HOST_DEVICE void offer(Group trial)
@@ -200,6 +211,7 @@ private:
         const bool isCrowded =
             group.count > 1 &&
             own.squaredDistanceTo(group[1]) < square(0.75F * (m_around.widthOf(own) + m_around.widthOf(group[1])));
+        const bool isDoubtful = m_share < doubtfulShare;
         const bool isSharp = scores.wider < -3.0F * sqrt(m_noise);
         if (isCrowded) {
             const Molecule both = merged(group, 2, 0);
@@ -208,7 +220,7 @@ private:
         bool isLobe = false;
         for (int i = 1; i < group.count; ++i)
             isLobe = isLobe || (own.value[Photons] < 0.5F * group[i].value[Photons] && tollOf(own, group[i]) > 0);
-        if (m_least >= ringCost || isSharp || isLobe || scores.significance < 12.0F * sqrt(m_unit))
+        if (isDoubtful || isSharp || isLobe || scores.significance < 12.0F * sqrt(m_unit))
             offer(replaced(group, 1, nullptr, 0));
         if (isWide(own)) {
             const Molecule narrow = moleculeAt(own.value[X], own.value[Y], own.value[Photons]);
@@ -248,7 +260,7 @@ private:
         if (peak.score > 3.5F * sqrt(m_unit)) {
             Group trial = group;
             trial.add(moleculeAt(peak.x, peak.y, 2 * peak.photons));
-            if (!isRing(trial[group.count], group)) {
+            if (leastShareOf(trial[group.count], group) >= ringShare) {
                 trial[group.count].value[Photons] = max(peak.photons, m_options.lower[Photons]);
                 offer(trial);
             }
@@ -311,6 +323,7 @@ private:
     float m_noise;     ///< the variance of a pixel over its mean
     float m_unit;      ///< the deviance that a cost of 1 stands for
     float m_spike = 0; ///< what the last fit was forgiven for its brightest pixel
+    float m_share = 1; ///< the least that a molecule of the last fit has of a neighbour's photons
     Group m_best;
     float m_least = 0;
     bool m_hasChanged = false;

@@ -64,6 +64,22 @@ WARPFIT_NOINLINE ShapeScores shapeScores(const Window<V> window, const Molecule&
             peak * sqrt(Lanes<V>::total(sums[Own]))};
 }
 
+/// About how much higher the deviance would be if a flat background took the place of all that was last fitted.
+template <class V>
+WARPFIT_NOINLINE float gainOverFlat(const Window<V> window, float background)
+{
+    using Plane = typename Window<V>::Plane;
+    V sums[3] = {V(0.0F), V(0.0F), V(0.0F)};
+    for (int at = 0; at < window.length(); at += Lanes<V>::width) {
+        const V light = window.load(Plane::Model, at) - window.load(Plane::Rest, at) - V(background);
+        const V weight = window.load(Plane::Weight, at);
+        sums[0] += weight;
+        sums[1] = fma(weight, light, sums[1]);
+        sums[2] = fma(weight * light, light, sums[2]);
+    }
+    return Lanes<V>::total(sums[2]) - square(Lanes<V>::total(sums[1])) / (Lanes<V>::total(sums[0]) + 1e-12F);
+}
+
 struct ResidualPeak {
     float score = 0;
     float x = 0;

@@ -3,7 +3,8 @@
 // The last fit of a molecule, which gives its row of the table.
 //
 // In a movie it is fitted with all that lie within five widths, to the pixels of their boxes. A molecule that has its
-// box to itself keeps the row of its lone fit. The deviance and χ² are those of its own box.
+// box to itself keeps the row of its lone fit. The deviance and χ² are those of its own box. Two neighbours at the same
+// end of the range of z are the lobes of one molecule beyond it, and count as on the bound.
 //
 // A region with a spline PSF is fitted as a group of one. It starts from the centroid of the light that is above the
 // mean, and from the best of five depths. If that fit does not converge, ends on a bound or leaves z vague, it is
@@ -157,12 +158,18 @@ WARPFIT_HOST_DEVICE void measureMolecule(const JointTask& task, GroupFit<V, PsfT
     for (int i = 0; i < group.count; ++i) {
         const float reach = PsfType::hasDepth ? 0 : 3 * group[i].value[Shape];
         window = window.unitedWith(detail::ownBox(task.fit, group[i])).unitedWith(boxAround(group[i], reach, reach));
+        if (!PsfType::hasDepth && freeShapes + group[i].freeShapes == 0) // the search may have had another width
+            group[i].value[Shape] = group[i].value[ShapeY] = psf.sigma;
         if (freeShapes > group[i].freeShapes)
             group[i].freeShapes = freeShapes;
     }
     around.open(fit, window);
     const GroupOutcome outcome = fit.fit(group, detail::finalRule(task.fit));
-    const SpotRow found = detail::rowOf(task.fit, fit, group, outcome, frame, box.within(fit.window().box()));
+    SpotRow found = detail::rowOf(task.fit, fit, group, outcome, frame, box.within(fit.window().box()));
+    for (int i = 1; i < group.count && found.status == SpotStatus::Ok; ++i) {
+        if (around.endOfRange(group[0]) * around.endOfRange(group[i]) > 0)
+            found.status = SpotStatus::AtBound;
+    }
     onceForAllLanes(V(), [&] {
         const PixelBox cut = box.within(fit.window().box());
         site = {frame, cut.left, cut.top, static_cast<std::int16_t>(own.value[X]),
