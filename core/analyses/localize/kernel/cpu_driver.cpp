@@ -41,8 +41,8 @@ public:
         m_detect.frames = frames;
         m_detect.thresholds = thresholds.data();
         m_detect.planes = {.width = frames.width, .height = frames.height};
-        m_planes.resize(m_detect.planes.length());
-        m_detect.planes.values = m_planes.data();
+        m_planes.resize(divideUp(m_detect.planes.length() * sizeof(float), sizeof(LaneStorage)));
+        m_detect.planes.values = reinterpret_cast<float*>(m_planes.data());
         m_frameSites.resize(maxSpots(frames.width, frames.height));
 
         m_sites.clear();
@@ -99,7 +99,7 @@ private:
     FitTask m_fit;
     DetectTask m_detect;
     std::vector<LaneStorage> m_scratch;
-    std::vector<float> m_planes;
+    std::vector<LaneStorage> m_planes;
     std::vector<Site> m_frameSites;
     std::vector<Site> m_sites;
     std::vector<SpotRow> m_rows;

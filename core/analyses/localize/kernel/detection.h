@@ -119,9 +119,10 @@ WARPFIT_HOST_DEVICE void calibrate(const DetectTask& task, int x, int y)
 template <class V>
 WARPFIT_HOST_DEVICE V windowSum(const float* centre, std::ptrdiff_t step, int radius)
 {
-    V sum(0.0F);
-    for (int k = -radius; k <= radius; ++k)
-        sum += Lanes<V>::load(centre + k * step);
+    V sum = Lanes<V>::load(centre);
+    WARPFIT_UNROLL
+    for (int k = 1; k <= radius; ++k)
+        sum += Lanes<V>::load(centre - k * step) + Lanes<V>::load(centre + k * step);
     return sum;
 }
 
@@ -148,17 +149,25 @@ WARPFIT_HOST_DEVICE void weigh(const DetectTask& task, int x, int y)
 /// order.
 template <class V>
 struct WindowSums {
-    V sum[5] = {V(0.0F), V(0.0F), V(0.0F), V(0.0F), V(0.0F)};
+    V sum[5];
 
     WARPFIT_HOST_DEVICE WindowSums(const float* const (&from)[5], std::ptrdiff_t step, const float* shape, int radius)
     {
-        for (int k = -radius; k <= radius; ++k) {
-            const float g = shape[k + radius];
-            sum[0] += Lanes<V>::load(from[0] + k * step);
-            sum[1] = fma(Lanes<V>::load(from[1] + k * step), V(g), sum[1]);
-            sum[2] = fma(Lanes<V>::load(from[2] + k * step), V(g * g), sum[2]);
-            sum[3] += Lanes<V>::load(from[3] + k * step);
-            sum[4] = fma(Lanes<V>::load(from[4] + k * step), V(g), sum[4]);
+        const float middle[5] = {1, shape[radius], square(shape[radius]), 1, shape[radius]};
+        WARPFIT_UNROLL
+        for (int i = 0; i < 5; ++i)
+            sum[i] = Lanes<V>::load(from[i]) * V(middle[i]);
+        WARPFIT_UNROLL
+        for (int k = 1; k <= radius; ++k) { // the PSF is symmetric
+            const auto pair = [&](int i) {
+                return Lanes<V>::load(from[i] - k * step) + Lanes<V>::load(from[i] + k * step);
+            };
+            const float g = shape[radius + k];
+            sum[0] += pair(0);
+            sum[1] = fma(pair(1), V(g), sum[1]);
+            sum[2] = fma(pair(2), V(g * g), sum[2]);
+            sum[3] += pair(3);
+            sum[4] = fma(pair(4), V(g), sum[4]);
         }
     }
 };

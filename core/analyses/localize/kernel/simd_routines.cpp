@@ -25,9 +25,12 @@ void fit(const FitTask& task, LaneStorage* scratch)
     withModel(task.options.psf.model, [&]<PsfModel model>() { fitAll<model>(task, scratch); });
 }
 
-[[gnu::flatten]] std::size_t detect(const DetectTask& given, Site* sites)
+/// A `knownRadius` other than 0 is the task's, and lets the compiler unroll the filters.
+template <int knownRadius>
+[[gnu::flatten, gnu::noinline]] std::size_t detectWith(DetectTask task, Site* sites)
 {
-    const DetectTask task = given; // a copy, which no store to the planes can alias
+    if constexpr (knownRadius > 0)
+        task.options.radius = knownRadius;
     const auto alongRow = [&task](int y, const auto& atPixel) {
         for (int x = 0; y >= 0 && y < task.planes.height && x < task.planes.width; x += lanes)
             atPixel(x, y);
@@ -44,6 +47,13 @@ void fit(const FitTask& task, LaneStorage* scratch)
                  [&](int x, int y) { findSpots<Floats>(task, x, y, [&](Site site) { sites[count++] = site; }); });
     }
     return count;
+}
+
+std::size_t detect(const DetectTask& task, Site* sites)
+{
+    if (task.options.radius == 3)
+        return detectWith<3>(task, sites);
+    return task.options.radius == 4 ? detectWith<4>(task, sites) : detectWith<0>(task, sites);
 }
 
 } // namespace

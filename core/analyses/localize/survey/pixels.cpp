@@ -23,25 +23,7 @@ ImageBatch SampledImage::batch() const
 
 Pixels SampledImage::photons(const Camera& camera) const
 {
-    Pixels image(m_shape.height, m_shape.width);
-    convertSamples(m_samples, m_shape.type, std::as_writable_bytes(valuesOf(image)), SampleType::F32);
-    const CameraView view = camera.view();
-    if (!(image.abs().maxCoeff() < view.saturationAdu))
-        image = (image < view.saturationAdu && image.isFinite()).select(image, NAN);
-    const auto mapOf = [&](const PixelProperty& property) {
-        return Eigen::Map<const Pixels, 0, Eigen::OuterStride<>>(property.map + view.mapIndex(m_onMaps.x, m_onMaps.y),
-                                                                 image.rows(), image.cols(),
-                                                                 Eigen::OuterStride<>(view.mapWidth));
-    };
-    if (view.offsetAdu.map)
-        image -= mapOf(view.offsetAdu);
-    else
-        image -= view.offsetAdu.constant;
-    if (view.photonsPerAdu.map)
-        image *= mapOf(view.photonsPerAdu);
-    else
-        image *= view.photonsPerAdu.constant;
-    return image;
+    return photonsOf(batch(), 0, camera, m_onMaps);
 }
 
 std::int64_t spreadOut(std::int64_t turn, std::int64_t count)

@@ -3,12 +3,9 @@
 // Whole images on the host, for the measurements that come before the fit.
 
 #include "core/analyses/localize/input/localize_input.h"
-
-#include <Eigen/Core>
+#include "core/analyses/localize/input/photon_image.h"
 
 namespace warpfit::localize {
-
-using Pixels = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// One image of the input, as it is read.
 class SampledImage {
@@ -18,7 +15,6 @@ public:
     [[nodiscard]] ImageBatch batch() const;
     /// Where it lies on the camera's maps.
     [[nodiscard]] const Placement& onMaps() const { return m_onMaps; }
-    /// A pixel that is saturated or not finite is NaN.
     [[nodiscard]] Pixels photons(const Camera& camera) const;
 
 private:
@@ -35,10 +31,5 @@ private:
 
 /// The quantile of the pixels that are not NaN, from a sample of some thousands.
 [[nodiscard]] float pixelQuantile(const Pixels& image, double share);
-
-[[nodiscard]] inline std::span<float> valuesOf(Pixels& image)
-{
-    return {image.data(), static_cast<std::size_t>(image.size())};
-}
 
 } // namespace warpfit::localize

@@ -1,9 +1,12 @@
 #include "core/analyses/localize/tasks/noise.h"
 
+#include "core/analyses/localize/input/photon_image.h"
 #include "core/analyses/localize/kernel/detection.h"
-#include "core/math/statistics.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <utility>
 
 // Checks the camera's noise model against a frame. The photon counts are filtered with the second-difference stencil [1
 // −2 1]ᵀ·[1 −2 1] (Immerkær 1996), which cancels smooth backgrounds. The model predicts the result's variance as
@@ -14,51 +17,76 @@
 // choice that keeps the ratio finite in the dark.
 
 namespace warpfit::localize {
+namespace {
+
+/// The median of positive numbers, from a histogram of their floats' leading bits. It has 32 bins to an octave, and
+/// numbers below 2⁻¹⁰ count as 0.
+class BinnedMedian {
+public:
+    void add(float value)
+    {
+        if (std::isnan(value))
+            return;
+        ++m_counts[std::clamp(std::bit_cast<std::int32_t>(value) / binWidth - firstBin, 0, bins - 1)];
+        ++m_total;
+    }
+
+    [[nodiscard]] float value() const
+    {
+        int below = 0;
+        for (int bin = 0; bin < bins && m_total > 0; below += m_counts[bin++]) {
+            if (2 * (below + m_counts[bin]) >= m_total) {
+                const double within = (0.5 * m_total - below) / m_counts[bin];
+                return bin == 0 ? 0
+                                : std::bit_cast<float>(static_cast<std::int32_t>((firstBin + bin + within) * binWidth));
+            }
+        }
+        return NAN;
+    }
+
+private:
+    static constexpr std::int32_t binWidth = 1 << 18;
+    static constexpr std::int32_t firstBin = std::bit_cast<std::int32_t>(0x1p-10F) / binWidth;
+    static constexpr int bins = 32 * 40;
+
+    std::array<std::uint16_t, bins> m_counts{};
+    int m_total = 0;
+};
+
+using PixelRow = Eigen::Array<float, 1, Eigen::Dynamic>;
+
+/// Filters with [1 `middle` 1] along both axes, and gives row `y` without its first and last pixels.
+template <class Image>
+PixelRow filteredRow(const Image& image, int y, float middle)
+{
+    const PixelRow down = image.row(y - 1) + middle * image.row(y) + image.row(y + 1);
+    const Eigen::Index length = down.size() - 2;
+    return down.head(length) + middle * down.segment(1, length) + down.tail(length);
+}
+
+} // namespace
 
 std::vector<float> noiseRatios(const ImageBatch& frames, int frame, const Camera& camera)
 {
     constexpr float medianOfChi2 = 0.454936F; // with one degree of freedom
-    const int width = frames.width;
-    const int height = frames.height;
-    std::vector<float> photons;
-    std::vector<float> variances;
-    photons.reserve(static_cast<std::size_t>(width) * height);
-    variances.reserve(photons.capacity());
-    for (int y = 0; y < height; ++y) {
-        for (int x = 0; x < width; ++x) {
-            const float adu = frames.aduAt(frames.index(frame, x, y));
-            photons.push_back(camera.photons(adu, x, y));
-            variances.push_back(camera.variance(x, y));
-        }
-    }
-
-    constexpr std::array<float, 9> stencil{1, -2, 1, -2, 4, -2, 1, -2, 1};
-    std::vector<std::vector<float>> tiles(static_cast<std::size_t>(tilesAlong(width)) * tilesAlong(height));
-    for (std::vector<float>& tile : tiles)
-        tile.reserve(std::size_t{noiseTile} * noiseTile);
-    for (int y = 1; y + 1 < height; ++y) {
-        for (int x = 1; x + 1 < width; ++x) {
-            float difference = 0;
-            float mean = 0;
-            float readVariance = 0;
-            WARPFIT_UNROLL
-            for (int k = 0; k < 9; ++k) {
-                const int at = (y + k / 3 - 1) * width + x + k % 3 - 1;
-                difference += stencil[k] * photons[at];
-                mean += photons[at] * (1.0F / 9);
-                readVariance += stencil[k] * stencil[k] * variances[at];
-            }
-            const float expected =
-                camera.numbers.excessNoise * std::max(36 * std::max(mean, 0.0F) + readVariance, 1.0F);
-            tiles[tileOf(y, height) * tilesAlong(width) + tileOf(x, width)].push_back(difference * difference /
-                                                                                      expected);
-        }
-    }
-
+    const Pixels photons = photonsOf(frames, frame, camera);
+    const CameraView view = camera.view();
     std::vector<float> ratios;
-    ratios.reserve(tiles.size());
-    for (std::vector<float>& tile : tiles)
-        ratios.push_back(static_cast<float>(median(std::move(tile))) / medianOfChi2);
+    std::vector<BinnedMedian> tiles(tilesAlong(frames.width));
+    for (int y = 1; y + 1 < frames.height; ++y) {
+        PixelRow expected = 4 * filteredRow(photons, y, 1).max(0.0F);
+        if (view.variance.map)
+            expected += filteredRow(mapUnder(photons, view, view.variance), y, 4);
+        else
+            expected += 36 * view.variance.constant;
+        const PixelRow squares = filteredRow(photons, y, -2).square() / (view.excessNoise * expected.max(1.0F));
+        for (int x = 1; x + 1 < frames.width; ++x)
+            tiles[tileOf(x, frames.width)].add(squares[x - 1]);
+        if (y + 2 == frames.height || tileOf(y + 1, frames.height) > tileOf(y, frames.height)) {
+            for (BinnedMedian& tile : tiles)
+                ratios.push_back(std::exchange(tile, {}).value() / medianOfChi2);
+        }
+    }
     return ratios;
 }
 
