@@ -76,10 +76,11 @@ warpfit_share_headers(HEADERS ${common_headers} TARGETS ${plain_tests})
 add_library(warpfit_fuzz_parsers OBJECT fuzz/parsers.cpp)
 target_link_libraries(warpfit_fuzz_parsers PUBLIC warpfit_test_support HDF5::HDF5)
 if(WARPFIT_FUZZ)
-    foreach(library base curves formula io job solvers tables xpcs)
+    foreach(library base curves formula io job localize solvers tables xpcs)
         target_compile_options(warpfit_${library} PRIVATE -fsanitize=fuzzer-no-link)
     endforeach()
-    set_target_properties(warpfit_xpcs PROPERTIES DISABLE_PRECOMPILE_HEADERS ON) # it shares them with plain targets
+    # These two share their precompiled headers with plain targets.
+    set_target_properties(warpfit_localize warpfit_xpcs PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
     add_executable(warpfit-fuzz)
     target_link_libraries(warpfit-fuzz PRIVATE warpfit_fuzz_parsers -fsanitize=fuzzer)
 endif()

@@ -24,6 +24,8 @@ void addJobs()
     QTest::addColumn<QString>("changes");
     QTest::newRow("spots") << "storm_movie"
                            << "";
+    QTest::newRow("overlaps") << "dense_movie"
+                              << "--set 'data.frames=[0, 400]'";
     QTest::newRow("regions") << "spots_3d"
                              << "";
     QTest::newRow("trials") << "trial_search"
@@ -149,7 +151,10 @@ private Q_SLOTS:
         QFETCH(QString, message);
         const Workspace space;
         space.write("job.yaml", endlessTrial);
-        const Ended ended = shell(space, mpirun + " -n 2 warpfit-mpi " + first + " : -n 1 warpfit-mpi " + last);
+        // Open MPI 5.0.7's launcher crashes on the form "-n 2 A : -n 1 B", so a script tells the ranks apart.
+        space.write("rank.sh", concat("[ $OMPI_COMM_WORLD_RANK = 2 ] && exec warpfit-mpi ", last.toStdString(),
+                                      "\nexec warpfit-mpi ", first.toStdString()));
+        const Ended ended = shell(space, mpirun + " -n 3 sh rank.sh");
         QTEST(ended.status, "status");
         QVERIFY2(QString::fromStdString(ended.err).count(message) == 1, ended.err.c_str());
         QVERIFY(!fs::exists(space.path("out/summary.json")));

@@ -1,6 +1,8 @@
 // libFuzzer's entry. WARPFIT_FUZZ_PARSER names the parser, which may refuse its input only in the way that it declares.
 // Results, checkpoints and zip archives are made from the input, since changing their bytes mostly tests a library.
 
+#include "core/analyses/localize/input/spot_import.h"
+#include "core/analyses/localize/settings/astigmatism_file.h"
 #include "core/analyses/xpcs/input/map_file.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
@@ -166,6 +168,17 @@ void readDescription(const std::string& text)
     static_cast<void>(JsonMembers(JsonMembers(text).text("Axes")).number("time"));
 }
 
+void readSpots(const std::string& bytes)
+{
+    static_cast<void>(localize::importSpots(fileOf(bytes), bytes.size() % 2 ? std::optional(100.0) : std::nullopt, {}));
+}
+
+void readAstigmatism(const std::string& text)
+{
+    localize::PsfSpec psf;
+    localize::parseAstigmatism(text, "astigmatism.yaml", psf);
+}
+
 void readCheckpoint(const std::string& bytes)
 {
     allowing<std::logic_error>([&] { return Record::decoded(std::as_bytes(std::span(bytes))); });
@@ -240,6 +253,8 @@ void parse(const std::string& bytes)
         {"npz", readNpz},
         {"filter", unpackFiltered},
         {"description", readDescription},
+        {"spots", readSpots},
+        {"astigmatism", readAstigmatism},
         {"result", readEditedResult},
         {"checkpoint", readCheckpoint}};
     static const auto chosen = parsers.at(environmentVariable("WARPFIT_FUZZ_PARSER").value_or(""));

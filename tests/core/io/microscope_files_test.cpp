@@ -392,6 +392,23 @@ private Q_SLOTS:
         }
     }
 
+    void theGainIsThatOfTheCameraThatTookThePage()
+    {
+        const Workspace space;
+        const auto cameraOf = [&](const std::string& members) {
+            space.write("a.tif", taggedTiff("", {members}));
+            return openImageFile(space.path("a.tif"))->info().camera;
+        };
+        const std::string two = R"("A-CONVERSION FACTOR COEFF": "0.1", "A-CONVERSION FACTOR OFFSET": "200",)"
+                                R"("B-CONVERSION FACTOR COEFF": "0.46", "B-CONVERSION FACTOR OFFSET": "100")";
+        const CameraMetadata named = cameraOf(two + R"(, "Camera": "B")");
+        QCOMPARE(named.electronsPerAdu.value(), 0.46);
+        QCOMPARE(named.offsetAdu.value(), 100.0);
+        QVERIFY(!cameraOf(two).electronsPerAdu);
+        QVERIFY(!cameraOf(two + R"(, "Camera": "C")").electronsPerAdu);
+        QCOMPARE(cameraOf(R"("A-CONVERSION FACTOR COEFF": 0.1, "A-OFFSET": 90)").offsetAdu.value(), 90.0);
+    }
+
     void otherAxesAreNeverTakenForTime()
     {
         const Workspace space;

@@ -96,6 +96,47 @@ private Q_SLOTS:
         compareTables(resumed.table, fresh.table, 0.005);
     }
 
+    /// The three regions were simulated at −300, 0 and 300 nm, with the optics of the calibrations' bead.
+    void aCalibrationOfEachFormatGivesItsDepths()
+    {
+        const Workspace space;
+        const auto fitWith = [&](const char* model, const char* file) {
+            return space.run("{analysis: localize, camera: {pixel_size_nm: 100}}",
+                             {"input=" + inlineYaml(Node::string(released() / "calibration/regions.npy")),
+                              concat("psf.model=", model),
+                              "psf.calibration=" + inlineYaml(Node::string(released() / file))});
+        };
+        const Numbers then = fitWith("astigmatic", "calibration/astigmatism.yaml").kept().numbers("z_nm");
+        const std::vector<std::string> rows =
+            split(InputFile(released() / "calibration/table.csv").head(SIZE_MAX), '\n');
+        for (std::size_t i = 0; i < 3; ++i)
+            VERIFY_NEAR(then.at(i), parseNumber(split(rows.at(i + 1), ',').at(4)).value(), 0.1);
+        for (const Result& result : {fitWith("astigmatic", "../calibration-2/astigmatism.yaml"),
+                                     fitWith("spline", "../calibration-2/psf.h5")}) {
+            for (int i = 0; i < 3; ++i)
+                VERIFY_NEAR(result.kept().numbers("z_nm").at(i), 300 * (i - 1),
+                            4 * result.kept().numbers("z_se_nm").at(i));
+        }
+    }
+
+    void aDamagedPsfIsRefused()
+    {
+        const Workspace space;
+        const std::string whole = InputFile(released() / "../calibration-2/psf.h5").head(SIZE_MAX);
+        std::string changed = whole;
+        changed[whole.size() / 2] ^= 1;
+        for (const std::string& bytes : {changed, whole.substr(0, whole.size() / 2)}) {
+            space.write("psf.h5", bytes);
+            VERIFY_CONTAINS(
+                errorOf([&] {
+                    space.run(
+                        "{analysis: localize, camera: {pixel_size_nm: 100}, psf: {model: spline, calibration: psf.h5}}",
+                        {"input=" + inlineYaml(Node::string(released() / "calibration/regions.npy"))});
+                }),
+                "psf.h5: ");
+        }
+    }
+
     void aNetworkOpens()
     {
         // It was trained for one step, and so only its format is of use.

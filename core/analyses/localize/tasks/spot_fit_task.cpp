@@ -12,16 +12,24 @@
 namespace warpfit::localize {
 namespace {
 
-/// For spots that were not fitted in this run.
-void postprocessTable(Result& result, const PostprocessSpec& spec, RunContext& context)
+void postprocessTimed(AnalysisOutput& output, const PostprocessSpec& spec, RunContext& context)
 {
+    const Stopwatch clock;
+    postprocessSpots(output.result, spec, context);
+    output.computeSeconds += clock.seconds();
+}
+
+/// For spots that were not fitted in this run.
+void postprocessTable(AnalysisOutput& output, const PostprocessSpec& spec, RunContext& context)
+{
+    Result& result = output.result;
     context.dispatcher().stayOnHost("nothing is fitted");
     result.summary["fits_per_s"] = nullptr;
     const Acquisition acquisition = Acquisition::of(result.summary, result.table);
     if (spec.exportsPicasso && std::isnan(acquisition.pixelNm))
         spec.exports.fail(concat("names Picasso, whose format counts in pixels. Give ", pixelSizeKey, "."));
     checkPostprocessing(spec, acquisition.model, acquisition.fieldNm, context);
-    postprocessSpots(result, spec, context);
+    postprocessTimed(output, spec, context);
 }
 
 /// Has `work(i)` give the output of each source, and joins them.
@@ -64,7 +72,7 @@ AnalysisOutput postprocessResult(const std::filesystem::path& path, const SpotFi
                 checksum += imageChecksum(std::as_bytes(std::span(*values)), {number++, 1});
         }
         output.items = static_cast<std::int64_t>(output.result.table.rowCount());
-        postprocessTable(output.result, spec.postprocess, context);
+        postprocessTable(output, spec.postprocess, context);
         return output;
     };
     const std::vector<std::string> sources = sourcesOf(own);
@@ -90,7 +98,7 @@ AnalysisOutput postprocessImport(const std::filesystem::path& path, const SpotFi
     AnalysisOutput output{.result = {.summary = summary, .table = std::move(spots.table), .inputs = spots.inputs}};
     output.items = static_cast<std::int64_t>(output.result.table.rowCount());
     output.readSeconds = clock.seconds();
-    postprocessTable(output.result, spec.postprocess, context);
+    postprocessTable(output, spec.postprocess, context);
     return output;
 }
 
@@ -111,7 +119,7 @@ AnalysisOutput localizeFiles(const InputList& files, const SpotFitSpec& spec, co
     const std::array<double, 2> fieldNm = fieldOf(input);
     checkPostprocessing(spec.postprocess, spots.psf.model, fieldNm, context);
     AnalysisOutput output = fitSpots(input, fieldNm, kernels, context, isLast);
-    postprocessSpots(output.result, spec.postprocess, context);
+    postprocessTimed(output, spec.postprocess, context);
     return output;
 }
 

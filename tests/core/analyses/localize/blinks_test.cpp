@@ -79,9 +79,19 @@ private Q_SLOTS:
                                     .beads = {{5.2, 90.7, 0, 30'000}, {90.4, 5.5, 0, 30'000}}};
         const SimulatedImages movie = simulateMovie({1000, 96, 96, SampleType::U16}, {}, blinkingFilaments(sample));
         space.writeImages("movie.npy", movie);
-        const double truth =
-            agreementOf(space.run(bareMovieJob, {"filter.photons=[0, 10000]"}).kept(), movie).rmseNm / std::sqrt(2);
-        VERIFY_NEAR(ownOf(space.run(bareMovieJob)).at("nena_nm"), truth, 0.1 * truth);
+        // The few pairs that cannot be resolved would rule a root mean square, so the truth is that of the others.
+        SimulatedImages apart = movie;
+        for (std::vector<TrueSpot>& frame : apart.spots) {
+            std::erase_if(frame, [all = frame](const TrueSpot& spot) {
+                const auto isNear = [&](const TrueSpot& other) {
+                    return std::hypot(other.x - spot.x, other.y - spot.y) < 3;
+                };
+                return spot.photons > 10'000 || std::ranges::count_if(all, isNear) > 1;
+            });
+        }
+        const Result result = space.run(bareMovieJob);
+        const double truth = agreementOf(result.kept(), apart).rmseNm / std::sqrt(2);
+        VERIFY_NEAR(ownOf(result).at("nena_nm"), truth, 0.1 * truth);
     }
 
     /// With n blinks a site in each half, the correlation is n·g/(1 + n·g), where g = exp(−(2π·σ·q)²).
