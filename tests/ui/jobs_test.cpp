@@ -32,6 +32,23 @@ class JobsTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void theDenseAndDeepExamplesRunAsTheyAre()
+    {
+        for (const auto& [example, fact] :
+             {std::pair("dense_movie", "Camera, as measured"), {"storm_3d", "Resolution"}}) {
+            WindowDriver user;
+            user.click(example);
+            user.waitForText("Frame 0 (of");
+            user.photograph(QString(example) + "_data");
+            user.trigger("run");
+            user.waitForTask(0, "done");
+            user.photograph(QString(example) + "_image");
+            user.showTab("Summary");
+            VERIFY_CONTAINS(user.visibleText(), fact);
+            user.photograph(QString(example) + "_summary");
+        }
+    }
+
     void aMovieExampleGoesFromItsCardToExportedFiles()
     {
         WindowDriver user;

@@ -10,7 +10,8 @@
 //
 // A bare likelihood test would breed molecules from a real PSF, which is not a Gaussian. So:
 // - A peak with under a tenth of a neighbour's photons is that neighbour's ring. Rings fade as the cube of the
-//   distance. One with under three tenths must also earn as much as the fit still misses the data by.
+//   distance. One with under three tenths must also earn as much as the fit still misses the data by, unless there
+//   is a third molecule. In a crowd, that miss is from molecules that have yet to be found.
 // - A wide molecule around a narrow one is its halo.
 // - One wide molecule competes with every split, and may miss the data by 0.05 in deviance for each photon, but by
 //   no more than it explains.
@@ -168,7 +169,8 @@ private:
             for (int j = 0; j < i; ++j)
                 penalty += tollOf(group[i], group[j]);
         }
-        return m_share < ringShare ? ringCost : cost + penalty + (m_share < doubtfulShare ? excess : 0);
+        return m_share < ringShare ? ringCost
+                                   : cost + penalty + (m_share < doubtfulShare && group.count <= 2 ? excess : 0);
     }
 
     WARPFIT_HOST_DEVICE void offer(Group trial)
