@@ -34,6 +34,8 @@ namespace warpfit {
 [[nodiscard]] std::optional<std::int64_t> parseInteger(std::string_view text);
 
 [[nodiscard]] std::string_view trimmed(std::string_view text);
+/// Only ASCII letters change.
+[[nodiscard]] std::string lowerCase(std::string_view text);
 [[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);
 [[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator);
 /// "a, b or c"

@@ -122,7 +122,7 @@ std::optional<Unit> namedUnit(std::string name)
         {"second", "s"},     {"sec", "s"},         {"millisecond", "ms"}, {"msec", "ms"}, {"minute", "min"},
         {"min", "min"},      {"hour", "h"},        {"hr", "h"},           {"day", "d"},   {"nanometer", "nm"},
         {"nanometre", "nm"}, {"micrometer", "µm"}, {"micrometre", "µm"},  {"hz", "Hz"},   {"ppm", "ppm"}};
-    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    name = lowerCase(name);
     if (name.ends_with('s'))
         name.pop_back();
     const auto found = symbols.find(name);

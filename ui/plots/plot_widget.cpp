@@ -342,9 +342,11 @@ void PlotWidget::readOut(QPointF position)
     const double x = m_plot->xAxis->pixelToCoord(position.x());
     const double y = m_plot->yAxis->pixelToCoord(position.y());
     std::string text;
-    if (m_map && m_whole.contains(x, y))
-        text = concat("x ", roundedNumber(x, 4), ", y ", roundedNumber(y, 4), ": ",
-                      roundedNumber(m_map->data()->data(x, y), 4));
+    if (m_map && m_whole.contains(x, y)) {
+        const double value = m_map->data()->data(x, y);
+        text = concat("x ", roundedNumber(x, 4), ", y ", roundedNumber(y, 4),
+                      std::isnan(value) ? "" : ": " + roundedNumber(value, 4));
+    }
     double nearest = 24; // pixels
     for (const Series& series : m_chart.series) {
         for (std::size_t i = 0; i < series.x.size() && !m_hiddenSeries.contains(qString(series.name)); ++i) {

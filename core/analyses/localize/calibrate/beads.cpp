@@ -4,6 +4,7 @@
 #include "core/engine/progress.h"
 #include "core/math/statistics.h"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 
 // Links the fits of a stack's slices into one track for each bead. A bead's first focus estimate is the slice where
@@ -122,6 +123,28 @@ Pixels squareAround(const Pixels& image, const std::array<double, 2>& placePx, i
     });
 }
 
+/// Scales each slice to the light that the bead had at its focus. Defocus loses as much light from the square on either
+/// side, so what differs between the sides is bleaching.
+void undoBleaching(BeadImages& bead)
+{
+    const auto count = std::ssize(bead.slices);
+    Eigen::MatrixX3d terms(count, 3);
+    Eigen::VectorXd logs(count);
+    for (Eigen::Index i = 0; i < count; ++i) {
+        const double microns = (bead.slices[i].stageNm - bead.focusNm) / 1000;
+        terms.row(i) << 1, microns, square(microns);
+        logs[i] = std::log((bead.slices[i].photons.cast<double>() - bead.background).sum());
+    }
+    const double rate = (terms.transpose() * terms).ldlt().solve(terms.transpose() * logs)[1];
+    if (!std::isfinite(rate) || terms.col(1).minCoeff() > -0.3 || terms.col(1).maxCoeff() < 0.3)
+        return;
+    const auto background = static_cast<float>(bead.background);
+    for (Eigen::Index i = 0; i < count; ++i) {
+        Pixels& photons = bead.slices[i].photons;
+        photons = background + (photons - background) * static_cast<float>(std::exp(-rate * terms(i, 1)));
+    }
+}
+
 } // namespace
 
 FoundBeads beadsOf(const LocalizeInput& stack, const Table& fits, const ZCalibrationSpec& spec, int side,
@@ -154,6 +177,7 @@ FoundBeads beadsOf(const LocalizeInput& stack, const Table& fits, const ZCalibra
         bead.photons = lone[i].photons;
     }
     std::erase_if(found.usable, [](const BeadImages& bead) { return bead.slices.size() < minSlices; });
+    std::ranges::for_each(found.usable, undoBleaching);
     return found;
 }
 

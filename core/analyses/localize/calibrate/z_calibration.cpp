@@ -143,10 +143,11 @@ ZCalibration calibrateZ(const ZCalibrationSpec& spec, const SpotFactories& kerne
     const Place stack{output.result.inputs.front().path};
     const double rangeNm = spec.rangeNm.value;
     if (found.usable.empty() && 2 * (rangeNm + 200) >= minSlices * std::abs(spec.stepNm) / spec.framesPerStep) {
-        throw InputError(stack, concat("no bead can be used. One must be unsaturated in at least ", minSlices,
-                                       " slices (", found.seen,
-                                       " are), have no other within its detect.roi_size, and turn from wide to tall as "
-                                       "it goes through the focus."));
+        throw InputError(stack,
+                         concat("no bead can be used. It has ", counted(static_cast<std::int64_t>(found.seen), "bead"),
+                                " unsaturated in at least ", minSlices,
+                                " slices. Such a bead must also turn from wide to tall as it goes through the focus, "
+                                "and have no other within its detect.roi_size."));
     }
     context.progress().announce("Calibrating");
     std::vector<Bead> beads(found.usable.size());

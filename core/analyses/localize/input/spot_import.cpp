@@ -15,7 +15,7 @@
 namespace warpfit::localize {
 namespace {
 
-/// A file's columns of numbers by their names, which are taken out as they are used.
+/// A file's columns of numbers by their names in lower case, which are taken out as they are used.
 class ForeignColumns {
 public:
     ForeignColumns(const tables::DataTable& table, std::optional<double> pixelNm) : m_table(table), m_pixelNm(pixelNm)
@@ -26,6 +26,7 @@ public:
         for (std::size_t i = 0; i < table.columns.size(); ++i) {
             std::string header = isTitled ? title[i] : table.columns[i].header;
             std::erase(header, '"');
+            header = lowerCase(header);
             const std::size_t bracket = header.ends_with(']') ? header.rfind('[') : std::string::npos;
             m_left.push_back(
                 {std::string(trimmed(header.substr(0, bracket))),
@@ -47,7 +48,7 @@ public:
             m_left.erase(found);
             if (nmPerUnit && !named.unit.empty())
                 *nmPerUnit = named.unit == "px" ? notANumber : nanometresIn(named.unit).value_or(0);
-            if (nmPerUnit ? *nmPerUnit == 0 : named.unit == "ADU")
+            if (nmPerUnit ? *nmPerUnit == 0 : named.unit == "adu")
                 throw refusal(concat("its column ", name, " is in ", inQuotes(named.unit), ". Export it in ",
                                      nmPerUnit ? "nm." : "photons."));
             return m_table.numbers(*named.column);
@@ -206,9 +207,8 @@ bool holdsForeignSpots(const Input& input)
             return H5Iget_type(locs) == H5I_DATASET && H5Tget_class(h5::Handle(H5Dget_type(locs))) == H5T_COMPOUND;
         });
     }
-    std::string head = InputFile(input.path).head(4096);
+    std::string head = lowerCase(InputFile(input.path).head(4096));
     std::erase(head, '\0');
-    head.resize(std::min(head.size(), head.find_first_of("\r\n")));
     const auto has = [&head](const char* text) { return head.find(text) != std::string::npos; };
     return has("frame") && ((has("x [") && has("y [") && has("intensity [")) || (has("lpx") && has("lpy")));
 }

@@ -8,7 +8,7 @@
 
 namespace warpfit::localize {
 
-/// Whether it is an HDF5 file with Picasso's `locs`, or text whose first line has either program's columns.
+/// Whether it is an HDF5 file with Picasso's `locs`, or text whose first lines have either program's columns.
 [[nodiscard]] bool holdsForeignSpots(const Input& input);
 
 struct ImportedSpots {

@@ -14,8 +14,11 @@
 //   peak − mean ≥ 1.25·(rival − mean) + 2·√(rival + 1),
 // where the mean is over all bins and the rival is the highest bin more than 8 bins away. The last term allows for
 // counting noise. If there is no such peak, a search with five times larger bins supplies a new centre. The alignment
-// succeeds if it places three quarters of the spots. All these numbers are tuning choices, as are the limits on the
-// numbers of spots and pairs, which bound the running time.
+// succeeds if it places three quarters of the spots.
+//
+// Fast drift smears a segment, so the sample is first taken to move evenly from where it last was. Each displacement
+// is then scaled to the segment's mean frame. If that gives no peak, the sample is taken to have jumped. All these
+// numbers are tuning choices, as are the limits on the numbers of spots and pairs, which bound the running time.
 
 namespace warpfit::localize {
 namespace {
@@ -86,29 +89,56 @@ private:
     std::vector<Bin> m_bins = std::vector<Bin>(std::size_t{side} * side);
 };
 
+/// How the sample got to a segment's shift.
+struct Approach {
+    const Segment* from = nullptr; ///< it moved evenly from this segment; with none, it jumped
+    Shift start{};
+
+    /// How much of the way it had come at a spot's frame.
+    [[nodiscard]] double shareAt(const SpotPlace& spot, const Segment& to) const
+    {
+        return from ? std::clamp((static_cast<double>(spot.frame) - from->meanFrame) / (to.meanFrame - from->meanFrame),
+                                 0.3, 2.0)
+                    : 1;
+    }
+
+    [[nodiscard]] Shift corrected(const SpotPlace& spot, const Segment& to, const Shift& shift) const
+    {
+        const double share = shareAt(spot, to);
+        Shift place = spot.place;
+        for (std::size_t axis = 0; axis < place.size(); ++axis)
+            place[axis] -= start[axis] + share * (shift[axis] - start[axis]);
+        return place;
+    }
+};
+
 /// The segments that are aligned so far, to be searched in bins of one size.
 class Aligned {
 public:
     explicit Aligned(double binNm) : m_binNm(binNm), m_grid(Displacements::reach * binNm) {}
 
-    void add(const Segment& segment, const Shift& shift)
+    void add(const Segment& segment, const Approach& approach, const Shift& shift)
     {
         for (std::size_t i = 0; i < segment.spots.size(); i += strideOf(segment, 20'000)) {
-            const Shift place = difference(segment.spots[i].place, shift);
+            const Shift place = approach.corrected(segment.spots[i], segment, shift);
             m_grid.add(place, place);
         }
     }
 
-    [[nodiscard]] std::optional<Shift> shiftOf(const Segment& segment, const Shift& guess) const
+    [[nodiscard]] std::optional<Shift> shiftOf(const Segment& segment, const Approach& approach,
+                                               const Shift& guess) const
     {
         Displacements pairs(m_binNm);
         constexpr std::size_t maxPairs = 1'000'000;
         const std::size_t stride = strideOf(segment, 5'000);
         const std::size_t maxInCell = 1 + maxPairs / 9 / divideUp(segment.spots.size(), stride);
         for (std::size_t i = 0; i < segment.spots.size(); i += stride) {
-            const Shift place = difference(segment.spots[i].place, guess);
-            m_grid.forEachNear(place, maxInCell, i / stride,
-                               [&](const Shift& other, double weight) { pairs.add(difference(place, other), weight); });
+            const Shift place = approach.corrected(segment.spots[i], segment, guess);
+            const double scale = 1 / approach.shareAt(segment.spots[i], segment);
+            m_grid.forEachNear(place, maxInCell, i / stride, [&](const Shift& other, double weight) {
+                const auto [x, y, z] = difference(place, other);
+                pairs.add({scale * x, scale * y, scale * z}, weight);
+            });
         }
         const std::optional<Shift> peak = pairs.peak();
         return peak ? std::optional(difference(guess, difference({}, *peak))) : std::nullopt;
@@ -149,11 +179,11 @@ std::optional<DriftCurve> alignSegments(const std::vector<Segment>& segments, do
     std::array searches{Aligned(blurNm), Aligned(5 * blurNm)};
     std::vector<std::optional<Shift>> shifts(segments.size());
     std::size_t alignedSpots = 0;
-    const auto place = [&](std::size_t segment, const Shift& shift) {
+    const auto place = [&](std::size_t segment, const Approach& approach, const Shift& shift) {
         shifts[segment] = shift;
         alignedSpots += segments[segment].spots.size();
         for (Aligned& search : searches)
-            search.add(segments[segment], shift);
+            search.add(segments[segment], approach, shift);
     };
     // A movie's ends are its least typical parts, so this works outward from the middle.
     const SpotPlace* const first = segments.front().spots.data();
@@ -161,17 +191,25 @@ std::optional<DriftCurve> alignSegments(const std::vector<Segment>& segments, do
     const auto middle = static_cast<std::size_t>(
         std::ranges::find_if(segments, [&](const Segment& one) { return &one.spots.back() >= first + allSpots / 2; }) -
         segments.begin());
-    place(middle, {});
+    const auto tryToPlace = [&](std::size_t i, std::size_t last) {
+        const Shift guess = shifts[last].value_or(Shift{});
+        for (const bool isFar : {false, true}) {
+            for (const Approach& approach : {Approach{&segments[last], guess}, Approach{}}) {
+                const std::optional<Shift> roughly = isFar ? searches[1].shiftOf(segments[i], approach, guess) : guess;
+                if (const auto found = roughly ? searches[0].shiftOf(segments[i], approach, *roughly) : std::nullopt) {
+                    place(i, approach, *found);
+                    return;
+                }
+            }
+        }
+    };
+    place(middle, {}, {});
     for (const int step : {1, -1, 1}) { // the third sweep retries segments that had too few matches
-        Shift guess{};
-        for (std::size_t i = middle + step; i < segments.size(); i += step) {
+        for (std::size_t last = middle, i = middle + step; i < segments.size(); i += step) {
             throwIfStopped(stop);
-            std::optional<Shift> found = shifts[i] ? shifts[i] : searches[0].shiftOf(segments[i], guess);
-            if (const auto roughly = found ? std::nullopt : searches[1].shiftOf(segments[i], guess))
-                found = searches[0].shiftOf(segments[i], *roughly);
-            if (found && !shifts[i])
-                place(i, *found);
-            guess = found.value_or(guess);
+            if (!shifts[i])
+                tryToPlace(i, last);
+            last = shifts[i] ? i : last;
         }
     }
     DriftCurve curve;

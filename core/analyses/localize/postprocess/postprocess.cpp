@@ -59,8 +59,8 @@ double correctDrift(Result& result, const Acquisition& acquisition, RunContext& 
         context.progress().warn(
             concat("The drift was not corrected: ",
                    std::get<NoDrift>(found) == NoDrift::TooFewBlinks
-                       ? concat("there are too few spots (", groupedNumber(std::ssize(good)), "). It takes at least ",
-                                minBlinksForDrift, " blinks.")
+                       ? concat("there are too few spots. It takes at least ", minBlinksForDrift, " blinks, and the ",
+                                counted(std::ssize(good), "spot"), " here make fewer.")
                        : "no correction made the image sharper. Either the sample did not drift, or too few blinks "
                          "fall on the same structure in different parts of the movie."));
         return notANumber;

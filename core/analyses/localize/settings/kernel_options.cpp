@@ -10,6 +10,7 @@ namespace warpfit::localize {
 namespace {
 
 constexpr double narrowestPx = 0.3;
+constexpr double narrowestMeasuredPx = 0.4;
 constexpr double widestPx = 5;
 
 float widthInPixels(const Located<double>& widthNm, double pixelNm)
@@ -48,7 +49,7 @@ Psf psfOf(const SpotSpec& spec)
     if (!hasDepth(psf.model)) {
         Located<double> sigmaNm = spec.psf.sigmaNm;
         if (!spec.psf.isSigmaGiven)
-            sigmaNm.value = std::clamp(sigmaNm.value, 2 * narrowestPx * pixelNm, widestPx * pixelNm);
+            sigmaNm.value = std::clamp(sigmaNm.value, narrowestMeasuredPx * pixelNm, widestPx * pixelNm);
         psf.sigma = widthInPixels(sigmaNm, pixelNm);
         psf.sigmaNm = sigmaNm.value;
         return psf;

@@ -215,7 +215,7 @@ Section cameraSection()
                 {.key = "camera.saturation_adu",
                  .label = "Saturation",
                  .unit = "ADU",
-                 .whenUnset = "the maximum for the file's bit depth",
+                 .whenUnset = "the maximum for the data's bit depth",
                  .range = Range::above(0),
                  .advanced = true,
                  .help = "A region with a pixel this high is flagged as saturated."},

@@ -3,6 +3,7 @@
 #include "core/analyses/localize/kernel/joint/spot_light.h"
 #include "core/analyses/localize/survey/pixels.h"
 #include "core/analyses/localize/survey/steady_spots.h"
+#include "core/analyses/localize/tasks/background_strength.h"
 #include "core/analyses/localize/tasks/frame_fitter.h"
 #include "core/engine/pipeline.h"
 #include "core/engine/progress.h"
@@ -17,8 +18,8 @@
 // over five standard errors, in some square of 16 pixels.
 //
 // A spot that never goes dark is in that image too, and steady_spots.cpp takes it out. A site that is often on also
-// leaks into the rough image, so the refined one is the mean of 20 frames less their fitted spots. All these numbers
-// are tuning choices.
+// leaks into the rough image, so the refined one is the mean of 20 frames less their fitted spots. Under a steady
+// spot that would be the misfit of its model, so the rough image stands there. All these numbers are tuning choices.
 
 namespace warpfit::localize {
 namespace {
@@ -51,11 +52,11 @@ Pixels medianOfThree(const std::array<Pixels, 3>& images)
     return images[0].min(images[1]).max(images[0].max(images[1]).min(images[2]));
 }
 
-/// Pixels that are NaN take the median of the others.
-void fillGaps(Pixels& image)
+/// Pixels that are NaN take this quantile of the others.
+void fillGaps(Pixels& image, double share)
 {
     if (!std::isfinite(image.sum()))
-        image = image.isFinite().select(image, std::fmax(pixelQuantile(image, 0.5), 0.0F));
+        image = image.isFinite().select(image, std::fmax(pixelQuantile(image, share), 0.0F));
 }
 
 Halves lowHalves(const LocalizeInput& input, IndexRange span, const std::stop_token& stop)
@@ -66,7 +67,7 @@ Halves lowHalves(const LocalizeInput& input, IndexRange span, const std::stop_to
     for (std::int64_t i = 0; i < 2 * roughFrames; ++i) {
         throwIfStopped(stop);
         frames.at(i % 3) = SampledImage(input, frameOfSpan(span, i, 2 * roughFrames)).photons(input.setup.camera);
-        fillGaps(frames.at(i % 3));
+        fillGaps(frames.at(i % 3), 1); // so that a saturated bead is no crater
         if (i % 3 == 2)
             lowest.at(i / 3 % 3) = frames[0].min(frames[1]).min(frames[2]);
         if (i % roughFrames == roughFrames - 1)
@@ -105,27 +106,67 @@ Halves halvesLessSpots(const LocalizeInput& input, IndexRange span, const std::s
 {
     const ImageShape shape = input.series.shape();
     const double middle = static_cast<double>(span.first + span.end() - 1) / 2;
-    const StaticBackground rough{{middle}, {input.background.at(middle)}};
+    const StaticBackground rough{{middle}, {input.background.at(middle)}, input.background.hot};
     const std::unique_ptr<SpotKernels> kernels = makeCpuSpotKernels(chosenSimdSet());
     SpotSetup setup = input.setup;
     setup.fitsJointly = true;
+    // A background that bleaches gave its rough image from its dimmest frames, whose noise is scaled up with it.
+    const SampledImage first(input, span.first);
+    setup.detectThreshold *= std::clamp(
+        steadyRunsOf(first.batch(), setup.camera, rough.images.front(), rough.hot).front().strength, 1.0F, 2.0F);
     FrameFitter fitter(*kernels, setup, rough);
     const std::int64_t each = std::min<std::int64_t>(span.count / 2, 20);
     Halves halves{Pixels::Zero(shape.height, shape.width), Pixels::Zero(shape.height, shape.width)};
+    Pixels steady = Pixels::Constant(shape.height, shape.width, HUGE_VALF);
     for (std::int64_t i = 0; i < 2 * each; ++i) {
         throwIfStopped(stop);
         const SampledImage frame(input, frameOfSpan(span, i, 2 * each));
         const FrameSpots spots = fitter.fit(frame.batch(), middle);
-        Pixels rest = -frame.photons(setup.camera);
+        Pixels light = Pixels::Zero(shape.height, shape.width);
         for (std::size_t spot = 0; spot < spots.rows.size(); ++spot) {
-            addSpotLight(valuesOf(rest), {0, 0, shape.width, shape.height}, setup.fit.psf, spots.rows[spot],
+            addSpotLight(valuesOf(light), {0, 0, shape.width, shape.height}, setup.fit.psf, spots.rows[spot],
                          spots.corners[spot].x, spots.corners[spot].y);
         }
-        rest = -rest;
-        fillGaps(rest);
+        steady = steady.min(light);
+        Pixels rest = frame.photons(setup.camera) - light;
+        fillGaps(rest, 0.5);
         halves.at(i / each) += rest / static_cast<float>(each);
     }
+    if (!(steady > 1).any())
+        return halves;
+    steady = blurred(steady, 1.5F * setup.fit.psf.sigma);
+    const Pixels before = Pixels::Map(rough.images.front().data(), shape.height, shape.width);
+    const auto spreadOf = [](const Pixels& image) {
+        return pixelQuantile(image, 0.9) - pixelQuantile(image, 0.1) + 1e-6F;
+    };
+    for (Pixels& half : halves) {
+        Pixels standIn =
+            before * (spreadOf(half) / spreadOf(before)) + Pixels::Map(rough.hot.data(), shape.height, shape.width);
+        standIn += pixelQuantile(half - standIn, 0.5);
+        half = (steady.square() > setup.camera.numbers.excessNoise * standIn.max(1.0F)).select(standIn, half);
+    }
     return halves;
+}
+
+/// The lowest pixels may be a fit's overshoot, so this is no lower than a normal tail would reach.
+float darkestLevelOf(const Pixels& image)
+{
+    return std::max(pixelQuantile(image, 0.001), 2.5F * pixelQuantile(image, 0.05) - 1.5F * pixelQuantile(image, 0.25));
+}
+
+void separateHotPixels(StaticBackground& background, const LocalizeInput& input)
+{
+    const ImageShape shape = input.series.shape();
+    const auto pixelsOf = [&shape](std::vector<float>& image) {
+        return Pixels::Map(image.data(), shape.height, shape.width);
+    };
+    Pixels mean = Pixels::Zero(shape.height, shape.width);
+    for (std::vector<float>& image : background.images)
+        mean += pixelsOf(image) / static_cast<float>(background.images.size());
+    const Pixels hot = hotExcess(mean, input.setup.fit.psf.sigma, input.setup.camera.numbers.excessNoise);
+    for (std::vector<float>& image : background.images)
+        pixelsOf(image) = (pixelsOf(image) - hot).max(0.0F);
+    background.hot.assign(hot.data(), hot.data() + hot.size());
 }
 
 /// Has `measure(span)` give the halves of each span, and `finish` make them the background. The first span
@@ -147,10 +188,11 @@ StaticBackground overSpans(const LocalizeInput& input, int threads, const std::f
     parallelFor(std::ssize(spans), threads, [&](std::int64_t i) {
         const Halves halves = measured[i][0].size() > 0 ? std::move(measured[i]) : measure(spans[i]);
         Pixels image = finish(halves);
-        image = (image - pixelQuantile(image, 0.001)).max(0.0F);
+        image = (image - darkestLevelOf(image)).max(0.0F);
         background.frames[i] = static_cast<double>(spans[i].first + spans[i].end() - 1) / 2;
         background.images[i].assign(image.data(), image.data() + image.size());
     });
+    separateHotPixels(background, input);
     return background;
 }
 

@@ -2,8 +2,11 @@
 
 #include "core/analyses/localize/input/camera_input.h"
 #include "core/analyses/localize/survey/noise_line.h"
+#include "core/analyses/localize/survey/pixels.h"
 #include "core/base/text.h"
 #include "core/math/statistics.h"
+
+#include <bit>
 
 // Turns the noise line into a gain and an offset. If the true photons are a·(n − o), where n are those of the present
 // numbers, then with the excess noise factor F and the read noise's variance r,
@@ -11,7 +14,7 @@
 // So the slope gives a, and the level then gives o. Where the job gives no read noise, o comes out low by its variance,
 // which is just how the likelihood wants it. Where the slope is uncertain and the offset is known, the level gives a.
 //
-// The present numbers stand if they are within four standard errors, and 10% of the level and 15% of the slope.
+// The present numbers stand if the level is within 10% and three standard errors, and the slope within 15% and four.
 
 namespace warpfit::localize {
 namespace {
@@ -35,11 +38,11 @@ struct Prediction {
     [[nodiscard]] double levelOf(const NoiseLine& line) const { return excess * line.middle + readVariance; }
     [[nodiscard]] bool hasLevelOf(const NoiseLine& line) const
     {
-        return std::abs(line.level - levelOf(line)) < 0.1 * levelOf(line) + 0.05 + 4 * line.levelError;
+        return std::abs(line.level - levelOf(line)) < 0.1 * levelOf(line) + 0.05 + 3 * line.levelError;
     }
     [[nodiscard]] bool hasSlopeOf(const NoiseLine& line) const
     {
-        return std::abs(line.slope - excess) < 0.15 * excess + 4 * line.slopeError;
+        return std::abs(line.slope - excess) < 0.15 * excess + 4 * line.slopeError + line.leakError;
     }
     /// The offset in ADU, if the true photons are `scale` times the present ones.
     [[nodiscard]] double offsetOf(const NoiseLine& line, double scale) const
@@ -65,7 +68,7 @@ struct Prediction {
 
 double relativeErrorOf(const NoiseLine& line)
 {
-    return line.slope > 0 ? line.slopeError / line.slope : HUGE_VAL;
+    return line.slope > 0 ? line.wholeSlopeError() / line.slope : HUGE_VAL;
 }
 
 std::string wrongNoiseText(const LocalizeInput& input, double noiseRatio, const NoiseLine& line)
@@ -106,12 +109,37 @@ double measuredScale(LocalizeInput& input, const Prediction& predicted, const No
         return scale;
     }
     throw InputError({input.series.files().front().path.string()},
-                     "its pixels are not photon counts, and it has too few spots to measure the camera by. Give "
-                     "camera.electrons_per_adu and camera.offset_adu.",
+                     concat("its pixels are not photon counts, and ",
+                            line.hasSharpSpots ? "its spots are too narrow for their pixels" : "it has too few spots",
+                            " to measure the camera by. Give camera.electrons_per_adu and camera.offset_adu."),
                      "camera.electrons_per_adu");
 }
 
 } // namespace
+
+void measureSaturation(LocalizeInput& input)
+{
+    if (input.series.storedShape().type != SampleType::U16)
+        return;
+    const auto pixels = static_cast<std::int64_t>(input.series.shape().pixels());
+    float highest = 0;
+    std::int64_t atHighest = 0;
+    for (std::int64_t turn = 0; turn < std::min<std::int64_t>({input.images.count, 2 + 1'000'000 / pixels, 2000});
+         ++turn) {
+        const Pixels adu =
+            photonsOf(SampledImage(input, input.images.first + spreadOut(turn, input.images.count)).batch(), 0, {});
+        const float top = adu.maxCoeff<Eigen::PropagateNaN>();
+        if (std::isnan(top))
+            return;
+        if (top >= highest)
+            atHighest = (top > highest ? 0 : atHighest) + (adu == top).count();
+        highest = std::max(highest, top);
+    }
+    CameraView& camera = input.setup.camera.numbers;
+    if (atHighest >= 3 && highest >= 255 && highest < camera.saturationAdu &&
+        std::has_single_bit(static_cast<unsigned>(highest) + 1))
+        input.spec.camera.saturationAdu = camera.saturationAdu = highest;
+}
 
 void measureCamera(LocalizeInput& input, const std::stop_token& stop)
 {

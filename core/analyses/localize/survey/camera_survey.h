@@ -6,6 +6,9 @@
 
 namespace warpfit::localize {
 
+/// Lowers the saturation to 2ⁿ − 1 if several pixels of some sampled images have just that value, and none has more.
+void measureSaturation(LocalizeInput& input);
+
 /// Measures the gain and offset that are still unknown, and puts them in the input's spec and camera. Throws InputError
 /// if the data cannot tell.
 void measureCamera(LocalizeInput& input, const std::stop_token& stop);

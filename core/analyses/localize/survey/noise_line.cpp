@@ -3,12 +3,14 @@
 #include "core/analyses/localize/kernel/joint/spot_light.h"
 #include "core/analyses/localize/settings/kernel_options.h"
 #include "core/analyses/localize/survey/pixels.h"
+#include "core/analyses/localize/survey/width_survey.h"
 #include "core/engine/progress.h"
 #include "core/math/statistics.h"
 
 #include <Eigen/LU>
 #include <algorithm>
 #include <map>
+#include <numbers>
 #include <numeric>
 
 // Measures a camera's photon transfer line from the data themselves. Optics pass no fine detail, so what a high-pass
@@ -20,7 +22,12 @@
 // made would tilt an EMCCD's line. Squares above 16 times their bin's mean are an sCMOS camera's noisy pixels, and are
 // left out. A line is fitted to the bins by weighted least squares. Bright, sharp spots leak through the filter as a
 // quadratic term, which is kept if it is 2.5 standard errors above 0. A broad filter is the more precise and a narrow
-// one the safer, so the broad one counts only if the two agree. The limits on the work are tuning choices.
+// one the safer, so the broad one counts only if the two agree.
+//
+// Spots that are narrower than a pixel leak through any filter. A spot of N photons then adds λ·N to the slope, where λ
+// follows from its width, and no fit can tell that from the gain. So a movie's filter is narrowed until λ·N is under 5%
+// of the slope, and what is left of it counts as an error. If that is too large, only the pixels away from the spots
+// are used. These limits and those on the work are tuning choices.
 
 namespace warpfit::localize {
 namespace {
@@ -122,12 +129,8 @@ private:
         }
         const bool isWanted =
             terms == 2 || (points.size() > 3 && line[terms - 1] > 2.5 * std::sqrt(covariance(terms - 1, terms - 1)));
-        return {middle,
-                typicalVariance * line[0],
-                isWanted ? scale * line[1] : notANumber,
-                typicalVariance * std::sqrt(std::abs(covariance(0, 0))),
-                scale * std::sqrt(std::abs(covariance(1, 1))),
-                true};
+        return {middle, typicalVariance * line[0], isWanted ? scale * line[1] : notANumber,
+                typicalVariance * std::sqrt(std::abs(covariance(0, 0))), scale * std::sqrt(std::abs(covariance(1, 1)))};
     }
 
     Pixels m_kernel;
@@ -171,6 +174,10 @@ public:
         const bool agree =
             square(broad.slope - narrow.slope) < 4 * (square(narrow.slopeError) - square(broad.slopeError));
         NoiseLine line = agree ? broad : narrow;
+        if (broad.level < narrow.level + 2 * narrow.levelError) { // little leaks where the light is typical
+            line.level = broad.level;
+            line.levelError = broad.levelError;
+        }
         // Rounding alone has a variance of 1/12.
         line.hasNoise = m_brightest < 10 ? line.level > 1e-12 : line.level > 0.2 || line.slope > 0.05;
         return line;
@@ -231,6 +238,27 @@ std::optional<NoiseImage> pairOfFrames(const LocalizeInput& input, std::int64_t 
     return image;
 }
 
+void hideSpots(NoiseImage& image)
+{
+    const Pixels change = blurred(image.noise, 0.8F).abs();
+    image.noise = (change < 3.5F * 1.48F * pixelQuantile(change, 0.5)).select(image.noise, NAN);
+}
+
+/// The share λ of a Gaussian spot's squared photons that passes the corner stencil of this order. Both are separable.
+double leakOf(double sigmaPx, int order)
+{
+    constexpr int steps = 100; // in a cycle per pixel
+    double passed = 0;
+    double whole = 0;
+    for (int i = 0; i < 2 * steps; ++i) {
+        const double phase = std::numbers::pi * (i + 0.5) / steps;
+        const double response = std::pow(square(std::sin(phase)), 2 * order);
+        passed += 2 * response * std::exp(-square(2 * sigmaPx * phase)) * square(std::sin(phase) / phase);
+        whole += response / 2;
+    }
+    return square(passed / whole);
+}
+
 std::optional<NoiseImage> regionLessItsSpot(const LocalizeInput& input, std::int64_t index, SpotKernels& kernels,
                                             const Psf& psf)
 {
@@ -246,16 +274,22 @@ std::optional<NoiseImage> regionLessItsSpot(const LocalizeInput& input, std::int
     return image;
 }
 
-} // namespace
+constexpr int usualOrder = 3;
 
-NoiseLine measureNoiseLine(const LocalizeInput& input, const std::function<bool(const NoiseLine&)>& isEnough,
-                           const std::stop_token& stop)
+struct NoiseFilter {
+    int order = usualOrder;
+    bool avoidsSpots = false;
+};
+
+NoiseLine lineThrough(NoiseFilter filter, const LocalizeInput& input,
+                      const std::function<bool(const NoiseLine&)>& isEnough, const std::stop_token& stop)
 {
     const ImageShape shape = input.series.shape();
     const int side = std::min(shape.width, shape.height);
-    const int order = std::clamp(input.isMovie ? (side - 1) / 2 : (side - 5) / 2, 1, input.isMovie ? 3 : 2);
-    NoiseSurvey survey(input.isMovie ? highPass(laplacianStencil, order) : highPass(cornerStencil, 1),
-                       highPass(cornerStencil, order));
+    const int order = std::clamp(input.isMovie ? (side - 1) / 2 : (side - 5) / 2, 1, input.isMovie ? filter.order : 2);
+    const Pixels narrow = highPass(cornerStencil, order);
+    const Pixels broad = input.isMovie ? highPass(laplacianStencil, order) : highPass(cornerStencil, 1);
+    NoiseSurvey survey(order > usualOrder ? narrow : broad, narrow);
 
     SpotSpec freeWidths = input.spec;
     freeWidths.psf = {.model = PsfModel::SigmaXy, .sigmaNm = {.value = 1.3 * input.spec.camera.pixelSizeNm()}};
@@ -279,8 +313,11 @@ NoiseLine measureNoiseLine(const LocalizeInput& input, const std::function<bool(
         throwIfStopped(stop);
         const std::int64_t index = spreadOut(turn++, all);
         if (auto image =
-                input.isMovie ? pairOfFrames(input, index) : regionLessItsSpot(input, index, *kernels, setup.fit.psf))
+                input.isMovie ? pairOfFrames(input, index) : regionLessItsSpot(input, index, *kernels, setup.fit.psf)) {
+            if (filter.avoidsSpots)
+                hideSpots(*image);
             images.push_back(std::move(*image));
+        }
         if (std::ssize(images) < atOnce && turn < end)
             continue;
         if (!images.empty())
@@ -292,6 +329,49 @@ NoiseLine measureNoiseLine(const LocalizeInput& input, const std::function<bool(
         if (!line.hasNoise || line.slopeError < 0.02 * line.slope || isEnough(line))
             break;
     }
+    return line;
+}
+
+} // namespace
+
+NoiseLine measureNoiseLine(const LocalizeInput& input, const std::function<bool(const NoiseLine&)>& isEnough,
+                           const std::stop_token& stop)
+{
+    const NoiseLine first = lineThrough({}, input, isEnough, stop);
+    const double expected = input.setup.camera.numbers.excessNoise;
+    if (!input.isMovie || !first.hasNoise || std::abs(first.slope - expected) < 0.1 * expected + first.slopeError)
+        return first;
+    const std::optional<TypicalSpot> spot = typicalSpot(input, stop);
+    const auto leakAt = [&spot](int order) { return spot ? spot->photons * leakOf(spot->sigmaPx, order) : 0; };
+    if (leakAt(usualOrder) < 0.05 * first.slope)
+        return first;
+
+    const ImageShape shape = input.series.shape();
+    const int highest = std::clamp(std::min(shape.width, shape.height) / 4, usualOrder, 9);
+    int order = usualOrder;
+    while (order < highest && leakAt(order) > 0.05 * (first.slope - leakAt(usualOrder)))
+        ++order;
+    // A Gaussian leaks as much as is predicted, and a diffraction PSF of its width leaks far less.
+    const auto withLeak = [&first](const NoiseLine& measured, double leak) {
+        NoiseLine line = first;
+        line.slope = measured.slope;
+        line.slopeError = measured.slopeError;
+        line.leakError = 0.7 * leak;
+        return line;
+    };
+    NoiseLine line = withLeak(first, leakAt(usualOrder));
+    const auto offer = [&line](const NoiseLine& other) {
+        if (other.hasNoise && other.wholeSlopeError() < line.wholeSlopeError())
+            line = other;
+    };
+    if (order > usualOrder && leakAt(order) < first.slope / 2)
+        offer(withLeak(lineThrough({order}, input, isEnough, stop), leakAt(order)));
+    if (!(line.wholeSlopeError() < 0.15 * line.slope)) {
+        NoiseLine between = lineThrough({.avoidsSpots = true}, input, isEnough, stop);
+        between.leakError = 0.15 * std::abs(between.slope); // since their rings leak too
+        offer(between);
+    }
+    line.hasSharpSpots = leakAt(order) > 0.1 * first.slope;
     return line;
 }
 

@@ -13,7 +13,11 @@ struct NoiseLine {
     double slope = 0;
     double levelError = HUGE_VAL; ///< this and the next are standard errors
     double slopeError = HUGE_VAL;
+    double leakError = 0; ///< by how much the spots' own detail may have moved the slope
     bool hasNoise = false;
+    bool hasSharpSpots = false; ///< which tell less of the slope than their number would
+
+    [[nodiscard]] double wholeSlopeError() const { return std::hypot(slopeError, leakError); }
 };
 
 /// Measures the line on more and more of the input, until it `isEnough` or is as good as it needs to be.

@@ -25,23 +25,6 @@ void forEachSquare(const Pixels& image, const Visit& visit)
     }
 }
 
-/// What each pixel has above its neighbours, where that is too sharp for light that came through the optics.
-Pixels hotExcess(const Pixels& image, float sigma, float excessNoise)
-{
-    Pixels excess = Pixels::Zero(image.rows(), image.cols());
-    const Pixels wide = blurred(image, 2.5F * sigma);
-    // A spot's eight neighbours have at least this share of its height.
-    const float share = 0.5F * std::exp(-1 / square(sigma));
-    forEachSquare(image, [&](Eigen::Index x, Eigen::Index y, const auto& square) {
-        const float others = (square.sum() - image(y, x)) / 8;
-        const float above = image(y, x) - others;
-        if (above > 2 * std::sqrt(excessNoise * std::max(others, 1.0F)) &&
-            others - wide(y, x) < share * (image(y, x) - wide(y, x)))
-            excess(y, x) = above;
-    });
-    return excess;
-}
-
 /// A difference of Gaussians, which for a spot of this width is about 0.13 of its height.
 Pixels sharpnessAt(const Pixels& image, float scale)
 {
@@ -102,6 +85,22 @@ void subtractFits(Pixels& image, const std::vector<SteadySpot>& spots, SpotSetup
 }
 
 } // namespace
+
+Pixels hotExcess(const Pixels& image, float sigma, float excessNoise)
+{
+    Pixels excess = Pixels::Zero(image.rows(), image.cols());
+    const Pixels wide = blurred(image, 2.5F * sigma);
+    // A spot's eight neighbours have at least this share of its height.
+    const float share = 0.5F * std::exp(-1 / square(sigma));
+    forEachSquare(image, [&](Eigen::Index x, Eigen::Index y, const auto& square) {
+        const float others = (square.sum() - image(y, x)) / 8;
+        const float above = image(y, x) - others;
+        if (above > 2 * std::sqrt(excessNoise * std::max(others, 1.0F)) &&
+            others - wide(y, x) < share * (image(y, x) - wide(y, x)))
+            excess(y, x) = above;
+    });
+    return excess;
+}
 
 Pixels withoutSteadySpots(Pixels image, const SpotSetup& setup)
 {

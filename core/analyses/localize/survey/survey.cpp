@@ -60,7 +60,10 @@ std::optional<double> measureWidthAndBackground(LocalizeInput& input, const Perf
 LocalizeInput surveyInput(SpotSpec spec, const Performance& performance, const std::stop_token& stop)
 {
     const Stopwatch clock;
+    const bool isSaturationGiven = spec.camera.saturationAdu.has_value();
     LocalizeInput input = openInput(std::move(spec), performance);
+    if (!isSaturationGiven)
+        measureSaturation(input);
     measureCamera(input, stop);
     std::ranges::copy(cameraWarnings(input), std::back_inserter(input.warnings));
 

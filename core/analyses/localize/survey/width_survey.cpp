@@ -71,32 +71,56 @@ std::optional<double> typicalWidth(std::vector<SpotRow> fits, std::size_t oneIn)
     return square(0.1 * width) * information > 1 ? std::optional(width) : std::nullopt;
 }
 
-} // namespace
-
-std::optional<double> measureWidth(const LocalizeInput& input, const std::stop_token& stop)
+/// Fits a sample of the spots with a free width, from this start.
+std::vector<SpotRow> freeFits(const LocalizeInput& input, double startNm, bool isJoint, const std::stop_token& stop)
 {
     const ImageShape shape = input.series.shape();
-    const double pixelNm = input.spec.camera.pixelSizeNm();
     SpotSpec spec = input.spec;
-    spec.psf = {.model = PsfModel::Sigma,
-                .sigmaNm = {.value = std::clamp(input.spec.psf.sigmaNm.value / pixelNm, 0.8, 3.0) * pixelNm}};
+    spec.psf = {.model = PsfModel::Sigma, .sigmaNm = {.value = startNm}};
     spec.bounds = {};
     spec.maxIterations = 50;
     spec.tolerance = 0.05;
     spec.detectThreshold = std::max(spec.detectThreshold, 5.0);
+    spec.fitsJointly = isJoint;
+    spec.regionSize.reset();
+    spec.regionSize = std::min({detectOptionsOf(spec).regionSize, shape.width, shape.height});
+    SpotSetup setup = setupOf(spec, shape, input.isMovie);
+    setup.camera = input.setup.camera;
+    return sampledFits(input, setup, stop);
+}
+
+} // namespace
+
+std::optional<TypicalSpot> typicalSpot(const LocalizeInput& input, const std::stop_token& stop)
+{
+    const std::vector<SpotRow> fits = freeFits(input, input.spec.camera.pixelSizeNm(), false, stop);
+    const std::optional<double> width = typicalWidth(fits, 3);
+    if (!width)
+        return std::nullopt;
+    std::vector<float> photons;
+    for (const SpotRow& fit : fits) {
+        if (fit.value[Shape] <= 1.2 * *width) // wider ones may be parts of the background
+            photons.push_back(fit.value[Photons]);
+    }
+    return TypicalSpot{*width, quantile(std::move(photons), 0.75)};
+}
+
+std::optional<double> measureWidth(const LocalizeInput& input, const std::stop_token& stop)
+{
+    const double pixelNm = input.spec.camera.pixelSizeNm();
+    double startNm = std::clamp(input.spec.psf.sigmaNm.value / pixelNm, 0.8, 3.0) * pixelNm;
     std::optional<double> widthNm;
     for (int round = 0; round < (input.isMovie ? 6 : 1); ++round) {
-        spec.fitsJointly = input.isMovie && (round > 0 || input.spec.psf.isSigmaGiven);
-        spec.regionSize.reset();
-        spec.regionSize = std::min({detectOptionsOf(spec).regionSize, shape.width, shape.height});
-        SpotSetup setup = setupOf(spec, shape, input.isMovie);
-        setup.camera = input.setup.camera;
+        const bool isJoint = input.isMovie && (round > 0 || input.spec.psf.isSigmaGiven);
         const std::optional<double> width =
-            typicalWidth(sampledFits(input, setup, stop), input.isMovie && !spec.fitsJointly ? 3 : 2);
+            typicalWidth(freeFits(input, startNm, isJoint, stop), input.isMovie && !isJoint ? 3 : 2);
         if (!width)
             break;
+        // Near the fit's bounds lie hot pixels and rings that are far out of focus, and neither has the PSF's width.
+        if (*width < 0.4 || *width > 4.5)
+            return std::nullopt;
         widthNm = std::round(10 * *width * pixelNm) / 10;
-        if (std::abs(*widthNm / std::exchange(spec.psf.sigmaNm.value, *widthNm) - 1) < 0.015 && spec.fitsJointly)
+        if (std::abs(*widthNm / std::exchange(startNm, *widthNm) - 1) < 0.015 && isJoint)
             break;
     }
     return widthNm;

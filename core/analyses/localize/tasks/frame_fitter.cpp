@@ -1,5 +1,6 @@
 #include "core/analyses/localize/tasks/frame_fitter.h"
 
+#include "core/analyses/localize/tasks/background_strength.h"
 #include "core/analyses/localize/tasks/noise.h"
 #include "core/math/statistics.h"
 
@@ -27,33 +28,6 @@ struct OrderedSpots {
     std::vector<SpotRow> rows;
 };
 
-/// How many times as strong the structure of `light` is in these frames, as it bleaches or the laser changes. It is the
-/// median ratio of the differences between pixels four apart, where those stand clear of the noise. It is 1 unless it
-/// differs from that by 5% and by three standard errors.
-float strengthIn(const ImageBatch& frames, const Camera& camera, const std::vector<float>& light)
-{
-    constexpr int apart = 4;
-    const int stride = 1 + static_cast<int>(std::sqrt(static_cast<double>(light.size())) / 100);
-    const auto photonsAt = [&](int frame, int x, int y) {
-        return camera.photons(frames.aduAt(frames.index(frame, x, y)), x, y);
-    };
-    std::vector<float> ratios;
-    for (int y = 0; y < frames.height; y += stride) {
-        for (int x = 0; x + apart < frames.width; x += stride) {
-            const float* const expected = &light[frames.index(0, x, y)];
-            const float contrast = expected[apart] - expected[0];
-            const int frame = (x + y) / stride % frames.count;
-            if (square(contrast) > camera.numbers.excessNoise * (expected[0] + expected[apart] + 20))
-                ratios.push_back((photonsAt(frame, x + apart, y) - photonsAt(frame, x, y)) / contrast);
-        }
-    }
-    if (ratios.size() < 30)
-        return 1;
-    const double error = (quantile(ratios, 0.75) - quantile(ratios, 0.25)) / std::sqrt(ratios.size());
-    const double strength = median(ratios);
-    return std::abs(strength - 1) > std::max(0.05, 3 * error) ? static_cast<float>(std::clamp(strength, 0.0, 10.0)) : 1;
-}
-
 } // namespace
 
 FrameFitter::FrameFitter(SpotKernels& kernels, const SpotSetup& setup, const StaticBackground& background)
@@ -65,24 +39,41 @@ FrameFitter::FrameFitter(SpotKernels& kernels, const SpotSetup& setup, const Sta
         m_withoutLight = setup;
 }
 
-void FrameFitter::followBackground(const ImageBatch& frames, double time)
+void FrameFitter::useBackground(const ImageBatch& frames, const std::vector<float>& light, float strength)
 {
-    if (m_background.isEmpty())
-        return;
-    std::vector<float> light = m_background.at(time);
-    const float strength = strengthIn(frames, m_setup.camera, light);
     if (m_background.frames.size() == 1 && std::exchange(m_strength, strength) == strength)
         return;
-    m_light = std::move(light);
-    for (float& pixel : m_light)
-        pixel *= strength;
+    m_light.resize(light.size());
+    std::ranges::transform(light, m_background.hot, m_light.begin(),
+                           [strength](float lit, float hot) { return strength * lit + hot; });
     m_withoutLight.camera = m_setup.camera.without(m_light, frames.width, frames.height);
     m_kernels.prepare(m_withoutLight);
 }
 
 FrameSpots FrameFitter::fit(const ImageBatch& frames, double time)
 {
-    followBackground(frames, time);
+    if (m_background.isEmpty())
+        return fitRun(frames);
+    const std::vector<float> light = m_background.at(time);
+    FrameSpots all;
+    for (const auto& [range, strength] : steadyRunsOf(frames, m_setup.camera, light, m_background.hot)) {
+        useBackground(frames, light, strength);
+        ImageBatch some = frames;
+        some.count = static_cast<int>(range.count);
+        some.pixels =
+            static_cast<const std::byte*>(frames.pixels) + frames.index(static_cast<int>(range.first), 0, 0) *
+                                                               (frames.isFloat ? sizeof(float) : sizeof(std::uint16_t));
+        const FrameSpots spots = fitRun(some);
+        all.noiseRatio = std::isnan(all.noiseRatio) ? spots.noiseRatio : all.noiseRatio;
+        all.rows.insert(all.rows.end(), spots.rows.begin(), spots.rows.end());
+        for (const Placement& corner : spots.corners)
+            all.corners.push_back({corner.x, corner.y, corner.frame + range.first});
+    }
+    return all;
+}
+
+FrameSpots FrameFitter::fitRun(const ImageBatch& frames)
+{
     FrameSpots result;
     std::vector<float> thresholds;
     for (int frame = 0; frame < frames.count && std::isnan(result.noiseRatio); ++frame) {

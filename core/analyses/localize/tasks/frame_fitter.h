@@ -23,7 +23,9 @@ public:
     [[nodiscard]] FrameSpots fit(const ImageBatch& frames, double time);
 
 private:
-    void followBackground(const ImageBatch& frames, double time);
+    void useBackground(const ImageBatch& frames, const std::vector<float>& light, float strength);
+    /// These frames all have the background that is in use.
+    [[nodiscard]] FrameSpots fitRun(const ImageBatch& frames);
 
     SpotKernels& m_kernels;
     const SpotSetup& m_setup;

@@ -125,6 +125,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([&] { space.run(tableJob, {"input=alone.hdf5"}); }), "camera.pixel_size_nm");
     }
 
+    void aTableMayHaveATitleAndCapitals()
+    {
+        const Workspace space;
+        space.write("spots.csv", "Cell 3\n\nFrame;X [nm];Y [nm];Intensity [photon];Uncertainty [nm]\n1;10,5;20;900;5\n"
+                                 "2;30,5;40;800;6\n");
+        QCOMPARE(space.run(tableJob).kept().numbers("x_nm"), (Numbers{10.5, 30.5}));
+    }
+
     void thunderstormsOwnTableIsRead()
     {
         NEED_DATA();

@@ -216,6 +216,17 @@ private Q_SLOTS:
         }
     }
 
+    void aStageThatSettlesFastIsFollowed()
+    {
+        for (int seed = 1; seed <= repeats(); ++seed) {
+            std::mt19937_64 random(seed);
+            std::vector<Shift> drift(1500);
+            for (std::size_t frame = 0; frame < drift.size(); ++frame)
+                drift[frame][0] = 1500 * (1 - std::exp(-static_cast<double>(frame) / 100));
+            VERIFY_NEAR(missOf(wideSample(true, 3, Nuisance::None, drift, random), drift), 0, 10); // none leaves 250
+        }
+    }
+
     void noDriftIsInvented()
     {
         for (int seed = 1; seed <= repeats(); ++seed) {

@@ -21,6 +21,15 @@ SimulatedImages writeLoneMolecules(const Workspace& space, std::int64_t frames, 
     return movie;
 }
 
+/// A running median of three along the rows.
+std::vector<double> withoutHotPixels(const std::vector<double>& light)
+{
+    std::vector<double> smooth = light;
+    for (std::size_t i = 1; i + 1 < light.size(); ++i)
+        smooth[i] = std::clamp(light[i], std::min(light[i - 1], light[i + 1]), std::max(light[i - 1], light[i + 1]));
+    return smooth;
+}
+
 class SurveyTest : public QObject {
     Q_OBJECT
 
@@ -81,6 +90,65 @@ private Q_SLOTS:
                     0.46, 0.06);
     }
 
+    void narrowSpotsGiveNoWrongGain()
+    {
+        const Workspace space;
+        Optics optics = scmosOptics();
+        for (const float sigma : {0.45F, 0.6F, 0.7F, 0.8F, 0.9F}) {
+            optics.psf.sigma = sigma;
+            writeLoneMolecules(space, 2000, optics, 2000);
+            const Result given = space.run(bareMovieJob, {"camera.offset_adu=96", "camera.electrons_per_adu=0.46"});
+            QCOMPARE(warningsOf(given), "");
+            VERIFY_NEAR(ownOf(given).at("sigma_nm"), 100 * sigma, 3 * sigma);
+            VERIFY_NEAR(ownOf(space.run(bareMovieJob, {"camera.offset_adu=96"})).at("camera").at("electrons_per_adu"),
+                        0.46, 0.046 * 2);
+        }
+        VERIFY_NEAR(ownOf(space.run(bareMovieJob)).at("camera").at("electrons_per_adu"), 0.46, 0.046);
+        optics.psf.sigma = 0.45F;
+        writeLoneMolecules(space, 2000, optics, 2000);
+        VERIFY_CONTAINS(errorOf([&] { space.run(bareMovieJob); }), "too narrow");
+    }
+
+    void twelveBitsThatClipAreSaturated()
+    {
+        const Workspace space;
+        SimulatedImages movie = simulateMovie({200, 32, 32, SampleType::U16}, {}, loneMolecule(32, 7, 100'000));
+        for (std::uint16_t& adu :
+             std::span(reinterpret_cast<std::uint16_t*>(movie.samples.data()), movie.samples.size() / 2))
+            adu = std::min<std::uint16_t>(adu, 4095);
+        space.writeImages("movie.npy", movie);
+        QVERIFY(ownOf(space.run(bareMovieJob)).at("status_counts").at("saturated") >= 200);
+    }
+
+    void aBrightBeadSpoilsNoOtherSpot()
+    {
+        const Workspace space;
+        const SimulatedImages movie = simulateMovie({400, 64, 64, SampleType::U16}, diffractingOptics({}, 20),
+                                                    [](std::int64_t frame, const UniformSource& random) {
+                                                        std::vector<TrueSpot> spots =
+                                                            loneMolecule(44, 6, 1000)(frame, random);
+                                                        spots.push_back({54.3, 53.8, 0, 200'000});
+                                                        return spots;
+                                                    });
+        space.writeImages("movie.npy", movie);
+        const Result result = space.run(bareMovieJob);
+        VERIFY_NEAR(agreementOf(result.kept(), movie).jaccard, 100, 2);
+        VERIFY_NEAR(quantile(result.kept().numbers("background"), 0.25), 20, 4);
+    }
+
+    void hotPixelsOnAFlatBackgroundAreNoSpots()
+    {
+        const Workspace space;
+        Optics optics{.background = 20, .staticLight = std::vector<double>(std::size_t{32} * 32)};
+        for (const int pixel : {200, 433, 500, 501, 777})
+            optics.staticLight[pixel] = pixel;
+        for (const float sigma : {0.6F, 1.5F}) {
+            optics.psf.sigma = sigma;
+            const SimulatedImages movie = writeLoneMolecules(space, 400, optics, 2000);
+            VERIFY_NEAR(agreementOf(space.run(bareMovieJob).kept(), movie).jaccard, 100, 2);
+        }
+    }
+
     void theWidthIsMeasuredAndPhotonCountsAreKept()
     {
         const Workspace space;
@@ -112,15 +180,26 @@ private Q_SLOTS:
         }
     }
 
-    void aBackgroundThatBleachesIsFollowed()
+    void aBackgroundThatChangesIsFollowed_data()
     {
+        QTest::addColumn<double>("lifetime");
+        QTest::addColumn<double>("pulse");
+        QTest::newRow("bleaching") << 200.0 << 1.0;
+        QTest::newRow("a pulse in every tenth frame") << 1e9 << 4.0;
+    }
+
+    void aBackgroundThatChangesIsFollowed()
+    {
+        QFETCH(double, lifetime);
+        QFETCH(double, pulse);
         const Workspace space;
-        const std::vector<double> blotches = blotchesAndHotPixels({1, 64, 64}, 200);
+        const std::vector<double> blotches = withoutHotPixels(blotchesAndHotPixels({1, 64, 64}, 200));
         SimulatedImages movie{{0, 64, 64, SampleType::U16}};
         for (int frame = 0; frame < 400; ++frame) {
             Optics optics{.background = 5, .seed = 1U + frame, .staticLight = blotches};
             for (double& light : optics.staticLight)
-                light *= std::exp(-frame / 200.0);
+                light *= std::exp(-frame / lifetime) * (frame % 10 == 0 ? pulse : 1);
+            optics.staticLight[1000] += 500;
             const SimulatedImages one = simulateMovie({1, 64, 64, SampleType::U16}, optics, loneMolecule(64, 6, 2000));
             movie.samples.insert(movie.samples.end(), one.samples.begin(), one.samples.end());
             movie.spots.push_back(one.spots.front());
