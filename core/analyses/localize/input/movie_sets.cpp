@@ -57,7 +57,8 @@ std::vector<MovieSet> movieSetsOf(const ImageSpec& spec)
             if (keyOf(part) != keyOf(input.path))
                 setOfFile.emplace(keyOf(part), sets.size());
         }
-        sets.push_back({.files = {spec.input, {{input, spec.input.place}}, spec.input.isPlural}});
+        const SettingPlace& setting = spec.input;
+        sets.push_back({.files = {setting, {{input, spec.input.place}}, spec.input.isPlural}});
     }
     nameSets(sets);
     return sets;

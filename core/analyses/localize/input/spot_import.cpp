@@ -44,7 +44,7 @@ public:
             const auto found = std::ranges::find(m_left, name, &Named::name);
             if (found == m_left.end())
                 continue;
-            const Named named = *found;
+            const Named named = std::move(*found);
             m_left.erase(found);
             if (nmPerUnit && !named.unit.empty())
                 *nmPerUnit = named.unit == "px" ? notANumber : nanometresIn(named.unit).value_or(0);

@@ -59,7 +59,7 @@ RingSums ringSumsOf(const std::vector<HalvedSpot>& spots)
     RingSums sums = RingSums::Zero(3, frcRings);
     for (int v = 0; v < frcRings; ++v) {
         for (int u = 1 - frcRings; u < frcRings; ++u) {
-            const auto ring = static_cast<int>(std::sqrt(static_cast<float>(u * u + v * v)) + 0.5F);
+            const auto ring = static_cast<int>(1 + 2 * std::sqrt(static_cast<float>(u * u + v * v))) / 2;
             if (ring >= frcRings || (v == 0 && u < 0))
                 continue;
             const std::complex<double> here = image((u + frcTile) % frcTile, v);

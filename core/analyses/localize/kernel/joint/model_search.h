@@ -308,11 +308,9 @@ private:
         for (int i = 0; i < m_best.count; ++i) {
             Molecule& molecule = m_best[i];
             molecule.value[Background] = m_best.background;
-            if (m_hasChanged)
-                molecule.dueSweep = nextSweep;
-            else if (i == 0)
-                molecule.dueSweep = hasMoved(0, 0.2F) ? nextSweep : Molecule::settled;
-            else if (molecule.dueSweep > nextSweep && hasMoved(i, 0.1F))
+            if (i == 0)
+                molecule.dueSweep = m_hasChanged || hasMoved(0, 0.2F) ? nextSweep : Molecule::settled;
+            else if (m_hasChanged || (molecule.dueSweep > nextSweep && hasMoved(i, 0.1F)))
                 molecule.dueSweep = nextSweep;
         }
         m_around.replaceMembers(m_best, m_hasChanged ? 6.0F * m_sigma : 0, nextSweep);

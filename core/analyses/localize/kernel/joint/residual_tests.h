@@ -95,7 +95,7 @@ WARPFIT_NOINLINE ResidualPeak highestResidual(const Window<V> window, float sigm
     constexpr int maxRadius = 8;
     constexpr int pitch = maxWindow + 2 * maxRadius;
     constexpr int lanes = Lanes<V>::width;
-    const int radius = clampOf(static_cast<int>(2 * sigma + 0.5F), 1, maxRadius);
+    const int radius = clampOf(static_cast<int>(::roundf(2 * sigma)), 1, maxRadius);
     const int height = window.box().height();
     float taps[maxRadius + 1] = {1};
     float squares = 1;
