@@ -1,7 +1,7 @@
 #include "app/workbench.h"
 #include "core/base/system.h"
 #include "core/base/version.h"
-#include "core/io/files/hdf5_trial.h"
+#include "core/job/file_trials.h"
 #include "ui/curves/fit_page.h"
 #include "ui/curves/transform_page.h"
 #include "ui/localize/localize_page.h"
@@ -16,7 +16,7 @@
 int main(int argc, char** argv)
 {
     using namespace warpfit;
-    h5::serveTrialsIfAsked(argc, argv);
+    serveFileTrialsIfAsked(argc, argv);
     fallBackOnArchiveFonts();
     QApplication application(argc, argv);
     QApplication::setOrganizationName("warpfit");

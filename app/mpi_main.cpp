@@ -1,13 +1,13 @@
 #include "app/console.h"
 #include "app/mpi_peers.h"
 #include "core/base/errors.h"
-#include "core/io/files/hdf5_trial.h"
+#include "core/job/file_trials.h"
 
 #include <iostream>
 
 int main(int argc, char** argv) // NOLINT(bugprone-exception-escape): only a slip in declaring the commands could
 {
-    warpfit::h5::serveTrialsIfAsked(argc, argv);
+    warpfit::serveFileTrialsIfAsked(argc, argv);
     std::optional<warpfit::MpiPeers> peers;
     try {
         peers.emplace(argc, argv);

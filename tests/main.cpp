@@ -1,11 +1,11 @@
-#include "core/io/files/hdf5_trial.h"
+#include "core/job/file_trials.h"
 #include "tests/support/testing.h"
 
 #include <QCoreApplication>
 
 int main(int argc, char** argv)
 {
-    warpfit::h5::serveTrialsIfAsked(argc, argv);
+    warpfit::serveFileTrialsIfAsked(argc, argv);
     const QCoreApplication application(argc, argv);
     return warpfit::test::runTests();
 }

@@ -13,13 +13,13 @@
 #include "core/io/data/array_archive.h"
 #include "core/io/files/hdf5.h"
 #include "core/io/files/hdf5_filters.h"
-#include "core/io/files/hdf5_trial.h"
 #include "core/io/images/image_series.h"
 #include "core/io/images/nd2/nd2_loops.h"
 #include "core/io/images/tiff/json_members.h"
 #include "core/io/images/tiff/ome.h"
 #include "core/io/results/checkpoint_file.h"
 #include "core/io/results/result_file.h"
+#include "core/job/file_trials.h"
 #include "core/job/job.h"
 #include "core/job/settings/yaml_edit.h"
 #include "core/solvers/prior_text.h"
@@ -267,7 +267,7 @@ void parse(const std::string& bytes)
 // NOLINTNEXTLINE(readability-identifier-naming, readability-non-const-parameter): as libFuzzer declares it
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv)
 {
-    warpfit::h5::serveTrialsIfAsked(*argc, *argv);
+    warpfit::serveFileTrialsIfAsked(*argc, *argv);
     return 0;
 }
 

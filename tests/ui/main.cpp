@@ -1,11 +1,11 @@
-#include "core/io/files/hdf5_trial.h"
+#include "core/job/file_trials.h"
 #include "tests/support/testing.h"
 
 #include <QApplication>
 
 int main(int argc, char** argv)
 {
-    warpfit::h5::serveTrialsIfAsked(argc, argv);
+    warpfit::serveFileTrialsIfAsked(argc, argv);
     if (!qEnvironmentVariableIsSet("QT_QPA_PLATFORM"))
         qputenv("QT_QPA_PLATFORM", "offscreen");
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);

@@ -10,7 +10,7 @@ namespace warpfit::h5 {
 /// Throws h5::Error unless the second process can walk through the file. It walks each version of a file once.
 void requireSound(const std::filesystem::path& path);
 
-/// Every `main` calls this first, which also sets HDF5's environment. In the second process it does not return.
+/// Sets HDF5's environment, before any other use of it. In the second process it does not return.
 void serveTrialsIfAsked(int argc, char** argv);
 
 } // namespace warpfit::h5

@@ -1,5 +1,6 @@
 #include "core/tables/formats/xls.h"
 
+#include "core/base/second_process.h"
 #include "core/base/text.h"
 #include "core/engine/progress.h"
 #include "core/io/files/text_encoding.h"
@@ -10,10 +11,24 @@
 namespace warpfit::tables {
 namespace {
 
+constexpr const char* xlsTrialArgument = "--try-xls-files";
+
+/// FreeXL reads the whole workbook as it opens it, and trusts the lengths that it finds there.
+std::string tryToOpen(const std::string& path)
+{
+    SecondProcess::allow(30, 300);
+    const void* handle = nullptr;
+    const int status = freexl_open(path.c_str(), &handle);
+    freexl_close(handle);
+    return concat(status);
+}
+
 class XlsBook {
 public:
     explicit XlsBook(const std::filesystem::path& path) : m_file{path.string()}
     {
+        if (SecondProcess(xlsTrialArgument).ask(path) != concat(FREEXL_OK))
+            refuse();
         const void* handle = nullptr;
         const int status = freexl_open(path.c_str(), &handle);
         m_handle.reset(handle);
@@ -104,6 +119,12 @@ TableFile readXls(const std::filesystem::path& path, Reading reading)
     for (std::string& warning : file.warnings)
         warning += " " + file.advice;
     return file;
+}
+
+void serveXlsTrialsIfAsked(int argc, char** argv)
+{
+    if (argc == 2 && std::string_view(argv[1]) == xlsTrialArgument)
+        SecondProcess::serve(tryToOpen);
 }
 
 } // namespace warpfit::tables
