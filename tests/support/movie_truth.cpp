@@ -62,6 +62,16 @@ localize::MovieScene loneMolecule(int side, double margin, double photons, doubl
     };
 }
 
+localize::MovieScene withinDepth(double depthNm, localize::MovieScene scene)
+{
+    return [depthNm, flat = std::move(scene)](std::int64_t frame, const localize::UniformSource& random) {
+        std::vector<localize::TrueSpot> spots = flat(frame, random);
+        for (localize::TrueSpot& spot : spots)
+            spot.zNm = 2 * depthNm * random() - depthNm;
+        return spots;
+    };
+}
+
 localize::Optics diffractingOptics(const localize::Aberrations& aberrations, double background)
 {
     return {.background = background, .diffraction = std::make_shared<const localize::DiffractionPsf>(aberrations)};

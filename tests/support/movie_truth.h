@@ -27,6 +27,9 @@ struct Agreement {
 /// One molecule in each frame, anywhere at least `margin` pixels from the edges.
 [[nodiscard]] localize::MovieScene loneMolecule(int side, double margin, double photons, double zNm = 0);
 
+/// Spreads a scene's molecules evenly in z, up to `depthNm` each way from the focus.
+[[nodiscard]] localize::MovieScene withinDepth(double depthNm, localize::MovieScene scene);
+
 [[nodiscard]] localize::Optics diffractingOptics(const localize::Aberrations& aberrations, double background);
 
 /// Calibrates z on a simulated stack of beads, into the folder "cal".

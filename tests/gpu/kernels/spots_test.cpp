@@ -107,6 +107,22 @@ private Q_SLOTS:
         VERIFY_NEAR(shareOfSpotsAlike(space.run(job, {onCpu}).table, result.table), 1, 0.05);
     }
 
+    void lobesAreLeftOutAsOnTheCpu()
+    {
+        const Workspace space(makeWorkbench());
+        const Optics optics = diffractingOptics({0.1}, 20);
+        calibrateOnBeads(space, optics);
+        space.writeImages("movie.npy", simulateMovie({sized(40, 500), 48, 48, SampleType::U16}, optics,
+                                                     withinDepth(800, evenField(48, 2, 5000))));
+        const std::string job = concat(bareMovieJob, "psf: {model: astigmatic, calibration: cal/astigmatism.yaml}\n");
+        const Result result = space.run(job, {onGpu});
+        QVERIFY(result.summary.at("device").at("kind") == "gpu");
+        const auto atBound = [](const Result& one) -> double { return ownOf(one).at("status_counts").at("at_bound"); };
+        const double expected = atBound(space.run(job, {onCpu}));
+        QVERIFY(expected >= 5);
+        VERIFY_NEAR(atBound(result), expected, 0.05 * expected);
+    }
+
     void splineRegionsAgreeWithTheCpu()
     {
         const Workspace space(makeWorkbench());

@@ -122,12 +122,7 @@ private Q_SLOTS:
         const Optics optics = diffractingOptics({0.1}, 20);
         calibrateOnBeads(space, optics);
         const SimulatedImages movie =
-            simulateMovie({100, 96, 96, SampleType::U16}, optics, [](std::int64_t frame, const UniformSource& random) {
-                std::vector<TrueSpot> spots = evenField(96, 20, 5000)(frame, random);
-                for (TrueSpot& spot : spots)
-                    spot.zNm = 800 * random() - 400;
-                return spots;
-            });
+            simulateMovie({100, 96, 96, SampleType::U16}, optics, withinDepth(400, evenField(96, 20, 5000)));
         space.writeImages("movie.npy", movie);
         const Agreement found = agreementOf(space.run(bareMovieJob, withSpline).kept(), movie);
         VERIFY_NEAR(found.jaccard, 100, 7);
@@ -149,12 +144,29 @@ private Q_SLOTS:
                             "camera.pixel_size_nm");
             const Json counts = ownOf(space.run(bareMovieJob, psf)).at("status_counts");
             QVERIFY2(counts.at("at_bound") >= 45, counts.dump().c_str());
-            QVERIFY2(counts.at("ok") <= 5, counts.dump().c_str()); // the range ends only two errors short of the truth
+            VERIFY_NEAR(counts.at("ok"), 0, 3);
         }
         VERIFY_CONTAINS(
             errorOf([&] { space.run(bareMovieJob, {"psf={model: spline, calibration: cal/astigmatism.yaml}"}); }),
             "psf.h5");
         VERIFY_CONTAINS(errorOf([&] { space.run(bareMovieJob, {"psf.model=spline"}); }), "psf.calibration");
+    }
+
+    void theLobesOfMoleculesBeyondTheRangeAreLeftOut()
+    {
+        const Workspace space;
+        const Optics optics = diffractingOptics({0.1}, 20);
+        calibrateOnBeads(space, optics);
+        SimulatedImages movie =
+            simulateMovie({200, 96, 96, SampleType::U16}, optics, withinDepth(800, evenField(96, 6, 5000)));
+        space.writeImages("movie.npy", movie);
+        for (std::vector<TrueSpot>& spots : movie.spots)
+            std::erase_if(spots, [](const TrueSpot& spot) { return std::abs(spot.zNm) > 600; });
+        for (const std::vector<std::string>& psf : {withSpline, withWidths}) {
+            const Agreement found = agreementOf(space.run(bareMovieJob, psf).kept(), movie);
+            VERIFY_NEAR(found.surplus, 0, 4);
+            VERIFY_NEAR(found.jaccard, 100, 10);
+        }
     }
 
     void theBeadsOfSeveralStacksPool()

@@ -254,8 +254,8 @@ private Q_SLOTS:
             bareMovieJob, {"input=" + inlineYaml(Node::string(dataFolder() / "localize" / file.toStdString())),
                            concat("camera.pixel_size_nm=", pixelNm)}));
         VERIFY_NEAR(own.at("camera").at("electrons_per_adu"), gain, gainError * gain);
-        // A width from a few dozen faint or unequal spots has a standard error of about 4%, and so has its reference.
-        const bool isVague = file == "tubulins.tif" || file == "emccd_dstorm.tif";
+        // A width from twenty faint spots has a standard error of about 4%, and so has its reference.
+        const bool isVague = file == "emccd_dstorm.tif";
         VERIFY_NEAR(own.at("sigma_nm"), sigmaNm, (isVague ? 0.1 : 0.05) * sigmaNm);
         VERIFY_NEAR(own.at("kept"), (fewest + most) / 2.0, (most - fewest) / 2.0);
     }

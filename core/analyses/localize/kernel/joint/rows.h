@@ -3,14 +3,14 @@
 // The last fit of a molecule, which gives its row of the table.
 //
 // In a movie it is fitted with all that lie within five widths, to the pixels of their boxes. A molecule that has its
-// box to itself keeps the row of its lone fit. The deviance and χ² are those of its own box. Two neighbours at the same
-// end of the range of z are the lobes of one molecule beyond it, and count as on the bound.
+// box to itself keeps the row of its lone fit. The deviance and χ² are those of its own box. The lobes of a molecule
+// beyond the range of z (lobes.h) count as on the bound.
 //
 // A region with a spline PSF is fitted as a group of one. It starts from the centroid of the light that is above the
 // mean, and from the best of five depths. If that fit does not converge, ends on a bound or leaves z vague, it is
 // repeated from the focus and from each side of it, as in search.h.
 
-#include "core/analyses/localize/kernel/joint/neighbourhood.h"
+#include "core/analyses/localize/kernel/joint/lobes.h"
 
 namespace warpfit::localize {
 namespace detail {
@@ -105,6 +105,24 @@ WARPFIT_HOST_DEVICE PixelBox ownBox(const FitTask& task, const Molecule& molecul
     return {left, top, left + side, top + side};
 }
 
+/// Frees the shapes that the job's model fits, and returns the window that the group needs.
+template <class PsfType>
+WARPFIT_HOST_DEVICE PixelBox prepareLastFit(const FitTask& task, Group& group)
+{
+    const Psf& psf = task.options.psf;
+    PixelBox window = ownBox(task, group[0]);
+    const auto freeShapes = static_cast<std::uint8_t>(parameterCount(psf.model) - Shape);
+    for (int i = 0; i < group.count; ++i) {
+        const float reach = PsfType::hasDepth ? 0 : 3 * group[i].value[Shape];
+        window = window.unitedWith(ownBox(task, group[i])).unitedWith(boxAround(group[i], reach, reach));
+        if (!PsfType::hasDepth && freeShapes + group[i].freeShapes == 0) // the search may have had another width
+            group[i].value[Shape] = group[i].value[ShapeY] = psf.sigma;
+        if (freeShapes > group[i].freeShapes)
+            group[i].freeShapes = freeShapes;
+    }
+    return window;
+}
+
 /// Moves a molecule to the centroid of the light above the window's mean, under a Gaussian of 3 pixels around it.
 template <class V>
 WARPFIT_NOINLINE void moveToCentroid(const Window<V> window, Molecule& molecule, float mean)
@@ -145,35 +163,26 @@ WARPFIT_HOST_DEVICE void measureMolecule(const JointTask& task, GroupFit<V, PsfT
     around.forEachNear([&](int other, const Molecule& molecule) {
         isAlone = isAlone && (other == index || PsfType::footprint(psf, molecule).within(box).isEmpty());
     });
+    Site place;
+    SpotRow found;
     if (isAlone) {
-        onceForAllLanes(V(), [&] {
-            site = task.seedSites[own.seed];
-            row = task.seedRows[own.seed];
-        });
-        return;
+        place = task.seedSites[own.seed];
+        found = task.seedRows[own.seed];
+        group.background = found.value[Background];
+    } else {
+        around.open(fit, detail::prepareLastFit<PsfType>(task.fit, group));
+        const GroupOutcome outcome = fit.fit(group, detail::finalRule(task.fit));
+        const PixelBox cut = box.within(fit.window().box());
+        place = {frame, cut.left, cut.top, static_cast<std::int16_t>(own.value[X]),
+                 static_cast<std::int16_t>(own.value[Y])};
+        found = detail::rowOf(task.fit, fit, group, outcome, frame, cut);
     }
-
-    PixelBox window = box;
-    const auto freeShapes = static_cast<std::uint8_t>(parameterCount(psf.model) - Shape);
-    for (int i = 0; i < group.count; ++i) {
-        const float reach = PsfType::hasDepth ? 0 : 3 * group[i].value[Shape];
-        window = window.unitedWith(detail::ownBox(task.fit, group[i])).unitedWith(boxAround(group[i], reach, reach));
-        if (!PsfType::hasDepth && freeShapes + group[i].freeShapes == 0) // the search may have had another width
-            group[i].value[Shape] = group[i].value[ShapeY] = psf.sigma;
-        if (freeShapes > group[i].freeShapes)
-            group[i].freeShapes = freeShapes;
-    }
-    around.open(fit, window);
-    const GroupOutcome outcome = fit.fit(group, detail::finalRule(task.fit));
-    SpotRow found = detail::rowOf(task.fit, fit, group, outcome, frame, box.within(fit.window().box()));
-    for (int i = 1; i < group.count && found.status == SpotStatus::Ok; ++i) {
-        if (around.endOfRange(group[0]) * around.endOfRange(group[i]) > 0)
+    if constexpr (PsfType::hasDepth) {
+        if (found.status == SpotStatus::Ok && isLobe(task.fit.options, fit, around, group, box))
             found.status = SpotStatus::AtBound;
     }
     onceForAllLanes(V(), [&] {
-        const PixelBox cut = box.within(fit.window().box());
-        site = {frame, cut.left, cut.top, static_cast<std::int16_t>(own.value[X]),
-                static_cast<std::int16_t>(own.value[Y])};
+        site = place;
         row = found;
     });
 }
