@@ -1,6 +1,7 @@
 #include "core/analyses/localize/kernel/interface.h"
 #include "core/analyses/localize/kernel/joint/joint_routines.h"
 #include "core/analyses/localize/kernel/simd_routines.h"
+#include "core/math/statistics.h"
 
 #include <algorithm>
 #include <numeric>

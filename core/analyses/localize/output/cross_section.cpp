@@ -1,6 +1,7 @@
 #include "core/analyses/localize/output/cross_section.h"
 
 #include "core/base/text.h"
+#include "core/math/lanes.h"
 #include "core/math/statistics.h"
 
 #include <algorithm>

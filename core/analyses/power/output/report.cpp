@@ -5,6 +5,7 @@
 #include "core/analyses/power/settings/stored_job.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/io/files/pending_file.h"
 
 namespace warpfit::power {
 namespace {
