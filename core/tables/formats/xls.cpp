@@ -7,6 +7,7 @@
 #include "core/tables/formats/sheet_rows.h"
 
 #include <freexl.h>
+#include <utility>
 
 namespace warpfit::tables {
 namespace {
@@ -53,10 +54,11 @@ public:
         check(freexl_select_active_worksheet(m_handle.get(), sheet));
         check(freexl_worksheet_dimensions(m_handle.get(), &lines, &columns));
         auto rows = std::make_shared<SheetRows>(m_texts);
+        std::vector<std::string> timesAbove(columns);
         for (unsigned line = 0; line < lines; ++line) {
             throwIfStopped(reading.stop);
             for (unsigned short column = 0; column < columns; ++column)
-                rows->add(static_cast<int>(line) + 1, column, cellAt(line, column), reading);
+                rows->add(static_cast<int>(line) + 1, column, cellAt(line, column, timesAbove[column]), reading);
         }
         return rows;
     }
@@ -81,10 +83,16 @@ private:
         return value;
     }
 
-    [[nodiscard]] Cell cellAt(unsigned line, unsigned short column) const
+    /// FreeXL drops a duration's whole days. A time before `timeAbove` may have had some, so it becomes text, which is
+    /// an error where it is used as a number. `timeAbove` then takes this cell's time, or is emptied.
+    [[nodiscard]] Cell cellAt(unsigned line, unsigned short column, std::string& timeAbove) const
     {
         FreeXL_CellValue cell{};
         check(freexl_get_cell_value(m_handle.get(), line, column, &cell));
+        const bool isTime = cell.type == FREEXL_CELL_TIME && cell.value.text_value;
+        const std::string time = isTime ? cell.value.text_value : "";
+        if (time < std::exchange(timeAbove, time) && isTime)
+            return m_texts->textCell(time + " or whole days more");
         if (cell.type == FREEXL_CELL_INT || cell.type == FREEXL_CELL_DOUBLE)
             return m_texts->numberCell(cell.type == FREEXL_CELL_INT ? cell.value.int_value : cell.value.double_value);
         // FreeXL gives dates and times as text, in ISO's form.

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/tables/table_file.h"
 #include "tests/support/cases.h"
+#include "tests/support/curve_jobs.h"
 #include "tests/support/zip_bytes.h"
 
 namespace warpfit::test {
@@ -101,6 +102,20 @@ private Q_SLOTS:
         VERIFY_CONTAINS(problem(workbookOf("<row>")), "xl/one.xml is damaged at byte");
         VERIFY_CONTAINS(problem(workbookOf("<row r='2147483647'/><row/>")), "[Run]: a row is numbered \"2147483647\"");
         VERIFY_CONTAINS(problem(workbookOf(concat(threeRows, "<row r='0'><c><v>1</v></c></row>"))), "numbered \"0\"");
+    }
+
+    /// The file was written by xlwt. Its times are 1, 2, 4, 8, 25 and 50 hours, as [h]:mm:ss, and y is twice its step.
+    void anXlsTimeThatMayHaveLostItsDaysIsRefused()
+    {
+        const Workspace space;
+        std::filesystem::copy_file(QFINDTESTDATA("two_days.xls").toStdString(), space.path("a.xls"));
+        const std::string keys = "input: a.xls, y: y, formula: k*x, parameters: {k: 1}";
+        for (const char* x : {"", ", x: time"}) {
+            const std::string error = errorOf([&] { space.run(fitJob(keys + x)); });
+            VERIFY_CONTAINS(error, "01:00:00 or whole days more");
+            VERIFY_CONTAINS(error, "Save it as .xlsx");
+        }
+        VERIFY_NEAR(cell(space.run(fitJob(keys + ", x: step")), "k"), 2, 1e-6);
     }
 
     void aSharedTextCountsAgainstTheBudgetWhereverItStands()
