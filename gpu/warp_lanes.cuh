@@ -25,6 +25,7 @@ struct WarpFloats {
     WARPFIT_HOST_DEVICE friend bool operator>=(WarpFloats a, WarpFloats b) { return a.lane >= b.lane; }
     WARPFIT_HOST_DEVICE friend WarpFloats select(bool mask, WarpFloats ifSet, WarpFloats ifClear) { return mask ? ifSet : ifClear; }
     WARPFIT_HOST_DEVICE friend WarpFloats abs(WarpFloats x) { return WarpFloats(::fabsf(x.lane)); }
+    WARPFIT_HOST_DEVICE friend WarpFloats sqrt(WarpFloats x) { return WarpFloats(::sqrtf(x.lane)); }
     WARPFIT_HOST_DEVICE friend WarpFloats min(WarpFloats a, WarpFloats b) { return WarpFloats(::fminf(a.lane, b.lane)); }
     WARPFIT_HOST_DEVICE friend WarpFloats max(WarpFloats a, WarpFloats b) { return WarpFloats(::fmaxf(a.lane, b.lane)); }
     WARPFIT_HOST_DEVICE friend WarpFloats fma(WarpFloats a, WarpFloats b, WarpFloats c) { return WarpFloats(::fmaf(a.lane, b.lane, c.lane)); }

@@ -7,7 +7,8 @@
 // A steady spot is told from a blotch by being sharper at its own scale than at 2.2 times that, and five robust
 // standard deviations sharper than the rest of the image. It is told from a hot pixel by its width. It is fitted and
 // subtracted, which keeps the structure under it. If what is left stands out too, as it does for a close pair or a very
-// bright bead, its pixels are filled in from those around them. All these numbers are tuning choices.
+// bright bead, its pixels are filled in from those around them. In 3-D the search is first made at 1.8 times the width,
+// for beads that are out of focus. All these numbers are tuning choices.
 
 namespace warpfit::localize {
 namespace {
@@ -46,9 +47,8 @@ struct SteadySpot {
 };
 
 std::vector<SteadySpot> steadySpotsIn(const Pixels& image, const Pixels& sharp, float outstanding,
-                                      const SpotSetup& setup)
+                                      const SpotSetup& setup, float sigma)
 {
-    const float sigma = setup.fit.psf.sigma;
     const Pixels broad = sharpnessAt(image, 2.2F * sigma);
     std::vector<SteadySpot> spots;
     forEachSquare(sharp, [&](Eigen::Index x, Eigen::Index y, const auto& square) {
@@ -84,6 +84,28 @@ void subtractFits(Pixels& image, const std::vector<SteadySpot>& spots, SpotSetup
     image -= light;
 }
 
+Pixels withoutSpotsOfWidth(const Pixels& image, const SpotSetup& setup, float sigma)
+{
+    const Pixels sharp = sharpnessAt(image, sigma);
+    const float outstanding = 5 * 1.48F * pixelQuantile(sharp.abs(), 0.5);
+    const std::vector<SteadySpot> spots = steadySpotsIn(image, sharp, outstanding, setup, sigma);
+    if (spots.empty())
+        return image;
+
+    Pixels rest = image;
+    subtractFits(rest, spots, setup);
+    Pixels leftOver = sharpnessAt(rest, sigma).abs();
+    Pixels clear = Pixels::Ones(image.rows(), image.cols());
+    for (const SteadySpot& spot : spots) {
+        if (!(spot.pixelsIn(leftOver) < outstanding).all())
+            spot.pixelsIn(clear) = 0;
+    }
+    Pixels filling = Pixels::Constant(image.rows(), image.cols(), pixelQuantile(image, 0.3));
+    for (const float scale : {6 * sigma, 2 * sigma})
+        filling = (blurred(clear * rest, scale) + 0.01F * filling) / (blurred(clear, scale) + 0.01F);
+    return (clear > 0).select(rest, filling);
+}
+
 } // namespace
 
 Pixels hotExcess(const Pixels& image, float sigma, float excessNoise)
@@ -107,24 +129,9 @@ Pixels withoutSteadySpots(Pixels image, const SpotSetup& setup)
     const float sigma = setup.fit.psf.sigma;
     const Pixels hot = hotExcess(image, sigma, setup.camera.numbers.excessNoise);
     image -= hot;
-    const Pixels sharp = sharpnessAt(image, sigma);
-    const float outstanding = 5 * 1.48F * pixelQuantile(sharp.abs(), 0.5);
-    const std::vector<SteadySpot> spots = steadySpotsIn(image, sharp, outstanding, setup);
-    if (spots.empty())
-        return image + hot;
-
-    Pixels rest = image;
-    subtractFits(rest, spots, setup);
-    Pixels leftOver = sharpnessAt(rest, sigma).abs();
-    Pixels clear = Pixels::Ones(image.rows(), image.cols());
-    for (const SteadySpot& spot : spots) {
-        if (!(spot.pixelsIn(leftOver) < outstanding).all())
-            spot.pixelsIn(clear) = 0;
-    }
-    Pixels filling = Pixels::Constant(image.rows(), image.cols(), pixelQuantile(image, 0.3));
-    for (const float scale : {6 * sigma, 2 * sigma})
-        filling = (blurred(clear * rest, scale) + 0.01F * filling) / (blurred(clear, scale) + 0.01F);
-    return (clear > 0).select(rest, filling) + hot;
+    if (hasDepth(setup.fit.psf.model))
+        image = withoutSpotsOfWidth(image, setup, 1.8F * sigma);
+    return withoutSpotsOfWidth(image, setup, sigma) + hot;
 }
 
 } // namespace warpfit::localize

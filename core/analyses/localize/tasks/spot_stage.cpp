@@ -153,7 +153,7 @@ StagePlan SpotStage::planFor(const ImageShape& shape, bool isMovie, const SpotSe
     StagePlan plan{.name = "Fitting",
                    .unit = isMovie ? "frames" : "fits",
                    .work = isMovie ? "movies" : "spot regions",
-                   .layout = 2,
+                   .layout = 3,
                    .items = shape.count,
                    .blocks = divideUp(shape.count, imagesPerBlock(isMovie)),
                    .itemsPerBlock = imagesPerBlock(isMovie),

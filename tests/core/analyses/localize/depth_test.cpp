@@ -169,6 +169,24 @@ private Q_SLOTS:
         }
     }
 
+    void aSteadyBeadOutOfFocusIsNoBackground()
+    {
+        const Workspace space;
+        const Optics optics = diffractingOptics({0.1}, 20);
+        calibrateOnBeads(space, optics);
+        for (const double zNm : {-500, 300, 500}) {
+            const SimulatedImages movie = simulateMovie({60, 48, 48, SampleType::U16}, optics, [zNm](auto&&...) {
+                return std::vector<TrueSpot>{{20.3, 25.7, zNm, 5000}};
+            });
+            space.writeImages("movie.npy", movie);
+            for (const std::vector<std::string>& psf : {withSpline, withWidths}) {
+                const Agreement found = agreementOf(space.run(bareMovieJob, psf).kept(), movie);
+                VERIFY_NEAR(found.jaccard, 100, 5);
+                VERIFY_NEAR(median(found.z), zNm, 50);
+            }
+        }
+    }
+
     void theBeadsOfSeveralStacksPool()
     {
         const Workspace space;

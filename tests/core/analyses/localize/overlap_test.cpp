@@ -100,10 +100,16 @@ private Q_SLOTS:
         QTest::addColumn<double>("zNm");
         QTest::addColumn<double>("photons");
         QTest::addColumn<double>("surplus");
+        QTest::addColumn<bool>("isAberrated");
         for (const double zNm : {0, 200, 300, 400, 500, 700})
-            QTest::addRow("%g nm", zNm) << zNm << 5000.0 << 5.0;
-        QTest::newRow("bright") << 0.0 << 30'000.0 << 2.0;
-        QTest::newRow("a bead") << 0.0 << 100'000.0 << 2.0;
+            QTest::addRow("%g nm", zNm) << zNm << 5000.0 << 5.0 << false;
+        QTest::newRow("bright") << 0.0 << 30'000.0 << 2.0 << false;
+        QTest::newRow("a bead") << 0.0 << 100'000.0 << 2.0 << false;
+        for (const double zNm : {-700, -600, -500, -400, -200, 0, 200, 300, 400, 500, 700}) {
+            for (const double photons : {2500, 5000, 10'000})
+                QTest::addRow("aberrated, %g nm, %g photons", zNm, photons) << zNm << photons << 5.0 << true;
+        }
+        QTest::newRow("aberrated and bright") << 0.0 << 30'000.0 << 2.0 << true;
     }
 
     void aRealPsfBreedsNoMolecules()
@@ -112,7 +118,10 @@ private Q_SLOTS:
         QFETCH(double, photons);
         QFETCH(double, surplus);
         const Workspace space;
-        static const Optics optics = diffractingOptics({}, 20);
+        QFETCH(bool, isAberrated);
+        static const Optics ideal = diffractingOptics({}, 20);
+        static const Optics aberrated = diffractingOptics({.coma = 0.03, .spherical = 0.03}, 20);
+        const Optics& optics = isAberrated ? aberrated : ideal;
         space.writeImages("movie.npy",
                           simulateMovie({300, 48, 48, SampleType::U16}, optics, loneMolecule(48, 14, photons, zNm)));
         // The width is measured, or that of the focus, or somewhat too large.
@@ -122,7 +131,7 @@ private Q_SLOTS:
             const std::set<double> lit(frames.begin(), frames.end());
             QVERIFY2(static_cast<double>(frames.size() - lit.size()) <= 3 * surplus,
                      concat(width, ": ", frames.size(), " rows in ", lit.size(), " frames").c_str());
-            QVERIFY2(zNm > 500 || lit.size() >= 285, concat(width, ": ", lit.size(), " frames").c_str());
+            QVERIFY2(std::abs(zNm) > 500 || lit.size() >= 285, concat(width, ": ", lit.size(), " frames").c_str());
         }
     }
 

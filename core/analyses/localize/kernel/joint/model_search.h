@@ -14,8 +14,9 @@
 //   is a third molecule. In a crowd, that miss is from molecules that have yet to be found.
 // - A wide molecule around a narrow one is its halo.
 // - One wide molecule competes with every split, and may miss the data by 0.05 in deviance for each photon, but by
-//   no more than it explains.
+//   no more than it explains. Nor is it charged for light that lies in rings around it (`gainOfRings`).
 // - Far from focus a molecule is found as several faint spots, so one very wide molecule competes with those.
+//   One wide molecule also competes with a bright one and all the faint ones around it.
 // - Two molecules that are not resolved must earn the PSF type's `misfitPerPhoton` in 3-D, and otherwise 0.03 for
 //   each photon beyond 15,000.
 // - One bright pixel earns at most 12, so that a hot pixel or a cosmic ray is no molecule.
@@ -56,6 +57,8 @@ public:
         if constexpr (!PsfType::hasDepth) {
             if (!m_hasChanged && isFaint(fitted[0]))
                 tryGathering();
+            if (!m_hasChanged)
+                tryAsRing(fitted[0]);
         }
         commit(static_cast<std::uint8_t>(sweep + 1));
     }
@@ -94,7 +97,9 @@ private:
         for (int i = 0; i < group.count; ++i) {
             const Widths<float> widths = PsfType::widthsOf(m_options.psf, group[i]);
             const auto reach = [&](float width) {
-                return max(max((i == 0 ? first : others) * m_sigma, others * width), 3.0F);
+                return max(max((i == 0 ? first : others) * m_sigma,
+                               (group.count == 1 && isWide(group[0]) ? first : others) * width),
+                           3.0F);
             };
             const PixelBox own = boxAround(group[i], reach(widths.x.sigma), reach(widths.y.sigma));
             box = i == 0 ? own : box.unitedWith(own);
@@ -136,6 +141,13 @@ private:
         return 0.05F * molecule.value[Photons] * clamp(3 * defocus, 0.0F, 1.0F) * max(1.0F, hollowness);
     }
 
+    /// The deviance of the last fit that rings around a molecule explain. Weak rings may be a close pair's misfit.
+    [[nodiscard]] WARPFIT_HOST_DEVICE float creditOfRings(const Molecule& centre) const
+    {
+        const float gain = gainOfRings(m_fit.window(), centre, m_noise);
+        return clamp(3 * (gain - 15 * m_unit), 0.0F, gain);
+    }
+
     /// What two molecules must earn for being so close that they could be one whose shape the model misses.
     [[nodiscard]] WARPFIT_HOST_DEVICE float tollOf(const Molecule& a, const Molecule& b) const
     {
@@ -158,9 +170,13 @@ private:
             m_fit.fit(group, {15, 0.5F * m_noise, mayBeForgiven ? infinity : rival - penalty + m_spike}).misfit;
         m_spike = m_sigma > 0.7F ? max(misfit.brightestExcess - 12 * m_noise, 0.0F) : 0;
         float cost = misfit.deviance - m_spike;
+        const bool isLoneAndWide = group.count == 1 && isWide(group[0]);
         const float excess = max(cost - 1.1F * m_noise * m_fit.window().usedPixels(), 0.0F);
-        if (group.count == 1 && isWide(group[0]) && excess > 0)
-            cost -= min(min(excess, allowanceOf(group[0])), gainOverFlat(m_fit.window(), group.background));
+        if (isLoneAndWide) {
+            const float allowed =
+                min(min(excess, allowanceOf(group[0])), gainOverFlat(m_fit.window(), group.background));
+            cost -= max(allowed, creditOfRings(group[0]));
+        }
         m_share = 1;
         for (int i = 0; i < group.count; ++i) {
             // A ring that was there before is removed in its own turn.
@@ -277,25 +293,66 @@ private:
         return isWide(molecule) || square(molecule.value[Photons]) < square(15.0F) * variance;
     }
 
-    WARPFIT_NOINLINE void tryGathering()
+    /// Whether the parts earn twice their cost beside a lone molecule and its rings, which is then a blotch under them.
+    WARPFIT_NOINLINE bool standOutFrom(Group parts, const Group& lone)
+    {
+        float limit = m_fit.evaluate(lone).deviance;
+        limit -= creditOfRings(lone[0]) + 2 * moleculeCost * m_unit * static_cast<float>(parts.count);
+        parts.add(lone[0]);
+        parts.background = lone.background;
+        return m_fit.fit(parts, {15, 0.5F * m_noise, infinity}).misfit.deviance < limit;
+    }
+
+    /// Lets one molecule, which `startOf(members)` gives, compete with the centre and those that `belongs` accepts.
+    template <class Belongs, class Start>
+    WARPFIT_HOST_DEVICE void tryAsOne(const Belongs& belongs, const Start& startOf)
     {
         const Neighbourhood<V, PsfType> before = m_around;
-        Group faint = m_around.choose([this](const Molecule& other) {
-            return other.squaredDistanceTo(m_around.centre()) < square(12 * m_sigma) && isFaint(other);
-        });
-        if (faint.count > 1) {
-            open(faint, 5, 5);
-            Molecule one = merged(faint, faint.count, 4 * m_sigma);
-            one.value[Photons] = min(3 * one.value[Photons], m_options.upper[Photons]);
-            Group trial = replaced(faint, faint.count, &one, 1);
+        Group parts = m_around.choose(belongs);
+        if (parts.count > 1) {
+            const Molecule one = startOf(parts);
+            float reach = 2.5F * one.value[Shape];
+            for (int i = 0; i < parts.count; ++i)
+                reach = max(reach, sqrt(parts[i].squaredDistanceTo(one)) + 4 * m_sigma);
+            m_around.open(m_fit, boxAround(one, reach, reach));
+            Group trial = replaced(parts, parts.count, &one, 1);
             const float cost = costOf(trial, infinity);
-            if (cost < costOf(faint, cost)) {
+            if (cost < costOf(parts, cost) && !standOutFrom(parts, trial)) {
                 m_best = trial;
                 m_hasChanged = true;
                 return;
             }
         }
         m_around.restore(before);
+    }
+
+    WARPFIT_NOINLINE void tryGathering()
+    {
+        tryAsOne(
+            [this](const Molecule& other) {
+                return other.squaredDistanceTo(m_around.centre()) < square(12 * m_sigma) && isFaint(other);
+            },
+            [this](const Group& faint) {
+                Molecule one = merged(faint, faint.count, 4 * m_sigma);
+                one.value[Photons] = min(3 * one.value[Photons], m_options.upper[Photons]);
+                return one;
+            });
+    }
+
+    WARPFIT_NOINLINE void tryAsRing(const Molecule& own)
+    {
+        Molecule core = own;
+        m_around.forEachNear([&](int, const Molecule& other) {
+            if (other.value[Photons] > core.value[Photons] && shareOf(own, other) < doubtfulShare)
+                core = other;
+        });
+        if (!(core.value[Photons] > own.value[Photons]))
+            return;
+        tryAsOne(
+            [&](const Molecule& other) { return other.squaredDistanceTo(core) == 0 || shareOf(other, core) < 0.5F; },
+            [&](const Group&) {
+                return moleculeAt(core.value[X], core.value[Y], 1.2F * core.value[Photons], 1.2F * core.value[Shape]);
+            });
     }
 
     WARPFIT_HOST_DEVICE void commit(std::uint8_t nextSweep)

@@ -29,11 +29,11 @@ public:
         return sqrt(widths.x.sigma * widths.y.sigma);
     }
 
-    /// −1 or 1 if it is so near an end of the range of z that it may be a lobe of a molecule beyond that, and else 0.
-    [[nodiscard]] WARPFIT_HOST_DEVICE int endOfRange(const Molecule& molecule) const
+    /// −1 or 1 if it is within this share of the range of z from an end, where it may be a lobe, and else 0.
+    [[nodiscard]] WARPFIT_HOST_DEVICE int endOfRange(const Molecule& molecule, float share = 0.08F) const
     {
         const FitOptions& options = m_task.fit.options;
-        const float margin = 0.08F * (options.upper[Shape] - options.lower[Shape]);
+        const float margin = share * (options.upper[Shape] - options.lower[Shape]);
         if (PsfType::hasDepth && molecule.value[Shape] < options.lower[Shape] + margin)
             return -1;
         return PsfType::hasDepth && molecule.value[Shape] > options.upper[Shape] - margin ? 1 : 0;

@@ -80,6 +80,46 @@ WARPFIT_NOINLINE float gainOverFlat(const Window<V> window, float background)
     return Lanes<V>::total(sums[2]) - square(Lanes<V>::total(sums[1])) / (Lanes<V>::total(sums[0]) + 1e-12F);
 }
 
+/// About how much lower the deviance would be if each ring of pixels around the molecule had a level of its own, and a
+/// slope across it, beyond what chance gives. Defocus and spherical aberration make such light, and coma its slope.
+template <class V>
+WARPFIT_NOINLINE float gainOfRings(const Window<V> window, const Molecule& molecule, float noise)
+{
+    using Plane = typename Window<V>::Plane;
+    constexpr int mostRings = 14;
+    const int rings = minOf(maxOf(window.box().width(), window.box().height()) / 2 + 1, mostRings);
+    enum Sum : std::uint8_t { Pixels, Level, AlongX, AlongY, Count };
+    auto sums = SmallVector<V, mostRings * Count>::filled(V(0.0F));
+    for (int column = 0; column < window.pitch(); column += Lanes<V>::width) {
+        const V x = window.columns(column) + V(0.5F - molecule.value[X]);
+        for (int row = 0, at = column; row < window.box().height(); ++row, at += window.pitch()) {
+            const float below = static_cast<float>(window.box().top + row) + 0.5F - molecule.value[Y];
+            const V y(below);
+            const V radius = sqrt(fma(x, x, fma(y, y, V(1e-6F))));
+            const V model = window.load(Plane::Model, at);
+            // This squared is close to the pixel's deviance, even far from the model.
+            const V miss = window.load(Plane::Residual, at) * model /
+                           sqrt(max(fma(V(2.0F), model, window.load(Plane::Data, at)) * V(1.0F / 3), V(1e-6F)));
+            const V parts[Count] = {window.load(Plane::Used, at), miss, miss * x / radius, miss * y / radius};
+            for (auto ring = static_cast<int>(abs(below)); ring < rings; ++ring) {
+                const V isIn =
+                    oneWhere<V>(radius >= V(static_cast<float>(ring)) && radius < V(static_cast<float>(ring + 1)));
+                for (int sum = 0; sum < Count; ++sum)
+                    sums[ring * Count + sum] = fma(isIn, parts[sum], sums[ring * Count + sum]);
+            }
+        }
+    }
+    float gain = 0;
+    for (int ring = 0; ring < rings; ++ring) {
+        const auto total = [&](Sum sum) { return Lanes<V>::total(sums[ring * Count + sum]); };
+        // A ring that the window cuts counts as whole, or a neighbour in a corner would pass for one.
+        const float pixels = max(total(Pixels), 3.1415927F * static_cast<float>(2 * ring + 1));
+        const float explained = square(total(Level)) + 2 * (square(total(AlongX)) + square(total(AlongY)));
+        gain += max(explained - 3 * noise * total(Pixels), 0.0F) / pixels;
+    }
+    return gain;
+}
+
 struct ResidualPeak {
     float score = 0;
     float x = 0;

@@ -178,7 +178,7 @@ WARPFIT_HOST_DEVICE void measureMolecule(const JointTask& task, GroupFit<V, PsfT
         found = detail::rowOf(task.fit, fit, group, outcome, frame, cut);
     }
     if constexpr (PsfType::hasDepth) {
-        if (found.status == SpotStatus::Ok && isLobe(task.fit.options, fit, around, group, box))
+        if (found.status == SpotStatus::Ok && isLobe(task.fit.options, fit, around, group, box, found.chi2))
             found.status = SpotStatus::AtBound;
     }
     onceForAllLanes(V(), [&] {
