@@ -27,7 +27,7 @@ warpfit_folder(curves curves PUBLIC warpfit_job warpfit_formula PRIVATE PkgConfi
 warpfit_folder(signal signal PUBLIC warpfit_curves warpfit_solvers PRIVATE Eigen3::Eigen)
 warpfit_folder(benchmark benchmark PUBLIC warpfit_job)
 warpfit_folder(localize analyses/localize PUBLIC warpfit_job PRIVATE Eigen3::Eigen HDF5::HDF5)
-warpfit_folder(curve_fit analyses/curve_fit PUBLIC warpfit_signal)
+warpfit_folder(curve_fit analyses/curve_fit PUBLIC warpfit_signal PRIVATE Eigen3::Eigen)
 # For the sampler. With the sanitizers, GCC 12 crashes on it at that level.
 set_source_files_properties(analyses/curve_fit/kernel/cpu_driver.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 warpfit_folder(transform analyses/transform PUBLIC warpfit_signal)

@@ -50,19 +50,19 @@ struct FitPieces {
     FitOutcome* outcomes;
     double* points;
     double* inverses;
-    LevenbergMarquardt<capacity>* paused;
+    Solver<capacity>* paused;
 
     __device__ bool operator()(std::int64_t i, bool isNew) const
     {
         const int size = batch.model.size;
         const Piece& piece = batch.pieces[i];
-        if (piece.count <= size) {
+        if (piece.count == 0) {
             outcomes[i] = {};
             return true;
         }
         auto solver = isNew ? startFit<capacity>(batch.model, piece, starts + i * size) : paused[i];
         if (!advanceFit(solver, size, Sum{batch, i, piece})) {
-            new (paused + i) LevenbergMarquardt<capacity>(solver);
+            new (paused + i) Solver<capacity>(solver);
             return false;
         }
         outcomes[i] = report(solver, size, points + i * size, inverses + i * size * size);
@@ -77,7 +77,7 @@ struct SumPieces {
 
     __device__ bool operator()(std::int64_t i, bool /*isNew*/) const
     {
-        Sum{batch, i, batch.pieces[i]}(parameters + i * batch.model.size, batch.model.size + 1,
+        Sum{batch, i, batch.pieces[i]}(parameters + i * batch.model.size, batch.model.tape.outputCount,
                                        sums + i * batch.model.sumCount());
         return true;
     }
@@ -136,10 +136,9 @@ public:
         auto* outcomes = m_slot.allocate<FitOutcome>(Counts, fits.outcomes.size());
         auto* values = m_slot.allocate<double>(Results, fits.points.size() + fits.inverses.size() + 1);
         const std::vector<std::int64_t> tooLong = withCapacity(size, [&]<int capacity>() {
-            return launchBounded(
-                m_slot, batch.threads,
-                FitPieces<capacity>{batch, startsOnCard, outcomes, values, values + fits.points.size(),
-                                    m_slot.allocate<LevenbergMarquardt<capacity>>(States, batch.threads)});
+            return launchBounded(m_slot, batch.threads,
+                                 FitPieces<capacity>{batch, startsOnCard, outcomes, values, values + fits.points.size(),
+                                                     m_slot.allocate<Solver<capacity>>(States, batch.threads)});
         });
         fetch(outcomes, fits.outcomes);
         fetch(values, fits.points);
@@ -229,8 +228,11 @@ private:
         tape.instructions = m_slot.upload(Instructions, std::span(tape.instructions, tape.instructionCount));
         tape.constants = m_slot.upload(Constants, std::span(tape.constants, tape.constantCount));
         tape.outputs = m_slot.upload(Outputs, std::span(tape.outputs, tape.outputCount));
+        if (points.identity != m_uploaded)
+            m_values = m_slot.upload(Values, points.values);
+        m_uploaded = points.identity;
         return {model,
-                m_slot.upload(Values, points.values),
+                m_values,
                 m_slot.upload<std::int64_t>(Starts, points.starts),
                 m_slot.upload<Piece>(Pieces, points.pieces),
                 m_slot.allocate<double>(Scratch, threads * tape.scratchLength(gpuTile)),
@@ -246,6 +248,8 @@ private:
 
     CudaSlot& m_slot;
     std::unique_ptr<CurveKernels> m_onCpu;
+    std::uint64_t m_uploaded = 0; ///< the identity of the points that are on the card
+    const double* m_values = nullptr;
 };
 
 } // namespace

@@ -143,12 +143,14 @@ struct Narrow {
 
 /// An upper bound on the instructions that one thread executes for an operation. The operation's tape must be in host
 /// memory.
-double instructionsFor(const Operation& operation)
+double instructionsFor(const Operation& operation, const PassBatch& pass)
 {
     const double width = 2.0 * operation.radius + 1;
     const double inRegions = 20.0 * operation.regionCount;
     switch (operation.action) {
     case Action::Convolve:
+        if (std::ranges::any_of(pass.segments, &Segment::isUneven))
+            return 1000 + inRegions + width * (operation.order + 4) * (100 + 15.0 * operation.order);
         return 1000 + inRegions +
                width * (operation.edges == Edges::Polynomial ? 15.0 * (operation.order + 1) + 40 : 60);
     case Action::Median:
@@ -166,8 +168,8 @@ public:
 
     void run(const PassBatch& pass) override
     {
-        if (std::ranges::any_of(pass.steps, [](const PassStep& step) {
-                return instructionsFor(step.operation) > maxStepInstructions;
+        if (std::ranges::any_of(pass.steps, [&pass](const PassStep& step) {
+                return instructionsFor(step.operation, pass) > maxStepInstructions;
             })) {
             m_slot.card().noteHandoverToCpu();
             return m_onCpu->run(pass);
@@ -313,11 +315,13 @@ private:
             const bool isFormula = operations[step].action == Action::Formula;
             Apply apply{m_batch, operations[step], step, pass.haloAfter(step), isFormula ? Apply::Runs : Apply::Points,
                         scratch};
-            launch(m_slot, isFormula ? length / runPoints : length, apply, instructionsFor(pass.steps[step].operation));
+            launch(m_slot, isFormula ? length / runPoints : length, apply,
+                   instructionsFor(pass.steps[step].operation, pass));
             apply.mode = Apply::Restore;
             launch(m_slot, operations[step].regionCount > 0 ? length : 0, apply);
         }
-        launch(m_slot, m_tileCount, Reduce{m_batch, operations.back(), m_tiles}, instructionsFor(operations.back()));
+        launch(m_slot, m_tileCount, Reduce{m_batch, operations.back(), m_tiles},
+               instructionsFor(operations.back(), pass));
         if (pass.data.front().newY && pass.newYIsSingle) {
             m_singles = m_slot.allocate<float>(Singles, length);
             launch(m_slot, length, Narrow{m_batch, m_singles});

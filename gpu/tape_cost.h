@@ -12,6 +12,8 @@ namespace warpfit::gpu {
     for (int i = tape.onceCount; i < tape.instructionCount; ++i) {
         const formula::Operation operation = tape.instructions[i].operation;
         const bool isCheap = operation <= Sqrt || operation == Less || operation == Select;
+        const bool isVoigt = operation >= Voigt && operation <= VoigtByShare;
+        sum += isVoigt ? 1500.0F : 0.0F;
         sum += isCheap ? 50.0F : (operation <= PowerSlope ? 160.0F : 400.0F);
     }
     return sum;

@@ -202,6 +202,28 @@ std::vector<CurveFamily> chooseFamilies(const ArrayFile& file, const CurveChoice
     return families;
 }
 
+/// The same curves with row i of each dataset in turn, since those are joined into one.
+std::vector<CurveFamily> interleaved(const std::vector<CurveFamily>& families, const CurveChoice& choice)
+{
+    const ChosenRows& first = families.front().ys.front();
+    if (first.dataset.path.empty())
+        return families;
+    std::vector<CurveFamily> rows;
+    for (std::int64_t row = 0; row < first.rows.count; ++row) {
+        for (CurveFamily family : families) {
+            for (ChosenRows& y : family.ys) {
+                if (y.rows.count != first.rows.count)
+                    choice.y.front().fail(concat("it has another number of curves than ", inQuotes(y.info.name), "."));
+                y.rows = {row, 1};
+            }
+            for (auto& [role, other] : family.others)
+                other.rows = {other.rows.count == 1 ? 0 : row, 1};
+            rows.push_back(std::move(family));
+        }
+    }
+    return rows;
+}
+
 std::string nameOf(const ChosenRows& y, std::int64_t index)
 {
     if (y.info.isOneDimensional)
@@ -283,7 +305,7 @@ std::string curvesOfArrays(const Input& input, const CurveChoice& choice, std::i
     if (const ColumnChoice* ofTables = choiceOfTables(choice))
         ofTables->fail(input.path.string() + " holds arrays, not tables.");
     const ArrayFile file(input, choice.curvesInColumns);
-    const std::vector<CurveFamily> families = chooseFamilies(file, choice);
+    std::vector<CurveFamily> families = chooseFamilies(file, choice);
     double values = 0;
     for (const CurveFamily& family : families) {
         for (const ChosenRows& y : family.ys) {
@@ -296,6 +318,8 @@ std::string curvesOfArrays(const Input& input, const CurveChoice& choice, std::i
         }
     }
     willRead(values);
+    if (choice.joinsY)
+        families = interleaved(families, choice);
 
     std::uint64_t checksum = 0;
     for (const CurveFamily& family : families)

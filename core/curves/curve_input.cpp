@@ -73,8 +73,19 @@ public:
         m_labels.files.push_back({input.fullName(), checksum});
     }
 
+    void read(const PixelStack& stack, const std::string& source)
+    {
+        const std::int64_t count = std::ssize(stack.pixels());
+        m_performance.requireMemory(m_sink.bytesNeeded(static_cast<double>(count * stack.shape().count)),
+                                    "holding the curves", {stack.files().front().path});
+        stack.read({0, count}, [&](const RawCurve& curve) { add(curve, source, source); });
+        m_labels.files = stack.files();
+        m_labels.warnings = stack.warnings();
+    }
+
     CurveLabels finish() &&
     {
+        m_filter.checkExclusions();
         m_labels.sources.values = std::move(m_sources);
         m_labels.names.values = std::move(m_names);
         m_labels.conditions = m_conditions.finish(m_labels.names, m_labels.warnings);
@@ -90,7 +101,8 @@ private:
     void add(const RawCurve& curve, const std::string& fileName, const std::string& source)
     {
         throwIfStopped(m_stop);
-        if (curve.firstPoint == 0)
+        const bool isNew = curve.firstPoint == 0 && m_parts++ % m_choice.channels() == 0;
+        if (isNew)
             m_isAdmitted = m_conditions.admit(curve, fileName);
         if (!m_isAdmitted)
             return;
@@ -100,7 +112,7 @@ private:
             m_labels.xLabel = curve.labels[0];
             m_labels.yLabel = curve.labels[yColumn];
         }
-        if (curve.firstPoint == 0) {
+        if (isNew) {
             m_labels.dropped.push_back(0);
             m_labels.addUnits({kept.xUnit, kept.yUnit});
             append(m_sources, source);
@@ -132,6 +144,7 @@ private:
     std::stop_token m_stop;
     Conditions m_conditions;
     PointFilter m_filter;
+    std::int64_t m_parts = 0; ///< the curves so far, with each channel counted
     bool m_isAdmitted = false;
     std::string m_advice; ///< of any of the files
     CurveLabels m_labels;
@@ -140,14 +153,28 @@ private:
 };
 
 struct MemorySink final : PointSink {
-    explicit MemorySink(const CurveChoice& choice) : set(choice.variables(), choice.hasSigma()) {}
+    explicit MemorySink(const CurveChoice& choice)
+        : set(choice.variables(), choice.hasSigma(), choice.joinsY), channels(choice.channels())
+    {
+    }
 
     [[nodiscard]] std::int64_t maxPointsAtOnce() const override { return INT64_MAX; }
     void add(const RawCurve& /*curve*/, const PointFilter::Kept& kept) override
     {
         if (set.size() == 0)
             set.reserve(static_cast<std::size_t>(expected));
-        set.add(kept.columns);
+        if (channels == 1)
+            return set.add(kept.columns);
+        for (int i = 0; i < channelColumn; ++i)
+            std::ranges::copy(kept.columns[i], std::back_inserter(joined[i]));
+        joined[channelColumn].resize(joined[yColumn].size(), channel);
+        if (++channel < channels)
+            return;
+        CurveSet::Columns whole;
+        std::ranges::copy(joined, whole.begin());
+        set.add(whole);
+        joined = {};
+        channel = 0;
     }
 
     [[nodiscard]] const CurveSet* curves() const override { return &set; }
@@ -159,27 +186,32 @@ struct MemorySink final : PointSink {
     }
 
     CurveSet set;
+    int channels;
+    int channel = 0;
+    std::array<Numbers, columnCount> joined; ///< the earlier channels of a curve
     double expected = 0;
 };
 
 } // namespace
 
 CurveLabels readPoints(const CurveSpec& spec, PointRules rules, const Performance& performance, PointSink& sink,
-                       const std::stop_token& stop)
+                       const std::stop_token& stop, const PixelStack* stack)
 {
     CurveReader reader(spec, rules, performance, sink, stop);
     const std::vector<Input> inputs = spec.input.resolve();
     const std::vector<std::string> names = shortNames(inputs);
-    for (std::size_t i = 0; i < inputs.size(); ++i)
+    if (stack)
+        reader.read(*stack, names.front());
+    for (std::size_t i = 0; i < inputs.size() && !stack; ++i)
         reader.read(inputs[i], names[i]);
     return std::move(reader).finish();
 }
 
 CurveInput readCurves(const CurveSpec& spec, PointRules rules, const Performance& performance,
-                      const std::stop_token& stop)
+                      const std::stop_token& stop, const PixelStack* stack)
 {
     MemorySink sink(spec.choice);
-    CurveLabels labels = readPoints(spec, rules, performance, sink, stop);
+    CurveLabels labels = readPoints(spec, rules, performance, sink, stop, stack);
     return {std::move(labels), std::move(sink.set)};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/curves/curve_labels.h"
+#include "core/curves/pixel_stack.h"
 #include "core/curves/point_filter.h"
 #include "core/curves/settings/curve_spec.h"
 #include "core/engine/performance.h"
@@ -23,9 +24,9 @@ public:
     [[nodiscard]] virtual const CurveSet* curves() const { return nullptr; }
 };
 
-/// Reads at least one curve. Throws InputError or Cancelled.
+/// Reads at least one curve, from `stack` if the input is one. Throws InputError or Cancelled.
 [[nodiscard]] CurveLabels readPoints(const CurveSpec& spec, PointRules rules, const Performance& performance,
-                                     PointSink& sink, const std::stop_token& stop);
+                                     PointSink& sink, const std::stop_token& stop, const PixelStack* stack = nullptr);
 
 struct CurveInput : CurveLabels {
     CurveSet curves;
@@ -33,6 +34,6 @@ struct CurveInput : CurveLabels {
 
 /// The same, into memory.
 [[nodiscard]] CurveInput readCurves(const CurveSpec& spec, PointRules rules, const Performance& performance,
-                                    const std::stop_token& stop);
+                                    const std::stop_token& stop, const PixelStack* stack = nullptr);
 
 } // namespace warpfit::curves

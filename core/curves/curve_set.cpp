@@ -37,8 +37,8 @@ void moveSomeToExtremes(std::vector<std::size_t>& places, std::span<const double
 
 using formula::pointsPadding;
 
-CurveSet::CurveSet(int variables, bool hasSigma)
-    : m_variables(variables), m_hasSigma(hasSigma), m_values(pointsPadding, 1.0)
+CurveSet::CurveSet(int variables, bool hasSigma, bool hasChannels)
+    : m_variables(variables), m_hasSigma(hasSigma), m_hasChannels(hasChannels), m_values(pointsPadding, 1.0)
 {
 }
 
@@ -62,7 +62,8 @@ void CurveSet::add(const Columns& columns)
 
 std::span<const double> CurveSet::column(std::int64_t curve, int column) const
 {
-    const bool exists = column < m_variables || column == yColumn || (column == sigmaColumn && m_hasSigma);
+    const bool exists = column < m_variables || column == yColumn || (column == sigmaColumn && m_hasSigma) ||
+                        (column == channelColumn && m_hasChannels);
     return {values() + m_curves[curve].starts[column], static_cast<std::size_t>(exists ? m_curves[curve].count : 0)};
 }
 
@@ -89,7 +90,7 @@ CurveSet CurveSet::thinned(std::int64_t curve, std::int64_t points, Spikes spike
             all[i] = kept[i];
         }
     }
-    CurveSet one(m_variables, m_hasSigma);
+    CurveSet one(m_variables, m_hasSigma, m_hasChannels);
     one.add(all);
     return one;
 }
@@ -112,6 +113,8 @@ void CurveSet::store(Result& result) const
     put("y", yColumn);
     if (m_hasSigma)
         put("sigma", sigmaColumn);
+    if (m_hasChannels)
+        put("channel", channelColumn);
 }
 
 CurveSet CurveSet::stored(const Result& result, std::int64_t curve)
@@ -131,13 +134,13 @@ CurveSet CurveSet::stored(const Result& result, std::int64_t curve)
         return std::span(found->second.values)
             .subspan(static_cast<std::size_t>(start), static_cast<std::size_t>(count));
     };
-    Columns all{part("x"), {}, {}, {}, part("y"), part("sigma")};
+    Columns all{part("x"), {}, {}, {}, part("y"), part("sigma"), part("channel")};
     int variables = all[0].empty() ? 0 : 1;
     while (variables < maxVariables && !part(concat("x", variables + 1)).empty()) {
         all[variables] = part(concat("x", variables + 1));
         ++variables;
     }
-    CurveSet one(std::max(variables, 1), !all[sigmaColumn].empty());
+    CurveSet one(std::max(variables, 1), !all[sigmaColumn].empty(), !all[channelColumn].empty());
     if (variables > 0 && !all[yColumn].empty())
         one.add(all);
     return one;

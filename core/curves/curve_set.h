@@ -11,7 +11,9 @@ constexpr int maxVariables = 4;
 /// A curve's columns are its x variables, then these.
 constexpr int yColumn = maxVariables;
 constexpr int sigmaColumn = yColumn + 1;
-constexpr int columnCount = sigmaColumn + 1;
+/// Where several y are joined into one curve, the number of the y that each point is from.
+constexpr int channelColumn = sigmaColumn + 1;
+constexpr int columnCount = channelColumn + 1;
 
 struct Curve {
     std::array<std::int64_t, columnCount> starts{}; ///< in its set's values
@@ -24,7 +26,7 @@ public:
     /// Indexed like a curve's columns; those that the set lacks are empty.
     using Columns = std::array<std::span<const double>, columnCount>;
 
-    explicit CurveSet(int variables = 1, bool hasSigma = false);
+    explicit CurveSet(int variables = 1, bool hasSigma = false, bool hasChannels = false);
 
     void reserve(std::size_t values) { m_values.reserve(values); }
     void add(const Columns& columns);
@@ -53,6 +55,7 @@ public:
 private:
     int m_variables;
     bool m_hasSigma;
+    bool m_hasChannels;
     Numbers m_values;
     std::vector<Curve> m_curves;
     std::int64_t m_totalPoints = 0;

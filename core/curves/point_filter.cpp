@@ -19,7 +19,12 @@ PointFilter::PointFilter(const CurveChoice& choice, PointRules rules)
 
 PointFilter::Kept PointFilter::filter(const RawCurve& curve)
 {
-    m_curve += curve.firstPoint == 0 ? 1 : 0;
+    if (curve.firstPoint == 0)
+        m_curve = m_parts++ / m_choice.channels();
+    if (!m_grid.values.empty() && m_grid.values.size() != curve.size()) {
+        m_choice.xPlace.fail(concat("has ", counted(std::ssize(m_grid.values), "value"), ", but ", inQuotes(curve.name),
+                                    " has ", counted(static_cast<std::int64_t>(curve.size()), "point"), "."));
+    }
     Kept kept;
     const auto conversions = conversionsFor(curve, kept);
     // Converted and stepped values are rounded, and must not fall just outside a range that ends on them.
@@ -30,12 +35,14 @@ PointFilter::Kept PointFilter::filter(const RawCurve& curve)
     for (const int i : m_columns)
         fill(m_kept[i], curve, i, conversions[i]);
 
-    std::size_t count = keepsAll(low, high) ? size : 0;
+    const std::vector<bool> isExcluded = excludedPoints(curve, slack);
+    std::size_t count = isExcluded.empty() && !curve.hasFailed && keepsAll(low, high) ? size : 0;
     for (std::size_t index = count; index < size; ++index) {
         const double x = m_kept[0][index];
-        if (x < low || x > high)
+        if (x < low || x > high || (!isExcluded.empty() && isExcluded[index]))
             continue;
-        if (const Reason reason = reasonToDrop(index); reason != None) {
+        const bool hasFailed = curve.hasFailed && (*curve.hasFailed)[curve.row(index)];
+        if (const Reason reason = hasFailed ? Failed : reasonToDrop(index); reason != None) {
             drop(reason, x, curve.table ? curve.table->lines[curve.row(index)] : 0);
             ++kept.dropped;
         } else if (count++ < index) {
@@ -47,6 +54,33 @@ PointFilter::Kept PointFilter::filter(const RawCurve& curve)
     for (const int i : m_columns)
         kept.columns[i] = std::span(m_kept[i]).first(count);
     return kept;
+}
+
+/// It is empty if the job excludes nothing.
+std::vector<bool> PointFilter::excludedPoints(const RawCurve& curve, double slack)
+{
+    const Exclusions& excluded = m_choice.excluded;
+    std::vector<bool> marks(excluded.ranges.empty() && excluded.points.empty() ? 0 : curve.size());
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+        const double x = m_kept[0][i];
+        const std::array<std::int64_t, 2> point{m_curve, curve.firstPoint + static_cast<std::int64_t>(i)};
+        if (std::ranges::binary_search(excluded.points, point))
+            m_excluded.insert(point);
+        marks[i] = m_excluded.contains(point) || std::ranges::any_of(excluded.ranges, [&](const auto& range) {
+                       return x + slack * std::abs(x) >= range[0] && x - slack * std::abs(x) <= range[1];
+                   });
+    }
+    return marks;
+}
+
+void PointFilter::checkExclusions() const
+{
+    for (const auto& [curve, point] : m_choice.excluded.points) {
+        if (!m_excluded.contains({curve, point})) {
+            m_choice.excluded.place.fail(concat("names point ", point, " of curve ", curve, ", but there is no such ",
+                                                curve > m_curve ? "curve" : "point", ". Both are counted from 0."));
+        }
+    }
 }
 
 bool PointFilter::keepsAll(double low, double high) const
@@ -67,6 +101,8 @@ void PointFilter::fill(Numbers& values, const RawCurve& curve, int column, table
     if (!given.empty()) {
         for (std::size_t i = 0; i < values.size(); ++i)
             values[i] = conversion(given[curve.row(i)]);
+    } else if (column == 0 && !m_grid.values.empty()) {
+        values = m_grid.values;
     } else if (column == 0) {
         for (std::int64_t point = curve.firstPoint; double& value : values)
             value = m_grid.start + m_grid.step * static_cast<double>(point++);
@@ -139,9 +175,9 @@ std::vector<std::string> PointFilter::warnings(const CurveSet* curves, const Col
 {
     using enum PointRules::X;
     const char* const badX = m_rules.x == Temperature ? "x is not above 0 K" : "x is not positive";
-    const std::array<const char*, None> reasons{"a value is missing", "sigma is not positive",
-                                                m_rules.x == NotNegative ? "x is negative" : badX,
-                                                "y is not positive, and noise is log"};
+    const std::array<const char*, None> reasons{
+        "its fit's status is neither ok nor at_bound", "a value is missing", "sigma is not positive",
+        m_rules.x == NotNegative ? "x is negative" : badX, "y is not positive, and noise is log"};
     std::vector<std::string> sentences;
     for (int reason = 0; reason < None; ++reason) {
         const Tally& tally = m_tallies[reason];

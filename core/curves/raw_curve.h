@@ -17,6 +17,7 @@ struct RawCurve {
     std::int64_t firstPoint = 0;                    ///< above 0 in the later parts of a long row
     bool isSingle = false;                          ///< whether the file holds y as floats
     const tables::DataTable* table = nullptr;       ///< none for an array
+    const std::vector<bool>* hasFailed = nullptr;   ///< for each row of an earlier fit's table
 
     [[nodiscard]] std::size_t size() const { return rows ? rows->size() : columns[yColumn].size(); }
     [[nodiscard]] std::size_t row(std::size_t point) const { return rows ? (*rows)[point] : point; }

@@ -72,10 +72,25 @@ std::vector<const DataTable*> fittingTables(const tables::TableFile& file, const
     return chosen;
 }
 
+/// For the table of an earlier fit, whether each row's fit failed. It is empty for any other table.
+std::vector<bool> failedRows(const DataTable& table)
+{
+    const std::vector<const DataColumn*> status = table.named("status");
+    if (status.size() != 1 || table.named("curve").empty() || table.named("n_dropped").empty())
+        return {};
+    std::vector<bool> hasFailed(table.rowCount());
+    for (const DataColumn::TextCell& cell : status.front()->texts)
+        hasFailed[cell.row] = cell.text != "ok" && cell.text != "at_bound";
+    return hasFailed;
+}
+
 class TableSplitter {
 public:
     TableSplitter(const DataTable& table, const CurveChoice& choice, tables::LabelCase labelCase)
-        : m_table(table), m_curve{.table = &table}
+        : m_table(table),
+          m_hasFailed(failedRows(table)), m_curve{.table = &table,
+                                                  .hasFailed = m_hasFailed.empty() ? nullptr : &m_hasFailed},
+          m_joinsY(choice.joinsY)
     {
         if (table.problem)
             throw InputError(*table.problem);
@@ -103,7 +118,9 @@ public:
             for (const CurveColumns& columns : m_roles.curves) {
                 set(columns);
                 m_curve.name = join(names, " / ");
-                if (names.empty() || m_roles.curves.size() > 1)
+                if (names.empty() && m_joinsY)
+                    m_curve.name = namesOfY();
+                else if (names.empty() || (m_roles.curves.size() > 1 && !m_joinsY))
                     m_curve.name += (names.empty() ? "" : " / ") + columns.y->name;
                 sink(m_curve);
             }
@@ -111,6 +128,13 @@ public:
     }
 
 private:
+    [[nodiscard]] std::string namesOfY() const
+    {
+        std::vector<std::string> names(m_roles.curves.size());
+        std::ranges::transform(m_roles.curves, names.begin(), [](const CurveColumns& one) { return one.y->name; });
+        return join(names, ", ");
+    }
+
     void set(int role, const DataColumn& column)
     {
         m_curve.columns[role] = m_table.numbers(column);
@@ -131,7 +155,9 @@ private:
     }
 
     const DataTable& m_table;
+    std::vector<bool> m_hasFailed;
     RawCurve m_curve;
+    bool m_joinsY;
     std::vector<RowGroup> m_groups;
     ColumnRoles m_roles;
 };

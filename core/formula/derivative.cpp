@@ -4,6 +4,7 @@
 //
 // Two rules keep a zero derivative from becoming NaN. The derivative of an untaken branch is dropped by the same Select
 // as its value. The chain rule multiplies with Operation::Chain, for which 0 times infinity is 0.
+// So does the quotient rule, where the divisor is infinite at some points, as 1 + (EC50/x)^n is at x = 0.
 
 #include "core/formula/graph.h"
 
@@ -57,6 +58,7 @@ Expression slopeOf(Operation function, Expression a, Expression f)
     case Tanh: return one / (a.with(Cosh) * a.with(Cosh));
     case Erf: return a.number(2 * std::numbers::inv_sqrtpi) * (-(a * a)).with(Exp);
     case Erfc: return -slopeOf(Erf, a, f);
+    case Gamma: return f * a.with(Digamma);
     case LogGamma: return a.with(Digamma);
     default: return a.number(notANumber); // second derivatives are only tested for their dependencies
     }
@@ -80,7 +82,9 @@ Expression tangentOf(Graph& graph, Term term, const std::vector<Term>& tangents)
     case Chain:
         return tangent(0) * b + a * tangent(1);
     case Divide:
-        return (tangent(0) - f * tangent(1)) / b;
+        if (graph[b.term].variables.none())
+            return (tangent(0) - f * tangent(1)) / b;
+        return (f.number(1) / b).chained(tangent(0) - f.chained(tangent(1)));
     case Negate:
         return -tangent(0);
     case Abs:
@@ -91,6 +95,8 @@ Expression tangentOf(Graph& graph, Term term, const std::vector<Term>& tangents)
         return a.with(Select, tangent(1).term, tangent(2).term);
     case Power:
         return a.with(PowerSlope, b.term, term).chained(tangent(0)) + f.chained(operand(2)).chained(tangent(1));
+    case Voigt:
+        return a.with(VoigtByOffset, b.term).chained(tangent(0)) + a.with(VoigtByShare, b.term).chained(tangent(1));
     case Atan2:
         return (b * tangent(0) - a * tangent(1)) / (a * a + b * b);
     default:
@@ -107,7 +113,7 @@ Term Graph::derivative(Term term, Term leaf)
     for (const Term part : partsOf({&term, 1})) {
         if (part == leaf)
             tangents[part] = constant(1);
-        else if (((m_nodes[part].variables & by.variables) | (m_nodes[part].parameters & by.parameters)) != 0)
+        else if (((m_nodes[part].variables & by.variables) | (m_nodes[part].parameters & by.parameters)).any())
             tangents[part] = tangentOf(*this, part, tangents).term;
     }
     return tangents[term];

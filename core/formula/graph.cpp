@@ -22,12 +22,12 @@ Term Graph::constant(double value)
 
 Term Graph::parameter(int index)
 {
-    return intern({.operation = Parameter, .index = index, .parameters = std::uint64_t{1} << index});
+    return intern({.operation = Parameter, .index = index, .parameters = Leaves().set(index)});
 }
 
 Term Graph::variable(int index)
 {
-    return intern({.operation = Variable, .index = index, .variables = std::uint64_t{1} << index});
+    return intern({.operation = Variable, .index = index, .variables = Leaves().set(index)});
 }
 
 Term Graph::apply(Operation operation, Term a, Term b, Term c)
@@ -67,7 +67,7 @@ std::optional<Term> Graph::simplified(Operation operation, Term a, Term b, Term 
     if ((operation == Negate && inner.operation == Negate) || (operation == Log && inner.operation == Exp))
         return inner.operands[0];
     // One division for all the points, in place of one for each.
-    if (operation == Divide && inner.variables != 0 && m_nodes[b].variables == 0 && !right)
+    if (operation == Divide && inner.variables.any() && m_nodes[b].variables.none() && !right)
         return apply(Multiply, a, apply(Divide, constant(1), b));
     return std::nullopt;
 }
@@ -97,8 +97,8 @@ Term Graph::intern(GraphNode node)
                             static_cast<Term>(m_nodes.size()));
     if (isNew) {
         for (const Term operand : node.operands) {
-            node.variables |= operand == noTerm ? 0 : m_nodes[operand].variables;
-            node.parameters |= operand == noTerm ? 0 : m_nodes[operand].parameters;
+            node.variables |= operand == noTerm ? Leaves() : m_nodes[operand].variables;
+            node.parameters |= operand == noTerm ? Leaves() : m_nodes[operand].parameters;
         }
         m_nodes.push_back(node);
     }

@@ -3,6 +3,7 @@
 #include "core/formula/operation.h"
 
 #include <array>
+#include <bitset>
 #include <map>
 #include <optional>
 #include <span>
@@ -14,21 +15,22 @@ namespace warpfit::formula {
 using Term = int;
 constexpr Term noTerm = -1;
 
+/// The most parameters that a graph may have, and also the most variables.
+constexpr int maxLeaves = 256;
+using Leaves = std::bitset<maxLeaves>;
+
 struct GraphNode {
     Operation operation = Operation::Constant;
     std::array<Term, 3> operands{noTerm, noTerm, noTerm};
-    double value = 0;             ///< used by a constant
-    int index = 0;                ///< the number of a parameter or variable
-    std::uint64_t variables = 0;  ///< a bit for each variable that it depends on
-    std::uint64_t parameters = 0; ///< a bit for each parameter that it depends on
+    double value = 0;  ///< used by a constant
+    int index = 0;     ///< the number of a parameter or variable
+    Leaves variables;  ///< a bit for each variable that it depends on
+    Leaves parameters; ///< a bit for each parameter that it depends on
 };
 
 /// Expressions in which equal terms are one node. Terms of constants alone are worked out as they are made.
 class Graph {
 public:
-    /// The most parameters that a graph may have, and also the most variables.
-    static constexpr int maxLeaves = 64;
-
     [[nodiscard]] Term constant(double value);
     [[nodiscard]] Term parameter(int index);
     [[nodiscard]] Term variable(int index);

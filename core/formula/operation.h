@@ -10,7 +10,7 @@
 // where B are the Bernoulli numbers. At x = 20 the first omitted term is about 5e-18.
 
 #include "core/base/c_library.h"
-#include "core/math/double_lanes.h"
+#include "core/formula/voigt.h"
 
 namespace warpfit::formula {
 
@@ -32,7 +32,7 @@ enum class Operation : std::uint8_t {
     Select,     ///< b where a is 1, c where it is 0
     Power,      ///< aᵇ, given c = ln|a|
     PowerSlope, ///< the derivative of aᵇ with respect to a, given c = aᵇ
-    // The rest are the C library's, lane by lane.
+    // The rest are computed lane by lane, most of them by the C library.
     Expm1,
     Log10,
     Log1p,
@@ -48,6 +48,10 @@ enum class Operation : std::uint8_t {
     Tanh,
     Erf,
     Erfc,
+    Voigt, ///< this and its two derivatives are those of voigt.h
+    VoigtByOffset,
+    VoigtByShare,
+    Gamma,
     LogGamma,
     Digamma,
 };
@@ -96,6 +100,13 @@ WARPFIT_COLD double libraryFunction(Operation operation, double a, double b)
     case Operation::Tanh: return ::tanh(a);
     case Operation::Erf: return ::erf(a);
     case Operation::Erfc: return ::erfc(a);
+    case Operation::Voigt:
+    case Operation::VoigtByOffset:
+    case Operation::VoigtByShare: {
+        const VoigtValue all = voigt(a, b);
+        return operation == Operation::Voigt ? all.value : (operation == Operation::VoigtByOffset ? all.byOffset : all.byShare);
+    }
+    case Operation::Gamma: return ::tgamma(a);
     case Operation::LogGamma: return logGamma(a);
     default: return digamma(a);
     }

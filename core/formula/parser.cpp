@@ -60,11 +60,12 @@ struct Function {
 const std::map<std::string, Function, std::less<>>& functions()
 {
     static const std::map<std::string, Function, std::less<>> all{
-        {"exp", {Exp}},        {"expm1", {Expm1}}, {"ln", {Log}},      {"log", {Log}},     {"log10", {Log10}},
-        {"log1p", {Log1p}},    {"sqrt", {Sqrt}},   {"abs", {Abs}},     {"sin", {Sin}},     {"cos", {Cos}},
-        {"tan", {Tan}},        {"asin", {Asin}},   {"acos", {Acos}},   {"atan", {Atan}},   {"sinh", {Sinh}},
-        {"cosh", {Cosh}},      {"tanh", {Tanh}},   {"erf", {Erf}},     {"erfc", {Erfc}},   {"lgamma", {LogGamma}},
-        {"atan2", {Atan2, 2}}, {"min", {Less, 2}}, {"max", {Less, 2}}, {"pow", {Power, 2}}};
+        {"exp", {Exp}},        {"expm1", {Expm1}}, {"ln", {Log}},      {"log", {Log}},      {"log10", {Log10}},
+        {"log1p", {Log1p}},    {"sqrt", {Sqrt}},   {"abs", {Abs}},     {"sin", {Sin}},      {"cos", {Cos}},
+        {"tan", {Tan}},        {"asin", {Asin}},   {"acos", {Acos}},   {"atan", {Atan}},    {"sinh", {Sinh}},
+        {"cosh", {Cosh}},      {"tanh", {Tanh}},   {"erf", {Erf}},     {"erfc", {Erfc}},    {"lgamma", {LogGamma}},
+        {"atan2", {Atan2, 2}}, {"min", {Less, 2}}, {"max", {Less, 2}}, {"pow", {Power, 2}}, {"gamma", {Gamma}},
+        {"voigt", {Voigt, 3}}};
     return all;
 }
 
@@ -150,7 +151,7 @@ private:
     {
         if (const auto known = m_names.find(token.name); known != m_names.end())
             return known->second;
-        if (m_formula.symbols.size() == Graph::maxLeaves)
+        if (m_formula.symbols.size() == maxLeaves)
             throw FormulaError(token, "is too many names: the limit is 32 parameters.");
         m_formula.symbols.push_back({token.name, token.position});
         return m_names[token.name] = graph().variable(static_cast<int>(m_formula.symbols.size()) - 1);
@@ -195,6 +196,8 @@ private:
                                             ", not ", arguments.size(), "."));
         }
         Term value = arguments.front();
+        if (function.operation == Voigt)
+            return voigt(value, arguments[1], arguments[2]);
         if (!isExtreme)
             return graph().apply(function.operation, value, arguments.size() > 1 ? arguments[1] : noTerm);
         for (const Term other : std::span(arguments).subspan(1)) {
@@ -203,6 +206,16 @@ private:
             value = graph().apply(Select, wins, other, value);
         }
         return value;
+    }
+
+    /// The operation takes widths whose sum is 1. Their signs do not matter.
+    Term voigt(Term offset, Term sigma, Term gamma)
+    {
+        const auto over = [&](Term term) {
+            return graph().apply(Divide, term,
+                                 graph().apply(Add, graph().apply(Abs, sigma), graph().apply(Abs, gamma)));
+        };
+        return over(graph().apply(Voigt, over(offset), over(graph().apply(Abs, sigma))));
     }
 
     [[nodiscard]] Graph& graph() { return m_formula.graph; }

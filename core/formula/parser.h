@@ -19,7 +19,7 @@ struct Formula {
     Term value = noTerm;
     std::vector<Symbol> symbols;
 
-    [[nodiscard]] bool dependsOn(std::size_t symbol) const { return (graph[value].variables >> symbol & 1U) != 0; }
+    [[nodiscard]] bool dependsOn(std::size_t symbol) const { return graph[value].variables[symbol]; }
 };
 
 /// An error in a formula. `what()` quotes the token and its position, and is worded to follow "the formula ...".

@@ -1,7 +1,7 @@
 #include "core/formula/tape.h"
 
 #include <algorithm>
-#include <bit>
+#include <numeric>
 #include <set>
 
 // Compiles terms of a graph into a tape: a list of instructions without branches, in the graph's order. Terms that are
@@ -50,8 +50,10 @@ Tape::Tape(const Graph& graph, std::span<const Term> outputs, std::span<const Te
         const auto [a, b, c] = graph[term].operands;
         m_instructions.push_back({graph[term].operation, slots[term] = slot, slots[a], slots[b], slots[c]});
     };
-    for (const Term output : outputs)
-        m_counts.parameterCount = std::max<int>(m_counts.parameterCount, std::bit_width(graph[output].parameters));
+    for (const auto& [term, reader] : readers) {
+        if (graph[term].operation == Operation::Parameter)
+            m_counts.parameterCount = std::max(m_counts.parameterCount, graph[term].index + 1);
+    }
     for (const auto& [term, reader] : readers) {
         if (graph[term].operation == Operation::Parameter) {
             slots[term] = graph[term].index;
@@ -61,7 +63,7 @@ Tape::Tape(const Graph& graph, std::span<const Term> outputs, std::span<const Te
         }
     }
     for (const auto& [term, reader] : readers) {
-        if (graph[term].variables == 0 && !slots.contains(term)) {
+        if (graph[term].variables.none() && !slots.contains(term)) {
             emit(term, m_counts.uniformSlots());
             ++m_counts.onceCount;
         }
@@ -102,11 +104,12 @@ std::vector<Term> dataTerms(const Graph& graph, std::span<const Term> outputs)
 {
     std::set<Term> terms(outputs.begin(), outputs.end());
     for (const Term part : graph.partsOf(outputs)) {
-        if (graph[part].parameters != 0)
+        if (graph[part].parameters.any())
             terms.insert(graph[part].operands.begin(), graph[part].operands.end());
     }
-    std::erase_if(
-        terms, [&](Term term) { return term == noTerm || graph[term].variables == 0 || graph[term].parameters != 0; });
+    std::erase_if(terms, [&](Term term) {
+        return term == noTerm || graph[term].variables.none() || graph[term].parameters.any();
+    });
     return {terms.begin(), terms.end()};
 }
 
@@ -142,6 +145,16 @@ TapeRunner::Columns TapeRunner::outputs(const Tape& tape, const double* paramete
     for (std::vector<double>& result : results)
         result.resize(count);
     return results;
+}
+
+std::span<const double> TapeRunner::values(const Tape& tape, const double* parameters)
+{
+    const TapeView view = tape.view();
+    m_values.resize(view.outputCount + pointsPadding);
+    m_targets.resize(view.outputCount);
+    std::iota(m_targets.begin(), m_targets.end(), m_values.data()); // each output overwrites the padding of the last
+    evaluate(view, parameters, {.count = 1}, m_targets.data());
+    return std::span(m_values).first(view.outputCount);
 }
 
 LaneStorage* TapeRunner::scratchFor(const TapeView& tape)

@@ -41,11 +41,16 @@ public:
     [[nodiscard]] Columns outputs(const Tape& tape, const double* parameters,
                                   const std::vector<std::span<const double>>& columns, std::size_t count);
 
+    /// The outputs of a tape that reads no column. They last until the next call.
+    [[nodiscard]] std::span<const double> values(const Tape& tape, const double* parameters);
+
 private:
     [[nodiscard]] LaneStorage* scratchFor(const TapeView& tape);
 
     const TapeRoutines& m_routines;
     std::vector<LaneStorage> m_scratch;
+    std::vector<double> m_values;
+    std::vector<double*> m_targets;
 };
 
 } // namespace warpfit::formula

@@ -19,6 +19,10 @@
 // The asymmetric least-squares baseline z (Eilers and Boelens 2005) minimises Σwᵢ(yᵢ − zᵢ)² + λΣ(Δ²zᵢ)², where Δ² is
 // the second difference by index. The weights start at 1. After each solution they become p where y lies above z, and 1
 // − p elsewhere. The system is pentadiagonal, so each iteration takes time in proportion to the points.
+//
+// The default λ is 1e5·(n/500)⁴ for n points, which makes the baseline as stiff along x whatever the sampling. That
+// system is singular in double precision from about 50,000 points. So it is solved for the weighted means of at most
+// 2,000 blocks and interpolated, while each point keeps its own weight.
 
 namespace warpfit::dsp {
 namespace {
@@ -126,28 +130,45 @@ Numbers fitChebyshev(int degree, std::span<const double> sums)
 
 Numbers alsBaseline(const Numbers& y, const Baseline& options, const std::stop_token& stop)
 {
-    const std::size_t size = y.size();
-    WhittakerSolver solver(size, options.lambda);
-    Numbers weights(size, 1.0);
-    Numbers baseline(size, y.front());
+    const std::size_t size = options.lambda ? y.size() : std::min<std::size_t>(y.size(), 2000);
+    const double lambda = options.lambda.value_or(1e5 * std::pow(static_cast<double>(size) / 500, 4));
+    const double perBlock = static_cast<double>(y.size()) / static_cast<double>(size);
+    // A point's place among the blocks' centres is the block before it, and its share of the way to the next.
+    const auto placeOf = [&](std::size_t point) {
+        const double place = (static_cast<double>(point) + 0.5) / perBlock - 0.5;
+        const auto block = std::min(static_cast<std::size_t>(std::max(place, 0.0)), size - 2);
+        return std::pair(block, place - static_cast<double>(block));
+    };
+    WhittakerSolver solver(size, lambda);
+    Numbers nodes(size, y.front());
+    Numbers baseline(y.size(), y.front());
+    Numbers weights(size);
     Numbers change(size);
     for (int iteration = 0; iteration < options.iterations; ++iteration) {
         throwIfStopped(stop);
+        Numbers pointWeights(y.size(), 1 / perBlock);
+        std::ranges::fill(weights, 0);
+        for (std::size_t i = 0; i < y.size(); ++i) {
+            pointWeights[i] *= iteration == 0 ? 1 : (y[i] > baseline[i] ? options.p : 1 - options.p);
+            weights[i * size / y.size()] += pointWeights[i];
+        }
         solver.factorise(weights);
         // The system loses as many digits as λ/p has, so each solution is refined once.
         for (int round = 0; round < 2; ++round) {
             const auto bend = [&](std::size_t row) {
-                return row < size - 2 ? (baseline[row + 2] - baseline[row + 1]) - (baseline[row + 1] - baseline[row])
-                                      : 0;
+                return row < size - 2 ? (nodes[row + 2] - nodes[row + 1]) - (nodes[row + 1] - nodes[row]) : 0;
             };
             for (std::size_t i = 0; i < size; ++i)
-                change[i] =
-                    weights[i] * (y[i] - baseline[i]) - options.lambda * (bend(i) - 2 * bend(i - 1) + bend(i - 2));
+                change[i] = -lambda * (bend(i) - 2 * bend(i - 1) + bend(i - 2));
+            for (std::size_t i = 0; i < y.size(); ++i)
+                change[i * size / y.size()] += pointWeights[i] * (y[i] - baseline[i]);
             solver.solve(change);
-            std::ranges::transform(baseline, change, baseline.begin(), std::plus{});
+            std::ranges::transform(nodes, change, nodes.begin(), std::plus{});
+            for (std::size_t i = 0; i < y.size(); ++i) {
+                const auto [block, share] = placeOf(i);
+                baseline[i] = std::lerp(nodes[block], nodes[block + 1], share);
+            }
         }
-        std::ranges::transform(y, baseline, weights.begin(),
-                               [&](double value, double below) { return value > below ? options.p : 1 - options.p; });
     }
     return baseline;
 }

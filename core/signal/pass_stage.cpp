@@ -19,12 +19,13 @@ std::size_t doublesFor(const Store& store, std::int64_t values)
 
 } // namespace
 
-bool PlannedOperation::needsX(bool isEven) const
+bool PlannedOperation::needsX(const Signal& curve) const
 {
     using enum Action;
     const Action action = operation.action;
     return !regions.empty() || action == Accumulate || action == Subtract || action == Formula || action == Trapezoid ||
-           action == Project || (!isEven && (action == Slope || action == Curvature));
+           action == Project || (!curve.even && (action == Slope || action == Curvature)) ||
+           (curve.isUneven() && action == Convolve);
 }
 
 double PlannedOperation::secondsPerPoint() const
@@ -164,13 +165,14 @@ private:
         const std::int64_t length = reach.count;
         const Segment& segment = m_batch.segments.emplace_back(
             Segment{origin, curve.count, static_cast<int>(length), static_cast<int>(piece.points.first - origin),
-                    static_cast<int>(piece.points.count), curve.even ? curve.even->step : 0, curve.curve, curve.draw});
+                    static_cast<int>(piece.points.count), curve.even ? curve.even->step : 0, curve.curve, curve.draw,
+                    curve.isUneven()});
 
         SegmentData& data = m_batch.data.emplace_back(
             SegmentData{m_read ? m_read + (curve.firstY + origin - m_firstRead) * m_signals.y->valueBytes()
                                : bytesOf(*m_signals.y, {curve.firstY + origin, length})});
         for (const PlannedOperation* planned : m_pass.operations) {
-            if (!data.x && planned->needsX(curve.even.has_value())) {
+            if (!data.x && planned->needsX(curve)) {
                 double* x = buffer(length);
                 m_signals.readX(curve, {origin, length}, x);
                 data.x = x;
@@ -254,7 +256,7 @@ StagePlan PassStage::planFor(std::int64_t points, double cpuSecondsPerPoint)
     return {.name = "Transforming",
             .unit = "points",
             .work = "signal steps",
-            .layout = 1,
+            .layout = 2,
             .items = points,
             .blocks = divideUp(points, Chunking().points),
             .itemsPerBlock = Chunking().points,

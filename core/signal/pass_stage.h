@@ -18,7 +18,7 @@ struct PlannedOperation {
     std::vector<Numbers> own; ///< each curve's own numbers (see Action); may be empty
     formula::Tape tape;
 
-    [[nodiscard]] bool needsX(bool isEven) const;
+    [[nodiscard]] bool needsX(const Signal& curve) const;
     /// A rough estimate of the time per point on one core.
     [[nodiscard]] double secondsPerPoint() const;
 };

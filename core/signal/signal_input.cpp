@@ -25,7 +25,7 @@ public:
         if (!isSingle)
             m_writer->widen(m_storage);
         if (curve.firstPoint == 0) {
-            const bool isEven = curve.columns[0].empty();
+            const bool isEven = curve.columns[0].empty() && m_grid.values.empty();
             m_writer->begin(
                 {.even = isEven ? std::optional(EvenX{m_grid.start, m_grid.step}) : std::nullopt, .curve = m_curves++});
         }
@@ -52,10 +52,10 @@ Storage storageFor(const Performance& performance, const std::filesystem::path& 
 }
 
 SignalInput readSignals(const curves::CurveSpec& spec, const Performance& performance, const Storage& storage,
-                        const std::stop_token& stop)
+                        const std::stop_token& stop, const curves::PixelStack* stack)
 {
     SignalSink sink(storage, spec.choice);
-    curves::CurveLabels labels = curves::readPoints(spec, {}, performance, sink, stop);
+    curves::CurveLabels labels = curves::readPoints(spec, {}, performance, sink, stop, stack);
     return {std::move(labels), std::move(sink).finish()};
 }
 

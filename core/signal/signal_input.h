@@ -16,6 +16,7 @@ struct SignalInput {
 /// Reads the curves, of which there must be at least one. An array is read a part at a time. Throws InputError or
 /// Cancelled.
 [[nodiscard]] SignalInput readSignals(const curves::CurveSpec& spec, const Performance& performance,
-                                      const Storage& storage, const std::stop_token& stop);
+                                      const Storage& storage, const std::stop_token& stop,
+                                      const curves::PixelStack* stack = nullptr);
 
 } // namespace warpfit::dsp

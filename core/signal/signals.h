@@ -48,6 +48,11 @@ struct Signal {
     std::uint32_t draw = 0;
 
     [[nodiscard]] bool isMonotonic() const { return steps.low > 0 || steps.high < 0; }
+    /// Whether its steps differ by more than rounding to single precision explains.
+    [[nodiscard]] bool isUneven() const
+    {
+        return !even && steps.high - steps.low > min(3e-7 * max(-x.low, x.high), 1e-3 * max(-steps.low, steps.high));
+    }
     void fail(SignalStatus why);
 };
 

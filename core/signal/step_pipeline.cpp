@@ -240,7 +240,7 @@ void StepPipeline::subtractAls(const Baseline& baseline)
         return y;
     };
     runOnWholeCurves(m_context, series,
-                     {m_step->title(), 7 * sizeof(double), subtract,
+                     {m_step->title(), 9 * sizeof(double), subtract,
                       [&](std::size_t /*curve*/, const Numbers& y) { store->append(y); }});
     series.y = store;
     m_runner.replace(std::move(series));

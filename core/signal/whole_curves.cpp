@@ -17,7 +17,7 @@ public:
         m_plan = {.name = work.name,
                   .unit = "curves",
                   .work = "whole curves",
-                  .layout = 2,
+                  .layout = 3,
                   .items = std::ssize(series.curves),
                   .blocks = (std::ssize(series.curves) + perBlock - 1) / perBlock,
                   .itemsPerBlock = perBlock,

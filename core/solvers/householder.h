@@ -25,7 +25,8 @@ public:
     template <int capacity>
     [[nodiscard]] TriangularSystem<capacity> system() const
     {
-        TriangularSystem<capacity> result{m_size};
+        TriangularSystem<capacity> result{};
+        result.resize(m_size);
         for (int i = 0; i < m_size; ++i) {
             result.c[i] = -at(i, m_size);
             for (int j = i; j < m_size; ++j)

@@ -14,10 +14,10 @@
 // radius Δ is multiplied by 0.1 to 0.5 if ρ ≤ 0.25, and becomes twice the step's length if ρ ≥ 0.75 or the step was
 // undamped. These thresholds are those of Moré's method as MINPACK implements it.
 //
-// The fit has converged when an undamped step would change the residuals by less than 1e-9 of their norm, or by less
-// than their rounding error. Once the predicted fall is too small to show in the sum of squares, Gauss-Newton steps go
-// on for as long as they shrink ("polishing"). That tolerance, the multiples of the rounding error, and the limit of
-// four restarts of the trust region are tuning choices.
+// The fit has converged when an undamped step would change the residuals by less than `tolerance` of their norm, or by
+// less than their rounding error. Once the predicted fall is too small to show in the sum of squares, Gauss-Newton
+// steps go on for as long as they shrink ("polishing"). The multiples of the rounding error and the limit of four
+// restarts of the trust region are tuning choices.
 
 #include "core/math/launch_budget.h"
 #include "core/solvers/triangular_system.h"
@@ -38,15 +38,18 @@ struct LeastSquaresProblem {
     const double* upper = nullptr;
     double dataNorm = 0; ///< the norm of the weighted data, which sets the residuals' rounding error
     int maxIterations = 100;
+    double tolerance = 1e-9; ///< a step that changes the residuals by less than this share of their norm is the last
 };
 
-template <int capacity>
+/// `System` is the linear system of a step, with the members of TriangularSystem.
+template <class System>
 class LevenbergMarquardt {
-public:
-    using System = TriangularSystem<capacity>;
+    using Vector = typename System::Vector;
 
+public:
     WARPFIT_HOST_DEVICE LevenbergMarquardt(const LeastSquaresProblem& problem, const double* start)
-        : m_size(problem.size), m_maxIterations(problem.maxIterations), m_dataNorm(problem.dataNorm)
+        : m_size(problem.size), m_maxIterations(problem.maxIterations), m_dataNorm(problem.dataNorm),
+          m_tolerance(problem.tolerance)
     {
         for (int i = 0; i < m_size; ++i) {
             m_lower[i] = problem.lower[i];
@@ -55,8 +58,11 @@ public:
         }
     }
 
+    /// Keeps an unknown at its start. Call it before the first `take`.
+    WARPFIT_HOST_DEVICE void fix(int unknown) { m_lower[unknown] = m_upper[unknown] = m_point[unknown]; }
+
     /// The point at which the caller must evaluate the residuals and the Jacobian next.
-    [[nodiscard]] WARPFIT_HOST_DEVICE const double* trial() const { return m_trial; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const double* trial() const { return m_trial.data(); }
 
     /// Advances the solver, given rᵀr, Jᵀr and JᵀJ at the trial point, laid out as for TriangularSystem::factorise.
     WARPFIT_HOST_DEVICE void take(const double* sums)
@@ -68,7 +74,7 @@ public:
 
     WARPFIT_HOST_DEVICE void take(const System& system, double rss)
     {
-        double norms[capacity];
+        Vector norms(m_size);
         double anything = rss;
         for (int i = 0; i < m_size; ++i) {
             norms[i] = system.norm(i);
@@ -93,7 +99,7 @@ public:
     [[nodiscard]] WARPFIT_HOST_DEVICE SolverState state() const { return m_state; }
     [[nodiscard]] WARPFIT_HOST_DEVICE int iterations() const { return m_iterations; }
     /// The best point so far.
-    [[nodiscard]] WARPFIT_HOST_DEVICE const double* point() const { return m_point; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const double* point() const { return m_point.data(); }
     [[nodiscard]] WARPFIT_HOST_DEVICE double rss() const { return m_rss; }
 
     /// Gives the system at that point, with the parameters that are on a bound held there.
@@ -108,10 +114,8 @@ public:
 
 private:
     static constexpr double epsilon = std::numeric_limits<double>::epsilon();
-    /// The fit has converged when a step would change the residuals by less than this fraction of their norm.
-    static constexpr double tolerance = 1e-9;
 
-    WARPFIT_HOST_DEVICE void moveToTrial(const System& system, double rss, const double* norms)
+    WARPFIT_HOST_DEVICE void moveToTrial(const System& system, double rss, const Vector& norms)
     {
         m_system.assign(system);
         m_rss = rss;
@@ -165,13 +169,14 @@ private:
             if (!m_damped || m_predicted > roundingGain() || !widenOrStall())
                 break;
         }
+        m_polishing = m_polishing && !m_damped;
         if (m_damped || m_state != SolverState::Running)
             return;
         // The sum of squares resolves only half the digits, so the last steps are taken for as long as they shrink.
         m_polishing = m_predicted <= 4 * roundingGain();
         if (m_predicted >= before) {
             m_state = SolverState::Converged;
-        } else if (m_predicted <= max(square(tolerance) * m_rss, square(roundingLength()))) {
+        } else if (m_predicted <= max(square(m_tolerance) * m_rss, square(roundingLength()))) {
             m_state = SolverState::Converged;
             for (int i = 0; i < m_size; ++i)
                 m_point[i] = m_trial[i];
@@ -197,29 +202,29 @@ private:
     {
         System movable;
         movable.assign(m_system);
-        std::uint64_t held = 0;
+        Vector isHeld(m_size);
         for (int i = 0; i < m_size; ++i) {
-            const bool pinned = (m_point[i] <= m_lower[i] && m_system.pull(i) <= 0) ||
-                                (m_point[i] >= m_upper[i] && m_system.pull(i) >= 0);
+            const bool pinned = (m_point[i] <= m_lower[i] && m_system.descent(i) <= 0) ||
+                                (m_point[i] >= m_upper[i] && m_system.descent(i) >= 0);
             if (pinned || !(::fabs(movable.r[i][i]) > 1e-14 * m_norm[i])) {
                 movable.hold(i);
-                held |= std::uint64_t{1} << i;
+                isHeld[i] = 1;
             }
         }
-        double step[capacity] = {};
+        Vector step(m_size);
         System damped;
         damped.assign(movable);
         double damping = 0;
         for (int round = 0;; ++round) { // Hebden's iteration, which rises to the damping that fits the radius
             spend(m_size * m_size, 100 + 15.0F * m_size);
-            damped.solve(step);
+            damped.solve(step.data());
             m_stepLength = scaledLength(step);
             if (!(m_stepLength > 1.1 * m_radius) || round == 40)
                 break;
             double slope = 0;
             for (int i = 0; i < m_size; ++i)
                 step[i] *= m_scale[i] * (m_scale[i] / m_stepLength);
-            damped.solveTransposed(step);
+            damped.solveTransposed(step.data());
             for (int i = 0; i < m_size; ++i)
                 slope += square(step[i]);
             damping += (m_stepLength / m_radius - 1) / slope;
@@ -228,21 +233,21 @@ private:
                 damped.damp(i, ::sqrt(damping) * m_scale[i]);
         }
         m_damped = damping != 0;
-        keepWithinBounds(damped, step, held);
-        m_predicted = m_system.gain(step);
+        keepWithinBounds(damped, step, isHeld);
+        m_predicted = m_system.gain(step.data());
     }
 
     /// Holds each parameter on the bound that the step meets first, and solves again for the rest. Sets the trial.
-    WARPFIT_HOST_DEVICE void keepWithinBounds(System& system, double* step, std::uint64_t held)
+    WARPFIT_HOST_DEVICE void keepWithinBounds(System& system, Vector& step, Vector& isHeld)
     {
-        double reached[capacity] = {};
+        Vector reached(m_size);
         for (int i = 0; i < m_size; ++i)
             m_trial[i] = m_point[i];
         for (m_blocked = false;; m_blocked = true) {
             int first = -1;
             double share = 1;
             for (int i = 0; i < m_size; ++i) {
-                if ((held >> i & 1U) != 0)
+                if (isHeld[i] != 0)
                     continue;
                 m_trial[i] = clamp(m_point[i] + step[i], m_lower[i], m_upper[i]);
                 if (m_trial[i] == m_point[i] + step[i])
@@ -256,15 +261,15 @@ private:
                 break;
             for (int i = 0; i < m_size; ++i)
                 reached[i] += share * (step[i] - reached[i]);
-            held |= std::uint64_t{1} << first;
+            isHeld[first] = 1;
             system.hold(first, m_trial[first] - m_point[first]);
-            system.solve(step);
+            system.solve(step.data());
         }
         if (m_blocked)
             m_stepLength = scaledLength(step);
     }
 
-    [[nodiscard]] WARPFIT_HOST_DEVICE double scaledLength(const double* step) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double scaledLength(const Vector& step) const
     {
         double sum = 0;
         for (int i = 0; i < m_size; ++i)
@@ -275,22 +280,23 @@ private:
     int m_size;
     int m_maxIterations;
     double m_dataNorm;
-    double m_lower[capacity];
-    double m_upper[capacity];
+    double m_tolerance;
+    Vector m_lower{m_size};
+    Vector m_upper{m_size};
 
     SolverState m_state = SolverState::Running;
     int m_iterations = 0;
-    double m_point[capacity];
+    Vector m_point{m_size};
     double m_rss = notANumber;
     System m_system{};
-    double m_norm[capacity] = {};  ///< the norms of J's columns
-    double m_scale[capacity] = {}; ///< D: the largest value that each norm has had
-    double m_reach = 0;            ///< the length of the point, scaled by those norms
+    Vector m_norm{m_size};  ///< the norms of J's columns
+    Vector m_scale{m_size}; ///< D: the largest value that each norm has had
+    double m_reach = 0;     ///< the length of the point, scaled by those norms
     double m_radius = 0;
     int m_freshStarts = 0;
     double m_rssAtFreshStart = unbounded;
 
-    double m_trial[capacity];
+    Vector m_trial{m_size};
     double m_stepLength = 0;
     double m_predicted = 0;
     bool m_damped = false;

@@ -10,30 +10,17 @@
 // A Cholesky pivot of at most 1e-14 of its diagonal element is treated as 0. That is about 45 times a double's epsilon,
 // and means that the column lies within an angle of 1e-7 of the span of the earlier columns.
 
-#include "core/math/double_lanes.h"
+#include "core/solvers/solver_storage.h"
 
 namespace warpfit {
 
-/// The most unknowns of a solver: 32 parameters, and the noise.
-constexpr int maxUnknowns = 33;
-
-/// Solvers are compiled for a few capacities. Calls `visit.template operator()<capacity>()` with the least that fits.
-template <class Visit>
-decltype(auto) withCapacity(int unknowns, const Visit& visit)
-{
-    if (unknowns <= 4)
-        return visit.template operator()<4>();
-    if (unknowns <= 8)
-        return visit.template operator()<8>();
-    return visit.template operator()<maxUnknowns>();
-}
-
 /// Minimise |R·step − c|², where R is upper triangular. For residuals r with Jacobian J, RᵀR = JᵀJ and Rᵀc = −Jᵀr.
 template <int capacity>
-struct TriangularSystem {
-    int size = 0;
-    double r[capacity][capacity];
-    double c[capacity];
+struct TriangularSystem : SquareStorage<capacity> {
+    using Vector = SolverVector<capacity>;
+    using SquareStorage<capacity>::size;
+    using SquareStorage<capacity>::r;
+    using SquareStorage<capacity>::c;
 
     /// Copies a system. At the largest capacity only the part in use is copied, since it is seldom full and a GPU would
     /// copy all of it through its registers.
@@ -55,7 +42,7 @@ struct TriangularSystem {
     /// JᵀJ by rows. A row whose pivot is lost to rounding is set to zero.
     WARPFIT_HOST_DEVICE void factorise(int unknowns, const double* sums)
     {
-        size = unknowns;
+        this->resize(unknowns);
         const double* product = sums + 1 + size;
         for (int i = 0; i < size; ++i) {
             const double whole = *product;
@@ -85,7 +72,7 @@ struct TriangularSystem {
 
     /// An element of −Jᵀr, the negative gradient of ½‖r‖². It is positive if raising that unknown lowers the sum of
     /// squares.
-    [[nodiscard]] WARPFIT_HOST_DEVICE double pull(int column) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE double descent(int column) const
     {
         double sum = 0;
         for (int i = 0; i <= column; ++i)
@@ -109,9 +96,9 @@ struct TriangularSystem {
     /// Adds the equation `weight`·step[unknown] = 0.
     WARPFIT_HOST_DEVICE void damp(int unknown, double weight)
     {
-        double row[capacity] = {};
+        Vector row(size);
         row[unknown] = weight;
-        absorb(row, 0, unknown);
+        absorb(row.data(), 0, unknown);
     }
 
     /// Fixes one unknown at `value`, so that `solve` minimises over the others.
@@ -121,12 +108,12 @@ struct TriangularSystem {
             c[i] -= r[i][unknown] * value;
             r[i][unknown] = 0;
         }
-        double row[capacity] = {};
+        Vector row(size);
         for (int j = unknown + 1; j < size; ++j) {
             row[j] = r[unknown][j];
             r[unknown][j] = 0;
         }
-        absorb(row, c[unknown], unknown + 1);
+        absorb(row.data(), c[unknown], unknown + 1);
         r[unknown][unknown] = 1;
         c[unknown] = value;
     }
@@ -154,16 +141,23 @@ struct TriangularSystem {
     /// Writes (RᵀR)⁻¹ as a row-major matrix of `size` × `size`.
     WARPFIT_HOST_DEVICE void invertProduct(double* inverse) const
     {
-        double rows[capacity][capacity] = {}; // the rows of R⁻¹
         for (int i = 0; i < size; ++i) {
-            rows[i][i] = 1;
-            solveTransposed(rows[i]);
-            for (int j = 0; j <= i; ++j) {
-                double sum = 0;
-                for (int k = i; k < size; ++k)
-                    sum += rows[i][k] * rows[j][k];
-                inverse[i * size + j] = inverse[j * size + i] = sum;
-            }
+            Vector column(size);
+            column[i] = 1;
+            multiplyByInverse(column.data());
+            for (int j = 0; j <= i; ++j)
+                inverse[i * size + j] = inverse[j * size + i] = column[j];
+        }
+    }
+
+    /// Replaces `vector` by (RᵀR)⁻¹·vector.
+    WARPFIT_HOST_DEVICE void multiplyByInverse(double* vector) const
+    {
+        solveTransposed(vector);
+        for (int i = size - 1; i >= 0; --i) {
+            for (int j = i + 1; j < size; ++j)
+                vector[i] -= r[i][j] * vector[j];
+            vector[i] *= 1 / r[i][i];
         }
     }
 

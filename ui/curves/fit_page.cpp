@@ -13,7 +13,7 @@ AnalysisPage curveFitPage()
             [](std::shared_ptr<const Result> result) {
                 return new RowChart(
                     [fitted = std::make_shared<const curve_fit::FittedCurves>(std::move(result))](
-                        std::int64_t row, const std::stop_token& /*stop*/) { return fitted->fitCharts(row)[0]; });
+                        std::int64_t row, const std::stop_token& stop) { return fitted->fitCharts(row, stop)[0]; });
             }};
 }
 

@@ -5,12 +5,13 @@
 #include "core/base/text.h"
 #include "ui/common/widgets.h"
 #include "ui/curves/curve_list.h"
-#include "ui/plots/plot_widget.h"
+#include "ui/curves/map_view.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
 #include <QPushButton>
+#include <QSplitter>
 
 namespace warpfit::ui {
 namespace {
@@ -28,13 +29,12 @@ QComboBox* makeChoice(const char* name, const QString& purpose)
 
 FitPlots::FitPlots(ShownResult shown)
     : m_shown(std::move(shown)), m_fitted(std::make_shared<const curve_fit::FittedCurves>(m_shown.result)),
-      m_curves(new CurveList(m_shown.result, m_fitted->model().spec.conditions)),
       m_view(makeChoice("plotChoice", tr("What to plot"))), m_quantity(makeChoice("quantity", tr("Which value"))),
       m_against(makeChoice("against", tr("What to plot it against"))),
       m_trendModel(makeChoice("trendModel", tr("The trend's model"))), m_trendBar(makeTrendBar()),
       m_plot(new PlotWidget), m_residuals(new PlotWidget), m_parameters(makeLabel({}))
 {
-    const bool isSeveral = m_shown.result->table.rowCount() > 1;
+    const bool isSeveral = m_shown.result->table.rowCount() > 1 && !curve_fit::ParameterMaps::areIn(*m_shown.result);
 
     m_view->addItem(tr("Fit"), Fit);
     if (isSeveral)
@@ -62,20 +62,39 @@ FitPlots::FitPlots(ShownResult shown)
     column->addSpacing(8);
     column->addWidget(m_parameters);
     column->addWidget(m_trendBar);
-    m_curves->placeBeside(right, this);
+    placeWithChooser(right);
 
-    connect(m_curves, &CurveList::curveChosen, this, &FitPlots::draw);
     connect(m_view, &QComboBox::currentIndexChanged, this, &FitPlots::changeView);
     connect(m_quantity, &QComboBox::currentIndexChanged, this, &FitPlots::draw);
     connect(m_against, &QComboBox::currentIndexChanged, this, &FitPlots::draw);
     changeView();
 }
 
+void FitPlots::placeWithChooser(QWidget* plots)
+{
+    if (!curve_fit::ParameterMaps::areIn(*m_shown.result)) {
+        m_curves = new CurveList(m_shown.result, m_fitted->model().spec.conditions);
+        m_curves->placeBeside(plots, this);
+        connect(m_curves, &CurveList::curveChosen, this, &FitPlots::draw);
+        return;
+    }
+    m_map = new MapView(m_shown.result);
+    connect(m_map, &MapView::curveChosen, this, &FitPlots::draw);
+    auto* splitter = new QSplitter;
+    splitter->setHandleWidth(1);
+    splitter->addWidget(m_map);
+    splitter->addWidget(plots);
+    splitter->setSizes({5000, 5000});
+    (new QVBoxLayout(this))->addWidget(splitter);
+}
+
 QWidget* FitPlots::makeTrendBar()
 {
     m_trendModel->addItem(tr("a straight line"), QString());
-    for (const curve_fit::BuiltinModel& model : curve_fit::builtinModels())
-        m_trendModel->addItem(qString(model.name), qString(model.name));
+    for (const std::string& name : curve_fit::builtinModelNames()) {
+        if (curve_fit::ModelChoice{name}.maxTerms() == 0)
+            m_trendModel->addItem(qString(name), qString(name));
+    }
     auto* button = new QPushButton(tr("Fit This Trend"));
     button->setObjectName("fitTrend");
     button->setProperty("role", "primary");
@@ -103,7 +122,7 @@ FitPlots::View FitPlots::view() const
 
 std::int64_t FitPlots::curve() const
 {
-    return m_curves->curve();
+    return m_map ? m_map->curve() : m_curves->curve();
 }
 
 void FitPlots::changeView()
@@ -130,7 +149,7 @@ void FitPlots::draw()
     showParameters();
     m_drawing.start(
         [fitted = m_fitted, shown = view(), index = curve(), quantity = m_quantity->currentText().toStdString(),
-         against](const std::stop_token& /*stop*/) -> std::array<Chart, 2> {
+         against](const std::stop_token& stop) -> std::array<Chart, 2> {
             // clang-format off
             switch (shown) {
             case Trend: return {fitted->trendChart(quantity, against)};
@@ -138,7 +157,7 @@ void FitPlots::draw()
             case Ranks: return {curve_fit::rankChart(*fitted, index, quantity)};
             case Pair: return {curve_fit::pairChart(*fitted, index, against, quantity)};
             case Prior: return {curve_fit::priorChart(*fitted, index, quantity)};
-            default: return fitted->fitCharts(index);
+            default: return fitted->fitCharts(index, stop);
             }
             // clang-format on
         },
@@ -155,9 +174,11 @@ void FitPlots::showParameters()
     const std::string status = table.column("status").text(curve());
     QStringList parts(status == "ok" ? 0 : 1, qString(status) + ':');
     for (const std::string& name : curve_fit::quantityNames(*m_shown.result)) {
-        if (const std::string text = curve_fit::quantityText(table, name, curve()); !text.empty())
+        if (const std::string text = curve_fit::quantityText(*m_shown.result, name, curve()); !text.empty())
             parts.push_back(qString(concat(name, " = ", text)).replace(' ', QChar::Nbsp));
     }
+    if (const std::string text = curve_fit::goodnessText(*m_shown.result, curve()); !text.empty())
+        parts.push_back(qString(text).replace(' ', QChar::Nbsp));
     setRole(m_parameters, status == "ok" ? TextRole::Note : TextRole::Warning);
     m_parameters->setText(parts.join("      "));
 }

@@ -10,6 +10,7 @@ class QLabel;
 namespace warpfit::ui {
 
 class CurveList;
+class MapView;
 class PlotWidget;
 
 /// A result's curves, each with its fit or its draws, and the trends across them.
@@ -23,6 +24,8 @@ private:
     enum View : std::uint8_t { Fit, Trend, Trace, Ranks, Pair, Prior };
 
     [[nodiscard]] QWidget* makeTrendBar();
+    /// Fills the page with `plots`, and on their left what chooses a curve.
+    void placeWithChooser(QWidget* plots);
     [[nodiscard]] View view() const;
     [[nodiscard]] std::int64_t curve() const;
     void changeView();
@@ -31,7 +34,8 @@ private:
 
     ShownResult m_shown;
     std::shared_ptr<const curve_fit::FittedCurves> m_fitted;
-    CurveList* m_curves;
+    CurveList* m_curves = nullptr; ///< a fit for each pixel has the next in the place of this
+    MapView* m_map = nullptr;
     QComboBox* m_view;
     QComboBox* m_quantity;
     QComboBox* m_against;

@@ -18,8 +18,8 @@ namespace warpfit::ui {
 
 struct FitPreview::Loaded {
     std::string source; ///< all that the curves depend on
-    std::shared_ptr<const curves::CurveInput> input;
-    std::shared_ptr<const curves::CurveInput> withoutRange;
+    std::shared_ptr<const curve_fit::FitInput> input;
+    std::shared_ptr<const curve_fit::FitInput> withoutRange;
     std::optional<curve_fit::CurveModel> model;
 
     /// Reads the files again only if the job now means other points.
@@ -27,9 +27,10 @@ struct FitPreview::Loaded {
     {
         curve_fit::CurveFitSpec spec = curve_fit::curveFitSpecOf(settings);
         const curves::PointRules rules = spec.fit.pointRules();
-        source = concat(
-            sourceOf(settings, {"model", "formula", "parameters", "method", "sampler", "derived", "predict", "level"}),
-            static_cast<int>(rules.x), rules.positiveY);
+        source = concat(sourceOf(settings, {"model", "terms", "shape", "background", "formula", "parameters", "method",
+                                            "search", "compare", "sampler", "derived", "predict", "level", "interval"}),
+                        static_cast<int>(rules.x), rules.positiveY, join(spec.fit.channels, ","),
+                        spec.curves.choice.y.empty() ? "" : spec.curves.choice.y.front().node.text);
         if (earlier && earlier->source == source) {
             input = earlier->input;
             withoutRange = earlier->withoutRange;
@@ -39,10 +40,13 @@ struct FitPreview::Loaded {
                     spec, performanceOf(settings), std::filesystem::temp_directory_path(), stop));
             };
             input = read();
-            withoutRange = std::exchange(spec.curves.choice.range, std::nullopt) ? read() : input;
+            curves::CurveChoice& choice = spec.curves.choice;
+            const bool leavesOut = choice.range || !choice.excluded.ranges.empty() || !choice.excluded.points.empty();
+            choice.range.reset();
+            choice.excluded = {};
+            withoutRange = leavesOut ? read() : input;
         }
-        spec.fit.setUnitOfX(input->xUnit);
-        model.emplace(std::move(spec.fit));
+        model.emplace(curve_fit::adaptedTo(*input, std::move(spec.fit)));
     }
 };
 
@@ -85,11 +89,11 @@ void FitPreview::showJob(const Job& job)
         },
         [this](std::shared_ptr<const Loaded> loaded) {
             m_loaded = std::move(loaded);
-            const curves::CurveInput& input = *m_loaded->input;
+            const curve_fit::FitInput& input = *m_loaded->input;
             std::vector<std::string> warnings = curve_fit::modelWarnings(m_loaded->model->spec, input);
             warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
             m_message->showWarnings(warnings);
-            m_curve->setCount(input.curves.size());
+            m_curve->setCount(input.size());
             draw();
         },
         [this](const QString& message) { showProblem(message); });
@@ -100,7 +104,7 @@ void FitPreview::draw()
     m_drawing.start(
         [loaded = m_loaded, curve = m_curve->value()](const std::stop_token& /*stop*/) {
             Chart chart = curve_fit::startChart(*loaded->model, *loaded->input, *loaded->withoutRange, curve);
-            chart.title = loaded->input->curves.size() > 1 ? loaded->input->names.text(curve) : "";
+            chart.title = loaded->input->size() > 1 ? loaded->input->names.text(curve) : "";
             return chart;
         },
         [this](const Chart& chart) { m_plot->setChart(chart); },

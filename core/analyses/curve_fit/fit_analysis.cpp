@@ -3,6 +3,7 @@
 #include "core/analyses/curve_fit/fit_examples.h"
 #include "core/analyses/curve_fit/fit_workloads.h"
 #include "core/analyses/curve_fit/output/fit_summary.h"
+#include "core/analyses/curve_fit/output/parameter_maps.h"
 #include "core/analyses/curve_fit/settings/fit_schema.h"
 #include "core/analyses/curve_fit/tasks/curve_fit_task.h"
 #include "core/base/text.h"
@@ -54,7 +55,10 @@ public:
         return std::make_unique<CurveFitTask>(curveFitSpecOf(settings), m_kernels);
     }
 
-    [[nodiscard]] std::vector<std::string> companionFiles() const override { return {bandsFileName}; }
+    [[nodiscard]] std::vector<std::string> companionFiles() const override
+    {
+        return {bandsFileName, comparisonFileName, mapsFileName};
+    }
     [[nodiscard]] Facts headline(const Result& result) const override { return fitHeadline(result); }
     [[nodiscard]] std::vector<Example> examples() const override { return fitExamples(); }
     [[nodiscard]] std::vector<Workload> workloads() const override { return fitWorkloads(m_kernels); }

@@ -1,7 +1,8 @@
 #include "core/analyses/curve_fit/fit_workloads.h"
 
+#include "core/analyses/curve_fit/bayes/chain_stage.h"
+#include "core/analyses/curve_fit/global/global_fit.h"
 #include "core/analyses/curve_fit/settings/fit_schema.h"
-#include "core/analyses/curve_fit/tasks/chain_stage.h"
 #include "core/base/text.h"
 
 namespace warpfit::curve_fit {
@@ -18,62 +19,75 @@ std::shared_ptr<const CurveModel> modelOf(const char* job)
     return std::make_shared<const CurveModel>(curveFitSpecOf({parseYaml(job, "workload"), fitSchema(), {}}).fit);
 }
 
+/// Decays with a from 1 to 5 and c from −0.5 to 0.5, and tau from 0.5 to 3 or, where it is shared, 1.5.
 class BatchProblem final : public Problem {
 public:
     BatchProblem(std::shared_ptr<const CurveModel> model, std::int64_t count, const CurveFactories& kernels,
                  const std::stop_token& stop)
-        : m_model(std::move(model)), m_kernels(kernels)
+        : m_model(std::move(model)), m_kernels(kernels), m_rows(*m_model, 0)
     {
         const Numbers x = spaced(0, 0.15 * (batchPoints - 1), batchPoints, false);
         Numbers y(batchPoints);
-        m_curves.reserve((count + 2) * batchPoints);
+        curves::CurveSet set;
+        set.reserve((count + 2) * batchPoints);
         for (std::int64_t curve = 0; curve < count; ++curve) {
             throwIfStopped(stop);
             RandomStream random(1, static_cast<std::uint32_t>(curve), 0);
-            const auto [a, tau, c] = m_truths.emplace_back(
+            auto& [a, tau, c] = m_truths.emplace_back(
                 std::array{1 + 4 * random.uniform(), 0.5 + 2.5 * random.uniform(), random.uniform() - 0.5});
+            tau = m_model->spec.isGlobal() ? 1.5 : tau;
             random.fillNormal(y.data(), batchPoints);
             for (int i = 0; i < batchPoints; ++i)
                 y[i] = a * std::exp(-x[i] / tau) + c + 0.05 * y[i];
-            m_curves.add({x, {}, {}, {}, y});
+            set.add({x, {}, {}, {}, y});
         }
+        m_input = FitInput::of(std::move(set));
     }
 
     void run(std::int64_t items, RunContext& context) override
     {
-        FitStage stage({*m_model, m_curves, m_kernels, context.stopToken()}, items);
-        context.dispatcher().run(stage);
-        m_fits = stage.takeFits();
+        m_input.counts.resize(items, batchPoints);
+        const FitWork work{*m_model, m_input, m_kernels, context};
+        m_rows = m_model->spec.isGlobal() ? fitGlobally(work) : fitEach(work, m_input.allCurves());
     }
 
-    /// The errors, in standard errors, must spread as Student's t does.
+    /// The errors of the curves' own parameters, in standard errors, must spread as Student's t does. The intervals
+    /// must hold the truth as often as they say, and a shared value must be within four errors of it.
     [[nodiscard]] Answer answer() const override
     {
-        constexpr double dof = batchPoints - 3;
-        Answer answer;
+        Answer answer{.correct = true};
         double sum = 0;
-        for (std::size_t curve = 0; curve < m_fits.outcomes.size(); ++curve) {
-            for (int i = 0; i < 3; ++i) {
-                const double variance = m_fits.inverse(curve)[4 * i] * m_fits.outcomes[curve].rss / dof;
-                answer.values.push_back((m_fits.point(curve)[i] - m_truths[curve][i]) / std::sqrt(variance));
-                sum += square(answer.values.back());
+        double covered = 0;
+        for (std::size_t curve = 0; curve < m_rows.count(); ++curve) {
+            for (int i = 0; i < m_model->size(); ++i) {
+                const double* own = m_rows.quantity(curve, i);
+                const double truth = m_truths[curve].at(m_model->placeOfFree[i]);
+                const double miss = answer.values.emplace_back((own[FitRows::Value] - truth) / own[FitRows::Error]);
+                answer.correct = answer.correct && (i < m_model->ownCount || std::abs(miss) < 4);
+                sum += i < m_model->ownCount ? square(miss) : 0;
+                covered += i < m_model->ownCount && !(own[FitRows::Low] > truth || own[FitRows::High] < truth) ? 1 : 0;
             }
         }
-        const double spread = std::sqrt(sum / static_cast<double>(answer.values.size()) * (dof - 2) / dof);
-        answer.correct = std::abs(spread - 1) < 0.01 + 3 / std::sqrt(static_cast<double>(m_fits.outcomes.size()));
-        answer.note = concat("the errors are ", roundedNumber(spread, 4), " times what the fits say");
+        const auto count = static_cast<double>(m_rows.count());
+        const double dof = m_rows.row(0)[FitRows::Dof];
+        const double spread = std::sqrt(sum / count / m_model->ownCount * (dof - 2) / dof);
+        covered /= count * m_model->ownCount;
+        answer.correct = answer.correct && std::abs(spread - 1) < 0.01 + 3 / std::sqrt(count) &&
+                         std::abs(covered - 0.95) < 0.005 + 0.7 / std::sqrt(count);
+        answer.note = concat("the errors are ", roundedNumber(spread, 4), " times what the fits say, and ",
+                             roundedNumber(100 * covered), "% of the intervals hold the truth");
         return answer;
     }
 
 private:
     std::shared_ptr<const CurveModel> m_model;
     const CurveFactories& m_kernels;
-    curves::CurveSet m_curves;
+    FitInput m_input;
     std::vector<std::array<double, 3>> m_truths;
-    Fits m_fits{0, 0};
+    FitRows m_rows;
 };
 
-curves::CurveSet powerLawCurve()
+FitInput powerLawCurve()
 {
     std::array<Numbers, 2> columns;
     for (const std::string& line : split(trimmed(powerLawPoints), '\n')) {
@@ -83,7 +97,7 @@ curves::CurveSet powerLawCurve()
     }
     curves::CurveSet curve;
     curve.add({columns[0], {}, {}, {}, columns[1]});
-    return curve;
+    return FitInput::of(std::move(curve));
 }
 
 class ChainProblem final : public Problem {
@@ -95,10 +109,8 @@ public:
 
     void run(std::int64_t items, RunContext& context) override
     {
-        const FitWork work{*m_model, m_curve, m_kernels, context.stopToken()};
-        FitStage fit(work, 1);
-        context.dispatcher().run(fit);
-        const Posteriors posteriors = approximatePosteriors(work, fit.takeFits(), 1);
+        const FitWork work{*m_model, m_curve, m_kernels, context};
+        const Posteriors posteriors = approximatePosteriors(work, fitEach(work, m_curve.allCurves()));
         m_options = m_model->spec.sampler;
         m_options.chains = static_cast<int>(items);
         ChainStage stage(work, posteriors, m_options, SIZE_MAX,
@@ -130,23 +142,25 @@ public:
 private:
     std::shared_ptr<const CurveModel> m_model;
     const CurveFactories& m_kernels;
-    curves::CurveSet m_curve = powerLawCurve();
+    FitInput m_curve = powerLawCurve();
     SamplerOptions m_options;
     CurveDraws m_draws;
 };
 
-Workload batchWorkload(const CurveFactories& kernels)
+Workload batchWorkload(const char* name, const char* variant, const char* job, std::int64_t curves,
+                       const CurveFactories& kernels)
 {
-    const auto model = modelOf("{formula: a*exp(-x/tau)+c, parameters: {a: 2, tau: 1, c: 0}}");
-    return {.name = "curve_batch",
-            .cpuItems = 100'000,
-            .gpuItems = 100'000,
+    const auto model = modelOf(job);
+    return {.name = name,
+            .variant = variant,
+            .cpuItems = curves,
+            .gpuItems = curves,
             .smallestItems = 100,
             .largestItems = 1'000'000,
             .tolerance = 1e-4,
             .differenceUnit = "standard errors",
             .needsDouble = true,
-            .plan = [model](std::int64_t items) { return FitStage::planFor(*model, items, batchPoints, batchPoints); },
+            .plan = [model](std::int64_t items) { return planOfFits(*model, items, batchPoints); },
             .inputBytesPerItem = batchPoints * sizeof(double),
             .prepare =
                 [model, &kernels](std::int64_t items, const std::stop_token& stop) {
@@ -183,7 +197,16 @@ Workload chainWorkload(int chains, const CurveFactories& kernels)
 
 std::vector<Workload> fitWorkloads(const CurveFactories& kernels)
 {
-    return {batchWorkload(kernels), chainWorkload(4, kernels), chainWorkload(1024, kernels)};
+    return {batchWorkload("curve_batch", "wald",
+                          "{formula: a*exp(-x/tau)+c, parameters: {a: 2, tau: 1, c: 0}, interval: wald}", 100'000,
+                          kernels),
+            batchWorkload("curve_batch", "profile", "{formula: a*exp(-x/tau)+c, parameters: {a: 2, tau: 1, c: 0}}",
+                          100'000, kernels),
+            batchWorkload(
+                "curve_global", "",
+                "{formula: a*exp(-x/tau)+c, parameters: {a: 2, tau: {start: 1, shared: true}, c: 0}, interval: wald}",
+                1000, kernels),
+            chainWorkload(4, kernels), chainWorkload(1024, kernels)};
 }
 
 } // namespace warpfit::curve_fit

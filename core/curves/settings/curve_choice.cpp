@@ -1,6 +1,7 @@
 #include "core/curves/settings/curve_choice.h"
 
 #include "core/base/text.h"
+#include "core/curves/settings/x_values.h"
 #include "core/tables/units.h"
 
 namespace warpfit::curves {
@@ -32,6 +33,33 @@ std::optional<std::string> unknownUnit(const std::string& unit)
     return "a unit that Warpfit knows, such as Pa·s, mPa.s, cP, 1/s, Hz, min, %, K or °C";
 }
 
+Exclusions exclusionsOf(const Settings& settings)
+{
+    const Node* list = settings.root().find("exclude");
+    if (!list)
+        return {};
+    Exclusions excluded{.place = settings.placeOf("exclude")};
+    const bool isOneRange = !list->items.empty() && !list->items.front().isList() && !list->items.front().isMap();
+    for (const Node& item : isOneRange ? std::vector{*list} : list->items) {
+        const auto end = [&item](int i, double open) {
+            return item.items[i].isNull() ? open : parseNumber(item.items[i].text).value_or(notANumber);
+        };
+        if (item.isMap() && item.find("point")) {
+            checkKeys(item, "exclude",
+                      {{.key = "curve", .type = Integer, .range = {0, 1e15}},
+                       {.key = "point", .type = Integer, .range = {0, 1e15}}});
+            excluded.points.push_back(
+                {std::llround(numberIn(item, "curve").value_or(0)), std::llround(*numberIn(item, "point"))});
+        } else if (item.items.size() == 2 && end(0, -HUGE_VAL) <= end(1, HUGE_VAL)) {
+            excluded.ranges.push_back({end(0, -HUGE_VAL), end(1, HUGE_VAL)});
+        } else {
+            refuse(item, "exclude", "a list of [low, high] and of {curve, point}");
+        }
+    }
+    std::ranges::sort(excluded.points);
+    return excluded;
+}
+
 } // namespace
 
 std::int64_t ColumnChoice::number() const
@@ -59,7 +87,7 @@ Section dataSection()
                 {.key = "x",
                  .label = "x",
                  .type = Value,
-                 .takes = "a column's name or number, a list of up to 4, or {start, step}",
+                 .takes = "a column's name or number, a list of up to 4, {start, step} or {values}",
                  .whenUnset = "the first column of numbers",
                  .help = "In HDF5, a dataset's path. An array's x is 0, 1, 2 and so on, unless this says otherwise."},
                 {.key = "y",
@@ -85,6 +113,12 @@ Section dataSection()
                  .type = Interval,
                  .whenUnset = "all",
                  .help = "Only these points are used, both ends included. It is in units.x, if that is given."},
+                {.key = "exclude",
+                 .label = "Leave out",
+                 .type = List,
+                 .whenUnset = "nothing",
+                 .advanced = true,
+                 .help = "Ranges of x, as [low, high], and single points, as {curve, point}, both counted from 0."},
                 {.key = "tables",
                  .label = "Tables",
                  .type = Value,
@@ -147,10 +181,15 @@ CurveChoice curveChoiceOf(const Settings& settings)
     CurveChoice choice{.y = choicesAt(settings, "y", SIZE_MAX), .tables = choicesAt(settings, "tables", SIZE_MAX)};
     choice.paired = settings.flag("paired");
     if (const Node* x = settings.root().find("x"); x && x->isMap()) {
-        checkKeys(*x, "x", {{.key = "start"}, {.key = "step"}});
+        checkKeys(*x, "x", {{.key = "start"}, {.key = "step"}, {.key = "values", .type = NumberList}});
         choice.grid = {numberIn(*x, "start").value_or(0), numberIn(*x, "step").value_or(1)};
         if (choice.grid->step == 0)
             refuse(*x->find("step"), "x.step", "a number other than 0");
+        if (const Node* values = x->find("values")) {
+            if (x->entries.size() > 1)
+                refuse(*x, "x", "either {start, step} or {values}");
+            choice.grid->values = xValuesOf(*values, "x.values", 1).front();
+        }
     } else {
         choice.x = choicesAt(settings, "x", choice.paired ? SIZE_MAX : maxVariables);
     }
@@ -171,6 +210,7 @@ CurveChoice curveChoiceOf(const Settings& settings)
         settings.fail("units.x", "applies to one x, not to a list.");
     if (settings.has("range"))
         choice.range = settings.interval("range", {-HUGE_VAL, HUGE_VAL});
+    choice.excluded = exclusionsOf(settings);
     choice.xUnit = settings.located("units.x", settings.text("units.x"));
     choice.yUnit = settings.located("units.y", settings.text("units.y"));
     choice.xPlace = settings.placeOf("x");

@@ -23,6 +23,14 @@ struct ColumnChoice {
 struct Grid {
     double start = 0;
     double step = 1;
+    Numbers values; ///< if they are listed, in the place of the start and the step
+};
+
+/// Points that a job leaves out.
+struct Exclusions {
+    std::vector<std::array<double, 2>> ranges;       ///< of x
+    std::vector<std::array<std::int64_t, 2>> points; ///< each a curve and a point, counted from 0, in order
+    SettingPlace place;
 };
 
 struct CurveChoice {
@@ -30,6 +38,7 @@ struct CurveChoice {
     std::optional<Grid> grid;
     std::vector<ColumnChoice> y; ///< empty for all others
     bool paired = false;         ///< whether each y has the x at its place in the list
+    bool joinsY = false;         ///< whether the y together make one curve
     std::optional<ColumnChoice> sigma;
     std::optional<double> sigmaValue;
     std::vector<ColumnChoice> groupBy;
@@ -38,12 +47,14 @@ struct CurveChoice {
     std::vector<ColumnChoice> notCurves; ///< columns that conditions use
 
     std::optional<std::array<double, 2>> range; ///< of x
-    Located<std::string> xUnit;                 ///< to convert to; empty to keep the file's
+    Exclusions excluded;
+    Located<std::string> xUnit; ///< to convert to; empty to keep the file's
     Located<std::string> yUnit;
     SettingPlace xPlace;
     SettingPlace sigmaPlace;
 
     [[nodiscard]] bool hasSigma() const { return sigma || sigmaValue; }
+    [[nodiscard]] int channels() const { return joinsY ? static_cast<int>(y.size()) : 1; }
     [[nodiscard]] int variables() const { return paired ? 1 : std::max(static_cast<int>(x.size()), 1); }
 };
 

@@ -5,6 +5,15 @@
 
 namespace warpfit::curves {
 
+/// Which pixels of a stack of images are curves.
+struct PixelMask {
+    SettingPlace place;
+    std::optional<double> leastPeak;
+    std::optional<InputList> image;
+
+    [[nodiscard]] bool isGiven() const { return leastPeak || image; }
+};
+
 /// Which curves a job is about, and how they are read.
 struct CurveSpec {
     InputList input;
@@ -12,6 +21,7 @@ struct CurveSpec {
     CurveChoice choice;
     ConditionSpec conditions;
     SettingPlace selection; ///< what is to blame if no curve is left
+    PixelMask mask;
 };
 
 /// Throws InputError.

@@ -144,16 +144,21 @@ std::uint64_t ImageSeries::readStored(const ImageFile& file, IndexRange images, 
 void ImageSeries::read(IndexRange images, std::span<std::byte> out, std::vector<ChecksumPart>* checksums) const
 {
     const ImageShape delivered = shape();
-    const bool converted = delivered.type != m_stored.type;
+    if (delivered.type == m_stored.type)
+        return readAsStored(images, out, checksums);
+    std::vector<std::byte> stored(images.count * delivered.pixels() * sampleBytes(m_stored.type));
+    readAsStored(images, stored, checksums);
+    convertSamples(stored, m_stored.type, out.first(images.count * delivered.imageBytes()), delivered.type);
+}
+
+void ImageSeries::readAsStored(IndexRange images, std::span<std::byte> out, std::vector<ChecksumPart>* checksums) const
+{
+    const std::size_t each = shape().pixels() * sampleBytes(m_stored.type);
     forEachFile(images, [&](std::size_t file, IndexRange its, std::int64_t before) {
-        const auto target = out.subspan(before * delivered.imageBytes(), its.count * delivered.imageBytes());
-        std::vector<std::byte> unconverted(converted ? its.count * delivered.pixels() * sampleBytes(m_stored.type) : 0);
-        const std::span<std::byte> stored = converted ? unconverted : target;
-        const std::uint64_t sum = readStored(*m_files[file], its, stored, checksums != nullptr);
+        const std::uint64_t sum =
+            readStored(*m_files[file], its, out.subspan(before * each, its.count * each), checksums != nullptr);
         if (checksums)
             checksums->push_back({file, sum});
-        if (converted)
-            convertSamples(stored, m_stored.type, target, delivered.type);
     });
 }
 

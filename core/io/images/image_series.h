@@ -49,6 +49,8 @@ public:
 
     /// Adds to `checksums`, if given. Several threads may read at once.
     void read(IndexRange images, std::span<std::byte> out, std::vector<ChecksumPart>* checksums = nullptr) const;
+    /// The same in the stored type.
+    void readAsStored(IndexRange images, std::span<std::byte> out, std::vector<ChecksumPart>* checksums) const;
     [[nodiscard]] std::vector<float> image(std::int64_t index) const;
     [[nodiscard]] std::vector<Placement> placements(IndexRange images) const;
     /// Reads `images` into memory now. No others may be asked for afterwards.

@@ -10,7 +10,8 @@ namespace warpfit {
 [[nodiscard]] std::unique_ptr<ImageFile> openTiff(const std::filesystem::path& path,
                                                   OmeCompanions* companions = nullptr);
 
-/// Writes a page for each image, with the scale where ImageJ looks for it.
-void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::byte> samples, double pixelNm);
+/// Writes a page for each image, with any scale where ImageJ looks for it.
+void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::byte> samples,
+               std::optional<double> pixelNm);
 
 } // namespace warpfit

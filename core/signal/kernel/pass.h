@@ -9,11 +9,12 @@
 //       baseline            a Chebyshev series in x scaled to [−1, 1], summed by Clenshaw's recurrence
 //       median              bisection on the ordered bit patterns of doubles, which needs no sorting
 //
+// On an uneven x, a local polynomial takes the convolution's place (local_polynomial.h).
 // Both derivatives are those of the parabola through three neighbouring points. filters.cpp computes the weights.
 // Reductions (extremes, moments, integrals and Chebyshev sums) are taken over fixed tiles of points, which the host
 // combines in order, so they do not depend on how a curve is divided among threads.
 
-#include "core/signal/kernel/types.h"
+#include "core/signal/kernel/local_polynomial.h"
 #include "core/solvers/random_stream.h"
 
 #include <cstring>
@@ -28,15 +29,15 @@ WARPFIT_HOST_DEVICE bool isInRegions(const Operation& operation, double x)
     return inside;
 }
 
-/// y at an index that may be beyond the curve's ends, by any number of its lengths.
-WARPFIT_HOST_DEVICE double extended(const Window& window, Edges edges, std::int64_t i)
+/// A segment's x or y at an index that may be beyond the curve's ends, by any number of its lengths.
+WARPFIT_HOST_DEVICE double extended(const Segment& segment, const double* values, Edges edges, std::int64_t i)
 {
-    const std::int64_t origin = window.segment.origin;
-    const std::int64_t last = window.segment.total - 1;
-    const auto at = [&](std::int64_t point) { return window.y[point - origin]; };
+    const std::int64_t origin = segment.origin;
+    const std::int64_t last = segment.total - 1;
+    const auto at = [&](std::int64_t point) { return values[point - origin]; };
     const std::int64_t point = origin + i;
     if (point >= 0 && point <= last)
-        return window.y[i];
+        return values[i];
     const bool isBefore = point < 0;
     const auto inward = [&](std::int64_t steps) { return at(isBefore ? steps : last - steps); };
     const std::int64_t beyond = isBefore ? -point : point - last;
@@ -113,7 +114,7 @@ WARPFIT_HOST_DEVICE double medianAt(const Operation& operation, const Window& wi
 {
     const auto forEachValue = [&](const auto& visit) {
         for (int k = i - operation.radius; k <= i + operation.radius; ++k)
-            visit(extended(window, operation.edges, k));
+            visit(extended(window.segment, window.y, operation.edges, k));
     };
     double low = window.y[i];
     double high = low;
@@ -218,11 +219,17 @@ WARPFIT_HOST_DEVICE double valueAt(const Operation& operation, const Window& win
     const std::int64_t after = window.segment.total - 1 - before;
     switch (operation.action) {
     case Action::Convolve: {
+        if (window.segment.isUneven) {
+            return localFit<double>(
+                operation, windowStart(operation, before, after),
+                [&](int k) { return extended(window.segment, window.x, Edges::Odd, i + k); },
+                [&](int k) { return extended(window.segment, window.y, operation.edges, i + k); });
+        }
         if (operation.edges == Edges::Polynomial && (before < operation.radius || after < operation.radius))
             return polynomialEnd(operation, window, i);
         double sum = 0;
         convolve<double, 1>(
-            operation, [&](int k) { return extended(window, operation.edges, i + k); }, &sum);
+            operation, [&](int k) { return extended(window.segment, window.y, operation.edges, i + k); }, &sum);
         return sum;
     }
     case Action::Median:

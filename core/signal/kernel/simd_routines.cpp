@@ -19,7 +19,7 @@ using L = Lanes<V>;
 void slideMedian(const Operation& operation, const Window& window, int from, int to, double* out, double* sorted)
 {
     const int radius = operation.radius;
-    const auto at = [&](int i) { return extended(window, operation.edges, i); };
+    const auto at = [&](int i) { return extended(window.segment, window.y, operation.edges, i); };
     const auto placeOf = [sorted](double value, int count) {
         int low = 0;
         for (; count > 1; count -= count / 2)
@@ -50,7 +50,13 @@ void applyInside(const Operation& operation, const Window& window, int from, int
             L::store(out + i, lanesAt(i));
     };
     const double* y = window.y;
-    if (operation.action == Action::Convolve) {
+    if (operation.action == Action::Convolve && window.segment.isUneven) {
+        each([&](int i) {
+            return localFit<V>(
+                operation, -operation.radius, [&](int k) { return L::load(window.x + i + k); },
+                [&](int k) { return L::load(y + i + k); });
+        });
+    } else if (operation.action == Action::Convolve) {
         constexpr int atOnce = 4;
         for (int i = from; i < to; i += atOnce * L::width) {
             V sums[atOnce];

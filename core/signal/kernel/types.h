@@ -78,6 +78,7 @@ struct Segment {
     double step = 0; ///< the spacing of x if it is evenly spaced, else 0
     std::uint32_t curve = 0;
     std::uint32_t draw = 0;
+    bool isUneven = false; ///< whether the steps of x differ by more than their rounding
 
     /// The indices that are wanted, and `halo` more on each side.
     [[nodiscard]] WARPFIT_HOST_DEVICE int from(int halo) const { return first > halo ? first - halo : 0; }

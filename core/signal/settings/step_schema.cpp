@@ -86,7 +86,7 @@ std::vector<StepKind> makeKinds()
               whole("degree", "1", {0, highestDegree}, polynomial),
               regions("regions", false, polynomial),
               whole("points", "10", {1, 1e15}, {"method", {"first", "last"}}),
-              {.key = "lambda", .defaultValue = "1e5", .range = Range::above(0), .appliesWhen = als},
+              {.key = "lambda", .whenUnset = "1e5 × (points/500)⁴", .range = Range::above(0), .appliesWhen = als},
               {.key = "p", .defaultValue = "0.01", .range = Range::strictlyBetween(0, 1), .appliesWhen = als},
               whole("iterations", "10", {1, 1000}, als)}),
         kind("interpolate", "{x: {from: 0, to: 1, points: 100}}", false,

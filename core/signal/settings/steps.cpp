@@ -36,7 +36,7 @@ public:
                                    whole("degree"),
                                    regions("regions"),
                                    m_settings.integer(key("points")),
-                                   number("lambda"),
+                                   m_settings.optionalNumber(key("lambda")),
                                    number("p"),
                                    whole("iterations")};
         else if (m_name == "interpolate")
@@ -194,10 +194,16 @@ bool Step::keepsSigma() const
            (std::holds_alternative<Formulas>(action) && !std::get<Formulas>(action).changesY);
 }
 
+bool Step::isLinearSmoother() const
+{
+    const auto* smoothing = std::get_if<Smoothing>(&action);
+    return smoothing && smoothing->kind != Smoothing::Kind::Median;
+}
+
 bool Step::mixesPoints() const
 {
-    return !std::holds_alternative<Crop>(action) && !std::holds_alternative<Formulas>(action) &&
-           !std::holds_alternative<Normalize>(action);
+    return std::holds_alternative<Derivative>(action) || std::holds_alternative<CumulativeIntegral>(action) ||
+           std::holds_alternative<Interpolate>(action) || std::holds_alternative<Spectrum>(action);
 }
 
 bool Step::staysOnCpu() const

@@ -42,7 +42,7 @@ struct Baseline {
     int degree = 1;
     Regions regions;
     std::int64_t points = 10;
-    double lambda = 0;
+    std::optional<double> lambda;
     double p = 0;
     int iterations = 0;
 };
@@ -86,7 +86,9 @@ struct Step {
     [[nodiscard]] std::string title() const;
     /// Whether a known sigma still describes y afterwards, if only as an upper limit.
     [[nodiscard]] bool keepsSigma() const;
-    /// Whether it ties the errors of the points together.
+    /// Whether it smooths, and not by a median.
+    [[nodiscard]] bool isLinearSmoother() const;
+    /// Whether it makes each new point from several, other than by smoothing.
     [[nodiscard]] bool mixesPoints() const;
     /// Whether it runs on the CPU whatever the device.
     [[nodiscard]] bool staysOnCpu() const;

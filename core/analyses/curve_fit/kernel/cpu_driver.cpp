@@ -27,7 +27,7 @@ public:
         Fits fits(model.size, points.pieces.size());
         withCapacity(model.size, [&]<int capacity>() {
             for (std::size_t i = 0; i < points.pieces.size(); ++i) {
-                if (points.pieces[i].count <= model.size)
+                if (points.pieces[i].count == 0)
                     continue;
                 auto solver = startFit<capacity>(model, points.pieces[i], starts.data() + i * model.size);
                 advanceFit(solver, model.size, sumOver(model, points.of(i)));
@@ -42,7 +42,7 @@ public:
     {
         std::vector<double> sums(points.pieces.size() * model.sumCount());
         for (std::size_t i = 0; i < points.pieces.size(); ++i)
-            sumOver(model, points.of(i))(parameters.data() + i * model.size, model.size + 1,
+            sumOver(model, points.of(i))(parameters.data() + i * model.size, model.tape.outputCount,
                                          &sums[i * model.sumCount()]);
         return sums;
     }
@@ -114,9 +114,14 @@ private:
 
 } // namespace
 
-std::unique_ptr<CurveKernels> cpuCurveKernels(Slot& /*slot*/)
+std::unique_ptr<CurveKernels> makeCpuCurveKernels()
 {
     return std::make_unique<CpuCurveKernels>();
+}
+
+std::unique_ptr<CurveKernels> cpuCurveKernels(Slot& /*slot*/)
+{
+    return makeCpuCurveKernels();
 }
 
 } // namespace warpfit::curve_fit

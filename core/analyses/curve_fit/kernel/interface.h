@@ -15,6 +15,7 @@ struct PackedPoints {
     std::span<const double> values;
     std::vector<std::int64_t> starts;
     std::vector<Piece> pieces;
+    std::uint64_t identity = 0; ///< of the values, so that a card is sent them only once
 
     [[nodiscard]] formula::Points of(std::size_t piece) const
     {
@@ -39,12 +40,20 @@ struct Fits {
     [[nodiscard]] double* inverse(std::size_t fit) { return inverses.data() + fit * size * size; }
     [[nodiscard]] const double* inverse(std::size_t fit) const { return inverses.data() + fit * size * size; }
 
-    /// Copies the only fit of `single` into place number `fit`.
-    void assign(std::size_t fit, const Fits& single)
+    /// Copies the fits of `others` into the places from number `fit` on.
+    void assign(std::size_t fit, const Fits& others)
     {
-        outcomes[fit] = single.outcomes.front();
-        std::ranges::copy(single.points, point(fit));
-        std::ranges::copy(single.inverses, inverse(fit));
+        std::ranges::copy(others.outcomes, outcomes.data() + fit);
+        std::ranges::copy(others.points, point(fit));
+        std::ranges::copy(others.inverses, inverse(fit));
+    }
+
+    /// Copies fit number `which` of `others` into place number `fit`.
+    void assign(std::size_t fit, const Fits& others, std::size_t which)
+    {
+        outcomes[fit] = others.outcomes[which];
+        std::copy_n(others.point(which), size, point(fit));
+        std::copy_n(others.inverse(which), size * size, inverse(fit));
     }
 };
 
@@ -74,7 +83,7 @@ public:
     /// Fits each piece from its start.
     [[nodiscard]] virtual Fits fit(const ModelView& model, const PackedPoints& points,
                                    std::span<const double> starts) = 0;
-    /// For each piece, the sums that LevenbergMarquardt takes, at that piece's parameters.
+    /// For each piece, the sums of all products of the tape's outputs, at that piece's parameters.
     [[nodiscard]] virtual std::vector<double> sum(const ModelView& model, const PackedPoints& points,
                                                   std::span<const double> parameters) = 0;
     /// Runs the batch's chains. Throws Cancelled soon after a stop is requested.
@@ -84,6 +93,7 @@ public:
 
 using CurveFactories = KernelFactories<CurveKernels>;
 
+[[nodiscard]] std::unique_ptr<CurveKernels> makeCpuCurveKernels();
 /// The factory for a CPU's slots.
 [[nodiscard]] std::unique_ptr<CurveKernels> cpuCurveKernels(Slot& slot);
 

@@ -19,13 +19,13 @@
 namespace warpfit::curve_fit {
 
 /// Writes the solver's best point, and (JᵀJ)⁻¹ there.
-template <int capacity>
-WARPFIT_HOST_DEVICE FitOutcome report(const LevenbergMarquardt<capacity>& solver, int size, double* point,
+template <class System>
+WARPFIT_HOST_DEVICE FitOutcome report(const LevenbergMarquardt<System>& solver, int size, double* point,
                                       double* inverse)
 {
     if (solver.state() == SolverState::BadStart)
         return {};
-    TriangularSystem<capacity> system;
+    System system;
     solver.findFreeSystem(system);
     system.invertProduct(inverse);
     double spread = 0;
@@ -37,15 +37,20 @@ WARPFIT_HOST_DEVICE FitOutcome report(const LevenbergMarquardt<capacity>& solver
 }
 
 template <int capacity>
-WARPFIT_HOST_DEVICE LevenbergMarquardt<capacity> startFit(const ModelView& model, const Piece& piece,
-                                                          const double* start)
+WARPFIT_HOST_DEVICE Solver<capacity> startFit(const ModelView& model, const Piece& piece, const double* start)
 {
-    return {{model.size, model.lower, model.upper, piece.dataNorm}, start};
+    Solver<capacity> solver(
+        {model.size, model.lower, model.upper, piece.dataNorm, model.maxIterations, model.tolerance}, start);
+    for (int i = 0; i < model.size; ++i) {
+        if ((model.held >> i & 1U) != 0)
+            solver.fix(i);
+    }
+    return solver;
 }
 
 /// Runs the solver. Returns true when it has finished, or false if it has paused and must be called again.
 template <int capacity, class Sum>
-WARPFIT_HOST_DEVICE bool advanceFit(LevenbergMarquardt<capacity>& solver, int size, const Sum& sum)
+WARPFIT_HOST_DEVICE bool advanceFit(Solver<capacity>& solver, int size, const Sum& sum)
 {
     double sums[(capacity + 1) * (capacity + 2) / 2];
     do {
@@ -93,7 +98,7 @@ struct Posterior {
     {
         const double inverse = 1 / noiseSd(at);
         const double precision = inverse * inverse;
-        for (int i = 0; i < model.size; ++i)
+        for (int i = 0; i + 1 < model.tape.outputCount; ++i) // the residuals of robust noise depend on its scale too
             at.gradient[i] -= at.sums[1 + i] * (precision * at.slopes[i]);
         if (model.noiseSd == 0)
             at.gradient[model.size] += (at.sums[0] * precision - points) * (at.slopes[model.size] * inverse);

@@ -15,15 +15,21 @@ constexpr std::int64_t longestBatchCurve = 16384;
 /// The points that a GPU thread takes through each instruction of a tape.
 constexpr int gpuTile = 4;
 
+template <int capacity>
+using Solver = LevenbergMarquardt<TriangularSystem<capacity>>;
+
 struct ModelView {
     formula::TapeView tape; ///< its outputs are the residual and its derivative by each free parameter
     int size = 0;           ///< the number of free parameters
     double lower[maxUnknowns] = {};
     double upper[maxUnknowns] = {};
-    double noiseSd = 0; ///< 0 if the noise is to be estimated
+    double noiseSd = 0;      ///< 0 if the noise is to be estimated
+    int maxIterations = 100; ///< this and the next are those of LeastSquaresProblem
+    double tolerance = 1e-9;
+    std::uint64_t held = 0; ///< a bit for each parameter that keeps its start
 
     [[nodiscard]] WARPFIT_HOST_DEVICE int unknowns() const { return noiseSd > 0 ? size : size + 1; }
-    [[nodiscard]] WARPFIT_HOST_DEVICE int sumCount() const { return tape.productCount(size + 1); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int sumCount() const { return tape.productCount(tape.outputCount); }
 };
 
 /// Some of a batch's points: a curve, or part of a long one.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/curve_fit/tasks/curve_model.h"
+#include "core/analyses/curve_fit/model/curve_model.h"
 
 namespace warpfit::curve_fit {
 
@@ -18,6 +18,7 @@ struct Band {
 /// A least-squares fit, in the free parameters.
 struct Estimate {
     Numbers point;
+    Numbers constants;  ///< of the curve
     Numbers covariance; ///< 0 for a parameter that is held on a bound; NaN if it is not known
     double noiseSd = notANumber;
     double multiplier = notANumber; ///< an interval's half-width, in standard errors
@@ -26,7 +27,7 @@ struct Estimate {
     [[nodiscard]] double variance(const std::function<double(int)>& slope) const;
 };
 
-/// The bands of a least-squares fit, by the delta method. `x` has a column for each variable.
+/// The bands of a least-squares fit, by the delta method. `x` is as FitSpec::predictAt.
 [[nodiscard]] Band deltaBand(const CurveModel& model, const Estimate& estimate, const std::vector<Numbers>& x);
 
 /// Computes bands from a posterior's draws.
@@ -36,12 +37,12 @@ public:
     DrawnBands(const CurveModel& model, std::size_t draws);
 
     /// The bands at `x`. `draws` holds the draws of each free parameter, and then of the noise unless it is fixed.
-    [[nodiscard]] Band at(const std::vector<std::span<const double>>& draws, const std::vector<Numbers>& x,
-                          const std::stop_token& stop = {}) const;
+    [[nodiscard]] Band at(const std::vector<std::span<const double>>& draws, const Numbers& constants,
+                          const std::vector<Numbers>& x, const std::stop_token& stop = {}) const;
 
 private:
     const CurveModel& m_model;
-    /// Evenly spread normal scores, one for each draw, multiplied by the job's sigma if that is known.
+    /// Evenly spread errors of the noise's shape, one for each draw.
     Numbers m_scores;
 };
 

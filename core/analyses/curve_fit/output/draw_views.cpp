@@ -1,6 +1,5 @@
 #include "core/analyses/curve_fit/output/draw_views.h"
 
-#include "core/analyses/curve_fit/tasks/approximation.h"
 #include "core/base/text.h"
 #include "core/solvers/prior_text.h"
 
@@ -35,11 +34,14 @@ Chart perChain(Chart chart, const FittedCurves& fitted, std::span<const double> 
 std::optional<BoundedPrior> priorOf(const FittedCurves& fitted, std::int64_t curve, const std::string& quantity)
 {
     const CurveModel& model = fitted.model();
-    const curves::CurveSet one = curves::CurveSet::stored(fitted.result(), curve);
-    const auto index = std::ranges::find(model.free, quantity, &Parameter::name) - model.free.begin();
-    if (one.size() == 0 || (index == model.size() && quantity != model.spec.noiseSd.name))
+    const auto own = std::ranges::find(model.free, quantity, &Parameter::name);
+    const Table& priors = fitted.result().tables.at("priors");
+    if (std::ranges::count(priors.columns, quantity, &Column::name) == 0)
         return std::nullopt;
-    return priorsOf(model, CurvePart::whole(one, 0).sample()).at(index);
+    const std::string text = priors.column(quantity).text(curve);
+    Parameter parameter = own == model.free.end() ? model.spec.noiseSd : *own;
+    parameter.prior = parsePrior(text.substr(0, text.find(')') + 1));
+    return parameter.priorFor({});
 }
 
 /// The logarithm of the integral of the prior's density, by the trapezoid rule on a sinh-stretched free scale.

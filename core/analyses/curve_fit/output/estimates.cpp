@@ -3,76 +3,110 @@
 
 namespace warpfit::curve_fit {
 
-Estimates::Estimates(const CurveModel& model, const curves::CurveInput& input) : statuses(input.curves.size())
+void Quantity::set(std::int64_t curve, const DrawSummary& summary)
 {
-    const FitSpec& spec = model.spec;
+    using S = DrawSummary;
+    constexpr std::array fields{&S::mean, &S::sd, &S::low, &S::high, &S::median, &S::rhat, &S::essBulk, &S::essTail};
+    for (std::size_t i = 0; i < columns.size(); ++i)
+        columns[i][curve] = isFinite(summary.*fields.at(i)) ? summary.*fields.at(i) : notANumber;
+}
+
+Estimates::Estimates(const FitSpec& spec, const FitInput& input) : statuses(input.size())
+{
     const std::size_t count = statuses.size();
-    const auto add = [&](const Parameter& parameter, std::string unit) {
-        if (!parameter.fixed)
-            freeQuantities.push_back(static_cast<int>(quantities.size()));
-        quantities.push_back({parameter.name, std::move(unit), std::vector<DrawSummary>(count)});
+    const auto add = [&](const std::string& name, std::string unit) {
+        quantities.push_back(
+            {name, std::move(unit), std::vector(columnSuffixes(spec.isBayes).size(), Numbers(count, notANumber))});
+    };
+    const auto unitIn = [&input](const BuiltinParameter* builtin) {
+        return builtin ? unitOf(*builtin, input.xUnit, input.yUnit) : "";
     };
     for (const Parameter& parameter : spec.parameters)
-        add(parameter, parameter.builtin ? unitOf(*parameter.builtin, input.xUnit, input.yUnit) : "");
+        add(parameter.name, unitIn(parameter.builtin));
     if (spec.isBayes)
-        add(spec.noiseSd, spec.unitOfNoise(input.yUnit));
+        add(noiseName, spec.unitOfNoise(input.yUnit));
     firstDerived = static_cast<int>(quantities.size());
     for (const Derived& derived : spec.derived)
-        quantities.push_back({derived.name, "", std::vector<DrawSummary>(count)});
+        add(derived.name, unitIn(derived.builtin));
 
     const std::size_t size = spec.parameters.size();
-    covariance = {{count, size, size}, Numbers(count * size * size, notANumber)};
+    arrays["covariance"] = {{count, size, size}, Numbers(count * size * size, notANumber)};
+    if (spec.hasOrigin())
+        arrays[originName] = {{count}, Numbers(count, notANumber), input.xUnit};
     if (!spec.predictAt.empty())
-        tables["bands"] = emptyBandTable(spec, input.curves.size(), input.xUnit, input.yUnit);
+        tables["bands"] = emptyBandTable(spec, input.size(), input.xUnit, input.yUnit);
 }
 
-void Estimates::setKnown(const CurveModel& model, std::int64_t curve, std::span<const double> freeCovariance)
+int Estimates::placeOf(const std::string& quantity) const
 {
-    const std::vector<Parameter>& parameters = model.spec.parameters;
-    const std::size_t size = parameters.size();
-    for (std::size_t i = 0; i < static_cast<std::size_t>(firstDerived); ++i) {
-        if (const std::optional<double> fixed = (i < size ? parameters[i] : model.spec.noiseSd).fixed)
-            quantities[i].values[curve].mean = *fixed;
+    return static_cast<int>(std::ranges::find(quantities, quantity, &Quantity::name) - quantities.begin());
+}
+
+std::vector<int> Estimates::placesOf(const CurveModel& model) const
+{
+    std::vector<int> places;
+    for (const Parameter& parameter : model.free)
+        places.push_back(placeOf(parameter.name));
+    if (model.spec.isBayes && !model.spec.noiseSd.fixed)
+        places.push_back(placeOf(noiseName));
+    for (const Derived& derived : model.spec.derived)
+        places.push_back(placeOf(derived.name));
+    return places;
+}
+
+void Estimates::setKnown(const FitSpec& spec, std::span<const int> places, std::int64_t curve,
+                         const double* freeCovariance)
+{
+    for (const Parameter& parameter : spec.parameters) {
+        if (parameter.fixed)
+            quantities[placeOf(parameter.name)].set(curve, {*parameter.fixed});
     }
+    if (spec.isBayes && spec.noiseSd.fixed)
+        quantities[placeOf(noiseName)].set(curve, {*spec.noiseSd.fixed});
+    Array& covariance = arrays.at("covariance");
+    const std::size_t size = covariance.shape.back();
     const std::span own = std::span(covariance.values).subspan(curve * size * size, size * size);
     std::ranges::fill(own, 0);
-    for (int i = 0; i < model.size(); ++i) {
-        for (int j = 0; j < model.size(); ++j)
-            own[freeQuantities[i] * size + freeQuantities[j]] = freeCovariance[i * model.size() + j];
+    for (const int i : places) {
+        for (const int j : places)
+            own[i * size + j] = *freeCovariance++;
     }
 }
 
-Result Estimates::result(const FitSpec& spec, const curves::CurveInput& input) &&
+Result Estimates::result(const FitSpec& spec, const FitInput& input) &&
 {
     Labels labels{{statusNames.begin(), statusNames.end()}};
     for (const Status status : statuses)
         labels.codes.push_back(static_cast<std::uint32_t>(status));
-    Integers counts(statuses.size());
-    for (std::int64_t curve = 0; curve < input.curves.size(); ++curve)
-        counts[curve] = input.curves[curve].count;
-    Result result{.table = input.table(std::move(labels), std::move(counts)),
+    if (spec.hasOrigin())
+        extras.push_back({originName, input.xUnit, arrays.at(originName).values});
+    if (input.stack) {
+        std::array places{input.stack->pixels(), input.stack->pixels()};
+        for (std::size_t curve = 0; curve < statuses.size(); ++curve) {
+            places[0][curve] /= input.stack->shape().width;
+            places[1][curve] %= input.stack->shape().width;
+        }
+        extras.insert(extras.end(), {{"row", "", std::move(places[0])}, {"column", "", std::move(places[1])}});
+    }
+    Result result{.table = input.table(std::move(labels), input.counts),
                   .tables = std::move(tables),
-                  .arrays = std::move(draws),
+                  .arrays = std::move(arrays),
                   .inputs = input.files};
     std::vector<Column>& columns = result.table.columns;
     std::ranges::move(statistics, std::back_inserter(columns));
 
-    using S = DrawSummary;
-    constexpr std::array fields{&S::mean, &S::sd, &S::low, &S::high, &S::median, &S::rhat, &S::essBulk, &S::essTail};
-    constexpr std::size_t fieldsWithUnit = 5;
+    constexpr std::size_t columnsWithUnit = 5;
     const std::vector<std::string> suffixes = columnSuffixes(spec.isBayes);
-    for (const Quantity& quantity : quantities) {
-        for (std::size_t i = 0; i < suffixes.size(); ++i) {
-            Numbers values(statuses.size());
-            std::ranges::transform(quantity.values, values.begin(), [&](const S& one) {
-                return isFinite(one.*fields[i]) ? one.*fields[i] : notANumber;
-            });
-            columns.push_back(
-                {quantity.name + suffixes[i], i < fieldsWithUnit ? quantity.unit : "", std::move(values)});
-        }
+    for (Quantity& quantity : quantities) {
+        for (std::size_t i = 0; i < suffixes.size(); ++i)
+            columns.push_back({quantity.name + suffixes[i], i < columnsWithUnit ? quantity.unit : "",
+                               std::move(quantity.columns[i])});
     }
     input.addExtras(result.table);
-    result.arrays["covariance"] = std::move(covariance);
+    for (Column& extra : extras) {
+        if (std::ranges::count(columns, extra.name, &Column::name) == 0)
+            columns.push_back(std::move(extra));
+    }
     return result;
 }
 
@@ -81,7 +115,7 @@ double estimateBytes(const FitSpec& spec, std::int64_t curves)
     const std::size_t size = spec.parameters.size();
     const std::size_t bandValues = spec.predictAt.empty() ? 0 : spec.predictAt.front().size() * (7 + spec.variables);
     return static_cast<double>(curves) *
-           static_cast<double>((30 + 16 * (size + spec.derived.size()) + 2 * size * size + bandValues) *
+           static_cast<double>((45 + 12 * (size + spec.derived.size()) + 2 * size * size + bandValues) *
                                sizeof(double));
 }
 

@@ -2,43 +2,46 @@
 
 // What either method finds, before it is laid out as a result.
 
-#include "core/analyses/curve_fit/tasks/curve_model.h"
-#include "core/curves/curve_input.h"
+#include "core/analyses/curve_fit/input/fit_input.h"
+#include "core/analyses/curve_fit/output/fit_rows.h"
 
 namespace warpfit::curve_fit {
 
-enum class Status : std::uint8_t { Ok, AtBound, Unidentified, NotConverged, BadStart, TooFewPoints, Unreliable, BadX };
-
-/// In the order of Status.
-inline constexpr std::array statusNames{"ok",        "at_bound",       "unidentified", "not_converged",
-                                        "bad_start", "too_few_points", "unreliable",   "bad_x"};
-
-/// A parameter or derived value, for each curve. Least squares fills in its mean, sd, low and high.
+/// A parameter or derived value, for each curve.
 struct Quantity {
     std::string name;
     std::string unit;
-    std::vector<DrawSummary> values;
+    std::vector<Numbers> columns; ///< in the order of `columnSuffixes`
+
+    void set(std::int64_t curve, const DrawSummary& summary);
 };
 
 struct Estimates {
     /// Creates the quantities with all values empty: the parameters, then under Bayes the noise, then the derived
     /// values.
-    Estimates(const CurveModel& model, const curves::CurveInput& input);
+    Estimates(const FitSpec& spec, const FitInput& input);
 
     std::vector<Status> statuses;
     std::vector<Column> statistics; ///< the method's own columns
+    std::vector<Column> extras;     ///< columns that give way to a quantity or condition of the same name
     std::vector<Quantity> quantities;
-    std::vector<int> freeQuantities; ///< indices of the free parameters, then of the noise if it is sampled
     int firstDerived = 0;
-    Array covariance; ///< a matrix of all the parameters for each curve; 0 for a fixed parameter
     std::map<std::string, Table> tables;
-    std::map<std::string, Array> draws;
+    /// `covariance` has a matrix of all the parameters for each curve, with 0 for a fixed one. There are also any
+    /// draws, and each curve's origin.
+    std::map<std::string, Array> arrays;
+    std::vector<std::string> warnings;
 
-    /// Gives the curve its fixed values, and the covariance of its free parameters.
-    void setKnown(const CurveModel& model, std::int64_t curve, std::span<const double> freeCovariance);
+    [[nodiscard]] int placeOf(const std::string& quantity) const;
+    /// The places of a model's free parameters, then of the noise if it is sampled, and then of its derived values.
+    [[nodiscard]] std::vector<int> placesOf(const CurveModel& model) const;
+
+    /// Gives the curve the values that the model fixes, and the covariance of its free parameters, which are at
+    /// `places`.
+    void setKnown(const FitSpec& spec, std::span<const int> places, std::int64_t curve, const double* freeCovariance);
 
     /// Lays the estimates out as a result. The caller adds the summary.
-    [[nodiscard]] Result result(const FitSpec& spec, const curves::CurveInput& input) &&;
+    [[nodiscard]] Result result(const FitSpec& spec, const FitInput& input) &&;
 };
 
 /// The memory that the estimates of so many curves and their result take, without any draws.

@@ -1,6 +1,6 @@
 #include "core/analyses/curve_fit/settings/fit_schema.h"
 
-#include "core/analyses/curve_fit/settings/builtin_models.h"
+#include "core/analyses/curve_fit/settings/parameter_spec.h"
 #include "core/formula/parser.h"
 #include "core/job/settings/common_settings.h"
 #include "core/job/settings/read_settings.h"
@@ -12,37 +12,36 @@ namespace {
 
 using enum SettingType;
 
-/// The edits for choosing a built-in model. They remove the formula, and any parameters that the model lacks.
+/// The edits for choosing a built-in model. They remove the formula, and any keys and parameters that the model lacks.
 Edits withModel(const Node& job, const Node& name)
 {
-    const auto model = std::ranges::find(builtinModels(), name.text, &BuiltinModel::name);
     Edits edits{{"formula", std::nullopt}};
-    for (const Entry& entry : entriesOf(model == builtinModels().end() ? nullptr : job.find("parameters"))) {
-        const bool isShared =
-            !job.find("formula") && std::ranges::count(model->parameters, entry.key, &BuiltinParameter::name) > 0;
-        if (!isShared && entry.key != "noise_sd")
+    if (std::ranges::count(builtinModelNames(), name.text) == 0)
+        return edits;
+    const BuiltinModel model = builtinModel({name.text});
+    edits.emplace_back("terms", model.choice.maxTerms() == 0
+                                    ? std::nullopt
+                                    : std::optional(Node::plain(name.text == "peaks" ? "auto" : "2")));
+    if (name.text != "peaks")
+        edits.insert(edits.end(), {{"shape", std::nullopt}, {"background", std::nullopt}});
+    for (const Entry& entry : entriesOf(job.find("parameters"))) {
+        const bool isKept =
+            !job.find("formula") && std::ranges::count(model.parameters, entry.key, &BuiltinParameter::name) > 0;
+        if (!isKept && entry.key != noiseName)
             edits.emplace_back("parameters." + entry.key, std::nullopt);
     }
     return edits;
 }
 
-/// A formula takes the place of a model. Its new names become parameters, and those that it has lost go, unless the
-/// user has given them more than the default start.
+/// A formula takes the place of a model. Parameters that it has lost go, if they have no more than a start.
 Edits withFormula(const Node& job, const Node& text)
 {
-    Edits edits{{"model", std::nullopt}};
+    Edits edits{
+        {"model", std::nullopt}, {"terms", std::nullopt}, {"shape", std::nullopt}, {"background", std::nullopt}};
     try {
         const std::vector<formula::Symbol> symbols = formula::parseFormula(text.text).symbols;
-        const std::span<const Entry> listed = entriesOf(job.find("parameters"));
-        for (const formula::Symbol& symbol : symbols) {
-            const bool isVariable =
-                symbol.name == "x" || (job.find("x") && job.find("x")->isList() && symbol.name.size() == 2 &&
-                                       symbol.name >= "x1" && symbol.name <= "x4");
-            if (!isVariable && std::ranges::count(listed, symbol.name, &Entry::key) == 0)
-                edits.emplace_back("parameters." + symbol.name, Node::plain("1"));
-        }
-        for (const Entry& entry : listed) {
-            if (entry.value.text == "1" && std::ranges::count(symbols, entry.key, &formula::Symbol::name) == 0)
+        for (const Entry& entry : entriesOf(job.find("parameters"))) {
+            if (!entry.value.isMap() && std::ranges::count(symbols, entry.key, &formula::Symbol::name) == 0)
                 edits.emplace_back("parameters." + entry.key, std::nullopt);
         }
     } catch (const formula::FormulaError&) {
@@ -53,50 +52,63 @@ Edits withFormula(const Node& job, const Node& text)
 
 Section modelSection()
 {
-    std::vector<std::string> models;
-    for (const BuiltinModel& model : builtinModels())
-        models.push_back(model.name);
-    return {
-        "Model",
+    Section section{"Model", modelSettings()};
+    section.settings.insert(
+        section.settings.end(),
         {
-            {.key = "model",
-             .label = "Model",
-             .type = Choice,
-             .whenUnset = "a formula",
-             .choices = models,
-             .companions = withModel,
-             .help = "A built-in model finds its own starts."},
-            {.key = "formula",
-             .label = "Formula",
-             .type = Text,
-             .whenUnset = "a built-in model",
-             .companions = withFormula,
-             .help = "Of x and the parameters, such as a*exp(-x/tau)+c."},
             {.key = "parameters",
              .label = "Parameters",
              .type = Mapping,
-             .whenUnset = "the model's own",
-             .help = "Each with its start, or {start, min, max, fixed, prior}. A formula must list all of its own."},
+             .whenUnset = "all are found",
+             .help = "Each with its start, or {start, min, max, fixed, shared, prior}. None needs to be listed."},
             {.key = "noise",
              .label = "Noise",
              .type = Choice,
              .whenUnset = "log for rheology, else constant",
-             .choices = {"constant", "log"},
-             .help = "constant: every point errs by the same amount. log: by the same share of its value."},
+             .choices = {"constant", "log", "poisson", "robust"},
+             .help = "constant: every point errs by the same amount. log: by the same share of its value. poisson: y "
+                     "are counts. robust: a few points may be far off."},
             {.key = "method",
              .label = "Method",
              .type = Choice,
              .defaultValue = "least_squares",
              .choices = {"least_squares", "bayes"},
              .help = "bayes samples the posterior with NUTS."},
-        }};
+            {.key = "search",
+             .label = "Search for the best fit",
+             .type = Boolean,
+             .defaultValue = "true",
+             .advanced = true,
+             .help = "If false, the fit is the optimum next to the given starts, even where another is better."},
+            {.key = "compare",
+             .label = "Compare with",
+             .type = List,
+             .whenUnset = "no other model",
+             .advanced = true,
+             .help = "Other models or formulas to fit to the same points. comparison.csv ranks them by AICc."},
+        });
+    return section;
+}
+
+Section curvesSection()
+{
+    Section section = curves::dataSection();
+    section.settings.push_back({.key = "mask",
+                                .label = "Mask",
+                                .type = NumberOrFile,
+                                .whenUnset = "all pixels",
+                                .advanced = true,
+                                .help = "For a stack of images: an image whose zeros leave pixels out, or the value "
+                                        "that a pixel's highest point must reach."});
+    return section;
 }
 
 Section stepsSection()
 {
-    return {"Steps",
-            {dsp::stepsSetting(true, "Done to each curve before it is fitted, as in a transform job. Smoothing makes "
-                                     "the intervals too narrow.")}};
+    return {
+        "Steps",
+        {dsp::stepsSetting(true, "Done to each curve before it is fitted, as in a transform job. The model is smoothed "
+                                 "as the data are.")}};
 }
 
 Section samplerSection()
@@ -142,43 +154,88 @@ Section samplerSection()
 
 Section outputSection()
 {
-    return {"Output",
-            {
-                {.key = "level",
-                 .label = "Level",
-                 .defaultValue = "0.95",
-                 .range = Range::strictlyBetween(0, 1),
-                 .help = "Of intervals and bands."},
-                {.key = "interval",
-                 .label = "Interval",
-                 .type = Choice,
-                 .defaultValue = "eti",
-                 .choices = {"eti", "hdi"},
-                 .advanced = true,
-                 .help = "Equal tails, or the shortest, which needs method bayes."},
-                {.key = "derived",
-                 .label = "Derived values",
-                 .type = Mapping,
-                 .whenUnset = "none",
-                 .advanced = true,
-                 .help = "Each a name with a formula of the parameters. They get errors and intervals too."},
-                {.key = "predict.x",
-                 .label = "Predict at",
-                 .type = Value,
-                 .takes = "a list of numbers, or {from, to, points, log}",
-                 .whenUnset = "no bands.csv",
-                 .advanced = true,
-                 .help = "Where to give the fit and its bands, in the unit of x. With several x, a list of lists."},
-            }};
+    return {
+        "Output",
+        {
+            {.key = "level",
+             .label = "Level",
+             .defaultValue = "0.95",
+             .range = Range::strictlyBetween(0, 1),
+             .help = "Of intervals and bands."},
+            {.key = "interval",
+             .label = "Interval",
+             .type = Choice,
+             .whenUnset = "profile, or eti under Bayes",
+             .choices = {"profile", "wald", "eti", "hdi"},
+             .advanced = true,
+             .help = "For least squares, limits from the profile of the sum of squares, or ± t standard errors. For "
+                     "Bayes, equal tails or the shortest."},
+            {.key = "derived",
+             .label = "Derived values",
+             .type = Mapping,
+             .whenUnset = "none",
+             .advanced = true,
+             .help = "Each a name with a formula of the parameters. They get errors and intervals too."},
+            {.key = "predict.x",
+             .label = "Predict at",
+             .type = Value,
+             .takes = "a list of numbers, or {from, to, points, log}",
+             .whenUnset = "no bands.csv",
+             .advanced = true,
+             .help = "Where to give the fit and its bands, in the unit of x. With several x, a list of lists."},
+        }};
 }
 
 } // namespace
 
+std::vector<Setting> modelSettings()
+{
+    const Condition peaks{"model", {"peaks"}};
+    return {
+        {.key = "model",
+         .label = "Model",
+         .type = Choice,
+         .whenUnset = "a formula",
+         .choices = builtinModelNames(),
+         .companions = withModel,
+         .help = "A built-in model."},
+        {.key = "terms",
+         .label = "Terms",
+         .type = Integer,
+         .whenUnset = "must be given",
+         .range = {1, maxPeaks},
+         .choices = {"auto"},
+         .appliesWhen = {"model", {"exponentials", "peaks", "maxwell"}},
+         .help = "How many exponentials, peaks or modes. auto gives each curve as many peaks as it shows."},
+        {.key = "shape",
+         .label = "Shape",
+         .type = Choice,
+         .defaultValue = "gaussian",
+         .choices = {"gaussian", "lorentzian", "voigt"},
+         .appliesWhen = peaks,
+         .help = "The shape of every peak."},
+        {.key = "background",
+         .label = "Background",
+         .type = Choice,
+         .defaultValue = "constant",
+         .choices = {"none", "constant", "linear"},
+         .appliesWhen = peaks,
+         .help = "What the peaks stand on."},
+        {.key = "formula",
+         .label = "Formula",
+         .type = Value,
+         .takes = "a formula, or a mapping from y columns to formulas",
+         .whenUnset = "a built-in model",
+         .companions = withFormula,
+         .help = "Of x, such as a*exp(-x/tau)+c. Its other names are conditions or parameters."},
+    };
+}
+
 const Schema& fitSchema()
 {
-    static const Schema schema = withCommonSettings(
-        {.sections = {curves::dataSection(), modelSection(), outputSection(), curves::conditionsSection(),
-                      stepsSection(), samplerSection(), readSection()}});
+    static const Schema schema =
+        withCommonSettings({.sections = {curvesSection(), modelSection(), outputSection(), curves::conditionsSection(),
+                                         stepsSection(), samplerSection(), readSection()}});
     return schema;
 }
 

@@ -1,5 +1,6 @@
 #include "core/analyses/curve_fit/settings/fit_spec.h"
 
+#include "core/analyses/curve_fit/settings/model_spec.h"
 #include "core/base/text.h"
 #include "core/curves/curve_input.h"
 #include "core/job/settings/common_settings.h"
@@ -7,119 +8,39 @@
 namespace warpfit::curve_fit {
 namespace {
 
-using formula::Formula;
-using formula::FormulaError;
-
-const BuiltinParameter noiseParameter{"noise_sd", 0};
-
-/// Parses a formula, each of whose names must be among `known`.
-Formula checkedFormula(const Settings& settings, const std::string& key, const std::vector<std::string>& known,
-                       std::string_view remedy)
-{
-    const std::string text = settings.root().find(key)->text;
-    try {
-        Formula parsed = formula::parseFormula(text);
-        for (const formula::Symbol& symbol : parsed.symbols) {
-            if (std::ranges::count(known, symbol.name) > 0)
-                continue;
-            const std::optional<std::string> slip = symbol.name.size() > 2 ? nearest(symbol.name, known) : std::nullopt;
-            throw FormulaError(symbol, concat("is not ", alternatives(known), ". ",
-                                              slip ? concat("Did you mean ", *slip, "?") : std::string(remedy)));
-        }
-        return parsed;
-    } catch (const FormulaError& error) {
-        settings.fail(key, concat(inQuotes(text), " ", error.what()));
-    }
-}
-
-[[noreturn]] void refuseName(const Entry& entry, const std::string& key, std::string_view problem)
-{
-    throw InputError(entry.origin.place(), concat(key, " has ", inQuotes(entry.key), ", which ", problem), key);
-}
-
-void readBuiltin(const Settings& settings, FitSpec& spec)
-{
-    spec.builtin = &*std::ranges::find(builtinModels(), settings.text("model"), &BuiltinModel::name);
-    if (spec.variables > 1)
-        settings.fail("x", "is a list, but a built-in model takes one x.");
-    spec.text = spec.builtin->formula;
-    spec.formula = formula::parseFormula(spec.text);
-    std::vector<std::string> names(spec.builtin->parameters.size());
-    std::ranges::transform(spec.builtin->parameters, names.begin(), &BuiltinParameter::name);
-    for (const Entry& entry : entriesOf(settings.root().find("parameters"))) {
-        if (entry.key != noiseParameter.name && std::ranges::count(names, entry.key) == 0)
-            refuseName(entry, "parameters", concat(spec.builtin->name, " does not. It has ", join(names, ", "), "."));
-    }
-    for (const BuiltinParameter& parameter : spec.builtin->parameters)
-        spec.parameters.push_back(parameterOf(settings, parameter.name, &parameter));
-}
-
-void readFormula(const Settings& settings, FitSpec& spec)
-{
-    std::vector<std::string> known;
-    known.reserve(spec.variables);
-    for (int i = 0; i < spec.variables; ++i)
-        known.push_back(curves::variableName(i, spec.variables));
-    if (spec.variables == 1 && settings.root().find("x") && settings.root().find("x")->isList())
-        known.emplace_back("x1");
-    std::vector<const Entry*> entries;
-    for (const Entry& entry : entriesOf(settings.root().find("parameters"))) {
-        if (std::ranges::count(known, entry.key) > 0 || entry.key == "pi")
-            refuseName(entry, "parameters", "already means something in a formula. Choose another name.");
-        if (entry.key != noiseParameter.name)
-            entries.push_back(&entry);
-    }
-    if (std::ssize(entries) > maxParameters)
-        settings.fail("parameters",
-                      concat("has ", entries.size(), " entries, but the limit is ", maxParameters, " parameters."));
-    for (const Entry* entry : entries)
-        known.push_back(entry->key);
-
-    spec.text = settings.text("formula");
-    spec.formula = checkedFormula(settings, "formula", known, "If it is a parameter, list it in parameters.");
-    for (const Entry* entry : entries) {
-        const auto& symbols = spec.formula.symbols;
-        const auto symbol = std::ranges::find(symbols, entry->key, &formula::Symbol::name);
-        if (symbol == symbols.end() || !spec.formula.dependsOn(symbol - symbols.begin()))
-            refuseName(*entry, "parameters", "is unused: the formula does not depend on it.");
-        spec.parameters.push_back(parameterOf(settings, entry->key, nullptr));
-    }
-}
+const BuiltinParameter noiseParameter{noiseName, 0};
 
 void readNoise(const Settings& settings, const curves::CurveChoice& choice, FitSpec& spec)
 {
     const bool isRheology = spec.builtin && spec.builtin->kind != BuiltinModel::Kind::General;
-    spec.noise = (settings.has("noise") ? settings.text("noise") == "log" : isRheology) ? Noise::Log : Noise::Constant;
-    spec.noiseSd = parameterOf(settings, noiseParameter.name, &noiseParameter);
+    spec.noise = settings.has("noise") ? settings.choice<Noise>("noise") : (isRheology ? Noise::Log : Noise::Constant);
+    spec.noiseSd = parameterOf(settings, noiseName, &noiseParameter);
     if (spec.noiseSd.lower < 0 || spec.noiseSd.fixed == 0)
         settings.fail("parameters.noise_sd", "must stay above 0.");
-    if (!choice.hasSigma())
+    if (choice.hasSigma() && settings.has("noise") && spec.noise != Noise::Constant) {
+        settings.fail("noise",
+                      concat("is ", settings.text("noise"), ", but sigma gives the noise of y itself. Remove one.",
+                             spec.noise == Noise::Log ? " For a known relative error, fix parameters.noise_sd." : ""));
+    }
+    if (!choice.hasSigma() && spec.noise != Noise::Poisson)
         return;
-    if (settings.text("noise") == "log")
-        settings.fail("noise", "is log, but sigma gives the noise of y itself. Remove one. For a known relative error, "
-                               "fix parameters.noise_sd.");
     if (settings.has("parameters.noise_sd"))
-        settings.fail("parameters.noise_sd", "has no use where sigma gives the noise. Remove one.");
-    spec.noise = Noise::Known;
+        settings.fail("parameters.noise_sd", choice.hasSigma() ? "has no use where sigma gives the noise. Remove one."
+                                                               : "has no use with noise poisson. Remove one.");
+    spec.noise = choice.hasSigma() ? Noise::Known : spec.noise;
     spec.noiseSd.fixed = 1;
     spec.sigmaValue = choice.sigmaValue;
 }
 
-void readDerived(const Settings& settings, FitSpec& spec)
+void readIntervals(const Settings& settings, FitSpec& spec)
 {
-    std::vector<std::string> known;
-    known.reserve(spec.parameters.size());
-    for (const Parameter& parameter : spec.parameters)
-        known.push_back(parameter.name);
-    for (const Entry& entry : entriesOf(settings.root().find("derived"))) {
-        if (!formula::isName(entry.key) || spec.variableNamed(entry.key) || entry.key == "pi")
-            refuseName(entry, "derived", "cannot name a value. Use letters, digits and _, but not x or pi.");
-        if (!entry.value.isScalar())
-            refuse(entry.value, "derived." + entry.key, "a formula of the parameters");
-        spec.derived.push_back({entry.key, checkedFormula(settings, "derived." + entry.key, known,
-                                                          "A derived value depends on parameters only.")});
-        known.push_back(entry.key);
-    }
+    const std::string kind = settings.text("interval");
+    if (kind == "hdi" && !spec.isBayes)
+        settings.fail("interval", "is hdi, which needs method bayes. Least squares gives profile or wald intervals.");
+    if ((kind == "wald" || kind == "profile") && spec.isBayes)
+        settings.fail("interval", concat("is ", kind, ", which needs method least_squares. Bayes gives eti or hdi."));
+    spec.interval = {settings.number("level"), kind == "hdi"};
+    spec.hasProfileIntervals = !spec.isBayes && kind != "wald";
 }
 
 void checkColumnNames(const Settings& settings, const FitSpec& spec)
@@ -135,35 +56,45 @@ void checkColumnNames(const Settings& settings, const FitSpec& spec)
         taken.claim(settings.placeOf("conditions." + condition), condition);
 }
 
-FitSpec fitSpecOf(const Settings& settings, const curves::CurveSpec& data)
+FitSpec fitSpecOf(const Settings& settings, curves::CurveSpec& data)
 {
-    const curves::CurveChoice& choice = data.choice;
     const auto count = [&](const char* key) { return static_cast<int>(settings.integer(concat("sampler.", key))); };
-    FitSpec spec{.variables = choice.variables(),
+    FitSpec spec{.variables = data.choice.variables(),
+                 .conditions = data.conditions.names(),
+                 .searches = settings.flag("search"),
                  .isBayes = settings.text("method") == "bayes",
                  .sampler = {count("chains"), count("warmup"), count("draws"), count("max_depth"),
                              settings.number("sampler.target_accept")},
-                 .seed = seedOf(settings),
-                 .interval = {settings.number("level"), settings.text("interval") == "hdi"}};
-    if (settings.has("model") == settings.has("formula")) {
-        settings.fail("model", settings.has("model")
-                                   ? "and formula are both given. Remove one."
-                                   : concat("is missing. Choose ", settings.schema().find("model")->expectation(),
-                                            ", or give a formula."));
-    }
-    if (spec.interval.shortest && !spec.isBayes)
-        settings.fail("interval", "is hdi, which needs method bayes. Least squares gives equal tails (eti).");
-    if (settings.has("model"))
-        readBuiltin(settings, spec);
-    else
-        readFormula(settings, spec);
-    readNoise(settings, choice, spec);
-    readDerived(settings, spec);
-    spec.conditions = data.conditions.names();
+                 .seed = seedOf(settings)};
+    readIntervals(settings, spec);
+    if (spec.isBayes && settings.text("terms") == "auto")
+        settings.fail("terms", "is auto, which needs method least_squares. Give a number.");
+    readModel(settings, data.choice, spec);
+    if (spec.isBayes && std::ssize(spec.parameters) > maxParameters)
+        settings.fail("terms", concat("gives ", spec.parameters.size(), " parameters, but method bayes takes at most ",
+                                      maxParameters, "."));
+    readNoise(settings, data.choice, spec);
     checkColumnNames(settings, spec);
     if (const Node* at = settings.root().find("predict.x"))
-        spec.predictAt = curves::xValuesOf(*at, "predict.x", spec.variables);
+        spec.predictAt = spec.inEachChannel(curves::xValuesOf(*at, "predict.x", spec.variables));
     return spec;
+}
+
+curves::PixelMask maskOf(const Settings& settings)
+{
+    curves::PixelMask mask{settings.placeOf("mask"), settings.optionalNumber("mask")};
+    if (settings.has("mask") && !mask.leastPeak)
+        mask.image = settings.inputs("mask");
+    return mask;
+}
+
+/// The linear smoothers among the steps, unless another step ties the points' errors together.
+std::vector<dsp::Step> smoothersAmong(const std::vector<dsp::Step>& steps)
+{
+    std::vector<dsp::Step> smoothers;
+    if (std::ranges::none_of(steps, &dsp::Step::mixesPoints))
+        std::ranges::copy_if(steps, std::back_inserter(smoothers), &dsp::Step::isLinearSmoother);
+    return smoothers;
 }
 
 void checkSteps(const Settings& settings, const std::vector<dsp::Step>& steps, const FitSpec& spec)
@@ -171,6 +102,9 @@ void checkSteps(const Settings& settings, const std::vector<dsp::Step>& steps, c
     for (const dsp::Step& step : steps) {
         if (spec.variables > 1)
             settings.fail("steps", "take one x, but x is a list.");
+        if (!spec.channels.empty())
+            settings.fail("steps",
+                          "take one y, but this model fits several together. Run them as a transform job first.");
         if (std::holds_alternative<dsp::Integral>(step.action))
             settings.fail("steps", "has integral, which changes no curve. Use it in a transform job.");
         if (spec.noise == Noise::Known && !step.keepsSigma())
@@ -192,9 +126,11 @@ void FitSpec::setUnitOfX(const std::string& unit)
         return;
     toKelvin = tables::conversion(unit, "K").value_or(tables::Conversion{});
     if (toKelvin.factor != 1 || toKelvin.offset != 0) {
-        text.replace(text.rfind('x'), 1,
-                     concat("(", toKelvin.factor == 1 ? "" : concat(toKelvin.factor, "*"), "x+", toKelvin.offset, ")"));
-        formula = formula::parseFormula(text);
+        std::string& typed = texts.front();
+        typed.replace(
+            typed.rfind('x'), 1,
+            concat("(", toKelvin.factor == 1 ? "" : concat(toKelvin.factor, "*"), "x+", toKelvin.offset, ")"));
+        formulas = {formula::parseFormula(typed)};
     }
 }
 
@@ -209,12 +145,74 @@ std::optional<int> FitSpec::variableNamed(const std::string& name) const
     return std::nullopt;
 }
 
+bool FitSpec::isGlobal() const
+{
+    return std::ranges::any_of(parameters, [](const Parameter& one) { return one.sharedBy && !one.fixed; });
+}
+
+std::string FitSpec::text() const
+{
+    std::vector<std::string> parts = texts;
+    for (std::size_t i = 0; i < channels.size(); ++i)
+        parts[i] = concat(channels[i], " = ", parts[i]);
+    return join(parts, "; ");
+}
+
+std::vector<Numbers> FitSpec::inEachChannel(const std::vector<Numbers>& x) const
+{
+    if (channels.empty())
+        return x;
+    std::vector<Numbers> columns(x.size() + 1);
+    for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+        for (std::size_t i = 0; i < x.size(); ++i)
+            std::ranges::copy(x[i], std::back_inserter(columns[i]));
+        columns.back().resize(columns.front().size(), static_cast<double>(channel));
+    }
+    return columns;
+}
+
+void FitSpec::setBuiltin(const ModelChoice& choice)
+{
+    std::erase_if(derived, [](const Derived& one) { return one.builtin != nullptr; });
+    builtin = std::make_shared<const BuiltinModel>(builtinModel(choice));
+    texts = builtin->formulas;
+    formulas.clear();
+    std::ranges::transform(texts, std::back_inserter(formulas), formula::parseFormula);
+    if (hasOrigin() && constants.empty())
+        constants.emplace_back(originName);
+
+    const std::vector<Parameter> earlier = std::exchange(parameters, {});
+    for (const BuiltinParameter& one : builtin->parameters) {
+        const auto same = std::ranges::find(earlier, one.name, &Parameter::name);
+        parameters.push_back(same == earlier.end() ? Parameter{one.name, nullptr, one.lower} : *same);
+        parameters.back().builtin = &one;
+    }
+    for (const auto& [one, typed] : builtin->derived)
+        derived.insert(std::ranges::find(derived, nullptr, &Derived::builtin),
+                       {one.name, formula::parseFormula(typed), &one});
+}
+
+FitSpec FitSpec::withTerms(int terms) const
+{
+    FitSpec changed = *this;
+    ModelChoice choice = builtin->choice;
+    choice.terms = terms;
+    changed.setBuiltin(choice);
+    changed.choosesTerms = false;
+    if (terms == 0) // the job's own derived values may need the first peak
+        changed.derived.clear();
+    return changed;
+}
+
 CurveFitSpec curveFitSpecOf(const Settings& settings)
 {
     CurveFitSpec spec{curves::curveSpecOf(settings)};
+    spec.curves.mask = maskOf(settings);
     spec.fit = fitSpecOf(settings, spec.curves);
     spec.steps = dsp::stepsOf(settings);
     checkSteps(settings, spec.steps, spec.fit);
+    spec.fit.smoothers = smoothersAmong(spec.steps);
+    spec.rivals = rivalsOf(settings, spec.fit);
     return spec;
 }
 

@@ -28,7 +28,7 @@ void readEntry(const Node& given, const std::string& key, Parameter& parameter)
     if (!given.isMap()) {
         parameter.start = parseNumber(given.text);
         if (!parameter.start)
-            refuse(given, key, "a number to start from, or {start, min, max, fixed, prior}");
+            refuse(given, key, "a number to start from, or {start, min, max, fixed, shared, prior}");
         return;
     }
     checkKeys(given, key,
@@ -36,10 +36,13 @@ void readEntry(const Node& given, const std::string& key, Parameter& parameter)
                {.key = "min"},
                {.key = "max"},
                {.key = "fixed", .type = SettingType::Value},
+               {.key = "shared", .type = SettingType::Text},
                {.key = "prior", .type = SettingType::Text, .validator = badPrior}});
     parameter.start = numberIn(given, "start");
     parameter.lower = numberIn(given, "min").value_or(parameter.lower);
     parameter.upper = numberIn(given, "max").value_or(parameter.upper);
+    if (const Node* shared = given.find("shared"); shared && parseBoolean(shared->text) != false)
+        parameter.sharedBy = parseBoolean(shared->text) ? "" : shared->text;
     if (const Node* prior = given.find("prior"))
         parameter.prior = parsePrior(prior->text);
     if (const Node* fixed = given.find("fixed"); fixed && parseBoolean(fixed->text) != false) {
@@ -52,7 +55,7 @@ void readEntry(const Node& given, const std::string& key, Parameter& parameter)
 void cutToPrior(const Settings& settings, const std::string& key, Parameter& parameter)
 {
     const std::optional<BoundedPrior>& prior = parameter.prior;
-    const bool hasDefault = (parameter.builtin && parameter.builtin->prior) || parameter.name == "noise_sd";
+    const bool hasDefault = (parameter.builtin && parameter.builtin->prior) || parameter.name == noiseName;
     if (!prior && !hasDefault && !(isFinite(parameter.lower) && isFinite(parameter.upper))) {
         settings.fail(key, "needs a prior under method bayes, such as {prior: \"normal(0, 10)\"}, or both min and max "
                            "for a uniform one.");

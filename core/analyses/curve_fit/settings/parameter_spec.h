@@ -4,6 +4,8 @@
 
 namespace warpfit::curve_fit {
 
+constexpr const char* noiseName = "noise_sd";
+
 /// What the job and the model together say of a parameter.
 struct Parameter {
     std::string name;
@@ -13,6 +15,8 @@ struct Parameter {
     std::optional<double> start; ///< if it is typed
     std::optional<double> fixed;
     std::optional<BoundedPrior> prior; ///< if it is typed
+    /// If curves share it, the condition for each of whose values it has one value. It is empty if they all share one.
+    std::optional<std::string> sharedBy;
 
     /// The start that the job gives. Without one it is 1, moved inside the bounds if need be.
     [[nodiscard]] double firstGuess() const;

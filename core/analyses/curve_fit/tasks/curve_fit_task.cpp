@@ -1,29 +1,13 @@
 #include "core/analyses/curve_fit/tasks/curve_fit_task.h"
 
-#include "core/analyses/curve_fit/input/fit_input.h"
+#include "core/analyses/curve_fit/bayes/bayes.h"
 #include "core/analyses/curve_fit/output/fit_summary.h"
-#include "core/analyses/curve_fit/tasks/bayes.h"
-#include "core/analyses/curve_fit/tasks/chain_stage.h"
+#include "core/analyses/curve_fit/output/parameter_maps.h"
 #include "core/analyses/curve_fit/tasks/least_squares.h"
-#include "core/analyses/curve_fit/tasks/long_curves.h"
 #include "core/base/text.h"
 
 namespace warpfit::curve_fit {
 namespace {
-
-Estimates estimate(const CurveModel& model, const curves::CurveInput& input, const CurveFactories& kernels,
-                   RunContext& context)
-{
-    const FitWork work{model, input.curves, kernels, context.stopToken()};
-    if (model.spec.isBayes) // the sampling decides the device, not the fits that lead up to it
-        context.dispatcher().selectDevice(
-            ChainStage::planFor(model, work.curves, work.curves.size() * model.spec.sampler.chains));
-    FitStage stage(work, work.curves.size());
-    context.dispatcher().run(stage);
-    Fits fits = stage.takeFits();
-    refineLongCurves(work, context, fits);
-    return model.spec.isBayes ? bayesEstimates(work, input, fits, context) : leastSquaresEstimates(work, input, fits);
-}
 
 void keepPoints(const curves::CurveSet& curves, Result& result, RunContext& context)
 {
@@ -39,35 +23,48 @@ AnalysisOutput CurveFitTask::run(RunContext& context) const
 {
     const Stopwatch clock;
     context.progress().announce("Reading");
-    FitSpec spec = m_spec.fit;
     const FitInput input = readFitInput(m_spec, context.performance(), context.scratchFolder(), context.stopToken());
     context.finishReading();
-    spec.setUnitOfX(input.xUnit);
+    FitSpec spec = adaptedTo(input, m_spec.fit);
     context.progress().warn(input.warnings);
     context.progress().warn(modelWarnings(spec, input));
     context.requireMemory(
-        2 * static_cast<double>(input.curves.bytes()) + estimateBytes(spec, input.curves.size()),
-        concat("holding ", counted(input.curves.size(), "curve"), spec.predictAt.empty() ? "" : " with bands"));
+        2 * static_cast<double>(input.curves.bytes()) + estimateBytes(spec, input.size()),
+        concat("holding ", counted(input.size(), "curve"), spec.predictAt.empty() ? "" : " with bands"));
     const double readSeconds = clock.seconds();
 
-    Estimates estimates = estimate(CurveModel(spec), input, m_kernels, context);
+    Estimates estimates = spec.isBayes ? bayesEstimates({CurveModel(spec), input, m_kernels, context})
+                                       : leastSquaresEstimates(spec, input, m_kernels, context);
+    if (!m_spec.rivals.empty())
+        estimates.tables["comparison"] = compareModels(m_spec, estimates, input, m_kernels, context);
     for (std::size_t curve = 0; curve < input.hasBadX.size(); ++curve)
         estimates.statuses[curve] = input.hasBadX[curve] ? Status::BadX : estimates.statuses[curve];
     const double computeSeconds = clock.seconds() - readSeconds - context.dispatcher().record().startupSeconds;
     context.progress().warn(statusWarnings(m_spec, input, estimates));
+    context.progress().warn(estimates.warnings);
     Json summary = fitSummary(spec, input, estimates);
-    AnalysisOutput output{std::move(estimates).result(spec, input), input.curves.size(), readSeconds, computeSeconds};
+    AnalysisOutput output{std::move(estimates).result(spec, input), input.size(), readSeconds, computeSeconds};
     summary["status_counts"] = curves::statusCounts(output.result.table);
     output.result.summary = std::move(summary);
-    keepPoints(input.curves, output.result, context);
-    if (output.result.tables.contains("bands"))
-        output.result.addCsvOf("bands");
+    if (input.stack)
+        addMaps(output.result, input.stack->shape(), input.stack->pixels());
+    else
+        keepPoints(input.curves, output.result, context);
+    for (const char* table : {"bands", "comparison"}) {
+        if (output.result.tables.contains(table))
+            output.result.addCsvOf(table);
+    }
     return output;
 }
 
 std::vector<std::string> CurveFitTask::extraFiles() const
 {
-    return m_spec.fit.predictAt.empty() ? std::vector<std::string>() : std::vector<std::string>{bandsFileName};
+    std::vector<std::string> names{mapsFileName};
+    if (!m_spec.fit.predictAt.empty())
+        names.emplace_back(bandsFileName);
+    if (!m_spec.rivals.empty())
+        names.emplace_back(comparisonFileName);
+    return names;
 }
 
 } // namespace warpfit::curve_fit

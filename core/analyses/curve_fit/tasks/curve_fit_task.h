@@ -7,6 +7,7 @@
 namespace warpfit::curve_fit {
 
 constexpr const char* bandsFileName = "bands.csv";
+constexpr const char* comparisonFileName = "comparison.csv";
 
 /// Fits the model to each curve by least squares, and then samples its posterior if the job asks for that.
 class CurveFitTask final : public TaskOf<CurveFitSpec, CurveKernels> {

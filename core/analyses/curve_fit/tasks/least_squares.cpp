@@ -1,167 +1,181 @@
 #include "core/analyses/curve_fit/tasks/least_squares.h"
 
-#include "core/analyses/curve_fit/tasks/qr_refitter.h"
+#include "core/analyses/curve_fit/global/global_fit.h"
+#include "core/analyses/curve_fit/output/bands.h"
+#include "core/analyses/curve_fit/search/peak_search.h"
+#include "core/base/text.h"
 #include "core/engine/progress.h"
-#include "core/solvers/quantiles.h"
-
-// The statistics of least-squares fits. With n points and k parameters that are neither fixed nor on a bound,
-//       dof = n − k,    s² = rss/dof,    covariance C = s²·(JᵀJ)⁻¹.
-//
-// An interval is the estimate ± t standard errors, where t is the quantile of Student's t with dof degrees of freedom.
-// If the noise is known, s is not estimated and the normal quantile is used. A derived value with gradient g has the
-// variance gᵀCg (the delta method). A fit that is unidentified or has not converged gets no errors.
-//
-// Akaike's criterion is −2·ln L + 2k, with one more parameter if s is estimated, and
-//       −2·ln L = n·ln(2πv) + rss/v + 2·Σ ln aᵢ.
-//
-// Here v is the known variance or its maximum-likelihood estimate rss/n. The scale aᵢ is 1 for constant noise, yᵢ for
-// log noise and sigmaᵢ for known errors, which makes L the density of y itself.
 
 namespace warpfit::curve_fit {
 namespace {
 
+/// Gathers the rows of one or more models into estimates.
 class Tabulator {
 public:
-    Tabulator(const FitWork& work, const curves::CurveInput& input, const Fits& fits)
-        : m_work(work), m_model(work.model), m_fits(fits), m_estimates(m_model, input),
-          m_rss(fits.outcomes.size(), notANumber), m_dof(m_rss), m_aic(m_rss), m_noiseSd(m_rss),
-          m_iterations(m_rss.size()), m_yUnit(input.yUnit)
+    Tabulator(const FitSpec& spec, const FitInput& input)
+        : m_input(input), m_estimates(spec, input), m_noiseUnit(spec.unitOfNoise(input.yUnit))
     {
-        Numbers points;
-        std::vector<std::span<const double>> columns;
-        points.reserve(fits.points.size());
-        for (int i = 0; i < m_model.size() && !m_model.spec.derived.empty(); ++i) {
-            for (std::size_t curve = 0; curve < m_rss.size(); ++curve)
-                points.push_back(fits.point(curve)[i]);
-            columns.push_back(std::span(points).last(m_rss.size()));
-        }
-        if (!m_model.spec.derived.empty())
-            m_derived = formula::TapeRunner().outputs(m_model.derived, nullptr, columns, m_rss.size());
+        m_statistics.fill(Numbers(input.size(), notANumber));
     }
 
-    void add(std::int64_t curve)
+    void add(const FitWork& work, std::span<const std::int64_t> curves, const FitRows& rows)
     {
-        const FitOutcome& outcome = m_fits.outcomes[curve];
-        m_iterations[curve] = outcome.iterations;
-        if (outcome.state == SolverState::BadStart) {
-            m_estimates.statuses[curve] =
-                m_work.curves[curve].count > m_model.size() ? Status::BadStart : Status::TooFewPoints;
-            return;
+        const CurveModel& model = work.model;
+        const std::vector<int> places = m_estimates.placesOf(model);
+        for (std::size_t i = 0; i < curves.size(); ++i) {
+            const std::int64_t curve = curves[i];
+            m_estimates.statuses[curve] = rows.status(i);
+            for (std::size_t k = 0; k < m_statistics.size(); ++k)
+                m_statistics.at(k)[curve] = isFinite(rows.row(i)[k]) ? rows.row(i)[k] : notANumber;
+            if (!rows.isFitted(i))
+                continue;
+            for (std::size_t which = 0; which < places.size(); ++which) {
+                const double* own = rows.quantity(i, which);
+                m_estimates.quantities[places[which]].set(
+                    curve, {own[FitRows::Value], own[FitRows::Error], own[FitRows::Low], own[FitRows::High]});
+            }
+            m_estimates.setKnown(model.spec, std::span(places).first(model.size()), curve, rows.covariance(i));
+            if (model.spec.predictAt.empty())
+                continue;
+            throwIfStopped(work.context.stopToken());
+            const Estimate estimate{rows.point(i),
+                                    m_input.load(curves.subspan(i, 1), model.spec).parts.front().constants,
+                                    {rows.covariance(i), rows.row(i + 1)},
+                                    rows.row(i)[FitRows::NoiseSd],
+                                    rows.row(i)[FitRows::Multiplier]};
+            fillBandTable(m_estimates.tables["bands"], curve, deltaBand(model, estimate, model.spec.predictAt));
         }
-        estimate(curve);
-        const int size = m_model.size();
-        const auto set = [&](int quantity, double value, double variance, bool varies) {
-            const double se = varies ? std::sqrt(variance) : notANumber;
-            m_estimates.quantities[quantity].values[curve] = {value, se, value - m_estimate.multiplier * se,
-                                                              value + m_estimate.multiplier * se};
-        };
-        for (int i = 0; i < size; ++i)
-            set(m_estimates.freeQuantities[i], m_estimate.point[i], m_estimate.covariance[i * size + i], !isHeld(i));
-        for (int k = 0; k < std::ssize(m_model.spec.derived); ++k) {
-            const auto output = [&](int i) { return m_derived[k * (size + 1) + i][curve]; };
-            const double variance = m_estimate.variance([&](int i) { return output(1 + i); });
-            set(m_estimates.firstDerived + k, output(0), variance,
-                variance > 0 || (m_model.derivedVaries[k] && outcome.rss == 0));
-        }
-        if (!m_model.spec.predictAt.empty())
-            fillBandTable(m_estimates.tables["bands"], curve, deltaBand(m_model, m_estimate, m_model.spec.predictAt));
-        m_estimates.setKnown(m_model, curve, m_estimate.covariance);
     }
 
-    Estimates finish() &&
+    Estimates finish(const FitSpec& spec) &&
     {
-        m_estimates.statistics = {{"rss", "", std::move(m_rss)},
-                                  {"dof", "", std::move(m_dof)},
-                                  {"aic", "", std::move(m_aic)},
-                                  {"iterations", "", std::move(m_iterations)},
-                                  {"noise_sd", m_model.spec.unitOfNoise(m_yUnit), std::move(m_noiseSd)}};
+        warnOfNoise(spec);
+        const auto take = [this](FitRows::Statistic which) { return std::move(m_statistics.at(which)); };
+        const Numbers iterations = take(FitRows::Iterations);
+        m_estimates.statistics = {{"rss", "", take(FitRows::Rss)},
+                                  {"dof", "", take(FitRows::Dof)},
+                                  {"aic", "", take(FitRows::Aic)},
+                                  {"iterations", "", Integers(iterations.begin(), iterations.end())},
+                                  {noiseName, m_noiseUnit, take(FitRows::NoiseSd)}};
+        m_estimates.extras = {
+            {"r2", "", take(FitRows::R2)}, {"aicc", "", take(FitRows::Aicc)}, {"p_fit", "", take(FitRows::PFit)}};
+        if (spec.hasOrigin())
+            m_estimates.arrays[originName].values = take(FitRows::Origin);
         return std::move(m_estimates);
     }
 
 private:
-    [[nodiscard]] bool isHeld(int i) const
+    void warnOfNoise(const FitSpec& spec)
     {
-        return m_estimate.point[i] <= m_model.free[i].lower || m_estimate.point[i] >= m_model.free[i].upper;
+        const Numbers& p = m_statistics[FitRows::POfNoise];
+        const auto isTooNoisy = [](double one) { return one < 0.001; };
+        const auto first = std::ranges::find_if(p, isTooNoisy) - p.begin();
+        if (first == std::ssize(p))
+            return;
+        const auto others = std::ranges::count_if(p, isTooNoisy) - 1;
+        const char* claim = spec.noise == Noise::Poisson
+                                ? "counts would"
+                                : (spec.noise == Noise::Known ? "sigma says" : "noise_sd says");
+        m_estimates.warnings.push_back(concat(
+            spec.isGlobal() ? "The curves scatter "
+                            : concat("Curve ", first, " (", inQuotes(m_input.names.text(first)), ") scatters "),
+            roundedNumber(m_statistics[FitRows::NoiseSd][first] / *spec.noiseSd.fixed), " times as much as ", claim,
+            " (χ² test, p < 0.001)",
+            others > 0 && !spec.isGlobal() ? concat(", and ", groupedNumber(others), " more scatter too much") : "",
+            ". The errors are scaled to the scatter. Either the noise is larger, or the model misses the data."));
     }
 
-    void estimate(std::int64_t curve)
-    {
-        const FitOutcome& outcome = m_fits.outcomes[curve];
-        const int size = m_model.size();
-        m_estimate.point.assign(m_fits.point(curve), m_fits.point(curve + 1));
-        int estimated = 0;
-        for (int i = 0; i < size; ++i)
-            estimated += isHeld(i) ? 0 : 1;
-        Status& status = m_estimates.statuses[curve] = estimated < size ? Status::AtBound : Status::Ok;
-        if (!(outcome.condition <= worstCondition))
-            status = Status::Unidentified;
-        else if (outcome.state == SolverState::GaveUp)
-            status = Status::NotConverged;
-
-        m_rss[curve] = outcome.rss;
-        m_dof[curve] = static_cast<double>(m_work.curves[curve].count - estimated);
-        m_noiseSd[curve] = m_estimate.noiseSd =
-            m_model.spec.noiseSd.fixed.value_or(std::sqrt(outcome.rss / m_dof[curve]));
-        m_aic[curve] = aic(curve, estimated);
-        const auto [multiplier, isNew] = m_multipliers.try_emplace(m_dof[curve]);
-        if (isNew)
-            multiplier->second = intervalMultiplier(m_model.spec, m_dof[curve]);
-        m_estimate.multiplier = multiplier->second;
-
-        const double variance =
-            status == Status::Ok || status == Status::AtBound ? square(m_estimate.noiseSd) : notANumber;
-        m_estimate.covariance.assign(m_fits.inverse(curve), m_fits.inverse(curve + 1));
-        for (int i = 0; i < size * size; ++i)
-            m_estimate.covariance[i] *= isHeld(i / size) || isHeld(i % size) ? 0 * variance : variance;
-    }
-
-    /// Akaike's information criterion. It uses the density of y itself, so that fits with different noise models can be
-    /// compared.
-    [[nodiscard]] double aic(std::int64_t curve, int estimated) const
-    {
-        const FitSpec& spec = m_model.spec;
-        double logScales = 0;
-        if (spec.noise != Noise::Constant) {
-            for (const double scale :
-                 m_work.curves.column(curve, spec.noise == Noise::Log ? curves::yColumn : curves::sigmaColumn))
-                logScales += std::log(scale);
-        }
-        const auto points = static_cast<double>(m_work.curves[curve].count);
-        const double variance = spec.noiseSd.fixed ? square(*spec.noiseSd.fixed) : m_rss[curve] / points;
-        return points * std::log(2 * pi * variance) + m_rss[curve] / variance + 2 * logScales +
-               2 * (estimated + (spec.noiseSd.fixed ? 0 : 1));
-    }
-
-    const FitWork& m_work;
-    const CurveModel& m_model;
-    const Fits& m_fits;
+    const FitInput& m_input;
     Estimates m_estimates;
-    Numbers m_rss;
-    Numbers m_dof;
-    Numbers m_aic;
-    Numbers m_noiseSd;
-    Integers m_iterations;
-    std::string m_yUnit;
-    formula::TapeRunner::Columns m_derived;
-    std::map<double, double> m_multipliers; ///< the interval's multiplier for each dof seen
-    Estimate m_estimate;                    ///< the estimate for the current curve
+    std::string m_noiseUnit;
+    std::array<Numbers, FitRows::StatisticCount> m_statistics;
 };
+
+/// The curves that have each number of peaks.
+std::map<int, Integers> countPeaks(const FitWork& work, std::span<const std::int64_t> curves)
+{
+    const auto count = [](CurveBatch& batch, std::int64_t /*first*/) {
+        PeakSearch search(batch.model().spec);
+        Numbers counts(batch.count(), 1);
+        for (int curve = 0; curve < batch.count(); ++curve)
+            counts[curve] = batch.part(curve).count > batch.size() ? search.countPeaks(batch, curve) : 1;
+        return counts;
+    };
+    const Numbers counts = runOverCurves(work, {"Counting peaks", curves, 1, 2000, true, true, {}, count});
+    std::map<int, Integers> byCount;
+    for (std::size_t i = 0; i < curves.size(); ++i)
+        byCount[static_cast<int>(counts[i])].push_back(curves[i]);
+    return byCount;
+}
 
 } // namespace
 
-Estimates leastSquaresEstimates(const FitWork& work, const curves::CurveInput& input, const Fits& fits)
+Estimates leastSquaresEstimates(FitSpec& spec, const FitInput& input, const CurveFactories& kernels,
+                                RunContext& context)
 {
-    Tabulator tabulator(work, input, fits);
-    for (std::int64_t curve = 0; curve < work.curves.size(); ++curve) {
-        throwIfStopped(work.stop);
-        tabulator.add(curve);
+    const Integers all = input.allCurves();
+    const CurveModel model(spec);
+    const FitWork work{model, input, kernels, context};
+    if (!spec.choosesTerms) {
+        const FitRows rows = spec.isGlobal() ? fitGlobally(work) : fitEach(work, all);
+        Tabulator tabulator(spec, input);
+        tabulator.add(work, all, rows);
+        return std::move(tabulator).finish(spec);
     }
-    return std::move(tabulator).finish();
+
+    const std::map<int, Integers> byCount = countPeaks(work, all);
+    spec = spec.withTerms(std::max(byCount.rbegin()->first, 1));
+    context.requireMemory(estimateBytes(spec, input.size()),
+                          concat("holding up to ", counted(spec.builtin->choice.terms, "peak"), " for each curve"));
+    Tabulator tabulator(spec, input);
+    Integers terms(all.size());
+    for (const auto& [count, curves] : byCount) {
+        const CurveModel own(model.spec.withTerms(count));
+        const FitWork ownWork{own, input, kernels, context};
+        tabulator.add(ownWork, curves, fitEach(ownWork, curves));
+        for (const std::int64_t curve : curves)
+            terms[curve] = count;
+    }
+    Estimates estimates = std::move(tabulator).finish(spec);
+    estimates.extras.push_back({"terms", "", std::move(terms)});
+    return estimates;
 }
 
-double intervalMultiplier(const FitSpec& spec, double dof)
+Table compareModels(const CurveFitSpec& spec, const Estimates& own, const FitInput& input,
+                    const CurveFactories& kernels, RunContext& context)
 {
-    return -studentQuantile((1 - spec.interval.level) / 2, spec.noiseSd.fixed ? unbounded : dof);
+    const auto aiccOf = [](const Estimates& estimates) {
+        return std::get<Numbers>(std::ranges::find(estimates.extras, "aicc", &Column::name)->values);
+    };
+    Labels models{{spec.fit.builtin ? spec.fit.builtin->choice.name : spec.fit.text()}};
+    std::vector<Numbers> criteria{aiccOf(own)};
+    for (const RivalModel& rival : spec.rivals) {
+        FitSpec adapted = adaptedTo(input, rival.fit);
+        criteria.push_back(aiccOf(leastSquaresEstimates(adapted, input, kernels, context)));
+        models.texts.push_back(rival.label);
+    }
+    Integers curves;
+    Numbers aicc;
+    Numbers weights;
+    for (std::int64_t curve = 0; curve < input.size(); ++curve) {
+        double least = notANumber;
+        double total = 0;
+        for (const Numbers& one : criteria)
+            least = std::fmin(least, one[curve]);
+        const auto likelihoodOf = [&](const Numbers& one) { return std::exp((least - one[curve]) / 2); };
+        for (const Numbers& one : criteria)
+            total += std::fmax(likelihoodOf(one), 0);
+        for (std::uint32_t model = 0; model < criteria.size(); ++model) {
+            curves.push_back(curve);
+            models.codes.push_back(model);
+            aicc.push_back(criteria[model][curve]);
+            weights.push_back(likelihoodOf(criteria[model]) / total);
+        }
+    }
+    return {{{"curve", "", std::move(curves)},
+             {"model", "", std::move(models)},
+             {"aicc", "", std::move(aicc)},
+             {"weight", "", std::move(weights)}}};
 }
 
 } // namespace warpfit::curve_fit

@@ -1,7 +1,6 @@
 #include "core/analyses/curve_fit/tasks/long_curves.h"
 
-#include "core/analyses/curve_fit/kernel/solvers.h"
-#include "core/analyses/curve_fit/tasks/qr_refitter.h"
+#include "core/analyses/curve_fit/intervals/fit_report.h"
 #include "core/base/text.h"
 #include "core/engine/pipeline.h"
 #include "core/engine/typed_stage.h"
@@ -15,33 +14,28 @@
 namespace warpfit::curve_fit {
 namespace {
 
-struct LongFit {
-    std::int64_t curve;
-    LevenbergMarquardt<maxUnknowns> solver;
-    Numbers sums;
-};
-
-/// Computes rᵀr, Jᵀr and JᵀJ at the trial point of each fit that is still running.
+/// Computes the sums of some trials.
 class SumStage final : public TypedStage<TypedBlock<double>> {
 public:
-    SumStage(const FitWork& work, std::vector<LongFit>& fits, int pass) : m_work(work), m_view(work.model.view())
+    SumStage(const FitWork& work, const std::vector<CurvePart>& curves, const Trials& trials, int step)
+        : sums(trials.count() * sumCount(trials.size)), m_work(work), m_curves(curves), m_trials(trials),
+          m_view(work.model.view(work.model.residuals))
     {
-        m_plan = {.name = concat("Refining, step ", pass),
+        const std::size_t bytes = work.model.columns.bytesPerPoint();
+        m_plan = {.name = concat("Refining, step ", step),
                   .unit = "points",
                   .work = "long curves",
-                  .layout = 1,
+                  .layout = 2,
                   .itemsPerBlock = longestBatchCurve,
-                  .host = {.bytesPerItem = work.model.residuals.bytesPerPoint()},
-                  .gpu = {.bytesPerItem =
-                              work.model.residuals.bytesPerPoint() + 1 + 2 * gpuScratchBytes(m_view) / piecePoints},
+                  .host = {.bytesPerItem = bytes},
+                  .gpu = {.bytesPerItem = bytes + 1 + 2 * gpuScratchBytes(m_view) / piecePoints},
                   .gpuBatchItems = 1 << 22,
                   .cpuSecondsPerItem = work.model.secondsPerPass(1e6) / 1e6};
-        m_plan.gpuCost = gpuCostOf(m_plan.cpuSecondsPerItem, m_plan.cpuSecondsPerItem / 4, m_plan.host.bytesPerItem);
-        for (LongFit& fit : fits) {
-            const std::int64_t count = fit.solver.state() == SolverState::Running ? work.curves[fit.curve].count : 0;
-            fit.sums.assign(m_view.sumCount(), 0);
+        m_plan.gpuCost = gpuCostOf(m_plan.cpuSecondsPerItem, m_plan.cpuSecondsPerItem / 4, bytes);
+        for (std::size_t trial = 0; trial < trials.count(); ++trial) {
+            const std::int64_t count = curves[trials.problems[trial]].count;
             for (std::int64_t first = 0; first < count; first += longestBatchCurve)
-                m_blocks.push_back({&fit, {first, std::min(longestBatchCurve, count - first)}});
+                m_blocks.push_back({trial, {first, std::min(longestBatchCurve, count - first)}});
             m_plan.items += count;
         }
         m_plan.blocks = std::ssize(m_blocks);
@@ -53,39 +47,30 @@ public:
         return std::make_unique<Worker>(*this, slot);
     }
 
-    /// A GPU's sum of products agrees with the CPU's if it is within a millionth of its Cauchy-Schwarz bound, with an
-    /// allowance for the rounding of the residuals.
     [[nodiscard]] std::vector<KernelSample> samples() const override
     {
         const auto compute = [this](Slot& slot, std::int64_t block) {
-            SampleItem item{.values = std::get<Numbers>(Worker(*this, slot).computeBlocks({block, 1}).front().arrays()),
-                            .isTelling = true};
-            const int rows = m_view.size + 1;
-            Numbers norms;
-            for (int row = 0; row < rows; ++row)
-                norms.push_back(std::sqrt(item.values[m_view.tape.productCount(row)]));
-            norms.front() += 1e-4 * m_work.model.dataNorm(CurvePart::whole(m_work.curves, m_blocks[block].fit->curve));
-            for (int row = 0; row < rows; ++row) {
-                for (int column = row; column < rows; ++column)
-                    item.tolerances.push_back(1e-6 * norms[row] * (norms[column] + 1e-6 * std::ranges::max(norms)));
-            }
-            return std::vector{item};
+            return std::vector{
+                sampleOfSums(std::get<Numbers>(Worker(*this, slot).computeBlocks({block, 1}).front().arrays()),
+                             m_view.size, m_work.model.dataNorm(m_curves[m_trials.problems[m_blocks[block].trial]]))};
         };
         return {{.kernel = "the sums of long curves", .timedItems = itemsIn(0), .compute = compute}};
     }
 
+    Numbers sums;
+
 private:
     void take(std::int64_t number, Block block) override
     {
-        Numbers& sums = m_blocks[number].fit->sums;
-        std::ranges::transform(sums, std::get<Numbers>(block.arrays()), sums.begin(), std::plus{});
+        double* own = &sums[m_blocks[number].trial * m_view.sumCount()];
+        std::ranges::transform(std::get<Numbers>(block.arrays()), std::span(own, m_view.sumCount()), own, std::plus{});
     }
 
     /// The number of points that one GPU thread sums.
     static constexpr std::int64_t piecePoints = 256;
 
     struct Stretch {
-        LongFit* fit;
+        std::size_t trial;
         IndexRange points;
     };
 
@@ -99,21 +84,24 @@ private:
         std::vector<Block> computeBlocks(IndexRange blocks) override
         {
             const ModelView& view = m_stage.m_view;
+            const Trials& trials = m_stage.m_trials;
             const std::span<const Stretch> own = std::span(m_stage.m_blocks).subspan(blocks.first, blocks.count);
             std::vector<CurvePart> parts;
             Numbers parameters;
-            for (const auto& [fit, points] : own) {
+            for (const auto& [trial, points] : own) {
+                const CurvePart& whole = m_stage.m_curves[trials.problems[trial]];
                 for (std::int64_t first = points.first; first < points.end(); first += piecePoints) {
                     parts.push_back(
-                        {&m_stage.m_work.curves, fit->curve, first, std::min(piecePoints, points.end() - first)});
-                    parameters.insert(parameters.end(), fit->solver.trial(), fit->solver.trial() + view.size);
+                        {whole.set, whole.curve, first, std::min(piecePoints, points.end() - first), whole.constants});
+                    parameters.insert(parameters.end(), trials.point(trial), trials.point(trial + 1));
                 }
             }
-            const Numbers sums =
-                m_kernels->sum(view, m_stage.m_work.model.residuals.pack(parts, m_runner, m_slot), parameters);
+            Numbers unused;
+            const Numbers ofPieces =
+                m_kernels->sum(view, m_stage.m_work.model.columns.pack(parts, m_runner, &m_slot, unused), parameters);
 
             std::vector<Block> outputs;
-            auto next = sums.begin();
+            auto next = ofPieces.begin();
             for (const Stretch& block : own) {
                 Numbers total(view.sumCount());
                 for (std::int64_t done = 0; done < block.points.count; done += piecePoints, next += view.sumCount())
@@ -131,39 +119,76 @@ private:
     };
 
     const FitWork& m_work;
+    const std::vector<CurvePart>& m_curves;
+    const Trials& m_trials;
     ModelView m_view;
     std::vector<Stretch> m_blocks;
 };
 
+/// Long curves as problems whose sums are stages.
+class LongCurves final : public Objective {
+public:
+    LongCurves(const FitWork& work, const std::vector<CurvePart>& curves) : m_work(work), m_curves(curves) {}
+
+    [[nodiscard]] int size() const override { return m_work.model.size(); }
+    [[nodiscard]] LeastSquaresProblem problem(int number) const override
+    {
+        return {size(), m_work.model.lower.data(), m_work.model.upper.data(), m_work.model.dataNorm(m_curves[number])};
+    }
+
+    [[nodiscard]] Numbers sums(const Trials& trials) override
+    {
+        SumStage stage(m_work, m_curves, trials, ++m_steps);
+        m_work.context.dispatcher().run(stage);
+        return std::move(stage.sums);
+    }
+
+    double derivedAt(int number, int which, const double* point, double* gradient) override
+    {
+        return m_derived.at(m_work.model, which, point, m_curves[number].constants, gradient);
+    }
+
+private:
+    const FitWork& m_work;
+    const std::vector<CurvePart>& m_curves;
+    DerivedValues m_derived;
+    int m_steps = 0;
+};
+
 } // namespace
 
-void refineLongCurves(const FitWork& work, RunContext& context, Fits& fits)
+void refineLongCurves(const FitWork& work, std::span<const std::int64_t> curves, FitRows& rows)
 {
-    const ModelView view = work.model.view();
-    std::vector<LongFit> longFits;
-    for (std::int64_t curve = 0; curve < work.curves.size(); ++curve) {
-        if (work.curves[curve].count > longestBatchCurve && fits.outcomes[curve].state != SolverState::BadStart) {
-            const double norm = work.model.dataNorm(CurvePart::whole(work.curves, curve));
-            longFits.push_back({curve, {{view.size, view.lower, view.upper, norm}, fits.point(curve)}});
+    const CurveModel& model = work.model;
+    Integers numbers;
+    std::vector<std::size_t> places;
+    Trials starts{model.size()};
+    for (std::size_t i = 0; i < curves.size(); ++i) {
+        if (work.input.counts[curves[i]] > longestBatchCurve && rows.isFitted(i)) {
+            starts.add(static_cast<int>(places.size()), rows.point(i).data());
+            numbers.push_back(curves[i]);
+            places.push_back(i);
         }
     }
-    const auto isRunning = [](const LongFit& fit) { return fit.solver.state() == SolverState::Running; };
-    for (int pass = 1; std::ranges::any_of(longFits, isRunning); ++pass) {
-        SumStage stage(work, longFits, pass);
-        context.dispatcher().run(stage);
-        for (LongFit& fit : longFits) {
-            if (isRunning(fit))
-                fit.solver.take(fit.sums.data());
-        }
-    }
-    parallelFor(std::ssize(longFits), context.performance().threads, [&](std::int64_t i) {
-        const std::int64_t curve = longFits[i].curve;
-        FitOutcome& outcome = fits.outcomes[curve];
-        const int earlier = outcome.iterations;
-        outcome = report(longFits[i].solver, view.size, fits.point(curve), fits.inverse(curve));
-        outcome.iterations += earlier;
-        if (needsCare(outcome))
-            QrRefitter(work.model, work.stop).resume(CurvePart::whole(work.curves, curve), fits, curve, 100);
+    if (places.empty())
+        return;
+    LoadedCurves loaded = work.input.load(numbers, model.spec);
+    for (std::size_t i = 0; i < places.size() && model.spec.noise == Noise::Robust; ++i)
+        loaded.parts[i].constants.push_back(1 / rows.row(places[i])[FitRows::NoiseSd]);
+    LongCurves objective(work, loaded.parts);
+    const Fits fits = fitInStep(objective, starts, {});
+
+    parallelFor(std::ssize(places), work.context.performance().threads, [&](std::int64_t i) {
+        CurveBatch batch(model, {loaded.parts[i]}, {.stop = work.context.stopToken()});
+        BestFits best{{model.size(), 1}};
+        best.fits.assign(0, fits, i);
+        if (needsCare(fits.outcomes[i]) && fits.outcomes[i].state != SolverState::BadStart)
+            best.fits = batch.fitByQr(0, fits.point(i), {});
+        if (model.spec.noise == Noise::Robust)
+            settleScales(batch, best.fits);
+        best.fits.outcomes.front().iterations += static_cast<int>(rows.row(places[i])[FitRows::Iterations]);
+        best.goodness = {goodnessOf(batch, 0, best.fits.point(0))};
+        std::ranges::copy(reportFits(batch, std::move(best)).values, rows.row(places[i]));
     });
 }
 

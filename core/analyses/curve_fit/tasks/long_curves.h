@@ -1,12 +1,11 @@
 #pragma once
 
 #include "core/analyses/curve_fit/tasks/fit_stage.h"
-#include "core/engine/run_context.h"
 
 namespace warpfit::curve_fit {
 
-/// Takes the fits of the curves that FitStage thinned on to the optimum for all their points. The host drives the
-/// solvers, and each of their steps is one stage of sums, added in a fixed order.
-void refineLongCurves(const FitWork& work, RunContext& context, Fits& fits);
+/// Takes the fits of those curves that were thinned on to the optimum for all their points, and reports them anew.
+/// `rows` has a row for each of `curves`.
+void refineLongCurves(const FitWork& work, std::span<const std::int64_t> curves, FitRows& rows);
 
 } // namespace warpfit::curve_fit

@@ -90,8 +90,8 @@ double improveCurves(Defocus& curves, const std::vector<Measurement>& all, doubl
     const std::array<double, Unknowns> upper{1e5, 1e5, term, term, term, term, 1e5, 1e5, 1e5};
     std::array<double, Unknowns> start{};
     std::ranges::copy(curves, start.begin());
-    LevenbergMarquardt<Unknowns> solver({Unknowns, lower.data(), upper.data(), 200 * std::sqrt(all.size()), 200},
-                                        start.data());
+    LevenbergMarquardt<TriangularSystem<Unknowns>> solver(
+        {Unknowns, lower.data(), upper.data(), 200 * std::sqrt(all.size()), 200}, start.data());
     while (solver.state() == SolverState::Running) {
         std::array<double, 1 + Unknowns + Unknowns*(Unknowns + 1) / 2> sums{};
         for (const Measurement& one : all) {

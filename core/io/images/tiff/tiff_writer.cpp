@@ -4,7 +4,8 @@
 
 namespace warpfit {
 
-void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::byte> samples, double pixelNm)
+void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::byte> samples,
+               std::optional<double> pixelNm)
 {
     constexpr std::size_t largestClassicTiff = 4'000'000'000;
     const TiffHandle handle(file.path(), samples.size() < largestClassicTiff ? "w" : "w8");
@@ -12,7 +13,7 @@ void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::
     if (!tiff)
         throw file.error();
 
-    const std::string description = concat("ImageJ=1.53t\nimages=", shape.count, "\nunit=nm\n");
+    const std::string description = concat("ImageJ=1.53t\nimages=", shape.count, pixelNm ? "\nunit=nm\n" : "\n");
     const auto format = std::string_view("?uif").find(sampleName(shape.type).front());
     for (std::int64_t page = 0; page < shape.count; ++page) {
         TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, shape.width);
@@ -22,8 +23,8 @@ void writeTiff(PendingFile& file, const ImageShape& shape, std::span<const std::
         TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, static_cast<int>(format));
         TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
         TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE);
-        TIFFSetField(tiff, TIFFTAG_XRESOLUTION, 1 / pixelNm);
-        TIFFSetField(tiff, TIFFTAG_YRESOLUTION, 1 / pixelNm);
+        TIFFSetField(tiff, TIFFTAG_XRESOLUTION, 1 / pixelNm.value_or(1));
+        TIFFSetField(tiff, TIFFTAG_YRESOLUTION, 1 / pixelNm.value_or(1));
         if (page == 0)
             TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description.c_str());
         // libtiff only reads the buffer when it writes raw strips.

@@ -91,8 +91,9 @@ private Q_SLOTS:
     {
         QFETCH(QList<double>, expected);
         const Decay space;
-        const Result result = space.fit(concat(
-            "model: exponential, level: 0.9, derived: {area: a*tau}, predict: {x: [2.5]}, ", QTest::currentDataTag()));
+        const Result result = space.fit(
+            concat("model: exponential, interval: wald, level: 0.9, derived: {area: a*tau}, predict: {x: [2.5]}, ",
+                   QTest::currentDataTag()));
         const Table& bands = result.tables.at("bands");
         const Numbers ours{cell(result, "tau"),
                            cell(result, "tau_se"),
@@ -299,7 +300,19 @@ private Q_SLOTS:
         QTest::newRow("level: 0.9") << "model is missing";
         QTest::newRow("formula: a*x+2x, parameters: {a: 1}")
             << "job.yaml:1:52: formula \"a*x+2x\" has \"x\" at position 6";
-        QTest::newRow("formula: a*x+b, parameters: {a: 1}") << "has \"b\" at position 5";
+        QTest::newRow("formula: a*exp(-t/tau)") << "has no x, so a, t, tau would all be parameters";
+        QTest::newRow("formula: a*x/tau, parameters: {tua: 1}") << "is unused";
+        QTest::newRow("model: peaks") << "terms is missing";
+        QTest::newRow("model: exponentials, terms: auto") << "only peaks";
+        QTest::newRow("model: maxwell, terms: 2") << "y must be two columns";
+        QTest::newRow("model: hill, terms: 2") << "terms";
+        QTest::newRow("model: hill, parameters: {top: {shared: plate}}") << "or a name in conditions";
+        QTest::newRow("model: hill, noise: poisson, sigma: s") << "Remove one";
+        QTest::newRow("model: hill, compare: [cros+]") << "in compare, formula";
+        QTest::newRow("model: hill, exclude: [{point: 8}]") << "point 8 of curve 0, but there is no such point";
+        QTest::newRow("model: hill, exclude: [[2, 1]]") << "a list of [low, high]";
+        QTest::newRow("model: hill, mask: 3") << "the input is not one";
+        QTest::newRow("model: hill, x: {values: [1, 2]}") << "x has 2 values, but \"y\" has 8 points";
         QTest::newRow("formula: a*x, parameters: {a: 1, b: 1}") << "\"b\", which is unused";
         QTest::newRow("formula: rss*x, parameters: {rss: 1}") << "already has a column rss";
         QTest::newRow("model: cross, parameters: {eta: 1}") << "It has eta0, eta_inf, lambda, m.";

@@ -161,7 +161,7 @@ private Q_SLOTS:
                              "b: {prior: 'normal(0, 10)'}, noise_sd: {prior: 'lognormal(9, 3)'}}"));
         QCOMPARE(statusOf(result), "unreliable");
         QVERIFY(cell(result, "divergences") > 0);
-        VERIFY_CONTAINS(warningsOf(result), "sampler.target_accept");
+        VERIFY_CONTAINS(warningsOf(result), "For divergences, narrow the priors");
     }
 
     void defaultPriorsFollowTheDatasScale()

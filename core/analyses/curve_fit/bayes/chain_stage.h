@@ -1,19 +1,9 @@
 #pragma once
 
-#include "core/analyses/curve_fit/tasks/fit_stage.h"
+#include "core/analyses/curve_fit/bayes/approximation.h"
 #include "core/engine/typed_stage.h"
 
 namespace warpfit::curve_fit {
-
-/// The posteriors to sample, each of one curve.
-struct Posteriors {
-    std::vector<std::int64_t> curves;
-    std::vector<BoundedPrior> priors;
-    Numbers approximations;
-};
-
-/// Approximates the posterior of each curve that has enough points and a finite density.
-[[nodiscard]] Posteriors approximatePosteriors(const FitWork& work, const Fits& fits, int threads);
 
 struct CurveDraws {
     std::int64_t curve = 0;
@@ -27,10 +17,10 @@ public:
     using Sink = std::function<void(std::vector<CurveDraws>)>;
 
     /// `sink` gets the finished curves whenever they take `maxBytes`, and at `flush`. `posteriors` must outlive this.
-    ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t maxBytes, Sink sink);
+    ChainStage(const FitWork& work, const Posteriors& posteriors, SamplerOptions options, std::size_t maxBytes,
+               Sink sink);
 
-    [[nodiscard]] static StagePlan planFor(const CurveModel& model, const curves::CurveSet& curves,
-                                           std::int64_t chains);
+    [[nodiscard]] static StagePlan planFor(const CurveModel& model, const FitInput& input, std::int64_t chains);
 
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override;
     [[nodiscard]] std::vector<KernelSample> samples() const override;

@@ -1,9 +1,9 @@
-#include "core/analyses/curve_fit/tasks/chain_stage.h"
+#include "core/analyses/curve_fit/bayes/chain_stage.h"
 
-#include "core/analyses/curve_fit/tasks/approximation.h"
 #include "core/base/text.h"
-#include "core/engine/pipeline.h"
 #include "core/math/statistics.h"
+
+#include <numeric>
 
 // Runs the NUTS chains (core/solvers/nuts.h) as a stage, with one chain to a block. A chain's random numbers depend
 // only on the seed, the curve and the chain's number.
@@ -14,28 +14,6 @@
 // plan.
 
 namespace warpfit::curve_fit {
-
-Posteriors approximatePosteriors(const FitWork& work, const Fits& fits, int threads)
-{
-    std::vector<std::vector<BoundedPrior>> priors(work.curves.size());
-    std::vector<Numbers> approximations(work.curves.size());
-    parallelFor(work.curves.size(), threads, [&](std::int64_t curve) {
-        const CurvePart part = CurvePart::whole(work.curves, curve);
-        if (part.count <= work.model.size())
-            return;
-        priors[curve] = priorsOf(work.model, part.sample());
-        approximations[curve] = approximatePosterior(work.model, part, priors[curve], fits.point(curve), work.stop);
-    });
-    Posteriors posteriors;
-    for (std::int64_t curve = 0; curve < work.curves.size(); ++curve) {
-        if (approximations[curve].empty())
-            continue;
-        posteriors.curves.push_back(curve);
-        std::ranges::copy(priors[curve], std::back_inserter(posteriors.priors));
-        std::ranges::copy(approximations[curve], std::back_inserter(posteriors.approximations));
-    }
-    return posteriors;
-}
 
 class ChainStage::Worker final : public TypedWorker<Block> {
 public:
@@ -48,7 +26,7 @@ public:
     {
         const FitWork& work = m_stage.m_work;
         const Posteriors& posteriors = m_stage.m_posteriors;
-        const ModelView view = work.model.view();
+        const ModelView view = work.model.view(work.model.posterior);
         const int chains = m_stage.m_options.chains;
         const std::int64_t first = blocks.first / chains;
         const std::int64_t count = (blocks.end() - 1) / chains + 1 - first;
@@ -58,17 +36,15 @@ public:
                          .priors =
                              std::span(posteriors.priors).subspan(first * view.unknowns(), count * view.unknowns()),
                          .approximations = std::span(posteriors.approximations).subspan(first * length, count * length),
-                         .stop = work.stop};
+                         .stop = work.context.stopToken()};
         for (std::int64_t block = blocks.first; block < blocks.end(); ++block) {
             batch.tasks.push_back({static_cast<int>(block / chains - first),
                                    static_cast<std::uint32_t>(posteriors.curves[block / chains]),
                                    static_cast<std::uint32_t>(block % chains)});
         }
-        std::vector<CurvePart> parts;
-        for (const std::int64_t curve : std::span(posteriors.curves).subspan(first, count))
-            parts.push_back(CurvePart::whole(work.curves, curve));
-
-        const Chains sampled = m_kernels->sample(view, work.model.residuals.pack(parts, m_runner, m_slot), batch);
+        Numbers unused;
+        const Chains sampled =
+            m_kernels->sample(view, posteriors.pack(work, {first, count}, m_runner, &m_slot, unused), batch);
         std::vector<Block> outputs;
         outputs.reserve(blocks.count);
         const std::size_t each = sampled.draws.size() / blocks.count;
@@ -85,28 +61,30 @@ private:
     formula::TapeRunner m_runner;
 };
 
-ChainStage::ChainStage(FitWork work, const Posteriors& posteriors, SamplerOptions options, std::size_t maxBytes,
+ChainStage::ChainStage(const FitWork& work, const Posteriors& posteriors, SamplerOptions options, std::size_t maxBytes,
                        Sink sink)
-    : m_work(std::move(work)), m_posteriors(posteriors), m_options(options), m_maxBytes(maxBytes),
-      m_sink(std::move(sink))
+    : m_work(work), m_posteriors(posteriors), m_options(options), m_maxBytes(maxBytes), m_sink(std::move(sink))
 {
-    m_plan = planFor(m_work.model, m_work.curves, std::ssize(posteriors.curves) * options.chains);
+    m_plan = planFor(m_work.model, m_work.input, std::ssize(posteriors.curves) * options.chains);
 }
 
-StagePlan ChainStage::planFor(const CurveModel& model, const curves::CurveSet& curves, std::int64_t chains)
+StagePlan ChainStage::planFor(const CurveModel& model, const FitInput& input, std::int64_t chains)
 {
     const SamplerOptions& options = model.spec.sampler;
-    const ModelView view = model.view();
-    const std::size_t bytes = formula::padded(curves.longest()) * model.residuals.bytesPerPoint() +
-                              sizeof(double) * options.draws * view.unknowns();
+    const ModelView view = model.view(model.posterior);
+    const std::int64_t points = std::reduce(input.counts.begin(), input.counts.end());
+    const bool isJoint = !model.spec.choices.empty();
+    const std::size_t bytes =
+        formula::padded(isJoint ? points : std::ranges::max(input.counts)) * model.columns.bytesPerPoint() +
+        sizeof(double) * options.draws * view.unknowns();
     const double steps = (options.warmup + options.draws) * (2.0 + view.unknowns());
     const double seconds =
-        steps * model.secondsPerPass(static_cast<double>(curves.totalPoints()) / static_cast<double>(curves.size()));
+        steps * model.secondsPerPass(static_cast<double>(points) / static_cast<double>(isJoint ? 1 : input.size()));
     const std::size_t stateBytes = withCapacity(view.unknowns(), []<int capacity>() { return sizeof(Nuts<capacity>); });
     return {.name = "Sampling",
             .unit = "chains",
             .work = "curve posteriors",
-            .layout = 1,
+            .layout = 2,
             .items = chains,
             .blocks = chains,
             .host = {.bytesPerItem = 3 * bytes},
@@ -147,7 +125,7 @@ std::vector<KernelSample> ChainStage::samples() const
             item.tolerances.resize(item.isTelling ? item.tolerances.size() : 0);
         return items;
     };
-    return {{.kernel = concat("curve posteriors ", capacityText(m_work.model.view().unknowns())),
+    return {{.kernel = concat("curve posteriors ", capacityText(m_work.model.view(m_work.model.posterior).unknowns())),
              .parts = std::min<std::int64_t>(std::ssize(m_posteriors.curves), 8),
              .strayShare = 0.4,
              .compute = compute}};
@@ -155,7 +133,7 @@ std::vector<KernelSample> ChainStage::samples() const
 
 void ChainStage::take(std::int64_t number, Block block)
 {
-    const int unknowns = m_work.model.view().unknowns();
+    const int unknowns = m_work.model.view(m_work.model.posterior).unknowns();
     const std::size_t perCurve = std::size_t{1} * m_options.chains * m_options.draws;
     if (number % m_options.chains == 0) {
         if (m_waiting.size() * perCurve * unknowns * sizeof(double) > m_maxBytes)
