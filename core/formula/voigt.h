@@ -84,7 +84,7 @@ WARPFIT_HOST_DEVICE VoigtValue voigt(double offset, double share)
             f[1] = f[1] + term * (-2.0 * k - 1);
             f[2] = f[2] + term * ((2.0 * k + 1) * (2 * k + 2));
             term = term * ratio * (2.0 * k + 1);
-            if (square(term.re) + square(term.im) < 1e-36 * square(f[0].re))
+            if (square(term.re) + square(term.im) < 1e-32 * (square(f[0].re) + square(f[0].im)))
                 break;
         }
         f[1] = f[1] * inverse;

@@ -178,7 +178,7 @@ private:
             m_state = SolverState::Converged;
         } else if (m_predicted <= max(square(m_tolerance) * m_rss, square(roundingLength()))) {
             m_state = SolverState::Converged;
-            for (int i = 0; i < m_size; ++i)
+            for (int i = 0; i < m_size && !m_blocked; ++i) // on a bound, the model may have no value
                 m_point[i] = m_trial[i];
         }
     }

@@ -120,11 +120,19 @@ struct TriangularSystem : SquareStorage<capacity> {
 
     WARPFIT_HOST_DEVICE void solve(double* step) const
     {
+        for (int i = 0; i < size; ++i)
+            step[i] = c[i];
+        divide(step);
+    }
+
+    /// Replaces `vector` by R⁻¹·vector.
+    WARPFIT_HOST_DEVICE void divide(double* vector) const
+    {
         for (int i = size - 1; i >= 0; --i) {
-            double sum = c[i];
+            double sum = vector[i];
             for (int j = i + 1; j < size; ++j)
-                sum -= r[i][j] * step[j];
-            step[i] = sum * (1 / r[i][i]);
+                sum -= r[i][j] * vector[j];
+            vector[i] = sum * (1 / r[i][i]);
         }
     }
 
@@ -144,20 +152,10 @@ struct TriangularSystem : SquareStorage<capacity> {
         for (int i = 0; i < size; ++i) {
             Vector column(size);
             column[i] = 1;
-            multiplyByInverse(column.data());
+            solveTransposed(column.data());
+            divide(column.data());
             for (int j = 0; j <= i; ++j)
                 inverse[i * size + j] = inverse[j * size + i] = column[j];
-        }
-    }
-
-    /// Replaces `vector` by (RᵀR)⁻¹·vector.
-    WARPFIT_HOST_DEVICE void multiplyByInverse(double* vector) const
-    {
-        solveTransposed(vector);
-        for (int i = size - 1; i >= 0; --i) {
-            for (int j = i + 1; j < size; ++j)
-                vector[i] -= r[i][j] * vector[j];
-            vector[i] *= 1 / r[i][i];
         }
     }
 

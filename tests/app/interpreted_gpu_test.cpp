@@ -224,7 +224,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(space.read("out/report.html"), "gpu:0 (interpreted)");
         const Json bench = Json::parse(space.read("out/bench.json"));
         VERIFY_CONTAINS(bench["notes"].dump(), "power_ancova: gpu:1 failed");
-        QCOMPARE(bench["results"].size(), 4U);
+        QCOMPARE(bench["results"].size(), 6U);
         for (const Json& result : bench["results"])
             QVERIFY(result["correct"] == true && result["interpreted"] == (result["device"] == "gpu:0"));
         for (const Json& comparison : bench["comparisons"])

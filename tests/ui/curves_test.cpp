@@ -113,7 +113,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(yamlOf(user), "decimal: point");
     }
 
-    void aTypedFormulaBringsItsParametersAndIsDrawn()
+    void aTypedFormulaNeedsNoStartsAndIsDrawn()
     {
         WindowDriver user;
         user.click("yield_stress");
@@ -128,7 +128,8 @@ private Q_SLOTS:
         user.waitForText("has \"b\" at position 4");
         user.photograph("formula_error");
         user.type("formula", "a+b*x");
-        QTRY_COMPARE(waitForSeries(user, "the model at its start").y.back(), 201);
+        // The straight line through the data ends within a fifth of their last point, which is 18 + 7·200^0.45.
+        QTRY_VERIFY(std::abs(waitForSeries(user, "the model at its start").y.back() / 94 - 1) < 0.2);
         user.find<QPlainTextEdit>("parameters").setPlainText("a: 20\nb: 0.5");
         QTRY_COMPARE(waitForSeries(user, "the model at its start").y.back(), 120);
         user.choose("model", "power_law");

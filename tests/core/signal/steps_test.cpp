@@ -3,6 +3,8 @@
 #include "tests/support/curve_jobs.h"
 #include "tests/support/testing.h"
 
+#include <QRegularExpression>
+
 namespace warpfit::test {
 namespace {
 
@@ -127,11 +129,15 @@ private Q_SLOTS:
     {
         QFETCH(bool, isSymmetric);
         QFETCH(QList<double>, expected);
-        VERIFY_NEAR(largestShareOfRange(transformed(sampleX, sampleY, QTest::currentDataTag()).y,
-                                        {expected.begin(), expected.end()}),
-                    0, 1e-9);
-        const Curve falling = transformed({sampleX.rbegin(), sampleX.rend()}, {sampleY.rbegin(), sampleY.rend()},
-                                          QTest::currentDataTag());
+        // SciPy's linear smoothers know of no x, so they are compared on an even one.
+        const bool isSmoother =
+            QRegularExpression("^(gaussian|moving_average|savgol)").match(QTest::currentDataTag()).hasMatch();
+        const Numbers x = isSmoother ? Numbers{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8} : sampleX;
+        VERIFY_NEAR(
+            largestShareOfRange(transformed(x, sampleY, QTest::currentDataTag()).y, {expected.begin(), expected.end()}),
+            0, 1e-9);
+        const Curve falling =
+            transformed({x.rbegin(), x.rend()}, {sampleY.rbegin(), sampleY.rend()}, QTest::currentDataTag());
         if (QByteArray(QTest::currentDataTag()).startsWith("interpolate"))
             std::ranges::reverse(expected);
         if (isSymmetric)

@@ -8,9 +8,9 @@
 // jump gives Wald's limit, and two more are usual. The last jump is the one that moves the quantity by under 4% of the
 // distance, since the error that it leaves is of the second order.
 //
-// A limit whose jumps leave the bounds or do not settle in six is found on the host. The quantity walks outward in
-// doubling steps with the others fitted again, and the step that crosses the contour is then narrowed by interpolation.
-// It nears 0 in quarters, since a longer step could land on a mirror image of the fit beyond a barrier.
+// A limit whose jumps take it past its bound or do not settle in eight is found on the host. The quantity walks outward
+// in growing steps with the others fitted again, and the step that crosses the contour is then narrowed by
+// interpolation. It nears 0 in quarters, since a longer step could land on a mirror image of the fit beyond a barrier.
 // A derived value is moved by a penalty on its distance from the goal. Whatever its weight, the optimum lies on the
 // profile. An end is open if the walk gets a thousand times as far as the estimate's size and its Wald interval.
 
@@ -30,12 +30,16 @@ bool isOnBound(const LeastSquaresProblem& problem, const double* point, int i)
     return point[i] <= problem.lower[i] || point[i] >= problem.upper[i];
 }
 
-bool isWithinBounds(const LeastSquaresProblem& problem, const double* point)
+/// Moves the point inside the bounds. Returns false if that changes the quantity, where that is an unknown.
+bool clampOthers(const LeastSquaresProblem& problem, int quantity, double* point)
 {
-    bool isWithin = true;
-    for (int i = 0; i < problem.size; ++i)
-        isWithin = isWithin && point[i] >= problem.lower[i] && point[i] <= problem.upper[i];
-    return isWithin;
+    bool isKept = true;
+    for (int i = 0; i < problem.size; ++i) {
+        const double inside = clamp(point[i], problem.lower[i], problem.upper[i]);
+        isKept = isKept && isFinite(point[i]) && (i != quantity || inside == point[i]);
+        point[i] = inside;
+    }
+    return isKept;
 }
 
 /// Moves `point` by one jump. Returns whether the jumps should go on, and sets the limit's value if they have settled.
@@ -43,42 +47,53 @@ template <int capacity>
 bool jump(Objective& objective, const double* sums, double contour, Limit& limit, double* point)
 {
     const LeastSquaresProblem problem = objective.problem(limit.target.problem);
-    TriangularSystem<capacity> whole;
-    whole.factorise(problem.size, sums);
-    TriangularSystem<capacity> system = whole;
-    SolverVector<capacity> gradient(problem.size);
+    const int size = problem.size;
+    TriangularSystem<capacity> system;
+    system.factorise(size, sums);
+    SolverVector<capacity> gradient(size);
     const double value = objective.quantityAt(limit.target.problem, limit.target.quantity, point, gradient.data());
-    SolverVector<capacity> along = gradient;
-    for (int i = 0; i < problem.size; ++i) {
-        if (isOnBound(problem, point, i)) {
-            // The walk can free a parameter that would leave its bound.
-            if (problem.lower[i] < problem.upper[i] &&
-                (gradient[i] != 0 || whole.descent(i) * (point[i] <= problem.lower[i] ? 1 : -1) > 0))
-                return false;
-            system.hold(i);
+    SolverVector<capacity> step(size);
+    SolverVector<capacity> isHeld(size);
+    double length = 0; // of the step, as the squared change of the residuals
+    for (;;) {
+        // In the coordinates R·step, the contours are spheres around c.
+        SolverVector<capacity> along = gradient;
+        system.solveTransposed(along.data());
+        double variance = 0;
+        double gain = 0;
+        for (int i = 0; i < size; ++i) {
+            variance += square(along[i]);
+            gain += square(system.c[i]);
         }
+        const double reach = limit.side * std::sqrt((contour - sums[0] + gain) / variance);
+        length = 0;
+        for (int i = 0; i < size; ++i) {
+            step[i] = system.c[i] + reach * along[i];
+            length += square(step[i]);
+        }
+        system.divide(step.data());
+        int leaving = -1;
+        for (int i = 0; i < size; ++i) {
+            if (isHeld[i] == 0 &&
+                ((point[i] <= problem.lower[i] && !(step[i] > 0)) || (point[i] >= problem.upper[i] && !(step[i] < 0))))
+                leaving = i;
+        }
+        if (leaving < 0)
+            break;
+        system.hold(leaving);
+        isHeld[leaving] = 1;
+        gradient[leaving] = 0;
     }
-    SolverVector<capacity> step(problem.size);
-    system.solve(step.data());
-    system.multiplyByInverse(along.data());
-    double variance = 0;
-    for (int i = 0; i < problem.size; ++i)
-        variance += gradient[i] * along[i];
-    const double gain = whole.gain(step.data());
-    const double reach = limit.side * std::sqrt((contour - sums[0] + gain) / variance);
     double change = 0;
-    for (int i = 0; i < problem.size; ++i) {
-        step[i] += reach * along[i];
+    bool isInside = true;
+    for (int i = 0; i < size; ++i) {
         point[i] += step[i];
         change += gradient[i] * step[i];
+        isInside = isInside && point[i] >= problem.lower[i] && point[i] <= problem.upper[i];
     }
-    if (!isWithinBounds(problem, point))
-        return false;
+    if (!isInside)
+        return clampOthers(problem, limit.target.quantity, point);
     const double distance = limit.side * (value + change - limit.estimate);
-    double length = 0; // of the step, as the squared change of the residuals
-    for (int i = 0; i < problem.size; ++i)
-        length += 2 * whole.descent(i) * step[i];
-    length -= whole.gain(step.data());
     if (!(std::abs(change) < 0.04 * std::min(distance, limit.wald) && length < 0.01 * limit.target.rise))
         return true;
     limit.value = value + change;
@@ -102,41 +117,38 @@ public:
     {
         const double side = m_limit.side;
         const double size = std::abs(m_limit.estimate);
-        double step = std::min(m_limit.wald, std::max(size, 1e-3 * m_limit.wald)) / 4;
-        std::optional<Place> outside;
-        for (int round = 0; round < 80; ++round) {
+        double step = (size > 0 ? std::min(m_limit.wald, std::max(size, 0.01 * m_limit.wald)) : m_limit.wald) / 3;
+        for (int round = 0; round < 60; ++round) {
             const double gone = std::abs(m_inside.value - m_limit.estimate);
             if (side * (m_bound - m_inside.value) <= 1e-6 * gone)
                 return m_bound;
-            if (!outside && gone > 1e3 * (size + m_limit.wald))
+            if (!m_outside && gone > 1e3 * (size + m_limit.wald))
                 return notANumber;
-            double goal = m_inside.value + side * step;
-            goal = side * (goal - m_bound) < 0 ? goal : std::lerp(m_inside.value, m_bound, 0.9);
-            if (goal * m_inside.value <= 0 && std::abs(m_inside.value) > 1e-3 * size)
-                goal = m_inside.value / 4;
-            if (outside) {
-                const double share = (1 - m_inside.height) / (outside->height - m_inside.height);
-                if (std::abs(outside->value - m_inside.value) <
-                    0.01 * std::min(gone, std::abs(m_inside.value) + 1e-3 * gone)) {
-                    // The fit there may only have failed, which one from so near would not.
-                    if (outside->height > 1.1 && takeIfInside(placeAt(outside->value))) {
-                        outside.reset();
-                        continue;
-                    }
-                    return std::lerp(m_inside.value, outside->value, share);
-                }
-                goal = std::lerp(m_inside.value, outside->value, clamp(share, 0.15, 0.85));
+            if (m_outside && std::abs(m_outside->value - m_inside.value) < toleranceAt(m_inside.value)) {
+                // The fit there may only have failed, which one from so near would not.
+                if ((m_outside->isConverged && m_outside->height < m_inside.height + 0.002) ||
+                    !takeIfInside(placeAt(m_outside->value)))
+                    return crossing(m_inside, *m_outside);
+                m_outside.reset();
+                continue;
             }
-            const double earlier = m_inside.value;
+            const Place earlier = m_inside;
+            const double goal = m_outside ? goalWithinBracket() : goalAhead(step);
             Place place = placeAt(goal);
-            if (place.height <= 1 && !(side * (place.value - earlier) > 1e-4 * std::abs(goal - earlier)))
-                return earlier; // a derived value that the bounds let go no further
-            if (takeIfInside(place))
-                step = std::max(2 * std::abs(m_inside.value - earlier), gone);
-            else
-                outside = std::move(place);
+            if (place.height <= 1 && !(side * (place.value - earlier.value) > 1e-4 * std::abs(goal - earlier.value)))
+                return earlier.value; // a derived value that the bounds let go no further
+            if (const double found = crossing(earlier, place);
+                place.isConverged && std::abs(place.value - earlier.value) < 0.3 * gone &&
+                side * (m_bound - found) > 0 && std::abs(found - place.value) < toleranceAt(found) / 2)
+                return found;
+            if (!takeIfInside(place))
+                m_outside = std::move(place);
+            // The next step aims a little beyond where the profile seems to cross, but at most quadruples the distance.
+            const double reached = std::abs(m_inside.value - m_limit.estimate);
+            const double left = side * (crossing(m_before, m_inside) - m_inside.value);
+            step = left > 0 ? clamp(1.1 * left, 0.02 * reached, 3 * reached) : 3 * reached;
         }
-        return outside ? m_inside.value : notANumber;
+        return m_outside ? m_inside.value : notANumber;
     }
 
 private:
@@ -146,6 +158,36 @@ private:
         double height; ///< the root of the rise, over that of the wanted rise
         bool isConverged = false;
     };
+
+    /// Where the line through two places has the wanted height.
+    [[nodiscard]] static double crossing(const Place& a, const Place& b)
+    {
+        return std::lerp(a.value, b.value, (1 - a.height) / (b.height - a.height));
+    }
+
+    /// A limit near 0 is also found to 1% of itself.
+    [[nodiscard]] double toleranceAt(double value) const
+    {
+        const double distance = std::abs(value - m_limit.estimate);
+        return 0.01 * std::min(distance, std::abs(value) + 1e-3 * distance);
+    }
+
+    [[nodiscard]] double goalWithinBracket() const
+    {
+        const double share = (1 - m_inside.height) / (m_outside->height - m_inside.height);
+        return std::lerp(m_inside.value, m_outside->value,
+                         m_outside->height < 1.1 ? clamp(share, 0.1, 0.97) : clamp(share, 0.2, 0.8));
+    }
+
+    [[nodiscard]] double goalAhead(double step) const
+    {
+        const double here = m_inside.value;
+        double goal = here + m_limit.side * step;
+        if (m_limit.side * (goal - m_bound) >= 0)
+            goal = std::lerp(here, m_bound,
+                             std::abs(here - m_bound) < 0.02 * std::abs(m_limit.estimate - m_bound) ? 1 - 1e-5 : 0.9);
+        return goal * here < 0 && std::abs(here) > 1e-3 * std::abs(m_limit.estimate) ? here / 4 : goal;
+    }
 
     bool takeIfInside(const Place& place)
     {
@@ -219,6 +261,7 @@ private:
     Numbers m_gradient;
     Place m_inside;
     Place m_before;
+    std::optional<Place> m_outside;
 };
 
 /// The half-width of a Wald interval for a quantity that depends only on parameters that are on their bounds, as if
@@ -264,14 +307,14 @@ std::vector<std::array<double, 2>> profileLimits(Objective& objective, const Fit
             limits.push_back({target, side, estimate, wald});
             for (int i = 0; i < size; ++i)
                 point[i] = best[i] + side * along[i] * (wald / variance);
-            if (variance > 0 && isWithinBounds(problem, point.data())) {
+            if (variance > 0 && clampOthers(problem, target.quantity, point.data())) {
                 trials.add(target.problem, point.data());
                 jumping.push_back(limits.size() - 1);
             }
         }
     }
 
-    for (int round = 0; round < 6 && !jumping.empty(); ++round) {
+    for (int round = 0; round < 8 && !jumping.empty(); ++round) {
         const Numbers sums = objective.sums(trials);
         Trials next{size};
         withAnyCapacity(size, [&]<int capacity>() {

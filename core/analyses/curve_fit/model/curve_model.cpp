@@ -14,7 +14,8 @@
 //       ±s·√(5·ln(1 + (f − y)²/(4s²)))          robust, which is Student's t with 4 degrees of freedom
 //
 // The last two are written as a difference times a factor that is a series near f = y. A Poisson mean is kept positive
-// by taking (f + √(f² + 1e-12))/2 for f. The Fisher information of a point is 1/f for counts, and 5/(7s²) for the t.
+// by taking (f + √(f² + 1e-12))/2 for f, and where y is 0, a negative f costs (1000·f)². The Fisher information of a
+// point is 1/f for counts, and 5/(7s²) for the t.
 //
 // The parameters in which f is jointly linear are found from the symbolic derivatives: in order, a parameter joins the
 // set if ∂f/∂p depends neither on itself nor on those already in it. The search solves for these directly, by least
@@ -48,10 +49,10 @@ NoiseFormulas formulasOf(Noise noise)
     case Noise::Known:
         return {"w=1/sigma;", "(f-y)*w", "w", "(f-y)*w", "f", "w", "w"};
     case Noise::Poisson:
-        return {"h=sqrt(f*f+1e-12); g=if(f<0,5e-13/(h-f),(f+h)/2); m=if(y>0,y,1); v=g*(1/m); u=v-1;"
-                "k=sqrt(if(y>0,if(abs(u)<0.01,1-u*(2/3-u*(1/2-u*(2/5-u*(1/3-u*(2/7))))),2*(u-ln(v))/(u*u)),2*g));",
+        return {"h=sqrt(f*f+1e-12); g=if(f<0,5e-13/(h-f),(f+h)/2); m=if(y>0,y,1); v=g*(1/m); u=v-1; b=1000*min(f,0);"
+                "k=sqrt(if(y>0,if(abs(u)<0.01,1-u*(2/3-u*(1/2-u*(2/5-u*(1/3-u*(2/7))))),2*(u-ln(v))/(u*u)),2*g+b*b));",
                 "if(y>0,sqrt(m)*u*k,k)",
-                "if(y>0,sqrt(m),g)/(h*k)",
+                "if(y>0,sqrt(m)/h,g/h+1000*b)/k",
                 "(g-y)/sqrt(g)",
                 "g",
                 "1/sqrt(g)",

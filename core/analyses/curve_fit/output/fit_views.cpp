@@ -117,8 +117,8 @@ Chart startChart(const CurveModel& model, const FitInput& input, const FitInput&
     const FitSpec& spec = model.spec;
     LoadedCurves loaded = input.load({&curve, 1}, spec);
     const CurveSet one = oneCurve(loaded.parts.front(), longestBatchCurve, Kept);
-    const Series all =
-        seriesOf(oneCurve(outside.load({&curve, 1}, spec).parts.front(), longestBatchCurve, Kept), "left out", grey);
+    const Series all = seriesOf(oneCurve(outside.load({&curve, 1}, spec).parts.front(), longestBatchCurve, Kept),
+                                "outside the range", grey);
     Chart chart = emptyChart(spec, all, {input.xLabel, input.xUnit, input.yLabel, input.yUnit});
     if (outside.counts[curve] > input.counts[curve])
         chart.series.push_back(all);

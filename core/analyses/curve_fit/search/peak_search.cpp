@@ -116,9 +116,26 @@ public:
 
     [[nodiscard]] PeakFit relaxed(PeakFit fit)
     {
-        for (const Peak& peak : fit.peaks.size() > neighbours ? fit.peaks : std::vector<Peak>()) {
-            if (PeakFit other = changed(fit, peak[1], [](std::vector<Peak>& /*near*/) {}); other.rss < fit.rss)
-                fit = std::move(other);
+        for (double earlier = unbounded;
+             fit.peaks.size() > neighbours && fit.rss < earlier - varianceOfResiduals(fit);) {
+            earlier = fit.rss;
+            for (const Peak& peak : std::vector(fit.peaks)) {
+                if (PeakFit other = changed(fit, peak[1], [](std::vector<Peak>& /*near*/) {}); other.rss < fit.rss)
+                    fit = std::move(other);
+            }
+        }
+        return fit;
+    }
+
+    /// Relaxes the fit, and lets the weakest peak give way for as long as another explains more.
+    [[nodiscard]] PeakFit improved(PeakFit fit)
+    {
+        fit = relaxed(std::move(fit));
+        for (std::size_t round = 1; round < fit.peaks.size(); ++round) {
+            PeakFit other = withOneLess(withOneMore(fit));
+            if (!(other.rss < fit.rss - 4 * varianceOfResiduals(fit)))
+                break;
+            fit = relaxed(std::move(other));
         }
         return fit;
     }
@@ -264,15 +281,8 @@ void PeakSearch::findStart(CurveBatch& batch, int curve, const formula::Leaves& 
             take(spectrum.withPeakAt(fit, centre, bumps.front().width));
     }
     for (std::size_t term = fit.peaks.size(); term < count; ++term)
-        take(spectrum.withOneMore(fit));
-    take(spectrum.relaxed(fit));
-    for (std::size_t round = 0; round < count && count > 1 && std::ranges::none_of(centres, isFinite<double>);
-         ++round) {
-        PeakFit other = spectrum.withOneLess(spectrum.withOneMore(fit));
-        if (!(other.rss < 0.995 * fit.rss))
-            break;
-        fit = spectrum.relaxed(std::move(other));
-    }
+        take(spectrum.withOneMore(term % neighbours == 0 ? spectrum.relaxed(fit) : fit));
+    take(std::ranges::any_of(centres, isFinite<double>) ? spectrum.relaxed(fit) : spectrum.improved(fit));
     if (fit.peaks.size() < count)
         return;
 
@@ -301,6 +311,8 @@ int PeakSearch::countPeaks(CurveBatch& batch, int curve)
     const double rounding = 1e-14 * fit.rss;
     PeakFit last = fit;
     while (isFinite(fit.rss) && std::ssize(fit.peaks) < maxPeaks) {
+        if (fit.peaks.size() % neighbours == 0)
+            fit = spectrum.relaxed(std::move(fit));
         PeakFit more = spectrum.withOneMore(fit);
         const double variance = isFinite(more.rss) ? std::max(spectrum.varianceOfResiduals(more), rounding) : unbounded;
         if (!isFinite(variance) ||
@@ -310,8 +322,8 @@ int PeakSearch::countPeaks(CurveBatch& batch, int curve)
             last = more;
         fit = std::move(more);
     }
-    for (fit = spectrum.relaxed(std::move(last)); !fit.peaks.empty();) {
-        PeakFit fewer = spectrum.withOneLess(fit);
+    for (fit = spectrum.improved(std::move(last)); !fit.peaks.empty();) {
+        PeakFit fewer = spectrum.improved(spectrum.withOneLess(fit));
         if (!(fewer.rss - fit.rss <= leastGain * std::max(spectrum.varianceOfResiduals(fit), rounding)))
             break;
         fit = std::move(fewer);
