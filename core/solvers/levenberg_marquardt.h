@@ -277,7 +277,7 @@ private:
         return ::sqrt(sum);
     }
 
-    int m_size;
+    typename System::Size m_size;
     int m_maxIterations;
     double m_dataNorm;
     double m_tolerance;

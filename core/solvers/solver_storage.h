@@ -36,6 +36,13 @@ decltype(auto) withAnyCapacity(int unknowns, const Visit& visit)
     return visit.template operator()<anySize>();
 }
 
+/// A number of unknowns that the compiler knows, which lets it unroll a solver's loops.
+template <int count>
+struct ExactSize {
+    WARPFIT_HOST_DEVICE ExactSize(int /*unknowns*/ = count) {}
+    WARPFIT_HOST_DEVICE constexpr operator int() const { return count; }
+};
+
 /// It starts as zeros.
 template <int capacity>
 class SolverVector {
@@ -58,9 +65,9 @@ public:
 };
 
 /// A square matrix and a vector, whose elements start with no value.
-template <int capacity>
+template <int capacity, class Size>
 struct SquareStorage {
-    int size = 0;
+    Size size = 0;
     double r[capacity][capacity];
     double c[capacity];
 
@@ -68,7 +75,7 @@ struct SquareStorage {
 };
 
 template <>
-struct SquareStorage<anySize> {
+struct SquareStorage<anySize, int> {
     struct Rows {
         std::vector<double> values;
         std::ptrdiff_t length = 0;

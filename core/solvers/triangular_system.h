@@ -15,12 +15,13 @@
 namespace warpfit {
 
 /// Minimise |R·step − c|², where R is upper triangular. For residuals r with Jacobian J, RᵀR = JᵀJ and Rᵀc = −Jᵀr.
-template <int capacity>
-struct TriangularSystem : SquareStorage<capacity> {
+template <int capacity, class SizeType = int>
+struct TriangularSystem : SquareStorage<capacity, SizeType> {
+    using Size = SizeType;
     using Vector = SolverVector<capacity>;
-    using SquareStorage<capacity>::size;
-    using SquareStorage<capacity>::r;
-    using SquareStorage<capacity>::c;
+    using SquareStorage<capacity, SizeType>::size;
+    using SquareStorage<capacity, SizeType>::r;
+    using SquareStorage<capacity, SizeType>::c;
 
     /// Copies a system. At the largest capacity only the part in use is copied, since it is seldom full and a GPU would
     /// copy all of it through its registers.

@@ -3,6 +3,9 @@
 #include "core/base/text.h"
 #include "tests/support/testing.h"
 
+#include <fstream>
+#include <sstream>
+
 namespace warpfit::test {
 
 std::string fitJob(const std::string& keys)
@@ -13,6 +16,31 @@ std::string fitJob(const std::string& keys)
 std::string referenceInput(const std::string& name)
 {
     return "input: " + inlineYaml(Node::string(dataFolder() / "curves" / name));
+}
+
+std::string curveCaseJob(const std::string& name, const std::string& file)
+{
+    const std::filesystem::path folder = dataFolder().parent_path() / "cases" / "curves" / name;
+    std::stringstream text;
+    text << std::ifstream(folder / file).rdbuf();
+    Node job = parseYaml(text.str(), file);
+    job.set("input", Node::string(folder / job.find("input")->text));
+    return inlineYaml(job);
+}
+
+Result runCurveCase(const std::string& name, const std::vector<std::string>& overrides, const std::string& file)
+{
+    return Workspace().run(curveCaseJob(name, file), overrides);
+}
+
+double coverageOf(const Result& result, const std::string& name, double truth)
+{
+    double covered = 0;
+    for (std::size_t curve = 0; curve < result.table.rowCount(); ++curve) {
+        const bool misses = cell(result, name + "_lo", curve) > truth || cell(result, name + "_hi", curve) < truth;
+        covered += !misses && statusOf(result, curve) == "ok" ? 1 : 0;
+    }
+    return 100 * covered / static_cast<double>(result.table.rowCount());
 }
 
 double cell(const Result& result, const std::string& column, std::size_t curve)
@@ -39,6 +67,14 @@ double normal(RandomStream& random)
     double score = 0;
     random.fillNormal(&score, 1);
     return score;
+}
+
+double poisson(double mean, RandomStream& random)
+{
+    int count = 0;
+    for (double left = random.uniform() * std::exp(mean); left > 1; ++count)
+        left *= random.uniform();
+    return count;
 }
 
 void writeColumns(const Workspace& space, const std::string& name, const std::string& header,

@@ -10,6 +10,13 @@ namespace warpfit::test {
 /// "input: " and the path of a file among the reference curves.
 [[nodiscard]] std::string referenceInput(const std::string& name);
 
+/// A job among the reproductions of curve fits, with the path of its data made absolute.
+[[nodiscard]] std::string curveCaseJob(const std::string& name, const std::string& file);
+[[nodiscard]] Result runCurveCase(const std::string& name, const std::vector<std::string>& overrides = {},
+                                  const std::string& file = "job.yaml");
+
+/// The percentage of the curves whose interval holds `truth`. An open end holds it.
+[[nodiscard]] double coverageOf(const Result& result, const std::string& name, double truth);
 [[nodiscard]] double cell(const Result& result, const std::string& column, std::size_t curve = 0);
 [[nodiscard]] std::string statusOf(const Result& result, std::size_t curve = 0);
 
@@ -17,6 +24,8 @@ namespace warpfit::test {
 [[nodiscard]] double largestShareOfRange(const Numbers& actual, const Numbers& expected);
 
 [[nodiscard]] double normal(RandomStream& random);
+/// A count with a mean of at most some hundreds.
+[[nodiscard]] double poisson(double mean, RandomStream& random);
 /// As CSV with every digit.
 void writeColumns(const Workspace& space, const std::string& name, const std::string& header,
                   const std::vector<Numbers>& columns);

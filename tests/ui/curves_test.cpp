@@ -68,6 +68,44 @@ private Q_SLOTS:
         VERIFY_NEAR(cell(readResultFile(user.space.path("results/eta0 against T/run-1/result.h5")), "Ea"), 35'000, 700);
     }
 
+    void aPlateAndASpectrumShowTheirFits()
+    {
+        WindowDriver user;
+        user.click("dose_response");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        waitForSeries(user, "95% for the curve");
+        user.waitForText("pIC50");
+        user.photograph("plate_fit");
+        user.showTab("Summary");
+        user.waitForText("top, shared");
+        user.photograph("plate_summary");
+
+        WindowDriver other;
+        other.click("spectrum_peaks");
+        other.trigger("run");
+        other.waitForTask(0, "done");
+        waitForSeries(other, "fit");
+        other.waitForText("fwhm5");
+        other.photograph("peaks_fit");
+    }
+
+    void aClickOnAMapShowsThatPixelsFit()
+    {
+        WindowDriver user;
+        user.click("lifetime_map");
+        waitForSeries(user, "the model at its start");
+        user.photograph("map_preview");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        user.choose("mapChoice", "tau");
+        auto& map = user.find<ui::PlotWidget>("map");
+        waitForSeries(user, "fit");
+        Q_EMIT map.clicked({40, 29.8});
+        waitForTitle(user, "[30, 40]");
+        user.photograph("map_fit");
+    }
+
     void aPosteriorShowsItsDraws()
     {
         WindowDriver user;

@@ -125,6 +125,33 @@ private Q_SLOTS:
             << true << L{0, 2.9283771438, -1.8518312283, 3.1415926536};
     }
 
+    void smoothersKeepAStraightLineOnAnUnevenX()
+    {
+        Numbers x;
+        Numbers line;
+        for (int i = 0; i < 700; ++i)
+            line.push_back(2 * x.emplace_back(i + 0.01 * i * i + 0.4 * std::sin(i)) + 1);
+        for (const char* step : {"gaussian: {sigma: 3, edges: odd}", "moving_average: {window: 9, edges: odd}",
+                                 "savgol: {window: 7}", "savgol: {window: 41, order: 8}"})
+            VERIFY_NEAR(largestShareOfRange(transformed(x, line, step).y, line), 0, 1e-13);
+        // NumPy's polyfit of degree 2 through the five points around the fourth.
+        VERIFY_NEAR(transformed(sampleX, sampleY, "savgol: {window: 5}").y[3], 2.7213649852, 1e-9);
+    }
+
+    void theDefaultAlsKeepsAPeakAtAnySampling()
+    {
+        Numbers heights;
+        for (const int count : {201, 4001, 200'001}) {
+            const Numbers x = curves::spaced(400, 1800, count, false);
+            Numbers y(x.size());
+            std::ranges::transform(
+                x, y.begin(), [](double at) { return 1000 + 0.5 * at + 500 * std::exp(-square(at - 1100) / 1800); });
+            heights.push_back(transformed(x, y, "baseline: {method: als}").y[count / 2]);
+            VERIFY_NEAR(heights.back(), 490, 10);
+        }
+        VERIFY_NEAR(std::ranges::max(heights) / std::ranges::min(heights), 1, 0.02);
+    }
+
     void stepsMatchScipy()
     {
         QFETCH(bool, isSymmetric);

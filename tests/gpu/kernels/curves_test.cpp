@@ -20,6 +20,10 @@ private Q_SLOTS:
             << "formula: 'a*exp(-x/tau)+c+d*sin(2*x)+e*sin(3*x)+f*sin(4*x)+g*sin(5*x)+h*sin(6*x)+i*sin(7*x)', "
                "parameters: {a: 2, tau: 1, c: 0, d: 0, e: 0, f: 0, g: 0, h: 0, i: 0}"
             << 40 << 61;
+        QTest::newRow("searched") << "formula: 'a*exp(-x/tau)+c+d*voigt(x-5,0.4,0.3)*gamma(1+x/9)'" << 20 << 15;
+        QTest::newRow("robust") << "model: exponential, noise: robust" << 20 << 40;
+        QTest::newRow("counts") << "model: exponential, noise: poisson" << 20 << 40;
+        QTest::newRow("global") << "model: exponential, parameters: {tau: {shared: true}}" << 60 << 30;
         QTest::newRow("long") << "model: exponential" << 2 << 50'003;
     }
 
@@ -39,6 +43,7 @@ private Q_SLOTS:
             QCOMPARE(statusOf(gpu, curve), statusOf(cpu, curve));
             VERIFY_NEAR(cell(gpu, "tau", curve), cell(cpu, "tau", curve), 1e-4 * se);
             VERIFY_NEAR(cell(gpu, "tau_se", curve), se, 1e-4 * se);
+            VERIFY_NEAR(cell(gpu, "tau_lo", curve), cell(cpu, "tau_lo", curve), 0.02 * se);
         }
     }
 

@@ -25,15 +25,14 @@ public:
     Fits fit(const ModelView& model, const PackedPoints& points, std::span<const double> starts) override
     {
         Fits fits(model.size, points.pieces.size());
-        withCapacity(model.size, [&]<int capacity>() {
-            for (std::size_t i = 0; i < points.pieces.size(); ++i) {
-                if (points.pieces[i].count == 0)
-                    continue;
-                auto solver = startFit<capacity>(model, points.pieces[i], starts.data() + i * model.size);
-                advanceFit(solver, model.size, sumOver(model, points.of(i)));
-                fits.outcomes[i] = report(solver, model.size, fits.point(i), fits.inverse(i));
-            }
-        });
+        if (model.size == 2)
+            fitAll<2, ExactSize<2>>(model, points, starts, fits);
+        else if (model.size == 3)
+            fitAll<3, ExactSize<3>>(model, points, starts, fits);
+        else if (model.size == 4)
+            fitAll<4, ExactSize<4>>(model, points, starts, fits);
+        else
+            withCapacity(model.size, [&]<int capacity>() { fitAll<capacity, int>(model, points, starts, fits); });
         return fits;
     }
 
@@ -59,6 +58,41 @@ public:
     }
 
 private:
+    /// Fits a few pieces at a time. Each step of a solver waits for the one before, so they take their steps in turn,
+    /// which lets the processor overlap them.
+    template <int capacity, class Size>
+    void fitAll(const ModelView& model, const PackedPoints& points, std::span<const double> starts, Fits& fits)
+    {
+        constexpr std::size_t abreast = 4;
+        std::vector<Solver<capacity, Size>> solvers;
+        std::array<std::array<double, (capacity + 1) * (capacity + 2) / 2>, abreast> sums{};
+        for (std::size_t first = 0; first < points.pieces.size(); first += abreast) {
+            solvers.clear();
+            for (std::size_t i = first; i < std::min(first + abreast, points.pieces.size()); ++i)
+                solvers.push_back(startFit<capacity, Size>(model, points.pieces[i], starts.data() + i * model.size));
+            const auto isRunning = [&](std::size_t k) {
+                return solvers[k].state() == SolverState::Running && points.pieces[first + k].count > 0;
+            };
+            for (bool goesOn = true; std::exchange(goesOn, false);) {
+                for (std::size_t k = 0; k < solvers.size(); ++k) {
+                    if (isRunning(k))
+                        m_runner.sumProducts(model.tape, solvers[k].trial(), points.of(first + k), model.size + 1,
+                                             sums[k].data());
+                }
+                for (std::size_t k = 0; k < solvers.size(); ++k) {
+                    if (isRunning(k))
+                        solvers[k].take(sums[k].data());
+                    goesOn = goesOn || isRunning(k);
+                }
+            }
+            for (std::size_t k = 0; k < solvers.size(); ++k) {
+                if (points.pieces[first + k].count > 0)
+                    fits.outcomes[first + k] =
+                        report(solvers[k], model.size, fits.point(first + k), fits.inverse(first + k));
+            }
+        }
+    }
+
     template <int capacity>
     struct Chain {
         std::size_t number;

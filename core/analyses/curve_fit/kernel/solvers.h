@@ -36,10 +36,10 @@ WARPFIT_HOST_DEVICE FitOutcome report(const LevenbergMarquardt<System>& solver, 
     return {solver.state(), solver.iterations(), solver.rss(), ::sqrt(size * spread)};
 }
 
-template <int capacity>
-WARPFIT_HOST_DEVICE Solver<capacity> startFit(const ModelView& model, const Piece& piece, const double* start)
+template <int capacity, class Size = int>
+WARPFIT_HOST_DEVICE Solver<capacity, Size> startFit(const ModelView& model, const Piece& piece, const double* start)
 {
-    Solver<capacity> solver(
+    Solver<capacity, Size> solver(
         {model.size, model.lower, model.upper, piece.dataNorm, model.maxIterations, model.tolerance}, start);
     for (int i = 0; i < model.size; ++i) {
         if ((model.held >> i & 1U) != 0)
@@ -49,8 +49,8 @@ WARPFIT_HOST_DEVICE Solver<capacity> startFit(const ModelView& model, const Piec
 }
 
 /// Runs the solver. Returns true when it has finished, or false if it has paused and must be called again.
-template <int capacity, class Sum>
-WARPFIT_HOST_DEVICE bool advanceFit(Solver<capacity>& solver, int size, const Sum& sum)
+template <int capacity, class Size, class Sum>
+WARPFIT_HOST_DEVICE bool advanceFit(Solver<capacity, Size>& solver, int size, const Sum& sum)
 {
     double sums[(capacity + 1) * (capacity + 2) / 2];
     do {

@@ -15,8 +15,8 @@ constexpr std::int64_t longestBatchCurve = 16384;
 /// The points that a GPU thread takes through each instruction of a tape.
 constexpr int gpuTile = 4;
 
-template <int capacity>
-using Solver = LevenbergMarquardt<TriangularSystem<capacity>>;
+template <int capacity, class Size = int>
+using Solver = LevenbergMarquardt<TriangularSystem<capacity, Size>>;
 
 struct ModelView {
     formula::TapeView tape; ///< its outputs are the residual and its derivative by each free parameter
