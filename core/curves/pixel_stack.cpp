@@ -89,7 +89,8 @@ PixelStack::PixelStack(const CurveSpec& spec, const std::string& dataset, const 
         series.readAsStored({i, 1}, image, &parts);
         m_images.write(i * image.size(), image);
         ArrayView{image, m_shape.type}.read(0, values.size(), values.data());
-        std::ranges::transform(values, peaks, peaks.begin(), [](double a, double b) { return a > b ? a : b; });
+        std::ranges::transform(values, peaks, peaks.begin(),
+                               [](double a, double b) { return a > b && a < HUGE_VAL ? a : b; });
     }
     std::vector<std::uint64_t> checksums(files.size());
     for (const ChecksumPart& part : parts)

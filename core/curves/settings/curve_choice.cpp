@@ -53,7 +53,7 @@ Exclusions exclusionsOf(const Settings& settings)
         } else if (item.items.size() == 2 && end(0, -HUGE_VAL) <= end(1, HUGE_VAL)) {
             excluded.ranges.push_back({end(0, -HUGE_VAL), end(1, HUGE_VAL)});
         } else {
-            refuse(item, "exclude", "a list of [low, high] and of {curve, point}");
+            refuse(item, "exclude", "a list of [low, high], with the lower first, and of {curve, point}");
         }
     }
     std::ranges::sort(excluded.points);

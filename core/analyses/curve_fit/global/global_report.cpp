@@ -322,7 +322,7 @@ private:
         m_problems.quantityAt(target.problem, target.quantity, m_fits.point(target.problem), gradient.data());
         gradient.conservativeResize(totals.inverse.rows());
         if (!m_isUneven)
-            return square(multiplier) * m_noise.variance;
+            return square(multiplier) * m_noise.variance * m_noise.riseFactor;
         const MatrixXd known = totals.inverse.array().isNaN().select(0, totals.inverse);
         return square(multiplier) * gradient.dot(totals.sandwich * gradient) / gradient.dot(known * gradient);
     }

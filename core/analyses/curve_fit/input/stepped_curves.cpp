@@ -165,6 +165,12 @@ FitInput readSteppedCurves(const CurveFitSpec& spec, const curves::PixelStack* s
             " makes each point from several, so their errors are not independent, and the "
             "intervals are too narrow or too wide. For honest ones, fit a model of the data as they were measured."));
     }
+    if (const auto baseline =
+            std::ranges::find_if(steps, [](const Step& step) { return std::holds_alternative<Baseline>(step.action); });
+        baseline != steps.end()) {
+        input.warnings.push_back(concat(baseline->title(), " is taken as exact, so the intervals leave out its error. "
+                                                           "To include that, make the background part of the model."));
+    }
     return input;
 }
 

@@ -29,6 +29,23 @@ bool isOnBound(const CurveModel& model, const double* point, int i)
     return point[i] <= model.lower[i] || point[i] >= model.upper[i];
 }
 
+/// Whether one of several levels has run off to a million times the data, and has an error larger still. The rounding
+/// of their difference then hides that J is singular.
+bool hasRunOff(const CurveModel& model, const CurvePart& part, const Fits& fits, int curve)
+{
+    const auto isLevel = [&model](int i) {
+        return !model.structure.scales.empty() &&
+               std::ranges::equal(model.structure.scales[i].powers, std::array{std::pair(curves::yColumn, 1.0)});
+    };
+    return std::ranges::any_of(model.linear, [&](int i) {
+        const double value = fits.point(curve)[i];
+        const double variance =
+            fits.inverse(curve)[i * (fits.size + 1)] * fits.outcomes[curve].rss / static_cast<double>(part.count);
+        return variance > square(value) && isLevel(i) && std::ranges::count_if(model.linear, isLevel) > 1 &&
+               std::abs(value) > 1e6 * Eigen::ArrayXd::Map(part.sample().y.data(), part.count).abs().maxCoeff();
+    });
+}
+
 Status statusOf(const CurveModel& model, const FitOutcome& outcome, const double* point)
 {
     if (!(outcome.condition <= worstCondition))
@@ -93,7 +110,9 @@ private:
         const bool isRobust = m_spec.noise == Noise::Robust;
         const NoiseEstimate noise =
             m_whole ? m_whole->noise : NoiseEstimate(m_spec, totals, isRobust ? m_batch.scaleOf(curve) : 0);
-        const Status status = statusOf(m_model, outcome, m_best.fits.point(curve));
+        const Status status = hasRunOff(m_model, part, m_best.fits, curve)
+                                  ? Status::Unidentified
+                                  : statusOf(m_model, outcome, m_best.fits.point(curve));
         m_rows.setStatus(curve, status);
         row[FitRows::Rss] = isRobust ? goodness.squares : outcome.rss;
         row[FitRows::Dof] = noise.dof;
@@ -191,7 +210,7 @@ private:
                 return square(m_multipliers(degrees)) * m_along.dot(m_sandwich->meat * m_along) / plain;
             }
         }
-        return square(multiplier) * noise.variance;
+        return square(multiplier) * noise.variance * noise.riseFactor;
     }
 
     CurveBatch& m_batch;
@@ -229,6 +248,13 @@ FitTotals totalsOf(CurveBatch& batch, int curve, const BestFits& best, int param
             totals.logScales += y > 0 ? 2 * (formula::logGamma(y + 1) + y - y * std::log(y)) : 0;
         totals.squaresVariance =
             (2 + batch.evaluate(model.misses, curve, best.fits.point(curve)).col(1).array().inverse()).sum();
+    } else if (noise == Noise::Robust) {
+        const Eigen::ArrayXd z =
+            (batch.evaluate(model.misses, curve, best.fits.point(curve)).col(0) / batch.scaleOf(curve))
+                .array()
+                .square();
+        totals.scoreSquares = (25 * z / (4 + z).square()).sum();
+        totals.scoreSlopes = (5 * (4 - z) / (4 + z).square()).sum();
     } else if (!batch.isSmoothed(curve) && noise == Noise::Constant) {
         totals.squares = totals.rss;
     }
@@ -242,10 +268,11 @@ NoiseEstimate::NoiseEstimate(const FitSpec& spec, const FitTotals& totals, doubl
     double deviance = totals.logScales; // −2·ln L
     if (spec.noise == Noise::Robust) {
         sd = scale;
+        riseFactor = clamp(totals.scoreSquares / totals.scoreSlopes, 1.0, 2.0);
         deviance += totals.rss / square(sd) + 2 * totals.points * std::log(sd * 8 / 3);
     } else if (spec.noise == Noise::Poisson) {
         const double shrink = 2 * totals.points / totals.squaresVariance; // matches the variance of a χ²
-        pOfSquares = chiSquaredTail(totals.squares * shrink, dof * shrink);
+        pOfSquares = totals.squares > dof ? chiSquaredTail(totals.squares * shrink, dof * shrink) : 1;
         deviance += totals.rss;
     } else {
         pOfSquares = known ? chiSquaredTail(totals.squares / square(*known), dof) : notANumber;

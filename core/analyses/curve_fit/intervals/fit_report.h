@@ -16,6 +16,8 @@ struct FitTotals {
     double squares = 0;         ///< of the misses
     double logScales = 0;       ///< the terms of −2·ln L that depend only on the data
     double squaresVariance = 0; ///< the variance of `squares` under Poisson noise
+    double scoreSquares = 0; ///< Σψ² and Σψ′, where ψ is the slope of a robust point's −ln L by its scaled miss
+    double scoreSlopes = 0;
 
     [[nodiscard]] double dof() const { return points - estimated; }
 };
@@ -30,6 +32,7 @@ struct NoiseEstimate {
 
     double sd = notANumber;
     double variance = notANumber;   ///< which turns (JᵀJ)⁻¹ into the covariance
+    double riseFactor = 1;          ///< for a profile, where robust noise has lighter tails than it is taken to have
     double degrees = unbounded;     ///< of Student's t for the intervals
     double pOfSquares = notANumber; ///< where the noise is known, how often it would give larger squares
     double dof = notANumber;

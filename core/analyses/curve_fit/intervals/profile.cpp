@@ -12,7 +12,8 @@
 // in growing steps with the others fitted again, and the step that crosses the contour is then narrowed by
 // interpolation. It nears 0 in quarters, since a longer step could land on a mirror image of the fit beyond a barrier.
 // A derived value is moved by a penalty on its distance from the goal. Whatever its weight, the optimum lies on the
-// profile. An end is open if the walk gets a thousand times as far as the estimate's size and its Wald interval.
+// profile. An end is open if the walk gets a thousand times as far as the estimate's size and its Wald interval,
+// or if the numbers give out first.
 
 namespace warpfit::curve_fit {
 namespace {
@@ -122,13 +123,14 @@ public:
             const double gone = std::abs(m_inside.value - m_limit.estimate);
             if (side * (m_bound - m_inside.value) <= 1e-6 * gone)
                 return m_bound;
-            if (!m_outside && gone > 1e3 * (size + m_limit.wald))
+            if ((!m_outside && gone > 1e3 * (size + m_limit.wald)) || (round > 2 && nearsOverflow()))
                 return notANumber;
             if (m_outside && std::abs(m_outside->value - m_inside.value) < toleranceAt(m_inside.value)) {
                 // The fit there may only have failed, which one from so near would not.
                 if ((m_outside->isConverged && m_outside->height < m_inside.height + 0.002) ||
                     !takeIfInside(placeAt(m_outside->value)))
-                    return crossing(m_inside, *m_outside);
+                    return m_inside.height < 0.9 && !m_outside->isConverged ? notANumber
+                                                                            : crossing(m_inside, *m_outside);
                 m_outside.reset();
                 continue;
             }
@@ -158,6 +160,17 @@ private:
         double height; ///< the root of the rise, over that of the wanted rise
         bool isConverged = false;
     };
+
+    /// Whether a parameter that the quantity depends on does.
+    [[nodiscard]] bool nearsOverflow() const
+    {
+        for (std::size_t i = 0; i < m_gradient.size(); ++i) {
+            const double size = std::abs(m_inside.point[i]);
+            if (m_gradient[i] != 0 && (size > 1e100 || (size != 0 && size < 1e-100)))
+                return true;
+        }
+        return false;
+    }
 
     /// Where the line through two places has the wanted height.
     [[nodiscard]] static double crossing(const Place& a, const Place& b)

@@ -193,6 +193,8 @@ void CurveModel::compileOverPoints()
         if ((uses & formula::Leaves(linearSet).set(i)).none()) {
             linearSet.set(i);
             linear.push_back(i);
+        } else if ((uses & formula::Leaves(amplitudes).set(i)).none()) {
+            amplitudes.set(i);
         }
         if (uses.none() || (free[i].builtin && free[i].builtin->isOffset))
             offsets.push_back(i);

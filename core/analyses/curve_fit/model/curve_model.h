@@ -28,6 +28,8 @@ struct CurveModel {
 
     std::vector<int> linear;  ///< free parameters that the model is linear in, all at once
     std::vector<int> offsets; ///< free parameters that add a term of their own to f
+    /// Others that it is linear in once those are fixed, such as the a of c·(1 − a·g(x)).
+    formula::Leaves amplitudes;
     bool isLinearInOwn = false;
     FormulaStructure structure; ///< empty for a model of more parameters than a typed formula can have
 

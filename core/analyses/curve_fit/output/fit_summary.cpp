@@ -13,7 +13,8 @@ constexpr std::array advice{
     "a parameter ended on a bound, so it has no error, and the others' errors take it as fixed.",
     "the data cannot tell the parameters apart, so they have no errors. Fix one, or choose a simpler model.",
     "the solver gave up, most often because a parameter runs off without end. Give it bounds, or fix it.",
-    "the model has no finite value at any start that was tried (under log noise it must be positive). Check the "
+    "the model has no finite value at any start that was tried (under log noise it must be positive, and a power needs "
+    "an x that is not negative). Check the "
     "formula at "
     "every x, or give starts.",
     "a fit needs more points than it has free parameters.",
@@ -151,11 +152,12 @@ std::vector<std::string> statusWarnings(const CurveFitSpec& spec, const FitInput
         const auto others = std::ranges::count(statuses, *first) - 1;
         const std::string counts =
             *first == Status::TooFewPoints
-                ? concat(" It has ", counted(input.counts[curve], "point"), " for ",
-                         counted(std::ranges::count_if(spec.fit.parameters,
-                                                       [](const Parameter& one) { return !one.fixed; }),
-                                 "parameter"),
-                         spec.curves.choice.range ? ", within the range." : ".")
+                ? concat(
+                      " It has ", counted(input.counts[curve], "point"), " for ",
+                      counted(std::ranges::count_if(spec.fit.parameters,
+                                                    [](const Parameter& one) { return !one.fixed && !one.sharedBy; }),
+                              "parameter"),
+                      spec.curves.choice.range ? ", within the range." : ".")
                 : "";
         sentences.push_back(concat("Curve ", curve, " (", inQuotes(input.names.text(curve)), ")",
                                    others > 0 ? concat(" and ", groupedNumber(others), " more are ") : " is ",

@@ -7,11 +7,12 @@
 // Finds the best fit of each curve of a batch. Each step is taken for all the curves that need it at once, so that its
 // passes run on the device.
 //
-// Parameters without a start take the best of a few candidates (candidates.cpp), with the linear ones solved for. The
-// fit from there stands unless it is doubtful or unsound. Then up to four rounds follow. In each, four groups of 8
-// candidates for each nonlinear parameter are ranked by their linear solutions, and the best of each group is fitted
-// roughly. A curve leaves the search when its fit is no longer doubtful, or when three fits agree and nothing but the
-// few points speaks against them.
+// Parameters without a start take the best of a few candidates (candidates.cpp), with the linear ones and any
+// amplitudes solved for. The fit from there stands if it is sound and not doubtful, and at most one parameter was
+// drawn. Otherwise up to four rounds follow, or eight for over three nonlinear parameters. In each, four groups of 8
+// candidates for each nonlinear parameter are ranked, and the best of each group is fitted roughly. A curve leaves the
+// search when its fit is no longer doubtful, or when three fits agree and nothing but the few points speaks against
+// them.
 //
 // A fit must be better by 1e-6 to replace another, unless only it is sound. An alias counts as 1% worse. The normal
 // equations square the Jacobian's condition number, so a fit that is ill-conditioned or did not converge goes on by QR
@@ -38,6 +39,29 @@ std::vector<int> nonlinearOf(const CurveModel& model, const formula::Leaves& kno
     return drawn;
 }
 
+/// The sums of squares that one Gauss-Newton step in the parameters that are not `held` would leave. That is exact for
+/// a factor times a sum of amplitudes.
+Numbers leftAfterStep(CurveBatch& batch, const Trials& trials, const formula::Leaves& held)
+{
+    const Numbers sums = batch.sums(trials);
+    Numbers left(trials.count());
+    withCapacity(batch.size(), [&]<int capacity>() {
+        for (std::size_t trial = 0; trial < left.size(); ++trial) {
+            const double* own = &sums[trial * sumCount(batch.size())];
+            TriangularSystem<capacity> system;
+            system.factorise(batch.size(), own);
+            left[trial] = own[0];
+            for (int i = 0; i < batch.size(); ++i) {
+                if (held[i] || system.r[i][i] == 0)
+                    system.hold(i);
+                left[trial] -= square(system.c[i]);
+            }
+            left[trial] = isFinite(left[trial]) ? left[trial] : unbounded;
+        }
+    });
+    return left;
+}
+
 /// For each of the curves, the best candidate of each group. `base` has a point for every curve of the batch.
 Trials bestCandidates(CurveBatch& batch, Candidates& candidates, std::span<const int> curves, const double* base,
                       const formula::Leaves& known, int round, int groups)
@@ -46,6 +70,10 @@ Trials bestCandidates(CurveBatch& batch, Candidates& candidates, std::span<const
     const bool hasWaves =
         std::ranges::count(batch.model().structure.scales, ParameterScale::Role::Frequency, &ParameterScale::role) > 0;
     const int each = std::clamp(8 * static_cast<int>(drawn.size()), 1, 96) * (hasWaves ? 2 : 1);
+    const bool hasAmplitudes = !drawn.empty() && (batch.model().amplitudes & ~known).any();
+    formula::Leaves shapes = known;
+    for (const int i : drawn)
+        shapes[i] = !batch.model().amplitudes[i];
     Trials best{batch.size()};
     Trials all{batch.size()};
     for (const int curve : curves) {
@@ -53,6 +81,8 @@ Trials bestCandidates(CurveBatch& batch, Candidates& candidates, std::span<const
         if (curve != curves.back() && all.count() + std::size_t{1} * groups * each <= maxTrialsAtOnce)
             continue;
         Numbers left = batch.solveLinear(all, known);
+        if (hasAmplitudes)
+            left = leftAfterStep(batch, all, shapes);
         for (std::size_t i = 0; i < left.size(); ++i)
             left[i] = batch.model().isSensible(all.point(i)) ? left[i] : unbounded;
         for (auto first = left.begin(); first != left.end(); first += each) {
@@ -60,6 +90,11 @@ Trials bestCandidates(CurveBatch& batch, Candidates& candidates, std::span<const
             best.add(all.problems[trial], all.point(trial));
         }
         all = {batch.size()};
+    }
+    if (hasAmplitudes) {
+        const Fits scaled = batch.fit(best, {12, 1e-2, shapes});
+        std::ranges::transform(scaled.points, best.points, best.points.begin(),
+                               [](double value, double old) { return std::isnan(value) ? old : value; });
     }
     return best;
 }
@@ -159,7 +194,8 @@ private:
     void search(std::vector<int> curves)
     {
         const auto isSettled = [this](int curve) { return !isDoubtful(curve); };
-        std::erase_if(curves, isSettled);
+        if (nonlinearOf(m_model, m_starts.given).size() < 2 || m_model.spec.isModel("peaks"))
+            std::erase_if(curves, isSettled);
         if (m_model.spec.isModel("peaks") && (m_starts.given & ~m_held).any() && !curves.empty()) {
             PeakSearch peaks(m_model.spec);
             for (const int curve : curves) {
@@ -171,11 +207,12 @@ private:
         }
         const std::size_t drawn = nonlinearOf(m_model, m_held).size();
         const bool isForPeakSearch = m_model.spec.isModel("peaks") && m_model.spec.builtin->choice.terms > 2;
-        for (int round = 0; round < rounds && !curves.empty() && !isForPeakSearch; ++round) {
+        for (int round = 0; round < (drawn > 3 ? 2 : 1) * rounds && !curves.empty() && !isForPeakSearch; ++round) {
             const std::vector<int> agreeing = tryCandidates(curves, round);
             std::erase_if(curves, [&](int curve) {
                 return drawn == 0 || isSettled(curve) ||
-                       (agreeing[curve] >= 3 && (drawn == 1 || (round > 0 && !showsTrouble(curve))));
+                       (agreeing[curve] >= 3 &&
+                        (drawn == 1 || (round > 0 && (round >= rounds || !showsTrouble(curve)))));
             });
         }
         for (const int curve : curves) {

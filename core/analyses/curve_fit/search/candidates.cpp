@@ -162,7 +162,7 @@ double Candidates::draw(int parameter, const Uniforms& u, const Clues& clues)
         return drawPosition(clues.landmarks[parameter], u, clues);
     if (scale.landmark && u.kind < 0.3)
         return drawPosition(clues.landmarks[parameter], {u.place, u.kind / 0.3, u.other}, clues);
-    return drawSize(scale, u, clues);
+    return drawSize(scale, u, clues) * (m_model.amplitudes[parameter] ? 0.1 : 1);
 }
 
 void Candidates::add(int curve, const double* base, const std::vector<int>& drawn, int round, int count, Trials& trials)

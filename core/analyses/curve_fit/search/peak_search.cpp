@@ -1,6 +1,6 @@
 #include "core/analyses/curve_fit/search/peak_search.h"
 
-#include "core/base/text.h"
+#include "core/math/statistics.h"
 
 #include <numeric>
 
@@ -52,6 +52,8 @@ public:
         if (noise == Noise::Log || noise == Noise::Poisson)
             std::ranges::transform(m_sample.y, m_sigma.begin(),
                                    [noise](double y) { return noise == Noise::Log ? y : std::sqrt(y + 1); });
+        if (noise == Noise::Constant)
+            allowForUnevenNoise();
         if (noise == Noise::Robust)
             m_constants = {1 / batch.scaleOf(curve)};
     }
@@ -188,6 +190,39 @@ public:
     [[nodiscard]] std::size_t valuesOfEach() const { return m_each; }
 
 private:
+    /// If the fourth differences are clearly larger at the highest points than in the lower half, as they are for
+    /// counts, the variance is taken to rise in step with y. The noise of a tall peak would otherwise pass for more.
+    void allowForUnevenNoise()
+    {
+        const auto count = std::ssize(m_sample.y);
+        if (count < 60)
+            return;
+        const auto yAt = [this](std::ptrdiff_t rank) { return m_sample.y[m_abscissa.pointAt(rank)]; };
+        Numbers levels(count);
+        std::vector<std::array<double, 2>> roughness; // the level, and the square of the difference
+        for (std::ptrdiff_t i = 0; i < count; ++i) {
+            const auto k = std::clamp<std::ptrdiff_t>(i, 2, count - 3);
+            levels[i] = (yAt(k - 2) + yAt(k - 1) + yAt(k) + yAt(k + 1) + yAt(k + 2)) / 5;
+            roughness.push_back(
+                {levels[i], square(yAt(k - 2) - 4 * (yAt(k - 1) + yAt(k + 1)) + 6 * yAt(k) + yAt(k + 2))});
+        }
+        std::ranges::sort(roughness);
+        const auto medianOver = [&roughness](std::ptrdiff_t first, std::ptrdiff_t last, const auto& valueOf) {
+            Numbers values;
+            std::transform(roughness.begin() + first, roughness.begin() + last, std::back_inserter(values), valueOf);
+            return median(std::move(values));
+        };
+        const auto size = [](const auto& one) { return one[1]; };
+        const double base = roughness[count / 4][0];
+        const double usual = medianOver(0, count / 2, size);
+        const std::ptrdiff_t top = count - std::max<std::ptrdiff_t>(25, count / 8);
+        if (!(usual > 0 && roughness[top][0] > base && medianOver(top, count, size) > 3 * usual))
+            return;
+        const double slope = medianOver(top, count, [&](const auto& one) { return one[1] / usual / (one[0] - base); });
+        for (std::ptrdiff_t i = 0; i < count; ++i)
+            m_sigma[m_abscissa.pointAt(i)] = std::sqrt(1 + 1.5 * slope * std::max(levels[i] - base, 0.0));
+    }
+
     [[nodiscard]] static double widthOf(const Peak& peak) { return peak[2] + peak[3]; }
 
     [[nodiscard]] Numbers pointOf(const std::vector<Peak>& peaks, const Numbers& background) const

@@ -97,7 +97,8 @@ private:
     void turn(int i)
     {
         const double half = pi * m_scales[i].factor;
-        const auto wrapped = [half, centre = m_model.free[i].start.value_or(0)](double phase) {
+        const double start = m_model.free[i].start.value_or(0);
+        const auto wrapped = [half, centre = std::abs(start) > half ? start : 0](double phase) {
             return centre + std::remainder(phase - centre, 2 * half);
         };
         const auto wrongSigns = [this](const double* point) {

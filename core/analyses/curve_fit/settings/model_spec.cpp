@@ -84,6 +84,9 @@ std::vector<std::string> readFormulas(const Settings& settings, FitSpec& spec)
         const bool isVariable = spec.variableNamed(symbol.name) && (isXList || symbol.name == "x");
         if (symbol.name == "x" && !isVariable)
             throw FormulaError(symbol, concat("is not one of the variables, x1 to x", spec.variables, "."));
+        if (symbol.name == "y" && !isAmong(spec.conditions, "y") && !settings.has("parameters.y"))
+            throw FormulaError(symbol,
+                               "a model cannot use: it gives y from x. If y is a parameter, list it in parameters.");
         if (isVariable || takeCondition(symbol.name, spec))
             hasX = true;
         else if (!isAmong(names, symbol.name))
@@ -185,9 +188,11 @@ void checkSharing(const Settings& settings, const FitSpec& spec)
     for (const Parameter& parameter : spec.parameters) {
         const std::string key = concat("parameters.", parameter.name, ".shared");
         if (parameter.sharedBy && !parameter.sharedBy->empty() && !isAmong(spec.conditions, *parameter.sharedBy)) {
-            settings.fail(key,
-                          concat("is ", inQuotes(*parameter.sharedBy), ", but must be true, or a name in conditions",
-                                 spec.conditions.empty() ? "" : ": ", alternatives(spec.conditions), "."));
+            settings.fail(
+                key,
+                concat("is ", inQuotes(*parameter.sharedBy), ", but must be true, or a name in conditions",
+                       spec.conditions.empty() ? ", such as {plate: {mean: Plate}} or {plate: [1, 1, 2, 2]}" : ": ",
+                       alternatives(spec.conditions), "."));
         }
         if (parameter.sharedBy && spec.choosesTerms)
             settings.fail(key, "needs the same peaks in every curve. Give terms a number.");
@@ -203,6 +208,12 @@ Node rivalKeys(const Node& entry)
     }
     if (!entry.isScalar())
         refuse(entry, "compare", "a list of models and formulas");
+    if (formula::isName(entry.text) && !isAmong(builtinModelNames(), entry.text) && entry.text.size() > 2) {
+        const std::optional<std::string> slip = nearest(entry.text, builtinModelNames());
+        refuse(
+            entry, "compare",
+            concat("a list of built-in models and formulas", slip ? concat(", such as ", *slip) : ", such as a+b*x"));
+    }
     Node keys{.kind = Node::Kind::Map, .origin = entry.origin};
     keys.entries.push_back({.key = isAmong(builtinModelNames(), entry.text) ? "model" : "formula", .value = entry});
     return keys;

@@ -46,7 +46,8 @@ private Q_SLOTS:
     void anEndThatTheDataDoNotSetIsOpen()
     {
         NEED_DATA();
-        const Result result = runCurveCase("negative-ec50-interval");
+        const Result result = runCurveCase("negative-ec50-interval", {"derived={p: -log10(e)}"});
+        QVERIFY(std::isnan(cell(result, "p_lo")));
         VERIFY_NEAR(cell(result, "e_lo"), 32.69, 0.76);
         VERIFY_NEAR(cell(result, "t_hi"), 681.5, 5.7);
         VERIFY_NEAR(cell(result, "h_lo"), 0.025, 0.0075);
@@ -123,6 +124,19 @@ private Q_SLOTS:
         if (noise != "outliers" && !keys.startsWith("sigma") && points >= 50)
             VERIFY_NEAR(std::ranges::count_if(result.kept().numbers("p_fit"), [](double p) { return p < 0.05; }), 50,
                         30);
+    }
+
+    void countsWithAnEmptyTailAreNotTakenAsTooQuiet()
+    {
+        const Workspace space;
+        RandomStream random(1, 0, 0);
+        std::vector<Numbers> columns(1001, spaced(0, 12, 128, false));
+        for (Numbers& y : std::span(columns).subspan(1))
+            std::ranges::transform(y, y.begin(), [&](double x) { return poisson(20 * std::exp(-x), random); });
+        writeColumns(space, "a.csv", "", columns);
+        const Result result = space.run(fitJob("input: a.csv, model: exponential, noise: poisson"));
+        QCOMPARE(std::ranges::min(result.kept().numbers("noise_sd")), 1.0);
+        VERIFY_NEAR(coverageOf(result, "tau", 1), 95, 3);
     }
 
     void aModelThatMissesTheDataHasASmallP()

@@ -302,6 +302,8 @@ private Q_SLOTS:
             << "job.yaml:1:52: formula \"a*x+2x\" has \"x\" at position 6";
         QTest::newRow("formula: a*exp(-t/tau)") << "has no x, so a, t, tau would all be parameters";
         QTest::newRow("formula: a*x/tau, parameters: {tua: 1}") << "is unused";
+        QTest::newRow("model: hill, compare: [michaelis_mentn]") << "such as michaelis_menten";
+        QTest::newRow("formula: a*x+y") << "a model cannot use";
         QTest::newRow("model: peaks") << "terms is missing";
         QTest::newRow("model: exponentials, terms: auto") << "only peaks";
         QTest::newRow("model: maxwell, terms: 2") << "y must be two columns";

@@ -62,6 +62,22 @@ private Q_SLOTS:
         QVERIFY(std::ranges::all_of(residuals, [](double one) { return std::abs(one) < 5; }));
     }
 
+    void theNoiseOfTallCountsIsNoPeak()
+    {
+        const Workspace space;
+        RandomStream random(1, 0, 0);
+        std::vector<Numbers> columns(9, spaced(0, 499, 500, false));
+        for (Numbers& y : std::span(columns).subspan(1)) {
+            std::ranges::transform(y, y.begin(), [&](double x) {
+                const double mean =
+                    10 + 1e4 * std::exp(-square(x - 120) / 128) + 300 * std::exp(-square(x - 330) / 200);
+                return mean + std::sqrt(mean) * normal(random);
+            });
+        }
+        writeColumns(space, "a.csv", "", columns);
+        QCOMPARE(space.run(fitJob("input: a.csv, model: peaks, terms: auto")).kept().numbers("terms"), Numbers(8, 2));
+    }
+
     void sumsOfExponentialsRiseInTau()
     {
         const Workspace space;

@@ -115,6 +115,14 @@ const std::vector<Everyday>& everydayFormulas()
          spaced(-3e-3, 3e-3, 61, false),
          {{1e-7, 3e-7}, {-1e-3, 1e-3}, {2e-4, 8e-4}, {0, 1e-7}},
          5e-9},
+        {"c*(1-a/(1+((x-m)/g)^2)-b/(1+((x-n)/g)^2))",
+         "c a m g b n",
+         [](double x, P p) {
+             return p[0] * (1 - p[1] / (1 + square((x - p[2]) / p[3])) - p[4] / (1 + square((x - p[5]) / p[3])));
+         },
+         spaced(2800, 2940, 200, false),
+         {{1e5, 2e5}, {0.01, 0.03}, {2830, 2860}, {3, 6}, {0.01, 0.03}, {2880, 2910}},
+         200},
         {"if(x<t,a,a+b*(x-t))",
          "t a b",
          [](double x, P p) { return x < p[0] ? p[1] : p[1] + p[2] * (x - p[0]); },
