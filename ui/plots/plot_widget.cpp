@@ -263,6 +263,8 @@ void PlotWidget::setImage(const PlotImage& image)
 
 void PlotWidget::setMarkers(const QList<QPointF>& points)
 {
+    if (!m_markers)
+        return;
     m_markers->data()->clear();
     for (const QPointF point : points)
         m_markers->addData(point.x(), point.y());

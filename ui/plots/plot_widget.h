@@ -53,7 +53,7 @@ public:
 
     void setChart(const Chart& chart);
     void setImage(const PlotImage& image);
-    /// Rings on the image.
+    /// Rings on the image, if there is one yet.
     void setMarkers(const QList<QPointF>& points);
     /// Two upright lines on a chart, which the user may drag. An infinite one rests at the edge.
     void setLimits(std::optional<std::array<double, 2>> limits);
