@@ -24,7 +24,7 @@ double studentQuantile(double probability, double degrees)
 
 double chiSquaredTail(double value, double degrees)
 {
-    if (!(value > 0 && std::isfinite(value)))
+    if (value <= 0 || !std::isfinite(value))
         return std::isnan(value) ? value : (value > 0 ? 0 : 1);
     return boost::math::gamma_q(degrees / 2, value / 2, InDouble());
 }

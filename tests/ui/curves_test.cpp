@@ -76,6 +76,9 @@ private Q_SLOTS:
         user.waitForTask(0, "done");
         waitForSeries(user, "95% for the curve");
         user.waitForText("pIC50");
+        const ChartAxis dose = user.find<ui::PlotWidget>().chart().x;
+        QVERIFY(dose.logarithmic);
+        QCOMPARE(dose.label, "Dose (nM); 0 is drawn at 0.15");
         user.photograph("plate_fit");
         user.showTab("Summary");
         user.waitForText("top, shared");

@@ -230,8 +230,12 @@ void PlotWidget::setImage(const PlotImage& image)
         for (QAction* action : m_plot->actions())
             action->setVisible(!action->data().toBool());
     }
-    styleAxis(*m_plot->xAxis, tr("%1 (%2)").arg(image.axisNames[0], image.lengthUnit), false);
-    styleAxis(*m_plot->yAxis, tr("%1 (%2)").arg(image.axisNames[1], image.lengthUnit), false);
+    const auto labelOf = [&image](std::size_t axis) {
+        const QString& name = image.axisNames.at(axis);
+        return image.lengthUnit.isEmpty() ? name : tr("%1 (%2)").arg(name, image.lengthUnit);
+    };
+    styleAxis(*m_plot->xAxis, labelOf(0), false);
+    styleAxis(*m_plot->yAxis, labelOf(1), false);
     setTitle(*m_plot, image.title);
     styleAxis(*m_colourBar->axis(), image.valueLabel, false);
     m_plot->xAxis->grid()->setVisible(false);

@@ -65,7 +65,8 @@ public:
                 const double miss = answer.values.emplace_back((own[FitRows::Value] - truth) / own[FitRows::Error]);
                 answer.correct = answer.correct && (i < m_model->ownCount || std::abs(miss) < 4);
                 sum += i < m_model->ownCount ? square(miss) : 0;
-                covered += i < m_model->ownCount && !(own[FitRows::Low] > truth || own[FitRows::High] < truth) ? 1 : 0;
+                const bool isMissed = own[FitRows::Low] > truth || own[FitRows::High] < truth;
+                covered += i < m_model->ownCount && !isMissed ? 1 : 0;
             }
         }
         const auto count = static_cast<double>(m_rows.count());

@@ -217,6 +217,7 @@ std::string secondModeWarning(const FitWork& work, const Posteriors& posteriors)
 {
     const auto& [curve, mode] = *posteriors.secondModes.begin();
     std::vector<std::string> values;
+    values.reserve(work.model.free.size());
     for (const Parameter& parameter : work.model.free)
         values.push_back(concat(parameter.name, " = ", roundedNumber(mode.point[values.size()], 4)));
     const auto others = std::ssize(posteriors.secondModes) - 1;

@@ -5,6 +5,8 @@
 #include "core/math/statistics.h"
 #include "core/solvers/householder.h"
 
+#include <ranges>
+
 namespace warpfit::curve_fit {
 
 CurveBatch::CurveBatch(const CurveModel& model, std::vector<CurvePart> parts, BatchDevice device)
@@ -279,8 +281,8 @@ void CurveBatch::smooth(int curve, Eigen::Ref<Eigen::MatrixXd> columns) const
 void CurveBatch::smoothTransposed(int curve, Eigen::Ref<Eigen::MatrixXd> columns) const
 {
     for (Eigen::Index i = 0; i < columns.cols() && isSmoothed(curve); ++i) {
-        for (auto matrix = m_smoothers[curve]->rbegin(); matrix != m_smoothers[curve]->rend(); ++matrix)
-            matrix->applyTransposed({columns.col(i).data(), static_cast<std::size_t>(columns.rows())});
+        for (const auto& matrix : std::views::reverse(*m_smoothers[curve]))
+            matrix.applyTransposed({columns.col(i).data(), static_cast<std::size_t>(columns.rows())});
     }
 }
 

@@ -20,7 +20,11 @@ struct GoodnessOfFit {
     /// Whether a fit of so many parameters could be a wrong optimum.
     [[nodiscard]] bool isDoubtful(int parameters) const { return points - parameters < 20 || showsMisfit(); }
     /// Whether neighbouring misses agree, or a straight line does half as well.
-    [[nodiscard]] bool showsMisfit() const { return !(correlation < 2 / std::sqrt(points) && 2 * squares < lineRss); }
+    [[nodiscard]] bool showsMisfit() const
+    {
+        const bool looksRight = correlation < 2 / std::sqrt(points) && 2 * squares < lineRss;
+        return !looksRight;
+    }
     /// Whether the noise changes with the fitted value, by Koenker's test at 5%.
     [[nodiscard]] bool hasUnevenNoise() const { return points >= 20 && std::abs(unevenness) > 1.96; }
     /// The p-value of the misfit where the noise is not known: against replicates if there are enough, and else from

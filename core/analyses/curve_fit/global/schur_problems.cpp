@@ -13,6 +13,30 @@
 
 namespace warpfit::curve_fit {
 
+namespace {
+
+/// Writes Jᵀr and JᵀJ of the parameters from `own` on, with the others eliminated. Returns the total of the latter.
+template <int capacity>
+double writeSharedSums(const TriangularSystem<capacity>& system, int own, int size, double* gradient)
+{
+    double* products = gradient + (size - own);
+    double total = 0;
+    for (int i = own; i < size; ++i, ++gradient) {
+        *gradient = 0;
+        for (int k = own; k <= i; ++k)
+            *gradient -= system.r[k][i] * system.c[k];
+        for (int j = i; j < size; ++j, ++products) {
+            *products = 0;
+            for (int k = own; k <= i; ++k)
+                *products += system.r[k][i] * system.r[k][j];
+            total += *products;
+        }
+    }
+    return total;
+}
+
+} // namespace
+
 SchurRow::SchurRow(const CurveModel& model)
     : own(model.ownCount), shared(model.size() - own), point(sumCount(shared)), response(point + own),
       width(response + std::size_t{1} * own * shared)
@@ -50,19 +74,7 @@ double eliminate(const CurveModel& model, const double* point, const double* sum
             isInside = isInside && moved >= model.lower[i] && moved <= model.upper[i];
         }
         *row++ = std::max(sums[0] - gain, 0.0);
-        double* products = row + layout.shared;
-        double anything = gain + sums[0];
-        for (int i = layout.own; i < size; ++i, ++row) {
-            *row = 0;
-            for (int k = layout.own; k <= i; ++k)
-                *row -= r[k][i] * system.c[k];
-            for (int j = i; j < size; ++j, ++products) {
-                *products = 0;
-                for (int k = layout.own; k <= i; ++k)
-                    *products += r[k][i] * r[k][j];
-                anything += *products;
-            }
-        }
+        const double anything = gain + sums[0] + writeSharedSums(system, layout.own, size, row);
         return isInside && isFinite(anything) ? gain : unbounded;
     });
 }

@@ -95,10 +95,11 @@ bool jump(Objective& objective, const double* sums, double contour, Limit& limit
     if (!isInside)
         return clampOthers(problem, limit.target.quantity, point);
     const double distance = limit.side * (value + change - limit.estimate);
-    if (!(std::abs(change) < 0.04 * std::min(distance, limit.wald) && length < 0.01 * limit.target.rise))
-        return true;
-    limit.value = value + change;
-    return false;
+    const bool hasSettled =
+        std::abs(change) < 0.04 * std::min(distance, limit.wald) && length < 0.01 * limit.target.rise;
+    if (hasSettled)
+        limit.value = value + change;
+    return !hasSettled;
 }
 
 class Walk {
@@ -129,8 +130,7 @@ public:
                 // The fit there may only have failed, which one from so near would not.
                 if ((m_outside->isConverged && m_outside->height < m_inside.height + 0.002) ||
                     !takeIfInside(placeAt(m_outside->value)))
-                    return m_inside.height < 0.9 && !m_outside->isConverged ? notANumber
-                                                                            : crossing(m_inside, *m_outside);
+                    return limitWithinBracket();
                 m_outside.reset();
                 continue;
             }
@@ -145,10 +145,7 @@ public:
                 return found;
             if (!takeIfInside(place))
                 m_outside = std::move(place);
-            // The next step aims a little beyond where the profile seems to cross, but at most quadruples the distance.
-            const double reached = std::abs(m_inside.value - m_limit.estimate);
-            const double left = side * (crossing(m_before, m_inside) - m_inside.value);
-            step = left > 0 ? clamp(1.1 * left, 0.02 * reached, 3 * reached) : 3 * reached;
+            step = nextStep();
         }
         return m_outside ? m_inside.value : notANumber;
     }
@@ -183,6 +180,20 @@ private:
     {
         const double distance = std::abs(value - m_limit.estimate);
         return 0.01 * std::min(distance, std::abs(value) + 1e-3 * distance);
+    }
+
+    /// It aims a little beyond where the profile seems to cross, but at most quadruples the distance.
+    [[nodiscard]] double nextStep() const
+    {
+        const double reached = std::abs(m_inside.value - m_limit.estimate);
+        const double left = m_limit.side * (crossing(m_before, m_inside) - m_inside.value);
+        return left > 0 ? clamp(1.1 * left, 0.02 * reached, 3 * reached) : 3 * reached;
+    }
+
+    /// The end is open if the fits fail well before the contour.
+    [[nodiscard]] double limitWithinBracket() const
+    {
+        return m_inside.height < 0.9 && !m_outside->isConverged ? notANumber : crossing(m_inside, *m_outside);
     }
 
     [[nodiscard]] double goalWithinBracket() const
@@ -290,6 +301,29 @@ double widthAtBound(Objective& objective, const Fits& fits, const ProfileTarget&
     return std::sqrt(target.rise * variance);
 }
 
+/// `jumping` says which limit each trial belongs to.
+void jumpAll(Objective& objective, const Fits& fits, std::span<Limit> limits, std::vector<std::size_t> jumping,
+             Trials trials)
+{
+    const int size = objective.size();
+    for (int round = 0; round < 8 && !jumping.empty(); ++round) {
+        const Numbers sums = objective.sums(trials);
+        Trials next{size};
+        withAnyCapacity(size, [&]<int capacity>() {
+            for (std::size_t i = 0; i < trials.count(); ++i) {
+                Limit& limit = limits[jumping[i]];
+                const double contour = fits.outcomes[limit.target.problem].rss + limit.target.rise;
+                if (jump<capacity>(objective, &sums[i * sumCount(size)], contour, limit, trials.point(i))) {
+                    jumping[next.count()] = jumping[i];
+                    next.add(trials.problems[i], trials.point(i));
+                }
+            }
+        });
+        trials = std::move(next);
+        jumping.resize(trials.count());
+    }
+}
+
 } // namespace
 
 std::vector<std::array<double, 2>> profileLimits(Objective& objective, const Fits& fits,
@@ -327,22 +361,7 @@ std::vector<std::array<double, 2>> profileLimits(Objective& objective, const Fit
         }
     }
 
-    for (int round = 0; round < 8 && !jumping.empty(); ++round) {
-        const Numbers sums = objective.sums(trials);
-        Trials next{size};
-        withAnyCapacity(size, [&]<int capacity>() {
-            for (std::size_t i = 0; i < trials.count(); ++i) {
-                Limit& limit = limits[jumping[i]];
-                const double contour = fits.outcomes[limit.target.problem].rss + limit.target.rise;
-                if (jump<capacity>(objective, &sums[i * sumCount(size)], contour, limit, trials.point(i))) {
-                    jumping[next.count()] = jumping[i];
-                    next.add(trials.problems[i], trials.point(i));
-                }
-            }
-        });
-        trials = std::move(next);
-        jumping.resize(trials.count());
-    }
+    jumpAll(objective, fits, limits, std::move(jumping), std::move(trials));
 
     std::vector<std::array<double, 2>> found(targets.size());
     for (std::size_t i = 0; i < limits.size(); ++i) {

@@ -4,6 +4,7 @@
 #include "core/formula/tape.h"
 
 #include <list>
+#include <utility>
 
 // Runs the fits and chains of solvers.h on one CPU thread. The solvers are scalar, and SIMD is used across a curve's
 // points when the sums rᵀr, Jᵀr and JᵀJ are computed. Chains run a few at a time, with their steps interleaved. Each

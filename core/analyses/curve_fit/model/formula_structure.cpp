@@ -175,28 +175,38 @@ formula::Leaves termOf(const Graph& graph, const std::vector<Term>& parts, int o
     return all;
 }
 
+bool scalesATerm(const CurveModel& model, int parameter)
+{
+    return model.isLinear(parameter) || model.amplitudes[parameter];
+}
+
+/// The parameters that shape a term, as the formula has them, and then those that scale one.
+std::vector<int> orderOfParameters(const CurveModel& model)
+{
+    std::vector<int> order;
+    for (const formula::Formula& one : model.spec.formulas) {
+        for (const formula::Symbol& symbol : one.symbols) {
+            const auto i =
+                static_cast<int>(std::ranges::find(model.free, symbol.name, &Parameter::name) - model.free.begin());
+            if (i < model.size() && std::ranges::count(order, i) == 0)
+                order.push_back(i);
+        }
+    }
+    std::ranges::stable_partition(order, [&model](int i) { return !scalesATerm(model, i); });
+    return order;
+}
+
 std::vector<Exchange> exchangesOf(const Graph& graph, Term f, const CurveModel& model,
                                   const std::vector<ParameterScale>& scales)
 {
-    const auto scalesATerm = [&model](int i) { return model.isLinear(i) || model.amplitudes[i]; };
-    std::vector<int> order; // the nonlinear parameters as the formula has them, and then the linear ones
-    for (const bool isLinear : {false, true}) {
-        for (const formula::Formula& one : model.spec.formulas) {
-            for (const formula::Symbol& symbol : one.symbols) {
-                const auto i =
-                    static_cast<int>(std::ranges::find(model.free, symbol.name, &Parameter::name) - model.free.begin());
-                if (i < model.size() && scalesATerm(i) == isLinear && std::ranges::count(order, i) == 0)
-                    order.push_back(i);
-            }
-        }
-    }
+    const std::vector<int> order = orderOfParameters(model);
     const auto areAlike = [&](int i, int j) {
         return scales[i].powers == scales[j].powers && scales[i].role == scales[j].role &&
-               scalesATerm(i) == scalesATerm(j);
+               scalesATerm(model, i) == scalesATerm(model, j);
     };
     const std::vector<Term> parts = graph.partsOf({&f, 1});
     std::vector<Exchange> exchanges;
-    for (auto i = order.begin(); i != order.end() && !scalesATerm(*i); ++i) {
+    for (auto i = order.begin(); i != order.end() && !scalesATerm(model, *i); ++i) {
         for (auto j = i + 1; j != order.end(); ++j) {
             if (!areAlike(*i, *j))
                 continue;

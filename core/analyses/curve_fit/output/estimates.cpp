@@ -45,6 +45,7 @@ int Estimates::placeOf(const std::string& quantity) const
 std::vector<int> Estimates::placesOf(const CurveModel& model) const
 {
     std::vector<int> places;
+    places.reserve(model.free.size() + 1);
     for (const Parameter& parameter : model.free)
         places.push_back(placeOf(parameter.name));
     if (model.spec.isBayes && !model.spec.noiseSd.fixed)

@@ -5,6 +5,7 @@
 #include "core/analyses/curve_fit/settings/fit_schema.h"
 #include "core/base/text.h"
 #include "core/job/settings/common_settings.h"
+#include "core/math/statistics.h"
 
 namespace warpfit::curve_fit {
 namespace {
@@ -32,6 +33,28 @@ Series seriesOf(const CurveSet& one, std::string name, int colour)
             .colour = colour};
 }
 
+/// Where a logarithmic axis shows an x of 0, for a series of dilutions that has a control: a decade below the rest.
+std::optional<double> placeOfZero(std::span<const double> x)
+{
+    Numbers positive;
+    std::ranges::copy_if(x, std::back_inserter(positive), [](double value) { return value > 0; });
+    if (positive.empty() || std::ranges::min(x) != 0)
+        return std::nullopt;
+    const auto [low, high] = std::ranges::minmax(positive);
+    return high >= 1000 * low && high > 10 * median(positive) ? std::optional(low / 10) : std::nullopt;
+}
+
+/// Moves the points at 0 to that place, and says so on the axis.
+Chart withZerosInView(Chart chart, std::span<const double> x)
+{
+    if (const std::optional<double> place = placeOfZero(x); place && chart.x.logarithmic) {
+        chart.x.label += "; 0 is drawn at " + roundedNumber(*place, 3);
+        for (Series& series : chart.series)
+            std::ranges::replace(series.x, 0.0, *place);
+    }
+    return chart;
+}
+
 /// Axes are logarithmic where the data are positive and span a decade, for rheology and for relative errors.
 Chart emptyChart(const FitSpec& spec, const Series& data, const std::array<std::string, 4>& namesAndUnits)
 {
@@ -42,9 +65,10 @@ Chart emptyChart(const FitSpec& spec, const Series& data, const std::array<std::
     };
     const BuiltinModel::Kind kind = spec.builtin ? spec.builtin->kind : BuiltinModel::Kind::General;
     const bool isRelative = kind != BuiltinModel::Kind::General || spec.noise == Noise::Log;
-    return {.x = {withUnit(x.empty() ? "x" : x, xUnit),
-                  kind != BuiltinModel::Kind::Temperature && spans(data.x, isRelative ? 10 : 1000)},
-            .y = {withUnit(y.empty() ? "y" : y, yUnit), isRelative && spans(data.y, 3)}};
+    return {
+        .x = {withUnit(x.empty() ? "x" : x, xUnit), kind != BuiltinModel::Kind::Temperature &&
+                                                        (spans(data.x, isRelative ? 10 : 1000) || placeOfZero(data.x))},
+        .y = {withUnit(y.empty() ? "y" : y, yUnit), isRelative && spans(data.y, 3)}};
 }
 
 /// Each x, and the channel if there is one.
@@ -66,7 +90,8 @@ std::vector<Numbers> whereToDraw(const FitSpec& spec, const CurveSet& one, const
     const auto [low, high] = std::ranges::minmax(one.column(0, 0));
     const auto count =
         static_cast<int>(std::clamp<std::int64_t>(2 * one[0].count, 200, spec.isModel("peaks") ? 8000 : 1000));
-    return spec.inEachChannel({spaced(low, high, count, chart.x.logarithmic)});
+    const double first = chart.x.logarithmic ? placeOfZero(one.column(0, 0)).value_or(low) : low;
+    return spec.inEachChannel({spaced(first, high, count, chart.x.logarithmic)});
 }
 
 Numbers modelAt(const CurveModel& model, Numbers point, const Numbers& constants, const std::vector<Numbers>& x)
@@ -138,7 +163,7 @@ Chart startChart(const CurveModel& model, const FitInput& input, const FitInput&
                       .colour = orange},
                      x.back(), chart);
     }
-    return chart;
+    return withZerosInView(chart, all.x);
 }
 
 FittedCurves::FittedCurves(std::shared_ptr<const Result> result)
@@ -207,7 +232,7 @@ std::array<Chart, 2> FittedCurves::fitCharts(std::int64_t curve, const std::stop
     constexpr std::array residualNames{"y − fit", "ln(y / fit)", "(y − fit) / √fit", "y − fit", "(y − fit) / σ"};
     Chart residuals{.x = chart.x, .y = {residualNames.at(static_cast<std::size_t>(spec.noise))}, .guideY = 0};
     addByChannel(spec, data, one.column(0, curves::channelColumn), residuals);
-    return {chart, residuals};
+    return {withZerosInView(chart, data.x), withZerosInView(residuals, data.x)};
 }
 
 Estimate FittedCurves::estimateOf(std::int64_t curve) const

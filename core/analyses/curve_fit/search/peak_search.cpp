@@ -216,7 +216,7 @@ private:
         const double base = roughness[count / 4][0];
         const double usual = medianOver(0, count / 2, size);
         const std::ptrdiff_t top = count - std::max<std::ptrdiff_t>(25, count / 8);
-        if (!(usual > 0 && roughness[top][0] > base && medianOver(top, count, size) > 3 * usual))
+        if (usual == 0 || roughness[top][0] <= base || medianOver(top, count, size) <= 3 * usual)
             return;
         const double slope = medianOver(top, count, [&](const auto& one) { return one[1] / usual / (one[0] - base); });
         for (std::ptrdiff_t i = 0; i < count; ++i)

@@ -58,7 +58,7 @@ private:
         const Fits fit = fitOnHost(m_batch, m_curve, point.data(), {iterations, 1e-6, m_held | moved});
         const auto hasStayed = [&](int i) { return !moved[i] || fit.point(0)[i] == point[i]; };
         for (int i = 0; i < m_model.size(); ++i) {
-            if (!(fit.outcomes.front().rss <= limit && hasStayed(i)))
+            if (!(fit.outcomes.front().rss <= limit) || !hasStayed(i))
                 return false;
         }
         const Effort effort{.held = m_held};
