@@ -73,6 +73,10 @@ private:
         if (first == std::ssize(p))
             return;
         const auto others = std::ranges::count_if(p, isTooNoisy) - 1;
+        // Among many curves, a few fail the test by chance.
+        const auto isBeyondChance = [count = static_cast<double>(p.size())](double one) { return one * count < 0.001; };
+        if (!spec.isGlobal() && others < 2 + std::ssize(p) / 100 && std::ranges::none_of(p, isBeyondChance))
+            return;
         const char* claim = spec.noise == Noise::Poisson
                                 ? "counts would"
                                 : (spec.noise == Noise::Known ? "sigma says" : "noise_sd says");
