@@ -98,6 +98,8 @@ private Q_SLOTS:
         WindowDriver user;
         user.click("lifetime_map");
         waitForSeries(user, "the model at its start");
+        WindowDriver::waitFor("no table of the file",
+                              [&] { return !user.window.findChild<QWidget*>("parsed")->isVisible(); });
         user.photograph("map_preview");
         user.trigger("run");
         user.waitForTask(0, "done");

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/curves/settings/curve_spec.h"
 #include "core/io/files/text_encoding.h"
+#include "core/io/images/image_file.h"
 #include "core/job/settings/common_settings.h"
 #include "core/tables/formats/separator.h"
 #include "core/tables/table_file.h"
@@ -27,7 +28,7 @@ constexpr int shownRows = 100;
 tables::TableFile glanceAt(const Settings& settings, const std::stop_token& stop)
 {
     const std::filesystem::path path = inputFilesOf(settings).front();
-    if (tables::holdsArrays(path))
+    if (tables::holdsArrays(path) || isCameraFile(path))
         return {};
     tables::ReadOptions options = curves::readOptionsFor(curves::curveChoiceOf(settings), settings);
     options.maxBytes = 1 << 21;
