@@ -52,6 +52,8 @@ void flushToDisk(const std::filesystem::path& path);
 
 /// Memory that is not cleared. Much of it comes in large pages, which take fewer faults. Throws std::bad_alloc.
 [[nodiscard]] std::shared_ptr<std::byte> allocateUncleared(std::size_t bytes);
+/// Asks that memory which has not been touched yet be mapped in large pages, which makes it quicker to fill.
+void preferLargePages(void* memory, std::size_t bytes);
 
 /// A file with no name, which goes when this does or the process ends. Threads may use different parts of it at once.
 /// Every failure is an OutputError.

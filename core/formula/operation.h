@@ -56,6 +56,11 @@ enum class Operation : std::uint8_t {
     Digamma,
 };
 
+constexpr bool isByLane(Operation operation)
+{
+    return operation >= Operation::Expm1;
+}
+
 /// Abramowitz and Stegun 6.3.5, 6.3.7 and 6.3.18.
 WARPFIT_HOST_DEVICE double digamma(double x)
 {

@@ -6,7 +6,7 @@
 namespace warpfit::formula {
 
 /// The points in a tile on the CPU. Scratch memory is `scratchLength(cpuTilePoints / pointsPadding)` LaneStorages.
-constexpr int cpuTilePoints = 128;
+constexpr int cpuTilePoints = 256;
 
 /// The interpreter on one instruction set's lanes.
 struct TapeRoutines {

@@ -6,6 +6,8 @@
 #include "core/base/not_a_number.h"
 #include "core/math/lanes.h"
 
+#include <type_traits>
+
 #if defined(WARPFIT_SIMD_SET) && defined(__AVX512F__)
 #include <xsimd/xsimd.hpp>
 
@@ -35,8 +37,9 @@ struct Lanes<double> {
     WARPFIT_HOST_DEVICE static double load(const double* from) { return *from; }
     WARPFIT_HOST_DEVICE static void store(double* to, double value) { *to = value; }
     WARPFIT_HOST_DEVICE static double total(double value) { return value; }
-    /// `value` in the first `count` lanes, and 0 in the others.
-    WARPFIT_HOST_DEVICE static double firstLanes(double value, int count) { return count > 0 ? value : 0; }
+    /// 0, 1, ... across the lanes.
+    WARPFIT_HOST_DEVICE static double numbers() { return 0; }
+    WARPFIT_HOST_DEVICE static double lane(double value, int /*number*/) { return value; }
 
     /// Calls a function of two doubles for each lane.
     template <class Function>
@@ -45,5 +48,12 @@ struct Lanes<double> {
         return function(a, b);
     }
 };
+
+/// Assigns in the lanes of the mask.
+template <class V>
+WARPFIT_HOST_DEVICE void setWhere(MaskOf<V> mask, V& target, std::type_identity_t<V> value)
+{
+    target = select(mask, value, target);
+}
 
 } // namespace warpfit

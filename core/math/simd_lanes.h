@@ -10,6 +10,7 @@
 
 #include "core/math/double_lanes.h"
 
+#include <utility>
 #include <xsimd/xsimd.hpp>
 
 // The kernels rely on min and max giving their second argument where either is NaN.
@@ -61,8 +62,30 @@ inline batch<float> exp(const batch<float>& x)
         sum = fma(sum, f, batch<float>(1 / factorial));
     return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(x, batch<float>(-87.33F), _CMP_NLT_UQ), sum, k);
 }
-#endif
 
+/// Here k is rounded to sixteenths, whose powers of two are in a table. That leaves |f| ≤ ln 2/32 for Taylor's series.
+inline batch<double> exp(const batch<double>& x)
+{
+    using Value = batch<double>;
+    using warpfit::fma;
+    const Value low = _mm512_setr_pd(1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916, 1.189207115002721,
+                                     1.241857812073484, 1.2968395546510096, 1.3542555469368927);
+    const Value high = _mm512_setr_pd(1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
+                                      1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474);
+    const Value bounded = _mm512_min_pd(Value(710.0), x); // keeps NaN
+    const Value rounder(0x1.8p48);
+    const Value shifted = fma(bounded, Value(1.4426950408889634), rounder);
+    const Value k = shifted - rounder;
+    const Value f = fma(k, Value(-2.3190468138462996e-17), fma(k, Value(-0.6931471805599453), bounded));
+    const Value f2 = f * f;
+    const Value rest =
+        fma(fma(fma(f, Value(1 / 5040.0), Value(1 / 720.0)), f2, fma(f, Value(1 / 120.0), Value(1 / 24.0))), f2,
+            fma(f, Value(1 / 6.0), Value(0.5)));
+    const Value power = _mm512_permutex2var_pd(low, _mm512_castpd_si512(shifted), high);
+    return _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(x, Value(-708.39), _CMP_NLT_UQ),
+                                  fma(fma(rest, f2, f), power, power), k);
+}
+#else
 /// This is 2^k·exp(f) with |f| ≤ ½ ln 2, by Taylor's series, and is quicker than xsimd's own. Odd and even powers are
 /// summed apart, so that neither waits for the other.
 inline batch<double> exp(const batch<double>& x)
@@ -94,6 +117,7 @@ inline batch<double> exp(const batch<double>& x)
     const Value huge = select(x > Value(710.0), Value(warpfit::unbounded), scaledBy(shifted - 1.0) * 2.0);
     return select(x > reach, huge, select(x < -reach, Value(0.0), scaledBy(shifted)));
 }
+#endif
 
 } // namespace xsimd
 
@@ -217,10 +241,43 @@ struct Lanes<xsimd::batch<double, Arch>> {
     static void store(double* to, Value value) { value.store_unaligned(to); }
     static double total(Value value) { return sumOfLanes(value); }
 
-    static Value firstLanes(Value value, int count)
+    static double lane(Value value, int number) { return value.data[number]; }
+
+    static Value numbers()
     {
-        constexpr double numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-        return select(load(numbers) < Value(count), value, Value(0.0));
+        constexpr double all[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+        return load(all);
+    }
+
+    /// Makes lane j of `to[i]` the number `from[j][offset + i]`. Each round interleaves the two halves of the rows.
+    static void transpose(const double* const* from, std::ptrdiff_t offset, Value* to)
+    {
+        Value rows[width];
+        WARPFIT_UNROLL
+        for (int i = 0; i < width; ++i)
+            rows[i] = load(from[i] + offset);
+        WARPFIT_UNROLL
+        for (int round = 1; round < width; round *= 2) {
+            Value mixed[width];
+            WARPFIT_UNROLL
+            for (int i = 0; i < width; ++i)
+                mixed[i] =
+                    interleaved(rows[i / 2], rows[(i + width) / 2], i % 2 == 1, std::make_index_sequence<width>());
+            WARPFIT_UNROLL
+            for (int i = 0; i < width; ++i)
+                rows[i] = mixed[i];
+        }
+        WARPFIT_UNROLL
+        for (int i = 0; i < width; ++i)
+            to[i] = rows[i];
+    }
+
+    /// The first or the second halves of two values, lane and lane about.
+    template <std::size_t... i>
+    static Value interleaved(Value a, Value b, bool isSecond, std::index_sequence<i...> /*lanes*/)
+    {
+        return isSecond ? __builtin_shufflevector(a.data, b.data, ((i + width) / 2 + i % 2 * width)...)
+                        : __builtin_shufflevector(a.data, b.data, (i / 2 + i % 2 * width)...);
     }
 
     template <class Function>

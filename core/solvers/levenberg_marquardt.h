@@ -1,7 +1,8 @@
 #pragma once
 
 // Bounded least squares by the trust-region method of Moré (1978), as a state machine that either device can drive.
-// No rule depends on the scale of the data or of a parameter.
+// No rule depends on the scale of the data or of a parameter. Each lane of the system's values is a problem of its own
+// (core/math/lanes.h). Of a lane that has ended, only the best point and what is known there keep their meaning.
 //
 // With residuals r and Jacobian J, each step s minimises ‖r + J·s‖² subject to ‖D·s‖ ≤ Δ, so it solves
 //       (JᵀJ + λD²)·s = −Jᵀr.
@@ -44,158 +45,182 @@ struct LeastSquaresProblem {
 /// `System` is the linear system of a step, with the members of TriangularSystem.
 template <class System>
 class LevenbergMarquardt {
+    using V = typename System::Value;
+    using Mask = MaskOf<V>;
     using Vector = typename System::Vector;
 
 public:
-    WARPFIT_HOST_DEVICE LevenbergMarquardt(const LeastSquaresProblem& problem, const double* start)
-        : m_size(problem.size), m_maxIterations(problem.maxIterations), m_dataNorm(problem.dataNorm),
-          m_tolerance(problem.tolerance)
+    WARPFIT_HOST_DEVICE LevenbergMarquardt(const LeastSquaresProblem& problem, const V* start)
+        : m_size(problem.size), m_maxIterations(problem.maxIterations), m_tolerance(problem.tolerance)
+    {
+        m_system.resize(m_size);
+        restart(everyLane<V>(true), problem, start, V(problem.dataNorm));
+    }
+
+    /// Gives some lanes new data, which have that norm.
+    WARPFIT_HOST_DEVICE void restart(Mask lanes, const LeastSquaresProblem& problem, const V* start, V dataNorm)
     {
         for (int i = 0; i < m_size; ++i) {
-            m_lower[i] = problem.lower[i];
-            m_upper[i] = problem.upper[i];
-            m_point[i] = m_trial[i] = clamp(start[i], m_lower[i], m_upper[i]);
+            setWhere(lanes, m_lower[i], V(problem.lower[i]));
+            setWhere(lanes, m_upper[i], V(problem.upper[i]));
+            setWhere(lanes, m_point[i], withinBounds(start[i], i));
+            setWhere(lanes, m_trial[i], m_point[i]);
         }
+        enter(lanes, SolverState::Running);
+        setWhere(lanes, m_dataNorm, dataNorm);
+        setWhere(lanes, m_iterations, V(0.0));
+        setWhere(lanes, m_rss, V(notANumber));
+        setWhere(lanes, m_freshStarts, V(0.0));
+        setWhere(lanes, m_rssAtFreshStart, V(unbounded));
+        m_polishing = m_polishing && !lanes;
     }
+
+    WARPFIT_HOST_DEVICE void abandon() { enter(running(), SolverState::GaveUp); }
 
     /// Keeps an unknown at its start. Call it before the first `take`.
     WARPFIT_HOST_DEVICE void fix(int unknown) { m_lower[unknown] = m_upper[unknown] = m_point[unknown]; }
 
     /// The point at which the caller must evaluate the residuals and the Jacobian next.
-    [[nodiscard]] WARPFIT_HOST_DEVICE const double* trial() const { return m_trial.data(); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const V* trial() const { return m_trial.data(); }
 
     /// Advances the solver, given rᵀr, Jᵀr and JᵀJ at the trial point, laid out as for TriangularSystem::factorise.
-    WARPFIT_HOST_DEVICE void take(const double* sums)
+    WARPFIT_HOST_DEVICE void take(const V* sums)
     {
         System system;
         system.factorise(m_size, sums);
         take(system, sums[0]);
     }
 
-    WARPFIT_HOST_DEVICE void take(const System& system, double rss)
+    WARPFIT_HOST_DEVICE void take(const System& system, V rss)
     {
         Vector norms(m_size);
-        double anything = rss;
+        V anything = rss;
         for (int i = 0; i < m_size; ++i) {
             norms[i] = system.norm(i);
             anything += norms[i];
         }
         m_trialIsFinite = isFinite(anything);
-        const bool isFirst = m_iterations++ == 0;
-        if (isFirst && !m_trialIsFinite) {
-            m_state = SolverState::BadStart;
-            return;
-        }
-        if (isFirst || judge(m_trialIsFinite ? m_rss - rss : -unbounded))
-            moveToTrial(system, rss, norms);
-        if (isFirst)
-            startAfresh();
-        if (m_state == SolverState::Running)
+        const Mask isFirst = running() && m_iterations == V(0.0);
+        m_iterations += oneWhere<V>(running());
+        enter(isFirst && !m_trialIsFinite, SolverState::BadStart);
+        const Mask isBetter = judge(running() && !isFirst, select(m_trialIsFinite, m_rss - rss, V(-unbounded)));
+        if (const Mask isTaken = isBetter || (isFirst && m_trialIsFinite); any(isTaken))
+            moveToTrial(isTaken, system, rss, norms);
+        if (any(isFirst))
+            startAfresh(isFirst);
+        if (any(running()))
             propose();
-        if (m_state == SolverState::Running && m_iterations >= m_maxIterations)
-            m_state = SolverState::GaveUp;
+        enter(running() && m_iterations >= V(m_maxIterations), SolverState::GaveUp);
     }
 
-    [[nodiscard]] WARPFIT_HOST_DEVICE SolverState state() const { return m_state; }
-    [[nodiscard]] WARPFIT_HOST_DEVICE int iterations() const { return m_iterations; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE Mask running() const { return m_state == codeOf(SolverState::Running); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE SolverState state(int lane = 0) const
+    {
+        return static_cast<SolverState>(Lanes<V>::lane(m_state, lane));
+    }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int iterations(int lane = 0) const
+    {
+        return static_cast<int>(Lanes<V>::lane(m_iterations, lane));
+    }
     /// The best point so far.
-    [[nodiscard]] WARPFIT_HOST_DEVICE const double* point() const { return m_point.data(); }
-    [[nodiscard]] WARPFIT_HOST_DEVICE double rss() const { return m_rss; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const V* point() const { return m_point.data(); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V rss() const { return m_rss; }
 
     /// Gives the system at that point, with the parameters that are on a bound held there.
     WARPFIT_HOST_DEVICE void findFreeSystem(System& system) const
     {
         system.assign(m_system);
-        for (int i = 0; i < m_size; ++i) {
-            if (m_point[i] <= m_lower[i] || m_point[i] >= m_upper[i])
-                system.hold(i);
-        }
+        for (int i = 0; i < m_size; ++i)
+            system.holdWhere(m_point[i] <= m_lower[i] || m_point[i] >= m_upper[i], i);
     }
 
 private:
     static constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
-    WARPFIT_HOST_DEVICE void moveToTrial(const System& system, double rss, const Vector& norms)
+    WARPFIT_HOST_DEVICE static V codeOf(SolverState state) { return V(static_cast<double>(state)); }
+    WARPFIT_HOST_DEVICE void enter(Mask lanes, SolverState state) { setWhere(lanes, m_state, codeOf(state)); }
+
+    /// It keeps a NaN.
+    [[nodiscard]] WARPFIT_HOST_DEVICE V withinBounds(V value, int i) const
     {
-        m_system.assign(system);
-        m_rss = rss;
-        m_reach = 0;
+        return min(m_upper[i], max(m_lower[i], value));
+    }
+
+    WARPFIT_HOST_DEVICE void moveToTrial(Mask lanes, const System& system, V rss, const Vector& norms)
+    {
+        m_system.assignWhere(lanes, system);
+        setWhere(lanes, m_rss, rss);
+        V reach(0.0);
         for (int i = 0; i < m_size; ++i) {
-            m_point[i] = m_trial[i];
-            m_norm[i] = norms[i];
-            m_scale[i] = max(m_scale[i], norms[i]);
-            m_reach += square(norms[i] * m_point[i]);
+            setWhere(lanes, m_point[i], m_trial[i]);
+            setWhere(lanes, m_norm[i], norms[i]);
+            m_scale[i] = max(m_scale[i], m_norm[i]);
+            reach += square(m_norm[i] * m_point[i]);
         }
-        m_reach = ::sqrt(m_reach);
+        m_reach = sqrt(reach);
+        m_roundingGain = 1e-14 * m_rss + 16.0 * roundingLength() * sqrt(m_rss);
     }
 
     /// Restarts the trust region. D becomes the current column norms, and the radius becomes ‖Dp‖ for the point p, or
     /// more if a step that short would not show in the sum of squares.
-    WARPFIT_HOST_DEVICE void startAfresh()
+    WARPFIT_HOST_DEVICE void startAfresh(Mask lanes)
     {
         for (int i = 0; i < m_size; ++i)
-            m_scale[i] = m_norm[i];
-        m_radius = m_reach > 0 ? max(m_reach, 1e-5 * ::sqrt(m_rss)) : ::sqrt(m_rss);
+            setWhere(lanes, m_scale[i], m_norm[i]);
+        setWhere(lanes, m_radius, select(m_reach > V(0.0), max(m_reach, 1e-5 * sqrt(m_rss)), sqrt(m_rss)));
     }
 
-    /// Estimates of the rounding error in the norm of the residuals and, below, in their sum of squares.
-    [[nodiscard]] WARPFIT_HOST_DEVICE double roundingLength() const { return epsilon * (m_dataNorm + m_reach); }
-    [[nodiscard]] WARPFIT_HOST_DEVICE double roundingGain() const
-    {
-        return 1e-14 * m_rss + 16 * roundingLength() * ::sqrt(m_rss);
-    }
+    /// An estimate of the rounding error in the norm of the residuals.
+    [[nodiscard]] WARPFIT_HOST_DEVICE V roundingLength() const { return V(epsilon) * (m_dataNorm + m_reach); }
 
     /// Whether to take the trial, which lowered the sum of squares by `gain`. Sets the next radius.
-    WARPFIT_HOST_DEVICE bool judge(double gain)
+    WARPFIT_HOST_DEVICE Mask judge(Mask lanes, V gain)
     {
-        if (m_polishing) {
-            const bool noWorse = gain >= -4 * roundingGain();
-            m_state = noWorse ? m_state : SolverState::Converged;
-            return noWorse;
+        const Mask isNoWorse = gain >= -4.0 * m_roundingGain;
+        enter(lanes && m_polishing && !isNoWorse, SolverState::Converged);
+        const Mask isJudged = lanes && !m_polishing;
+        const V ratio = gain / m_predicted;
+        const V wider = select(m_blocked, max(m_radius, 2.0 * m_stepLength), 2.0 * m_stepLength);
+        const Mask isPoor = isJudged && ratio <= V(0.25);
+        setWhere(isJudged && !isPoor && (!m_damped || ratio >= V(0.75)), m_radius, wider);
+        if (any(isPoor)) {
+            const V shrinkage = clamp(1.0 / (2.0 - min(ratio, V(0.0))), V(0.1), V(0.5));
+            setWhere(isPoor, m_radius, shrinkage * min(m_radius, 10.0 * m_stepLength));
         }
-        const double ratio = gain / m_predicted;
-        if (ratio <= 0.25)
-            m_radius = clamp(1 / (2 - min(ratio, 0)), 0.1, 0.5) * min(m_radius, 10 * m_stepLength);
-        else if (!m_damped || ratio >= 0.75)
-            m_radius = m_blocked ? max(m_radius, 2 * m_stepLength) : 2 * m_stepLength;
-        return ratio >= 1e-4;
+        return (isJudged && ratio >= V(1e-4)) || (lanes && m_polishing && isNoWorse);
     }
 
     WARPFIT_HOST_DEVICE void propose()
     {
-        const double before = m_polishing ? m_predicted : unbounded;
+        const V before = select(m_polishing, m_predicted, V(unbounded));
         for (;;) {
             findStep();
-            if (!m_damped || m_predicted > roundingGain() || !widenOrStall())
+            const Mask hasCollapsed = running() && m_damped && !(m_predicted > m_roundingGain);
+            if (!any(hasCollapsed) || !any(widenOrStall(hasCollapsed)))
                 break;
         }
-        m_polishing = m_polishing && !m_damped;
-        if (m_damped || m_state != SolverState::Running)
-            return;
         // The sum of squares resolves only half the digits, so the last steps are taken for as long as they shrink.
-        m_polishing = m_predicted <= 4 * roundingGain();
-        if (m_predicted >= before) {
-            m_state = SolverState::Converged;
-        } else if (m_predicted <= max(square(m_tolerance) * m_rss, square(roundingLength()))) {
-            m_state = SolverState::Converged;
-            for (int i = 0; i < m_size && !m_blocked; ++i) // on a bound, the model may have no value
-                m_point[i] = m_trial[i];
-        }
+        const Mask isFull = running() && !m_damped;
+        m_polishing = isFull && m_predicted <= 4.0 * m_roundingGain;
+        const Mask hasGrown = isFull && m_predicted >= before;
+        const Mask isLast =
+            isFull && !hasGrown && m_predicted <= max(square(m_tolerance) * m_rss, square(roundingLength()));
+        enter(hasGrown || isLast, SolverState::Converged);
+        for (int i = 0; i < m_size; ++i) // on a bound, the model may have no value
+            setWhere(isLast && !m_blocked, m_point[i], m_trial[i]);
     }
 
     /// Called when the trust region has collapsed. The cause may be a scaling D left over from distant points, so the
     /// region is restarted, up to four times, if the fit has improved since the last restart. Returns whether it was.
-    WARPFIT_HOST_DEVICE bool widenOrStall()
+    WARPFIT_HOST_DEVICE Mask widenOrStall(Mask lanes)
     {
-        if (m_freshStarts < 4 && m_rss < 0.999 * m_rssAtFreshStart) {
-            ++m_freshStarts;
-            m_rssAtFreshStart = m_rss;
-            m_polishing = false;
-            startAfresh();
-            return true;
-        }
-        m_state = m_trialIsFinite ? SolverState::Stalled : SolverState::GaveUp;
-        return false;
+        const Mask widens = lanes && m_freshStarts < V(4.0) && m_rss < 0.999 * m_rssAtFreshStart;
+        m_freshStarts += oneWhere<V>(widens);
+        setWhere(widens, m_rssAtFreshStart, m_rss);
+        startAfresh(widens);
+        enter(lanes && !widens && m_trialIsFinite, SolverState::Stalled);
+        enter(lanes && !widens && !m_trialIsFinite, SolverState::GaveUp);
+        return widens;
     }
 
     WARPFIT_HOST_DEVICE void findStep()
@@ -204,35 +229,35 @@ private:
         movable.assign(m_system);
         Vector isHeld(m_size);
         for (int i = 0; i < m_size; ++i) {
-            const bool pinned = (m_point[i] <= m_lower[i] && m_system.descent(i) <= 0) ||
-                                (m_point[i] >= m_upper[i] && m_system.descent(i) >= 0);
-            if (pinned || !(::fabs(movable.r[i][i]) > 1e-14 * m_norm[i])) {
-                movable.hold(i);
-                isHeld[i] = 1;
-            }
+            const Mask isPinned = (m_point[i] <= m_lower[i] && m_system.descent(i) <= V(0.0)) ||
+                                  (m_point[i] >= m_upper[i] && m_system.descent(i) >= V(0.0));
+            const Mask holds = running() && (isPinned || !(abs(movable.r[i][i]) > 1e-14 * m_norm[i]));
+            movable.holdWhere(holds, i);
+            isHeld[i] = oneWhere<V>(holds);
         }
         Vector step(m_size);
         System damped;
         damped.assign(movable);
-        double damping = 0;
+        V damping(0.0);
         for (int round = 0;; ++round) { // Hebden's iteration, which rises to the damping that fits the radius
             spend(m_size * m_size, 100 + 15.0F * m_size);
             damped.solve(step.data());
             m_stepLength = scaledLength(step);
-            if (!(m_stepLength > 1.1 * m_radius) || round == 40)
+            const Mask isTooLong = running() && m_stepLength > 1.1 * m_radius;
+            if (!any(isTooLong) || round == 40)
                 break;
-            double slope = 0;
+            V slope(0.0);
             for (int i = 0; i < m_size; ++i)
                 step[i] *= m_scale[i] * (m_scale[i] / m_stepLength);
             damped.solveTransposed(step.data());
             for (int i = 0; i < m_size; ++i)
                 slope += square(step[i]);
-            damping += (m_stepLength / m_radius - 1) / slope;
+            setWhere(isTooLong, damping, damping + (m_stepLength / m_radius - 1.0) / slope);
             damped.assign(movable);
             for (int i = 0; i < m_size; ++i)
-                damped.damp(i, ::sqrt(damping) * m_scale[i]);
+                damped.damp(i, sqrt(damping) * m_scale[i]);
         }
-        m_damped = damping != 0;
+        m_damped = !(damping == V(0.0));
         keepWithinBounds(damped, step, isHeld);
         m_predicted = m_system.gain(step.data());
     }
@@ -243,66 +268,68 @@ private:
         Vector reached(m_size);
         for (int i = 0; i < m_size; ++i)
             m_trial[i] = m_point[i];
-        for (m_blocked = false;; m_blocked = true) {
-            int first = -1;
-            double share = 1;
+        for (m_blocked = everyLane<V>(false);;) {
+            V first(-1.0);
+            V share(1.0);
             for (int i = 0; i < m_size; ++i) {
-                if (isHeld[i] != 0)
-                    continue;
-                m_trial[i] = clamp(m_point[i] + step[i], m_lower[i], m_upper[i]);
-                if (m_trial[i] == m_point[i] + step[i])
-                    continue;
-                if (const double own = (m_trial[i] - m_point[i] - reached[i]) / (step[i] - reached[i]); own <= share) {
-                    first = i;
-                    share = own;
+                const Mask isFree = running() && isHeld[i] == V(0.0);
+                setWhere(isFree, m_trial[i], withinBounds(m_point[i] + step[i], i));
+                if (const Mask leaves = isFree && !(m_trial[i] == m_point[i] + step[i]); any(leaves)) {
+                    const V own = (m_trial[i] - m_point[i] - reached[i]) / (step[i] - reached[i]);
+                    setWhere(leaves && own <= share, first, V(i));
+                    setWhere(leaves && own <= share, share, own);
                 }
             }
-            if (first < 0)
+            const Mask meets = first >= V(0.0);
+            if (!any(meets))
                 break;
-            for (int i = 0; i < m_size; ++i)
-                reached[i] += share * (step[i] - reached[i]);
-            isHeld[first] = 1;
-            system.hold(first, m_trial[first] - m_point[first]);
+            m_blocked = m_blocked || meets;
+            for (int i = 0; i < m_size; ++i) {
+                setWhere(meets, reached[i], reached[i] + share * (step[i] - reached[i]));
+                setWhere(first == V(i), isHeld[i], V(1.0));
+                system.holdWhere(first == V(i), i, m_trial[i] - m_point[i]);
+            }
             system.solve(step.data());
         }
-        if (m_blocked)
+        if (any(m_blocked))
             m_stepLength = scaledLength(step);
     }
 
-    [[nodiscard]] WARPFIT_HOST_DEVICE double scaledLength(const Vector& step) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE V scaledLength(const Vector& step) const
     {
-        double sum = 0;
+        V sum(0.0);
         for (int i = 0; i < m_size; ++i)
             sum += square(m_scale[i] * step[i]);
-        return ::sqrt(sum);
+        return sqrt(sum);
     }
 
     typename System::Size m_size;
     int m_maxIterations;
-    double m_dataNorm;
     double m_tolerance;
+    V m_dataNorm{};
     Vector m_lower{m_size};
     Vector m_upper{m_size};
 
-    SolverState m_state = SolverState::Running;
-    int m_iterations = 0;
+    V m_state{}; ///< a SolverState
+    V m_iterations{};
     Vector m_point{m_size};
-    double m_rss = notANumber;
+    V m_rss{};
+    V m_roundingGain{}; ///< an estimate of the rounding error in the sum of squares
     System m_system{};
     Vector m_norm{m_size};  ///< the norms of J's columns
     Vector m_scale{m_size}; ///< D: the largest value that each norm has had
-    double m_reach = 0;     ///< the length of the point, scaled by those norms
-    double m_radius = 0;
-    int m_freshStarts = 0;
-    double m_rssAtFreshStart = unbounded;
+    V m_reach{};            ///< the length of the point, scaled by those norms
+    V m_radius{};
+    V m_freshStarts{};
+    V m_rssAtFreshStart{};
 
     Vector m_trial{m_size};
-    double m_stepLength = 0;
-    double m_predicted = 0;
-    bool m_damped = false;
-    bool m_blocked = false;
-    bool m_polishing = false;
-    bool m_trialIsFinite = true;
+    V m_stepLength{};
+    V m_predicted{};
+    Mask m_damped{};
+    Mask m_blocked{};
+    Mask m_polishing{};
+    Mask m_trialIsFinite{};
 };
 
 } // namespace warpfit

@@ -44,18 +44,18 @@ struct ExactSize {
 };
 
 /// It starts as zeros.
-template <int capacity>
+template <int capacity, class V = double>
 class SolverVector {
 public:
     WARPFIT_HOST_DEVICE explicit SolverVector(int /*size*/) {}
 
-    WARPFIT_HOST_DEVICE double& operator[](int i) { return m_values[i]; }
-    WARPFIT_HOST_DEVICE double operator[](int i) const { return m_values[i]; }
-    [[nodiscard]] WARPFIT_HOST_DEVICE double* data() { return m_values; }
-    [[nodiscard]] WARPFIT_HOST_DEVICE const double* data() const { return m_values; }
+    WARPFIT_HOST_DEVICE V& operator[](int i) { return m_values[i]; }
+    WARPFIT_HOST_DEVICE V operator[](int i) const { return m_values[i]; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V* data() { return m_values; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE const V* data() const { return m_values; }
 
 private:
-    double m_values[capacity] = {};
+    V m_values[capacity] = {};
 };
 
 template <>
@@ -65,17 +65,17 @@ public:
 };
 
 /// A square matrix and a vector, whose elements start with no value.
-template <int capacity, class Size>
+template <int capacity, class Size, class V>
 struct SquareStorage {
     Size size = 0;
-    double r[capacity][capacity];
-    double c[capacity];
+    V r[capacity][capacity];
+    V c[capacity];
 
     WARPFIT_HOST_DEVICE void resize(int unknowns) { size = unknowns; }
 };
 
 template <>
-struct SquareStorage<anySize, int> {
+struct SquareStorage<anySize, int, double> {
     struct Rows {
         std::vector<double> values;
         std::ptrdiff_t length = 0;

@@ -221,14 +221,20 @@ std::string lastSystemError()
     return std::generic_category().message(errno);
 }
 
+constexpr std::size_t largePage = 1 << 21;
+
+void preferLargePages(void* memory, std::size_t bytes)
+{
+    if (std::align(largePage, largePage, memory, bytes))
+        madvise(memory, bytes / largePage * largePage, MADV_HUGEPAGE);
+}
+
 std::shared_ptr<std::byte> allocateUncleared(std::size_t bytes)
 {
-    constexpr std::size_t largePage = 1 << 21;
     const std::size_t alignment = bytes >= largePage ? largePage : 64;
     bytes = (bytes + alignment - 1) / alignment * alignment;
     auto* memory = static_cast<std::byte*>(operator new (bytes, std::align_val_t{alignment}));
-    if (alignment == largePage)
-        madvise(memory, bytes, MADV_HUGEPAGE);
+    preferLargePages(memory, bytes);
     return {memory, [alignment](std::byte* owned) { operator delete (owned, std::align_val_t{alignment}); }};
 }
 

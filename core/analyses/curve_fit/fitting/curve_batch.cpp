@@ -224,15 +224,15 @@ double CurveBatch::solveFromSums(const double* sums, double* point, const formul
 {
     const std::vector<int>& linear = m_model.linear;
     const auto unknowns = static_cast<int>(linear.size());
-    const double left = withAnyCapacity(unknowns, [&]<int capacity>() {
-        TriangularSystem<capacity> whole{};
+    const double left = withSystemOf(unknowns, [&]<class System>() {
+        System whole{};
         whole.factorise(unknowns, sums);
-        TriangularSystem<capacity> system = whole;
+        System system = whole;
         for (int i = 0; i < unknowns; ++i) {
             if (held[linear[i]] || system.r[i][i] == 0)
                 system.hold(i);
         }
-        SolverVector<capacity> values(unknowns);
+        typename System::Vector values(unknowns);
         system.solve(values.data());
         for (int i = 0, holds = 0; i < unknowns && holds < unknowns; ++i) {
             const double inside = clamp(values[i], m_model.lower[linear[i]], m_model.upper[linear[i]]);

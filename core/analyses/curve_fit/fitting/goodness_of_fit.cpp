@@ -1,5 +1,6 @@
 #include "core/analyses/curve_fit/fitting/goodness_of_fit.h"
 
+#include "core/analyses/curve_fit/fitting/moment_routines.h"
 #include "core/solvers/quantiles.h"
 
 // Tests on the misses of a fit.
@@ -15,39 +16,27 @@
 namespace warpfit::curve_fit {
 namespace {
 
-using Column = Eigen::Map<const Eigen::ArrayXd>;
-
-Column columnOf(const CurvePart& part, int number)
+const MomentRoutines& moments()
 {
-    return {part.column(number).data(), part.count};
-}
-
-template <class Values, class Weights>
-void fitLine(const Column& x, const Values& values, const Weights& weights, GoodnessOfFit& goodness)
-{
-    const double total = weights.sum();
-    const auto dx = x - (weights * x).sum() / total;
-    const auto dy = values - (weights * values).sum() / total;
-    const double spread = (weights * dx.square()).sum();
-    goodness.constantRss = (weights * dy.square()).sum();
-    goodness.lineRss = goodness.constantRss - (spread > 0 ? square((weights * dx * dy).sum()) / spread : 0);
+    static const MomentRoutines& chosen = WARPFIT_FOR_SIMD_SET(chosenSimdSet(), momentRoutines);
+    return chosen;
 }
 
 void fitSimplerModels(const CurvePart& part, Noise noise, GoodnessOfFit& goodness)
 {
-    const Column x = columnOf(part, 0);
-    const Column y = columnOf(part, curves::yColumn);
-    const auto evenly = [&part](double weight) { return Eigen::ArrayXd::Constant(part.count, weight); };
-    if (noise == Noise::Log) {
-        fitLine(x, y.log().eval(), evenly(1), goodness);
-    } else if (noise == Noise::Known) {
-        fitLine(x, y, columnOf(part, curves::sigmaColumn).square().inverse().eval(), goodness);
-    } else if (noise == Noise::Poisson) {
+    const Eigen::Map<const Eigen::ArrayXd> y(part.sample().y.data(), part.count);
+    Numbers logarithms(noise == Noise::Log ? formula::padded(part.count) : 0);
+    if (noise == Noise::Log)
+        Eigen::ArrayXd::Map(logarithms.data(), part.count) = y.log();
+    const auto [xx, xy, yy] =
+        moments().ofLine(part.column(0).data(), noise == Noise::Log ? logarithms.data() : y.data(),
+                         noise == Noise::Known ? part.column(curves::sigmaColumn).data() : nullptr, part.count);
+    goodness.constantRss = yy;
+    goodness.lineRss = yy - (xx > 0 ? square(xy) / xx : 0);
+    if (noise == Noise::Poisson) {
         const double mean = y.mean();
-        fitLine(x, y, evenly(1 / mean), goodness);
+        goodness.lineRss /= mean;
         goodness.constantRss = 2 * (y > 0).select(y * (y / mean).log(), 0).sum();
-    } else {
-        fitLine(x, y, evenly(1), goodness);
     }
 }
 
@@ -60,22 +49,17 @@ GoodnessOfFit goodnessOf(CurveBatch& batch, int curve, const double* point)
     if (part.count == 0)
         return goodness;
     CurveBatch::Outputs outputs = batch.evaluate(batch.model().misses, curve, point);
-    auto misses = outputs.col(0).array();
-    const auto level = outputs.col(1).array() - outputs.col(1).mean();
-    goodness.squares = misses.square().sum();
-    const double meanSquare = goodness.squares / goodness.points;
-    const auto excess = misses.square() * (1 / meanSquare) - 1;
-    const double explained = (excess * level).sum() / std::sqrt(level.square().sum());
-    goodness.unevenness = explained / std::sqrt(excess.square().mean());
-    goodness.varianceSpread = square(explained) / goodness.points;
-
     const Abscissa& abscissa = batch.abscissa(curve);
     if (!abscissa.order.empty())
-        misses = misses(abscissa.order).eval();
+        outputs = outputs(abscissa.order, Eigen::all).eval();
+    const auto misses = outputs.col(0).array();
+    const MissMoments sums = moments().ofMisses(outputs.col(0).data(), outputs.col(1).data(), part.count);
+    goodness.squares = sums.squares;
+    const double explained = sums.together / std::sqrt(sums.levels);
+    goodness.unevenness = explained / std::sqrt(sums.excesses / goodness.points);
+    goodness.varianceSpread = square(explained) / goodness.points;
     // With half of the ends' squares, this is 1 − d/2 for Durbin and Watson's d.
-    goodness.correlation = ((misses.head(part.count - 1) * misses.tail(part.count - 1)).sum() +
-                            (square(misses[0]) + square(misses[part.count - 1])) / 2) /
-                           goodness.squares;
+    goodness.correlation = (sums.neighbours + (square(misses[0]) + square(misses[part.count - 1])) / 2) / sums.squares;
     goodness.distinctPoints = static_cast<double>(abscissa.replicateEnds.size());
     goodness.pureError = 0;
     for (Eigen::Index first = 0; const std::size_t end : abscissa.replicateEnds) {
@@ -97,13 +81,19 @@ double GoodnessOfFit::pOfStructure(double parameters) const
     const double left = points - parameters;
     if (left < 2)
         return notANumber;
-    // The sum of cos(j·step) over j < parameters.
-    const auto sumOfCosines = [this, parameters](double halfTurns) {
-        const double step = halfTurns * pi / points;
-        return 0.5 + std::sin((parameters - 0.5) * step) / (2 * std::sin(step / 2));
-    };
-    const double mean = (1 - sumOfCosines(1)) / left;
-    const double variance = 2 * ((left - sumOfCosines(2)) / 2 - left * square(mean)) / (left * (left + 2));
+    // The sums of cos(j·π/n) and cos(2j·π/n) over j < parameters, by Chebyshev's recurrence.
+    const double first = std::cos(pi / points);
+    double cosines = 0;
+    double doubled = 0;
+    double cosine = 1;
+    double earlier = first;
+    for (int j = 0; j < parameters; ++j) {
+        cosines += cosine;
+        doubled += 2 * square(cosine) - 1;
+        earlier = std::exchange(cosine, 2 * first * cosine - earlier);
+    }
+    const double mean = (1 - cosines) / left;
+    const double variance = 2 * ((left - doubled) / 2 - left * square(mean)) / (left * (left + 2));
     return std::erfc((correlation - mean) / std::sqrt(2 * variance * (hasUnevenNoise() ? 1 + varianceSpread : 1))) / 2;
 }
 

@@ -16,8 +16,8 @@ namespace warpfit::curve_fit {
 namespace {
 
 /// Writes Jᵀr and JᵀJ of the parameters from `own` on, with the others eliminated. Returns the total of the latter.
-template <int capacity>
-double writeSharedSums(const TriangularSystem<capacity>& system, int own, int size, double* gradient)
+template <class System>
+double writeSharedSums(const System& system, int own, int size, double* gradient)
 {
     double* products = gradient + (size - own);
     double total = 0;
@@ -46,9 +46,9 @@ SchurRow::SchurRow(const CurveModel& model)
 double eliminate(const CurveModel& model, const double* point, const double* sums, double* row)
 {
     const SchurRow layout(model);
-    const int size = model.size();
-    return withAnyCapacity(size, [&]<int capacity>() {
-        TriangularSystem<capacity> system;
+    return withSystemOf(model.size(), [&]<class System>() {
+        const typename System::Size size = model.size();
+        System system;
         system.factorise(size, sums);
         const auto& r = system.r;
         for (int i = 0; i < layout.own; ++i) {
@@ -170,13 +170,22 @@ Numbers SchurProblems::rowsOf(CurveBatch& batch, Trials points) const
 {
     Numbers rows(batch.count() * m_row.width, notANumber);
     const std::size_t each = sumCount(m_model.size());
-    Numbers sums = batch.sums(points);
+    Numbers sums;
     Trials far{m_model.size()};
-    for (std::size_t i = 0; i < points.count(); ++i) {
-        double* row = &rows[points.problems[i] * m_row.width];
-        if (!(eliminate(m_model, points.point(i), &sums[i * each], row) <=
-              (m_model.isLinearInOwn ? 0.1 : 1e-6) * sums[i * each]))
-            far.add(points.problems[i], points.point(i));
+    for (bool isFirst = true; points.count() > 0; isFirst = false) {
+        sums = batch.sums(points);
+        Trials solved{m_model.size()};
+        for (std::size_t i = 0; i < points.count(); ++i) {
+            double* row = &rows[points.problems[i] * m_row.width];
+            const double gain = eliminate(m_model, points.point(i), &sums[i * each], row);
+            if (gain <= (m_model.isLinearInOwn ? 0.1 : 1e-6) * sums[i * each])
+                continue;
+            if (isFirst && m_model.isLinearInOwn && isFinite(gain))
+                std::copy_n(row + m_row.point, m_row.own, solved.add(points.problems[i], points.point(i)));
+            else
+                far.add(points.problems[i], points.point(i));
+        }
+        points = std::move(solved);
     }
     const Fits fits = batch.fit(far, {50, 1e-5, ~formula::Leaves() << m_row.own});
     far.points = fits.points;

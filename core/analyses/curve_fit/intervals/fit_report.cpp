@@ -313,8 +313,8 @@ FitRows reportFits(CurveBatch& batch, BestFits best, const WholeFit* whole)
 Fits fitAt(const LeastSquaresProblem& problem, const double* point, const double* sums)
 {
     Fits fit(problem.size, 1);
-    withAnyCapacity(problem.size, [&]<int capacity>() {
-        Solver<capacity> solver(problem, point);
+    withSystemOf(problem.size, [&]<class System>() {
+        LevenbergMarquardt<System> solver(problem, point);
         solver.take(sums);
         fit.outcomes.front() = report(solver, problem.size, fit.point(0), fit.inverse(0));
     });

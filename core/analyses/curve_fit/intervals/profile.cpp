@@ -44,21 +44,22 @@ bool clampOthers(const LeastSquaresProblem& problem, int quantity, double* point
 }
 
 /// Moves `point` by one jump. Returns whether the jumps should go on, and sets the limit's value if they have settled.
-template <int capacity>
+template <class System>
 bool jump(Objective& objective, const double* sums, double contour, Limit& limit, double* point)
 {
     const LeastSquaresProblem problem = objective.problem(limit.target.problem);
-    const int size = problem.size;
-    TriangularSystem<capacity> system;
+    using Vector = typename System::Vector;
+    const typename System::Size size = problem.size;
+    System system;
     system.factorise(size, sums);
-    SolverVector<capacity> gradient(size);
+    Vector gradient(size);
     const double value = objective.quantityAt(limit.target.problem, limit.target.quantity, point, gradient.data());
-    SolverVector<capacity> step(size);
-    SolverVector<capacity> isHeld(size);
+    Vector step(size);
+    Vector isHeld(size);
     double length = 0; // of the step, as the squared change of the residuals
     for (;;) {
         // In the coordinates R·step, the contours are spheres around c.
-        SolverVector<capacity> along = gradient;
+        Vector along = gradient;
         system.solveTransposed(along.data());
         double variance = 0;
         double gain = 0;
@@ -309,11 +310,11 @@ void jumpAll(Objective& objective, const Fits& fits, std::span<Limit> limits, st
     for (int round = 0; round < 8 && !jumping.empty(); ++round) {
         const Numbers sums = objective.sums(trials);
         Trials next{size};
-        withAnyCapacity(size, [&]<int capacity>() {
+        withSystemOf(size, [&]<class System>() {
             for (std::size_t i = 0; i < trials.count(); ++i) {
                 Limit& limit = limits[jumping[i]];
                 const double contour = fits.outcomes[limit.target.problem].rss + limit.target.rise;
-                if (jump<capacity>(objective, &sums[i * sumCount(size)], contour, limit, trials.point(i))) {
+                if (jump<System>(objective, &sums[i * sumCount(size)], contour, limit, trials.point(i))) {
                     jumping[next.count()] = jumping[i];
                     next.add(trials.problems[i], trials.point(i));
                 }

@@ -1,39 +1,27 @@
 #include "core/analyses/curve_fit/kernel/interface.h"
+#include "core/analyses/curve_fit/kernel/simd_routines.h"
 #include "core/analyses/curve_fit/kernel/solvers.h"
 #include "core/engine/progress.h"
 #include "core/formula/tape.h"
 
 #include <list>
-#include <utility>
 
-// Runs the fits and chains of solvers.h on one CPU thread. The solvers are scalar, and SIMD is used across a curve's
-// points when the sums rᵀr, Jᵀr and JᵀJ are computed. Chains run a few at a time, with their steps interleaved. Each
-// has its own random stream, so the grouping does not change the draws.
+// Runs the fits and chains of solvers.h on one CPU thread. Fits and sums are in simd_routines.cpp. The sampler is
+// scalar, and uses SIMD across a curve's points. Chains run a few at a time, with their steps interleaved. Each has its
+// own random stream, so the grouping does not change the draws.
 
 namespace warpfit::curve_fit {
 namespace {
 
 /// The curve-fitting kernels of one CPU slot.
 class CpuCurveKernels final : public CurveKernels {
-    auto sumOver(const ModelView& model, formula::Points points)
-    {
-        return [this, &model, points](const double* parameters, int rows, double* sums) {
-            m_runner.sumProducts(model.tape, parameters, points, rows, sums);
-        };
-    }
-
 public:
+    explicit CpuCurveKernels(SimdSet set) : m_routines(WARPFIT_FOR_SIMD_SET(set, curveRoutines)), m_runner(set) {}
+
     Fits fit(const ModelView& model, const PackedPoints& points, std::span<const double> starts) override
     {
         Fits fits(model.size, points.pieces.size());
-        if (model.size == 2)
-            fitAll<2, ExactSize<2>>(model, points, starts, fits);
-        else if (model.size == 3)
-            fitAll<3, ExactSize<3>>(model, points, starts, fits);
-        else if (model.size == 4)
-            fitAll<4, ExactSize<4>>(model, points, starts, fits);
-        else
-            withCapacity(model.size, [&]<int capacity>() { fitAll<capacity, int>(model, points, starts, fits); });
+        m_routines.fit(passesOf(model, points, starts), fits.outcomes.data(), fits.points.data(), fits.inverses.data());
         return fits;
     }
 
@@ -41,9 +29,7 @@ public:
                             std::span<const double> parameters) override
     {
         std::vector<double> sums(points.pieces.size() * model.sumCount());
-        for (std::size_t i = 0; i < points.pieces.size(); ++i)
-            sumOver(model, points.of(i))(parameters.data() + i * model.size, model.tape.outputCount,
-                                         &sums[i * model.sumCount()]);
+        m_routines.sum(passesOf(model, points, parameters), sums.data());
         return sums;
     }
 
@@ -59,39 +45,18 @@ public:
     }
 
 private:
-    /// Fits a few pieces at a time. Each step of a solver waits for the one before, so they take their steps in turn,
-    /// which lets the processor overlap them.
-    template <int capacity, class Size>
-    void fitAll(const ModelView& model, const PackedPoints& points, std::span<const double> starts, Fits& fits)
+    Passes passesOf(const ModelView& model, const PackedPoints& points, std::span<const double> parameters)
     {
-        constexpr std::size_t abreast = 4;
-        std::vector<Solver<capacity, Size>> solvers;
-        std::array<std::array<double, (capacity + 1) * (capacity + 2) / 2>, abreast> sums{};
-        for (std::size_t first = 0; first < points.pieces.size(); first += abreast) {
-            solvers.clear();
-            for (std::size_t i = first; i < std::min(first + abreast, points.pieces.size()); ++i)
-                solvers.push_back(startFit<capacity, Size>(model, points.pieces[i], starts.data() + i * model.size));
-            const auto isRunning = [&](std::size_t k) {
-                return solvers[k].state() == SolverState::Running && points.pieces[first + k].count > 0;
-            };
-            for (bool goesOn = true; std::exchange(goesOn, false);) {
-                for (std::size_t k = 0; k < solvers.size(); ++k) {
-                    if (isRunning(k))
-                        m_runner.sumProducts(model.tape, solvers[k].trial(), points.of(first + k), model.size + 1,
-                                             sums[k].data());
-                }
-                for (std::size_t k = 0; k < solvers.size(); ++k) {
-                    if (isRunning(k))
-                        solvers[k].take(sums[k].data());
-                    goesOn = goesOn || isRunning(k);
-                }
-            }
-            for (std::size_t k = 0; k < solvers.size(); ++k) {
-                if (points.pieces[first + k].count > 0)
-                    fits.outcomes[first + k] =
-                        report(solvers[k], model.size, fits.point(first + k), fits.inverse(first + k));
-            }
-        }
+        Passes passes{.model = model,
+                      .values = points.values.data(),
+                      .starts = points.starts.data(),
+                      .columns = static_cast<int>(points.starts.size()),
+                      .pieces = points.pieces.data(),
+                      .count = std::ssize(points.pieces),
+                      .parameters = parameters.data()};
+        m_scratch.resize(std::max(m_scratch.size(), passes.scratchLength()));
+        passes.scratch = m_scratch.data();
+        return passes;
     }
 
     template <int capacity>
@@ -144,14 +109,16 @@ private:
         }
     }
 
+    const CurveRoutines& m_routines;
+    std::vector<LaneStorage> m_scratch;
     formula::TapeRunner m_runner;
 };
 
 } // namespace
 
-std::unique_ptr<CurveKernels> makeCpuCurveKernels()
+std::unique_ptr<CurveKernels> makeCpuCurveKernels(SimdSet set)
 {
-    return std::make_unique<CpuCurveKernels>();
+    return std::make_unique<CpuCurveKernels>(set);
 }
 
 std::unique_ptr<CurveKernels> cpuCurveKernels(Slot& /*slot*/)

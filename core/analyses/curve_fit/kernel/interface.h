@@ -93,7 +93,7 @@ public:
 
 using CurveFactories = KernelFactories<CurveKernels>;
 
-[[nodiscard]] std::unique_ptr<CurveKernels> makeCpuCurveKernels();
+[[nodiscard]] std::unique_ptr<CurveKernels> makeCpuCurveKernels(SimdSet set = chosenSimdSet());
 /// The factory for a CPU's slots.
 [[nodiscard]] std::unique_ptr<CurveKernels> cpuCurveKernels(Slot& slot);
 

@@ -18,6 +18,19 @@
 
 namespace warpfit::curve_fit {
 
+/// Writes (JᵀJ)⁻¹ at the solver's best point. Returns the bound on the condition number.
+template <class System, class V>
+WARPFIT_HOST_DEVICE V findInverse(const LevenbergMarquardt<System>& solver, int size, V* inverse)
+{
+    System system;
+    solver.findFreeSystem(system);
+    system.invertProduct(inverse);
+    V spread(0.0);
+    for (int i = 0; i < size; ++i)
+        spread += inverse[i * size + i] * square(system.norm(i));
+    return sqrt(V(size) * spread);
+}
+
 /// Writes the solver's best point, and (JᵀJ)⁻¹ there.
 template <class System>
 WARPFIT_HOST_DEVICE FitOutcome report(const LevenbergMarquardt<System>& solver, int size, double* point,
@@ -25,32 +38,31 @@ WARPFIT_HOST_DEVICE FitOutcome report(const LevenbergMarquardt<System>& solver, 
 {
     if (solver.state() == SolverState::BadStart)
         return {};
-    System system;
-    solver.findFreeSystem(system);
-    system.invertProduct(inverse);
-    double spread = 0;
-    for (int i = 0; i < size; ++i) {
+    for (int i = 0; i < size; ++i)
         point[i] = solver.point()[i];
-        spread += inverse[i * size + i] * square(system.norm(i));
-    }
-    return {solver.state(), solver.iterations(), solver.rss(), ::sqrt(size * spread)};
+    return {solver.state(), solver.iterations(), solver.rss(), findInverse(solver, size, inverse)};
 }
 
-template <int capacity, class Size = int>
-WARPFIT_HOST_DEVICE Solver<capacity, Size> startFit(const ModelView& model, const Piece& piece, const double* start)
+template <class System>
+WARPFIT_HOST_DEVICE void fixHeld(const ModelView& model, LevenbergMarquardt<System>& solver)
 {
-    Solver<capacity, Size> solver(
-        {model.size, model.lower, model.upper, piece.dataNorm, model.maxIterations, model.tolerance}, start);
     for (int i = 0; i < model.size; ++i) {
         if ((model.held >> i & 1U) != 0)
             solver.fix(i);
     }
+}
+
+template <int capacity>
+WARPFIT_HOST_DEVICE Solver<capacity> startFit(const ModelView& model, const Piece& piece, const double* start)
+{
+    Solver<capacity> solver(model.problem(piece.dataNorm), start);
+    fixHeld(model, solver);
     return solver;
 }
 
 /// Runs the solver. Returns true when it has finished, or false if it has paused and must be called again.
-template <int capacity, class Size, class Sum>
-WARPFIT_HOST_DEVICE bool advanceFit(Solver<capacity, Size>& solver, int size, const Sum& sum)
+template <int capacity, class Sum>
+WARPFIT_HOST_DEVICE bool advanceFit(Solver<capacity>& solver, int size, const Sum& sum)
 {
     double sums[(capacity + 1) * (capacity + 2) / 2];
     do {

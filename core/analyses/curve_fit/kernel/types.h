@@ -15,8 +15,8 @@ constexpr std::int64_t longestBatchCurve = 16384;
 /// The points that a GPU thread takes through each instruction of a tape.
 constexpr int gpuTile = 4;
 
-template <int capacity, class Size = int>
-using Solver = LevenbergMarquardt<TriangularSystem<capacity, Size>>;
+template <int capacity, class Size = int, class V = double>
+using Solver = LevenbergMarquardt<TriangularSystem<capacity, Size, V>>;
 
 struct ModelView {
     formula::TapeView tape; ///< its outputs are the residual and its derivative by each free parameter
@@ -30,6 +30,10 @@ struct ModelView {
 
     [[nodiscard]] WARPFIT_HOST_DEVICE int unknowns() const { return noiseSd > 0 ? size : size + 1; }
     [[nodiscard]] WARPFIT_HOST_DEVICE int sumCount() const { return tape.productCount(tape.outputCount); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE LeastSquaresProblem problem(double dataNorm) const
+    {
+        return {size, lower, upper, dataNorm, maxIterations, tolerance};
+    }
 };
 
 /// Some of a batch's points: a curve, or part of a long one.

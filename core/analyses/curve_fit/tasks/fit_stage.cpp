@@ -2,6 +2,7 @@
 
 #include "core/analyses/curve_fit/intervals/fit_report.h"
 #include "core/analyses/curve_fit/tasks/long_curves.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/engine/typed_stage.h"
 #include "core/math/statistics.h"
@@ -30,7 +31,7 @@ StagePlan planOf(const CurveModel& model, const CurvePass& pass, std::int64_t cu
     return {.name = pass.name,
             .unit = "fits",
             .work = "curve fits",
-            .layout = 2,
+            .layout = 3,
             .items = curves,
             .blocks = divideUp(curves, perBlock),
             .itemsPerBlock = perBlock,
@@ -72,6 +73,7 @@ public:
         }
         m_plan = planOf(work.model, pass, std::ssize(pass.curves), longest, points);
         rows.reserve(pass.curves.size() * pass.width);
+        preferLargePages(rows.data(), rows.capacity() * sizeof(double));
     }
 
     [[nodiscard]] std::unique_ptr<BlockWorker> makeWorker(Slot& slot) const override
