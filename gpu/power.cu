@@ -37,7 +37,7 @@ struct RunTrials {
         const auto number = static_cast<int>(thread / threadsPerTask);
         const TrialTask& task = tasks[number];
         const int firstTrial = task.method == method ? static_cast<int>(thread % threadsPerTask) : task.count;
-        std::int64_t localSums[canPause<method> ? 1 : sumIndex(maxLooks)];
+        std::int64_t localSums[canPause<method> ? 1 : sumIndex(maxLooks, maxArms)];
         std::int64_t* sums = canPause<method> ? threadSums + thread * sumsPerThread : localSums;
         const int sumCount = task.method == method ? task.sumCount() : 0;
         for (int i = 0; isNew && i < sumCount; ++i)
@@ -112,9 +112,9 @@ public:
     TrialOutput run(const TrialBatch& batch, const std::stop_token& stop) override
     {
         const bool isMixed = batch.network && batch.mixedPrecision && batch.tasks.front().method == Method::Neural;
-        TrialArrays arrays{
-            m_slot.upload(Looks, std::span(batch.looks)), m_slot.upload(Covariates, std::span(batch.covariates)),
-            m_slot.zeros<std::int64_t>(Sums, batch.sumCount), m_slot.allocate<float>(Values, batch.valueCount)};
+        TrialArrays arrays{m_slot.upload(Looks, std::span(batch.looks)), m_slot.upload(Given, std::span(batch.given)),
+                           m_slot.zeros<std::int64_t>(Sums, batch.sumCount),
+                           m_slot.allocate<float>(Values, batch.valueCount)};
         if (isMixed)
             arrays.network = uploadNarrowed(*batch.network);
         else
@@ -125,6 +125,7 @@ public:
         m_tooLong.clear();
         compute<Method::Student>(batch, stop);
         compute<Method::General>(batch, stop);
+        compute<Method::ByArm>(batch, stop);
         compute<Method::Sampled>(batch, stop);
         compute<Method::Example>(batch, stop);
         isMixed ? compute<Method::Neural, __half>(batch, stop) : compute<Method::Neural>(batch, stop);
@@ -140,18 +141,7 @@ public:
     }
 
 private:
-    enum BufferName : std::uint8_t {
-        Tasks,
-        Arrays,
-        Looks,
-        Covariates,
-        Sums,
-        Values,
-        Weights,
-        Scratch,
-        Paused,
-        ThreadSums
-    };
+    enum BufferName : std::uint8_t { Tasks, Arrays, Looks, Given, Sums, Values, Weights, Scratch, Paused, ThreadSums };
 
     const Network<__half>* uploadNarrowed(const Network<float>& network)
     {

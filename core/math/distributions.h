@@ -67,6 +67,19 @@ WARPFIT_HOST_DEVICE Tails<V> normalTails(V z)
     return symmetricTails(z, normalDensity(z) * millsRatio(abs(z)));
 }
 
+/// The z whose normal tails these are, up to ±12.7: Abramowitz and Stegun 26.2.23, and a step of Newton's method.
+template <class V>
+WARPFIT_HOST_DEVICE V normalScore(const Tails<V>& tails)
+{
+    const V logTail = Lanes<V>::logOfPositive(max(min(tails.below, tails.above), V(1e-37F)));
+    const V t = sqrt(V(-2.0F) * logTail);
+    V z = max(t - polynomial(t, 0.010328F, 0.802853F, 2.515517F) / polynomial(t, 0.001308F, 0.189269F, 1.432788F, 1.0F),
+              V(0.0F));
+    const V ratio = millsRatio(z);
+    z = fma(Lanes<V>::logOfPositive(V(0.398942280F) * ratio) - V(0.5F) * z * z - logTail, ratio, z);
+    return select(tails.below < tails.above, -z, z);
+}
+
 /// Student's t with whole degrees of freedom, to about 1e-6.
 template <class V>
 WARPFIT_HOST_DEVICE Tails<V> studentTails(V t, V degrees)

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 
 #ifdef __CUDACC__
@@ -70,6 +71,21 @@ struct Lanes<float> {
         int exponent = 0;
         x = 2 * ::frexpf(x, &exponent);
         return static_cast<float>(exponent - 1);
+    }
+    /// Replaces the last four bits of x by `tag`, a whole number below 16.
+    WARPFIT_HOST_DEVICE static float withTag(float x, float tag)
+    {
+        Bits bits = 0;
+        ::memcpy(&bits, &x, sizeof bits);
+        bits = (bits & ~15U) | (static_cast<Bits>(static_cast<int>(tag)) & 15U);
+        ::memcpy(&x, &bits, sizeof bits);
+        return x;
+    }
+    WARPFIT_HOST_DEVICE static float tagOf(float x)
+    {
+        Bits bits = 0;
+        ::memcpy(&bits, &x, sizeof bits);
+        return static_cast<float>(bits & 15U);
     }
     /// The sum of the lanes.
     WARPFIT_HOST_DEVICE static float total(float x) { return x; }
@@ -195,6 +211,23 @@ WARPFIT_HOST_DEVICE float greatestLane(V value)
     for (const float one : values.lane)
         greatest = one > greatest ? one : greatest;
     return greatest;
+}
+
+/// Each lane's own element of a table. The indices must be whole numbers.
+template <class V>
+WARPFIT_HOST_DEVICE V gather(Strided<V> table, V indices)
+{
+    LaneValues<V> values(indices);
+    for (int lane = 0; lane < Lanes<V>::width; ++lane)
+        values.lane[lane] = reinterpret_cast<const float*>(&table[static_cast<int>(values.lane[lane])])[lane];
+    return values.packed();
+}
+
+/// The nearest whole number to x, which must be from −½ to 2²².
+template <class V>
+WARPFIT_HOST_DEVICE V nearestWhole(V x)
+{
+    return x + V(0x1.8p23F) - V(0x1.8p23F);
 }
 
 // Lanes may also share one problem, as the pixels of a row. On a GPU they are then the threads of a warp, and

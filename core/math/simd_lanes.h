@@ -175,6 +175,12 @@ struct Lanes<xsimd::batch<float, Arch>> {
         return xsimd::to_float((bits >> 23) - 127);
     }
 
+    static Value withTag(Value x, Value tag)
+    {
+        return bitCast<float>((bitCast<std::int32_t>(x) & ~15) | (xsimd::to_int(tag) & 15));
+    }
+    static Value tagOf(Value x) { return xsimd::to_float(bitCast<std::int32_t>(x) & 15); }
+
     static float total(Value x) { return sumOfLanes(x); }
 
     static int count(Mask mask)

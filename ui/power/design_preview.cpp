@@ -1,6 +1,6 @@
 #include "ui/power/design_preview.h"
 
-#include "core/analyses/power/settings/protocol_text.h"
+#include "core/analyses/power/settings/protocol/protocol_text.h"
 #include "core/analyses/power/settings/run_spec.h"
 #include "core/analyses/power/tasks/preview.h"
 #include "core/base/text.h"

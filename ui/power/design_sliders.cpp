@@ -1,7 +1,7 @@
 #include "ui/power/design_sliders.h"
 
 #include "core/analyses/power/output/power_curves.h"
-#include "core/analyses/power/settings/protocol_text.h"
+#include "core/analyses/power/settings/protocol/protocol_text.h"
 #include "core/analyses/power/settings/simulation_spec.h"
 #include "core/base/text.h"
 #include "core/solvers/quantiles.h"

@@ -1,6 +1,7 @@
 #include "ui/power/power_page.h"
 
 #include "core/analyses/power/neural/network_file.h"
+#include "core/analyses/power/output/boundary_table.h"
 #include "core/analyses/power/output/stored_trials.h"
 #include "core/analyses/power/settings/stored_job.h"
 #include "core/analyses/power/settings/training_spec.h"

@@ -1,12 +1,13 @@
 #include "core/analyses/power/power_analysis.h"
 
 #include "core/analyses/power/neural/training.h"
+#include "core/analyses/power/output/headline.h"
 #include "core/analyses/power/output/report.h"
 #include "core/analyses/power/output/report_tables.h"
 #include "core/analyses/power/power_workloads.h"
+#include "core/analyses/power/real_data/real_data.h"
 #include "core/analyses/power/settings/power_schema.h"
 #include "core/analyses/power/settings/scenario_grid.h"
-#include "core/analyses/power/tasks/real_data.h"
 #include "core/analyses/power/tasks/rescore.h"
 #include "core/analyses/power/tasks/simulation.h"
 #include "core/base/text.h"
@@ -28,6 +29,18 @@ constexpr const char* survivalJob =
     ;
 constexpr const char* searchJob =
 #include "examples/trial_search.inc"
+    ;
+constexpr const char* nonInferiorityJob =
+#include "examples/trial_noninferiority.inc"
+    ;
+constexpr const char* borrowingJob =
+#include "examples/trial_borrowing.inc"
+    ;
+constexpr const char* delayedEffectJob =
+#include "examples/trial_delayed_effect.inc"
+    ;
+constexpr const char* predictiveJob =
+#include "examples/trial_predictive.inc"
     ;
 constexpr const char* networkJob =
 #include "examples/trial_network.inc"
@@ -65,10 +78,13 @@ public:
     /// A rescore says which keys it ignores once it has read the stored job.
     [[nodiscard]] std::vector<Warning> unusedKeys(const Settings& settings) const override
     {
-        return runSpecOf(settings).task == TaskKind::Rescore ? std::vector<Warning>() : settings.unusedKeys();
+        return runSpecOf(settings).task == TaskKind::Rescore ? std::vector<Warning>() : unusedKeysOf(settings);
     }
 
-    [[nodiscard]] std::vector<std::string> companionFiles() const override { return {reportFileName, looksFileName}; }
+    [[nodiscard]] std::vector<std::string> companionFiles() const override
+    {
+        return {reportFileName, looksFileName, armsFileName, stressFileName};
+    }
 
     [[nodiscard]] Facts headline(const Result& result) const override
     {
@@ -92,6 +108,14 @@ public:
                  "Three event-driven looks with O'Brien-Fleming spending, futility and dropout.", survivalJob},
                 {"trial_search", "The size of a sequential trial",
                  "Calibrates a threshold to 2.5% type I error, and finds the size for 90% power.", searchJob},
+                {"trial_noninferiority", "A non-inferiority trial",
+                 "The size that shows a cure rate to be within 10 points of the standard's.", nonInferiorityJob},
+                {"trial_borrowing", "A trial that borrows controls",
+                 "A robust prior from earlier trials, and its type I error if they mislead.", borrowingJob},
+                {"trial_delayed_effect", "A survival trial with a delayed effect",
+                 "The events that a Cox analysis needs when the benefit starts after three months.", delayedEffectJob},
+                {"trial_predictive", "Stopping by predictive probability",
+                 "Ends enrolment when success is likely, and the trial when it is not.", predictiveJob},
                 {"trial_network", "A network for trials' posteriors",
                  "Trains and calibrates an amortized posterior, and audits it against MCMC.", networkJob}};
     }

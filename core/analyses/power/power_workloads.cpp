@@ -21,13 +21,19 @@ struct Case {
     double slack = 0; ///< beside Monte Carlo error
 };
 
-constexpr const char* ancova =
-    "model: continuous, truth: {effect: 0.4, covariate: 0.5, sigma: 1}, priors: {effect: 'student_t(3,0,1)'}";
-constexpr const char* logistic = "model: binary, truth: {control_rate: 0.3, effect: 0.8, covariate: 0.5}";
+constexpr const char* ancova = "model: continuous, design: {n_total: 200}, truth: {effect: 0.4, covariate: 0.5, sigma: "
+                               "1}, priors: {effect: 'student_t(3,0,1)'}";
+constexpr const char* logistic = "model: binary, design: {n_total: 200}, truth: {control_rate: 0.3, effect: 0.8, "
+                                 "covariate: 0.5}, priors: {effect: 'student_t(3,0,1)'}";
+constexpr const char* cox =
+    "model: survival, design: {n_total: 420, accrual: {rate: 20}, follow_up: 60, dropout: {proportion: 0.05, by: 12}, "
+    "looks: {events: [100, 200, 300]}}, "
+    "truth: {control_median: 12, hazard_ratio: 0.75}, decision: {efficacy: {probability: {type: obf, alpha: 0.025}}}";
 constexpr std::int64_t sampledTrials = 16'384;
 
 constexpr std::array cases{Case{"power_ancova", "", ancova, 0.7943, 100'000'000},
                            Case{"power_binary", "", logistic, 0.735, 2'000'000},
+                           Case{"power_survival", "", cox, 0.692, 1'000'000},
                            Case{"power_mcmc", "continuous", ancova, 0.7943, sampledTrials, PosteriorEngine::Mcmc, 0.03},
                            Case{"power_mcmc", "binary", logistic, 0.735, sampledTrials, PosteriorEngine::Mcmc, 0.03},
                            Case{"power_neural", "", ancova, 0.7943, 20'000'000, PosteriorEngine::Neural, 0.025}};
@@ -97,8 +103,7 @@ std::vector<Workload> powerWorkloads(const TrialFactories& kernels)
     for (const Case& one : cases) {
         const bool isSampled = one.engine == PosteriorEngine::Mcmc;
         const std::string job =
-            concat("{design: {n_total: 200}, mcmc: {chains: 1, warmup: 150, draws: 500}, neural: {steps: 1000}, ",
-                   one.job, "}");
+            concat("{mcmc: {chains: 1, warmup: 150, draws: 500}, neural: {steps: 1000}, ", one.job, "}");
         const Settings settings(parseYaml(job, one.name), powerSchema(), {});
         Benchmark benchmark{Study(settings).condition(0), runSpecOf(settings).options, one.power, one.slack, &kernels};
         benchmark.options.engine = one.engine;

@@ -42,6 +42,49 @@ private Q_SLOTS:
         }
     }
 
+    void adaptiveTrialsAgreeWithTheCpu_data()
+    {
+        QTest::addColumn<QString>("job");
+        const QString looks = "accrual: {rate: 9}, follow_up: 1, looks: {fractions: [0.5, 1]}";
+        const QString predictive = "decision: {futility: {predictive: 0.2}, stop_accrual: {predictive: 0.7}}";
+        QTest::newRow("binary predictions")
+            << "model: binary, truth: {control_rate: 0.3, treated_rate: 0.6}, design: {n_total: 24, " + looks + "}, " +
+                   predictive;
+        QTest::newRow("normal predictions")
+            << "truth: {effect: 0.6, covariate: 1}, design: {n_total: 50, dropout: {hazard: 0.1}, " + looks + "}, " +
+                   predictive;
+        QTest::newRow("Cox predictions") << "model: survival, truth: {control_median: 2, shape: 1.5, cured: 0.1, "
+                                            "periods: {from: [0, 1], hazard_ratio: [0.7, 0.4]}}, "
+                                            "design: {n_total: 60, accrual: {from: [0, 2], rate: [4, 9]}, follow_up: "
+                                            "5, looks: {events: [15, 40]}}, " +
+                                                predictive;
+        QTest::newRow("allocation") << "model: binary, truth: {effect: [0, 1]}, design: {n_total: 60, allocation: [1, "
+                                       "1, 1], adapt: {allocation: probability}, " +
+                                           looks + "}";
+        QTest::newRow("borrowing and selection")
+            << "truth: {effect: [0, 0.6]}, priors: {control: [{weight: 0.5, prior: 'normal(0, 0.2)'}, {weight: 0.5, "
+               "prior: 'normal(0, 2)'}]}, "
+               "design: {n_total: 60, allocation: [1, 1, 1], adapt: {keep_best: 1}, " +
+                   looks + "}";
+        QTest::newRow("a difference with a covariate")
+            << "model: binary, truth: {effect: 0.5, covariate: 1}, decision: {efficacy: {difference: -0.1}}, design: "
+               "{n_total: 30}";
+    }
+
+    void adaptiveTrialsAgreeWithTheCpu()
+    {
+        QFETCH(QString, job);
+        const Workspace space(makeWorkbench());
+        const int trials = sized(96, 10007);
+        const std::string yaml = concat("{analysis: power, type_one_error: false, n_sims: ", trials,
+                                        ", seed: ", freshSeed(), ", ", job.toStdString(), "}");
+        const Result cpu = space.run(yaml, {onCpu});
+        const Result gpu = space.run(yaml, {onGpu});
+        QVERIFY2(warningsOf(gpu) == warningsOf(cpu), warningsOf(gpu).c_str());
+        for (const char* column : {"p_efficacy", "p_futility", "p_stop_accrual", "prob_mean"})
+            VERIFY_NEAR(cell(gpu, column), cell(cpu, column), 5e-4 + 1.0 / trials);
+    }
+
     void sampledTrialsPassTheirAudit()
     {
         const Result result =

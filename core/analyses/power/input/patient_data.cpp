@@ -29,12 +29,15 @@ std::string listed(std::vector<std::string> labels)
 class PatientTable {
 public:
     PatientTable(const PatientSpec& spec, const DataTable& table)
-        : m_spec(spec), m_table(table), m_arm(*column(spec.arm)), m_outcome(*column(spec.outcome)),
-          m_covariate(column(spec.covariate)), m_event(column(spec.event)), m_by(column(spec.by)),
-          m_arms(labelsOf(m_arm)), m_groups(m_by ? labelsOf(*m_by) : Labels())
+        : m_spec(spec), m_table(table), m_arm(column(spec.arm)), m_outcome(*column(spec.outcome)),
+          m_event(column(spec.event)), m_by(column(spec.by)),
+          m_arms(m_arm ? labelsOf(*m_arm) : Labels{{"all"}, std::vector<std::uint32_t>(table.rowCount())}),
+          m_groups(m_by ? labelsOf(*m_by) : Labels())
     {
-        for (const DataColumn* used : {&m_outcome, m_covariate, m_event}) {
-            if (used && used->problem)
+        for (const curves::ColumnChoice& choice : spec.covariates)
+            m_covariates.push_back(covariateOf(*column(choice)));
+        for (const DataColumn* used : m_used) {
+            if (used != m_arm && used != m_by && used->problem)
                 throw InputError(*used->problem);
         }
         if (m_spec.kind == OutcomeKind::Binary)
@@ -53,23 +56,28 @@ public:
     /// `name` is that of the table, and may be empty if `columns.by` is enough.
     void addTo(PatientData& data, const std::string& name) const
     {
-        const std::string control = findLabel(m_arms, m_arm, m_spec.control.value).value_or("");
-        if (const auto arms = labelsIn(m_arms); std::ranges::count(arms, control) == 0 || arms.size() == 1) {
-            m_spec.control.fail(concat("is ", inQuotes(m_spec.control.value), ", but column ", inQuotes(m_arm.name),
-                                       " of ", m_table.source, " must hold that and at least one other label. It has ",
-                                       listed(arms), "."));
-        }
+        const std::string control = m_arm ? controlLabel() : "";
         std::map<std::string, std::size_t> places;
+        std::map<std::size_t, std::vector<std::size_t>> rows;
         for (const std::size_t row : m_rows) {
             const std::string group = m_by ? labelAt(m_groups, row) : "";
             const auto [place, isNew] = places.try_emplace(group, data.sets.size());
             if (isNew)
-                data.sets.push_back({concat(name, name.empty() || group.empty() ? "" : ": ", group),
-                                     {control},
-                                     {},
-                                     m_covariate != nullptr});
+                data.sets.push_back({.name = concat(name, name.empty() || group.empty() ? "" : ": ", group),
+                                     .arms = {control},
+                                     .hasControl = m_arm != nullptr});
             DataSet& set = data.sets[place->second];
             set.patients.push_back(patientAt(row, armIn(set, row)));
+            rows[place->second].push_back(row);
+        }
+        for (const auto& [place, own] : rows)
+            addCovariates(own, data.sets[place]);
+        for (const std::size_t row : m_dropped) {
+            const auto place = places.find(m_by ? labelAt(m_groups, row) : "");
+            if (place != places.end() && !labelAt(m_arms, row).empty()) {
+                DataSet& set = data.sets[place->second];
+                ++(hasValue(m_outcome, row) ? set.unusable : set.awaited[labelAt(m_arms, row)]);
+            }
         }
         if (!m_dropped.empty()) {
             data.warnings.push_back(concat(m_table.source, ": dropped ", counted(std::ssize(m_dropped), "row"),
@@ -79,6 +87,65 @@ public:
     }
 
 private:
+    struct Covariate {
+        const DataColumn* source;
+        std::optional<Labels> levels; ///< if it is text
+    };
+
+    [[nodiscard]] std::string controlLabel() const
+    {
+        std::string control = findLabel(m_arms, *m_arm, m_spec.control.value).value_or("");
+        if (const auto arms = labelsIn(m_arms); std::ranges::count(arms, control) == 0 || arms.size() == 1) {
+            m_spec.control.fail(concat("is ", inQuotes(m_spec.control.value), ", but column ", inQuotes(m_arm->name),
+                                       " of ", m_table.source, " must hold that and at least one other label. It has ",
+                                       listed(arms), "."));
+        }
+        return control;
+    }
+
+    [[nodiscard]] Covariate covariateOf(const DataColumn& source) const
+    {
+        if (source.texts.empty())
+            return {&source};
+        if (source.numberCount > 0) {
+            const auto number = std::ranges::find_if(source.values, [](double value) { return !std::isnan(value); });
+            refuseCell(source, source.isNumeric() ? source.texts.front().row : number - source.values.begin(),
+                       "must hold numbers throughout, or text throughout");
+        }
+        return {&source, labelsOf(source)};
+    }
+
+    /// Text gives an indicator for each of its levels in these rows but the commonest, which is the first of any that
+    /// tie.
+    void addCovariates(const std::vector<std::size_t>& rows, DataSet& set) const
+    {
+        constexpr std::size_t maxColumns = 60;
+        for (const auto& [source, levels] : m_covariates) {
+            Numbers values(rows.size());
+            std::ranges::transform(rows, values.begin(), [&, &own = *source, &text = levels](std::size_t row) {
+                return text ? text->codes[row] : numberAt(own, row);
+            });
+            if (!levels) {
+                set.covariates.push_back(std::move(values));
+                continue;
+            }
+            std::map<double, int> counts;
+            for (const double code : values)
+                ++counts[code];
+            counts.erase(std::ranges::max_element(counts, {}, &decltype(counts)::value_type::second));
+            if (set.covariates.size() + counts.size() > maxColumns)
+                throw InputError({m_table.source},
+                                 concat("column ", inQuotes(source->name), " has ", counts.size() + 1,
+                                        " levels, but the covariates may give at most ", maxColumns, " coefficients."));
+            for (const auto& level : counts)
+                std::ranges::transform(values, set.covariates.emplace_back(rows.size()).begin(),
+                                       [&level](double code) { return code == level.first ? 1 : 0; });
+        }
+        set.hasCovariate = !set.covariates.empty();
+        for (std::size_t i = 0; i < rows.size() && set.hasCovariate; ++i)
+            set.patients[i].covariate = set.covariates.front()[i];
+    }
+
     const DataColumn* column(const std::optional<curves::ColumnChoice>& choice)
     {
         if (!choice)
@@ -141,7 +208,7 @@ private:
 
     [[nodiscard]] bool hasValue(const DataColumn& source, std::size_t row) const
     {
-        if (&source == &m_arm || &source == m_by)
+        if (&source == m_arm || &source == m_by)
             return !labelAt(&source == m_by ? m_groups : m_arms, row).empty();
         if (&source == &m_outcome && m_spec.kind == OutcomeKind::Binary)
             return !labelAt(m_outcomes, row).empty();
@@ -185,7 +252,7 @@ private:
         const std::string& label = labelAt(m_arms, row);
         const auto arm = static_cast<int>(std::ranges::find(set.arms, label) - set.arms.begin());
         if (arm == maxArms)
-            refuseCell(m_arm, row,
+            refuseCell(*m_arm, row,
                        concat("a trial has at most ", maxArms, " arms, and this one already has ", listed(set.arms)));
         if (arm == std::ssize(set.arms))
             set.arms.push_back(label);
@@ -201,16 +268,16 @@ private:
 
     [[nodiscard]] bool eventAt(std::size_t row) const
     {
-        const std::string text = m_event ? valueAt(*m_event, row) : "1";
+        const std::string text = valueAt(*m_event, row);
         const std::optional<bool> word = parseBoolean(text);
-        if (m_event && text != "0" && text != "1" && !word)
+        if (text != "0" && text != "1" && !word)
             refuseCell(*m_event, row, "must hold 1 for an event and 0 for a censored time");
         return word.value_or(text == "1");
     }
 
     [[nodiscard]] Patient patientAt(std::size_t row, int arm) const
     {
-        Patient patient{.arm = arm, .covariate = m_covariate ? numberAt(*m_covariate, row) : 0};
+        Patient patient{.arm = arm};
         if (m_spec.kind == OutcomeKind::Binary) {
             patient.hasEvent = labelAt(m_outcomes, row) == m_success;
             patient.outcome = patient.hasEvent ? 1 : 0;
@@ -232,13 +299,13 @@ private:
     const PatientSpec& m_spec;
     const DataTable& m_table;
     std::vector<const DataColumn*> m_used;
-    const DataColumn& m_arm;
+    const DataColumn* m_arm;
     const DataColumn& m_outcome;
-    const DataColumn* m_covariate;
     const DataColumn* m_event;
     const DataColumn* m_by;
     Labels m_arms;
     Labels m_groups;
+    std::vector<Covariate> m_covariates;
     Labels m_outcomes; ///< if they are binary
     std::string m_success;
     std::vector<std::size_t> m_rows;
@@ -269,7 +336,7 @@ PatientData readPatients(const PatientSpec& spec, const std::stop_token& stop)
                                                    : tables::readTables(input.path, spec.reading, stop);
         data.files.push_back({input.fullName(), file.checksum});
         data.warnings.insert(data.warnings.end(), file.warnings.begin(), file.warnings.end());
-        const curves::ColumnChoice& arm = spec.arm;
+        const curves::ColumnChoice arm = spec.arm.value_or(spec.outcome);
         const bool anyHasArm = std::ranges::any_of(
             file.tables, [&arm](const DataTable& table) { return curves::findColumn(table, arm) != nullptr; });
         for (const DataTable& table : file.tables) {

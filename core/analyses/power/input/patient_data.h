@@ -5,14 +5,15 @@
 #include "core/analyses/power/settings/patient_spec.h"
 #include "core/io/results/result.h"
 
+#include <map>
 #include <stop_token>
 
 namespace warpfit::power {
 
 struct Patient {
-    int arm = 0;        ///< 0 for the control
-    double outcome = 0; ///< on the model's scale: a value, a logit, 0 or 1, or a time
-    double covariate = 0;
+    int arm = 0;          ///< 0 for the control
+    double outcome = 0;   ///< on the model's scale: a value, a logit, 0 or 1, or a time
+    double covariate = 0; ///< the first
     bool hasEvent = false;
 };
 
@@ -21,6 +22,10 @@ struct DataSet {
     std::vector<std::string> arms; ///< the control's label, and the others' in the order in which they appear
     std::vector<Patient> patients;
     bool hasCovariate = false;
+    std::vector<Numbers> covariates;    ///< by column and patient, with indicators in the place of text
+    bool hasControl = true;             ///< if not, all patients are in arm 1
+    std::map<std::string, int> awaited; ///< by arm, the patients whose outcome is missing
+    int unusable = 0;                   ///< those who have an outcome, but lack a covariate
 };
 
 struct PatientData {

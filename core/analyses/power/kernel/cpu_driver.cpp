@@ -19,7 +19,7 @@ public:
         m_values.resize(batch.valueCount);
         const TrialArrays arrays{
             batch.looks.data(),
-            batch.covariates.data(),
+            batch.given.data(),
             m_sums.data(),
             m_values.data(),
             batch.network,
@@ -56,14 +56,14 @@ private:
 
 } // namespace
 
-void TrialBatch::place(TrialTask& task, std::span<const Look> ownLooks, std::span<const float> ownCovariates)
+void TrialBatch::place(TrialTask& task, std::span<const Look> ownLooks, std::span<const float> ownGiven)
 {
     task.firstLook = std::ssize(looks);
-    task.firstCovariate = std::ssize(covariates);
+    task.firstGiven = std::ssize(given);
     task.firstSum = sumCount;
     task.firstValue = valueCount;
     looks.insert(looks.end(), ownLooks.begin(), ownLooks.end());
-    covariates.insert(covariates.end(), ownCovariates.begin(), ownCovariates.end());
+    given.insert(given.end(), ownGiven.begin(), ownGiven.end());
     sumCount += task.sumCount() + task.histogram.bins;
     valueCount += task.valueCount();
 }

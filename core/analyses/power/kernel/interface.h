@@ -15,15 +15,15 @@ namespace warpfit::power {
 struct TrialBatch {
     std::span<const TrialTask> tasks; ///< in the buffer that the slot lent
     std::vector<Look> looks;
-    std::vector<float> covariates;
+    std::vector<float> given;
     const Network<float>* network = nullptr;
     bool mixedPrecision = false; ///< the CPU ignores it
     std::int64_t sumCount = 0;
     std::int64_t valueCount = 0;
 
-    /// Appends a task's looks and covariates to the batch's arrays, and sets the task's offsets in them and in the
+    /// Appends a task's looks and given data to the batch's arrays, and sets the task's offsets in them and in the
     /// output.
-    void place(TrialTask& task, std::span<const Look> ownLooks, std::span<const float> ownCovariates = {});
+    void place(TrialTask& task, std::span<const Look> ownLooks, std::span<const float> ownGiven = {});
 };
 
 /// A batch's results, which are valid until the next call to the kernels.

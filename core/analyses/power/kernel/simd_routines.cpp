@@ -31,6 +31,8 @@ void run(const TrialTask& task, const TrialArrays& arrays, LaneStorage* scratch)
         return runAll<Method::Student, StudentFloats>(task, arrays, scratch);
     case Method::General:
         return runAll<Method::General>(task, arrays, scratch);
+    case Method::ByArm:
+        return runAll<Method::ByArm>(task, arrays, scratch);
     case Method::Sampled:
         return runAll<Method::Sampled>(task, arrays, scratch);
     case Method::Neural:

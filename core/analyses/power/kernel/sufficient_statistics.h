@@ -4,7 +4,7 @@
 //
 // A linear model needs each arm's size and means, and the within-arm least-squares fit on the covariate. A logistic
 // model needs each arm's patients and events, and with a covariate every patient's value of it. An exponential model
-// needs each arm's events and time at risk.
+// needs each arm's events and time at risk, and Cox's model the numbers at risk at each event.
 //
 // Throughout the kernels, `V` is a float or a SIMD vector of floats, and each of its lanes holds a different trial.
 
@@ -25,6 +25,23 @@ struct ArmData {
     int rows;              ///< the most patients in any lane
 };
 
+/// A row for each event: its weight, its time since entry, and the patients of each arm who are at risk then. In a lane
+/// where a row is no event, its weight is 0.
+template <class V>
+struct RiskSets {
+    Strided<V> table;
+    int arms = 2;
+    int rows = 0;
+
+    [[nodiscard]] WARPFIT_HOST_DEVICE static int rowLength(int arms) { return arms + 2; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V& weight(int row) const { return table[row * rowLength(arms)]; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V& time(int row) const { return table[row * rowLength(arms) + 1]; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V& atRisk(int row, int arm) const
+    {
+        return table[row * rowLength(arms) + 2 + arm];
+    }
+};
+
 template <class V>
 struct SufficientStatistics {
     ArmData<V> arms[maxArms];
@@ -32,6 +49,16 @@ struct SufficientStatistics {
     V spread; ///< the covariate's sum of squares within arms
     V slope;
     V residualSquares;
+    RiskSets<V> riskSets;
+};
+
+/// The outcomes of two arms that are still to come at a look.
+template <class V>
+struct Outlook {
+    V coming[2];   ///< the patients whose arm is known
+    V retained[2]; ///< the share of those who are expected not to drop out
+    V unassigned;  ///< the patients whose arm is still to be drawn
+    float kept;    ///< the same share of those
 };
 
 template <class V>
@@ -45,24 +72,26 @@ WARPFIT_HOST_DEVICE SufficientStatistics<V> noStatistics(const Model& model)
     return statistics;
 }
 
-/// Copies the statistics of real data into every lane. `covariates` are ordered by arm, and are copied to `scratch`.
+/// Puts the sums of real data in every lane of `statistics`.
 template <class V>
-WARPFIT_HOST_DEVICE SufficientStatistics<V> givenStatistics(const Model& model,
-                                                            const SufficientStatistics<float>& given,
-                                                            const float* covariates, Strided<V> scratch)
+WARPFIT_HOST_DEVICE void takeGiven(const Model& model, const SufficientStatistics<float>& given,
+                                   SufficientStatistics<V>& statistics)
 {
-    SufficientStatistics<V> statistics{
-        .spread = V(given.spread), .slope = V(given.slope), .residualSquares = V(given.residualSquares)};
+    statistics.spread = V(given.spread);
+    statistics.slope = V(given.slope);
+    statistics.residualSquares = V(given.residualSquares);
+    statistics.riskSets.rows = given.riskSets.rows;
     for (int index = 0; index < model.arms; ++index) {
         const ArmData<float>& arm = given.arms[index];
-        statistics.arms[index] = {V(arm.patients),      V(arm.events),          V(arm.exposure), V(arm.meanOutcome),
-                                  V(arm.meanCovariate), V(arm.eventCovariates), scratch,         arm.rows};
-        spend(arm.rows, 10);
-        for (int row = 0; row < arm.rows; ++row)
-            scratch[row] = V(*covariates++);
-        scratch = scratch.from(arm.rows);
+        statistics.arms[index] = {V(arm.patients),
+                                  V(arm.events),
+                                  V(arm.exposure),
+                                  V(arm.meanOutcome),
+                                  V(arm.meanCovariate),
+                                  V(arm.eventCovariates),
+                                  statistics.arms[index].covariates,
+                                  arm.rows};
     }
-    return statistics;
 }
 
 template <class V>
@@ -89,7 +118,7 @@ template <class V>
 WARPFIT_HOST_DEVICE MaskOf<V> canBeAnalysed(const Model& model, const SufficientStatistics<V>& statistics)
 {
     MaskOf<V> can = everyLane<V>(true);
-    for (int arm = 0; arm < model.arms; ++arm)
+    for (int arm = model.hasControl ? 0 : 1; arm < model.arms; ++arm)
         can = can && statistics.arms[arm].patients > V(0.0F);
     if (model.family != Family::Linear)
         return can;

@@ -10,7 +10,8 @@ namespace warpfit::power {
 /// How posteriors are found.
 enum class Method : std::uint8_t {
     Student, ///< the closed forms of a model that `isStudent`
-    General, ///< deterministic, for any model
+    General, ///< deterministic, for any other model
+    ByArm,   ///< the same for a model that `hasArmPriors`
     Sampled,
     Neural,
     Example, ///< none: the trials are for a network's training or calibration
@@ -24,20 +25,34 @@ constexpr float lookNotHeld = 0;
 constexpr float lookNotAnalysed = 1;
 constexpr float lookAnalysed = 2;
 
+/// Whose outcomes a predictive probability of efficacy counts on.
+enum class Prediction : std::uint8_t { AllPatients, ThoseEnrolled };
+
 struct RecordLayout {
-    static constexpr int longest = FirstProbability + maxEffects * (2 * maxMargins + Summary<float>::size);
+    static constexpr int longest =
+        FirstProbability + maxEffects * (2 * maxMargins + Summary<float>::size) + 2 + maxArms;
 
     int effects = 1;
     int margins = 1;
     int summaries = 0; ///< the number of effects, from the first, that have a summary
+    bool hasPredictions = false;
+    bool hasArmSizes = false;
 
     [[nodiscard]] WARPFIT_HOST_DEVICE int probability(int margin, int effect, bool above) const
     {
         return FirstProbability + 2 * (margin * effects + effect) + (above ? 1 : 0);
     }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int prediction(Prediction kind) const
+    {
+        return probability(margins, 0, false) + static_cast<int>(kind);
+    }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int armSize(int arm) const
+    {
+        return probability(margins, 0, false) + (hasPredictions ? 2 : 0) + arm;
+    }
     [[nodiscard]] WARPFIT_HOST_DEVICE int summary(int effect) const
     {
-        return probability(margins, 0, false) + Summary<float>::size * effect;
+        return armSize(hasArmSizes ? effects + 1 : 0) + Summary<float>::size * effect;
     }
     [[nodiscard]] WARPFIT_HOST_DEVICE int length() const { return summary(summaries); }
 };
@@ -64,7 +79,10 @@ enum class Sum : std::uint8_t {
 };
 
 /// The sums that are kept for each look. They are stored after those of `Sum`.
-enum class LookSum : std::uint8_t { Settled, Efficacy, Futility, Held, Patients, Time, Count };
+enum class LookSum : std::uint8_t { Settled, Efficacy, Futility, StopAccrual, Held, Patients, Events, Time, Count };
+
+/// Those for each arm, which come last.
+enum class ArmSum : std::uint8_t { Efficacy, Dropped, Patients, Count };
 
 WARPFIT_HOST_DEVICE constexpr int sumIndex(Sum sum)
 {
@@ -73,6 +91,11 @@ WARPFIT_HOST_DEVICE constexpr int sumIndex(Sum sum)
 WARPFIT_HOST_DEVICE constexpr int sumIndex(int look, LookSum sum = LookSum::Settled)
 {
     return sumIndex(Sum::FirstLook) + look * static_cast<int>(LookSum::Count) + static_cast<int>(sum);
+}
+
+WARPFIT_HOST_DEVICE constexpr int sumIndex(int looks, int arm, ArmSum sum = ArmSum::Efficacy)
+{
+    return sumIndex(looks) + arm * static_cast<int>(ArmSum::Count) + static_cast<int>(sum);
 }
 
 /// The fixed-point scales in which probabilities and effects are summed.
@@ -84,9 +107,12 @@ struct Histogram {
     enum class Of : std::uint8_t {
         Nothing,
         Patients, ///< analysed at the deciding look
-        MinTail,  ///< the bits of the smallest tail threshold at which the trial would show efficacy
+        /// The bits of `ratioUnit` over the largest factor of the calibrated scores at which the trial would show
+        /// efficacy. No trial then stops for it.
+        ScoreRatio,
     };
     static constexpr int maxBins = 4096;
+    static constexpr float ratioUnit = 0x1p-20F;
 
     Of of = Of::Nothing;
     int bins = 0;
@@ -97,8 +123,10 @@ struct Histogram {
 /// Where each part of a trial's scratch array begins.
 struct ScratchLayout {
     int covariates[maxArms] = {}; ///< the enrolment's arrays come before them
-    int odds = 0;
-    int posterior = 0; ///< tables or draws
+    int riskSets = 0;
+    int odds = 0;       ///< or the survival times that are being sorted
+    int posterior = 0;  ///< tables or draws
+    int prediction = 0; ///< tables or risk sets
     int length = 0;
 };
 
@@ -115,19 +143,25 @@ struct TrialTask {
     bool keepsDraws = false;
     bool isGiven = false;
     SufficientStatistics<float> given{};
+    Outlook<float> givenOutlook{};
+    int givenCount = 0;  ///< of the numbers that the scratch array starts with
     int minPatients = 0; ///< of a training example; the maximum is `design.schedule.patients`
     int exampleLength = 0;
+    std::uint64_t priorIdentity = 0; ///< a hash of the priors by arm
     std::uint64_t seed = 1;
     std::uint64_t firstTrial = 0;
     int count = 0;
 
     // The task's offsets in the arrays of its batch.
     std::int64_t firstLook = 0;
-    std::int64_t firstCovariate = 0;
+    std::int64_t firstGiven = 0;
     std::int64_t firstSum = 0;
     std::int64_t firstValue = 0;
 
-    [[nodiscard]] WARPFIT_HOST_DEVICE int sumCount() const { return sumIndex(design.schedule.looks); }
+    [[nodiscard]] WARPFIT_HOST_DEVICE int sumCount() const
+    {
+        return sumIndex(design.schedule.looks, design.model.arms);
+    }
     [[nodiscard]] WARPFIT_HOST_DEVICE int drawsPerEffect() const { return sampler.chains * sampler.draws; }
     [[nodiscard]] std::int64_t valueCount() const
     {
@@ -154,7 +188,7 @@ struct TrialTask {
 /// A batch's arrays, on the device that computes it.
 struct TrialArrays {
     const Look* looks = nullptr;
-    const float* covariates = nullptr;
+    const float* given = nullptr;
     std::int64_t* sums = nullptr;  ///< each task's sums and then its histogram; initially zero
     float* values = nullptr;       ///< by task, trial and look
     const void* network = nullptr; ///< a `Network` with the kernel's weight type

@@ -9,6 +9,7 @@
 // survival time. The clamps only keep extreme draws finite in single precision.
 
 #include "core/analyses/power/kernel/design.h"
+#include "core/math/distributions.h"
 #include "core/math/random.h"
 
 namespace warpfit::power {
@@ -19,6 +20,15 @@ enum class Purpose : std::uint8_t { Truth, SecondOfTruth, Arms, Gaps, Losses, Ev
 WARPFIT_HOST_DEVICE std::uint32_t sequenceOf(Purpose purpose, int number = 0)
 {
     return static_cast<std::uint32_t>(purpose) + 16U * static_cast<std::uint32_t>(number);
+}
+
+/// The log odds of the rate that is `difference` above that of `level`. They are ±10⁶ if there is no such rate.
+template <class V>
+WARPFIT_HOST_DEVICE V withRateMoved(V level, V difference)
+{
+    const V events = expit(level) + difference;
+    const V others = expit(-level) - difference;
+    return select(events > V(0.0F), select(others > V(0.0F), log(abs(events / others)), V(1e6F)), V(-1e6F));
 }
 
 template <class V>
@@ -87,10 +97,20 @@ WARPFIT_HOST_DEVICE TrueValues<V> drawTruth(const Design& design, const RandomIt
     values.intercept = valueOf(truth.intercept, 0);
     values.covariate = valueOf(truth.covariate, 1);
     values.sigma = max(valueOf(truth.sigma, 2), V(1e-6F));
-    const V subtracted = truth.effectsAreLevels ? values.intercept : V(0.0F);
-    for (int i = 0; i < design.model.effects(); ++i)
-        values.effects[i] =
-            truth.sharesEffect && i > 0 ? values.effects[0] : valueOf(truth.effects[i], 3 + i) - subtracted;
+    const V control = values.intercept;
+    values.intercept += V(truth.shift);
+    for (int i = 0; i < design.model.effects(); ++i) {
+        V& effect = values.effects[i];
+        if (truth.sharesEffect && i > 0) {
+            effect = values.effects[0];
+            continue;
+        }
+        effect = valueOf(truth.effects[i], 3 + i);
+        if (truth.form == EffectForm::Level)
+            effect = (effect - control) * V(truth.effectPerLevel);
+        else if (truth.form == EffectForm::RateDifference)
+            effect = withRateMoved(values.intercept, effect) - values.intercept;
+    }
     return values;
 }
 

@@ -12,8 +12,8 @@
 //
 // The constants and transformations are tuning choices. A saved network is valid only with those it was trained with.
 
-#include "core/analyses/power/kernel/density.h"
-#include "core/analyses/power/kernel/student_posterior.h"
+#include "core/analyses/power/kernel/posterior/density.h"
+#include "core/analyses/power/kernel/posterior/student_posterior.h"
 #include "core/analyses/power/neural/network.h"
 
 namespace warpfit::power {

@@ -4,7 +4,7 @@
 // a normal mixture (mixture.h) for u = (θ − centre)/scale. P(θ > margin) is then the mixture's probability above
 // (margin − centre)/scale. docs/neural.md gives the accuracy and the limits of use.
 
-#include "core/analyses/power/kernel/posteriors.h"
+#include "core/analyses/power/kernel/posterior/posteriors.h"
 #include "core/analyses/power/neural/mixture.h"
 #include "core/analyses/power/neural/network_inputs.h"
 
@@ -20,9 +20,9 @@ public:
     {
     }
 
-    [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(int /*effect*/, float margin) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(int /*effect*/, Margin margin) const
     {
-        return m_mixture.tails((V(margin) - m_networkInputs.centre) / m_networkInputs.scale);
+        return m_mixture.tails((V(margin.value) - m_networkInputs.centre) / m_networkInputs.scale);
     }
 
     [[nodiscard]] WARPFIT_HOST_DEVICE Summary<V> summary(int /*effect*/, MaskOf<V> /*lanes*/) const

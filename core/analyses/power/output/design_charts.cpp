@@ -1,7 +1,8 @@
 #include "core/analyses/power/output/design_charts.h"
 
+#include "core/analyses/power/settings/design/expected_course.h"
 #include "core/analyses/power/settings/design/truth_settings.h"
-#include "core/analyses/power/settings/protocol_text.h"
+#include "core/analyses/power/settings/protocol/protocol_text.h"
 #include "core/base/text.h"
 #include "core/solvers/quantiles.h"
 #include <numbers>
@@ -27,31 +28,48 @@ Series designPriorSeries(const DrawnEffect& effect, const TrialCondition& condit
     return series;
 }
 
-double enrolledBy(const TrialSchedule& schedule, double gaps)
+/// The priors of the arms' rates or means, and the true control's.
+Chart armPriorChart(const TrialCondition& condition)
 {
-    const double patients = schedule.patients;
-    return gaps < 0 ? 0 : std::min(schedule.accrual == Accrual::Ramp ? gaps * gaps / patients : gaps, patients);
-}
-
-/// The expected number of events (for survival) or of outcomes by a time, which is in mean gaps between patients.
-double informationBy(const TrialCondition& condition, double gaps)
-{
-    const TrialSchedule& schedule = condition.design.schedule;
-    if (condition.design.model.family != Family::Exponential)
-        return enrolledBy(schedule, gaps - schedule.followUp) * std::exp(-double{schedule.lossHazard});
-    const double entryStep = std::min<double>(gaps, schedule.patients) / pointCount;
-    double events = 0;
-    for (const bool isTreated : {false, true}) {
-        const double hazard =
-            std::exp(condition.typicalIntercept + (isTreated ? condition.typicalEffect : 0)) * schedule.gap;
-        const double exit = hazard + schedule.lossHazard;
-        for (int i = 0; i < pointCount; ++i) {
-            const double entered = enrolledBy(schedule, (i + 1) * entryStep) - enrolledBy(schedule, i * entryStep);
-            events -= entered * (isTreated ? 1 - condition.share(0) : condition.share(0)) * hazard / exit *
-                      std::expm1(-exit * (gaps - (i + 0.5) * entryStep));
+    const Model& model = condition.design.model;
+    const bool isBeta = model.family == Family::Logistic;
+    const double level = model.hasControl ? condition.typicalIntercept : condition.typicalEffect;
+    double low = isBeta ? 0 : level - 1;
+    double high = isBeta ? 1 : level + 1;
+    for (const ArmPrior* prior : {&model.control, &model.treated}) {
+        if (const ArmPrior::Component& main = prior->components[0]; !isBeta && main.b < 10) {
+            low = std::min(low, main.a - 3.5 * main.b);
+            high = std::max(high, main.a + 3.5 * main.b);
         }
     }
-    return events;
+    Chart chart{.x = {.label = isBeta ? "Rate" : "Mean"}, .y = {.label = "Density", .fromZero = true}};
+    double top = 0;
+    for (int arm = model.hasControl ? 0 : 1; arm < 2; ++arm) {
+        Series& series = chart.series.emplace_back(
+            Series{.name = arm == 0 ? "control's prior" : "treated prior", .style = Series::Style::Line});
+        for (int i = 0; i < 2 * pointCount; ++i) {
+            const double x = std::lerp(low, high, (i + 0.5) / (2 * pointCount));
+            double density = 0;
+            for (const auto& [weight, a, b, logHeight] :
+                 std::span(model.priorOf(arm).components, model.priorOf(arm).count)) {
+                const double rate = (a + 0.5) / (a + b + 1);
+                if (isBeta)
+                    density += std::exp(logHeight + a * std::log(x / rate) + b * std::log((1 - x) / (1 - rate))) /
+                               (x * (1 - x));
+                else
+                    density += b == infinity ? 0.2 / (high - low)
+                                             : weight * std::exp(-square((x - a) / b) / 2) / (b * std::sqrt(2 * pi));
+            }
+            series.x.push_back(x * condition.unit);
+            top = std::max(top, series.y.emplace_back(density / condition.unit));
+        }
+    }
+    const double truth = isBeta ? 1 / (1 + std::exp(-level)) : level * condition.unit;
+    chart.series.push_back({.name = model.hasControl ? "true control" : "true rate",
+                            .style = Series::Style::Line,
+                            .x = {truth, truth},
+                            .y = {0, 1.1 * top}});
+    return chart;
 }
 
 } // namespace
@@ -65,9 +83,8 @@ Chart boundaryChart(const TrialCondition& condition)
                 .y = {.label = "Normal score of the threshold", .fromZero = true}};
     for (int criterion = 0; criterion < rules.criteria(); ++criterion) {
         const bool isEfficacy = criterion < rules.efficacyCount;
-        Series& series =
-            chart.series.emplace_back(Series{.name = concat(isEfficacy ? "efficacy" : "futility", ", margin ",
-                                                            condition.margins[rules.marginOf[criterion]])});
+        Series& series = chart.series.emplace_back(
+            Series{.name = concat(isEfficacy ? "efficacy" : "futility", ", at ", marginInWords(condition, criterion))});
         for (const Look& look : condition.looks) {
             if (const double tail = look.tailThresholds[criterion]; tail > 0 && tail < 1) {
                 series.x.push_back(unit == LookUnit::Time ? look.target / condition.rate : look.target);
@@ -80,6 +97,8 @@ Chart boundaryChart(const TrialCondition& condition)
 
 Chart priorChart(const Study& study, std::size_t index, const TrialCondition& condition)
 {
+    if (condition.design.model.hasArmPriors)
+        return armPriorChart(condition);
     const Prior& prior = condition.design.model.effect;
     const double unit = condition.unit;
     const double effect = condition.typicalEffect * unit;
@@ -112,13 +131,13 @@ Chart accrualChart(const TrialCondition& condition)
 {
     const TrialSchedule& schedule = condition.design.schedule;
     Series enrolled{.name = "enrolled", .style = Series::Style::Line};
-    Series informative{.name = condition.design.model.family == Family::Exponential ? "events" : "outcomes in",
+    Series informative{.name = condition.design.model.isSurvival() ? "events" : "outcomes in",
                        .style = Series::Style::Line};
     for (int i = 0; i <= pointCount && condition.rate > 0; ++i) {
         const double gaps = (schedule.patients + double{schedule.followUp}) * i / pointCount;
         informative.x.push_back(enrolled.x.emplace_back(gaps / condition.rate));
-        enrolled.y.push_back(enrolledBy(schedule, gaps));
-        informative.y.push_back(informationBy(condition, gaps));
+        enrolled.y.push_back(expectedEnrolled(schedule, gaps));
+        informative.y.push_back(expectedOutcomes(condition, gaps));
     }
     return {.x = {.label = "Time since accrual began"},
             .y = {.label = "Patients", .fromZero = true},

@@ -9,7 +9,7 @@ namespace warpfit::power {
 
 [[nodiscard]] Chart boundaryChart(const TrialCondition& condition);
 
-/// The first effect's analysis prior, beside its design prior or its true value.
+/// The first effect's analysis prior, beside its design prior or its true value; or the priors by arm.
 [[nodiscard]] Chart priorChart(const Study& study, std::size_t index, const TrialCondition& condition);
 
 /// Empty if the condition has no accrual.

@@ -1,6 +1,7 @@
 #include "core/analyses/power/output/power_table.h"
 
 #include "core/analyses/power/output/share_error.h"
+#include "core/analyses/power/settings/design/expected_course.h"
 #include "core/analyses/power/tasks/trial_tasks.h"
 #include "core/base/text.h"
 #include "core/io/data/row_table.h"
@@ -86,18 +87,31 @@ std::vector<NamedCell> summaryCells(const TrialCondition& condition, const Tally
         return static_cast<double>(tally.sums[index]) / tally[Sum::Judged] / effectUnits * condition.unit;
     };
     const int first = sumIndex(Sum::Summary);
+    const bool hasOneEffect = std::ranges::none_of(condition.design.truth.survival.logRatios, std::identity());
     return {{"post_mean", mean(first)},
             {"post_sd", tally[Sum::Unbounded] > 0 ? notANumber : mean(first + 1)},
             {"post_q025", mean(first + 2)},
             {"post_q500", mean(first + 3)},
             {"post_q975", mean(first + 4)},
-            {"bias", mean(first) - mean(sumIndex(Sum::TrueEffect))},
-            {"coverage", tally[Sum::Covered] / tally[Sum::Judged]}};
+            {"bias", hasOneEffect ? mean(first) - mean(sumIndex(Sum::TrueEffect)) : notANumber},
+            {"coverage", hasOneEffect ? tally[Sum::Covered] / tally[Sum::Judged] : notANumber}};
+}
+
+/// At the looks that settled the trials. `condition` must have its schedule planned.
+double meanPatientsOf(int arm, const TrialCondition& condition, const Tally& tally)
+{
+    double sum = tally.ofArm(arm, ArmSum::Patients);
+    if (!condition.design.schedule.isFixed && tally.ofArm(0, ArmSum::Patients) + tally.ofArm(1, ArmSum::Patients) == 0)
+        return notANumber;
+    for (int look = 0; condition.design.schedule.isFixed && look < tally.looks(); ++look)
+        sum += tally.at(look, LookSum::Settled) * condition.looks[look].patients[arm];
+    return sum / static_cast<double>(tally.trials);
 }
 
 } // namespace
 
-Table powerTable(const Study& study, const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies)
+Table powerTable(const Study& study, const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies,
+                 const std::vector<TypeOneError>& errors)
 {
     const Variations& variations = study.variations();
     std::vector<bool> isNumeric;
@@ -117,27 +131,75 @@ Table powerTable(const Study& study, const std::vector<TrialCondition>& conditio
         std::ranges::move(outcomeCells(conditions[i], tallies[i]), std::back_inserter(cells));
         if (tallies[i].record.summaries > 0)
             std::ranges::move(summaryCells(conditions[i], tallies[i]), std::back_inserter(cells));
+        cells.insert(cells.end(), {{"p_stop_accrual", tallies[i].overLooks(LookSum::StopAccrual) /
+                                                          static_cast<double>(tallies[i].trials)},
+                                   {"type_one_error", errors.empty() ? notANumber : errors[i].tally.nonbinding()},
+                                   {"type_one_error_at", errors.empty() ? notANumber : errors[i].margin}});
         rows.add(cells);
     }
     return std::move(rows).table();
 }
 
-Table looksTable(const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies)
+Table looksTable(const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies,
+                 const std::vector<TypeOneError>& errors)
 {
     RowTable rows;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
         const Tally& tally = tallies[i];
+        const Tally* null = errors.empty() ? nullptr : &errors[i].tally;
+        const Numbers information = informationFractions(conditions[i]);
+        const bool hasEvents = conditions[i].design.model.family != Family::Linear;
         for (int look = 0; look < tally.looks(); ++look) {
             const double held = tally.at(look, LookSum::Held);
+            const auto share = [look](const Tally* of, LookSum sum) {
+                return of ? of->at(look, sum) / static_cast<double>(of->trials) : notANumber;
+            };
             rows.add({{"condition", static_cast<std::int64_t>(i + 1)},
                       {"look", std::int64_t{look + 1}},
                       {"threshold", conditions[i].thresholds.front()[look]},
-                      {"p_efficacy", tally.at(look, LookSum::Efficacy) / static_cast<double>(tally.trials)},
-                      {"p_futility", tally.at(look, LookSum::Futility) / static_cast<double>(tally.trials)},
+                      {"p_efficacy", share(&tally, LookSum::Efficacy)},
+                      {"p_futility", share(&tally, LookSum::Futility)},
                       {"n_mean", tally.at(look, LookSum::Patients) / held, "patients"},
-                      {"time_mean", inTime(tally.at(look, LookSum::Time) / held / tally.timeUnits, conditions[i])}});
+                      {"time_mean", inTime(tally.at(look, LookSum::Time) / held / tally.timeUnits, conditions[i])},
+                      {"p_stop_accrual", share(&tally, LookSum::StopAccrual)},
+                      {"information", information[look]},
+                      {"events_mean", hasEvents ? tally.at(look, LookSum::Events) / held : notANumber, "events"},
+                      {"p_efficacy_null", share(null, LookSum::Efficacy)},
+                      {"p_futility_null", share(null, LookSum::Futility)}});
         }
     }
+    return std::move(rows).table();
+}
+
+Table armsTable(const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies)
+{
+    RowTable rows;
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+        TrialCondition condition = conditions[i];
+        planSchedule(condition);
+        const Model& model = condition.design.model;
+        const Tally& tally = tallies[i];
+        const auto trials = static_cast<double>(tally.trials);
+        for (int arm = model.hasControl ? 0 : 1; arm < model.arms; ++arm) {
+            const double wins = model.effects() == 1 ? tally.power() : tally.ofArm(arm, ArmSum::Efficacy) / trials;
+            rows.add({{"condition", static_cast<std::int64_t>(i + 1)},
+                      {"arm", std::int64_t{arm}},
+                      {"p_efficacy", arm == 0 ? notANumber : wins},
+                      {"p_dropped", arm == 0 ? notANumber : tally.ofArm(arm, ArmSum::Dropped) / trials},
+                      {"n_mean", meanPatientsOf(arm, condition, tally), "patients"}});
+        }
+    }
+    return std::move(rows).table();
+}
+
+Table nullTable(const std::vector<TypeOneError>& errors)
+{
+    RowTable rows;
+    for (std::int64_t number = 0; const TypeOneError& error : errors)
+        rows.add({{"condition", ++number},
+                  {"n_sims", error.tally.trials, "trials"},
+                  {"p_efficacy", error.tally.power()},
+                  {"p_efficacy_nonbinding", error.tally.nonbinding()}});
     return std::move(rows).table();
 }
 

@@ -1,4 +1,5 @@
 #include "core/analyses/power/output/power_views.h"
+#include "core/analyses/power/output/boundary_table.h"
 
 #include "core/analyses/power/neural/network_file.h"
 #include "core/analyses/power/output/design_charts.h"
@@ -141,7 +142,9 @@ void addCurveViews(const Result& result, const Study& study, std::vector<View>& 
     const auto occurs = [&table](const char* column) {
         return std::ranges::any_of(TableRows(table).numbers(column), [](double value) { return value > 0; });
     };
-    if (study.isSearch() && keys.front() != sizeKey)
+    if (study.search().isOfEvents && table.rowCount() > 1)
+        add("Events found", "events", "", {.label = "Events", .fromZero = true});
+    else if (study.isSearch() && keys.front() != sizeKey)
         add("Size found", "n_total", "", {.label = keyLabel(sizeKey), .fromZero = true});
     else
         add("Power", "p_efficacy", "se_efficacy", {.label = "Power (probability of efficacy)", .range = shareRange},
@@ -169,11 +172,26 @@ void addConditionViews(const Result& result, const std::shared_ptr<const Study>&
             {"Boundaries",
              "A threshold p is drawn at its normal score Φ⁻¹(p); one for futility, at the negative of that.", names,
              [conditionAt](std::size_t row) -> Content { return boundaryChart(conditionAt(row)); }, LastOption});
-        views.push_back(
-            {"Looks", "Shares are of all trials. Means are over the trials that would reach the look if none stopped.",
-             names, [&result, study](std::size_t row) -> Content { return looksSheet(result, *study, row); },
-             EachOption});
     }
+    if (result.tables.contains("looks"))
+        views.push_back({"Looks",
+                         "Sizes and times are means over the trials that would reach the look if none stopped. Shares "
+                         "are of all trials, "
+                         "with the futility rule obeyed. An observed effect is approximate; the threshold decides.",
+                         names,
+                         [&result, study](std::size_t row) -> Content { return looksSheet(result, *study, row); },
+                         EachOption});
+    if (result.tables.contains("arms"))
+        views.push_back({"Arms", "Means are at the look that settled the trial.", names,
+                         [&result, study](std::size_t row) -> Content { return armsSheet(result, *study, row); },
+                         EachOption});
+    if (const auto stress = result.tables.find("stress");
+        stress != result.tables.end() && stress->second.rowCount() > 0)
+        views.push_back({"Stress test",
+                         concat("One assumption is changed at a time. Each such figure is from ",
+                                counted(result.summary.at("result").at("stress_trials"), "trial"), "."),
+                         {""},
+                         [&result](std::size_t /*option*/) -> Content { return stressSheet(result); }});
     views.push_back(
         {"Priors", "A flat prior is drawn at an arbitrary height.", names,
          [conditionAt, study](std::size_t row) -> Content { return priorChart(*study, row, conditionAt(row)); },
@@ -233,11 +251,13 @@ std::vector<View> viewsOf(const Result& result)
     } else {
         const auto study = std::make_shared<const Study>(studyOf(result));
         if (const auto tried = result.tables.find("search"); tried != result.tables.end()) {
-            addChart("Search", "Each point is a size that the search tried.",
-                     chartByCondition(result, tried->second, "n_total", "p_efficacy",
-                                      {.x = {.label = keyLabel(sizeKey), .logarithmic = true},
-                                       .y = {.label = "Power", .range = shareRange},
-                                       .guideY = study->targetPower()}));
+            addChart(
+                "Search", "Each point is a size that the search tried.",
+                chartByCondition(
+                    result, tried->second, study->search().isOfEvents ? "events" : "n_total", "p_efficacy",
+                    {.x = {.label = study->search().isOfEvents ? "Events" : keyLabel(sizeKey), .logarithmic = true},
+                     .y = {.label = "Power", .range = shareRange},
+                     .guideY = study->targetPower()}));
         }
         if (const auto curves = result.tables.find("calibration"); curves != result.tables.end()) {
             addChart("Calibration", "The dashed line is alpha.",

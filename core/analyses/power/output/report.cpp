@@ -1,7 +1,9 @@
 #include "core/analyses/power/output/report.h"
 
+#include "core/analyses/power/output/headline.h"
 #include "core/analyses/power/output/power_views.h"
-#include "core/analyses/power/settings/protocol_text.h"
+#include "core/analyses/power/settings/protocol/methods_text.h"
+#include "core/analyses/power/settings/protocol/protocol_text.h"
 #include "core/analyses/power/settings/stored_job.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
@@ -12,15 +14,17 @@ namespace {
 
 constexpr std::size_t maxRows = 500;
 constexpr std::size_t maxLookTables = 12;
+constexpr std::size_t maxConditionsAcross = 6;
 void addCharacteristics(HtmlPage& page, const Result& result)
 {
     page.addHeading(2, "Operating characteristics");
-    page.addSheet(characteristicsSheet(result, studyOf(result), 0, maxRows));
+    const Sheet sheet = characteristicsSheet(result, studyOf(result), 0, maxRows);
+    page.addSheet(result.table.rowCount() > maxConditionsAcross ? sheet : transposed(sheet));
     if (const auto null = result.tables.find("null"); null != result.tables.end()) {
         const Numbers trials = TableRows(null->second).numbers("n_sims");
         page.addParagraph(concat("Each type I error is from at least ",
                                  counted(std::llround(std::ranges::min(trials)), "trial"),
-                                 " of the same design. A null that the job lacks is analysed by the auto engine."));
+                                 " of the same design, with the futility rule ignored."));
     }
     if (const std::size_t rows = result.table.rowCount(); rows > maxRows)
         page.addParagraph(concat("These are the first ", maxRows, " of ", rows, " conditions; table.csv has all."));
@@ -60,7 +64,9 @@ std::string powerReport(const Result& result)
     const RunSpec run = runSpecOf(settings);
     const char* const title =
         run.task == TaskKind::Train ? "Training of a posterior network" : "Bayesian power analysis";
-    HtmlPage page(run.task == TaskKind::Analyse ? "Bayesian analysis of a trial" : title);
+    const std::string ownTitle = TrialLabels(settings).title;
+    HtmlPage page(!ownTitle.empty() ? ownTitle
+                                    : (run.task == TaskKind::Analyse ? "Bayesian analysis of a trial" : title));
     page.addParagraph(concat("Warpfit ", version(), ", seed ", run.options.seed, "."));
     page.addFacts(powerHeadline(result));
     for (const Json& warning : result.summary.at("warnings"))
@@ -71,7 +77,13 @@ std::string powerReport(const Result& result)
         addCharacteristics(page, result);
     addViews(page, result);
     page.addHeading(2, "Methods");
-    page.addParagraph(methodsInWords(settings));
+    const MethodsText methods = methodsInWords(settings);
+    for (const std::string& paragraph : methods.paragraphs)
+        page.addParagraph(paragraph);
+    if (!methods.references.empty())
+        page.addHeading(2, "References");
+    for (const std::string& reference : methods.references)
+        page.addParagraph(reference);
     page.addHeading(2, "Job");
     page.addCode(result.job);
     return page.text();

@@ -6,6 +6,8 @@
 namespace warpfit::power {
 
 constexpr const char* looksFileName = "looks.csv";
+constexpr const char* armsFileName = "arms.csv";
+constexpr const char* stressFileName = "stress.csv";
 
 /// Adds report.html to the result's files. It is a page that needs no other file: the design in words, tables, plots, a
 /// methods paragraph and the job.

@@ -15,6 +15,8 @@ namespace warpfit::power {
 namespace {
 
 constexpr const char* marginsName = "trials/margins";
+constexpr const char* differencesName = "trials/margin_is_difference";
+constexpr std::string_view armSizeName = "trials/analysed_arm";
 
 /// The dataset of each field of a record.
 std::vector<std::string> fieldNames(const RecordLayout& layout)
@@ -27,6 +29,10 @@ std::vector<std::string> fieldNames(const RecordLayout& layout)
                 names.push_back(concat("p_", side, "_margin", margin, "_arm", arm));
         }
     }
+    if (layout.hasPredictions)
+        names.insert(names.end(), {"p_predictive", "p_predictive_enrolled"});
+    for (int arm = 0; layout.hasArmSizes && arm <= layout.effects; ++arm)
+        names.push_back(concat("analysed_arm", arm));
     if (layout.summaries > 0)
         names.insert(names.end(), {"scaled_mean", "scaled_sd", "scaled_q025", "scaled_q500", "scaled_q975"});
     for (std::string& name : names)
@@ -99,6 +105,8 @@ Tally settleCondition(const Result& result, const TrialCondition& condition, con
         std::vector<float> records(rows.count * length);
         for (std::int64_t field = 0; field < length; ++field) {
             const auto stored = result.longArrays.find(names[field]);
+            if (stored == result.longArrays.end() && names[field].starts_with(armSizeName))
+                continue; // format 1 has none
             if (stored == result.longArrays.end() || stored->second.values->info().length < rows.end())
                 throw InputError(source, concat("/", names[field], " is missing, or too short for the stored job."));
             stored->second.values->read({0, 1}, rows, column.data());
@@ -122,16 +130,19 @@ void storeTrials(const std::vector<TrialCondition>& conditions, std::vector<Tall
     const auto records = std::make_shared<Records>();
     std::set<std::string> names;
     Array margins{{conditions.size(), maxMargins}, Numbers(conditions.size() * maxMargins, notANumber)};
+    Array differences = margins;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
         records->values.push_back(std::move(tallies[i].values));
         records->names.push_back(fieldNames(tallies[i].record));
         records->firstRows.push_back(records->firstRows.back() + tallies[i].trials * tallies[i].looks());
         names.insert(records->names.back().begin(), records->names.back().end());
-        std::ranges::copy(conditions[i].margins, &margins.values[i * maxMargins]);
+        std::ranges::transform(conditions[i].margins, &margins.values[i * maxMargins], &JobMargin::value);
+        std::ranges::transform(conditions[i].margins, &differences.values[i * maxMargins], &JobMargin::isDifference);
     }
     for (const std::string& name : names)
         result.longArrays[name] = {std::make_shared<StoredField>(records, name)};
     result.arrays[marginsName] = std::move(margins);
+    result.arrays[differencesName] = std::move(differences);
 }
 
 bool hasStoredTrials(const Result& result)
@@ -139,13 +150,15 @@ bool hasStoredTrials(const Result& result)
     return result.arrays.contains(marginsName);
 }
 
-Numbers storedMargins(const Result& result, std::size_t condition)
+std::vector<JobMargin> storedMargins(const Result& result, std::size_t condition)
 {
     const Numbers& all = result.arrays.at(marginsName).values;
-    Numbers margins;
+    const auto kinds = result.arrays.find(differencesName);
+    std::vector<JobMargin> margins;
     for (std::size_t i = condition * maxMargins;
          i < std::min((condition + 1) * maxMargins, all.size()) && !std::isnan(all[i]); ++i)
-        margins.push_back(all[i]);
+        margins.push_back(
+            {all[i], kinds != result.arrays.end() && i < kinds->second.values.size() && kinds->second.values[i] == 1});
     return margins;
 }
 

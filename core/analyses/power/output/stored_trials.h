@@ -16,7 +16,7 @@ void storeTrials(const std::vector<TrialCondition>& conditions, std::vector<Tall
 [[nodiscard]] bool hasStoredTrials(const Result& result);
 
 /// The margins that a condition's probabilities were stored for.
-[[nodiscard]] Numbers storedMargins(const Result& result, std::size_t condition);
+[[nodiscard]] std::vector<JobMargin> storedMargins(const Result& result, std::size_t condition);
 
 struct SettledTrials {
     std::vector<Tally> tallies;

@@ -1,4 +1,5 @@
 #include "core/analyses/power/settings/network_limits.h"
+#include "core/analyses/power/settings/released_job.h"
 
 #include "core/analyses/power/neural/examples.h"
 #include "core/analyses/power/settings/design/design_prior.h"
@@ -58,9 +59,13 @@ bool isFarFromPrior(const Prior& prior, double effect, double error)
 
 void checkNeuralModel(const Settings& settings, const Scales& scales)
 {
-    if (familyOf(settings) == Family::Exponential)
+    if (settings.text("model") == "survival")
         settings.fail("model", "is survival, for which there is no neural engine. Use engine: auto.");
     const Model model = modelOf(settings, 2, false, scales);
+    if (model.hasArmPriors)
+        settings.fail(
+            "priors.effect",
+            "is missing, but a network needs one, such as student_t(3, 0, 1), in the place of priors by arm.");
     if (model.effect.isFlat())
         settings.fail("priors.effect", "is flat, but a network needs a proper one to draw its training from, such as "
                                        "student_t(3, 0, 1).");
@@ -82,7 +87,7 @@ std::string failedCalibration(const TrainedNetwork& trained)
 
 NamedNetwork::NamedNetwork(const Settings& settings)
     : m_path(networkPath(settings)), m_trained(std::make_shared<const TrainedNetwork>(readNetworkFile(m_path))),
-      m_training(parseYaml(m_trained->job, m_path.string()), settings.schema(), {})
+      m_training(withEffectPrior(parseYaml(m_trained->job, m_path.string())), settings.schema(), {})
 {
     if (!m_trained->passed())
         settings.fail("neural.file", concat("names ", m_path.string(), ", which ", failedCalibration(*m_trained)));
@@ -96,9 +101,8 @@ std::optional<NamedNetwork> NamedNetwork::of(const Settings& settings)
 std::vector<std::string> NamedNetwork::check(const Study& study) const
 {
     std::vector<std::string> warnings;
-    const Numbers searched = study.isSearch() ? study.settings().numbers("search.n_total") : Numbers{0};
     for (std::size_t index = 0; index < study.size(); ++index) {
-        const TrialCondition condition = study.condition(index, std::llround(searched.front()));
+        const TrialCondition condition = study.condition(index, {study.search().low});
         const Model& model = condition.design.model;
         const Settings settings = study.variations().settingsOf(index);
         try {
@@ -106,7 +110,8 @@ std::vector<std::string> NamedNetwork::check(const Study& study) const
             checkArms(settings, "design.allocation", model.arms, condition.share(1));
             const char* sizeKey = study.isSearch() ? "search.n_total" : "design.n_total";
             checkSize(settings, sizeKey, condition.design.schedule.patients);
-            checkSize(settings, sizeKey, std::max<double>(searched.back(), condition.design.schedule.patients));
+            checkSize(settings, sizeKey,
+                      std::max<double>(static_cast<double>(study.search().high), condition.design.schedule.patients));
             checkLooks(settings, condition);
             if (model.family == Family::Linear && settings.value("truth.sigma").text != "pilot")
                 checkSigma(settings);
@@ -115,9 +120,6 @@ std::vector<std::string> NamedNetwork::check(const Study& study) const
         }
         if (const auto warning = estimatedSigmaWarning(condition.unit))
             warnings.push_back(*warning);
-        if (model.family != Family::Linear && analysedPatients(condition).front() < 50)
-            warnings.emplace_back("With fewer than 50 patients in an analysis, a binary network's power can be 0.03 "
-                                  "too low. Use engine: auto.");
         if (isFarFromPrior(model.effect, condition.typicalEffect, condition.finalError()))
             warnings.emplace_back("A true effect is so far out in priors.effect that the network saw few like it in "
                                   "training. Check it with audit, or use engine: auto.");
@@ -169,6 +171,8 @@ void NamedNetwork::checkModel(const Settings& settings, const TrialCondition& co
     };
     if (settings.text("model") != m_training.text("model"))
         differs("model", settings.text("model"), "for " + m_training.text("model"));
+    if (condition.design.model.hasArmPriors)
+        checkNeuralModel(settings, {condition.unit});
     const bool hasCovariate = m_training.has("truth.covariate");
     if (condition.design.model.hasCovariate != hasCovariate)
         differs(covariateKey, hasCovariate ? "missing" : "given", hasCovariate ? "with one" : "without a covariate");

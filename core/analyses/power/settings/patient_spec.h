@@ -11,9 +11,9 @@ struct PatientSpec {
     InputList input;
     tables::ReadOptions reading;
     OutcomeKind kind = OutcomeKind::Continuous;
-    curves::ColumnChoice arm;
+    std::optional<curves::ColumnChoice> arm; ///< none for a single arm
     curves::ColumnChoice outcome;
-    std::optional<curves::ColumnChoice> covariate;
+    std::vector<curves::ColumnChoice> covariates;
     std::optional<curves::ColumnChoice> event;
     std::optional<curves::ColumnChoice> by;
     Located<std::string> control; ///< the label of that arm
@@ -22,5 +22,8 @@ struct PatientSpec {
 
 /// Throws InputError unless the job names an input and the columns that it needs.
 [[nodiscard]] PatientSpec patientSpecOf(const Settings& settings);
+
+/// The same for pilot data, which have arms and at most one covariate.
+[[nodiscard]] PatientSpec pilotSpecOf(const Settings& settings);
 
 } // namespace warpfit::power

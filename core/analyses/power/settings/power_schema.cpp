@@ -22,6 +22,7 @@ const Condition searching{"task", {"search"}};
 const Range patientRange{2, 1e6};
 constexpr const char* trueValue = "a number, a design prior or pilot";
 constexpr const char* trueEffect = "a number, a design prior or pilot; or a list, one for each treated arm";
+constexpr const char* armPriorForms = "beta(a, b) or normal(mean, sd), or a list of up to 4 {weight, prior}";
 constexpr const char* thresholdForms = "a number above 0 and below 1, a list by look, or a boundary";
 
 Section usedOnlyWhen(const Condition& when, Section section)
@@ -69,6 +70,15 @@ Section questionSection()
               .usedWhen = modelling,
               .help = "The effect is a difference of means, a difference of mean logits, a log odds ratio or a log "
                       "hazard ratio."},
+             {.key = "baseline",
+              .label = "Baseline hazard",
+              .type = Choice,
+              .whenUnset = "cox; with priors.intercept, constant",
+              .choices = {"cox", "constant"},
+              .appliesWhen = survival,
+              .usedWhen = computing,
+              .help = "cox leaves the hazard's shape free. constant takes survival as exponential, and is wrong where "
+                      "it is not."},
              {.key = "search.power",
               .label = "Power wanted",
               .defaultValue = "0.8",
@@ -78,12 +88,22 @@ Section questionSection()
              {.key = "search.n_total",
               .label = "Patients, from and to",
               .type = NumberList,
-              .defaultValue = "[20, 2000]",
+              .whenUnset = "[20, 2000]",
               .range = patientRange,
               .length = 2,
               .whole = true,
               .usedWhen = searching,
               .help = "The sizes to search."},
+             {.key = "search.events",
+              .label = "or events, from and to",
+              .type = NumberList,
+              .range = {1, 1e6},
+              .length = 2,
+              .whole = true,
+              .appliesWhen = survival,
+              .usedWhen = searching,
+              .help = "Finds the last look's events for a given design.n_total. Earlier design.looks.events keep their "
+                      "proportion."},
              {.key = "search.step",
               .label = "in steps of",
               .type = Integer,
@@ -96,15 +116,21 @@ Section questionSection()
               .whenUnset = "keep the threshold",
               .range = Range::strictlyBetween(0, 1),
               .usedWhen = searching,
-              .help = "At each size, first calibrates the efficacy threshold to this under the null, in which every "
-                      "effect is at the margin."},
+              .help = "At each size, first scales the efficacy thresholds to hold this type I error."},
              {.key = "calibrate.alpha",
               .label = "Type I error",
               .defaultValue = "0.025",
               .range = Range::strictlyBetween(0, 1),
               .usedWhen = {"task", {"calibrate"}},
-              .help = "The threshold found is the lowest at which at most this share of trials show efficacy under the "
-                      "job's truth, futility ignored."}}};
+              .help = "The efficacy thresholds are scaled until this share of trials show efficacy under the job's "
+                      "truth, futility ignored."},
+             {.key = "look",
+              .label = "Look",
+              .type = Integer,
+              .whenUnset = "the only one",
+              .range = {1, maxLooks},
+              .usedWhen = {"task", {"analyse"}},
+              .help = "The look of the plan, from 1, whose thresholds give the verdict."}}};
 }
 
 Section networkSection()
@@ -137,21 +163,19 @@ Section networkSection()
 Section trialSection()
 {
     return usedOnlyWhen(
-        simulating,
+        computing,
         {"Trial",
          {{.key = "design.n_total",
            .label = "Patients",
            .type = Integer,
            .range = patientRange,
-           .required = true,
-           .usedWhen = {"task", {"simulate", "calibrate"}},
-           .help = "In all arms together. The grid may give it instead."},
+           .help = "In all arms together. The grid may give it instead, and a search for it needs none."},
           {.key = "design.allocation",
            .label = "Allocation",
            .type = NumberList,
            .defaultValue = "[1, 1]",
            .range = {.low = 0, .high = 1e6, .lowIsOpen = true},
-           .help = "The weights of 2 to 6 arms, the control's first."},
+           .help = "The weights of 2 to 6 arms, the control's first; or [1], for a single binary arm."},
           {.key = "design.randomization",
            .label = "Randomization",
            .type = Choice,
@@ -165,6 +189,7 @@ Section trialSection()
            .type = Mapping,
            .whenUnset = "one condition",
            .dottedKeys = true,
+           .usedWhen = simulating,
            .help = "Dotted keys of design, truth, priors and decision, each with a list of values. Every combination "
                    "is a condition; the last key varies fastest."},
           {.key = "scenarios",
@@ -172,6 +197,7 @@ Section trialSection()
            .type = List,
            .whenUnset = "none",
            .advanced = true,
+           .usedWhen = simulating,
            .help = "Mappings of such keys to values, which vary together. Each is crossed with the grid."}}});
 }
 
@@ -197,6 +223,12 @@ Section truthSection()
           .takes = trueEffect,
           .appliesWhen = binary,
           .help = "In place of truth.effect: the chance of the outcome for a treated patient whose covariate is 0."},
+         {.key = "truth.rate",
+          .label = "or a single arm's rate",
+          .type = Value,
+          .takes = trueValue,
+          .appliesWhen = binary,
+          .help = "With design.allocation: [1], the chance of the outcome for a patient whose covariate is 0."},
          {.key = "truth.hazard_ratio",
           .label = "or hazard ratio",
           .type = Value,
@@ -228,6 +260,40 @@ Section truthSection()
           .takes = trueValue,
           .appliesWhen = survival,
           .help = "The controls' median survival time. Give this or truth.intercept."},
+         {.key = "truth.shape",
+          .label = "Weibull shape",
+          .whenUnset = "1, exponential",
+          .range = {0.05, 20},
+          .appliesWhen = survival,
+          .help = "Of the controls' survival. Above 1 the hazard rises with time, and below 1 it falls."},
+         {.key = "truth.cured",
+          .label = "Cured controls",
+          .whenUnset = "0",
+          .range = {.low = 0, .high = 1, .highIsOpen = true},
+          .advanced = true,
+          .appliesWhen = survival,
+          .help = "The share of controls who never have the event. The median is that of the others."},
+         {.key = "truth.periods.from",
+          .label = "Periods from",
+          .type = NumberList,
+          .range = {0, 1e12},
+          .advanced = true,
+          .appliesWhen = survival,
+          .help = "The times since entry at which the hazards change, starting with 0. Up to 12."},
+         {.key = "truth.periods.hazard_ratio",
+          .label = "their hazard ratios",
+          .type = NumberList,
+          .range = {1e-6, 1e6},
+          .advanced = true,
+          .appliesWhen = survival,
+          .help = "One for each period, in place of truth.hazard_ratio. [1, 0.6] is a delayed effect."},
+         {.key = "truth.periods.control_hazard",
+          .label = "their control hazards",
+          .type = NumberList,
+          .range = {0, 1e12},
+          .advanced = true,
+          .appliesWhen = survival,
+          .help = "One for each period, in place of truth.control_median and truth.shape."},
          {.key = "truth.covariate",
           .label = "Covariate",
           .type = Value,
@@ -287,9 +353,16 @@ Section scheduleSection()
           .help = "From the start of accrual. No look is later than the trial's end."},
          {.key = "design.accrual.rate",
           .label = "Accrual rate",
+          .type = Value,
+          .takes = "a number above 0, or a list with one for each period",
           .whenUnset = "no times",
-          .range = rate,
           .help = "Patients in each unit of time. All times and hazards are in that unit, whichever it is."},
+         {.key = "design.accrual.from",
+          .label = "from the times",
+          .type = NumberList,
+          .range = time,
+          .advanced = true,
+          .help = "When each of several rates starts, the first at 0. Up to 12."},
          {.key = "design.accrual.pattern",
           .label = "Accrual pattern",
           .type = Choice,
@@ -307,7 +380,12 @@ Section scheduleSection()
           .label = "Dropout",
           .whenUnset = "none",
           .range = {.low = 0, .high = 1, .highIsOpen = true},
-          .help = "The share that is lost within the follow-up, at a constant hazard. They are not replaced."},
+          .help = "The share that is lost by design.dropout.by, at a constant hazard. They are not replaced."},
+         {.key = "design.dropout.by",
+          .label = "by the time",
+          .whenUnset = "the follow-up; survival needs one",
+          .range = rate,
+          .help = "From entry, by which that share is lost."},
          {.key = "design.dropout.hazard",
           .label = "or dropout hazard",
           .range = time,
@@ -316,81 +394,202 @@ Section scheduleSection()
     makeRivals(section,
                {"design.looks.fractions", "design.looks.patients", "design.looks.events", "design.looks.times"});
     makeRivals(section, {"design.dropout.proportion", "design.dropout.hazard"});
-    return usedOnlyWhen(simulating, std::move(section));
+    return usedOnlyWhen(computing, std::move(section));
+}
+
+Section adaptationSection()
+{
+    Section section{"Adaptive arms",
+                    {{.key = "design.adapt.keep_best",
+                      .label = "Keep the best",
+                      .type = Integer,
+                      .range = {1, maxEffects},
+                      .help = "So many treated arms go on, ranked by the first efficacy criterion's probability."},
+                     {.key = "design.adapt.at_look",
+                      .label = "at look",
+                      .type = Integer,
+                      .whenUnset = "1",
+                      .range = {1, maxLooks},
+                      .help = "The interim look, from 1, at which they are chosen."},
+                     {.key = "design.adapt.drop",
+                      .label = "or drop",
+                      .type = Choice,
+                      .choices = {"futile"},
+                      .help = "At each look, drops the arms for which futility holds. Their later places stay empty."},
+                     {.key = "design.adapt.allocation",
+                      .label = "or allocate by",
+                      .type = Choice,
+                      .choices = {"probability"},
+                      .help = "After each look, the treated arms share their patients by their chances of being best."},
+                     {.key = "design.adapt.min_share",
+                      .label = "with at least",
+                      .whenUnset = "0",
+                      .range = {0, 1},
+                      .help = "The share of all later patients that each treated arm gets in any case."}}};
+    for (Setting& setting : section.settings) {
+        setting.advanced = true;
+        setting.appliesWhen = notSurvival;
+    }
+    makeRivals(section, {"design.adapt.keep_best", "design.adapt.drop", "design.adapt.allocation"});
+    return usedOnlyWhen(computing, std::move(section));
+}
+
+/// The keys of one criterion of a rule, but for its probability.
+void addCriterion(Section& section, const std::string& rule, const char* label, const char* help)
+{
+    section.settings.insert(
+        section.settings.end(),
+        {{.key = rule + ".margin", .label = label, .whenUnset = "0", .help = help},
+         {.key = rule + ".ratio",
+          .label = "or as a ratio",
+          .range = Range::above(0),
+          .appliesWhen = {"model", {"binary", "survival"}},
+          .help = "The margin as an odds ratio or a hazard ratio."},
+         {.key = rule + ".difference",
+          .label = "or as a difference",
+          .range = Range::strictlyBetween(-1, 1),
+          .appliesWhen = binary,
+          .help = "The margin as the treated rate less the control's, at the mean covariate."},
+         {.key = rule + ".rate",
+          .label = "or as a single arm's rate",
+          .range = Range::strictlyBetween(0, 1),
+          .advanced = true,
+          .appliesWhen = binary,
+          .help = "The rate that a single arm is compared with."},
+         {.key = rule + ".direction",
+          .label = "where better is",
+          .type = Choice,
+          .whenUnset = "decision.direction",
+          .choices = {"higher", "lower"},
+          .advanced = true,
+          .help = "This criterion's own direction. Two opposite ones make a rule of equivalence."}});
+    makeRivals(section, {rule + ".margin", rule + ".ratio", rule + ".difference", rule + ".rate"});
 }
 
 Section decisionSection()
 {
-    return {"Decision",
-            {{.key = "decision.direction",
-              .label = "Better is",
-              .type = Choice,
-              .whenUnset = "higher; survival: lower",
-              .choices = {"higher", "lower"},
-              .help = "lower swaps above and below in both rules. Margins keep their sign."},
-             {.key = "decision.efficacy.margin",
-              .label = "Efficacy margin",
-              .defaultValue = "0",
-              .help = "Efficacy needs the effect to be above this. decision.efficacy may be a list of up to 4 "
-                      "criteria, which must all hold."},
-             {.key = "decision.efficacy.probability",
-              .label = "with probability",
-              .type = Value,
-              .takes = thresholdForms,
-              .defaultValue = "0.975",
-              .help = "The posterior probability that efficacy needs: 0.975, [0.999, 0.98], [null, 0.975] or {type: "
-                      "obf, alpha: 0.025}."},
-             {.key = "decision.futility.margin",
-              .label = "Futility margin",
-              .defaultValue = "0",
-              .help = "Futility needs the effect to be below this. decision.futility may be a list too. Efficacy wins "
-                      "if both rules hold."},
-             {.key = "decision.futility.probability",
-              .label = "with probability",
-              .type = Value,
-              .takes = thresholdForms,
-              .whenUnset = "no futility rule",
-              .help = "The posterior probability that futility needs."},
-             {.key = "decision.success",
-              .label = "Effective arms needed",
-              .type = Choice,
-              .defaultValue = "any",
-              .choices = {"any", "all"},
+    constexpr const char* predictiveForms = "a number above 0 and below 1, or a list by look";
+    Section section{"Decision",
+                    {{.key = "decision.direction",
+                      .label = "Better is",
+                      .type = Choice,
+                      .whenUnset = "higher; survival: lower",
+                      .choices = {"higher", "lower"},
+                      .help = "lower swaps above and below in both rules. Margins keep their sign."}}};
+    addCriterion(section, "decision.efficacy", "Efficacy margin",
+                 "Efficacy needs the effect to be above this. decision.efficacy may be a list of up to 4 criteria, "
+                 "which must all hold.");
+    section.settings.push_back({.key = "decision.efficacy.probability",
+                                .label = "with probability",
+                                .type = Value,
+                                .takes = thresholdForms,
+                                .defaultValue = "0.975",
+                                .help = "The posterior probability that efficacy needs: 0.975, [0.999, 0.98], [null, "
+                                        "0.975] or {type: obf, alpha: 0.025}."});
+    addCriterion(section, "decision.futility", "Futility margin",
+                 "Futility needs the effect to be below this. decision.futility may be a list too. Efficacy wins if "
+                 "both rules hold.");
+    section.settings.insert(
+        section.settings.end(),
+        {{.key = "decision.futility.probability",
+          .label = "with probability",
+          .type = Value,
+          .takes = thresholdForms,
+          .whenUnset = "no futility rule",
+          .help = "The posterior probability that futility needs."},
+         {.key = "decision.futility.predictive",
+          .label = "or predictive futility",
+          .type = Value,
+          .takes = predictiveForms,
+          .help = "A trial is futile when its predictive probability of efficacy at the last look is below this."},
+         {.key = "decision.stop_accrual.predictive",
+          .label = "Stop accrual above",
+          .type = Value,
+          .takes = predictiveForms,
+          .whenUnset = "never",
+          .advanced = true,
+          .help =
+              "Enrolment ends when the predictive probability of efficacy with the patients already in is above this."},
+         {.key = "decision.success",
+          .label = "Effective arms needed",
+          .type = Choice,
+          .defaultValue = "any",
+          .choices = {"any", "all"},
+          .advanced = true,
+          .help = "With any, futility needs all treated arms to be futile; with all, one."}});
+    makeRivals(section, {"decision.futility.probability", "decision.futility.predictive"});
+    return section;
+}
+
+Section labelSection()
+{
+    return {"Report",
+            {{.key = "labels.title", .label = "Title", .type = Text, .advanced = true, .help = "Of the report."},
+             {.key = "labels.endpoint",
+              .label = "Endpoint",
+              .type = Text,
               .advanced = true,
-              .help = "With any, futility needs all treated arms to be futile; with all, one."}}};
+              .help = "The outcome's name, such as overall survival."},
+             {.key = "labels.arms",
+              .label = "Arms",
+              .type = List,
+              .advanced = true,
+              .usedWhen = {"task", {"simulate", "search", "calibrate", "rescore"}},
+              .help = "A name for each arm, the control's first."},
+             {.key = "labels.time_unit",
+              .label = "Unit of time",
+              .type = Text,
+              .advanced = true,
+              .help = "Such as months."}}};
 }
 
 Section priorSection()
 {
     return usedOnlyWhen(
-        modelling, {"Priors",
-                    {{.key = "priors.effect",
-                      .label = "Effect",
-                      .type = Text,
-                      .whenUnset = "flat; binary: student_t(3, 0, 1); survival: normal(0, 2)",
-                      .help = "normal(mean, sd), student_t(df, location, scale), cauchy(location, scale) or, for a "
-                              "continuous outcome or a proportion, flat. Each treated arm has its own."},
-                     {.key = "priors.intercept",
-                      .label = "Intercept",
-                      .type = Text,
-                      .whenUnset = "flat; binary and survival: normal(0, 5)",
-                      .advanced = true,
-                      .help = "On the mean of the linear predictor over the analysed patients."},
-                     {.key = "priors.covariate",
-                      .label = "Covariate",
-                      .type = Text,
-                      .whenUnset = "flat; binary: student_t(3, 0, 1)",
-                      .advanced = true,
-                      .appliesWhen = notSurvival,
-                      .help = "On its coefficient: per SD in a simulation, and per unit of the column in real data."},
-                     {.key = "priors.sigma",
-                      .label = "Residual SD",
-                      .type = Text,
-                      .defaultValue = "jeffreys",
-                      .advanced = true,
-                      .appliesWhen = linear,
-                      .help = "jeffreys (1/σ), half_normal(scale), constant(value) to take it as known, or the part "
-                              "above 0 of any prior that the effect takes."}}});
+        modelling,
+        {"Priors",
+         {{.key = "priors.effect",
+           .label = "Effect",
+           .type = Text,
+           .whenUnset = "flat; binary: priors by arm; survival: normal(0, 2)",
+           .help = "normal(mean, sd), student_t(df, location, scale), cauchy(location, scale) or, for a "
+                   "continuous outcome or a proportion, flat. Each treated arm has its own."},
+          {.key = "priors.control",
+           .label = "or the control's",
+           .type = Value,
+           .takes = armPriorForms,
+           .whenUnset = "flat; binary: beta(1, 1)",
+           .appliesWhen = notSurvival,
+           .help = "On its rate or its mean, at the mean covariate. It is how a trial borrows from earlier ones."},
+          {.key = "priors.treated",
+           .label = "and the treated arms'",
+           .type = Value,
+           .takes = armPriorForms,
+           .whenUnset = "flat; binary: beta(1, 1)",
+           .advanced = true,
+           .appliesWhen = notSurvival,
+           .help = "The same for each treated arm."},
+          {.key = "priors.intercept",
+           .label = "Intercept",
+           .type = Text,
+           .whenUnset = "flat; binary and survival: normal(0, 5)",
+           .advanced = true,
+           .help = "On the mean of the linear predictor over the analysed patients."},
+          {.key = "priors.covariate",
+           .label = "Covariate",
+           .type = Text,
+           .whenUnset = "flat; binary and survival: student_t(3, 0, 1) per SD",
+           .advanced = true,
+           .help = "On its coefficient. One that is given is per SD in a simulation, and per unit of the column in "
+                   "real data."},
+          {.key = "priors.sigma",
+           .label = "Residual SD",
+           .type = Text,
+           .defaultValue = "jeffreys",
+           .advanced = true,
+           .appliesWhen = linear,
+           .help = "jeffreys (1/σ), half_normal(scale), constant(value) to take it as known, or the part "
+                   "above 0 of any prior that the effect takes."}}});
 }
 
 Section dataSection()
@@ -405,19 +604,25 @@ Section dataSection()
     };
     Setting success = column("columns.success", "Success label", "The outcome that counts as 1.", binary);
     success.defaultValue = "1";
+    Setting covariate =
+        column("columns.covariate", "Covariate columns",
+               "Baseline values to adjust for. A column of text gives an indicator for each level but the commonest.");
+    covariate.type = Value;
+    covariate.takes = "a column, or a list of them";
     return {"Real or pilot data",
             {{.key = "input",
               .label = "File",
               .type = Files,
               .help = "It names tables with a row for each patient, to analyse or to take pilot values from; or the "
                       "result.h5 to rescore."},
-             column("columns.arm", "Arm column", "It names the column of each patient's arm."),
+             column("columns.arm", "Arm column",
+                    "It names the column of each patient's arm. Without it a binary trial has a single arm."),
              column("columns.control", "Control label", "It is the control's label in the arm column."),
              column("columns.outcome", "Outcome column",
                     "It names the column of values, proportions between 0 and 1, labels or survival times."),
-             column("columns.covariate", "Covariate column", "A baseline value to adjust for.", notSurvival),
+             covariate,
              column("columns.event", "Event column",
-                    "1 for an event and 0 for a censored time. Without it no time is censored.", survival),
+                    "It names the column that has 1 for an event and 0 for a censored time.", survival),
              success,
              column("columns.by", "Split by column", "Each of its values is a data set of its own.")}};
 }
@@ -495,20 +700,20 @@ Section methodSection()
            .defaultValue = "true",
            .advanced = true,
            .usedWhen = simulating,
-           .help =
-               "Simulates each design under the null too, with up to 100,000 trials, unless the job already does."}}});
+           .help = "Simulates each design under its nulls too, with up to 100,000 trials, and again with its "
+                   "assumptions varied."}}});
 }
 
 } // namespace
 
 const Schema& powerSchema()
 {
-    static const Schema schema =
-        withCommonSettings({.sections = {questionSection(), networkSection(), trialSection(), truthSection(),
-                                         scheduleSection(), usedOnlyWhen(deciding, decisionSection()), priorSection(),
-                                         dataSection(), methodSection(), readSection()},
-                            .repeatable = {"decision.efficacy", "decision.futility"},
-                            .optional = {"decision.futility", "design.accrual", "audit"}});
+    static const Schema schema = withCommonSettings(
+        {.sections = {questionSection(), networkSection(), trialSection(), truthSection(), scheduleSection(),
+                      adaptationSection(), usedOnlyWhen(deciding, decisionSection()), priorSection(), dataSection(),
+                      methodSection(), labelSection(), readSection()},
+         .repeatable = {"decision.efficacy", "decision.futility"},
+         .optional = {"decision.futility", "design.accrual", "audit"}});
     return schema;
 }
 

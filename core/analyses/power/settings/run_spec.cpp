@@ -23,6 +23,17 @@ RunSpec runSpecOf(const Settings& settings)
             .wantsTypeOneError = settings.flag("type_one_error")};
 }
 
+std::vector<Warning> unusedKeysOf(const Settings& settings)
+{
+    std::vector<Warning> warnings = settings.unusedKeys();
+    if (settings.text("task") == "search" && settings.has("design.n_total") && !settings.has("search.events"))
+        warnings.push_back({"Ignored, because task is search: design.n_total.", {"design.n_total"}});
+    if (settings.text("task") == "analyse" && settings.has("decision.stop_accrual"))
+        warnings.push_back({"Ignored, because task is analyse: decision.stop_accrual.predictive.",
+                            {"decision.stop_accrual.predictive"}});
+    return warnings;
+}
+
 Family familyOf(OutcomeKind outcome)
 {
     if (outcome == OutcomeKind::Binary)

@@ -23,7 +23,8 @@ struct RunOptions {
     bool summaries = false;
     bool keepsRecords = false;
     bool keepsDraws = false;
-    /// If not empty, a histogram for each condition, which counts its trials by their smallest tail probability.
+    /// If not empty, a histogram for each condition, which counts its trials by the factor of the thresholds that they
+    /// pass.
     std::vector<Histogram> histograms;
     /// If not 0, the trials are examples for a network, with at least so many patients.
     int minExamplePatients = 0;
@@ -47,6 +48,10 @@ struct RunSpec {
 };
 
 [[nodiscard]] RunSpec runSpecOf(const Settings& settings);
+/// Warnings of the keys that the job's task does not use.
+[[nodiscard]] std::vector<Warning> unusedKeysOf(const Settings& settings);
+
+/// Survival counts as exponential here.
 [[nodiscard]] Family familyOf(OutcomeKind outcome);
 
 /// The word that a job and a summary have for it.

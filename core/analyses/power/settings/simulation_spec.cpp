@@ -13,11 +13,15 @@ void checkSmallSizes(const Study& study, std::size_t index)
     const SearchSpec& search = study.search();
     const Settings own = study.variations().settingsOf(index);
     Numbers gaps = own.has("design.looks.fractions") ? own.numbers("design.looks.fractions") : Numbers{1};
+    if (search.isOfEvents && own.has("design.looks.events")) {
+        gaps = own.numbers("design.looks.events");
+        std::ranges::transform(gaps, gaps.begin(), [last = gaps.back()](double events) { return events / last; });
+    }
     std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
     const std::int64_t last = std::llround(
         std::clamp(1 / std::ranges::min(gaps), static_cast<double>(search.low), static_cast<double>(search.high)));
     for (std::int64_t size = search.low; size <= last; size += search.step)
-        static_cast<void>(study.condition(index, size));
+        static_cast<void>(study.candidate(index, size));
 }
 
 bool isAdjustable(const Settings& settings, const std::string& key)
@@ -32,6 +36,8 @@ bool isAdjustable(const Settings& settings, const std::string& key)
         return false;
     if (key == "design.n_total")
         return !study.isSearch() && !settings.has("design.looks.patients");
+    if (settings.has(group + ".predictive"))
+        return false;
     return group != "decision.efficacy" || !study.calibratedAlpha();
 }
 
@@ -47,7 +53,7 @@ SimulationSpec simulationSpecOf(const Settings& settings)
             checkSmallSizes(spec.study, index);
     }
     if (needsPilot(settings))
-        spec.pilot = patientSpecOf(settings);
+        spec.pilot = pilotSpecOf(settings);
     spec.ignoresInput = settings.has("input") && !spec.pilot;
     if (const std::optional<NamedNetwork> network = spec.network())
         static_cast<void>(network->check(spec.study));

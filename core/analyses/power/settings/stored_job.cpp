@@ -24,7 +24,24 @@ bool isPartOf(const Node& given, const Node* stored)
     return given.isNull() || (stored && sameContent(given, *stored));
 }
 
+/// In format 1, a calibration gave the first criterion one threshold at all looks, and a boundary at times went by
+/// them.
+void takeThresholdsOfLooks(const Table& looks, std::size_t index, TrialCondition& condition)
+{
+    const Numbers numbers = TableRows(looks).numbers("condition");
+    auto row = static_cast<std::size_t>(std::ranges::find(numbers, static_cast<double>(index + 1)) - numbers.begin());
+    for (std::size_t look = 0; look < condition.looks.size() && row < looks.rowCount(); ++look, ++row) {
+        const double threshold = condition.thresholds.front()[look] = looks.column("threshold").number(row);
+        condition.looks[look].tailThresholds[0] = threshold < 1 ? static_cast<float>(1 - threshold) : Look::untested;
+    }
+}
+
 } // namespace
+
+int jobFormatOf(const Result& result)
+{
+    return result.summary.at("result").value("job_format", 1);
+}
 
 TaskKind taskOf(const Result& result)
 {
@@ -40,31 +57,48 @@ Settings settingsOf(const Result& result, const std::string& source)
         job.set("task", Node::plain("simulate"));
         job.set("design.n_total", Node::plain(result.table.column("n_total").text(0)));
     }
-    return {std::move(job), powerSchema(), {}};
+    return {jobFormatOf(result) == 1 ? fromFirstFormat(std::move(job)) : std::move(job), powerSchema(), {}};
 }
 
 Study studyOf(const Result& result)
 {
-    return Study(settingsOf(result), pilotOf(result));
+    return Study(settingsOf(result), pilotOf(result), jobFormatOf(result));
 }
 
-TrialCondition conditionIn(const Result& result, const Study& study, std::size_t index)
+TrialCondition conditionIn(const Result& result, const Study& study, std::size_t index, bool isCalibrated)
 {
-    TrialCondition condition = study.condition(index, std::llround(result.table.column("n_total").number(index)));
-    if (study.calibratedAlpha())
-        condition.setTail(static_cast<float>(1 - result.table.column("threshold").number(index)));
+    const auto sizeIn = [&](std::string_view name) {
+        const auto column = std::ranges::find(result.table.columns, name, &Column::name);
+        return column == result.table.columns.end() ? 0 : std::llround(column->number(index));
+    };
+    TrialCondition condition = study.condition(index, {sizeIn("n_total"), sizeIn("events")});
+    if (const auto factors = result.tables.find("factors");
+        isCalibrated && factors != result.tables.end() && index < factors->second.rowCount())
+        condition.calibrate(factors->second.column("factor").number(index));
+    if (const auto looks = result.tables.find("looks");
+        isCalibrated && jobFormatOf(result) == 1 && looks != result.tables.end())
+        takeThresholdsOfLooks(looks->second, index, condition);
     return condition;
 }
 
 RescoredStudy rescoredStudyOf(const Result& stored, const Node& decision, const std::string& source)
 {
     const Settings before = settingsOf(stored, source);
-    const Settings settings = before.with({{"task", Node::plain("simulate")}, {"decision", decision}});
-    RescoredStudy rescored{Study(settings, pilotOf(stored)), blockYaml(settings.resolved()),
-                           settings.placeOf("decision")};
-    if (higherIsBetter(before) != higherIsBetter(settings) && !settings.has("decision.direction"))
-        rescored.warnings.emplace_back(
-            "The stored job had another decision.direction than the default, which the new decision takes.");
+    Changes changes{{"task", Node::plain("simulate")}};
+    for (const Entry& entry : decision.entries)
+        changes.emplace_back("decision." + entry.key, entry.value);
+    const Settings settings = before.with(changes);
+    RescoredStudy rescored{Study(settings, pilotOf(stored), jobFormatOf(stored)), blockYaml(settings.resolved()),
+                           settings.placeOf("decision"), decision.entry("efficacy") == nullptr};
+    const Study earlier = studyOf(stored);
+    for (std::size_t index = 0; index < std::min(earlier.size(), stored.table.rowCount()); ++index) {
+        for (const Study* study : {&earlier, &std::as_const(rescored.study)}) {
+            if (const Rules rules = conditionIn(stored, *study, index, false).design.rules; rules.isAdaptive())
+                rescored.decision.fail(concat("cannot be rescored with ",
+                                              rules.predicts() ? "a predictive rule" : "design.adapt",
+                                              ", in this job or the stored one. Simulate again."));
+        }
+    }
     for (const std::string& key : rescored.study.variations().keys()) {
         if (key.starts_with("decision."))
             rescored.warnings.push_back(concat("The stored job varies ", key, ", which overrides the new decision."));
@@ -84,8 +118,8 @@ std::vector<std::string> RescoreSpec::ignoredKeys(const Result& stored, const st
 {
     const Settings before = settingsOf(stored, path);
     std::vector<std::string> warnings;
-    for (const char* key :
-         {"model", "engine", "n_sims", "seed", "design", "truth", "priors", "grid", "scenarios", "summaries"}) {
+    for (const char* key : {"model", "baseline", "engine", "n_sims", "seed", "design", "truth", "priors", "grid",
+                            "scenarios", "summaries"}) {
         if (m_settings.has(key) && !isPartOf(*m_settings.root().find(key), before.root().find(key)))
             warnings.push_back(concat(key, " was ignored: a rescore keeps that of the stored job."));
     }

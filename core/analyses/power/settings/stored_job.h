@@ -10,24 +10,29 @@ namespace warpfit::power {
 /// The task that made the result.
 [[nodiscard]] TaskKind taskOf(const Result& result);
 
+/// The `jobFormat` of its job.
+[[nodiscard]] int jobFormatOf(const Result& result);
+
 /// The job of a result. That of a rescored one is given as the simulation that it equals. Throws InputError.
 [[nodiscard]] Settings settingsOf(const Result& result, const std::string& source = "result.h5");
 
 /// A result's conditions, with its pilot estimates.
 [[nodiscard]] Study studyOf(const Result& result);
 
-/// One of a result's conditions, at the size and with the calibrated threshold that the result has.
-[[nodiscard]] TrialCondition conditionIn(const Result& result, const Study& study, std::size_t index);
+/// One of a result's conditions, at the size that the result has, and if it `isCalibrated`, with its thresholds.
+[[nodiscard]] TrialCondition conditionIn(const Result& result, const Study& study, std::size_t index,
+                                         bool isCalibrated = true);
 
 /// A result's study under another decision.
 struct RescoredStudy {
     Study study;
     std::string job;
     SettingPlace decision;
+    bool keepsEfficacy; ///< and so any calibration of it
     std::vector<std::string> warnings;
 };
 
-/// Throws InputError.
+/// The keys of the stored decision that `decision` leaves out are kept. Throws InputError.
 [[nodiscard]] RescoredStudy rescoredStudyOf(const Result& stored, const Node& decision, const std::string& source);
 
 /// A job whose task is rescore.

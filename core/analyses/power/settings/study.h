@@ -3,6 +3,7 @@
 #include "core/analyses/power/input/pilot.h"
 #include "core/analyses/power/settings/design/decision_settings.h"
 #include "core/analyses/power/settings/design/truth_settings.h"
+#include "core/analyses/power/settings/released_job.h"
 #include "core/analyses/power/settings/run_spec.h"
 #include "core/analyses/power/settings/scenario_grid.h"
 
@@ -13,6 +14,16 @@ struct SearchSpec {
     std::int64_t low = 0;
     std::int64_t high = 0;
     std::int64_t step = 1;
+    bool isOfEvents = false; ///< at the last look; or else of patients
+};
+
+/// Throws InputError.
+[[nodiscard]] SearchSpec searchSpecOf(const Settings& settings);
+
+/// What takes the place of a job's own size. Neither does where it is 0.
+struct TrialSize {
+    std::int64_t patients = 0;
+    std::int64_t events = 0;
 };
 
 /// A true effect that is drawn for each trial.
@@ -25,7 +36,7 @@ struct DrawnEffect {
 class Study {
 public:
     /// Without `pilot`, ordinary values stand in for its estimates. Throws InputError.
-    explicit Study(const Settings& settings, std::optional<Pilot> pilot = {});
+    explicit Study(const Settings& settings, std::optional<Pilot> pilot = {}, int format = jobFormat);
 
     /// The raw settings, which only the code in this folder should read.
     [[nodiscard]] const Settings& settings() const { return m_settings; }
@@ -41,9 +52,13 @@ public:
     /// The type I error that the efficacy threshold is calibrated to, by either task that does so.
     [[nodiscard]] std::optional<double> calibratedAlpha() const { return m_calibratedAlpha; }
 
-    /// A condition, with `patients` as its size unless that is 0. In a search the default is the largest size. Throws
-    /// InputError.
-    [[nodiscard]] TrialCondition condition(std::size_t index, std::int64_t patients = 0) const;
+    /// In a search the default is the largest size. Throws InputError.
+    [[nodiscard]] TrialCondition condition(std::size_t index, TrialSize size = {}) const;
+    /// The condition at one of a search's sizes.
+    [[nodiscard]] TrialCondition candidate(std::size_t index, std::int64_t size) const
+    {
+        return condition(index, m_search.isOfEvents ? TrialSize{.events = size} : TrialSize{size});
+    }
     [[nodiscard]] std::vector<TrialCondition> conditions() const;
     /// The design prior of a condition's first effect, which must have one.
     [[nodiscard]] DrawnEffect drawnEffect(std::size_t index) const;
@@ -59,6 +74,7 @@ private:
     std::optional<double> m_calibratedAlpha;
     Variations m_variations;
     std::optional<Pilot> m_pilot;
+    int m_format;
     mutable DecisionReader m_decisions;
 };
 

@@ -67,7 +67,7 @@ TrialCondition priorCondition(const Settings& settings, std::int64_t patients)
         job.set("truth.covariate", Node::plain("0"));
     if (familyOf(settings) == Family::Linear)
         job.set("truth.sigma", Node::plain(exactNumber(typicalSigma(settings))));
-    TrialCondition condition = Study({std::move(job), settings.schema(), {}}).condition(0, patients);
+    TrialCondition condition = Study({std::move(job), settings.schema(), {}}).condition(0, {patients});
 
     const Model& model = condition.design.model;
     Truth& truth = condition.design.truth;

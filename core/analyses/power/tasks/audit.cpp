@@ -59,7 +59,7 @@ std::vector<Pair> pairsOf(std::size_t index, const TrialCondition& condition, co
             const double draws =
                 std::fmin(std::fmin(diagnostics.essBulk, diagnostics.essTail), sampler.chains * sampler.draws);
             for (int margin = 0; margin < layout.margins; ++margin) {
-                const int field = layout.probability(margin, effect, condition.design.rules.higherIsBetter);
+                const int field = layout.probability(margin, effect, condition.design.rules.isHigherBetter[0]);
                 // The count of draws in a thin tail is far from normal, so the variance has a floor.
                 const double p = (ours[field] + theirs[field]) / 2.0;
                 pairs.push_back({index, ours[field], theirs[field], std::sqrt((p * (1 - p) + 4 / draws) / draws),

@@ -2,29 +2,31 @@
 
 #include <algorithm>
 #include <bit>
+#include <numbers>
 #include <numeric>
 
-// Calibrates an efficacy threshold to a type I error α by simulation.
+// Calibrates efficacy thresholds to a type I error α by simulation.
 //
-// A trial shows efficacy at some look exactly if its smallest tail probability over the looks is at most the tail
-// threshold. The answer is therefore the α quantile of that minimum: the largest tail threshold that at most ⌊α·trials⌋
-// trials reach, rounded down to the resolution of a histogram.
+// Each trial has a largest factor of the thresholds' normal scores at which it would show efficacy at some look. The
+// answer is the upper α quantile of that, so that at most ⌊α·trials⌋ trials reach it.
 //
-// The histograms bin a float's bit pattern, which increases with its value. The first pass has 4,096 bins of 2¹⁸
-// patterns, which cover 0 to 2 with 32 bins for each power of two. The second repeats the same trials, and splits the
-// bin that holds the quantile into bins of 2⁷ patterns, a relative width of at most 2⁻¹⁶. The factor 1 + 10⁻¹⁴ keeps a
-// whole α·trials from being rounded down. The curve for charts takes every fourth coarse bin with a rate between α/10
-// and 4α.
+// The kernels bin the bit pattern of a float that is inverse to the factor. The first pass has 4,096 bins of 2¹⁸
+// patterns, 32 for each power of two. The second repeats the same trials, and splits the bin that holds the quantile
+// into bins of 2⁷ patterns, a relative width of at most 2⁻¹⁶. The factor is raised by as much again, so that rounding
+// lets no further outcome of a binary trial through. The 1 + 10⁻¹⁴ keeps a whole α·trials from being rounded down.
+//
+// Where accrual can stop, or a network hands over near a threshold, the trials depend on the factor. They are then run
+// three times over, each at the factor that the last found.
 
 namespace warpfit::power {
 namespace {
 
 // Bins are ranges of a float's bits, which rise with its value.
-constexpr Histogram coarse{Histogram::Of::MinTail, Histogram::maxBins, 0, 18};
+constexpr Histogram coarse{Histogram::Of::ScoreRatio, Histogram::maxBins, 0, 18};
 constexpr int fineShift = 7;
 constexpr std::size_t conditionsAtOnce = 512;
 
-/// The bit pattern of the smallest tail probability in a bin.
+/// The bit pattern of the smallest value in a bin.
 int edgeOf(const Histogram& histogram, std::ptrdiff_t bin)
 {
     return histogram.first + (static_cast<int>(bin) << histogram.shift);
@@ -37,18 +39,44 @@ int crossing(Tally& tally, const Histogram& histogram, std::int64_t allowed)
     return edgeOf(histogram, std::ranges::upper_bound(tally.bins, allowed) - tally.bins.begin());
 }
 
-Calibration curveOf(const Tally& tally, double alpha)
+double factorOf(int bits)
 {
-    Calibration calibration;
-    for (std::ptrdiff_t bin = std::ssize(tally.bins) - 4; bin > 0; bin -= 4) {
+    return bits <= 0 ? unbounded : (1 + 0x1p-16) * Histogram::ratioUnit / std::bit_cast<float>(bits);
+}
+
+/// Takes every coarse bin with a rate between α/10 and 4α.
+void addCurve(const TrialCondition& condition, const Tally& tally, double alpha, Calibration& calibration)
+{
+    double score = 0;
+    for (const Look& look : condition.looks)
+        score = std::ranges::max(look.calibratedScores) > 0 ? std::ranges::max(look.calibratedScores) : score;
+    for (std::ptrdiff_t bin = std::ssize(tally.bins) - 1; bin > 0; --bin) {
         const double rate = static_cast<double>(tally.bins[bin - 1]) / static_cast<double>(tally.trials);
-        if (const double tail = std::bit_cast<float>(edgeOf(coarse, bin));
-            tail < 1 && tail > 1e-7 && rate > alpha / 10 && rate < 4 * alpha) {
-            calibration.thresholds.push_back(1 - tail);
+        if (const double z = score * factorOf(edgeOf(coarse, bin));
+            z > 0.1 && z < 5.2 && rate > alpha / 10 && rate < 4 * alpha) {
+            calibration.thresholds.push_back(0.5 * std::erfc(-z / std::numbers::sqrt2));
             calibration.rates.push_back(rate);
         }
     }
-    return calibration;
+}
+
+std::vector<Calibration> calibrateOnce(const std::vector<TrialCondition>& conditions, double alpha, RunOptions options,
+                                       TrialRunner& runner)
+{
+    const auto allowed = static_cast<std::int64_t>(alpha * static_cast<double>(options.trials) * (1 + 1e-14));
+    std::vector<Calibration> calibrations(conditions.size());
+    options.histograms.assign(conditions.size(), coarse);
+    std::vector<Tally> tallies = runner.run(conditions, options, "Calibrating");
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+        // The first and last fine bins take all that is outside the coarse one.
+        options.histograms[i] = {coarse.of, (1 << (coarse.shift - fineShift)) + 2,
+                                 crossing(tallies[i], coarse, allowed) - (1 << fineShift), fineShift};
+        addCurve(conditions[i], tallies[i], alpha, calibrations[i]);
+    }
+    tallies = runner.run(conditions, options, "Calibrating");
+    for (std::size_t i = 0; i < conditions.size(); ++i)
+        calibrations[i].factor = factorOf(crossing(tallies[i], options.histograms[i], allowed) - 1);
+    return calibrations;
 }
 
 } // namespace
@@ -56,29 +84,29 @@ Calibration curveOf(const Tally& tally, double alpha)
 std::vector<Calibration> calibrate(std::span<const TrialCondition> conditions, double alpha, const RunOptions& options,
                                    TrialRunner& runner)
 {
-    const auto allowed = static_cast<std::int64_t>(alpha * static_cast<double>(options.trials) * (1 + 1e-14));
-    std::vector<Calibration> calibrations;
+    RunOptions fresh = options.plain();
+    fresh.seed ^= 0x9E3779B97F4A7C15;
+    std::vector<Calibration> all;
     for (std::size_t first = 0; first < conditions.size(); first += conditionsAtOnce) {
-        const auto part = conditions.subspan(first, std::min(conditionsAtOnce, conditions.size() - first));
-        std::vector<TrialCondition> unstopped(part.begin(), part.end());
-        for (TrialCondition& condition : unstopped)
-            condition.setTail(Look::untested);
-        RunOptions counting = options.plain();
-        counting.histograms.assign(part.size(), coarse);
-        std::vector<Tally> tallies = runner.run(unstopped, counting, "Calibrating");
-        for (std::size_t i = 0; i < part.size(); ++i) {
-            // The first and last fine bins take all that is outside the coarse one.
-            counting.histograms[i] = {coarse.of, (1 << (coarse.shift - fineShift)) + 2,
-                                      crossing(tallies[i], coarse, allowed) - (1 << fineShift), fineShift};
-            calibrations.push_back(curveOf(tallies[i], alpha));
+        std::vector<TrialCondition> part;
+        std::ranges::transform(conditions.subspan(first, std::min(conditionsAtOnce, conditions.size() - first)),
+                               std::back_inserter(part), &TrialCondition::withoutFutility);
+        std::vector<Calibration> found = calibrateOnce(part, alpha, fresh, runner);
+        for (int round = 1; round < 3; ++round) {
+            std::vector<TrialCondition> dependent;
+            std::vector<Calibration*> places;
+            for (std::size_t i = 0; i < part.size(); ++i) {
+                if ((part[i].design.rules.stopsAccrual || options.network) && std::isfinite(found[i].factor)) {
+                    dependent.emplace_back(part[i]).calibrate(found[i].factor);
+                    places.push_back(&found[i]);
+                }
+            }
+            for (std::size_t i = 0; Calibration & again : calibrateOnce(dependent, alpha, fresh, runner))
+                *places[i++] = std::move(again);
         }
-        tallies = runner.run(std::move(unstopped), counting, "Calibrating");
-        for (std::size_t i = 0; i < part.size(); ++i) {
-            const int bits = crossing(tallies[i], counting.histograms[i], allowed) - 1;
-            calibrations[first + i].tail = bits < 0 ? Look::untested : std::min(std::bit_cast<float>(bits), 1.0F);
-        }
+        std::ranges::move(found, std::back_inserter(all));
     }
-    return calibrations;
+    return all;
 }
 
 } // namespace warpfit::power

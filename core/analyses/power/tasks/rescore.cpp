@@ -11,16 +11,24 @@
 namespace warpfit::power {
 namespace {
 
-void takeStoredMargins(TrialCondition& condition, const Numbers& stored, const SettingPlace& decision)
+void takeStoredMargins(TrialCondition& condition, const std::vector<JobMargin>& stored, const SettingPlace& decision)
 {
-    for (const double margin : condition.margins) {
-        if (std::ranges::count(stored, margin) == 0) {
+    const auto said = [](JobMargin margin) {
+        return concat(exactNumber(margin.value), margin.isDifference ? " as a difference" : "");
+    };
+    for (JobMargin& margin : condition.margins) {
+        const auto same = std::ranges::find_if(stored, [margin](JobMargin other) {
+            return other.isDifference == margin.isDifference &&
+                   std::abs(other.value - margin.value) <= 1e-12 * std::abs(other.value);
+        });
+        if (same == stored.end()) {
             std::vector<std::string> known(stored.size());
-            std::ranges::transform(stored, known.begin(), exactNumber);
-            decision.fail(concat("has the margin ", margin,
+            std::ranges::transform(stored, known.begin(), said);
+            decision.fail(concat("has the margin ", said(margin),
                                  ", but the stored trials have probabilities only for the margin ", alternatives(known),
                                  ". Simulate again for a new one."));
         }
+        margin = *same;
     }
     useMargins(condition, stored);
 }
@@ -49,29 +57,31 @@ AnalysisOutput rescore(const Result& stored, const Node& decision, const Place& 
         throw InputError(source, "its table does not have a row for each condition of its job.");
     std::vector<TrialCondition> conditions;
     for (std::size_t index = 0; index < study.size(); ++index)
-        takeStoredMargins(conditions.emplace_back(conditionIn(stored, study, index)), storedMargins(stored, index),
-                          rescored.decision);
+        takeStoredMargins(conditions.emplace_back(conditionIn(stored, study, index, rescored.keepsEfficacy)),
+                          storedMargins(stored, index), rescored.decision);
     RunContext& context = runner.context();
     context.progress().warn(rescored.warnings);
 
     const auto [tallies, checksum] = settleStoredTrials(stored, conditions, options.trials, options.summaries, source,
                                                         context.performance().threads, context.stopToken());
-    AnalysisOutput output{.result = {.job = rescored.job,
-                                     .table = powerTable(study, conditions, tallies),
-                                     .tables = {{"looks", looksTable(conditions, tallies)}},
-                                     .inputs = {{source.source, checksum}}},
+    AnalysisOutput output{.result = {.job = rescored.job, .inputs = {{source.source, checksum}}},
                           .items = options.trials * std::ssize(conditions),
                           .computeSeconds = clock.seconds()};
     output.result.summary = summaryOf(TaskKind::Rescore, options.engine, conditions.size(), output);
     if (const std::optional<Pilot>& pilot = study.pilot())
         output.result.summary["pilot"] = pilot->json();
-    addTypeOneErrors(study, conditions, tallies, runner, output.result);
+    output.result.summary["job_format"] = jobFormatOf(stored);
+    addTables(study, conditions, tallies, runner, output.result);
+    if (std::ranges::count(stored.table.columns, "events", &Column::name) > 0)
+        addEvents(conditions, output.result);
+    if (rescored.keepsEfficacy && stored.tables.contains("factors"))
+        addFactors(conditions, output.result);
     return output;
 }
 
 std::vector<std::string> RescoreTask::extraFiles() const
 {
-    return {reportFileName, looksFileName};
+    return {reportFileName, looksFileName, armsFileName, stressFileName};
 }
 
 AnalysisOutput RescoreTask::run(RunContext& context) const
@@ -83,7 +93,6 @@ AnalysisOutput RescoreTask::run(RunContext& context) const
     TrialRunner runner(context, m_kernels);
     AnalysisOutput output = rescore(stored, m_spec.decision(), {path.string()}, runner);
     output.result.job = m_spec.asRescore(output.result.job, path);
-    output.result.addCsvOf("looks");
     addReport(output.result);
     return output;
 }

@@ -1,6 +1,7 @@
 #include "core/analyses/power/tasks/search.h"
 
 #include "core/analyses/power/output/share_error.h"
+#include "core/analyses/power/settings/design/nulls.h"
 #include "core/analyses/power/tasks/calibration.h"
 
 // Searches for the smallest sample size whose simulated power reaches the target.
@@ -11,7 +12,8 @@
 // answer. A power is close if it falls short by at most two Monte Carlo standard errors, 2·√(target·(1 −
 // target)/trials), plus 0.2/√n if saw-toothed. These numbers are tuning choices.
 //
-// All sizes use the same seed. If the job gives `search.alpha`, the threshold is calibrated again at each size.
+// All sizes use the same seed. If the job gives `search.alpha`, the thresholds are calibrated again at each size, to
+// the strictest of its nulls.
 
 namespace warpfit::power {
 namespace {
@@ -108,27 +110,29 @@ public:
         std::vector<TrialCondition> conditions;
         conditions.reserve(candidates.size());
         for (const auto& [index, size] : candidates)
-            conditions.push_back(m_study.condition(index, size));
+            conditions.push_back(m_study.candidate(index, size));
         const auto alpha = m_study.calibratedAlpha();
         if (!alpha)
             return conditions;
 
         std::vector<TrialCondition> nulls;
-        std::vector<float*> unknown;
-        std::vector<const float*> tailThresholds;
+        std::vector<double*> unknown;
+        std::vector<const double*> factors;
         for (std::size_t i = 0; i < candidates.size(); ++i) {
             const auto [entry, isNew] =
-                m_tailThresholds.try_emplace({m_study.nullKey(candidates[i].index), candidates[i].size});
-            tailThresholds.push_back(&entry->second);
-            if (isNew) {
-                nulls.push_back(conditions[i].underNull());
+                m_factors.try_emplace({m_study.nullKey(candidates[i].index), candidates[i].size});
+            factors.push_back(&entry->second);
+            for (Null& null : isNew ? nullsOf(conditions[i]) : std::vector<Null>()) {
+                nulls.push_back(std::move(null.condition));
                 unknown.push_back(&entry->second);
             }
         }
-        for (std::size_t i = 0; const Calibration& calibration : calibrate(nulls, *alpha, m_options, m_runner))
-            *unknown[i++] = calibration.tail;
+        for (std::size_t i = 0; const Calibration& calibration : calibrate(nulls, *alpha, m_options, m_runner)) {
+            *unknown[i] = std::max(*unknown[i], calibration.factor);
+            ++i;
+        }
         for (std::size_t i = 0; i < conditions.size(); ++i)
-            conditions[i].setTail(*tailThresholds[i]);
+            conditions[i].calibrate(*factors[i]);
         return conditions;
     }
 
@@ -136,7 +140,7 @@ private:
     const Study& m_study;
     const RunOptions& m_options;
     TrialRunner& m_runner;
-    std::map<std::pair<std::string, std::int64_t>, float> m_tailThresholds;
+    std::map<std::pair<std::string, std::int64_t>, double> m_factors;
 };
 
 } // namespace

@@ -3,9 +3,12 @@
 #include "core/analyses/power/output/power_table.h"
 #include "core/analyses/power/output/report.h"
 #include "core/analyses/power/output/stored_trials.h"
+#include "core/analyses/power/settings/design/nulls.h"
 #include "core/analyses/power/tasks/audit.h"
 #include "core/analyses/power/tasks/calibration.h"
 #include "core/analyses/power/tasks/search.h"
+#include "core/analyses/power/tasks/stress.h"
+#include "core/analyses/power/tasks/type_one_error.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/io/data/row_table.h"
@@ -14,7 +17,6 @@
 namespace warpfit::power {
 namespace {
 
-constexpr std::int64_t maxNullTrials = 100'000;
 constexpr std::size_t maxCurves = 14;
 
 /// Warns once for all the conditions that `applies(index)` to.
@@ -43,10 +45,9 @@ void warnOfSettings(const SimulationSpec& spec, const TrialRunner& runner)
 bool isHarmful(const TrialCondition& condition)
 {
     const Rules& rules = condition.design.rules;
-    const double side = rules.higherIsBetter ? 1 : -1;
-    return condition.design.model.arms == 2 &&
-           side * condition.typicalEffect <
-               std::min(side * rules.margins[rules.marginOf[0]], 0.0) - condition.finalError();
+    const double side = rules.isHigherBetter[0] ? 1 : -1;
+    return condition.design.model.arms == 2 && condition.weakestCriteria().size() == 1 &&
+           side * condition.typicalEffect < std::min(side * condition.effectAt(0), 0.0) - condition.finalError();
 }
 
 void warnOfOutcomes(const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies,
@@ -93,6 +94,8 @@ std::optional<Pilot> readPilot(const SimulationSpec& spec, const TrialRunner& ru
     const PatientData data = readPatients(*spec.pilot, runner.context().stopToken());
     if (data.sets.size() != 1)
         spec.pilotSets.fail(concat("gives ", data.sets.size(), " data sets, but pilot values need exactly one."));
+    if (data.sets.front().covariates.size() > 1)
+        spec.pilot->covariates.front().fail("that is text of over two levels, and a simulation has one covariate");
     runner.context().progress().warn(data.warnings);
     result.inputs = data.files;
     return Pilot::estimate(data.sets.front(), familyOf(spec.pilot->kind));
@@ -104,7 +107,7 @@ void calibrateAll(double alpha, std::vector<TrialCondition>& conditions, const R
     const std::vector<Calibration> calibrations = calibrate(conditions, alpha, options, runner);
     RowTable curves;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
-        conditions[i].setTail(calibrations[i].tail);
+        conditions[i].calibrate(calibrations[i].factor);
         for (std::size_t k = 0; i < maxCurves && k < calibrations[i].rates.size(); ++k)
             curves.add({{"condition", static_cast<std::int64_t>(i + 1)},
                         {"threshold", calibrations[i].thresholds[k]},
@@ -112,8 +115,8 @@ void calibrateAll(double alpha, std::vector<TrialCondition>& conditions, const R
     }
     result.tables["calibration"] = std::move(curves).table();
     warnOf(
-        runner, conditions.size(), [&](std::size_t i) { return !conditions[i].isNull(); },
-        "the true effect is not the efficacy margin, so calibrate.alpha is not the type I error there.");
+        runner, conditions.size(), [&](std::size_t i) { return !isOwnNull(conditions[i]); },
+        "the truth is not the design's worst null, so calibrate.alpha is not the type I error there.");
 }
 
 /// Replaces `conditions` with those at the sizes found. Returns 1 for each that reached the target power, and 0 for the
@@ -129,13 +132,15 @@ Integers searchAll(const Study& study, std::vector<TrialCondition>& conditions, 
         reached.push_back(outcome.reached ? 1 : 0);
         for (const auto& [size, power] : outcome.tried)
             tried.add({{"condition", std::int64_t{std::ssize(reached)}},
-                       {"n_total", size, "patients"},
+                       study.search().isOfEvents ? NamedCell{"events", size, "events"}
+                                                 : NamedCell{"n_total", size, "patients"},
                        {"p_efficacy", power}});
     }
     result.tables["search"] = std::move(tried).table();
     warnOf(
         runner, reached.size(), [&](std::size_t i) { return reached[i] == 0; },
-        "no size in search.n_total reaches search.power, so the row shows the largest.");
+        concat("no size in search.", study.search().isOfEvents ? "events" : "n_total",
+               " reaches search.power, so the row shows the largest."));
     return reached;
 }
 
@@ -143,7 +148,9 @@ Integers searchAll(const Study& study, std::vector<TrialCondition>& conditions, 
 
 std::vector<std::string> SimulationTask::extraFiles() const
 {
-    return {reportFileName, looksFileName};
+    if (m_spec.study.run().wantsTypeOneError)
+        return {reportFileName, looksFileName, armsFileName, stressFileName};
+    return {reportFileName, looksFileName, armsFileName};
 }
 
 AnalysisOutput SimulationTask::run(RunContext& context) const
@@ -167,21 +174,13 @@ AnalysisOutput SimulationTask::run(RunContext& context) const
         calibrateAll(*alpha, conditions, options, runner, result);
     const Integers reached = study.isSearch() ? searchAll(study, conditions, options, runner, result) : Integers();
     warnOf(
-        runner, conditions.size(),
-        [&](std::size_t i) {
-            return conditions[i].looks.back().tailThresholds[0] == Look::untested &&
-                   conditions[i].thresholds.front().back() == 1;
-        },
+        runner, conditions.size(), [&](std::size_t i) { return std::isinf(conditions[i].factor); },
         "no threshold below 1 keeps efficacy as rare as alpha.");
-    std::vector<Tally> tallies = runner.run(conditions, options);
+    std::vector<Tally> tallies = runner.runWithNonbinding(conditions, options);
     output.items = runner.trials();
     noteComputing(runner, options, output);
     warnOfOutcomes(conditions, tallies, options, runner);
 
-    result.table = powerTable(study, conditions, tallies);
-    if (study.isSearch())
-        result.table.columns.push_back({"reached", "", reached});
-    result.tables["looks"] = looksTable(conditions, tallies);
     result.summary = summaryOf(study.run().task, options.engine, conditions.size(), output);
     if (options.engine == PosteriorEngine::Mcmc)
         result.summary["divergences"] =
@@ -193,50 +192,50 @@ AnalysisOutput SimulationTask::run(RunContext& context) const
         result.summary["pilot"] = pilot->json();
     if (options.keepsRecords)
         storeTrials(conditions, tallies, result);
-    addTypeOneErrors(study, conditions, tallies, runner, result);
+    addTables(study, conditions, tallies, runner, result);
+    if (study.search().isOfEvents)
+        addEvents(conditions, result);
+    if (study.isSearch())
+        result.table.columns.push_back({"reached", "", reached});
+    if (study.calibratedAlpha())
+        addFactors(conditions, result);
     if (const std::optional<std::int64_t> trials = study.run().auditTrials)
         audit(conditions, *trials, options, runner, result);
-    result.addCsvOf("looks");
     addReport(result);
     return output;
 }
 
-void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& conditions,
-                      const std::vector<Tally>& tallies, TrialRunner& runner, Result& result)
+void addTables(const Study& study, const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies,
+               TrialRunner& runner, Result& result)
 {
-    if (!study.run().wantsTypeOneError)
+    const std::vector<TypeOneError> errors = typeOneErrors(study, conditions, tallies, runner);
+    result.table = powerTable(study, conditions, tallies, errors);
+    result.tables["looks"] = looksTable(conditions, tallies, errors);
+    result.tables["arms"] = armsTable(conditions, tallies);
+    result.addCsvOf("looks");
+    result.addCsvOf("arms");
+    if (errors.empty())
         return;
-    std::vector<std::string> keys;
-    std::map<std::string, const Tally*> known;
-    for (std::size_t i = 0; i < conditions.size(); ++i) {
-        keys.push_back(concat(study.nullKey(i), conditions[i].design.schedule.patients, " ",
-                              double{conditions[i].looks.back().tailThresholds[0]}));
-        if (conditions[i].isNull())
-            known[keys.back()] = &tallies[i];
-    }
-    std::vector<TrialCondition> nulls;
-    std::vector<const Tally**> unknown;
-    for (std::size_t i = 0; i < conditions.size(); ++i) {
-        if (const auto [entry, isNew] = known.try_emplace(keys[i]); isNew) {
-            nulls.push_back(conditions[i].underNull());
-            unknown.push_back(&entry->second);
-        }
-    }
-    const RunOptions& own = study.run().options;
-    const std::vector<Tally> fresh = runner.run(
-        std::move(nulls), {.trials = std::min(own.trials, maxNullTrials), .seed = own.seed}, "Simulating the null");
-    for (std::size_t i = 0; i < fresh.size(); ++i)
-        *unknown[i] = &fresh[i];
+    result.tables["null"] = nullTable(errors);
+    result.tables["stress"] = stressTable(conditions, tallies, study.run().options, runner);
+    result.summary["stress_trials"] = stressTrials(study.run().options.trials);
+    result.addCsvOf("stress");
+}
 
+void addEvents(const std::vector<TrialCondition>& conditions, Result& result)
+{
+    Integers events(conditions.size());
+    std::ranges::transform(conditions, events.begin(),
+                           [](const TrialCondition& one) { return std::llround(one.looks.back().target); });
+    result.table.columns.push_back({"events", "events", std::move(events)});
+}
+
+void addFactors(const std::vector<TrialCondition>& conditions, Result& result)
+{
     RowTable rows;
-    for (std::size_t i = 0; i < conditions.size(); ++i) {
-        const Tally& null = *known.at(keys[i]);
-        rows.add({{"condition", static_cast<std::int64_t>(i + 1)},
-                  {"n_sims", null.trials, "trials"},
-                  {"p_efficacy", null.power()},
-                  {"p_efficacy_nonbinding", null[Sum::Nonbinding] / static_cast<double>(null.trials)}});
-    }
-    result.tables["null"] = std::move(rows).table();
+    for (std::int64_t number = 0; const TrialCondition& condition : conditions)
+        rows.add({{"condition", ++number}, {"factor", condition.factor}});
+    result.tables["factors"] = std::move(rows).table();
 }
 
 void noteComputing(const TrialRunner& runner, const RunOptions& options, AnalysisOutput& output)
@@ -251,6 +250,7 @@ Json summaryOf(TaskKind task, PosteriorEngine engine, std::size_t conditions, co
 {
     return {{"task", nameOf(task)},
             {"engine", nameOf(engine)},
+            {"job_format", jobFormat},
             {"conditions", conditions},
             {"trials_per_s", static_cast<double>(output.items) / output.computeSeconds}};
 }

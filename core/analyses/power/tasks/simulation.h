@@ -15,10 +15,16 @@ public:
     [[nodiscard]] std::vector<std::string> extraFiles() const override;
 };
 
-/// Adds the table `null`, with each condition's type I error, unless the job declines it. Conditions that are not null
-/// themselves, and have no null twin in the job, are simulated again.
-void addTypeOneErrors(const Study& study, const std::vector<TrialCondition>& conditions,
-                      const std::vector<Tally>& tallies, TrialRunner& runner, Result& result);
+/// Gives the result its table, and those of its looks and arms. Unless the job declines them, it also simulates the
+/// nulls and the stress test.
+void addTables(const Study& study, const std::vector<TrialCondition>& conditions, const std::vector<Tally>& tallies,
+               TrialRunner& runner, Result& result);
+
+/// Adds the column `events`, with those of each condition's last look.
+void addEvents(const std::vector<TrialCondition>& conditions, Result& result);
+
+/// Adds the table `factors`, with each condition's calibration.
+void addFactors(const std::vector<TrialCondition>& conditions, Result& result);
 
 /// The initial fields of the summary's `result`, to which a task adds its own.
 [[nodiscard]] Json summaryOf(TaskKind task, PosteriorEngine engine, std::size_t conditions,

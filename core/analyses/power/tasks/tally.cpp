@@ -6,7 +6,8 @@
 namespace warpfit::power {
 
 Tally::Tally(const TrialTask& task)
-    : sums(task.sumCount()), timeUnits(task.timeUnits), record(task.record), valuesPerLook(task.valuesPerLook())
+    : sums(task.sumCount()), timeUnits(task.timeUnits), record(task.record), valuesPerLook(task.valuesPerLook()),
+      m_looks(task.design.schedule.looks)
 {
 }
 

@@ -29,10 +29,13 @@ struct Tally {
 
     [[nodiscard]] double operator[](Sum sum) const { return static_cast<double>(sums[sumIndex(sum)]); }
     [[nodiscard]] double at(int look, LookSum sum) const { return static_cast<double>(sums[sumIndex(look, sum)]); }
-    [[nodiscard]] int looks() const
+    [[nodiscard]] double ofArm(int arm, ArmSum sum) const
     {
-        return (static_cast<int>(sums.size()) - sumIndex(0)) / static_cast<int>(LookSum::Count);
+        return static_cast<double>(sums[sumIndex(m_looks, arm, sum)]);
     }
+    [[nodiscard]] int looks() const { return m_looks; }
+    /// The rate of efficacy if futility is ignored.
+    [[nodiscard]] double nonbinding() const { return (*this)[Sum::Nonbinding] / static_cast<double>(trials); }
     [[nodiscard]] double overLooks(LookSum sum) const;
     [[nodiscard]] double power() const { return overLooks(LookSum::Efficacy) / static_cast<double>(trials); }
     /// What was kept of a trial at a look.
@@ -40,6 +43,9 @@ struct Tally {
     {
         return std::span(values).subspan((trial * looks() + look) * valuesPerLook, valuesPerLook);
     }
+
+private:
+    int m_looks = 0;
 };
 
 /// The median of `values` that are in order, each of which occurs as often as `counts` says.

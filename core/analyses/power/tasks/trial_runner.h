@@ -23,6 +23,26 @@ public:
         return stage.takeTallies();
     }
 
+    /// The same, for tallies whose rate of efficacy with futility ignored is wanted. A trial that drops futile arms
+    /// cannot be followed as if it had not, so it is run again without the rule.
+    [[nodiscard]] std::vector<Tally> runWithNonbinding(const std::vector<TrialCondition>& conditions,
+                                                       const RunOptions& options,
+                                                       const std::string& name = "Simulating")
+    {
+        std::vector<Tally> tallies = run(conditions, options, name);
+        std::vector<TrialCondition> again;
+        std::vector<Tally*> places;
+        for (std::size_t i = 0; i < conditions.size(); ++i) {
+            if (conditions[i].design.rules.adaptation.kind == Adaptation::Kind::DropFutile) {
+                again.push_back(conditions[i].withoutFutility());
+                places.push_back(&tallies[i]);
+            }
+        }
+        for (std::size_t i = 0; const Tally& tally : run(std::move(again), options.plain(), name))
+            places[i++]->sums[sumIndex(Sum::Nonbinding)] = tally.sums[sumIndex(Sum::Nonbinding)];
+        return tallies;
+    }
+
     [[nodiscard]] std::int64_t trials() const { return m_trials; }
     [[nodiscard]] const TrialFactories& kernels() const { return m_kernels; }
     [[nodiscard]] RunContext& context() const { return m_context; }

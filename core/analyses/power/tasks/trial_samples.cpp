@@ -18,7 +18,7 @@ void addRecord(SampleItem& item, std::span<const float> record, const TrialTask&
 {
     for (int field = 0; field < task.record.summary(0); ++field) {
         const double value = record[field];
-        const bool isProbability = field >= FirstProbability;
+        const bool isProbability = field >= FirstProbability && field < task.record.armSize(0);
         item.values.push_back(value);
         item.tolerances.push_back(isProbability ? tolerance : 1e-3 * (std::abs(value) + 1));
         item.isTelling = item.isTelling || (isProbability && value > 1e-3 && value < 1 - 1e-3);
@@ -68,7 +68,7 @@ std::vector<SampleItem> computeSample(const TrialCondition& condition, RunOption
     task.count = condition.given && task.method != Method::Sampled ? 1 : sampleTrials;
     TrialBatch batch{.tasks = {&task, 1}, .network = options.network.get(), .mixedPrecision = options.mixedPrecision};
     batch.place(task, condition.looks,
-                condition.given ? std::span(condition.given->covariates) : std::span<const float>());
+                condition.given ? std::span(condition.given->scratch) : std::span<const float>());
     const TrialOutput output = kernels.run(batch, stop);
     throwIfStopped(stop);
 
@@ -86,10 +86,11 @@ std::vector<KernelSample> trialSamples(const std::vector<TrialCondition>& condit
                                        const TrialFactories& kernels, const std::stop_token& stop)
 {
     constexpr std::size_t maxConditions = 64;
-    constexpr std::array familyNames{"continuous", "binary", "survival"};
-    std::map<std::pair<Method, Family>, std::vector<const TrialCondition*>> users;
+    constexpr std::array familyNames{"continuous", "binary", "survival", "Cox survival"};
+    std::map<std::tuple<Method, Family, bool>, std::vector<const TrialCondition*>> users;
     for (const TrialCondition& condition : conditions) {
-        auto& alike = users[{taskFor(condition, options).method, condition.design.model.family}];
+        auto& alike = users[{taskFor(condition, options).method, condition.design.model.family,
+                             condition.design.rules.isAdaptive()}];
         if (alike.size() < maxConditions)
             alike.push_back(&condition);
     }
@@ -99,11 +100,12 @@ std::vector<KernelSample> trialSamples(const std::vector<TrialCondition>& condit
             return computeSample(*own[part % own.size()], options, part / std::ssize(own), *kernels.make(slot), slot,
                                  stop);
         };
-        const bool isSampled = kind.first == Method::Sampled;
+        const auto [method, family, isAdaptive] = kind;
+        const bool isSampled = method == Method::Sampled;
         const bool isGiven = alike.front()->given.has_value();
         samples.push_back(
-            {.kernel = concat(familyNames.at(static_cast<int>(kind.second)), " ", nameOf(kind.first),
-                              kind.first == Method::Neural && options.mixedPrecision ? " in 16 bits" : ""),
+            {.kernel = concat(isAdaptive ? "adaptive " : "", familyNames.at(static_cast<int>(family)), " ",
+                              nameOf(method), method == Method::Neural && options.mixedPrecision ? " in 16 bits" : ""),
              .parts = std::max<std::int64_t>(std::ssize(alike), isGiven ? 1 : 4),
              .timedItems = isSampled || isGiven || users.size() > 1 ? 0 : sampleTrials,
              .strayShare = isSampled ? 0.4 : 0.125,

@@ -21,7 +21,7 @@ public:
         for (std::int64_t i = 0; i < blocks.count; ++i) {
             const TrialCondition& condition = m_stage.m_conditions[(blocks.first + i) / m_stage.m_blocksPerCondition];
             batch.place(*std::construct_at(&tasks[i], m_stage.taskOf(blocks.first + i)), condition.looks,
-                        condition.given ? std::span(condition.given->covariates) : std::span<const float>());
+                        condition.given ? std::span(condition.given->scratch) : std::span<const float>());
         }
         batch.tasks = tasks;
         const TrialOutput output = m_kernels->run(batch, m_stage.m_stop);
@@ -92,7 +92,7 @@ void TrialStage::makePlan(std::string name)
     m_plan = {.name = std::move(name),
               .unit = isSampled ? "MCMC trials" : "trials",
               .work = nameOf(costliest),
-              .layout = 1,
+              .layout = 2,
               .items = m_options.trials * std::ssize(m_conditions),
               .blocks = m_blocksPerCondition * std::ssize(m_conditions),
               .itemsPerBlock = perBlock,

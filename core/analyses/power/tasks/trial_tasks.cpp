@@ -8,40 +8,108 @@
 namespace warpfit::power {
 namespace {
 
-Method methodFor(const Model& model, const RunOptions& options)
+Method methodFor(const Design& design, const RunOptions& options)
 {
+    const Model& model = design.model;
     if (options.minExamplePatients > 0)
         return Method::Example;
     if (options.engine != PosteriorEngine::Auto)
         return options.engine == PosteriorEngine::Mcmc ? Method::Sampled : Method::Neural;
-    return model.isStudent() && (model.effect.isFlat() || !options.summaries) ? Method::Student : Method::General;
+    if (model.hasArmPriors)
+        return Method::ByArm;
+    const bool isClosed = model.isStudent() && (model.effect.isFlat() || !options.summaries);
+    return isClosed && !design.rules.isAdaptive() ? Method::Student : Method::General;
 }
 
+/// The most patients that an arm can have.
+int rowsOf(const TrialCondition& condition, Method method, int arm)
+{
+    const TrialSchedule& schedule = condition.design.schedule;
+    if (condition.given)
+        return condition.given->statistics.arms[arm].rows;
+    const bool isKnown = schedule.isBlocked && method != Method::Example &&
+                         condition.design.rules.adaptation.kind != Adaptation::Kind::ByProbability;
+    return isKnown ? static_cast<int>(condition.share(arm) * schedule.patients) + 2 : schedule.patients;
+}
+
+int posteriorScratch(const TrialTask& task)
+{
+    const Model& model = task.design.model;
+    if (task.method == Method::ByArm)
+        return model.family == Family::Logistic ? levelTablesBefore(model, model.arms) : 0;
+    if (task.method == Method::Sampled)
+        return (model.effects() + (model.hasArmPriors ? 1 : 0)) * task.drawsPerEffect();
+    if (task.method != Method::General && (task.method != Method::Neural || model.isStudent()))
+        return 0;
+    return model.effects() * Marginal<float>::scratchLength +
+           (model.effects() > 1 ? InterceptPriorConvolution<float>::scratchLength : 0);
+}
+
+/// Real data fill it from its start, in this order (given_data.cpp).
 ScratchLayout scratchFor(const TrialCondition& condition, const TrialTask& task)
 {
     const TrialSchedule& schedule = condition.design.schedule;
     const Model& model = condition.design.model;
+    const bool isCox = model.family == Family::Cox;
+    const bool predicts = condition.design.rules.predicts();
     ScratchLayout layout;
-    int next = schedule.isFixed ? 0 : Enrolment<float>::scratchPerPatient * schedule.patients;
+    const int perPatient =
+        Enrolment<float>::scratchPerPatient + (model.isSurvival() ? SurvivalOutcomes<float>::scratchPerPatient : 0);
+    int next = !schedule.isFixed || (isCox && predicts) ? perPatient * schedule.patients : 0;
     int rows = 0;
     for (int arm = 0; model.keepsCovariates() && arm < model.arms; ++arm) {
         layout.covariates[arm] = next + rows;
-        if (condition.given)
-            rows += condition.given->statistics.arms[arm].rows;
-        else
-            rows += schedule.isBlocked && task.method != Method::Example
-                        ? static_cast<int>(condition.share(arm) * schedule.patients) + 2
-                        : schedule.patients;
+        rows += rowsOf(condition, task.method, arm);
     }
-    layout.odds = next += rows;
-    layout.posterior = next += task.method == Method::General ? rows : 0;
-    if (task.method == Method::General || task.method == Method::Sampled)
-        next +=
-            model.effects() * (task.method == Method::General ? Marginal<float>::scratchLength : task.drawsPerEffect());
-    if (task.method == Method::General && model.effects() > 1)
-        next += InterceptPriorConvolution<float>::scratchLength;
+    layout.riskSets = next += rows;
+    layout.odds = next += isCox ? RiskSets<float>::rowLength(model.arms) * schedule.patients : 0;
+    layout.posterior = next +=
+        isCox ? schedule.patients : (task.method == Method::Example || task.method == Method::Sampled ? 0 : rows);
+    layout.prediction = next += posteriorScratch(task);
+    if (predicts && model.family != Family::Linear)
+        next += isCox ? CoxPrediction<float>::scratchLength(schedule.patients) : levelTablesBefore(model, 2);
     layout.length = next;
     return layout;
+}
+
+/// Of one analysis, on one core.
+double posteriorSeconds(const TrialTask& task)
+{
+    const Model& model = task.design.model;
+    const TrialSchedule& schedule = task.design.schedule;
+    const double patients = schedule.patients;
+    const double perDensity = 2e-8 + (model.keepsCovariates() || model.family == Family::Cox ? 1e-9 * patients : 0);
+    const double probabilities = task.record.margins * model.effects();
+    const bool isSmall = patients < 30 * model.arms * schedule.looks;
+    switch (task.method) {
+    case Method::Sampled:
+        return 5.0 * task.sampler.chains * (task.sampler.warmup + task.sampler.draws) * (1e-7 + 2 * perDensity);
+    case Method::Neural:
+    case Method::Example:
+        return 2e-7 + (model.family == Family::Linear ? 0 : 5 * perDensity);
+    case Method::General:
+        return perDensity *
+               (isSmall || square(model.effect.scale) * patients < 50 ? 200 * model.effects() : 7 * probabilities);
+    case Method::ByArm:
+        return probabilities * model.control.count * model.treated.count * (model.hasCovariate ? 12 : 1) *
+               (model.family == Family::Linear ? (model.estimatesSigma() ? 4e-7 : 1e-7) : 6e-7 + 3 * perDensity);
+    case Method::Student:
+        break;
+    }
+    return 5e-8 * probabilities;
+}
+
+/// The same for its predictions and its allocation.
+double adaptationSeconds(const Design& design)
+{
+    const TrialSchedule& schedule = design.schedule;
+    if (design.rules.adaptation.kind == Adaptation::Kind::ByProbability)
+        return 2e-7 * square(design.model.arms);
+    if (!design.rules.predicts() || design.model.family == Family::Linear)
+        return 0;
+    const bool variesInSize =
+        design.model.family == Family::Logistic && (schedule.lossHazard > 0 || !schedule.isBlocked);
+    return schedule.patients * (variesInSize ? 4e-7 : 2e-8);
 }
 
 Histogram patientHistogram(int patients)
@@ -61,11 +129,11 @@ void planSchedule(TrialCondition& condition)
     std::vector<float> scratch(static_cast<std::size_t>(Enrolment<float>::scratchPerPatient) *
                                design.schedule.patients);
     Enrolment<float> enrolment(design, {scratch.data()});
-    enrolment.enrol({}, {});
+    enrolment.enrol({});
     SufficientStatistics<float> statistics = noStatistics<float>(design.model);
     for (Look& look : condition.looks) {
         const LookCounts<float> lookCounts =
-            enrolment.lookAt(look.target, &look == &condition.looks.back(), statistics);
+            enrolment.lookAt(enrolment.countOutcomes(look.target, statistics), &look == &condition.looks.back());
         look.takesPlace = lookCounts.takesPlace;
         look.enrolled = lookCounts.enrolled;
         look.time = lookCounts.time;
@@ -79,9 +147,10 @@ TrialTask taskFor(const TrialCondition& condition, const RunOptions& options)
     const Design& design = condition.design;
     const int summarised = condition.given ? design.model.effects() : 1;
     TrialTask task{.design = design,
-                   .method = methodFor(design.model, options),
+                   .method = methodFor(design, options),
                    .sampler = options.sampler,
-                   .record = {design.model.effects(), design.rules.marginCount, options.summaries ? summarised : 0},
+                   .record = {design.model.effects(), design.rules.marginCount, options.summaries ? summarised : 0,
+                              design.rules.predicts(), !design.schedule.isFixed},
                    .histogram = design.schedule.isFixed ? Histogram() : patientHistogram(design.schedule.patients),
                    .timeUnits = std::ldexp(1.0F, 36 - std::ilogb(static_cast<float>(design.schedule.patients + 1) +
                                                                  design.schedule.followUp)),
@@ -91,10 +160,17 @@ TrialTask taskFor(const TrialCondition& condition, const RunOptions& options)
                    .seed = options.seed};
     if (task.method == Method::Example)
         task.exampleLength = options.network ? 1 : inputCount(design.model) + 1;
+    if (task.method == Method::ByArm) {
+        const std::array priors{design.model.hasControl ? design.model.control : ArmPrior(), design.model.treated};
+        task.priorIdentity =
+            std::hash<std::string_view>()({reinterpret_cast<const char*>(priors.data()), sizeof priors});
+    }
     task.scratch = scratchFor(condition, task);
     if (condition.given) {
         task.isGiven = true;
         task.given = condition.given->statistics;
+        task.givenOutlook = condition.given->outlook;
+        task.givenCount = static_cast<int>(condition.given->scratch.size());
         task.firstTrial = condition.given->number;
     }
     return task;
@@ -105,35 +181,28 @@ double secondsFor(const TrialTask& task)
     const Model& model = task.design.model;
     const TrialSchedule& schedule = task.design.schedule;
     const double patients = schedule.patients;
-    const double perDensity = 2e-8 + (model.keepsCovariates() ? 1e-9 * patients : 0);
-    double posterior = 5e-8 * task.record.margins * model.effects();
-    if (task.method == Method::Sampled) {
-        posterior = 5.0 * task.sampler.chains * (task.sampler.warmup + task.sampler.draws) * (1e-7 + 2 * perDensity);
-    } else if (task.method == Method::Neural || task.method == Method::Example) {
-        posterior = 2e-7 + (model.family == Family::Linear ? 0 : 5 * perDensity);
-    } else if (task.method == Method::General) {
-        const bool needsGrid =
-            patients < 30 * model.arms * schedule.looks || model.effect.scale * model.effect.scale * patients < 50;
-        posterior = perDensity * model.effects() * (needsGrid ? 200 : 7 * task.record.margins);
-    }
     const double drawing =
         (schedule.isFixed ? 0 : 2e-9 * patients) + (model.family == Family::Logistic ? 1e-9 * patients : 0);
-    return schedule.looks * posterior + drawing;
+    return schedule.looks * (posteriorSeconds(task) + adaptationSeconds(task.design)) + drawing;
 }
 
 std::size_t gpuBytesFor(const TrialTask& task)
 {
     const std::size_t scratch = task.scratch.length * sizeof(float) + 1;
     const std::size_t sums = task.sumCount() * sizeof(std::int64_t);
-    if (task.method == Method::General)
+    if (task.method == Method::General || task.method == Method::ByArm)
         return scratch + sums + sizeof(PausedTrial<Method::General>);
     return scratch + (task.method == Method::Sampled ? sums + sizeof(PausedTrial<Method::Sampled>) : 0);
 }
 
 std::string nameOf(Method method)
 {
-    constexpr std::array names{"trials with closed-form posteriors", "trials with general posteriors", "trials by MCMC",
-                               "trials by a network", "examples for a network"};
+    constexpr std::array names{"trials with closed-form posteriors",
+                               "trials with general posteriors",
+                               "trials with priors by arm",
+                               "trials by MCMC",
+                               "trials by a network",
+                               "examples for a network"};
     return names.at(static_cast<int>(method));
 }
 

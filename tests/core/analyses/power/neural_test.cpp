@@ -12,7 +12,7 @@ namespace warpfit::test {
 namespace {
 
 constexpr const char* continuous = "priors: {effect: 'student_t(3, 0, 1)'}";
-constexpr const char* binary = "model: binary";
+constexpr const char* binary = "model: binary, priors: {effect: 'student_t(3, 0, 1)'}";
 
 /// A network in double, from the manual's description.
 struct PlainNetwork {
@@ -196,12 +196,9 @@ private Q_SLOTS:
         const auto [mean, worst] = differences(storedProbabilities(ours), storedProbabilities(exact));
         qInfo("mean %.2g, worst %.2g, power %.4f against %.4f", mean, worst, cell(ours, "p_efficacy"),
               cell(exact, "p_efficacy"));
-        QCOMPARE(warningsOf(ours).find("fewer than 50") != std::string::npos, isBinary && patients < 50);
         QVERIFY(mean > 0 && mean <= 0.006);
-        QEXPECT_FAIL("binary with a covariate 20",
-                     "the inputs say nothing of how the covariate differs between the arms", Continue);
         QVERIFY(worst <= 0.03);
-        VERIFY_NEAR(cell(ours, "p_efficacy"), cell(exact, "p_efficacy"), 0.025);
+        VERIFY_NEAR(cell(ours, "p_efficacy"), cell(exact, "p_efficacy"), 0.005);
         for (const char* column : {"post_mean", "post_sd", "post_q025", "post_q500", "post_q975"})
             VERIFY_NEAR(cell(ours, column), cell(exact, column), 0.1 * cell(exact, "post_sd"));
     }

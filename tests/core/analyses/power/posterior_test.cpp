@@ -1,4 +1,4 @@
-#include "core/analyses/power/kernel/student_posterior.h"
+#include "core/analyses/power/kernel/posterior/student_posterior.h"
 #include "core/base/text.h"
 #include "tests/core/analyses/power/exact_posterior.h"
 #include "tests/support/curve_jobs.h"

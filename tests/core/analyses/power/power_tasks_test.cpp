@@ -1,3 +1,4 @@
+#include "core/analyses/power/output/headline.h"
 #include "core/analyses/power/output/power_views.h"
 #include "core/base/text.h"
 #include "core/io/results/result_file.h"
@@ -128,11 +129,11 @@ private Q_SLOTS:
         const Workspace space;
         const Result result = space.run(job);
         VERIFY_NEAR(cell(result, "threshold"), 0.99209, 2.3e-4); // Φ(2.413), within four standard errors
-        VERIFY_NEAR(cell(result, "p_efficacy_nonbinding"), 0.025 - 1e-6, 1.001e-6);
-        const std::string table = space.read("out/table.csv");
-        QCOMPARE(
-            space.tableOf(job, {"task=simulate", concat("decision.efficacy.probability=", cell(result, "threshold"))}),
-            table);
+        VERIFY_NEAR(cell(result, "p_efficacy_nonbinding"), 0.025, 4 * std::sqrt(2 * 0.025 * 0.975 / 1e6));
+        // The trials that chose the threshold have the wanted rate to one trial; those of the table are fresh ones.
+        const Result same =
+            space.run(job, {"task=simulate", concat("decision.efficacy.probability=", cell(result, "threshold"))});
+        VERIFY_NEAR(cell(same, "p_efficacy_nonbinding"), 0.025 - 1e-6, 1.001e-6);
     }
 
     void calibrationIsTheLowestThresholdWhereProbabilitiesAreTied()
@@ -216,8 +217,10 @@ private Q_SLOTS:
                                  "<svg", "Monte Carlo standard error", "control_rate: 0.3", "0.99848"})
             VERIFY_CONTAINS(report, part);
         QVERIFY(report.find("src=") == std::string::npos && report.find("nan") == std::string::npos);
-        QCOMPARE(split(space.read("out/looks.csv"), '\n').front(),
-                 "condition,look,threshold,p_efficacy,p_futility,n_mean,time_mean");
+        QCOMPARE(
+            split(space.read("out/looks.csv"), '\n').front(),
+            "condition,look,threshold,p_efficacy,p_futility,n_mean,time_mean,p_stop_accrual,information,events_mean,"
+            "p_efficacy_null,p_futility_null");
 
         space.write("data.csv", "arm,y\nc,1\nc,2\n<script>,4\n<script>,3\n");
         space.run(powerJob("task: analyse, input: data.csv, columns: {arm: arm, control: c, outcome: y}"));

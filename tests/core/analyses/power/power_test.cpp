@@ -32,7 +32,8 @@ private Q_SLOTS:
                                                "priors.effect='student_t(3,0,1)'"}
                                 << 0.7943 << 5e-5;
         QTest::newRow("binary") << QStringList{"model=binary", "n_sims=4e5", "design.n_total=200",
-                                               "truth={control_rate: 0.3, effect: 0.8, covariate: 0.5}"}
+                                               "truth={control_rate: 0.3, effect: 0.8, covariate: 0.5}",
+                                               "priors.effect='student_t(3,0,1)'"}
                                 << 0.735 << 5e-4;
         QTest::newRow("lower is better") << QStringList{"truth.effect=-0.5", "decision.direction=lower"} << 0.80146
                                          << 5e-6;
@@ -79,7 +80,8 @@ private Q_SLOTS:
                                           << 5.0 / 6 << 0.0;
         QTest::newRow("a treated rate")
             << QStringList{"model=binary", "n_sims=2e5", "design.n_total=200",
-                           "truth={control_rate: 0.3, treated_rate: 0.48817774, covariate: 0.5}"}
+                           "truth={control_rate: 0.3, treated_rate: 0.48817774, covariate: 0.5}",
+                           "priors.effect='student_t(3,0,1)'"}
             << 0.735 << 5e-4;
         // A huge trial of the margin 0.3 succeeds when the drawn effect is above it.
         for (const auto& [prior, share] : {std::pair{"uniform(0, 1)", 0.7},
@@ -139,7 +141,7 @@ private Q_SLOTS:
             split(space.read("out/table.csv"), '\n').front(),
             "condition,design.n_total,truth.effect,n_total,n_sims,p_efficacy,p_futility,p_none,se_efficacy,se_futility,"
             "p_efficacy_nonbinding,p_early,n_mean,se_n_mean,n_median,enrolled_mean,events_mean,dropped_mean,"
-            "duration_mean,p_short,p_skipped,threshold,prob_mean");
+            "duration_mean,p_short,p_skipped,threshold,prob_mean,p_stop_accrual,type_one_error,type_one_error_at");
         QCOMPARE(grid.kept().numbers("truth.effect"), (Numbers{0, 0.5, 0, 0.5}));
         QCOMPARE(grid.kept().numbers("p_skipped"), (Numbers{1, 1, 0, 0}));
         const Result alone = space.run(plainTrial, {"n_sims=20001", "performance={threads: 3, batch_size: 1e6}"});

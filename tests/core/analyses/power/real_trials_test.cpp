@@ -13,8 +13,9 @@ std::string jobOn(const std::string& file, const std::string& keys)
 
 constexpr const char* anorexia = "columns: {arm: Treat, control: Cont, outcome: Postwt, covariate: Prewt}";
 constexpr const char* indomethacin = "model: binary, columns: {arm: rx, control: 0_placebo, outcome: outcome, success: "
-                                     "1_yes}, decision: {direction: lower}";
-constexpr const char* veteran = "model: survival, columns: {arm: trt, control: 1, outcome: time, event: status}";
+                                     "1_yes}, decision: {direction: lower}, priors: {effect: 'student_t(3, 0, 1)'}";
+constexpr const char* veteran =
+    "model: survival, baseline: constant, columns: {arm: trt, control: 1, outcome: time, event: status}";
 constexpr const char* small =
     "{analysis: power, task: analyse, input: data.csv, columns: {arm: arm, control: a, outcome: y}}";
 
@@ -181,7 +182,7 @@ private Q_SLOTS:
             {"arm,y\na,0\nb,1\nb,2\n", {"model=binary"}, "data.csv:4"},
             {"arm,y\na,no\nb,yes\n", {"model=binary"}, "columns.success is \"1\""},
             {"arm,y,e\na,3,1\nb,4,2\n", {"model=survival", "columns.event=e"}, "1 for an event"},
-            {"arm,y\na,3\nb,-4\n", {"model=survival"}, "survival time"},
+            {"arm,y,e\na,3,1\nb,-4,1\n", {"model=survival", "columns.event=e"}, "survival time"},
             {"arm,y\na,1\nb,1\nc,1\nd,1\ne,1\nf,1\ng,1\n", {}, "at most 6 arms"}};
         const Workspace space;
         for (const Case& one : cases) {

@@ -48,9 +48,15 @@ Integers sumsOf(const TrialCondition& condition, std::optional<SimdSet> set, std
     }
     Integers sums(batch.sumCount);
     std::vector<float> scratch(task.scratch.length);
-    for (int trial = 0; trial < count; ++trial)
-        RunOf<Method::General, float>(task, {batch.looks.data()}, trial, {scratch.data()}, sums.data())
-            .run([](int /*bin*/) {});
+    const auto runAll = [&]<Method method>() {
+        for (int trial = 0; trial < count; ++trial)
+            RunOf<method, float>(task, {batch.looks.data()}, trial, {scratch.data()}, sums.data()).run([](int /*bin*/) {
+            });
+    };
+    if (task.method == Method::ByArm)
+        runAll.operator()<Method::ByArm>();
+    else
+        runAll.operator()<Method::General>();
     return sums;
 }
 
@@ -61,6 +67,7 @@ const std::array awkwardTrials{
     "'normal(0.5, 0.5)'}, priors: {sigma: half_normal(2), effect: 'normal(0, 1)'}",
     "model: binary, design: {n_total: 70, randomization: simple, looks: {fractions: [0.3, 1]}}, truth: {intercept: -1, "
     "effect: 1.5, covariate: 1}",
+    "model: binary, design: {n_total: 70, looks: {fractions: [0.3, 1]}}, truth: {control_rate: 0.3, effect: 1}",
     "model: survival, design: {n_total: 40, accrual: {rate: 5, pattern: poisson}, follow_up: 4, looks: {events: [5, "
     "20]}}, truth: {control_median: 5, hazard_ratio: 0.4}"};
 
@@ -223,8 +230,8 @@ private Q_SLOTS:
         // With everyone followed to the event, the ratio of the arms' mean times is the hazard ratio times an F(100,
         // 100) variable, whose 97.5 % point is 1.483251.
         const std::string job =
-            "n_sims: 1e5, model: survival, design: {n_total: 100, accrual: {rate: 100}, follow_up: 1e4, looks: "
-            "{events: [30, 100]}}, truth: {control_median: 1}, "
+            "n_sims: 1e5, model: survival, baseline: constant, design: {n_total: 100, accrual: {rate: 100}, "
+            "follow_up: 1e4, looks: {events: [30, 100]}}, truth: {control_median: 1}, "
             "priors: {effect: 'normal(0, 100)'}, decision: {efficacy: {probability: [null, 0.975]}}";
         const Result lower = simulate(job, {concat("truth.hazard_ratio=", 1 / 1.483251)});
         VERIFY_NEAR(cell(lower, "p_efficacy"), 0.5, 0.0065); // four standard errors

@@ -149,9 +149,7 @@ double wangTsiatisConstant(const Boundary& boundary, const Numbers& times)
     return rootOf(excess, normalQuantile(1 - boundary.alpha), highestScore);
 }
 
-} // namespace
-
-Numbers boundaryTailThresholds(const Boundary& boundary, const Numbers& times)
+Numbers atDistinctTimes(const Boundary& boundary, const Numbers& times)
 {
     const bool isWangTsiatis = boundary.type == "wang_tsiatis";
     if (!isWangTsiatis && !std::isnan(boundary.alpha))
@@ -166,6 +164,26 @@ Numbers boundaryTailThresholds(const Boundary& boundary, const Numbers& times)
         return (1 - boundary.final) * (boundary.type == "obf" ? obrienFlemingSpending(0.025, time) / 0.025
                                                               : std::pow(time, boundary.shape / 2));
     });
+    return tailThresholds;
+}
+
+} // namespace
+
+Numbers boundaryTailThresholds(const Boundary& boundary, const Numbers& times)
+{
+    constexpr double leastStep = 5e-7;
+    Numbers distinct;
+    std::vector<std::size_t> looks;
+    for (std::size_t look = 0; look < times.size(); ++look) {
+        if (look + 1 == times.size() ||
+            (times[look] > (looks.empty() ? 0 : distinct.back()) + leastStep && times[look] < 1 - leastStep)) {
+            distinct.push_back(times[look]);
+            looks.push_back(look);
+        }
+    }
+    Numbers tailThresholds(times.size(), notANumber);
+    for (std::size_t i = 0; const double tail : atDistinctTimes(boundary, distinct))
+        tailThresholds[looks[i++]] = tail;
     return tailThresholds;
 }
 

@@ -18,7 +18,8 @@ struct Boundary {
     double end = notANumber;
 };
 
-/// One minus the threshold at each look. `times` are the information fractions, which increase to 1.
+/// One minus the threshold at each look. `times` are the information fractions, which rise to 1. It is NaN at
+/// an interim look that has no more information than the one before, or no less than the last.
 [[nodiscard]] Numbers boundaryTailThresholds(const Boundary& boundary, const Numbers& times);
 
 } // namespace warpfit::power

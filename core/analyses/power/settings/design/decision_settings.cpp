@@ -1,8 +1,11 @@
 #include "core/analyses/power/settings/design/decision_settings.h"
 
 #include "core/analyses/power/settings/design/boundaries.h"
+#include "core/analyses/power/settings/design/design_prior.h"
+#include "core/analyses/power/settings/design/expected_course.h"
 #include "core/analyses/power/settings/design/model_settings.h"
 #include "core/base/text.h"
+#include "core/solvers/quantiles.h"
 
 #include <algorithm>
 
@@ -51,76 +54,174 @@ Boundary boundaryOf(const Node& node, const std::string& key)
             number("start"),         number("end")};
 }
 
+/// A probability for each look, from one number or a list. It is NaN for null.
+Numbers byLook(const Node& probability, const std::string& key, std::size_t looks)
+{
+    if (probability.isList() && probability.items.size() != looks)
+        refuse(probability, key,
+               concat("one number, or a list with a value for each look, of which there are ", looks));
+    Numbers values(looks);
+    for (std::size_t look = 0; look < looks; ++look) {
+        const Node& value = probability.isList() ? probability.items[look] : probability;
+        values[look] = value.isNull() ? notANumber : checkedNumber(value, key, probabilityRange);
+    }
+    return values;
+}
+
+JobMargin marginOf(const Settings& settings, const std::string& rule, const TrialCondition& condition)
+{
+    using enum Criterion::Scale;
+    const Model& model = condition.design.model;
+    const auto [scale, given] = criterionOf(settings, rule);
+    const std::string key = concat(rule, ".", scaleKeys.at(static_cast<std::size_t>(scale)));
+    if (!model.hasControl && scale != Rate)
+        settings.fail(rule + ".rate", "is missing. A single arm is compared with a rate, such as 0.2.");
+    if (model.hasControl && scale == Rate)
+        settings.fail(key, "is for a single arm. Compare arms by a difference or a ratio.");
+    if (scale == Difference && !model.hasArmPriors)
+        settings.fail(key, "needs priors by arm. Remove priors.effect and priors.intercept, or give a ratio.");
+    if (scale == Margin && model.isSurvival() && given >= 0.7)
+        settings.fail(key,
+                      concat("is ", given, ", which as a log hazard ratio means a hazard ratio of ",
+                             roundedNumber(std::exp(given), 3), ". Give the hazard ratio itself as ", rule, ".ratio."));
+    if (scale == Difference)
+        return {given, given != 0};
+    const double value = linked(scale == Margin ? Link::Identity : (scale == Ratio ? Link::Log : Link::Logit), given);
+    if (settings.has(key))
+        checkEffectSize(settings.value(key), key, value, condition);
+    return {value};
+}
+
+/// Sets a predictive threshold at each interim look.
+void readPredictive(const Settings& settings, const std::string& key, float Look::*threshold, TrialCondition& condition)
+{
+    const Numbers values = byLook(settings.value(key), key, condition.looks.size());
+    for (std::size_t look = 0; look + 1 < values.size(); ++look) {
+        if (!std::isnan(values[look]))
+            condition.looks[look].*threshold = static_cast<float>(values[look]);
+    }
+}
+
+void readPredictiveFutility(const Settings& criterion, TrialCondition& condition)
+{
+    const std::string key = "decision.futility.predictive";
+    for (const Entry& entry : entriesOf(criterion.root().find("decision.futility"))) {
+        if (entry.key != "predictive" && !entry.value.isNull())
+            criterion.fail(key, concat("and ", entry.key,
+                                       " are in one criterion. For both to be needed, make decision.futility a list."));
+    }
+    if (std::exchange(condition.design.rules.predictsFutility, true))
+        criterion.fail(key, "is given twice.");
+    readPredictive(criterion, key, &Look::futileBelow, condition);
+}
+
+/// Marks the thresholds that a calibration multiplies.
+void markCalibrated(TrialCondition& condition)
+{
+    const Rules& rules = condition.design.rules;
+    for (const int weakest : condition.weakestCriteria()) {
+        for (int criterion = 0; criterion < rules.efficacyCount; ++criterion) {
+            if (rules.isHigherBetter[criterion] != rules.isHigherBetter[weakest] ||
+                rules.marginOf[criterion] != rules.marginOf[weakest])
+                continue;
+            for (Look& look : condition.looks) {
+                if (const double tail = look.tailThresholds[criterion]; tail >= 0 && tail < 0.5)
+                    look.calibratedScores[criterion] = static_cast<float>(-normalQuantile(std::max(tail, 1e-45)));
+            }
+        }
+    }
+}
+
 } // namespace
 
 Numbers DecisionReader::tailThresholdsOf(const Node& probability, const std::string& key,
-                                         const std::vector<Look>& looks)
+                                         const TrialCondition& condition)
 {
-    if (probability.isMap()) {
-        Numbers times(looks.size());
-        std::ranges::transform(looks, times.begin(),
-                               [&looks](const Look& look) { return double{look.target} / looks.back().target; });
-        const std::pair name(inlineYaml(probability), times);
-        if (!m_boundaries.contains(name))
-            m_boundaries[name] = boundaryTailThresholds(boundaryOf(probability, key), times);
-        return m_boundaries[name];
+    if (!probability.isMap()) {
+        Numbers tailThresholds = byLook(probability, key, condition.looks.size());
+        std::ranges::transform(tailThresholds, tailThresholds.begin(), [](double value) { return 1 - value; });
+        return tailThresholds;
     }
-    if (probability.isList() && probability.items.size() != looks.size())
-        refuse(probability, key,
-               concat("one number, or a list with a value for each look, of which there are ", looks.size()));
-    Numbers tailThresholds;
-    for (std::size_t look = 0; look < looks.size(); ++look) {
-        const Node& value = probability.isList() ? probability.items[look] : probability;
-        tailThresholds.push_back(value.isNull() ? notANumber : 1 - checkedNumber(value, key, probabilityRange));
+    const std::pair name(inlineYaml(probability), informationFractions(condition));
+    if (!m_boundaries.contains(name))
+        m_boundaries[name] = boundaryTailThresholds(boundaryOf(probability, key), name.second);
+    return m_boundaries[name];
+}
+
+void DecisionReader::addCriterion(const Settings& criterion, const std::string& rule, TrialCondition& condition)
+{
+    Rules& rules = condition.design.rules;
+    const std::string key = concat(rule, ".probability");
+    const Node probability = criterion.value(key);
+    if (probability.isScalar() && probability.text.empty())
+        criterion.fail(key, "is missing. It must be a number above 0 and below 1, a list by look, or a boundary.");
+    const int number = rules.criteria();
+    Numbers& thresholds = condition.thresholds.emplace_back(tailThresholdsOf(probability, key, condition));
+    for (std::size_t look = 0; look < thresholds.size(); ++look) {
+        condition.looks[look].tailThresholds[number] =
+            std::isnan(thresholds[look]) ? Look::untested : static_cast<float>(thresholds[look]);
+        const Node& written = probability.isList() ? probability.items[look] : probability;
+        thresholds[look] = parseNumber(written.text).value_or(1 - thresholds[look]);
     }
-    return tailThresholds;
+    condition.criteria.push_back(criterionOf(criterion, rule));
+    condition.margins.push_back(marginOf(criterion, rule, condition));
+    rules.marginOf[number] = static_cast<std::uint8_t>(number);
+    rules.isHigherBetter[number] = higherIsBetter(criterion, rule);
 }
 
 void DecisionReader::read(const Settings& settings, TrialCondition& condition)
 {
     Rules& rules = condition.design.rules;
-    rules = {.efficacyCount = 0,
-             .higherIsBetter = higherIsBetter(settings),
-             .needsAllArms = settings.text("decision.success") == "all"};
-    condition.margins.clear();
-    condition.thresholds.clear();
+    rules.efficacyCount = 0;
+    rules.needsAllArms = settings.text("decision.success") == "all";
     for (const auto& [rule, count] :
          {std::pair{"decision.efficacy", &rules.efficacyCount}, {"decision.futility", &rules.futilityCount}}) {
         const std::vector<Settings> criteria = criteriaOf(settings, rule);
         if (criteria.size() > maxCriteria)
             settings.fail(rule, concat("has ", criteria.size(), " criteria, but the limit is ", maxCriteria, "."));
         for (const Settings& criterion : criteria) {
-            const std::string key = concat(rule, ".probability");
-            const Node probability = criterion.value(key);
-            if (probability.isScalar() && probability.text.empty())
-                criterion.fail(key,
-                               "is missing. It must be a number above 0 and below 1, a list by look, or a boundary.");
-            const int number = rules.criteria();
-            Numbers& thresholds =
-                condition.thresholds.emplace_back(tailThresholdsOf(probability, key, condition.looks));
-            for (std::size_t look = 0; look < thresholds.size(); ++look) {
-                condition.looks[look].tailThresholds[number] =
-                    std::isnan(thresholds[look]) ? Look::untested : static_cast<float>(thresholds[look]);
-                const Node& written = probability.isList() ? probability.items[look] : probability;
-                thresholds[look] = parseNumber(written.text).value_or(1 - thresholds[look]);
+            if (settings.has(rule) && settings.root().find(rule)->isList())
+                criterion.checkPresence();
+            if (criterion.has(concat(rule, ".predictive"))) {
+                readPredictiveFutility(criterion, condition);
+            } else {
+                addCriterion(criterion, rule, condition);
+                ++*count;
             }
-            const std::string marginKey = concat(rule, ".margin");
-            checkEffectSize(criterion.value(marginKey), marginKey, criterion.number(marginKey), condition);
-            condition.margins.push_back(criterion.number(marginKey));
-            rules.marginOf[number] = static_cast<std::uint8_t>(number);
-            ++*count;
         }
     }
-    Numbers distinct = condition.margins;
-    std::ranges::sort(distinct);
+    rules.stopsAccrual = settings.has("decision.stop_accrual.predictive");
+    if (rules.stopsAccrual)
+        readPredictive(settings, "decision.stop_accrual.predictive", &Look::stopsAccrualAbove, condition);
+    std::vector<JobMargin> distinct = condition.margins;
+    std::sort(distinct.begin(), distinct.end());
     distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
     useMargins(condition, distinct);
+    markCalibrated(condition);
 }
 
-bool higherIsBetter(const Settings& settings)
+bool higherIsBetter(const Settings& criterion, const std::string& rule)
 {
-    return settings.has("decision.direction") ? settings.text("decision.direction") == "higher"
-                                              : settings.text("model") != "survival";
+    for (const std::string& key : {rule + ".direction", std::string("decision.direction")}) {
+        if (criterion.has(key))
+            return criterion.text(key) == "higher";
+    }
+    return criterion.text("model") != "survival";
+}
+
+Criterion criterionOf(const Settings& criterion, const std::string& rule)
+{
+    std::optional<Criterion> found;
+    for (std::size_t scale = 0; scale < scaleKeys.size(); ++scale) {
+        const std::string key = concat(rule, ".", scaleKeys.at(scale));
+        if (!criterion.has(key))
+            continue;
+        if (found)
+            criterion.fail(key, concat("and ", rule, ".", scaleKeys.at(static_cast<std::size_t>(found->scale)),
+                                       " are two forms of one thing. Give only one."));
+        found = {static_cast<Criterion::Scale>(scale), criterion.number(key)};
+    }
+    return found.value_or(Criterion());
 }
 
 std::vector<Settings> criteriaOf(const Settings& settings, const std::string& rule)
@@ -131,7 +232,7 @@ std::vector<Settings> criteriaOf(const Settings& settings, const std::string& ru
     return criteria;
 }
 
-void useMargins(TrialCondition& condition, const Numbers& margins)
+void useMargins(TrialCondition& condition, const std::vector<JobMargin>& margins)
 {
     Rules& rules = condition.design.rules;
     for (int i = 0; i < rules.criteria(); ++i)
@@ -139,8 +240,9 @@ void useMargins(TrialCondition& condition, const Numbers& margins)
                                                       margins.begin());
     condition.margins = margins;
     rules.marginCount = static_cast<int>(margins.size());
-    std::ranges::transform(margins, rules.margins,
-                           [&condition](double margin) { return static_cast<float>(margin / condition.unit); });
+    std::ranges::transform(margins, rules.margins, [&condition](JobMargin margin) {
+        return Margin{static_cast<float>(margin.value / condition.unit), margin.isDifference};
+    });
 }
 
 } // namespace warpfit::power

@@ -13,13 +13,43 @@ namespace {
 int readWeights(const Settings& settings, TrialSchedule& schedule)
 {
     const Numbers weights = settings.numbers("design.allocation");
-    if (weights.size() < 2 || weights.size() > maxArms)
-        refuse(settings.value("design.allocation"), "design.allocation",
-               concat("a list of 2 to ", maxArms, " weights, the control's first"));
+    if (weights.size() > maxArms || (weights.size() < 2 && familyOf(settings) != Family::Logistic))
+        refuse(
+            settings.value("design.allocation"), "design.allocation",
+            concat("a list of 2 to ", maxArms, " weights, the control's first. Only a binary trial may have one arm"));
     const double scale = std::pow(10, 12 - std::floor(std::log10(std::ranges::max(weights))));
-    std::ranges::transform(weights, schedule.weights,
+    std::ranges::transform(weights, schedule.weights + (weights.size() == 1 ? 1 : 0),
                            [scale](double weight) { return std::max<std::int64_t>(std::llround(weight * scale), 1); });
     return static_cast<int>(weights.size());
+}
+
+/// Sets the periods of accrual, and returns its mean rate.
+double readAccrual(const Settings& settings, TrialSchedule& schedule)
+{
+    const std::string key = "design.accrual.rate";
+    const Node given = settings.value(key);
+    if (!given.isList() && !settings.has("design.accrual.from"))
+        return checkedNumber(given, key, {1e-12, 1e12});
+    if (schedule.accrual == Accrual::Ramp)
+        settings.fail("design.accrual.pattern", "is ramp, which takes one rate and no design.accrual.from.");
+    const std::span<const Node> items = given.isList() ? std::span<const Node>(given.items) : std::span(&given, 1);
+    const Numbers starts = periodStarts(settings, "design.accrual", key, items.size());
+    std::vector<std::array<double, 3>> periods;
+    double due = 0;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        const double rate = checkedNumber(items[i], key, {i + 1 < items.size() ? 0 : 1e-12, 1e12});
+        if (rate > 0 && due < schedule.patients)
+            periods.push_back({starts[i], due, rate});
+        due += i + 1 < items.size() ? rate * (starts[i + 1] - starts[i]) : 0;
+    }
+    const auto [lastStart, lastDue, lastRate] = periods.back();
+    const double mean = schedule.patients / (lastStart + (schedule.patients - lastDue) / lastRate);
+    schedule.periodCount = static_cast<int>(periods.size());
+    std::ranges::transform(periods, schedule.periods, [mean](const std::array<double, 3>& period) {
+        return AccrualPeriod{static_cast<float>(period[0] * mean), static_cast<float>(period[1]),
+                             static_cast<float>(mean / period[2])};
+    });
+    return mean;
 }
 
 void readTiming(const Settings& settings, bool isSurvival, TrialCondition& condition)
@@ -31,11 +61,11 @@ void readTiming(const Settings& settings, bool isSurvival, TrialCondition& condi
     if (isSurvival && !settings.has("design.follow_up"))
         settings.fail("design.follow_up",
                       "is missing. A survival trial needs the time from the last entry to its end.");
-    condition.rate = settings.optionalNumber("design.accrual.rate").value_or(0);
-    if (condition.rate > 0) {
+    if (settings.has("design.accrual.rate")) {
         const std::string pattern = settings.text("design.accrual.pattern");
         schedule.accrual =
             pattern == "poisson" ? Accrual::Poisson : (pattern == "ramp" ? Accrual::Ramp : Accrual::Uniform);
+        condition.rate = readAccrual(settings, schedule);
         schedule.gap = static_cast<float>(1 / condition.rate);
         schedule.followUp =
             static_cast<float>(settings.optionalNumber("design.follow_up").value_or(0) * condition.rate);
@@ -49,14 +79,20 @@ void readDropout(const Settings& settings, bool isSurvival, TrialCondition& cond
     if (hazard && proportion)
         settings.fail("design.dropout.hazard",
                       "and design.dropout.proportion are two forms of one thing. Give only one.");
+    const auto by = settings.optionalNumber("design.dropout.by");
+    if (by && !proportion)
+        settings.fail("design.dropout.by", "needs design.dropout.proportion, the share that is lost by then.");
     if (!hazard && !proportion)
         return;
+    if (isSurvival && proportion && !by)
+        settings.fail("design.dropout.by", "is missing. In a survival trial, design.dropout.proportion needs the time "
+                                           "from entry by which that share is lost.");
     const double followUp = settings.optionalNumber("design.follow_up").value_or(0);
-    if (followUp == 0 && (proportion || !isSurvival))
+    if (followUp == 0 && !isSurvival)
         settings.fail("design.dropout", "needs a design.follow_up above 0, within which patients can be lost.");
-    const double perFollowUp = proportion ? -std::log1p(-*proportion) : *hazard * followUp;
+    const double perTime = proportion ? -std::log1p(-*proportion) / by.value_or(followUp) : *hazard;
     condition.design.schedule.lossHazard =
-        static_cast<float>(isSurvival ? hazard.value_or(perFollowUp / followUp) / condition.rate : perFollowUp);
+        static_cast<float>(isSurvival ? perTime / condition.rate : perTime * followUp);
 }
 
 /// The key that gives the job's looks; empty if it has only the final look.
@@ -73,7 +109,21 @@ std::string lookKeyOf(const Settings& settings)
     return found;
 }
 
-void readLooks(const Settings& settings, TrialCondition& condition)
+/// The job's looks at events, scaled to end at `last`.
+Numbers scaledEvents(const Settings& settings, const std::string& key, double last)
+{
+    if (!key.empty() && !key.ends_with("events"))
+        settings.fail(key, "does not go with search.events, which needs design.looks.events or a single look.");
+    Numbers events = key.empty() ? Numbers{1} : settings.numbers(key);
+    const double given = events.back();
+    for (double& count : events)
+        count = std::floor(count * last / given + 0.5 + 1e-9);
+    if (events.front() == 0 || std::ranges::adjacent_find(events) != events.end())
+        refuse(settings.value(key), key, concat("far enough apart to give each look more of the ", last, " events"));
+    return events;
+}
+
+void readLooks(const Settings& settings, TrialCondition& condition, std::int64_t lastEvents)
 {
     TrialSchedule& schedule = condition.design.schedule;
     const std::string key = lookKeyOf(settings);
@@ -83,7 +133,10 @@ void readLooks(const Settings& settings, TrialCondition& condition)
         settings.fail(key, concat("has ", targets.size(), " looks, but the limit is ", maxLooks, "."));
     if (std::ranges::adjacent_find(targets, std::greater_equal()) != targets.end())
         refuseLooks("increasing");
-    if (key.ends_with("patients") && targets.back() != schedule.patients) {
+    if (lastEvents > 0) {
+        targets = scaledEvents(settings, key, static_cast<double>(lastEvents));
+        schedule.lookUnit = LookUnit::Events;
+    } else if (key.ends_with("patients") && targets.back() != schedule.patients) {
         refuseLooks(concat("a list that ends with design.n_total, which is ", schedule.patients,
                            ". design.looks.fractions suits every size"));
     } else if (key.ends_with("fractions")) {
@@ -109,17 +162,58 @@ void readLooks(const Settings& settings, TrialCondition& condition)
         refuseLooks("times that differ in their first seven digits");
 }
 
+Adaptation adaptationOf(const Settings& settings)
+{
+    using enum Adaptation::Kind;
+    Adaptation adaptation;
+    for (const auto& [name, kind, option] : {std::tuple{"keep_best", KeepBest, "at_look"},
+                                             {"drop", DropFutile, ""},
+                                             {"allocation", ByProbability, "min_share"}}) {
+        const std::string key = concat("design.adapt.", name);
+        if (const std::string optionKey = concat("design.adapt.", option);
+            *option != 0 && settings.has(optionKey) && !settings.has(key))
+            settings.fail(optionKey, concat("needs ", key, "."));
+        if (settings.has(key) && std::exchange(adaptation.kind, kind) != None)
+            settings.fail(key, "is a second way to adapt. Give only one of keep_best, drop and allocation.");
+    }
+    adaptation.kept = static_cast<int>(settings.optionalNumber("design.adapt.keep_best").value_or(1));
+    adaptation.look = static_cast<int>(settings.optionalNumber("design.adapt.at_look").value_or(1)) - 1;
+    adaptation.minShare = static_cast<float>(settings.optionalNumber("design.adapt.min_share").value_or(0));
+    return adaptation;
+}
+
 } // namespace
 
-int readSchedule(const Settings& settings, TrialCondition& condition)
+Numbers periodStarts(const Settings& settings, const std::string& group, const std::string& valuesKey,
+                     std::size_t count)
 {
-    const bool isSurvival = familyOf(settings) == Family::Exponential;
+    const std::string key = group + ".from";
+    if (!settings.has(key))
+        settings.fail(key, concat("is missing. It must list the time at which each value of ", valuesKey, " starts."));
+    Numbers starts = settings.numbers(key);
+    if (starts.front() != 0 || std::ranges::adjacent_find(starts, std::greater_equal()) != starts.end())
+        refuse(settings.value(key), key, "increasing from 0");
+    if (starts.size() > maxPeriods)
+        settings.fail(key, concat("has ", starts.size(), " periods, but the limit is ", maxPeriods, "."));
+    if (count != starts.size())
+        refuse(settings.value(valuesKey), valuesKey,
+               concat("a list with a value for each time in ", key, ", which has ", starts.size()));
+    return starts;
+}
+
+int readSchedule(const Settings& settings, TrialCondition& condition, std::int64_t lastEvents)
+{
+    const bool isSurvival = settings.text("model") == "survival";
     TrialSchedule& schedule = condition.design.schedule;
+    if (!settings.has("design.n_total"))
+        settings.fail("design.n_total",
+                      concat("is missing. It must be ", settings.schema().find("design.n_total")->expectation(), "."));
     schedule.patients = static_cast<int>(settings.integer("design.n_total"));
     schedule.isBlocked = settings.text("design.randomization") == "blocked";
     readTiming(settings, isSurvival, condition);
     readDropout(settings, isSurvival, condition);
-    readLooks(settings, condition);
+    readLooks(settings, condition, lastEvents);
+    condition.design.rules.adaptation = adaptationOf(settings);
     schedule.isFixed =
         schedule.isBlocked && !isSurvival && schedule.lossHazard == 0 && schedule.accrual != Accrual::Poisson;
     return readWeights(settings, schedule);

@@ -16,10 +16,14 @@ struct Scales {
 
 [[nodiscard]] Family familyOf(const Settings& settings);
 
-/// The prior of "intercept", "effect", "covariate" or "sigma" as a job would write it, given or not.
+/// Whether the priors are on each arm's rate or mean, and not on the intercept and the effects.
+[[nodiscard]] bool hasArmPriors(const Settings& settings);
+
+/// The prior of "control", "treated", "intercept", "effect", "covariate" or "sigma" as a job would write it, given or
+/// not.
 [[nodiscard]] std::string priorText(const Settings& settings, const std::string& name);
 
-/// Throws InputError.
+/// `arms` is 1 for a trial without a control. Throws InputError.
 [[nodiscard]] Model modelOf(const Settings& settings, int arms, bool hasCovariate, const Scales& scales);
 
 /// The number in `node`. Throws InputError.

@@ -1,5 +1,6 @@
 #include "core/analyses/power/settings/design/truth_settings.h"
 
+#include "core/analyses/power/settings/design/design_settings.h"
 #include "core/analyses/power/settings/design/model_settings.h"
 #include "core/base/text.h"
 
@@ -43,7 +44,8 @@ public:
         // Under flat priors, the true intercept and slope cancel from a linear model's posterior of the effect. They
         // are then left at 0, since other values would only lose precision.
         const auto unlessIdle = [&](const Prior& prior, const TruthForm& form, double pilotValue) {
-            const bool isIdle = model.family == Family::Linear && (prior.isFlat() || model.isStudent());
+            const bool isIdle =
+                model.family == Family::Linear && !model.hasArmPriors && (prior.isFlat() || model.isStudent());
             const Value value =
                 m_settings.has(form.key) ? read(m_settings.value(form.key), form, pilotValue, !isIdle) : Value();
             return isIdle ? Value() : value;
@@ -55,7 +57,10 @@ public:
         truth.covariate =
             unlessIdle(model.covariate, {"truth.covariate", "", Link::Identity}, m_pilot ? m_pilot->covariate : 0)
                 .quantity;
-        readEffects();
+        if (model.isSurvival())
+            readSurvival();
+        if (!m_settings.has("truth.periods.hazard_ratio"))
+            readEffects();
     }
 
 private:
@@ -106,9 +111,68 @@ private:
         return known[known.size() == 1 ? 0 : effect] + (form.isTreatedLevel ? m_pilot->intercept : 0);
     }
 
+    void refuseBeside(const std::string& key, std::initializer_list<const char*> others) const
+    {
+        for (const char* other : others) {
+            if (m_settings.has(key) && m_settings.has(other))
+                m_settings.fail(other, concat("does not go with ", key, ". Remove one."));
+        }
+    }
+
+    /// One of the lists of `truth.periods`, if the job gives it. Sets the periods.
+    [[nodiscard]] Numbers readPeriods(const std::string& key) const
+    {
+        if (!m_settings.has(key))
+            return {};
+        SurvivalShape& shape = m_condition.design.truth.survival;
+        Numbers values = m_settings.numbers(key);
+        const Numbers starts = periodStarts(m_settings, "truth.periods", key, values.size());
+        shape.periods = static_cast<int>(starts.size());
+        std::ranges::copy(starts, shape.starts);
+        return values;
+    }
+
+    void readSurvival()
+    {
+        refuseBeside("truth.treated_median", {"truth.cured", "truth.periods"});
+        refuseBeside("truth.periods.control_hazard", {"truth.control_median", "truth.intercept", "truth.shape"});
+        refuseBeside("truth.periods.hazard_ratio", {"truth.effect", "truth.hazard_ratio"});
+        Truth& truth = m_condition.design.truth;
+        SurvivalShape& shape = truth.survival;
+        shape.weibull = static_cast<float>(m_settings.optionalNumber("truth.shape").value_or(1));
+        shape.cured = static_cast<float>(m_settings.optionalNumber("truth.cured").value_or(0));
+        truth.effectPerLevel = shape.weibull;
+        const Numbers hazards = readPeriods("truth.periods.control_hazard");
+        const Numbers ratios = readPeriods("truth.periods.hazard_ratio");
+        if (m_settings.has("truth.periods.from") && hazards.empty() && ratios.empty())
+            m_settings.fail("truth.periods", "needs hazard_ratio, control_hazard or both, beside from.");
+        std::ranges::copy(hazards, shape.hazards);
+        shape.hasHazards = !hazards.empty();
+        if (shape.hasHazards)
+            m_condition.typicalIntercept = std::log(std::ranges::max(hazards));
+        if (ratios.empty())
+            return;
+        m_condition.typicalEffect = std::log(ratios.back());
+        truth.effects[0].a = static_cast<float>(m_condition.typicalEffect);
+        std::ranges::transform(ratios, shape.logRatios,
+                               [&](double ratio) { return static_cast<float>(std::log(ratio / ratios.back())); });
+    }
+
+    void checkArms(const TruthForm& form) const
+    {
+        const bool isRate = std::string_view(form.key) == "truth.rate";
+        if (m_condition.design.model.hasControl && isRate)
+            m_settings.fail(form.key,
+                            "is for a single arm, which design.allocation: [1] gives. Here, give truth.treated_rate.");
+        if (!m_condition.design.model.hasControl && !isRate)
+            m_settings.fail("truth.rate", "is missing. A single arm needs its true rate, and has no effect.");
+        refuseBeside("truth.rate", {"truth.control_rate", "truth.intercept"});
+    }
+
     void readEffects()
     {
         const TruthForm& form = formIn(m_settings, effectForms);
+        checkArms(form);
         if (!m_settings.has(form.key))
             m_settings.fail(
                 form.key, "is missing. It must be a number, a design prior, or a list with one for each treated arm.");
@@ -121,17 +185,19 @@ private:
 
         Truth& truth = m_condition.design.truth;
         truth.sharesEffect = !given.isList() && !isPilot(given);
-        truth.effectsAreLevels = form.isTreatedLevel && truth.intercept.distribution != Distribution::Fixed;
+        bool isDrawn = truth.intercept.distribution != Distribution::Fixed;
         for (int i = effects - 1; i >= 0; --i) {
             const Node& node = given.isList() ? given.items[i] : given;
             const Value value = read(node, form, pilotEffect(node, form, i));
             truth.effects[i] = value.quantity;
-            truth.effectsAreLevels =
-                truth.effectsAreLevels || (form.isTreatedLevel && value.quantity.distribution != Distribution::Fixed);
-            m_condition.typicalEffect = value.typical - (form.isTreatedLevel ? m_condition.typicalIntercept : 0);
+            isDrawn = isDrawn || value.quantity.distribution != Distribution::Fixed;
+            m_condition.typicalEffect = form.isTreatedLevel
+                                            ? (value.typical - m_condition.typicalIntercept) * truth.effectPerLevel
+                                            : value.typical;
         }
-        for (int i = 0; form.isTreatedLevel && !truth.effectsAreLevels && i < effects; ++i)
-            truth.effects[i].a -= truth.intercept.a;
+        truth.form = form.isTreatedLevel && isDrawn ? EffectForm::Level : EffectForm::Effect;
+        for (int i = 0; form.isTreatedLevel && !isDrawn && i < effects; ++i)
+            truth.effects[i].a = (truth.effects[i].a - truth.intercept.a) * truth.effectPerLevel;
     }
 
     const Settings& m_settings;
@@ -166,6 +232,7 @@ void readTruth(const Settings& settings, int arms, const Pilot* pilot, TrialCond
     if (familyOf(settings) == Family::Linear)
         reader.readSigma();
     condition.design.model = modelOf(settings, arms, settings.has("truth.covariate"), {condition.unit});
+    condition.hasControlPrior = settings.has("priors.control");
     reader.readOthers();
 }
 

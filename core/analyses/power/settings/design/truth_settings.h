@@ -22,9 +22,11 @@ inline constexpr std::array interceptForms{
     TruthForm{"truth.control_rate", "control rate", Link::Logit},
     TruthForm{"truth.control_median", "control median", Link::MedianToLogHazard}};
 inline constexpr std::array effectForms{
-    TruthForm{"truth.effect", "effect", Link::Identity}, TruthForm{"truth.odds_ratio", "odds ratio", Link::Log},
+    TruthForm{"truth.effect", "effect", Link::Identity},
+    TruthForm{"truth.odds_ratio", "odds ratio", Link::Log},
     TruthForm{"truth.hazard_ratio", "hazard ratio", Link::Log},
     TruthForm{"truth.treated_rate", "treated rate", Link::Logit, true},
+    TruthForm{"truth.rate", "rate", Link::Logit, true},
     TruthForm{"truth.treated_median", "treated median", Link::MedianToLogHazard, true}};
 
 /// The form that the job uses, or else the first. Throws InputError if it uses two.

@@ -9,15 +9,18 @@
 //   linear:       −n·ln σ − Σ (y − η)²/(2σ²)
 //   logistic:     Σ [y·η − ln(1 + e^η)]
 //   exponential:  Σ over the arms of [events·η − exposure·e^η].
-// Each coefficient has an independent t, normal or flat prior. Sigma is parameterised by its logarithm, in which
-// Jeffreys's prior is flat; any other prior on it gains the Jacobian term ln σ.
+// Cox's model has the partial likelihood and no intercept. Of an arm's beta priors, only the heaviest is taken here,
+// and normal priors by arm are left out (arm_posterior.h). Each coefficient has an independent t, normal or flat prior.
+// Sigma is parameterised by its logarithm, in which Jeffreys's prior is flat; any other prior on it gains the Jacobian
+// term ln σ.
 //
 // To keep single precision, each arm's likelihood is written relative to a level near its maximum. Half an event (and
 // for survival a tenth of a patient's mean exposure) is added to keep that level finite, which does not change the
 // posterior. Exponents are limited to 60 to avoid overflow. The factors 2 and 0.1 in `addPrior` are tuning choices.
 
-#include "core/analyses/power/kernel/logistic_arm.h"
-#include "core/analyses/power/kernel/student_posterior.h"
+#include "core/analyses/power/kernel/posterior/logistic_arm.h"
+#include "core/analyses/power/kernel/posterior/partial_likelihood.h"
+#include "core/analyses/power/kernel/posterior/student_posterior.h"
 #include "core/math/small_matrix.h"
 
 namespace warpfit::power {
@@ -75,13 +78,14 @@ public:
     [[nodiscard]] WARPFIT_HOST_DEVICE const SufficientStatistics<V>& data() const { return m_data; }
     [[nodiscard]] WARPFIT_HOST_DEVICE V patients() const { return m_total; }
     [[nodiscard]] WARPFIT_HOST_DEVICE V share(int arm) const { return m_shares[arm]; }
+    [[nodiscard]] WARPFIT_HOST_DEVICE V covariateMean() const { return m_centre; }
     [[nodiscard]] WARPFIT_HOST_DEVICE V sigmaUnit() const { return m_sigmaUnit; }
     [[nodiscard]] WARPFIT_HOST_DEVICE LogisticArm<V> logisticArm(int arm) const { return {m_data.arms[arm], m_centre}; }
 
     [[nodiscard]] WARPFIT_HOST_DEVICE bool has(int coefficient) const
     {
-        if (coefficient == Slope)
-            return m_model.hasCovariate;
+        if (coefficient <= Slope)
+            return coefficient == Slope ? m_model.hasCovariate : m_model.family != Family::Cox;
         return coefficient == LogSigma ? m_model.estimatesSigma() : coefficient < FirstEffect + m_model.effects();
     }
 
@@ -134,11 +138,7 @@ public:
         const V step = line.level - m_levels[index];
         if (m_model.family == Family::Exponential)
             return fma(arm.events, step, -m_expected[index] * expm1(min(step, V(60.0F))));
-        // Swapping events and non-events where needed makes the step negative, so that nothing overflows.
-        const MaskOf<V> rises = step > V(0.0F);
-        const V events = select(rises, arm.patients - arm.events, arm.events);
-        const V rate = select(rises, V(1.0F) - m_expected[index], m_expected[index]);
-        return -fma(events, abs(step), arm.patients * log1p(rate * expm1(-min(abs(step), V(60.0F)))));
+        return binomialRise(arm.events, arm.patients, m_expected[index], step);
     }
 
     /// The terms of the log posterior that depend only on the slope and sigma.
@@ -161,7 +161,7 @@ public:
         V sum = logOfSums(to) - logOfSums(from);
         for (int arm = 0; m_model.keepsCovariates() && arm < m_model.arms; ++arm)
             sum += logisticArm(arm).rise({level(from, arm), from[Slope]}, {level(to, arm), to[Slope]});
-        return sum;
+        return m_model.family == Family::Cox ? sum + partialRise(from, to) : sum;
     }
 
     /// The log posterior and its gradient, from one pass over the patients. With more than some thousands of patients
@@ -185,7 +185,14 @@ private:
     {
         at.gradient = Coefficients<V>::filled(V(0.0F));
         at.exact = Hessian<V>::zero();
-        addArms(beta, at, patientLog);
+        if (m_model.family != Family::Cox)
+            addArms(beta, at, patientLog);
+        else if (m_model.effects() == 1)
+            addRiskSets<1>(beta, at);
+        else
+            addRiskSets<maxEffects>(beta, at);
+        if (m_model.family == Family::Cox && patientLog)
+            *patientLog += partialRise(Coefficients<V>::filled(V(0.0F)), beta);
         at.steering = at.exact;
         if (m_model.estimatesSigma())
             addSigma(beta, at);
@@ -195,6 +202,29 @@ private:
             else if (i != LogSigma && !prior(i).isFlat())
                 addPrior(i, beta[i] - V(prior(i).location), at);
         }
+    }
+
+    template <int capacity>
+    WARPFIT_HOST_DEVICE void addRiskSets(const Coefficients<V>& beta, Curvature<V>& at) const
+    {
+        const auto sums = PartialLikelihood<V, capacity>(m_model, m_data).derivatives(&beta[FirstEffect]);
+        for (int j = 0; j < capacity; ++j) {
+            at.gradient[FirstEffect + j] = sums.score[j];
+            for (int k = 0; k <= j; ++k)
+                at.exact(FirstEffect + j, FirstEffect + k) = sums.information(j, k);
+        }
+    }
+
+    [[nodiscard]] WARPFIT_HOST_DEVICE V partialRise(const Coefficients<V>& from, const Coefficients<V>& to) const
+    {
+        if (m_model.effects() == 1)
+            return PartialLikelihood<V, 1>(m_model, m_data).rise(&from[FirstEffect], &to[FirstEffect]);
+        return PartialLikelihood<V, maxEffects>(m_model, m_data).rise(&from[FirstEffect], &to[FirstEffect]);
+    }
+
+    [[nodiscard]] WARPFIT_HOST_DEVICE bool hasBetaPriors() const
+    {
+        return m_model.hasArmPriors && m_model.family == Family::Logistic;
     }
 
     /// Chooses the level, near the arm's own estimate, relative to which its likelihood is written, so that differences
@@ -229,7 +259,9 @@ private:
         for (int i = 0; i < m_model.effects(); ++i)
             sum += logPrior(m_model.effect, beta[FirstEffect + i] - V(m_model.effect.location));
         const V noisePrecision = precision(beta[LogSigma]);
-        for (int arm = 0; !m_model.keepsCovariates() && arm < m_model.arms; ++arm)
+        for (int arm = 0; hasBetaPriors() && arm < m_model.arms; ++arm)
+            sum += logBetaPrior(m_model.priorOf(arm).components[0], level(beta, arm));
+        for (int arm = 0; !m_model.keepsCovariates() && m_model.family != Family::Cox && arm < m_model.arms; ++arm)
             sum += armLog(arm, {level(beta, arm), beta[Slope]}, noisePrecision);
         return sum;
     }
@@ -260,8 +292,10 @@ private:
         const V noisePrecision = precision(beta[LogSigma]);
         ArmCurvature<V> arms[maxArms];
         for (int index = 0; index < m_model.arms; ++index) {
-            const ArmCurvature<V>& arm = arms[index] =
+            ArmCurvature<V>& arm = arms[index] =
                 armCurvature(index, {level(beta, index), beta[Slope]}, noisePrecision, patientLog);
+            if (hasBetaPriors())
+                addBetaPrior(m_model.priorOf(index).components[0], level(beta, index), arm);
             at.gradient[Intercept] += arm.score;
             at.gradient[Slope] += arm.slopeScore;
             at.exact(Intercept, Intercept) += arm.weight;

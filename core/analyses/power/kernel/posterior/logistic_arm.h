@@ -30,12 +30,39 @@ struct Line {
     V slope;
 };
 
+/// The rise in the log likelihood of `events` among `patients` when the log odds of `rate` move by `step`.
+template <class V>
+WARPFIT_HOST_DEVICE V binomialRise(V events, V patients, V rate, V step)
+{
+    // Swapping events and non-events where needed makes the step negative, so that nothing overflows.
+    const MaskOf<V> rises = step > V(0.0F);
+    return -fma(select(rises, patients - events, events), abs(step),
+                patients * log1p(select(rises, V(1.0F) - rate, rate) * expm1(-min(abs(step), V(60.0F)))));
+}
+
+/// The log of a beta prior's weight times its density on the log odds. It is that of a successes in a + b patients.
+template <class V>
+WARPFIT_HOST_DEVICE V logBetaPrior(const ArmPrior::Component& prior, V level)
+{
+    return V(prior.logHeight) + binomialRise(V(prior.a), V(prior.a + prior.b),
+                                             V((prior.a + 0.5F) / (prior.a + prior.b + 1)),
+                                             level - V(::logf((prior.a + 0.5F) / (prior.b + 0.5F))));
+}
+
+template <class V>
+WARPFIT_HOST_DEVICE void addBetaPrior(const ArmPrior::Component& prior, V level, ArmCurvature<V>& sums)
+{
+    const V rate = expit(level);
+    sums.score += fma(V(-prior.a - prior.b), rate, V(prior.a));
+    sums.weight += V(prior.a + prior.b) * fma(-rate, rate, rate);
+}
+
 template <class V>
 class LogisticArm {
 public:
     WARPFIT_HOST_DEVICE LogisticArm(const ArmData<V>& arm, V centre)
-        : m_arm(arm), m_centre(centre), m_rate(arm.events / arm.patients),
-          m_meanProduct(fma(-centre, arm.events, arm.eventCovariates) / arm.patients)
+        : m_arm(arm), m_centre(centre), m_rate(arm.events / max(arm.patients, V(1.0F))),
+          m_meanProduct(fma(-centre, arm.events, arm.eventCovariates) / max(arm.patients, V(1.0F)))
     {
     }
 

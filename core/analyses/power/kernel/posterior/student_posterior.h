@@ -11,7 +11,7 @@
 // less than 0.8 per standard error. These limits are tuning choices. That rule gives a tail probability of exactly 0
 // for a margin beyond its range. All other cases go to posterior_quadrature.h.
 
-#include "core/analyses/power/kernel/posterior_quadrature.h"
+#include "core/analyses/power/kernel/posterior/posterior_quadrature.h"
 #include "core/analyses/power/kernel/sufficient_statistics.h"
 
 namespace warpfit::power {

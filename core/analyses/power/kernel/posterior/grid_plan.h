@@ -12,9 +12,9 @@
 // 0.4 for ln σ and 0.7 on a logit or log scale. These and the other factors here are tuning choices that trade time for
 // accuracy. docs/power_methods.md gives the accuracy that the tests require.
 
-#include "core/analyses/power/kernel/marginal.h"
-#include "core/analyses/power/kernel/mode.h"
-#include "core/analyses/power/kernel/quadrature_grid.h"
+#include "core/analyses/power/kernel/posterior/marginal.h"
+#include "core/analyses/power/kernel/posterior/mode.h"
+#include "core/analyses/power/kernel/posterior/quadrature_grid.h"
 
 namespace warpfit::power {
 

@@ -8,7 +8,7 @@
 // or by more than 16/k from iteration k = 8 on. The tolerance, these limits and the maximum of 60 iterations are tuning
 // choices.
 
-#include "core/analyses/power/kernel/density.h"
+#include "core/analyses/power/kernel/posterior/density.h"
 
 namespace warpfit::power {
 

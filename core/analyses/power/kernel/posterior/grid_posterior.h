@@ -14,7 +14,7 @@
 // The level's nodes are one conditional SD of the intercept apart (1.2 in a linear model; otherwise between 0.05/√n and
 // 0.8), and stay evenly spaced for at least 40 steps and 8 SDs each way. These numbers are tuning choices.
 
-#include "core/analyses/power/kernel/intercept_prior_convolution.h"
+#include "core/analyses/power/kernel/posterior/intercept_prior_convolution.h"
 
 namespace warpfit::power {
 

@@ -15,7 +15,7 @@
 // and ±2.4 SDs) and the cap of 10 SDs on the margin's distance are tuning choices. docs/power_methods.md gives the
 // accuracy that the tests require.
 
-#include "core/analyses/power/kernel/mode.h"
+#include "core/analyses/power/kernel/posterior/mode.h"
 
 namespace warpfit::power {
 

@@ -11,7 +11,7 @@
 // `Density::rise`, which avoids subtracting large totals. On a GPU a chain can pause and resume in the next launch.
 
 #include "core/analyses/power/kernel/order_statistic.h"
-#include "core/analyses/power/kernel/posteriors.h"
+#include "core/analyses/power/kernel/posterior/posteriors.h"
 
 #include <new>
 
@@ -40,7 +40,7 @@ public:
     /// Whether the sampling is to go on in the next launch. There is no posterior until it is over.
     [[nodiscard]] WARPFIT_HOST_DEVICE bool isPaused() const { return m_isPaused; }
 
-    /// An effect's draws, ordered by chain.
+    /// An effect's draws, ordered by chain. Under priors by arm, those of the control's level follow the last.
     [[nodiscard]] WARPFIT_HOST_DEVICE Strided<V> draws(int effect) const
     {
         return m_posteriorInput.scratch.from(m_posteriorInput.task.scratch.posterior + effect * m_count);
@@ -49,13 +49,17 @@ public:
     /// The number of divergent transitions, summed over the lanes.
     [[nodiscard]] WARPFIT_HOST_DEVICE int divergences() const { return m_divergences; }
 
-    [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(int effect, float margin) const
+    [[nodiscard]] WARPFIT_HOST_DEVICE Tails<V> tails(int effect, Margin margin) const
     {
         const V count(static_cast<float>(m_count));
         V above(0.0F);
-        spend(m_count, 15);
-        for (int i = 0; i < m_count; ++i)
-            above += oneWhere<V>(draws(effect)[i] > V(margin));
+        const Strided<V> controls = draws(m_density.model().effects());
+        spend(m_count, margin.isDifference ? 80 : 15);
+        for (int i = 0; i < m_count; ++i) {
+            const V draw = draws(effect)[i];
+            above += oneWhere<V>((margin.isDifference ? expit(controls[i] + draw) - expit(controls[i]) : draw) >
+                                 V(margin.value));
+        }
         return {(count - above) / count, above / count};
     }
 
@@ -124,6 +128,13 @@ private:
         const int number = chain * m_posteriorInput.task.sampler.draws + sampler.drawsMade() - 1;
         for (int effect = 0; effect < effects; ++effect)
             laneOf(draws(effect)[number], lane) = static_cast<float>(values[m_size - effects + effect]);
+        if (m_density.model().hasArmPriors) {
+            auto control = static_cast<float>(values[0]);
+            for (int effect = 0; effect < effects; ++effect)
+                control -= LaneValues<V>(m_density.share(effect + 1)).lane[lane] * laneOf(draws(effect)[number], lane);
+            laneOf(draws(effects)[number], lane) = control;
+            laneOf(draws(0)[number], lane) += m_density.model().hasControl ? 0 : control;
+        }
         m_divergences += sampler.isDone() ? sampler.divergences() : 0;
         return !sampler.isDone();
     }

@@ -12,7 +12,7 @@
 // weights back. The cell width is a quarter of a normal prior's scale, or at most 0.17 of a t prior's, and is increased
 // if the cells would not cover 8 SDs of every effect. These numbers are tuning choices.
 
-#include "core/analyses/power/kernel/grid_plan.h"
+#include "core/analyses/power/kernel/posterior/grid_plan.h"
 
 namespace warpfit::power {
 
