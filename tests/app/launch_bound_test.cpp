@@ -29,7 +29,15 @@ private Q_SLOTS:
             << binary + "n_sims: 2, store: true, design: {n_total: 12000, looks: {fractions: [0.6, 0.7, 0.8, 0.9, 1]}}"
             << 0 << false;
         QTest::newRow("quadrature over four arms")
-            << binary + "n_sims: 2, design: {n_total: 16, allocation: [1, 1, 1, 1]}" << 0 << true;
+            << binary +
+                   "n_sims: 2, design: {n_total: 16, allocation: [1, 1, 1, 1]}, priors: {effect: 'student_t(3, 0, 1)'}"
+            << 0 << true;
+        QTest::newRow("four arms with priors of their own")
+            << binary + "n_sims: 2, design: {n_total: 16, allocation: [1, 1, 1, 1]}" << 0 << false;
+        QTest::newRow("Cox trials")
+            << trials + "model: survival, n_sims: 2, truth: {control_median: 12, hazard_ratio: 0.7}, "
+                        "design: {n_total: 420, accrual: {rate: 20}, follow_up: 60, looks: {events: [100, 200, 300]}}"
+            << 0 << false;
         QTest::newRow("a huge trial") << trials + "model: binary, truth: {control_rate: 0.3, effect: 0.01, covariate: "
                                                   "0.5}, n_sims: 2, design: {n_total: 300000}"
                                       << 0 << true;

@@ -101,7 +101,8 @@ private Q_SLOTS:
         user.trigger("run");
         user.waitForTask(0, "done");
         QCOMPARE(visitViews(user, "survival").join(", "),
-                 "Power, Futility, Expected size, Side by side, Stopping by look, Boundaries, Looks, Priors, Accrual");
+                 "Power, Futility, Expected size, Side by side, Stopping by look, Boundaries, Looks, Arms, Stress "
+                 "test, Priors, Accrual");
         user.showTab("Table");
         auto& table = user.find<QTableView>("table");
         QTRY_VERIFY(table.model()->rowCount() > 0);
@@ -117,7 +118,8 @@ private Q_SLOTS:
                          "grid: {truth.effect: [0.4, 0.5]}\n");
         user.trigger("run");
         user.waitForTask(0, "done");
-        QCOMPARE(visitViews(user, "search").join(", "), "Search, Size found, Side by side, Priors, Audit");
+        QCOMPARE(visitViews(user, "search").join(", "),
+                 "Search, Size found, Side by side, Looks, Arms, Stress test, Priors, Audit");
     }
 
     void storedTrialsAreRescoredByASlider()

@@ -12,7 +12,7 @@ private Q_SLOTS:
     {
         QTest::addColumn<QString>("model");
         QTest::newRow("continuous") << "priors: {effect: 'student_t(3,0,1)'}";
-        QTest::newRow("binary") << "model: binary";
+        QTest::newRow("binary") << "model: binary, priors: {effect: 'student_t(3,0,1)'}";
     }
 
     void networksLearnAndAnswerAsOnTheCpu()

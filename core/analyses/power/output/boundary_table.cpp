@@ -7,8 +7,8 @@
 #include "core/solvers/quantiles.h"
 
 // The observed effect that just meets a threshold is approximate. It takes each arm's likelihood and prior as normal,
-// the look's mean sizes, and a control that is observed at its true value. It is left out for a mixture prior, and for
-// normal priors by arm or on the effect it takes sigma as known.
+// the look's mean sizes, and a control that is observed at its true value. It is left out for a mixture prior, and once
+// arms have adapted. For normal priors by arm or on the effect it takes sigma as known.
 
 namespace warpfit::power {
 namespace {
@@ -53,8 +53,9 @@ public:
         if (scale == Criterion::Scale::Rate || scale == Criterion::Scale::Difference)
             return percent(rateOf(m_condition.typicalIntercept + observed) -
                            (m_model.hasControl ? rateOf(m_condition.typicalIntercept) : 0));
-        return roundedNumber(m_model.family == Family::Linear ? std::round(1e9 * observed) / 1e9 * m_condition.unit
-                                                              : std::exp(observed),
+        return roundedNumber(m_model.family == Family::Linear
+                                 ? std::round(1e9 * observed) / 1e9 * m_condition.unit + 0.0
+                                 : std::exp(observed),
                              3);
     }
 
@@ -130,6 +131,13 @@ private:
     std::size_t m_first = 0;
 };
 
+/// Whether the arms may no longer have their planned shares at a look.
+bool hasAdapted(const Adaptation& adaptation, std::size_t look)
+{
+    using enum Adaptation::Kind;
+    return adaptation.kind != None && std::cmp_greater(look, adaptation.kind == KeepBest ? adaptation.look : 0);
+}
+
 void addThresholds(const TrialCondition& condition, const ObservedEffect& observed, std::size_t number, Facts& cells)
 {
     const Rules& rules = condition.design.rules;
@@ -170,7 +178,8 @@ Sheet looksSheet(const Result& result, const Study& study, std::size_t condition
                   {"Events", wholeText(looks("events_mean", look))},
                   {unit.empty() ? "Time" : concat("Time, ", unit), rounded(looks("time_mean", look), 3)},
                   {"Information", design.looks.size() > 1 ? percent(looks("information", look)) : ""}});
-        addThresholds(design, ObservedEffect(design, looks("n_mean", look), looks("events_mean", look)), look, cells);
+        const double patients = hasAdapted(rules.adaptation, look) ? notANumber : looks("n_mean", look);
+        addThresholds(design, ObservedEffect(design, patients, looks("events_mean", look)), look, cells);
         const auto byThen = [&](bool applies, const char* column) {
             return applies ? looks.cumulative(column, look) : "";
         };

@@ -99,7 +99,7 @@ Fact curveFact(const Result& result, const Study& study, const Curve& curve)
                       ? ", the most tried"
                       : concat(study.isSearch() ? ", the fewest that reach " : ", the fewest tried that reach ",
                                percent(target));
-    if (table.column("p_early").number(row) > 0)
+    if (table.column("n_mean").number(row) < table.column("n_total").number(row) - 0.5)
         answer += concat("; ", rounded(table.column("n_mean").number(row)), " analysed on average");
     if (study.calibratedAlpha())
         answer += concat("; threshold ", thresholdText(table.column("threshold").number(row)));

@@ -3,6 +3,7 @@
 #include "core/analyses/power/output/power_curves.h"
 #include "core/analyses/power/output/power_table.h"
 #include "core/analyses/power/settings/design/model_settings.h"
+#include "core/analyses/power/settings/patient_spec.h"
 #include "core/analyses/power/settings/protocol/protocol_text.h"
 #include "core/analyses/power/settings/stored_job.h"
 #include "core/base/text.h"
@@ -27,11 +28,17 @@ bool isEverAboveZero(const Table& table, const char* column)
     return std::ranges::any_of(TableRows(table).numbers(column), [](double value) { return value > 0; });
 }
 
+/// A calibration runs under a null, where the rate of efficacy is no power.
+const char* efficacyLabel(const Result& result)
+{
+    return taskOf(result) == TaskKind::Calibrate ? "Shown effective" : "Power";
+}
+
 } // namespace
 
 std::string rounded(double value, int digits)
 {
-    return std::isnan(value) ? "" : roundedNumber(value, digits);
+    return std::isnan(value) ? "" : roundedNumber(value + 0.0, digits);
 }
 
 std::string wholeText(double count)
@@ -89,14 +96,14 @@ Sheet characteristicsSheet(const Result& result, const Study& study, std::size_t
              {"Patients", table.column("n_total").text(row)},
              {"Events", hasEvents ? table.column("events").text(row) : ""},
              {"Final threshold", thresholdText(number("threshold"))},
-             {"Power", percent(number("p_efficacy"))},
+             {efficacyLabel(result), percent(number("p_efficacy"))},
              {"Its standard error", percent(number("se_efficacy"), 2)},
              {"Type I error", typeOneError(result, row)},
              {"With binding futility", hasFutility && stopsEarly ? typeOneError(result, row, "p_efficacy") : ""},
              {"Futility", hasFutility ? percent(number("p_futility")) : ""},
              {"Early stop", stopsEarly ? percent(number("p_early")) : ""},
              {"Accrual ended early", stopsAccrual ? percent(number("p_stop_accrual")) : ""},
-             {"Mean analysed", stopsEarly || losesPatients || stopsAccrual ? wholeText(number("n_mean")) : ""},
+             {"Mean analysed", stopsEarly || number("n_mean") < number("n_total") ? wholeText(number("n_mean")) : ""},
              {"Mean enrolled", stopsEarly || stopsAccrual ? wholeText(number("enrolled_mean")) : ""},
              {"Mean lost to dropout", losesPatients ? wholeText(number("dropped_mean")) : ""},
              {"Mean events", wholeText(number("events_mean"))},
@@ -126,7 +133,7 @@ Sheet stressSheet(const Result& result)
         rows.push_back({{"Condition", conditionName(result.table, condition)},
                         {"If", std::move(assumption)},
                         {"Type I error", std::move(error)},
-                        {"Power", percent(power)}});
+                        {efficacyLabel(result), percent(power)}});
     };
     for (std::size_t row = 0, last = 0; row < stress.rowCount(); ++row) {
         const auto number = static_cast<std::size_t>(stress.column("condition").number(row));
@@ -174,7 +181,7 @@ Sheet posteriorSheet(const Result& result, std::size_t maxRows)
     const Table& table = result.table;
     const Settings settings = settingsOf(result);
     const Family family = familyOf(settings);
-    const bool hasControl = settings.has("columns.arm");
+    const bool hasControl = namesArms(settings);
     std::vector<Facts> rows;
     for (std::size_t row = 0; row < std::min(table.rowCount(), maxRows); ++row) {
         const auto number = [&](const char* column) { return table.column(column).number(row); };
@@ -200,7 +207,9 @@ Sheet posteriorSheet(const Result& result, std::size_t maxRows)
                 cells.push_back({words == "predictive" ? "Predictive probability" : "Probability of " + words,
                                  rounded(column.number(row))});
             else if (column.name == "verdict")
-                cells.push_back({"Verdict", column.text(row)});
+                cells.insert(cells.end(), {{"Threshold of efficacy",
+                                            column.text(row).empty() ? "" : thresholdText(number("threshold"))},
+                                           {"Verdict", column.text(row)}});
         }
         cells.insert(cells.end(), {{"R-hat", rounded(number("rhat"))}, {"ESS", rounded(number("ess"), 2)}});
     }

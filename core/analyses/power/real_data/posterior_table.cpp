@@ -37,6 +37,7 @@ public:
         cells.push_back({"verdict", look && !m_own.record.empty() ? verdictAt(m_own.plan.looks[*look]) : ""});
         addCounts("control", 0, cells);
         addCounts("treated", m_effect + 1, cells);
+        cells.push_back({"threshold", look ? m_own.plan.thresholds.front()[*look] : notANumber});
         return cells;
     }
 

@@ -87,6 +87,7 @@ public:
         if (const auto why = obstacle(set, sums, model))
             return warnOfNone(set, *why);
         warnOfPrior(analysed, m_runner);
+        warnOfLook(analysed);
         const bool isAdjusted = set.covariates.size() > (model.isSurvival() ? 0 : 1);
         const bool predicts = canPredict(analysed, isAdjusted);
         if (isAdjusted) {
@@ -134,6 +135,25 @@ private:
     void warnOfNone(const DataSet& set, const std::string& why) const
     {
         m_runner.warn(concat("The data set ", inQuotes(set.name), " has no posterior: ", why, "."));
+    }
+
+    /// A look's thresholds hold their error rate only at about its planned size.
+    void warnOfLook(const AnalysedSet& analysed) const
+    {
+        const Design& design = analysed.plan.design;
+        const std::optional<int> look = m_spec.look();
+        const bool isAtEvents = design.schedule.lookUnit == LookUnit::Events;
+        const bool isAtPatients =
+            design.schedule.lookUnit == LookUnit::Patients && m_spec.hasSize() && !design.model.isSurvival();
+        if (!look || (!isAtEvents && !isAtPatients))
+            return;
+        double observed = 0;
+        for (const DataSums::Arm& arm : analysed.sums.arms)
+            observed += isAtEvents ? arm.events : arm.patients;
+        if (const double planned = analysed.plan.looks[*look].target; std::abs(observed / planned - 1) > 0.2)
+            m_runner.warn(concat("The verdict of ", inQuotes(analysed.set->name), " is by the thresholds of look ",
+                                 *look + 1, ", which is planned at ", planned, isAtEvents ? " events" : " outcomes",
+                                 ", but the data have ", observed, "."));
     }
 
     /// Throws InputError if it cannot, and a rule needs it.

@@ -85,4 +85,9 @@ PatientSpec pilotSpecOf(const Settings& settings)
     return spec;
 }
 
+bool namesArms(const Settings& settings)
+{
+    return settings.has("columns.arm");
+}
+
 } // namespace warpfit::power

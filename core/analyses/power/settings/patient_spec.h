@@ -26,4 +26,7 @@ struct PatientSpec {
 /// The same for pilot data, which have arms and at most one covariate.
 [[nodiscard]] PatientSpec pilotSpecOf(const Settings& settings);
 
+/// Whether real data have a column of arms, and so a control.
+[[nodiscard]] bool namesArms(const Settings& settings);
+
 } // namespace warpfit::power

@@ -61,7 +61,7 @@ Settings planOf(const Settings& settings)
 
 RealDataSpec::RealDataSpec(const Settings& settings)
     : m_settings(settings), m_run(runSpecOf(settings)), m_plan(planOf(settings)),
-      m_predicts(settings.has("design.n_total") &&
+      m_predicts(settings.has("design.n_total") && settings.numbers("design.allocation").size() <= 2 &&
                  (m_run.outcome != OutcomeKind::Survival || settings.has("design.looks.events")))
 {
     settings.checkPresence();
@@ -76,7 +76,8 @@ RealDataSpec::RealDataSpec(const Settings& settings)
     if (settings.has("look") || any.looks.size() == 1)
         m_look = static_cast<int>(settings.optionalNumber("look").value_or(1)) - 1;
     if (any.design.rules.predictsFutility && !m_predicts)
-        settings.fail("decision.futility.predictive", "needs design.n_total, and for survival design.looks.events.");
+        settings.fail("decision.futility.predictive",
+                      "needs design.n_total, one or two arms, and for survival design.looks.events.");
 }
 
 TrialCondition RealDataSpec::plan(int arms, bool hasCovariate, const Scales& scales) const

@@ -31,6 +31,8 @@ std::vector<Warning> unusedKeysOf(const Settings& settings)
     if (settings.text("task") == "analyse" && settings.has("decision.stop_accrual"))
         warnings.push_back({"Ignored, because task is analyse: decision.stop_accrual.predictive.",
                             {"decision.stop_accrual.predictive"}});
+    if (settings.text("task") == "analyse" && settings.has("design.adapt"))
+        warnings.push_back({"Ignored, because task is analyse: design.adapt.", {"design.adapt"}});
     return warnings;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/analyses/power/settings/design/combinations.h"
 #include "core/analyses/power/settings/design/design_settings.h"
+#include "core/analyses/power/settings/design/nulls.h"
 #include "core/analyses/power/settings/design/truth_settings.h"
 #include "core/base/text.h"
 
@@ -58,6 +59,10 @@ TrialCondition Study::condition(std::size_t index, TrialSize size) const
         if (m_search.isOfEvents && size.events > schedule.patients)
             settings.fail("search.events",
                           concat("goes up to ", size.events, ", but design.n_total is only ", schedule.patients, "."));
+        if ((m_run.wantsTypeOneError || (isSearch() && m_calibratedAlpha)) && nullsOf(condition).empty())
+            settings.fail("decision.efficacy.difference",
+                          "and the control rate add up to a rate outside 0 to 1, so no treatment can fail the margin "
+                          "and there is no type I error. Check its sign, and decision.direction.");
         if (m_calibratedAlpha && m_format > 1 && std::ranges::none_of(condition.looks, [](const Look& look) {
                 return std::ranges::max(look.calibratedScores) > 0;
             }))

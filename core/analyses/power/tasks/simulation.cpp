@@ -17,6 +17,13 @@
 namespace warpfit::power {
 namespace {
 
+bool needsTooManyEvents(const TrialCondition& condition)
+{
+    const TrialSchedule& schedule = condition.design.schedule;
+    return schedule.lookUnit == LookUnit::Events &&
+           condition.looks.back().target > static_cast<float>(schedule.patients);
+}
+
 constexpr std::size_t maxCurves = 14;
 
 /// Warns once for all the conditions that `applies(index)` to.
@@ -65,9 +72,15 @@ void warnOfOutcomes(const std::vector<TrialCondition>& conditions, const std::ve
         },
         "the scale of priors.effect is under a quarter of the effect's standard error, so the prior all but decides "
         "the trial. Is it in the outcome's unit?");
-    warn([&](std::size_t i) { return tallies[i][Sum::Short] > 0.2 * static_cast<double>(options.trials); },
-         "over a fifth of the trials end before their last events target. More patients or a longer design.follow_up "
-         "would reach it.");
+    warn([&](std::size_t i) { return needsTooManyEvents(conditions[i]); },
+         "design.looks.events ends above design.n_total, so no trial reaches its last target.");
+    warn(
+        [&](std::size_t i) {
+            return !needsTooManyEvents(conditions[i]) &&
+                   tallies[i][Sum::Short] > 0.2 * static_cast<double>(options.trials);
+        },
+        "over a fifth of the trials end before their last events target. More patients or a longer design.follow_up "
+        "would reach it.");
     if (std::ranges::all_of(conditions, isHarmful))
         runner.warn(
             "The true effect is on the side that decision.direction calls worse, so the power is low. Is that meant?");

@@ -104,8 +104,9 @@ Table stressTable(const std::vector<TrialCondition>& conditions, const std::vect
     Numbers powers(varied.size());
     Numbers errors(varied.size());
     std::ranges::transform(runner.run(varied, fewer, "Varying the assumptions"), powers.begin(), &Tally::power);
-    std::ranges::transform(typeOneErrors(varied, keys, {}, fewer, runner), errors.begin(),
-                           [](const TypeOneError& error) { return error.tally.nonbinding(); });
+    std::ranges::transform(
+        typeOneErrors(varied, keys, {}, fewer, runner), errors.begin(),
+        [](const TypeOneError& error) { return error.tally.trials > 0 ? error.tally.nonbinding() : notANumber; });
     return {{{"condition", "", numbers},
              {"varied", "", Labels::of(names)},
              {"value", "", values},

@@ -56,6 +56,19 @@ private Q_SLOTS:
         VERIFY_NEAR(valueOf(late, "threshold"), 0.975, slackOf(0.025));
     }
 
+    void aNullNeedsATreatedRateThatExists()
+    {
+        const Workspace space;
+        const std::string job = trialJob("model: binary, n_sims: 2000, design: {n_total: 200}, truth: {control_rate: "
+                                         "0.15, effect: 0}, decision: {efficacy: {difference: -0.1}}");
+        const Result result = space.run(job);
+        QVERIFY(columnOf(result, "stress", "value")[0] < 0.1);
+        QVERIFY(std::isnan(columnOf(result, "stress", "type_one_error")[0]));
+        QVERIFY(columnOf(result, "stress", "type_one_error")[1] < 0.06);
+        VERIFY_CONTAINS(errorOf([&] { space.run(job, {"truth.control_rate=0.05"}); }),
+                        "decision.efficacy.difference and the control rate");
+    }
+
     void anAnalysisAppliesEveryRule()
     {
         const Result result = ReportedCase("analyse-ignores-rules").runFile();

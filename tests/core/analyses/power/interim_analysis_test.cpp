@@ -252,6 +252,9 @@ private Q_SLOTS:
         QCOMPARE(space.run(job, {"look=1"}).table.column("verdict").text(0), "continue");
         QCOMPARE(space.run(job, {"look=2"}).table.column("verdict").text(0), "efficacy");
         VERIFY_CONTAINS(errorOf([&] { space.run(job, {"look=3"}); }), "look is 3");
+        // 2 - 2 Φ(2.241403 / √0.25) is spent.
+        VERIFY_NEAR(valueOf(space.run(job, {"look=1"}), "threshold"), 1 - 7.366808e-6, 1e-9);
+        VERIFY_CONTAINS(warningsOf(space.run(job, {"look=2", "design.n_total=5000"})), "planned at 5000 outcomes");
     }
 
     void aCovariateOfNumbersAndTextIsRefused()

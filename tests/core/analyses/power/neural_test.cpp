@@ -196,7 +196,8 @@ private Q_SLOTS:
         const auto [mean, worst] = differences(storedProbabilities(ours), storedProbabilities(exact));
         qInfo("mean %.2g, worst %.2g, power %.4f against %.4f", mean, worst, cell(ours, "p_efficacy"),
               cell(exact, "p_efficacy"));
-        QVERIFY(mean > 0 && mean <= 0.006);
+        QCOMPARE(mean == 0, isBinary && patients < 50); // which auto decides
+        QVERIFY(mean <= 0.006);
         QVERIFY(worst <= 0.03);
         VERIFY_NEAR(cell(ours, "p_efficacy"), cell(exact, "p_efficacy"), 0.005);
         for (const char* column : {"post_mean", "post_sd", "post_q025", "post_q500", "post_q975"})

@@ -91,7 +91,8 @@ std::string jobFor(const Workspace& space, const std::vector<Subject>& subjects,
                   model.model == "survival" ? ", event: event" : "", "}, priors: {intercept: ", model.intercept.text(),
                   ", effect: ", model.effect.text(), model.hasCovariate ? ", covariate: " + model.covariate.text() : "",
                   model.isJeffreys ? "" : ", sigma: " + model.sigma.text(),
-                  "}, decision: {direction: higher, efficacy: {margin: ", margin, "}}}");
+                  "}, decision: {direction: higher, efficacy: {",
+                  model.model == "survival" ? concat("ratio: ", std::exp(margin)) : concat("margin: ", margin), "}}}");
 }
 
 std::vector<Subject> twoByTwo(int size, int controlEvents, int treatedEvents)

@@ -130,10 +130,10 @@ private Q_SLOTS:
         const Result result = space.run(job);
         VERIFY_NEAR(cell(result, "threshold"), 0.99209, 2.3e-4); // Φ(2.413), within four standard errors
         VERIFY_NEAR(cell(result, "p_efficacy_nonbinding"), 0.025, 4 * std::sqrt(2 * 0.025 * 0.975 / 1e6));
-        // The trials that chose the threshold have the wanted rate to one trial; those of the table are fresh ones.
-        const Result same =
-            space.run(job, {"task=simulate", concat("decision.efficacy.probability=", cell(result, "threshold"))});
-        VERIFY_NEAR(cell(same, "p_efficacy_nonbinding"), 0.025 - 1e-6, 1.001e-6);
+        const std::string table = space.read("out/table.csv");
+        QCOMPARE(
+            space.tableOf(job, {"task=simulate", concat("decision.efficacy.probability=", cell(result, "threshold"))}),
+            table);
     }
 
     void calibrationIsTheLowestThresholdWhereProbabilitiesAreTied()

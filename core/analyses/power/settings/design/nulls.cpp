@@ -13,6 +13,9 @@ std::vector<Null> nullsOf(const TrialCondition& condition)
     for (const int criterion : condition.weakestCriteria()) {
         Null null{condition, condition.criteria[criterion].given};
         const Margin margin = rules.margins[rules.marginOf[criterion]];
+        if (const double treated = 1 / (1 + std::exp(-condition.typicalIntercept)) + margin.value;
+            margin.isDifference && std::abs(treated - 0.5) > 0.5 + 1e-6)
+            continue;
         Truth& truth = null.condition.design.truth;
         truth.effects[0] = {.a = margin.value};
         truth.sharesEffect = true;
@@ -33,7 +36,8 @@ std::vector<Null> nullsOf(const TrialCondition& condition)
 bool isOwnNull(const TrialCondition& condition)
 {
     const bool judgesAllArms = condition.design.rules.needsAllArms && condition.design.model.effects() > 1;
-    return condition.isNull() && condition.weakestCriteria().size() == 1 && !judgesAllArms;
+    return condition.isNull() && condition.weakestCriteria().size() == 1 && !judgesAllArms &&
+           !nullsOf(condition).empty();
 }
 
 } // namespace warpfit::power

@@ -82,9 +82,12 @@ std::string engineInWords(const Settings& settings)
     if (hasArmPriors(settings) && !hasCovariate)
         return "Posterior probabilities were computed without sampling, to within 0.0001, by numerical integration of "
                "the arms' beta posteriors.";
-    return "Posterior probabilities were computed without sampling, to within 0.004, by the third-order r* "
-           "approximation (DiCiccio and Martin 1991), and by numerical integration where events were few or a prior "
-           "narrow.";
+    return concat(
+        "Posterior probabilities were computed without sampling, to within ",
+        familyOf(settings) == Family::Cox ? "0.005" : "0.004",
+        ", by the third-order r* "
+        "approximation (DiCiccio and Martin 1991), and by numerical integration where events were few or a prior "
+        "narrow.");
 }
 
 std::string analysisInWords(const JobValues& value)

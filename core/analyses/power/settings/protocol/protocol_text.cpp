@@ -11,6 +11,21 @@
 namespace warpfit::power {
 namespace {
 
+/// Such as "1 at first, and 0.6 from 3 months after entry". `origin` follows each time.
+std::string byPeriod(const JobValues& value, const std::string& key, const std::string& startsKey,
+                     const std::string& origin)
+{
+    const std::vector<Node> levels = value.settings.value(key).items;
+    const std::vector<Node> starts = value.settings.value(startsKey).items;
+    if (value.varies(key) || value.varies(startsKey) || levels.size() != starts.size() || levels.size() < 2)
+        return concat(value(key), value.ifGiven(", in periods that start at ", startsKey, origin));
+    std::string words = concat(levels.front().text, " at first");
+    for (std::size_t period = 1; period < levels.size(); ++period)
+        words += concat(period + 1 == levels.size() ? ", and " : ", ", levels[period].text, " from ",
+                        starts[period].text, origin);
+    return words;
+}
+
 std::string trialInWords(const JobValues& value)
 {
     const bool findsSize = value.settings.text("task") == "search" && !value.has("search.events");
@@ -19,10 +34,12 @@ std::string trialInWords(const JobValues& value)
     const std::string endpoint = value.ifGiven(" The endpoint is ", "labels.endpoint", ".");
     if (arms.find(':') == std::string::npos)
         return concat(size, " patients are all treated, in a single arm.", endpoint);
+    const bool hasSeveral = std::ranges::count(arms, ':') > 1 && arms.find(" or ") == std::string::npos;
+    const char* const unnamed = hasSeveral ? "control and the treatments" : "control and treatment";
     std::string words = concat(size, " patients are randomized ", arms, " to ",
-                               value.has("labels.arms") ? value("labels.arms", " and ") : "control and treatment",
-                               ", by ", value("design.randomization"), " randomization.");
-    if (std::ranges::count(arms, ':') > 1 && arms.find(" or ") == std::string::npos)
+                               value.has("labels.arms") ? value("labels.arms", " and ") : unnamed, ", by ",
+                               value("design.randomization"), " randomization.");
+    if (hasSeveral)
         words += value("decision.success") == "all"
                      ? " Success needs every treated arm, and one futile arm ends the trial."
                      : " One effective arm is a success, and futility needs every treated arm.";
@@ -40,9 +57,10 @@ std::string looksInWords(const JobValues& value)
                                          value.ifGiven(later, "design.looks.patients", " patients have entered")
                                    : value.ifGiven("at ", "design.looks.fractions", " of the outcomes") +
                                          value.ifGiven("after ", "design.looks.patients", " outcomes");
-    looks += value.ifGiven(value.has("search.events") ? "at events in the proportions " : "after ",
-                           "design.looks.events", value.has("search.events") ? "" : " events") +
-             value.ifGiven("at the times ", "design.looks.times", value.timeUnit());
+    looks +=
+        value.ifGiven(value.has("search.events") ? "at events in the proportions " : "after ", "design.looks.events",
+                      value.has("search.events") ? " (the table of looks has the numbers found)" : " events") +
+        value.ifGiven("at the times ", "design.looks.times", value.timeUnit());
     if (looks.empty())
         return value.has("search.events") ? "The trial is analysed once, when it has its events."
                                           : "The trial is analysed once, at its end.";
@@ -52,10 +70,10 @@ std::string looksInWords(const JobValues& value)
 std::string timingInWords(const JobValues& value)
 {
     const std::string unit = value.timeUnit();
-    std::string words = value.ifGiven("Patients enter at a rate of ", "design.accrual.rate",
-                                      concat(value.ifGiven(" from the times ", "design.accrual.from", ""), " (",
-                                             value("design.accrual.pattern"), " accrual",
-                                             value.ifGiven("; time is in ", "labels.time_unit", ""), "). "));
+    std::string words = value.ifGiven("Time is in ", "labels.time_unit", ". ");
+    if (value.has("design.accrual.rate"))
+        words += concat("Accrual is ", value("design.accrual.pattern"), ". Its rate, in patients a unit of time, is ",
+                        byPeriod(value, "design.accrual.rate", "design.accrual.from", unit + " after the start"), ". ");
     words += value.settings.text("model") == "survival"
                  ? value.ifGiven("The trial ends at the latest ", "design.follow_up", unit + " after the last entry. ")
                  : value.ifGiven("An outcome arrives ", "design.follow_up", unit + " after entry. ");
@@ -91,16 +109,19 @@ std::string truthInWords(const JobValues& value)
                 form.key, concat(form.link == Link::MedianToLogHazard ? value.timeUnit() : "", ". "));
     }
     for (const auto& [key, name] : {std::pair{"truth.periods.hazard_ratio", "hazard ratio"},
-                                    {"truth.periods.control_hazard", "controls' hazard"}})
-        words += value.ifGiven(concat("The ", name, " is "), key,
-                               value.ifGiven(" from ", "truth.periods.from", value.timeUnit() + " after entry. "));
+                                    {"truth.periods.control_hazard", "controls' hazard"}}) {
+        if (value.has(key))
+            words += concat("The ", name, " is ",
+                            byPeriod(value, key, "truth.periods.from", value.timeUnit() + " after entry"), ". ");
+    }
     if (settings.text("model") == "survival" && !value.has("truth.periods.control_hazard") &&
         !value.varies("truth.periods"))
         words += value.has("truth.shape")
                      ? value.ifGiven("The controls' survival is Weibull, of shape ", "truth.shape", ". ")
                      : "The controls' survival is exponential. ";
     words += value.varies("truth.periods") ? value.ifGiven("The periods are ", "truth.periods", ". ") : "";
-    words += value.ifGiven("That is of those who are not cured; a share of ", "truth.cured", " is. ");
+    words +=
+        value.ifGiven("A share of ", "truth.cured", " of the controls is cured, and that survival is of the others. ");
     if (familyOf(settings) == Family::Linear)
         words += concat("The residual SD is ", value("truth.sigma"), ". ");
     words += value.ifGiven("A baseline covariate adds ", "truth.covariate",

@@ -27,7 +27,16 @@ std::pair<std::string, std::string> quantityOf(const JobValues& value, const std
 
 std::string byLook(const JobValues& value, const std::string& key)
 {
-    return concat(value(key), !value.varies(key) && value.settings.value(key).isList() ? ", look by look" : "");
+    const Node levels = value.settings.value(key);
+    if (value.varies(key) || !levels.isList())
+        return value(key);
+    std::vector<std::string> tested;
+    const std::size_t looks = levels.items.size() - (key.ends_with("predictive") ? 1 : 0);
+    for (std::size_t look = 0; look < looks; ++look) {
+        if (!levels.items[look].isNull())
+            tested.push_back(concat(levels.items[look].text, " at look ", look + 1));
+    }
+    return concat(join(tested, ", "), tested.size() < looks ? " (other looks have no test)" : "");
 }
 
 std::string ruleInWords(const JobValues& job, const std::string& rule)
@@ -110,8 +119,7 @@ Facts rulesInWords(const JobValues& value)
         {"Hypotheses", hypothesesInWords(value)},
         {"Efficacy",
          concat(ruleInWords(value, "decision.efficacy"),
-                isCalibrated ? " These thresholds were then calibrated; those to use are in the table of boundaries."
-                             : "")},
+                isCalibrated ? " These thresholds were then calibrated; those to use are in the table of looks." : "")},
         {"Futility", ruleInWords(value, "decision.futility")}};
     if (const std::string key = "decision.stop_accrual.predictive"; value.has(key))
         facts.push_back(
