@@ -5,6 +5,7 @@
 #include "ui/plots/plot_widget.h"
 
 #include <QComboBox>
+#include <QLabel>
 #include <QLineEdit>
 #include <QProgressBar>
 #include <QSlider>
@@ -89,6 +90,19 @@ private Q_SLOTS:
         user.find<QSlider>("design.n_total.slider").setValue(530);
         QTRY_COMPARE(user.find<QLineEdit>("design.n_total").text(), "200");
         user.photograph("power_sliders");
+    }
+
+    void theProtocolExamplesHavePreviews()
+    {
+        for (const char* example :
+             {"trial_noninferiority", "trial_borrowing", "trial_delayed_effect", "trial_predictive"}) {
+            WindowDriver user;
+            user.click(example);
+            const auto status = [&] { return user.find<QLabel>("previewStatus").text().toStdString(); };
+            WindowDriver::waitFor("a status", [&] { return !status().empty() && !status().starts_with("Computing"); });
+            user.photograph(example);
+            VERIFY_CONTAINS(status(), "Preview from");
+        }
     }
 
     void aSequentialTrialHasAllItsViews()

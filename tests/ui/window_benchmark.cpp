@@ -141,7 +141,11 @@ private Q_SLOTS:
         };
         for (const Edit& edit :
              {Edit{"trial_continuous", "truth.sigma", "1.2"}, Edit{"trial_binary", "truth.control_rate", "0.4"},
-              Edit{"trial_survival", "truth.control_median", "18"}}) {
+              Edit{"trial_survival", "truth.control_median", "18"},
+              Edit{"trial_noninferiority", "truth.control_rate", "0.8"},
+              Edit{"trial_borrowing", "truth.control_rate", "0.3"},
+              Edit{"trial_delayed_effect", "truth.control_median", "12"},
+              Edit{"trial_predictive", "truth.control_rate", "0.35"}}) {
             WindowDriver user;
             user.click(edit.example);
             user.waitForText("Preview from");

@@ -127,7 +127,10 @@ Settings Settings::with(const std::vector<std::pair<std::string, Node>>& changes
     Settings changed = *this;
     for (const auto& [key, value] : changes) {
         m_schema->check(value, key);
-        changed.m_root.set(key, value);
+        if (value.isNull() && std::ranges::count(m_schema->optional, key) > 0)
+            changed.m_root.remove(key); // an empty section, once written, would turn it on
+        else
+            changed.m_root.set(key, value);
     }
     return changed;
 }

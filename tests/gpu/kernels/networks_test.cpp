@@ -11,17 +11,18 @@ private Q_SLOTS:
     void networksLearnAndAnswerAsOnTheCpu_data()
     {
         QTest::addColumn<QString>("model");
-        QTest::newRow("continuous") << "priors: {effect: 'student_t(3,0,1)'}";
-        QTest::newRow("binary") << "model: binary, priors: {effect: 'student_t(3,0,1)'}";
+        QTest::newRow("continuous") << "design: {n_total: 20}";
+        QTest::newRow("binary") << "model: binary, design: {n_total: 50}"; // auto decides smaller ones
     }
 
     void networksLearnAndAnswerAsOnTheCpu()
     {
         QFETCH(QString, model);
         const Workspace space(makeWorkbench());
-        const std::string job = concat("{analysis: power, n_sims: 3000, store: true, truth: {effect: 0.5, covariate: "
-                                       "0.5}, design: {n_total: 20}, neural: {n_total: [20, 50], steps: 1500}, ",
-                                       model.toStdString(), ", seed: ", freshSeed(), "}");
+        const std::string job =
+            concat("{analysis: power, n_sims: 3000, store: true, truth: {effect: 0.5, covariate: "
+                   "0.5}, priors: {effect: 'student_t(3,0,1)'}, neural: {n_total: [20, 50], steps: 1500}, ",
+                   model.toStdString(), ", seed: ", freshSeed(), "}");
         const std::string steps = concat("neural.steps=", sized(8, 60));
         const Result cpuTraining = space.run(job, {onCpu, "task=train", steps});
         const Result gpuTraining = space.run(job, {onGpu, "task=train", steps});
