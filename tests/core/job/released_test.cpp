@@ -137,6 +137,14 @@ private Q_SLOTS:
         }
     }
 
+    void aTrialOfTheSecondJobFormatKeepsItsPriorsByArm()
+    {
+        const Result then = readResultFile(released() / "../trial-job-2/result.h5");
+        const Workspace space;
+        QCOMPARE(space.workbench.find("power")->headline(then).at(1).label, "Worst type I error");
+        compareTables(space.run(then.job).table, then.table, 0.005);
+    }
+
     void aNetworkOpens()
     {
         // It was trained for one step, and so only its format is of use.

@@ -10,6 +10,8 @@
 // the look's mean sizes, and a control that is observed at its true value. It is left out for a mixture prior, and once
 // arms have adapted. For normal priors by arm or on the effect it takes sigma as known.
 
+#include <utility>
+
 namespace warpfit::power {
 namespace {
 
@@ -34,7 +36,8 @@ public:
     [[nodiscard]] std::string text(int criterion, double tail) const
     {
         const Rules& rules = m_condition.design.rules;
-        if (!(tail > 0 && m_count > m_model.arms + 1) || m_model.control.count > 1 || m_model.treated.count > 1)
+        const bool isTested = tail > 0 && m_count > m_model.arms + 1;
+        if (!isTested || m_model.control.count > 1 || m_model.treated.count > 1)
             return {};
         const JobMargin margin = m_condition.margins[rules.marginOf[criterion]];
         const double degrees =

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/math/statistics.h"
 #include <ranges>
+#include <utility>
 
 namespace warpfit::power {
 namespace {

@@ -8,6 +8,8 @@
 #include "core/analyses/power/settings/stored_job.h"
 #include "core/base/text.h"
 
+#include <utility>
+
 namespace warpfit::power {
 namespace {
 
@@ -26,6 +28,23 @@ Sheet withoutEmptyColumns(const Sheet& sheet)
 bool isEverAboveZero(const Table& table, const char* column)
 {
     return std::ranges::any_of(TableRows(table).numbers(column), [](double value) { return value > 0; });
+}
+
+/// A real trial's probabilities, and its verdict with the threshold behind that.
+void addDecision(const Table& table, std::size_t row, Facts& cells)
+{
+    for (const Column& column : table.columns) {
+        std::string words = column.name.substr(std::min<std::size_t>(column.name.size(), 5));
+        std::ranges::replace(words, '_', ' ');
+        if (column.name.starts_with("prob_"))
+            cells.push_back({words == "predictive" ? "Predictive probability" : "Probability of " + words,
+                             rounded(column.number(row))});
+        else if (column.name == "verdict")
+            cells.insert(cells.end(),
+                         {{"Threshold of efficacy",
+                           column.text(row).empty() ? "" : thresholdText(table.column("threshold").number(row))},
+                          {"Verdict", column.text(row)}});
+    }
 }
 
 /// A calibration runs under a null, where the rate of efficacy is no power.
@@ -200,17 +219,7 @@ Sheet posteriorSheet(const Result& result, std::size_t maxRows)
                    isKnown && family != Family::Linear
                        ? concat(natural("q500"), " (", natural("q025"), " to ", natural("q975"), ")")
                        : ""}});
-        for (const Column& column : table.columns) {
-            std::string words = column.name.substr(std::min<std::size_t>(column.name.size(), 5));
-            std::ranges::replace(words, '_', ' ');
-            if (column.name.starts_with("prob_"))
-                cells.push_back({words == "predictive" ? "Predictive probability" : "Probability of " + words,
-                                 rounded(column.number(row))});
-            else if (column.name == "verdict")
-                cells.insert(cells.end(), {{"Threshold of efficacy",
-                                            column.text(row).empty() ? "" : thresholdText(number("threshold"))},
-                                           {"Verdict", column.text(row)}});
-        }
+        addDecision(table, row, cells);
         cells.insert(cells.end(), {{"R-hat", rounded(number("rhat"))}, {"ESS", rounded(number("ess"), 2)}});
     }
     return sheetOf(rows);

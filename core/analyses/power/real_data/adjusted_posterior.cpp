@@ -111,8 +111,9 @@ std::optional<WeightedDraws> sample(const Regression& regression, Normal proposa
     const auto size = static_cast<double>(proposal.mean.size());
     Normal best = proposal;
     double most = 0;
-    for (int round = 0; round < 20 && most < 0.4 * static_cast<double>(usual / 8); ++round) {
-        const WeightedDraws pilot = drawFrom(regression, proposal, usual / 8, stop);
+    const auto few = usual / 8;
+    for (int round = 0; round < 20 && most < 0.4 * static_cast<double>(few); ++round) {
+        const WeightedDraws pilot = drawFrom(regression, proposal, few, stop);
         const double effective = pilot.effectiveCount();
         if (effective < 1.05 * most && most > 10 * size)
             break;

@@ -7,6 +7,8 @@
 // For a prediction, the patients whose outcome is missing keep their arm. The rest of the plan's patients are allocated
 // as the plan says. In a survival trial they all enter now, and those who are censored are still followed.
 
+#include <utility>
+
 namespace warpfit::power {
 namespace {
 

@@ -5,6 +5,8 @@
 // The models are those of kernel/posterior/density.h, with a slope for each covariate. Arms and covariates are centred,
 // so the intercept is the mean of the linear predictor. Cox's model has Efron's (1977) ties.
 
+#include <utility>
+
 namespace warpfit::power {
 namespace {
 

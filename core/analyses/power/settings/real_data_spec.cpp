@@ -16,7 +16,7 @@ std::vector<Node> thresholdsOf(const Settings& settings)
     for (const std::string rule : {"decision.efficacy", "decision.futility"}) {
         for (const Settings& criterion : criteriaOf(settings, rule))
             all.push_back(
-                criterion.value(rule + (criterion.has(rule + ".predictive") ? ".predictive" : ".probability")));
+                criterion.value(concat(rule, criterion.has(rule + ".predictive") ? ".predictive" : ".probability")));
     }
     return all;
 }

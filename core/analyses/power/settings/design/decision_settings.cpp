@@ -8,6 +8,7 @@
 #include "core/solvers/quantiles.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpfit::power {
 namespace {
