@@ -183,11 +183,15 @@ void addConditionViews(const Result& result, const std::shared_ptr<const Study>&
                          [&result, study](std::size_t row) -> Content { return looksSheet(result, *study, row); },
                          EachOption});
     if (result.tables.contains("arms"))
-        views.push_back({"Arms",
-                         "Means are at the look that settled the trial. A prior's effective sample size matches its "
-                         "mean and variance, so it understates what a mixture lends to data that agree with it.",
-                         names, [&result, study](std::size_t row) -> Content { return armsSheet(result, *study, row); },
-                         EachOption});
+        views.push_back(
+            {"Arms",
+             concat("Means are at the look that settled the trial.",
+                    conditionIn(result, *study, 0).hasControlPrior
+                        ? " A prior's effective sample size matches its "
+                          "mean and variance, so it understates what a mixture lends to data that agree with it."
+                        : ""),
+             names, [&result, study](std::size_t row) -> Content { return armsSheet(result, *study, row); },
+             EachOption});
     if (const auto stress = result.tables.find("stress");
         stress != result.tables.end() && stress->second.rowCount() > 0)
         views.push_back({"Stress test",

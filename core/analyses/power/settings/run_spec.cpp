@@ -1,6 +1,7 @@
 #include "core/analyses/power/settings/run_spec.h"
 
 #include "core/analyses/power/settings/power_schema.h"
+#include "core/base/text.h"
 #include "core/job/settings/common_settings.h"
 
 namespace warpfit::power {
@@ -26,13 +27,20 @@ RunSpec runSpecOf(const Settings& settings)
 std::vector<Warning> unusedKeysOf(const Settings& settings)
 {
     std::vector<Warning> warnings = settings.unusedKeys();
-    if (settings.text("task") == "search" && settings.has("design.n_total") && !settings.has("search.events"))
-        warnings.push_back({"Ignored, because task is search: design.n_total.", {"design.n_total"}});
-    if (settings.text("task") == "analyse" && settings.has("decision.stop_accrual"))
-        warnings.push_back({"Ignored, because task is analyse: decision.stop_accrual.predictive.",
-                            {"decision.stop_accrual.predictive"}});
-    if (settings.text("task") == "analyse" && settings.has("design.adapt"))
-        warnings.push_back({"Ignored, because task is analyse: design.adapt.", {"design.adapt"}});
+    const std::string task = settings.text("task");
+    const auto ignore = [&](const char* key, const std::string& cause) {
+        if (settings.has(key))
+            warnings.push_back({concat("Ignored, because ", cause, ": ", key, "."), {key}});
+    };
+    if (task == "search" && !settings.has("search.events"))
+        ignore("design.n_total", "task is search");
+    if (task == "analyse") {
+        ignore("decision.stop_accrual.predictive", "task is analyse");
+        ignore("design.adapt", "task is analyse");
+    }
+    const bool mayVary = settings.has("grid") || settings.has("scenarios");
+    if (task == "analyse" ? !settings.has("columns.covariate") : !settings.has("truth.covariate") && !mayVary)
+        ignore("priors.covariate", "there is no covariate");
     return warnings;
 }
 

@@ -71,6 +71,14 @@ private Q_SLOTS:
                         message.toStdString());
     }
 
+    void aPriorForNoCovariateIsPointedOut()
+    {
+        const std::string job =
+            trialJob("n_sims: 100, design: {n_total: 60}, truth: {effect: 0.4}, priors: {covariate: 'normal(0, 1)'}");
+        VERIFY_CONTAINS(warningsOf(Workspace().run(job)), "there is no covariate: priors.covariate");
+        QVERIFY(warningsOf(Workspace().run(job, {"truth.covariate=0.5"})).find("Ignored") == std::string::npos);
+    }
+
     void adaptiveTrialsCannotBeRescored()
     {
         const Workspace space;
