@@ -94,7 +94,9 @@ FileRole roleOfText(const std::filesystem::path& path)
     std::ranges::replace(head, '\r', '\n');
     static const RE2 analysis(R"((?m)(^[^\w#]*|[{,]\s*"?)analysis"?\s*:\s*["']?[a-z_]+["']?\s*($|[,}#]))", RE2::Latin1);
     static const RE2 key(R"((?m)^[^\w#]*[a-z_]+\s*:(\s|$))", RE2::Latin1);
-    const bool isJob = RE2::PartialMatch(head, analysis) || (RE2::PartialMatch(head, key) && !holdsTables(path));
+    static const RE2 homodyne(R"((?m)^[^\w#]*analyzer_parameters["']?\s*:)", RE2::Latin1);
+    const bool isJob = RE2::PartialMatch(head, analysis) || RE2::PartialMatch(head, homodyne) ||
+                       (RE2::PartialMatch(head, key) && !holdsTables(path));
     return isJob ? FileRole::Job : FileRole::Data;
 }
 

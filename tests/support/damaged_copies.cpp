@@ -1,6 +1,6 @@
 #include "tests/support/damaged_copies.h"
 
-#include "core/analyses/xpcs/simulator.h"
+#include "core/analyses/xpcs/simulation/simulator.h"
 #include "core/base/text.h"
 #include "core/io/files/hdf5.h"
 #include "core/io/images/tiff.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/xpcs/simulator.h"
+#include "core/analyses/xpcs/simulation/simulator.h"
 #include "tests/support/workspace.h"
 
 namespace warpfit::test {

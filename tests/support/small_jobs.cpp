@@ -1,6 +1,6 @@
 #include "tests/support/small_jobs.h"
 
-#include "core/analyses/xpcs/simulator.h"
+#include "core/analyses/xpcs/simulation/simulator.h"
 #include "core/base/text.h"
 #include "tests/support/curve_jobs.h"
 

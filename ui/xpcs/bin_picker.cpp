@@ -32,25 +32,26 @@ BinPicker::BinPicker()
         if (!item)
             return;
         const int map = item->data(mapRole).toInt();
-        if (item->row() != m_fittedRow)
+        if (std::ranges::count(m_fittedRows, item->row()) == 0)
             Q_EMIT edited("q", numberNode(m_bins[map].q));
         Q_EMIT chosen(map);
     });
     connect(this, &QTableWidget::itemChanged, this, [this](const QTableWidgetItem* item) { takeTicks(item->row()); });
 }
 
-void BinPicker::showBins(const xpcs::Preview& preview)
+void BinPicker::showBins(const xpcs::MapsPreview& preview)
 {
     const QSignalBlocker quiet(this);
     const int scrolled = horizontalScrollBar()->value();
     m_bins = preview.bins;
-    const Numbers rings = xpcs::ringsOf({.bins = m_bins});
+    const Numbers rings = xpcs::ringsOf(m_bins);
     std::vector<std::vector<int>> rows(rings.size());
     for (int map = 0; map < std::ssize(m_bins); ++map) {
         if (m_bins[map].q > 0 && std::isfinite(m_bins[map].phi))
             rows.at(std::ranges::upper_bound(rings, m_bins[map].q) - rings.begin() - 1).push_back(map);
     }
     clear();
+    m_fittedRows.clear();
     setRowCount(static_cast<int>(rows.size()));
     setColumnCount(static_cast<int>(std::ranges::max(rows, {}, &std::vector<int>::size).size()));
     for (int row = 0; row < rowCount(); ++row) {
@@ -61,10 +62,10 @@ void BinPicker::showBins(const xpcs::Preview& preview)
             cell->setData(mapRole, map);
             cell->setCheckState(std::ranges::count(preview.selection.maps, map) > 0 ? Qt::Checked : Qt::Unchecked);
             setItem(row, column++, cell);
-            if (map == preview.shown) {
+            if (map == preview.shown)
                 setCurrentItem(cell);
-                m_fittedRow = row;
-            }
+            if (cell->checkState() == Qt::Checked)
+                m_fittedRows.push_back(row);
         }
     }
     resizeColumnsToContents();

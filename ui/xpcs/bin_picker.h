@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/xpcs/output/xpcs_views.h"
+#include "core/analyses/xpcs/output/preview.h"
 
 #include <QTableWidget>
 
@@ -13,7 +13,7 @@ class BinPicker : public QTableWidget {
 public:
     BinPicker();
 
-    void showBins(const xpcs::Preview& preview);
+    void showBins(const xpcs::MapsPreview& preview);
 
 Q_SIGNALS:
     /// One of the file's maps was clicked.
@@ -24,7 +24,7 @@ private:
     void takeTicks(int row);
 
     std::vector<xpcs::Bin> m_bins;
-    int m_fittedRow = 0;
+    std::vector<int> m_fittedRows;
 };
 
 } // namespace warpfit::ui

@@ -47,20 +47,35 @@ PlotImage imageOf(const xpcs::MapPair& maps, MapKind kind)
             .isUpright = true};
 }
 
+PlotImage detectorImage(const Numbers& values, int width, int height, const QString& valueLabel)
+{
+    const auto [low, high] = bulkOf(values);
+    const QRectF area(-0.5, -0.5, width, height);
+    return {.width = width,
+            .height = height,
+            .values = {values.begin(), values.end()},
+            .area = area,
+            .whole = area,
+            .lengthUnit = "px",
+            .valueLabel = valueLabel,
+            .low = low,
+            .high = high > low ? high : low + 1,
+            .palette = Palette::Even};
+}
+
 MapPanel::MapPanel(QString modelName)
     : m_modelName(std::move(modelName)), m_images{new PlotWidget, new PlotWidget, new PlotWidget},
-      m_cuts(new PlotWidget)
+      m_cuts(new PlotWidget), m_grid(new QGridLayout(this))
 {
-    auto* grid = new QGridLayout(this);
-    grid->setContentsMargins({});
+    m_grid->setContentsMargins({});
     const std::array names{tr("Data"), m_modelName, tr("Residual"), tr("Cuts")};
     for (int i = 0; PlotWidget * plot : {m_images[0], m_images[1], m_images[2], m_cuts}) {
         plot->setObjectName(QString("map%1").arg(i));
         QLabel* name = makeLabel(names.at(i), TextRole::Heading);
         name->setWordWrap(false);
         plot->addControl(name);
-        grid->addWidget(plot, i / 2, i % 2);
-        grid->setColumnStretch(i++ % 2, 1);
+        m_grid->addWidget(plot, i / 2, i % 2);
+        m_grid->setColumnStretch(i++ % 2, 1);
     }
     m_images[0]->zoomWith(*m_images[1]);
     m_images[0]->zoomWith(*m_images[2]);
@@ -69,8 +84,14 @@ MapPanel::MapPanel(QString modelName)
 
 void MapPanel::showMaps(const xpcs::MapPair& maps)
 {
-    for (const MapKind kind : {MapKind::Data, MapKind::Model, MapKind::Residual})
-        m_images.at(static_cast<std::size_t>(kind))->setImage(imageOf(maps, kind));
+    for (const MapKind kind : {MapKind::Data, MapKind::Model, MapKind::Residual}) {
+        PlotWidget& plot = *m_images.at(static_cast<std::size_t>(kind));
+        plot.setVisible(kind == MapKind::Data || !maps.model.cells.empty());
+        if (!plot.isHidden())
+            plot.setImage(imageOf(maps, kind));
+    }
+    if (maps.model.cells.empty())
+        m_grid->addWidget(m_cuts, 0, 1);
     m_cuts->setChart(xpcs::cutsChart(maps));
 }
 

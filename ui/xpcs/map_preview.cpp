@@ -14,23 +14,36 @@
 namespace warpfit::ui {
 
 MapPreview::MapPreview()
-    : m_bins(new BinPicker), m_panel(new MapPanel(tr("Model at the starts"))),
-      m_status(makeLabel(tr("Reading…"), TextRole::Muted))
+    : m_bins(new BinPicker), m_panel(new MapPanel(tr("Model at the starts"))), m_chart(new PlotWidget),
+      m_frames(new QWidget), m_detector{new PlotWidget, new PlotWidget},
+      m_status(makeLabel(tr("Reading…"), TextRole::Muted)), m_select(new QPushButton(tr("Select Frames")))
 {
-    auto* select = new QPushButton(tr("Select Frames"));
-    select->setCheckable(true);
-    select->setToolTip(tr("Then drag across the data. Ctrl and a drag do the same."));
+    m_select->setCheckable(true);
+    m_select->setToolTip(tr("Then drag across the data. Ctrl and a drag do the same."));
+    m_chart->setObjectName("multiTau");
+    auto* images = new QHBoxLayout(m_frames);
+    images->setContentsMargins({});
+    for (const auto& [plot, name, title] :
+         {std::tuple{m_detector[0], "meanFrame", tr("Mean frame")}, {m_detector[1], "qmapImage", tr("Q-map")}}) {
+        QLabel* heading = makeLabel(title, TextRole::Heading);
+        heading->setWordWrap(false);
+        plot->setObjectName(name);
+        plot->addControl(heading);
+        images->addWidget(plot, 1);
+    }
+    m_detector[0]->zoomWith(*m_detector[1]);
     auto* row = new QHBoxLayout;
     row->addWidget(m_status, 1, Qt::AlignTop);
-    row->addWidget(select, 0, Qt::AlignTop);
+    row->addWidget(m_select, 0, Qt::AlignTop);
     auto* column = new QVBoxLayout(this);
     column->addLayout(row);
     column->addWidget(m_bins);
-    column->addWidget(m_panel, 1);
+    for (QWidget* view : std::initializer_list<QWidget*>{m_panel, m_chart, m_frames})
+        column->addWidget(view, 1);
     m_bins->hide();
-    m_panel->hide();
+    showOnly(nullptr);
 
-    m_panel->dataPlot().allowSelecting(select);
+    m_panel->dataPlot().allowSelecting(m_select);
     connect(&m_panel->dataPlot(), &PlotWidget::rangeSelected, this, &MapPreview::selectTimes);
     connect(m_bins, &BinPicker::edited, this, &JobPreview::edited);
     connect(m_bins, &BinPicker::chosen, this, [this](int map) {
@@ -49,30 +62,71 @@ void MapPreview::read()
 {
     if (!m_settings)
         return;
-    const auto done = [this](const xpcs::Preview& preview) {
-        m_selection = preview.selection;
-        const xpcs::Experiment& experiment = m_selection.experiment;
-        setRole(m_status, m_selection.warnings.empty() ? TextRole::Muted : TextRole::Warning);
-        m_status->setText(tr("%1 of frames %2 to %3, %4 s apart. %5")
-                              .arg(qString(counted(std::ssize(experiment.bins), "map")),
-                                   QString::number(m_selection.firstFrame + 1),
-                                   QString::number(m_selection.firstFrame + experiment.frames),
-                                   qString(roundedNumber(experiment.dt, 4)), qString(join(m_selection.warnings, " "))));
-        m_bins->showBins(preview);
-        m_bins->show();
-        m_panel->showMaps(preview.maps);
-        m_panel->show();
-    };
+    using Preview = std::variant<xpcs::MapsPreview, xpcs::FramesPreview>;
     m_reading.start(
-        [settings = *m_settings, wanted = m_wanted](const std::stop_token& stop) {
-            return xpcs::previewOf(xpcs::xpcsSpecOf(settings), wanted, stop);
+        [settings = *m_settings, wanted = m_wanted](const std::stop_token& stop) -> Preview {
+            const xpcs::XpcsSpec spec = xpcs::xpcsSpecOf(settings);
+            if (spec.correlation)
+                return xpcs::previewFrames(spec, *spec.correlation, stop);
+            return xpcs::previewMaps(spec, wanted, stop);
         },
-        done,
+        [this](const Preview& preview) {
+            if (const auto* maps = std::get_if<xpcs::MapsPreview>(&preview))
+                showMaps(*maps);
+            else
+                showFrames(std::get<xpcs::FramesPreview>(preview));
+        },
         [this](const QString& message) {
             setRole(m_status, TextRole::Error);
             m_status->setText(message);
-            m_panel->hide();
+            showOnly(nullptr);
         });
+}
+
+void MapPreview::showMaps(const xpcs::MapsPreview& preview)
+{
+    m_selection = preview.selection;
+    const xpcs::Experiment& experiment = m_selection.experiment;
+    const QString dt = qString(roundedNumber(experiment.dt, 4));
+    m_bins->showBins(preview);
+    m_bins->show();
+    if (const auto* maps = std::get_if<xpcs::MapPair>(&preview.content)) {
+        showStatus(tr("%1 of frames %2 to %3, %4 s apart.")
+                       .arg(qString(counted(std::ssize(experiment.bins), "map")),
+                            QString::number(m_selection.firstFrame + 1),
+                            QString::number(m_selection.firstFrame + experiment.frames), dt),
+                   m_selection.warnings);
+        m_panel->showMaps(*maps);
+        showOnly(m_panel);
+        return;
+    }
+    showStatus(tr("The multi-tau g2 of %1, from frames %2 s apart.")
+                   .arg(qString(counted(std::ssize(experiment.bins), "bin")), dt),
+               m_selection.warnings);
+    m_chart->setChart(std::get<Chart>(preview.content));
+    showOnly(m_chart);
+}
+
+void MapPreview::showFrames(const xpcs::FramesPreview& preview)
+{
+    showStatus(qString(preview.description), preview.warnings);
+    m_detector[0]->setImage(detectorImage(preview.logMean, preview.width, preview.height, tr("log10 of the mean")));
+    m_detector[1]->setImage(detectorImage(preview.bins, preview.width, preview.height, tr("Bin")));
+    m_bins->hide();
+    showOnly(m_frames);
+}
+
+void MapPreview::showStatus(const QString& text, const std::vector<std::string>& warnings)
+{
+    setRole(m_status, warnings.empty() ? TextRole::Muted : TextRole::Warning);
+    m_status->setText(text + ' ' + qString(join(warnings, " ")));
+}
+
+void MapPreview::showOnly(QWidget* wanted)
+{
+    for (QWidget* view : std::initializer_list<QWidget*>{m_panel, m_chart, m_frames})
+        view->setVisible(view == wanted);
+    m_select->setVisible(wanted == m_panel);
 }
 
 void MapPreview::selectTimes(double from, double to)

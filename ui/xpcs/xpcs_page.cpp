@@ -11,6 +11,7 @@
 #include <QComboBox>
 #include <QCoreApplication>
 #include <QLabel>
+#include <QPushButton>
 #include <QScrollArea>
 
 namespace warpfit::ui {
@@ -48,13 +49,13 @@ class XpcsPlots final : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(XpcsPlots)
 
 public:
-    explicit XpcsPlots(std::shared_ptr<const Result> result)
-        : m_result(std::move(result)), m_source(new QComboBox), m_view(new QComboBox), m_map(new QComboBox),
-          m_holder(new QVBoxLayout)
+    explicit XpcsPlots(const ShownResult& shown)
+        : m_result(shown.result), m_parts(xpcs::FitView::partsOf(*m_result)), m_source(new QComboBox),
+          m_view(new QComboBox), m_map(new QComboBox), m_holder(new QVBoxLayout)
     {
         auto* choices = new QHBoxLayout;
         for (const auto& [box, name, said] : {std::tuple{m_view, "xpcsView", tr("What to show")},
-                                              {m_source, "xpcsSource", tr("File")},
+                                              {m_source, "xpcsSource", tr("File and ring")},
                                               {m_map, "xpcsMap", tr("Map")}}) {
             box->setObjectName(name);
             box->setAccessibleName(said);
@@ -62,17 +63,23 @@ public:
             choices->addWidget(box);
         }
         choices->addStretch();
+        if (m_result->summary.at("result").contains("suggested_model") && shown.edit) {
+            auto* offer = new QPushButton(tr("Switch to Laminar Flow"));
+            offer->setObjectName("offerFlow");
+            offer->setToolTip(tr("The rates differ by angle, as they do under shear. This changes the job's model, "
+                                 "which then needs the gap."));
+            connect(offer, &QPushButton::clicked, this,
+                    [edit = shown.edit] { edit("model", Node::plain("laminar_flow")); });
+            choices->addWidget(offer);
+        }
         auto* column = new QVBoxLayout(this);
         column->addLayout(choices);
         column->addLayout(m_holder, 1);
 
-        for (const std::string& source : xpcs::FitView::sourcesOf(*m_result))
-            m_source->addItem(qString(source));
+        for (const xpcs::FitView& part : m_parts)
+            m_source->addItem(qString(part.label()));
         m_source->setVisible(m_source->count() > 1);
-        m_view->addItems(
-            {tr("Maps"), tr("All angles: data"), tr("All angles: fit"), tr("All angles: residual"), tr("Rates")});
-        if (!fit().sampled().empty())
-            m_view->addItems({tr("Traces"), tr("Corner plot")});
+        offerViews();
         offerMaps();
         connect(m_source, &QComboBox::currentIndexChanged, this, [this] { offerMaps(); });
         connect(m_view, &QComboBox::currentIndexChanged, this, [this] { draw(); });
@@ -80,16 +87,37 @@ public:
     }
 
 private:
-    enum View : std::uint8_t { Maps, AllData, AllFits, AllResiduals, Rates, Traces, Corner };
+    enum View : std::uint8_t { Maps, AllData, AllFits, AllResiduals, G2, Rates, Traces, Corner };
 
-    [[nodiscard]] xpcs::FitView fit() const { return {*m_result, static_cast<std::size_t>(m_source->currentIndex())}; }
+    [[nodiscard]] const xpcs::FitView& fit() const { return m_parts.at(m_source->currentIndex()); }
+
+    void offerViews()
+    {
+        const std::string model = fit().model();
+        const bool isOfG2 = model.empty() || model == "g2";
+        const auto offer = [this](bool isThere, View view, const QString& name) {
+            if (isThere)
+                m_view->addItem(name, view);
+        };
+        offer(isOfG2, G2, tr("g2"));
+        offer(model == "g2", Rates, tr("Rates against q"));
+        offer(fit().hasMaps(), Maps, tr("Maps"));
+        offer(fit().hasMaps(), AllData, isOfG2 ? tr("All maps: data") : tr("All angles: data"));
+        offer(fit().hasMaps() && !isOfG2, AllFits, tr("All angles: fit"));
+        offer(fit().hasMaps() && !model.empty(), AllResiduals,
+              isOfG2 ? tr("All maps: residual") : tr("All angles: residual"));
+        offer(!isOfG2 && m_result->tables.contains("g2"), G2, tr("g2"));
+        offer(!isOfG2, Rates, tr("Rates"));
+        offer(!fit().sampled().empty(), Traces, tr("Traces"));
+        offer(!fit().sampled().empty(), Corner, tr("Corner plot"));
+    }
 
     void offerMaps()
     {
         const QSignalBlocker quiet(m_map);
         const QString chosen = m_map->currentText();
         m_map->clear();
-        for (const xpcs::Bin& bin : fit().bins())
+        for (const xpcs::Bin& bin : fit().hasMaps() ? fit().bins() : std::vector<xpcs::Bin>())
             m_map->addItem(binName(bin));
         m_map->setCurrentIndex(std::max(m_map->findText(chosen), 0));
         draw();
@@ -97,7 +125,7 @@ private:
 
     void draw()
     {
-        const auto view = static_cast<View>(m_view->currentIndex());
+        const auto view = static_cast<View>(m_view->currentData().toInt());
         m_map->setVisible(view == Maps);
         if (view != Maps || !m_panel) { // which keeps its zoom from map to map
             clearLayout(m_holder);
@@ -111,7 +139,7 @@ private:
             else if (view <= AllResiduals)
                 drawAllAngles(static_cast<MapKind>(view - AllData));
             else
-                view == Corner ? drawCorner() : drawRows(view == Rates);
+                view == Corner ? drawCorner() : drawRows(view);
         });
         if (!outcome.isDone())
             m_holder->addWidget(makeLabel(qString(outcome.message), TextRole::Error));
@@ -129,13 +157,16 @@ private:
         }
     }
 
-    void drawRows(bool areRates)
+    void drawRows(View view)
     {
-        std::vector<Chart> charts = areRates ? fit().rateCharts() : std::vector<Chart>();
-        for (const std::string& name : areRates ? std::vector<std::string>() : fit().sampled())
+        constexpr std::size_t maxShown = 72;
+        std::vector<Chart> charts;
+        if (view != Traces)
+            charts = view == Rates ? fit().rateCharts() : fit().g2Charts();
+        for (const std::string& name : view == Traces ? fit().sampled() : std::vector<std::string>())
             charts.push_back(fit().traceChart(name));
-        for (int row = 0; const Chart& chart : charts)
-            m_sheet->add(row++, 0, {300, 170}).setChart(chart);
+        for (int row = 0; const Chart& chart : std::span(charts).first(std::min(charts.size(), maxShown)))
+            m_sheet->add(row++, 0, {300, view == G2 ? 280 : 170}).setChart(chart);
     }
 
     void drawCorner()
@@ -151,6 +182,7 @@ private:
     }
 
     std::shared_ptr<const Result> m_result;
+    std::vector<xpcs::FitView> m_parts;
     QComboBox* m_source;
     QComboBox* m_view;
     QComboBox* m_map;
@@ -164,7 +196,7 @@ private:
 AnalysisPage xpcsPage()
 {
     return {"xpcs", MapPreview::tr("Data"), [] { return new MapPreview; },
-            [](const ShownResult& shown) { return new XpcsPlots(shown.result); },
+            [](const ShownResult& shown) { return new XpcsPlots(shown); },
             [](std::shared_ptr<const Result> result) {
                 return new RowChart([result = std::move(result)](std::int64_t row, const std::stop_token& /*stop*/) {
                     return xpcs::chartOfRow(*result, row);

@@ -1,10 +1,12 @@
 #include "core/analyses/xpcs/xpcs_analysis.h"
 
-#include "core/analyses/xpcs/output/xpcs_views.h"
+#include "core/analyses/xpcs/input/selection.h"
+#include "core/analyses/xpcs/output/headline.h"
 #include "core/analyses/xpcs/settings/homodyne.h"
 #include "core/analyses/xpcs/settings/xpcs_schema.h"
-#include "core/analyses/xpcs/simulator.h"
-#include "core/analyses/xpcs/tasks/file_fit.h"
+#include "core/analyses/xpcs/simulation/simulator.h"
+#include "core/analyses/xpcs/simulation/speckle.h"
+#include "core/analyses/xpcs/tasks/xpcs_tasks.h"
 #include "core/analyses/xpcs/xpcs_workloads.h"
 #include "core/base/text.h"
 
@@ -14,6 +16,16 @@ namespace {
 constexpr const char* flowJob =
 #include "examples/xpcs_shear.inc"
     ;
+
+constexpr const char* framesJob =
+#include "examples/xpcs_frames.inc"
+    ;
+
+/// Rings of equal area, whose q therefore grows with the root of their number.
+QMap exampleQMap()
+{
+    return concentricRings(64, {0.003, 0.0052, 0.0067, 0.0079, 0.009, 0.01}, 2);
+}
 
 void writeShearedRing(const std::filesystem::path& path)
 {
@@ -39,8 +51,13 @@ public:
 
     [[nodiscard]] std::unique_ptr<const Task> parse(const Settings& settings) const override
     {
-        return std::make_unique<MapFitTask>(xpcsSpecOf(settings), m_kernels);
+        XpcsSpec spec = xpcsSpecOf(settings);
+        if (std::optional<CorrelationSpec> correlation = spec.correlation)
+            return std::make_unique<CorrelateTask>(std::move(spec), std::move(*correlation), m_kernels);
+        return std::make_unique<FitTask>(std::move(spec), m_kernels);
     }
+
+    [[nodiscard]] std::vector<std::string> companionFiles() const override { return {g2FileName}; }
 
     [[nodiscard]] std::vector<Warning> unusedKeys(const Settings& settings) const override
     {
@@ -54,7 +71,14 @@ public:
                  "Speckle from a sheared suspension",
                  "How diffusion and shear slow down, from a ring of twelve two-time maps.",
                  flowJob,
-                 {{"maps.hdf", writeShearedRing}}}};
+                 {{"maps.hdf", writeShearedRing}}},
+                {"xpcs_frames",
+                 "From detector frames to rates",
+                 "How fast a colloid's speckle decays at six values of q, from 500 frames.",
+                 framesJob,
+                 {{"frames.h5",
+                   [](const std::filesystem::path& path) { writeBrownianFrames(path, exampleQMap(), 500, 4000); }},
+                  {"qmap.hdf", [](const std::filesystem::path& path) { writeQMapFile(path, exampleQMap()); }}}}};
     }
 
     [[nodiscard]] std::vector<Workload> workloads() const override { return xpcsWorkloads(m_kernels); }
@@ -69,14 +93,20 @@ public:
                       {"maps", file.bins.size()},
                       {"frames", file.frames},
                       {"dt", file.dt ? Json(*file.dt) : Json()}};
-        if (file.isBare())
+        if (file.placing == Placing::Listed && (file.layout == MapLayout::Npy || file.layout == MapLayout::Npz))
             return Inspection{{{"layout", layoutName(file.layout)}}, false};
-        facts["rings"] = ringsOf(file);
+        if (!file.hasMaps()) {
+            facts.update(Json{{"maps", 0}, {"frames", nullptr}, {"lags", file.multiTau.lags.size()}});
+            facts["suggested"]["model"] = "g2";
+        }
+        if (file.placing != Placing::Stored)
+            return Inspection{facts, true, true};
+        facts["rings"] = ringsOf(file.bins);
         for (const Bin& bin : file.bins) {
             facts["q"].push_back(bin.q);
             facts["phi"].push_back(wrapped(bin.phi));
         }
-        if (facts["rings"].size() > 1)
+        if (facts["rings"].size() > 1 && file.hasMaps())
             facts["suggested"]["q"] = parseNumber(roundedNumber(facts["rings"].front(), 5)).value_or(0);
         return Inspection{facts, true, true};
     }

@@ -1,10 +1,14 @@
 #include "core/analyses/xpcs/xpcs_workloads.h"
 
+#include "core/analyses/xpcs/correlate/correlator.h"
+#include "core/analyses/xpcs/correlate/multi_tau.h"
+#include "core/analyses/xpcs/errors/uncertainty.h"
 #include "core/analyses/xpcs/settings/xpcs_schema.h"
-#include "core/analyses/xpcs/simulator.h"
-#include "core/analyses/xpcs/tasks/uncertainty.h"
+#include "core/analyses/xpcs/simulation/simulator.h"
+#include "core/analyses/xpcs/simulation/speckle.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/engine/pipeline.h"
 #include <cmath>
 #include <numeric>
 
@@ -32,6 +36,7 @@ public:
             m_passes.emplace(*m_store, m_spec, m_kernels, context);
         if (m_isWholeFit) {
             m_fit = fitLeastSquares(*m_passes, m_spec);
+            Uncertainty(m_fit, m_spec, m_store->experiment()).allowForCorrelation(*m_store, context);
             return;
         }
         m_fit.best = {m_simulated.truth, std::vector(maps, m_simulated.scalings.front())};
@@ -79,6 +84,98 @@ private:
     LeastSquares m_fit;
 };
 
+/// Frames of 256 × 256 pixels with 0.1 photons each and no speckle, in 16 rings of 8 static bins. An item is a frame.
+class FramesProblem final : public Problem {
+public:
+    FramesProblem(bool isTwoTime, std::int64_t frames, const MapFactories& kernels, const std::stop_token& stop)
+        : m_kernels(kernels), m_movie(movieOf(frames, true, stop)), m_correlator(m_movie, isTwoTime, !isTwoTime)
+    {
+    }
+
+    [[nodiscard]] static StagePlan planFor(bool isTwoTime, std::int64_t frames)
+    {
+        const Movie movie = movieOf(frames, false, {});
+        return isTwoTime ? twoTimePlan(movie, rings, side * side / rings)
+                         : MultiTauCorrelator::planFor(side * side, frames, 2);
+    }
+
+    void run(std::int64_t frames, RunContext& context) override
+    {
+        m_movie.frames = {0, frames};
+        m_found = {};
+        m_found = m_correlator.run(m_kernels, context, false);
+    }
+
+    /// Frames that are independent have a g2 of 1. The values are each ring's at a lag of one frame.
+    [[nodiscard]] Answer answer() const override
+    {
+        const std::int64_t pairs = m_movie.frames.count - 1;
+        const double error = 1 / (photons * std::sqrt(static_cast<double>(pairs * side * side) / rings));
+        Answer answer{.correct = true};
+        for (int ring = 0; ring < rings; ++ring) {
+            double g2 = m_found.maps ? 0 : m_found.multiTau.g2.at(ring).at(0);
+            for (std::int64_t row = 0; m_found.maps && row < pairs; ++row) {
+                double value = 0;
+                m_found.maps->read(ring, {row, 1}, {row + 1, 1}, &value);
+                g2 += value / static_cast<double>(pairs);
+            }
+            answer.correct = answer.correct && std::abs(g2 - 1) < 4.5 * error;
+            answer.values.push_back(g2);
+        }
+        answer.note = concat("g2 ", roundedNumber(answer.values.front(), 4), ", known 1");
+        return answer;
+    }
+
+    static constexpr std::int64_t side = 256;
+
+private:
+    static constexpr int rings = 16;
+    static constexpr double photons = 0.1;
+
+    /// One that is only planned for needs no samples and no q-map.
+    [[nodiscard]] static Movie movieOf(std::int64_t frames, bool isFilled, const std::stop_token& stop)
+    {
+        const ImageShape shape{frames, side, side, SampleType::U16};
+        std::vector<std::byte> samples(isFilled ? frames * shape.imageBytes() : 0);
+        parallelFor(isFilled ? frames : 0, availableThreads(), [&](std::int64_t frame) {
+            throwIfStopped(stop);
+            RandomStream random(1, frame, 0);
+            std::generate_n(reinterpret_cast<std::uint16_t*>(&samples[frame * shape.imageBytes()]), shape.pixels(),
+                            [&random] { return photonCount(photons, random); });
+        });
+        Numbers qs(rings);
+        std::iota(qs.begin(), qs.end(), 1);
+        return {.images = ImageSeries(imagesInMemory({.shape = shape}, std::move(samples))),
+                .frames = {0, frames},
+                .qmap = isFilled ? concentricRings(side, qs, 8) : QMap(),
+                .litShare = photons};
+    }
+
+    const MapFactories& m_kernels;
+    Movie m_movie;
+    Correlator m_correlator;
+    Correlations m_found;
+};
+
+Workload correlationWorkload(bool isTwoTime, const MapFactories& kernels)
+{
+    return {.name = "xpcs_correlate",
+            .variant = isTwoTime ? "two-time" : "multi-tau",
+            .sizeUnit = "frames",
+            .isSlow = true,
+            .cpuItems = 1024,
+            .gpuItems = 1024,
+            .smallestItems = 16,
+            .largestItems = 4096,
+            .tolerance = 1e-5,
+            .differenceUnit = "in g2",
+            .plan = std::bind_front(FramesProblem::planFor, isTwoTime),
+            .inputBytesPerItem = 4 * square<std::size_t>(FramesProblem::side),
+            .prepare = [isTwoTime, &kernels](std::int64_t frames, const std::stop_token& stop) {
+                return std::make_unique<FramesProblem>(isTwoTime, frames, kernels, stop);
+            }};
+}
+
 } // namespace
 
 std::vector<Workload> xpcsWorkloads(const MapFactories& kernels)
@@ -109,6 +206,8 @@ std::vector<Workload> xpcsWorkloads(const MapFactories& kernels)
                                      return std::make_unique<MapProblem>(isWholeFit, kernels, stop);
                                  }});
     }
+    for (const bool isTwoTime : {true, false})
+        workloads.push_back(correlationWorkload(isTwoTime, kernels));
     return workloads;
 }
 

@@ -240,20 +240,34 @@ void writeFixedText(hid_t parent, const std::string& name, const std::string& te
     writeArray(parent, name, textType(text.size() + 1), {}, text.c_str());
 }
 
+std::vector<std::string> readTexts(hid_t dataset)
+{
+    const Handle type(H5Dget_type(dataset));
+    if (H5Tget_class(type) != H5T_STRING)
+        throw Error("it is not text");
+    std::vector<std::string> texts;
+    if (H5Tis_variable_str(type) > 0) {
+        for (char* letters : readArray<char*>(dataset, type))
+            texts.push_back(takeText(letters));
+        return texts;
+    }
+    requireStored(dataset);
+    const std::size_t length = H5Tget_size(type);
+    std::string all(length * checked(H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset)))), '\0');
+    checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, all.data()));
+    for (std::size_t first = 0; first < all.size(); first += length) {
+        const std::string_view text = std::string_view(all).substr(first, length);
+        texts.emplace_back(text.substr(0, text.find('\0')));
+    }
+    return texts;
+}
+
 std::string readText(hid_t parent, const std::string& name)
 {
     const Handle dataset = open(parent, name);
     if (!isScalar(H5Dget_space(dataset)))
         throw Error(concat(name, " is not one piece of text"));
-    if (const Handle type(H5Dget_type(dataset)); H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0) {
-        requireStored(dataset);
-        std::string text(H5Tget_size(type), '\0');
-        checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()));
-        return text.substr(0, text.find('\0'));
-    }
-    char* letters = nullptr;
-    checked(H5Dread(dataset, textType(), H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(&letters)));
-    return takeText(letters);
+    return readTexts(dataset).at(0);
 }
 
 void writeAttribute(hid_t object, const char* name, hid_t type, const void* value)

@@ -100,6 +100,7 @@ void writeText(hid_t parent, const std::string& name, const std::string& text);
 /// The same at a fixed length. HDF5 keeps other text in a heap with no checksum, and can hang in a damaged one.
 void writeFixedText(hid_t parent, const std::string& name, const std::string& text);
 [[nodiscard]] std::string readText(hid_t parent, const std::string& name);
+[[nodiscard]] std::vector<std::string> readTexts(hid_t dataset);
 
 template <class T>
 [[nodiscard]] std::vector<T> readArray(hid_t dataset, hid_t type)

@@ -205,7 +205,9 @@ void Schema::check(const Node& node, const std::string& key) const
 {
     if (node.isNull())
         return;
-    if (const Setting* setting = find(key)) {
+    const auto isInside = [&key](const Setting* other) { return other->key.starts_with(key + '.'); };
+    // A setting may have a longer form, as a mapping of other settings.
+    if (const Setting* setting = find(key); setting && !(node.isMap() && std::ranges::any_of(settings(), isInside))) {
         setting->check(node);
         return;
     }
@@ -275,7 +277,8 @@ std::optional<bool> parseBoolean(std::string_view text)
 
 bool Setting::namesFiles(const Node& value) const
 {
-    return type == SettingType::Files || (type == SettingType::NumberOrFile && !parseNumber(value.text));
+    return (type == SettingType::Files && !value.isMap()) ||
+           (type == SettingType::NumberOrFile && !parseNumber(value.text));
 }
 
 } // namespace warpfit

@@ -1,4 +1,4 @@
-#include "core/analyses/xpcs/simulator.h"
+#include "core/analyses/xpcs/simulation/simulator.h"
 #include "tests/gpu/kernels/gpu_test_base.h"
 
 namespace warpfit::test {

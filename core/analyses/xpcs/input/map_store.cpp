@@ -47,6 +47,27 @@ std::int64_t packAs(const Band& band, const Numbers& rows, int frames, int minLa
     return points;
 }
 
+/// `values`, `frames` and `lags` begin at a row's diagonal.
+void noteContents(const double* values, int count, std::uint8_t* frames, std::uint8_t* lags)
+{
+    std::uint8_t most = frames[0];
+    for (int lag = 1; lag < count; ++lag) {
+        const std::uint8_t content = std::isnan(values[lag]) ? 0 : (values[lag] == 0 ? 1 : 2);
+        frames[lag] = std::max(frames[lag], content);
+        lags[lag] = std::max(lags[lag], content);
+        most = std::max(most, content);
+    }
+    frames[0] = most;
+}
+
+template <class Stored>
+void unpackRow(const Band& band, const Stored* packed, int row, double* values)
+{
+    for (int column = 0; column < band.strips * stripColumns; column += stripColumns)
+        std::copy_n(packed + band.offsetOf(column) + std::ptrdiff_t{row} * stripColumns, stripColumns,
+                    values + band.firstRow + column);
+}
+
 } // namespace
 
 MapStore::MapStore(MapFile file, Selection selection, Options options, const std::stop_token& stop)
@@ -80,7 +101,9 @@ BlockOutput MapStore::findingsOf(int map) const
                                                                   static_cast<std::int64_t>(survey.checksum),
                                                                   survey.picture.framesPerCell});
     appendArray<int>(output, survey.zeroFrames);
-    for (const Numbers* numbers : {&survey.picture.cells, &survey.picture.cuts, &m_sample.values[map]})
+    appendArray<int>(output, survey.zeroLags);
+    for (const Numbers* numbers : {&survey.picture.cells, &survey.picture.cuts, &survey.g2.counts, &survey.g2.means,
+                                   &survey.g2.errors, &m_sample.values[map]})
         appendArray<double>(output, *numbers);
     return output;
 }
@@ -93,9 +116,11 @@ void MapStore::adoptFindings(int map, const BlockOutput& output)
     survey = {head.at(0) != 0,
               m_selection.isBad,
               reader.array<int>(),
+              reader.array<int>(),
               head.at(1),
               static_cast<std::uint64_t>(head.at(2)),
-              {experiment().frames, static_cast<int>(head.at(3)), reader.array<double>(), reader.array<double>()}};
+              {experiment().frames, static_cast<int>(head.at(3)), reader.array<double>(), reader.array<double>()},
+              {reader.array<double>(), reader.array<double>(), reader.array<double>()}};
     for (const int frame : survey.zeroFrames)
         survey.isSkipped.at(frame) = true;
     m_sample.values[map] = reader.array<double>();
@@ -117,23 +142,32 @@ std::int64_t MapStore::points() const
 std::vector<std::string> MapStore::warnings() const
 {
     constexpr std::size_t maxListed = 12;
-    std::vector<std::string> warnings = m_selection.warnings;
+    std::vector<std::string> warnings;
     std::set<int> zero;
     for (std::size_t map = 0; const Survey& survey : m_surveys) {
         const Bin& bin = experiment().bins[map++];
         if (survey.points == 0)
-            warnings.push_back(concat("The map at phi ", roundedNumber(bin.phi, 4),
+            warnings.push_back(concat("The map at q ", roundedNumber(bin.q, 4), " and phi ", roundedNumber(bin.phi, 4),
                                       " has no value but zeros or NaN, and was left out."));
         else
             zero.insert(survey.zeroFrames.begin(), survey.zeroFrames.end());
     }
     std::vector<std::string> numbers;
     for (auto frame = zero.begin(); frame != zero.end() && numbers.size() < maxListed; ++frame)
-        numbers.push_back(concat(m_selection.firstFrame + *frame + 1));
+        numbers.push_back(concat(m_file.framesBefore + m_selection.firstFrame + *frame + 1));
     if (!zero.empty())
         warnings.push_back(concat("Skipped ", counted(std::ssize(zero), "frame"),
                                   " whose values in a map are all zero: ", join(numbers, ", "),
                                   zero.size() > maxListed ? " and more." : "."));
+    // A lag of a few points may well be all zero in dim light.
+    const auto fewPoints = experiment().frames - 8;
+    const auto uncomputed = std::ranges::find_if(m_surveys, [fewPoints](const Survey& survey) {
+        return survey.points > 0 && !survey.zeroLags.empty() && survey.zeroLags.front() < fewPoints;
+    });
+    if (uncomputed != m_surveys.end())
+        warnings.push_back(concat("Skipped ", counted(std::ssize(uncomputed->zeroLags), "lag"),
+                                  " whose values in a map are all zero, the first being ", uncomputed->zeroLags.front(),
+                                  "."));
     return warnings;
 }
 
@@ -171,34 +205,53 @@ void MapStore::surveyMap(int map, int pictureSide, const std::stop_token& stop)
     const MapReader reader = m_file.open(m_selection.maps[map]);
     Survey& survey = m_surveys[map];
     survey.isSkipped = m_selection.isBad;
-    std::vector<std::uint8_t> contents = scan(map, reader, pictureSide, stop);
-    if (std::ranges::max(contents) < 2) {
+    Numbers expected(experiment().frames);
+    for (int lag = m_selection.minLag; lag < experiment().frames; ++lag)
+        expected[lag] = experiment().frames - 1 - lag;
+    // A scan cuts each lag into pieces by the counts that it finds in the survey, and leaves the true ones there.
+    const auto scanExpecting = [&](const Numbers& counts) {
+        survey.g2.counts = expected = counts;
+        return scan(map, reader, pictureSide, stop);
+    };
+    Contents contents = scanExpecting(expected);
+    if (std::ranges::max(contents.frames) < 2) {
         survey.isLower = true;
-        contents = scan(map, reader, pictureSide, stop);
+        contents = scanExpecting(expected);
     }
     for (int frame = 0; frame < experiment().frames; ++frame) {
-        if (contents[frame] == 1) {
+        if (contents.frames[frame] == 1) {
             survey.zeroFrames.push_back(frame);
             survey.isSkipped[frame] = true;
         }
+        if (contents.lags[frame] == 1)
+            survey.zeroLags.push_back(frame);
     }
-    if (!survey.zeroFrames.empty())
-        scan(map, reader, pictureSide, stop);
+    if (!survey.zeroFrames.empty() || !survey.zeroLags.empty())
+        scanExpecting(expected);
+    if (!std::ranges::equal(survey.g2.counts, expected,
+                            [](double found, double told) { return found == 0 || found == told; }))
+        scanExpecting(survey.g2.counts);
 }
 
-std::vector<std::uint8_t> MapStore::scan(int map, const MapReader& reader, int pictureSide, const std::stop_token& stop)
+std::span<const Band> MapStore::bandsOfMap(int map) const
+{
+    const std::size_t each = m_bands.size() / m_surveys.size();
+    return std::span(m_bands).subspan(map * each, each);
+}
+
+MapStore::Contents MapStore::scan(int map, const MapReader& reader, int pictureSide, const std::stop_token& stop)
 {
     const int frames = experiment().frames;
-    const std::size_t bandsPerMap = m_bands.size() / m_surveys.size();
     Survey& survey = m_surveys[map];
     survey.points = 0;
     survey.checksum = 0;
+    LagAverager averager(survey.g2.counts);
     MapPainter painter(frames, pictureSide);
-    std::vector<std::uint8_t> contents(frames);
+    Contents contents{std::vector<std::uint8_t>(frames), std::vector<std::uint8_t>(frames)};
     Numbers rows;
     std::vector<std::byte> packed(m_resident ? 0 : m_bands.front().valueCount() * valueBytes());
     std::size_t pair = 0;
-    for (const Band& band : std::span(m_bands).subspan(map * bandsPerMap, bandsPerMap)) {
+    for (const Band& band : bandsOfMap(map)) {
         throwIfStopped(stop);
         readRows(band, reader, rows);
         std::byte* out = m_resident ? m_resident.get() + band.firstValue * valueBytes() : packed.data();
@@ -208,18 +261,15 @@ std::vector<std::uint8_t> MapStore::scan(int map, const MapReader& reader, int p
         for (int i = band.firstRow; i < band.firstRow + band.rows; ++i) {
             const double* values = &rows[static_cast<std::size_t>(i - band.firstRow) * frames];
             painter.addRow(i, values);
-            std::uint8_t most = contents[i];
-            for (int j = i + 1; j < frames; ++j) {
-                const std::uint8_t content = std::isnan(values[j]) ? 0 : (values[j] == 0 ? 1 : 2);
-                contents[j] = std::max(contents[j], content);
-                most = std::max(most, content);
-            }
-            contents[i] = most;
+            if (i > 0)
+                averager.addRow(values + i, m_selection.minLag, frames - i);
+            noteContents(values + i, frames - i, &contents.frames[i], contents.lags.data());
             for (; pair < m_sample.pairs.size() && m_sample.pairs[pair][0] == i; ++pair)
                 m_sample.values[map][pair] = values[m_sample.pairs[pair][1]];
         }
     }
     survey.picture = std::move(painter).finish();
+    survey.g2 = std::move(averager).finish();
     return contents;
 }
 
@@ -245,12 +295,40 @@ void MapStore::readRows(const Band& band, const MapReader& reader, Numbers& rows
         for (int row = 0; survey.isSkipped[frame] && row < band.rows; ++row)
             rows[row * frames + frame] = notANumber;
     }
+    for (int row = 0; row < band.rows; ++row) {
+        for (const std::size_t lag : survey.zeroLags) {
+            if (const std::size_t frame = band.firstRow + row + lag; frame < frames)
+                rows[row * frames + frame] = notANumber;
+        }
+    }
 }
 
 std::int64_t MapStore::pack(const Band& band, const Numbers& rows, std::byte* out) const
 {
     return m_file.isDouble ? packAs(band, rows, experiment().frames, m_selection.minLag, reinterpret_cast<double*>(out))
                            : packAs(band, rows, experiment().frames, m_selection.minLag, reinterpret_cast<float*>(out));
+}
+
+void MapStore::forEachRow(int map, const std::stop_token& stop, const std::function<void(int, double*)>& visit) const
+{
+    Stream stream(*this);
+    std::vector<std::byte> buffer(m_resident ? 0 : m_bands.front().valueCount() * valueBytes());
+    Numbers values(experiment().pass().stride, notANumber);
+    for (const Band& band : bandsOfMap(map)) {
+        throwIfStopped(stop);
+        if (m_resident)
+            stream.load(band);
+        else
+            stream.fill(band, buffer.data());
+        const std::byte* packed = m_resident ? m_resident.get() + band.firstValue * valueBytes() : buffer.data();
+        for (int row = 0; row < band.rows; ++row) {
+            if (m_file.isDouble)
+                unpackRow(band, reinterpret_cast<const double*>(packed), row, values.data());
+            else
+                unpackRow(band, reinterpret_cast<const float*>(packed), row, values.data());
+            visit(band.firstRow + row, values.data());
+        }
+    }
 }
 
 void MapStore::Stream::fill(const Band& band, std::byte* out)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analyses/xpcs/g2/lag_means.h"
 #include "core/analyses/xpcs/input/selection.h"
 #include "core/analyses/xpcs/output/map_picture.h"
 
@@ -30,9 +31,11 @@ public:
         bool isLower = false;        ///< whether it is read from below the diagonal
         std::vector<bool> isSkipped; ///< by frame
         std::vector<int> zeroFrames;
+        std::vector<int> zeroLags;
         std::int64_t points = 0;
         std::uint64_t checksum = 0;
         MapPicture picture;
+        LagMeans g2;
     };
 
     /// Throws InputError or Cancelled.
@@ -54,6 +57,11 @@ public:
     /// The values of all bands; null unless it is resident. Those that another rank read need `Stream::load` first.
     [[nodiscard]] const std::byte* resident() const { return m_resident.get(); }
 
+    /// Calls `visit` for each row of a map but the last. `values[j]` is for the frames j after `row`, up to
+    /// `Pass::stride`, and is NaN where there is no point to fit. Threads may call it for different maps at once.
+    void forEachRow(int map, const std::stop_token& stop,
+                    const std::function<void(int row, double* values)>& visit) const;
+
     /// Reads bands from the file, keeping the last map open. It is for one thread.
     class Stream {
     public:
@@ -70,12 +78,18 @@ public:
     };
 
 private:
+    /// Which frames and lags have a value other than 0 (2), have only zeros (1), or have none (0).
+    struct Contents {
+        std::vector<std::uint8_t> frames;
+        std::vector<std::uint8_t> lags;
+    };
+
     void choosePairs();
     [[nodiscard]] BlockOutput findingsOf(int map) const;
     void adoptFindings(int map, const BlockOutput& output);
     void surveyMap(int map, int pictureSide, const std::stop_token& stop);
-    /// Returns which frames have a value other than 0 (2), have only zeros (1), or have none (0).
-    std::vector<std::uint8_t> scan(int map, const MapReader& reader, int pictureSide, const std::stop_token& stop);
+    Contents scan(int map, const MapReader& reader, int pictureSide, const std::stop_token& stop);
+    [[nodiscard]] std::span<const Band> bandsOfMap(int map) const;
     /// A band's rows, whole, with NaN for a value that is not finite or is skipped. Those before the diagonal are not
     /// set.
     void readRows(const Band& band, const MapReader& reader, Numbers& rows) const;

@@ -1,4 +1,4 @@
-// A .npy of one map, and homodyne's .npz cache.
+// A .npy of maps, and the .npz files of homodyne and dynamix.
 
 #include "core/analyses/xpcs/input/map_file.h"
 #include "core/base/system.h"
@@ -49,39 +49,53 @@ void checkArray(const std::filesystem::path& path, const std::string& name, cons
                                                  bytes - header.dataOffset, ". It may have been cut short."));
 }
 
-MapReader readerOf(const NpyHeader& header, ByteReader read, std::size_t map)
+MapReader npyReader(const NpyHeader& header, const MapStack& stack, ByteReader read, std::size_t map)
 {
     return [=, read = std::move(read)](IndexRange rows, IndexRange columns, double* out) {
-        // In Fortran order a column lies together, and the maps are interleaved.
+        // In Fortran order a column lies together, and the order of the axes is reversed.
         const bool isTurned = header.fortranOrder;
-        const std::size_t side = header.dimensions.back();
-        const std::size_t stride = isTurned && header.dimensions.size() == 3 ? header.dimensions.front() : 1;
+        const bool isInterleaved = stack.ringAxis == (isTurned ? 0 : 2);
+        const std::size_t side = stack.frames;
+        const std::size_t stride = isInterleaved ? stack.rings : 1;
         const IndexRange lines = isTurned ? columns : rows;
         const IndexRange along = isTurned ? rows : columns;
         std::vector<std::byte> bytes(((along.count - 1) * stride + 1) * header.elementBytes);
         for (std::int64_t line = 0; line < lines.count; ++line) {
             const std::size_t element =
-                ((lines.first + line) * side + along.first) * stride + map * (isTurned ? 1 : side * side);
+                ((lines.first + line) * side + along.first) * stride + map * (isInterleaved ? 1 : side * side);
             read(header.dataOffset + element * header.elementBytes, bytes);
             convert(header, bytes, stride, out + line * (isTurned ? 1 : columns.count), isTurned ? columns.count : 1);
         }
     };
 }
 
+MapFile fileOf(const std::filesystem::path& path, MapLayout layout, const NpyHeader& header, const MapStack& stack,
+               const ByteReader& read)
+{
+    MapFile file = stack.file(path, layout, header.elementBytes == 8 || header.kind != 'f');
+    file.open = [=](int map) { return npyReader(header, stack, read, map); };
+    return file;
+}
+
 class Npz {
 public:
     Npz(const std::filesystem::path& path, std::filesystem::path scratchFolder)
-        : m_path(path), m_scratchFolder(std::move(scratchFolder)), m_archive(path)
+        : m_path(path), m_scratchFolder(std::move(scratchFolder)), m_archive(path),
+          m_maps(!m_archive.sizeOf("c2_exp.npy") && m_archive.sizeOf("data.npy") ? "data" : "c2_exp")
     {
     }
+
+    /// The name of the array of maps.
+    [[nodiscard]] const std::string& mapsName() const { return m_maps; }
 
     [[nodiscard]] NpyHeader header(const std::string& name) const
     {
         const std::optional<std::uint64_t> size = m_archive.sizeOf(name + ".npy");
         if (!size)
-            throw InputError({m_path.string()},
-                             concat("it has no array ", name,
-                                    ". A .npz of maps needs c2_exp, phi_angles_list and wavevector_q_list."));
+            throw InputError(
+                {m_path.string()},
+                concat("it has no array ", name,
+                       ". A .npz of maps needs c2_exp, phi_angles_list and wavevector_q_list, or else data."));
         NpyHeader parsed =
             parseNpyHeader(m_archive.head(name + ".npy", longestNpyHeader), {concat(m_path.string(), " [", name, "]")});
         checkArray(m_path, name, parsed, *size);
@@ -112,7 +126,7 @@ public:
         if (const std::scoped_lock lock(m_mutex); !m_unpacked) {
             auto file = std::make_unique<ScratchFile>(m_scratchFolder);
             std::uint64_t written = 0;
-            m_archive.read("c2_exp.npy", [&](std::string_view part) {
+            m_archive.read(m_maps + ".npy", [&](std::string_view part) {
                 file->write(std::exchange(written, written + part.size()), std::as_bytes(std::span(part)));
                 return true;
             });
@@ -125,43 +139,36 @@ private:
     std::filesystem::path m_path;
     std::filesystem::path m_scratchFolder;
     ZipArchive m_archive;
+    std::string m_maps;
     std::mutex m_mutex;
     std::unique_ptr<ScratchFile> m_unpacked;
 };
 
 } // namespace
 
-MapFile openNpyMap(const std::filesystem::path& path)
+MapFile openNpyMaps(const std::filesystem::path& path)
 {
     const NpyHeader header = readNpyHeader(path);
-    const int side = sideOf(path, "the array", header.dimensions);
+    const MapStack stack = MapStack::of(path, "the array", header.dimensions);
     const auto file = std::make_shared<const InputFile>(path);
     checkArray(path, "the array", header, file->size());
-    return {
-        .path = path,
-        .layout = MapLayout::Npy,
-        .frames = side,
-        .isDouble = header.elementBytes == 8 || header.kind != 'f',
-        .bins = {{notANumber, 0}},
-        .open = [header, file](int /*map*/) { return readerOf(header, std::bind_front(&InputFile::read, file), 0); }};
+    return fileOf(path, MapLayout::Npy, header, stack, std::bind_front(&InputFile::read, file));
 }
 
 MapFile openNpzMaps(const std::filesystem::path& path, const std::filesystem::path& scratchFolder)
 {
     const auto npz = std::make_shared<Npz>(path, scratchFolder);
-    const NpyHeader header = npz->header("c2_exp");
-    if (header.dimensions.size() != 3 || header.dimensions.front() == 0)
-        throw InputError({path.string()},
-                         "c2_exp must have three dimensions, of maps, frames and frames, and at least one map.");
-    MapFile file{
-        .path = path,
-        .layout = MapLayout::Npz,
-        .frames = sideOf(path, "each map of c2_exp", std::span(header.dimensions).subspan(1)),
-        .isDouble = header.elementBytes == 8 || header.kind != 'f',
-        .open = [header, npz](int map) { return readerOf(header, std::bind_front(&Npz::readMaps, npz), map); }};
+    const NpyHeader header = npz->header(npz->mapsName());
+    const MapStack stack = MapStack::of(path, npz->mapsName(), header.dimensions, 0);
+    MapFile file = fileOf(path, MapLayout::Npz, header, stack, std::bind_front(&Npz::readMaps, npz));
+    if (npz->mapsName() != "c2_exp")
+        return file;
+    if (stack.ringAxis != 0)
+        throw InputError({path.string()}, "c2_exp must have three dimensions, of maps, frames and frames.");
+    file.placing = Placing::Stored;
     std::ranges::transform(npz->list("wavevector_q_list", header.dimensions.front(), true),
-                           npz->list("phi_angles_list", header.dimensions.front(), false),
-                           std::back_inserter(file.bins), [](double q, double phi) {
+                           npz->list("phi_angles_list", header.dimensions.front(), false), file.bins.begin(),
+                           [](double q, double phi) {
                                return Bin{q, phi};
                            });
     return file;

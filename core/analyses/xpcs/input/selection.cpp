@@ -30,104 +30,141 @@ bool isWithin(double phi, const std::array<double, 2>& range)
 
 class Selector {
 public:
-    Selector(const SelectionSpec& spec, const MapFile& file) : m_spec(spec), m_file(file), m_bins(file.bins)
+    Selector(const SelectionSpec& spec, const MapFile& file) : m_spec(spec), m_file(file)
     {
-        Experiment& experiment = m_selection.experiment;
+        Experiment& experiment = m_common.experiment;
         experiment.isFlow = spec.isFlow;
         experiment.isHomodyneForm = spec.isHomodyneForm;
         experiment.gap = spec.gap;
-        chooseFrames();
-        chooseRing();
+        m_common.minLag = spec.minLag.value;
+        if (file.frames > 0)
+            chooseFrames();
+        else
+            checkMultiTau();
+        m_bins = placedBins(spec, file);
+        chooseRings();
         chooseAngles();
         chooseTime();
     }
 
-    [[nodiscard]] Selection take() { return std::move(m_selection); }
+    [[nodiscard]] std::vector<Selection> selections() const
+    {
+        std::vector<Selection> all(m_rings.size(), m_common);
+        for (std::size_t ring = 0; ring < all.size(); ++ring) {
+            all[ring].maps = m_rings[ring];
+            for (const int map : m_rings[ring])
+                all[ring].experiment.bins.push_back({m_bins[map].q, wrapped(m_bins[map].phi)});
+        }
+        return all;
+    }
 
 private:
     [[nodiscard]] std::string name() const { return m_file.path.filename().string(); }
-    void warn(std::string warning) { m_selection.warnings.push_back(std::move(warning)); }
+    void warn(const std::string& warning)
+    {
+        if (std::ranges::count(m_common.warnings, warning) == 0)
+            m_common.warnings.push_back(warning);
+    }
+
+    void checkMultiTau() const
+    {
+        const std::string problem =
+            concat("cannot be applied to ", name(), ", whose multi-tau result is already averaged over its frames.");
+        if (m_spec.frames.value != std::array{1.0, -1.0})
+            m_spec.frames.fail(problem);
+        if (!m_spec.badFrames.value.empty())
+            m_spec.badFrames.fail(problem);
+    }
 
     void chooseFrames()
     {
-        const std::array range = m_spec.frames.value;
-        if (range[1] > m_file.frames)
-            warn(concat("frames ends at ", range[1], ", but the file has only ", m_file.frames,
-                        ", so its last is used."));
-        const double count = std::min<double>(range[1] < 0 ? m_file.frames : range[1], m_file.frames) - range[0] + 1;
-        if (count < minFrames)
-            m_spec.frames.fail(concat("leaves ", std::max(count, 0.0), " of the ", m_file.frames, " frames of ", name(),
-                                      ", but a fit needs at least ", minFrames, "."));
-        m_selection.firstFrame = static_cast<int>(range[0]) - 1;
-        m_selection.experiment.frames = static_cast<int>(count);
-        m_selection.minLag = m_spec.minLag.value;
-        if (m_selection.minLag > count - 3)
+        const int last = m_file.framesBefore + m_file.frames;
+        const IndexRange frames = selectFrames(m_spec, last, name(), m_common.warnings);
+        m_common.firstFrame = static_cast<int>(frames.first) - m_file.framesBefore;
+        m_common.experiment.frames = static_cast<int>(frames.count);
+        if (m_common.minLag > frames.count - 3)
             m_spec.minLag.fail(
-                concat("is ", m_selection.minLag, ", which leaves too few pairs of the ", count, " frames."));
+                concat("is ", m_common.minLag, ", which leaves too few pairs of the ", frames.count, " frames."));
 
-        m_selection.isBad.resize(m_selection.experiment.frames);
-        for (const std::int64_t frame : m_spec.badFrames) {
-            if (frame > m_file.frames)
-                warn(concat("bad_frames has frames beyond the file's last, which is ", m_file.frames, "."));
-            if (const std::int64_t index = frame - 1 - m_selection.firstFrame;
-                index >= 0 && index < std::ssize(m_selection.isBad))
-                m_selection.isBad[index] = true;
+        m_common.isBad.resize(frames.count);
+        for (const std::int64_t frame : m_spec.badFrames.value) {
+            if (frame > last)
+                warn(concat("bad_frames has frames beyond the file's last, which is ", last, "."));
+            if (frame > frames.first && frame <= frames.end())
+                m_common.isBad[frame - 1 - frames.first] = true;
         }
     }
 
-    void chooseRing()
+    void chooseRings()
     {
-        const std::optional<double> wanted = m_spec.q.value;
-        const double tolerance = m_spec.qTolerance;
-        if (m_file.isBare()) {
-            if (!wanted)
-                m_spec.q.fail(concat("is missing, and ", name(), " is a bare map that has none."));
-            m_bins.front().q = *wanted;
-        }
-        std::vector<int>& maps = m_selection.maps;
+        std::vector<int> placed;
         for (int map = 0; map < std::ssize(m_bins); ++map) {
             if (isPlaced(m_bins[map]))
-                maps.push_back(map);
+                placed.push_back(map);
             else
                 warn("Maps whose bins have no q or phi were left out.");
         }
-        if (maps.empty())
+        if (placed.empty())
             throw InputError({m_file.path.string()}, "none of its maps belongs to a bin that has a q and a phi.");
-        const Numbers rings = ringsOf(m_file, tolerance);
-        if (!wanted && rings.size() > 1)
-            m_spec.q.fail(concat("is missing, and ", name(), " has several rings: ", listed(rings), "."));
+        const RingChoice& choice = m_spec.rings.value;
+        const Numbers rings = ringsOf(m_bins, m_spec.qTolerance);
+        if (choice.qs.empty() && !choice.isPlural && rings.size() > 1)
+            m_spec.rings.fail(concat("is missing, and ", name(), " has several rings: ", listed(rings),
+                                     ". Give one, a list, or all."));
+        if (m_file.placing != Placing::Stored && choice.qs.size() == placed.size()) {
+            for (const int map : placed)
+                m_rings.push_back({map});
+        } else if (choice.qs.empty()) {
+            m_rings.resize(rings.size());
+            for (const int map : placed)
+                m_rings[std::ranges::upper_bound(rings, m_bins[map].q) - rings.begin() - 1].push_back(map);
+        } else {
+            for (const double q : choice.qs)
+                addRingNear(q, placed, rings);
+        }
+        std::ranges::stable_sort(m_rings, {}, [this](const std::vector<int>& maps) { return m_bins[maps.front()].q; });
+    }
 
-        const double target = wanted ? *wanted : rings.front();
-        const double nearest =
-            m_bins[std::ranges::min(maps, {}, [&](int map) { return std::abs(m_bins[map].q - target); })].q;
-        if (std::abs(nearest / target - 1) > 0.05)
-            warn(concat("q is ", target, ", but the nearest ring, which is used, is at ", roundedNumber(nearest, 4),
-                        "."));
-        std::erase_if(maps, [&](int map) { return std::abs(m_bins[map].q / nearest - 1) > tolerance; });
+    void addRingNear(double q, std::vector<int> maps, const Numbers& rings)
+    {
+        const int nearest = std::ranges::min(maps, {}, [&](int map) { return std::abs(m_bins[map].q - q); });
+        if (std::abs(m_bins[nearest].q / q - 1) > 0.05)
+            m_spec.rings.fail(concat("has ", q, ", which is over 5% from every ring of ", name(), ". Those are at ",
+                                     listed(rings), " 1/Å."));
+        if (std::ranges::any_of(
+                m_rings, [nearest](const std::vector<int>& ring) { return std::ranges::count(ring, nearest) > 0; }))
+            m_spec.rings.fail(concat("names the ring at ", roundedNumber(m_bins[nearest].q, 4), " twice."));
+        std::erase_if(maps,
+                      [&](int map) { return std::abs(m_bins[map].q / m_bins[nearest].q - 1) > m_spec.qTolerance; });
+        m_rings.push_back(std::move(maps));
     }
 
     void chooseAngles()
     {
-        std::vector<int>& maps = m_selection.maps;
-        const auto binOf = [this](int map) { return std::pair(wrapped(m_bins[map].phi), m_bins[map].q); };
-        std::ranges::stable_sort(maps, {}, binOf);
         const auto ranges = m_spec.angles.value.value_or(std::vector<std::array<double, 2>>());
         const auto isLeftOut = [&](int map) {
             return std::ranges::none_of(ranges, std::bind_front(isWithin, m_bins[map].phi));
         };
-        if (!std::ranges::all_of(maps, isLeftOut)) {
-            std::erase_if(maps, isLeftOut);
-        } else if (m_spec.angles.value) {
-            Numbers angles(maps.size());
-            std::ranges::transform(maps, angles.begin(), [&](int map) { return binOf(map).first; });
+        const auto hasNone = [&](const std::vector<int>& maps) { return std::ranges::all_of(maps, isLeftOut); };
+        for (std::vector<int>& maps : m_rings)
+            std::ranges::stable_sort(maps, {},
+                                     [this](int map) { return std::pair(wrapped(m_bins[map].phi), m_bins[map].q); });
+        if (!m_spec.angles.value)
+            return;
+        if (std::ranges::all_of(m_rings, hasNone)) {
+            Numbers angles(m_rings.front().size());
+            std::ranges::transform(m_rings.front(), angles.begin(), [&](int map) { return wrapped(m_bins[map].phi); });
             const std::string problem =
                 concat("matches none of the ring's angles in ", name(), ", which are ", listed(angles), ".");
             if (!m_spec.fallsBackToAllAngles)
                 m_spec.angles.fail(problem);
             warn(concat("angles ", problem, " All are used."));
+            return;
         }
-        for (const int map : maps)
-            m_selection.experiment.bins.push_back({m_bins[map].q, binOf(map).first});
+        if (std::erase_if(m_rings, hasNone) > 0)
+            warn("Rings that have no map within angles were left out.");
+        for (std::vector<int>& maps : m_rings)
+            std::erase_if(maps, isLeftOut);
     }
 
     void chooseTime()
@@ -135,7 +172,10 @@ private:
         const std::optional<double> given = m_spec.dt.value;
         if (!given && !m_file.dt)
             m_spec.dt.fail(concat("is missing, and ", name(), " gives no time between frames."));
-        m_selection.experiment.dt = given.value_or(m_file.dt.value_or(0));
+        Experiment& experiment = m_common.experiment;
+        experiment.dt = given.value_or(m_file.dt.value_or(0));
+        if (m_spec.age)
+            experiment.startTime = *m_spec.age + (m_file.framesBefore + m_common.firstFrame) * experiment.dt;
         if (given && m_file.dt && std::abs(*given / *m_file.dt - 1) > 0.01)
             warn(
                 concat("dt is ", *given, " s, which is used, but the file's is ", roundedNumber(*m_file.dt, 6), " s."));
@@ -144,20 +184,68 @@ private:
     const SelectionSpec& m_spec;
     const MapFile& m_file;
     std::vector<Bin> m_bins;
-    Selection m_selection;
+    std::vector<std::vector<int>> m_rings; ///< the maps of each
+    Selection m_common;
 };
 
 } // namespace
 
-Selection selectMaps(const SelectionSpec& spec, const MapFile& file)
+std::vector<Bin> placedBins(const SelectionSpec& spec, const MapFile& file)
 {
-    return Selector(spec, file).take();
+    std::vector<Bin> bins = file.bins;
+    if (file.placing == Placing::Stored)
+        return bins;
+    const std::string name = file.path.filename().string();
+    const Numbers& qs = spec.rings.value.qs;
+    const bool isShared = file.placing == Placing::NotByQ && qs.size() == 1;
+    if (file.placing == Placing::NotByQ && qs.empty())
+        throw InputError({file.path.string()}, concat("the map_names of its q-map are ", file.axes,
+                                                      ", not q and phi, so its bins have no q. "
+                                                      "If they all have the same, give it as q."));
+    if (qs.empty() && bins.size() == 1)
+        spec.rings.fail(concat("is missing, and ", name, " is a bare map that has none."));
+    if (qs.size() != bins.size() && !isShared)
+        spec.rings.fail(concat("must list the q of each map in ", name, ", which stores none. It has ",
+                               counted(std::ssize(bins), "map"), ", and q gives ", qs.size(), "."));
+    for (std::size_t map = 0; map < bins.size(); ++map)
+        bins[map].q = qs[isShared ? 0 : map];
+    return bins;
 }
 
-Numbers ringsOf(const MapFile& file, double tolerance)
+std::vector<Selection> selectRings(const SelectionSpec& spec, const MapFile& file)
+{
+    return Selector(spec, file).selections();
+}
+
+Selection joined(const std::vector<Selection>& rings)
+{
+    Selection all = rings.front();
+    for (const Selection& ring : std::span(rings).subspan(1)) {
+        all.maps.insert(all.maps.end(), ring.maps.begin(), ring.maps.end());
+        all.experiment.bins.insert(all.experiment.bins.end(), ring.experiment.bins.begin(), ring.experiment.bins.end());
+    }
+    return all;
+}
+
+IndexRange selectFrames(const SelectionSpec& spec, std::int64_t frames, const std::string& name,
+                        std::vector<std::string>& warnings)
+{
+    const auto first = static_cast<std::int64_t>(spec.frames.value[0]);
+    const auto last = static_cast<std::int64_t>(spec.frames.value[1]);
+    if (last > frames)
+        warnings.push_back(
+            concat("frames ends at ", last, ", but the file has only ", frames, ", so its last is used."));
+    const std::int64_t count = std::min(last < 0 ? frames : last, frames) - first + 1;
+    if (count < minFrames)
+        spec.frames.fail(concat("leaves ", std::max<std::int64_t>(count, 0), " of the ", frames, " frames of ", name,
+                                ", but at least ", minFrames, " are needed."));
+    return {first - 1, count};
+}
+
+Numbers ringsOf(const std::vector<Bin>& bins, double tolerance)
 {
     Numbers qs;
-    for (const Bin& bin : file.bins) {
+    for (const Bin& bin : bins) {
         if (isPlaced(bin))
             qs.push_back(bin.q);
     }

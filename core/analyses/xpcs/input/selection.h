@@ -5,20 +5,29 @@
 
 namespace warpfit::xpcs {
 
-/// The part of a file that a job fits.
+/// A part of a file that a job fits as one.
 struct Selection {
     Experiment experiment;   ///< whose bins are by rising phi, and then q
     std::vector<int> maps;   ///< the file's number for each of those
-    int firstFrame = 0;      ///< in the file, from 0
+    int firstFrame = 0;      ///< among the maps' frames, from 0
     std::vector<bool> isBad; ///< by selected frame
     int minLag = 1;
     std::vector<std::string> warnings;
 };
 
-/// Throws InputError.
-[[nodiscard]] Selection selectMaps(const SelectionSpec& spec, const MapFile& file);
+/// The file's bins, with the job's q where it stores none. Throws InputError.
+[[nodiscard]] std::vector<Bin> placedBins(const SelectionSpec& spec, const MapFile& file);
+
+/// A selection for each ring that the job names, by rising q. There is at least one. Throws InputError.
+[[nodiscard]] std::vector<Selection> selectRings(const SelectionSpec& spec, const MapFile& file);
+/// The maps of all those rings, one ring after another.
+[[nodiscard]] Selection joined(const std::vector<Selection>& rings);
+
+/// The frames that the job selects of so many, counted from 0. Throws InputError.
+[[nodiscard]] IndexRange selectFrames(const SelectionSpec& spec, std::int64_t frames, const std::string& name,
+                                      std::vector<std::string>& warnings);
 
 /// The least q of each ring, rising. Those within `tolerance` of it belong to it.
-[[nodiscard]] Numbers ringsOf(const MapFile& file, double tolerance = 0.02);
+[[nodiscard]] Numbers ringsOf(const std::vector<Bin>& bins, double tolerance = 0.02);
 
 } // namespace warpfit::xpcs

@@ -1,5 +1,7 @@
 #include "core/analyses/xpcs/kernel/model.h"
 
+#include "core/analyses/xpcs/kernel/simd_routines.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -21,21 +23,12 @@ constexpr double degree = pi / 180;
 /// `atReference` is amplitude·t_ref^exponent.
 RateAt rateOf(double atReference, double exponent, double offset, double logTime)
 {
-    const double x = exponent * logTime;
-    const double power = std::exp(x);
-    const double value = atReference * power + offset;
-    if (!(value > minRate))
-        return {minRate};
-    if (std::abs(x) < 2e-3) {
-        return {value,
-                {1, logTime * (1 + x * (1 / 2.0 + x * (1 / 6.0 + x / 24))),
-                 logTime * logTime * (1 / 2.0 + x * (1 / 3.0 + x * (1 / 8.0 + x / 30)))}};
-    }
-    const double bend = (power - 1) / exponent;
-    return {value, {1, bend, (logTime * power - bend) / exponent}};
+    const auto [bend, slope] = bendOf(exponent, logTime);
+    const double value = atReference + offset + atReference * exponent * bend;
+    return value > minRate ? RateAt{value, {1, bend, slope}} : RateAt{minRate};
 }
 
-/// Calls `visit(k, the integral from frame 1 to frame k)`, by the trapezoid rule. Frame 0 is taken at dt/2.
+/// Calls `visit(k, the integral from frame 1 to frame k)`, by the trapezoid rule. Frame 0 is taken dt/2 later.
 template <class Visit>
 void integrate(const Experiment& experiment, const Parameters& parameters, Rate rate, const Visit& visit)
 {
@@ -43,7 +36,7 @@ void integrate(const Experiment& experiment, const Parameters& parameters, Rate 
     const double atReference = parameters[rate + amplitudePart] * std::pow(experiment.referenceTime(), exponent);
     const auto at = [&](double frame) {
         return rateOf(atReference, exponent, parameters[rate + offsetPart],
-                      std::log(frame * experiment.dt / experiment.referenceTime()));
+                      std::log(experiment.timeOf(frame) / experiment.referenceTime()));
     };
     const auto added = [](RateAt sum, const RateAt& from, const RateAt& to, double step) {
         sum.value += step * (from.value + to.value) / 2;
@@ -64,6 +57,18 @@ void integrate(const Experiment& experiment, const Parameters& parameters, Rate 
 }
 
 } // namespace
+
+std::array<double, 2> bendOf(double exponent, double logTime)
+{
+    const double x = exponent * logTime;
+    if (std::abs(x) < 2e-3) {
+        return {logTime * (1 + x * (1 / 2.0 + x * (1 / 6.0 + x / 24))),
+                logTime * logTime * (1 / 2.0 + x * (1 / 3.0 + x * (1 / 8.0 + x / 30)))};
+    }
+    const double power = std::exp(x);
+    const double bend = (power - 1) / exponent;
+    return {bend, (logTime * power - bend) / exponent};
+}
 
 double wrapped(double degrees, double period)
 {
@@ -173,6 +178,24 @@ void MapModel::fillRow(int row, double* values) const
                                  : 1;
         values[j] = m_terms.offset + m_terms.contrast * decay * shear;
     }
+}
+
+void MapModel::addJacobian(int row, double* values, double* sums) const
+{
+    static const MapRoutines& routines = WARPFIT_FOR_SIMD_SET(chosenSimdSet(), mapRoutines);
+    routines.addJacobian(m_pass, m_terms, m_tables.data(), row, values, sums);
+}
+
+Numbers MapModel::decayTimes() const
+{
+    // Over positive phases, sinc² integrates to π/2 and sinc⁴ to π/3.
+    const double perStrain = std::abs(m_terms.phasePerStrain) * (m_pass.isFourthPower ? 3 : 2) / pi;
+    const std::ptrdiff_t stride = m_pass.stride;
+    Numbers times(m_frames);
+    for (int frame = 0; frame < m_frames; ++frame)
+        times[frame] =
+            m_terms.qSquared * m_tables[Spread * stride + frame] + perStrain * m_tables[Strain * stride + frame];
+    return times;
 }
 
 } // namespace warpfit::xpcs

@@ -9,7 +9,7 @@
 //
 // Derivatives are taken with respect to the coefficients of three basis functions for each rate (see RateAt) and to
 // phi0. The code calls these seven derivatives "slopes"; tasks/coordinates.h converts them. The basis is centred on a
-// reference time of a quarter of the window (at least 1.5·dt), which is a tuning choice.
+// reference time a quarter of the way through the window (at least 1.5·dt into it), which is a tuning choice.
 
 #include "core/analyses/xpcs/kernel/pass.h"
 #include "core/io/data/table.h"
@@ -47,9 +47,11 @@ struct Scaling {
     double contrast = 1;
 };
 
-/// A rate at one time, and the basis functions that span its derivatives: 1, φ = ((t/t_ref)^exponent − 1)/exponent, and
-/// ∂φ/∂exponent. Unlike the derivatives with respect to the parameters, these stay linearly independent as the exponent
-/// nears 0.
+/// φ = ((t/t_ref)^exponent − 1)/exponent and ∂φ/∂exponent, given ln(t/t_ref).
+[[nodiscard]] std::array<double, 2> bendOf(double exponent, double logTime);
+
+/// A rate at one time, and the basis functions that span its derivatives: 1, φ and ∂φ/∂exponent. Unlike the derivatives
+/// with respect to the parameters, these stay linearly independent as the exponent nears 0.
 struct RateAt {
     double value = 0;
     std::array<double, 3> basis{};
@@ -63,13 +65,15 @@ struct Experiment {
     double dt = 1;
     int frames = 0;
     std::vector<Bin> bins;
+    double startTime = 0; ///< the time of frame 0
 
     [[nodiscard]] int parameterCount() const { return isFlow ? slopeCount : partsOfRate; }
     [[nodiscard]] std::vector<Rate> rates() const
     {
         return isFlow ? std::vector{Diffusion, Shear} : std::vector{Diffusion};
     }
-    [[nodiscard]] double referenceTime() const { return dt * std::max(frames / 4.0, 1.5); }
+    [[nodiscard]] double timeOf(double frame) const { return startTime + frame * dt; }
+    [[nodiscard]] double referenceTime() const { return timeOf(std::max(frames / 4.0, 1.5)); }
     /// The default description of a pass, which has the linear loss and computes JᵀJ.
     [[nodiscard]] Pass pass() const;
 
@@ -94,6 +98,11 @@ public:
 
     /// Sets `values[j]` for the frames j after `row`.
     void fillRow(int row, double* values) const;
+    /// Turns a row's values into residuals, and adds its Jacobian to `sums`, as MapRoutines describes.
+    void addJacobian(int row, double* values, double* sums) const;
+    /// For each frame, how many decay times have passed: q²·∫D, plus the shear phase in units of the integral of the
+    /// shear factor.
+    [[nodiscard]] Numbers decayTimes() const;
 
 private:
     Pass m_pass;

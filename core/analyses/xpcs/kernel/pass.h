@@ -125,6 +125,20 @@ WARPFIT_HOST_DEVICE ShearFactor<V> shearFactor(V phase, V sine, V cosine, bool i
     return {squared.value * squared.value, V(2.0) * squared.value * squared.slope};
 }
 
+/// The shear factor between the frame `row` and the frames from `first` on, one to a lane. `sines` is a map's table
+/// of that name.
+template <class V>
+WARPFIT_HOST_DEVICE ShearFactor<V> shearBetween(const Pass& pass, const double* sines, int row, int first, V phase)
+{
+    const double* cosines = sines + std::int64_t{Cosine - Sine} * pass.stride;
+    const V sine = Lanes<V>::load(sines + first);
+    const V cosine = Lanes<V>::load(cosines + first);
+    const V rowSine(sines[row]);
+    const V rowCosine(cosines[row]);
+    return shearFactor(phase, sine * rowCosine - cosine * rowSine, cosine * rowCosine + sine * rowSine,
+                       pass.isFourthPower);
+}
+
 /// Accumulates the products over points. The derivatives omit the factors that are constant over a map; see
 /// Experiment::slopeFactors.
 template <class V, bool isFlow, bool wantsCurvature>
@@ -247,14 +261,8 @@ WARPFIT_HOST_DEVICE void addColumns(const Pass& pass, const Band& band, const do
         for (int k = 0; k < sums.slopes; ++k)
             differences[k] = difference(k);
         ShearFactor<V> shear{V(1.0), V(0.0)};
-        if constexpr (isFlow) {
-            const V sine = L::load(mapTable(Sine) + first);
-            const V cosine = L::load(mapTable(Cosine) + first);
-            const V rowSine(mapTable(Sine)[row]);
-            const V rowCosine(mapTable(Cosine)[row]);
-            shear = shearFactor(V(map.phasePerStrain) * differences[Strain], sine * rowCosine - cosine * rowSine,
-                                cosine * rowCosine + sine * rowSine, pass.isFourthPower);
-        }
+        if constexpr (isFlow)
+            shear = shearBetween(pass, mapTable(Sine), row, first, V(map.phasePerStrain) * differences[Strain]);
         double widened[L::width];
         for (int lane = 0; lane < L::width; ++lane)
             widened[lane] = values[row * stripColumns + lane];

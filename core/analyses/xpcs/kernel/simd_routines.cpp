@@ -61,8 +61,43 @@ void sumPairs(const Pass& pass, const MapTerms& map, const double* differences, 
     (pass.isFlow ? sumPairsAs<true> : sumPairsAs<false>)(pass, map, differences, values, count, sums);
 }
 
+template <bool isFlow>
+WARPFIT_NOINLINE void addJacobianAs(const Pass pass, const MapTerms map, const double* tables, int row, double* values,
+                                    double* sums)
+{
+    const std::ptrdiff_t stride = pass.stride;
+    const Doubles zero(0.0);
+    for (int first = (row + 1) / L::width * L::width; first < stride; first += L::width) {
+        const auto difference = [&](int table) {
+            return L::load(tables + table * stride + first) - tables[table * stride + row];
+        };
+        const auto add = [&](int column, Doubles term) {
+            double* sum = sums + column * stride + first;
+            L::store(sum, L::load(sum) + term);
+        };
+        const Doubles value = L::load(values + first);
+        const Doubles weight = select(abs(value) < Doubles(unbounded), Doubles(1.0), zero);
+        const Doubles decay = weight * exp(-clamp(map.qSquared * difference(Spread), zero, Doubles(longestDecay)));
+        ShearFactor<Doubles> shear{Doubles(1.0), zero};
+        if constexpr (isFlow)
+            shear = shearBetween(pass, tables + pass.mapTables(0) + Sine * stride, row, first,
+                                 map.phasePerStrain * difference(Strain));
+        const Doubles shape = decay * shear.value;
+        L::store(values + first, value - (map.contrast * shape + map.offset));
+        add(0, weight);
+        add(1, shape);
+        for (int k = 0; k < (isFlow ? slopeCount : 3); ++k)
+            add(2 + k, (k < 3 ? shape : decay * shear.slope) * difference(k));
+    }
+}
+
+void addJacobian(const Pass& pass, const MapTerms& map, const double* tables, int row, double* values, double* sums)
+{
+    (pass.isFlow ? addJacobianAs<true> : addJacobianAs<false>)(pass, map, tables, row, values, sums);
+}
+
 } // namespace
 
-const MapRoutines mapRoutines{sumBand, sumPairs};
+const MapRoutines mapRoutines{sumBand, sumPairs, addJacobian};
 
 } // namespace warpfit::xpcs::WARPFIT_SIMD_SET

@@ -20,7 +20,7 @@ public:
     [[nodiscard]] Estimate parameter(int index) const
     {
         const ParameterSpec& spec = m_spec.parameters.at(index);
-        Estimate estimate{.name = parameterNames.at(index),
+        Estimate estimate{.name = m_spec.nameOf(index),
                           .unit = parameterUnits.at(index),
                           .value = m_fit.best.parameters.at(index),
                           .isFixed = spec.isFixed};
@@ -29,14 +29,35 @@ public:
         estimate.errors = m_uncertainty.ofParameter(index);
         estimate.isAtBound = spec.isOnBound(estimate.value);
         estimate.isUnconverged = !m_fit.hasConverged && !m_posterior;
-        const bool isNull = std::isnan(estimate.errors.plain) && std::isinf(spec.priorSd);
+        const bool isNull = std::isnan(estimate.errors.standard) && std::isinf(spec.priorSd);
         const double turns = index == phi0Index && std::isinf(spec.upper - spec.lower) ? wholeTurns() : 0;
         takeDraws(estimate, [&](std::size_t draw) { return m_posterior->parameters[draw][index] - turns; });
 
         const std::array limits{std::abs(estimate.value) / 2, 0.5, unbounded};
         estimate.isUnidentified =
-            isNull || !(estimate.errors.plain <= (index == phi0Index ? 10 : limits.at(index % partsOfRate)));
+            isNull || !(estimate.errors.standard <= (index == phi0Index ? 10 : limits.at(index % partsOfRate)));
         return estimate;
+    }
+
+    /// With all three of its parameters free, a rate that may be constant has no exponent, and one whose exponent may
+    /// be 0 has no finite amplitude or offset.
+    void flagSteadyRate(Rate rate, std::span<Estimate> parts, double referenceTime) const
+    {
+        if (std::ranges::any_of(parts, &Estimate::isFixed))
+            return;
+        const auto slopeOf = [&](const Parameters& at) {
+            return at[rate] * std::pow(referenceTime, at[rate + exponentPart]) * at[rate + exponentPart];
+        };
+        const auto holdsZero = [](const Estimate& one) { return !(one.interval()[0] > 0 || one.interval()[1] < 0); };
+        Estimate b{.value = slopeOf(m_fit.best.parameters), .errors = m_uncertainty.ofRate(rate, {.basis = {0, 1, 0}})};
+        takeDraws(b, [&](std::size_t draw) { return slopeOf(m_posterior->parameters[draw]); });
+        const bool isNearPole = holdsZero(parts[exponentPart]);
+        parts[exponentPart].isUnidentified |= holdsZero(b);
+        for (const int part : {amplitudePart, offsetPart}) {
+            parts[part].isUnidentified |= holdsZero(b) || isNearPole;
+            if (isNearPole && m_posterior)
+                parts[part].value = parts[part].posterior.median;
+        }
     }
 
     [[nodiscard]] Estimate meanRate(Rate rate, const Experiment& experiment) const
@@ -51,8 +72,8 @@ public:
             return estimate;
         estimate.errors = m_uncertainty.ofRate(rate, mean);
         // On its floor throughout, a rate has no derivatives.
-        estimate.errors = mean.basis[0] > 0 ? estimate.errors : Uncertainty::Errors();
-        estimate.isUnidentified = std::isnan(estimate.errors.plain);
+        estimate.errors = mean.basis[0] > 0 ? estimate.errors : Errors();
+        estimate.isUnidentified = std::isnan(estimate.errors.standard);
         estimate.isUnconverged = !m_fit.hasConverged && !m_posterior;
         takeDraws(estimate,
                   [&](std::size_t draw) { return experiment.meanRate(m_posterior->parameters[draw], rate).value; });
@@ -67,7 +88,7 @@ public:
         if (group.rank < 2)
             return estimate;
         estimate.value = m_fit.best.scalings[map].*part;
-        estimate.errors.plain = m_uncertainty.ofScaling(group, isContrast ? 1 : 0);
+        estimate.errors = m_uncertainty.ofScaling(map, isContrast ? 1 : 0);
         takeDraws(estimate,
                   [&](std::size_t draw) { return m_posterior->scalings[draw][m_spec.sharesScaling ? 0 : map].*part; });
         return estimate;
@@ -92,7 +113,7 @@ private:
             estimate.draws[draw] = drawn(draw);
         estimate.posterior = m_summariser.summarise(estimate.draws);
         estimate.value = estimate.posterior.mean;
-        estimate.errors.plain = estimate.posterior.sd;
+        estimate.errors.standard = estimate.posterior.sd;
         estimate.isUnconverged = !(estimate.posterior.rhat <= 1.01) || !(estimate.posterior.essBulk >= 400);
     }
 
@@ -104,6 +125,16 @@ private:
 };
 
 } // namespace
+
+std::array<double, 2> Estimate::interval() const
+{
+    if (!draws.empty())
+        return {posterior.low, posterior.high};
+    const double reach = 1.96 * errors.standard;
+    if (isLogarithmic)
+        return {value * std::exp(-reach / value), value * std::exp(reach / value)};
+    return {value - reach, value + reach};
+}
 
 std::vector<NamedCell> Estimate::cells() const
 {
@@ -119,10 +150,11 @@ std::vector<NamedCell> Estimate::cells() const
             {"q", bin.q, "1/Å"},
             {"phi", bin.phi, "°"},
             {"value", value},
-            {"std_error", errors.plain},
+            {"std_error", errors.standard},
+            {"std_error_plain", errors.plain},
             {"std_error_jackknife", errors.jackknife},
-            {"lower", draws.empty() ? value - 1.96 * errors.plain : posterior.low},
-            {"upper", draws.empty() ? value + 1.96 * errors.plain : posterior.high},
+            {"lower", interval()[0]},
+            {"upper", interval()[1]},
             {"rhat", posterior.rhat},
             {"ess", posterior.essBulk},
             {"unit", unit},
@@ -135,10 +167,12 @@ std::vector<Estimate> estimatesOf(const LeastSquares& fit, const Uncertainty& un
     const Estimator estimator(fit, uncertainty, posterior, spec);
     std::vector<Estimate> estimates;
     estimates.reserve(slopeCount + 2 + 2 * experiment.bins.size());
-    for (int index = 0; index < experiment.parameterCount(); ++index)
+    for (int index = 0; index < spec.parameterCount(); ++index)
         estimates.push_back(estimator.parameter(index));
-    for (const Rate rate : experiment.rates())
+    for (const Rate rate : spec.model == Model::Steady ? std::vector<Rate>() : experiment.rates()) {
+        estimator.flagSteadyRate(rate, std::span(estimates).subspan(rate, partsOfRate), experiment.referenceTime());
         estimates.push_back(estimator.meanRate(rate, experiment));
+    }
     for (std::size_t map = 0; map < experiment.bins.size(); ++map) {
         for (const bool isContrast : {true, false})
             estimates.push_back(estimator.scaling(map, experiment.bins[map], isContrast));
@@ -146,7 +180,7 @@ std::vector<Estimate> estimatesOf(const LeastSquares& fit, const Uncertainty& un
     return estimates;
 }
 
-std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates)
+std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates, Model model)
 {
     std::vector<std::string> warnings;
     const auto warnOf = [&](const std::function<bool(const Estimate&)>& applies, const char* before,
@@ -159,16 +193,20 @@ std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates)
         if (!names.empty())
             warnings.push_back(concat(before, join(names, ", "), after));
     };
-    warnOf(&Estimate::isAtBound, "The fit ended on a bound (at_bound) for ", ". The errors do not allow for that.");
-    warnOf(&Estimate::isUnidentified, "The maps leave unidentified: ",
-           ". Fix some parameters, or use the mean rates; a flow fit needs several angles.");
+    warnOf([](const Estimate& one) { return one.isAtBound && !one.isUnidentified; },
+           "The fit ended on a bound (at_bound) for ", ". The errors do not allow for that.");
+    const std::array advice{". Use D_mean, or model steady if the dynamics do not change.",
+                            ". Use the mean rates, or fix some parameters; a flow fit needs several angles.",
+                            ". The decay may be too fast or too slow for these frames, or too faint.",
+                            ". In those bins the decay may be too fast or too slow for the lags, or too faint."};
+    warnOf(&Estimate::isUnidentified, "The data leave unidentified: ", advice.at(static_cast<std::size_t>(model)));
     warnOf([](const Estimate& one) { return one.isUnconverged && one.draws.empty(); },
            "The fit has not converged (not_converged) for ", ". Raise nlsq.max_iterations.");
     warnOf([](const Estimate& one) { return one.isUnconverged && !one.draws.empty(); },
            "R-hat is above 1.01 or the ESS under 400 (not_converged) for ", ". Raise mcmc.draws, or fix parameters.");
-    warnOf([](const Estimate& one) { return one.errors.jackknife > 2 * one.errors.plain; },
+    warnOf([](const Estimate& one) { return !one.isUnidentified && one.errors.jackknife > 2 * one.errors.standard; },
            "The jackknife error is over twice std_error for ",
-           ". The residuals are probably correlated, or the model misses something; quote std_error_jackknife.");
+           ". The maps disagree with each other, so the model misses something; quote std_error_jackknife.");
     return warnings;
 }
 

@@ -11,9 +11,10 @@ namespace warpfit::xpcs {
 struct Estimate {
     std::string name;
     std::string unit;
-    Bin bin{notANumber, notANumber}; ///< of a contrast or offset
+    Bin bin{notANumber, notANumber}; ///< where it belongs to one, or to one of several rings
     double value = notANumber;
-    Uncertainty::Errors errors;
+    Errors errors;
+    bool isLogarithmic = false; ///< whether its interval is symmetric in its logarithm
     DrawSummary posterior;
     Numbers draws;
     bool isFixed = false;
@@ -21,6 +22,8 @@ struct Estimate {
     bool isUnidentified = false;
     bool isUnconverged = false;
 
+    /// The 95% interval.
+    [[nodiscard]] std::array<double, 2> interval() const;
     [[nodiscard]] std::vector<NamedCell> cells() const;
 };
 
@@ -29,6 +32,6 @@ struct Estimate {
                                                 const Posterior* posterior, const FitSpec& spec,
                                                 const Experiment& experiment);
 
-[[nodiscard]] std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates);
+[[nodiscard]] std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates, Model model);
 
 } // namespace warpfit::xpcs

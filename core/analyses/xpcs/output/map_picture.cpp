@@ -54,12 +54,18 @@ MapPicture MapPainter::finish() &&
     return std::move(m_picture);
 }
 
-MapPicture pictureOf(const MapModel& model, int frames, int maxSide)
+RowFiller rowsOf(MapModel model)
 {
-    MapPainter painter(frames, maxSide);
+    return std::bind_front(&MapModel::fillRow, std::move(model));
+}
+
+MapPicture pictureLike(const MapPicture& other, const RowFiller& model)
+{
+    const int frames = other.frames;
+    MapPainter painter(frames, other.side());
     Numbers values(frames);
     for (int row = 0; row < frames; ++row) {
-        model.fillRow(row, values.data());
+        model(row, values.data());
         painter.addRow(row, values.data());
     }
     return std::move(painter).finish();

@@ -2,6 +2,8 @@
 
 #include "core/analyses/xpcs/kernel/model.h"
 
+#include <functional>
+
 namespace warpfit::xpcs {
 
 /// The rows of a map that are kept whole, to show against the lag.
@@ -32,6 +34,11 @@ private:
     std::vector<int> m_counts;
 };
 
-[[nodiscard]] MapPicture pictureOf(const MapModel& model, int frames, int maxSide);
+/// Sets `values[j]` for the frames j after `row`.
+using RowFiller = std::function<void(int row, double* values)>;
+
+[[nodiscard]] RowFiller rowsOf(MapModel model);
+/// The picture of a model, on the same frames and cells as `other`.
+[[nodiscard]] MapPicture pictureLike(const MapPicture& other, const RowFiller& model);
 
 } // namespace warpfit::xpcs

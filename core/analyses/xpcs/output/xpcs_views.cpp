@@ -1,8 +1,7 @@
 #include "core/analyses/xpcs/output/xpcs_views.h"
 
-#include "core/analyses/xpcs/input/map_store.h"
-#include "core/analyses/xpcs/settings/fit_spec.h"
-#include "core/analyses/xpcs/tasks/file_fit.h"
+#include "core/analyses/xpcs/output/g2_views.h"
+#include "core/analyses/xpcs/output/result_builder.h"
 #include "core/base/text.h"
 #include <algorithm>
 #include <cmath>
@@ -10,25 +9,6 @@
 
 namespace warpfit::xpcs {
 namespace {
-
-constexpr int previewSide = 400;
-
-/// Gives the model the contrast and offset that suit the data best.
-void scaleToData(MapPair& maps)
-{
-    std::array<double, 5> sums{};
-    auto& [count, x, y, xx, xy] = sums;
-    for (std::size_t i = 0; i < maps.data.cells.size(); ++i) {
-        if (const double value = maps.data.cells[i], shape = maps.model.cells[i]; !std::isnan(value))
-            sums = {count + 1, x + shape, y + value, xx + shape * shape, xy + shape * value};
-    }
-    const double spread = xx - x * x / count;
-    const double contrast = spread > 1e-13 * xx ? (xy - x * y / count) / spread : 0;
-    for (Numbers* values : {&maps.model.cells, &maps.model.cuts}) {
-        for (double& value : *values)
-            value = (y - contrast * x) / count + contrast * value;
-    }
-}
 
 std::string labelled(const std::string& name, const std::string& unit)
 {
@@ -59,56 +39,52 @@ Chart cutsChart(const MapPair& maps)
 {
     const int frames = maps.data.frames;
     Chart chart{.x = {.label = "Lag (s)", .logarithmic = true}, .y = {.label = "c2"}};
+    const bool hasModel = !maps.model.cuts.empty();
     for (const bool isModel : {false, true}) {
-        for (int cut = 0; cut < cutCount; ++cut) {
-            Series& series = chart.series.emplace_back(
-                Series{.name = isModel ? concat("t1 ", roundedNumber(cutRow(cut, frames) * maps.dt), " s") : "",
-                       .style = isModel ? Series::Style::Line : Series::Style::Points,
-                       .colour = cut});
+        for (int cut = 0; cut < cutCount && (hasModel || !isModel); ++cut) {
+            Series& series = chart.series.emplace_back(Series{
+                .name = isModel == hasModel ? concat("t1 ", roundedNumber(cutRow(cut, frames) * maps.dt), " s") : "",
+                .style = isModel ? Series::Style::Line : Series::Style::Points,
+                .colour = cut});
             addCut(series, std::span((isModel ? maps.model : maps.data).cuts).subspan(cut * frames, frames), maps.dt);
         }
     }
     return chart;
 }
 
-Preview previewOf(const XpcsSpec& spec, int wanted, const std::stop_token& stop)
+std::vector<FitView> FitView::partsOf(const Result& result)
 {
-    MapFile file = openMapFile(spec.input.resolve().front(), std::filesystem::temp_directory_path());
-    Preview preview{file.bins, selectMaps(spec.selection, file)};
-    SelectionSpec allAngles = spec.selection;
-    allAngles.angles.value.reset();
-    const Selection ring = selectMaps(allAngles, file);
-    preview.shown = std::ranges::count(ring.maps, wanted) > 0 ? wanted : preview.selection.maps.front();
-    Selection one = ring;
-    one.maps = {preview.shown};
-    one.experiment.bins = {ring.experiment.bins[std::ranges::find(ring.maps, preview.shown) - ring.maps.begin()]};
-    if (file.isBare())
-        preview.bins = one.experiment.bins;
-
-    const MapStore store(std::move(file), std::move(one), {.isResident = false, .pictureSide = previewSide}, stop);
-    const Experiment& experiment = store.experiment();
-    preview.maps = {store.surveys().front().picture,
-                    pictureOf({experiment, givenStart(spec.fit, experiment), 0}, experiment.frames, previewSide),
-                    experiment.dt};
-    scaleToData(preview.maps);
-    return preview;
+    const auto listed = [](const Json& whole, const char* key) {
+        return whole.contains(key) ? std::span(whole.at(key).get_ref<const Json::array_t&>()) : std::span(&whole, 1);
+    };
+    const std::span files = listed(result.summary.at("result"), "files");
+    std::vector<FitView> parts;
+    for (std::size_t file = 0; file < files.size(); ++file) {
+        const std::span rings = listed(files[file], "rings");
+        for (std::size_t ring = 0; ring < rings.size(); ++ring) {
+            std::vector<std::string> names;
+            if (files.size() > 1 || rings.size() == 1)
+                names.push_back(files[file].at("source"));
+            if (rings.size() > 1)
+                names.push_back(concat("q ", roundedNumber(rings[ring].at("q"))));
+            parts.push_back({result, rings[ring], parts.size(),
+                             arrayPrefix("files", file, files.size()) + arrayPrefix("rings", ring, rings.size()),
+                             join(names, ", ")});
+        }
+    }
+    if (parts.empty())
+        throw std::out_of_range("the result has no fits");
+    return parts;
 }
 
-FitView::FitView(const Result& result, std::size_t file)
-    : m_result(result),
-      m_summary(result.summary.at("result").contains("files") ? result.summary.at("result").at("files").at(file)
-                                                              : result.summary.at("result")),
-      m_file(file), m_prefix(arrayPrefix(file, sourcesOf(result).size()))
+std::vector<Chart> FitView::g2Charts() const
 {
-}
-
-std::vector<std::string> FitView::sourcesOf(const Result& result)
-{
-    const Json& own = result.summary.at("result");
-    std::vector<std::string> sources;
-    for (const Json& file : own.value("files", Json::array({own})))
-        sources.push_back(file.at("source"));
-    return sources;
+    std::vector<G2Curve> curves = curvesOf(*m_result, source());
+    if (m_prefix.find("rings/") != std::string::npos) {
+        const Numbers& qs = array("maps/q").values;
+        std::erase_if(curves, [&qs](const G2Curve& curve) { return std::ranges::count(qs, curve.bin.q) == 0; });
+    }
+    return xpcs::g2Charts(curves);
 }
 
 std::vector<Bin> FitView::bins() const
@@ -124,7 +100,7 @@ std::vector<Bin> FitView::bins() const
 MapPair FitView::maps(std::size_t map) const
 {
     const auto pictureIn = [&](const std::string& kind) {
-        MapPicture picture{m_summary.at("frames"),
+        MapPicture picture{m_summary->at("frames"),
                            std::max(static_cast<int>(array("maps/frames_per_cell").values.at(0)), 1)};
         const auto slice = [&](const std::string& name, std::size_t length) {
             const Numbers& values = array(name).values;
@@ -135,19 +111,21 @@ MapPair FitView::maps(std::size_t map) const
         picture.cuts = slice("cuts/" + kind, std::size_t{cutCount} * picture.frames);
         return picture;
     };
-    return {pictureIn("data"), pictureIn("fit"), m_summary.at("dt")};
+    return {pictureIn("data"), model().empty() ? MapPicture() : pictureIn("fit"), m_summary->at("dt")};
 }
 
 std::vector<Chart> FitView::rateCharts() const
 {
-    const Table& rates = m_result.tables.at("rates");
-    Integers rows(rates.rowCount() / sourcesOf(m_result).size());
-    std::iota(rows.begin(), rows.end(), m_file * rows.size());
+    if (model() == "g2")
+        return chartsAgainstQ(*m_result, source());
+    const Table& rates = m_result->tables.at("rates");
+    Integers rows(rates.rowCount() / partsOf(*m_result).size());
+    std::iota(rows.begin(), rows.end(), m_number * rows.size());
     const TableRows own(rates, &rows);
     std::vector<Chart> charts;
     for (const auto& [name, label] :
          {std::pair<std::string, std::string>{"D", "Transport coefficient"}, {"gamma_dot", "Shear rate"}}) {
-        if (name == "D" || m_summary.at("model") != "static") {
+        if (name == "D" || model() == "laminar_flow") {
             charts.push_back({.x = {.label = "Time (s)", .logarithmic = true},
                               .y = {.label = labelled(label, rates.column(name).unit), .fromZero = true},
                               .series = {{"with its 95% band", Series::Style::Line, own.numbers("t"), own.numbers(name),
@@ -159,9 +137,10 @@ std::vector<Chart> FitView::rateCharts() const
 
 std::vector<std::string> FitView::sampled() const
 {
-    std::vector<std::string> names;
-    std::ranges::copy_if(parameterNames, std::back_inserter(names), [this](const char* name) {
-        return m_result.arrays.contains(concat(m_prefix, "draws/", name));
+    std::vector<std::string> names(parameterNames.begin(), parameterNames.end());
+    names.emplace_back("D");
+    std::erase_if(names, [this](const std::string& name) {
+        return !m_result->arrays.contains(concat(m_prefix, "draws/", name));
     });
     return names;
 }
@@ -196,50 +175,35 @@ Chart FitView::pairChart(const std::string& x, const std::string& y) const
 
 Chart chartOfRow(const Result& result, std::size_t row)
 {
-    // Each file's rows begin with D0.
-    const Column& names = result.table.column("name");
-    std::size_t files = 0;
-    std::size_t earlier = 0; // rows of this name in this file
+    const std::vector<FitView> parts = FitView::partsOf(result);
+    const Table& table = result.table;
+    if (const std::string model = parts.front().model(); model.empty() || model == "g2") {
+        const Bin bin{table.column("q").number(row), table.column("phi").number(row)};
+        if (std::isnan(bin.q))
+            return chartsAgainstQ(result, sourceOfRow(table, row)).front();
+        std::vector<G2Curve> curves = curvesOf(result, sourceOfRow(table, row));
+        std::erase_if(curves,
+                      [&bin](const G2Curve& curve) { return curve.bin.q != bin.q || curve.bin.phi != bin.phi; });
+        return g2Chart(curves);
+    }
+    // The rows of each part begin with the same name.
+    const Column& names = table.column("name");
+    std::size_t begun = 0;
+    std::size_t earlier = 0; // rows of this name in this part
     for (std::size_t i = 0; i <= row; ++i) {
-        if (names.text(i) == "D0") {
-            ++files;
+        if (names.text(i) == names.text(0)) {
+            ++begun;
             earlier = 0;
         }
         earlier += i < row && names.text(i) == names.text(row) ? 1 : 0;
     }
-    const FitView fit(result, files - 1);
+    const FitView& fit = parts.at(begun - 1);
     const std::string name = names.text(row);
     if (name != "contrast" && name != "offset")
         return name.starts_with('D') || name == "alpha" ? fit.rateCharts().front() : fit.rateCharts().back();
     Chart cuts = cutsChart(fit.maps(earlier));
     cuts.title = concat("phi ", roundedNumber(fit.bins().at(earlier).phi, 4), "°");
     return cuts;
-}
-
-Facts xpcsHeadline(const Result& result)
-{
-    const Json& own = result.summary.at("result");
-    const Table& table = result.table;
-    Facts facts;
-    if (own.contains("files"))
-        facts.push_back({"Files", concat(own.at("files").size(), "; the table has all, and these values are of ",
-                                         own.at("source").get<std::string>())});
-    for (std::size_t row = 0; row < table.rowCount() && std::isnan(table.column("q").number(row)); ++row) {
-        const double jackknife = table.column("std_error_jackknife").number(row);
-        const std::string flags = table.column("flags").text(row);
-        facts.push_back({table.column("name").text(row),
-                         std::string(trimmed(concat(
-                             withUncertainty(table.column("value").number(row), table.column("std_error").number(row)),
-                             " ", table.column("unit").text(row)))) +
-                             (std::isnan(jackknife) ? "" : concat("; jackknife ± ", roundedNumber(jackknife, 2))) +
-                             (flags.empty() ? "" : concat("; ", flags))});
-    }
-    facts.push_back(
-        {"Fit", concat(counted(own.at("points"), "point"), " of ", counted(own.at("maps"), "map"), ", sigma ",
-                       roundedNumber(numberOrNan(own.at("sigma")), 4), ", by ", own.at("method").get<std::string>(),
-                       "; full passes: ", groupedNumber(own.at("passes")),
-                       own.at("strategy") == "streaming" ? ", streamed" : "")});
-    return facts;
 }
 
 } // namespace warpfit::xpcs

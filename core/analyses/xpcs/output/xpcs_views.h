@@ -1,47 +1,40 @@
 #pragma once
 
-// What the window shows of a job's maps and of a result.
+// What the window shows of a result.
 
-#include "core/analyses/xpcs/input/selection.h"
 #include "core/analyses/xpcs/output/map_picture.h"
-#include "core/base/fact.h"
 #include "core/io/charts/chart.h"
 #include "core/io/results/result.h"
-
-#include <stop_token>
 
 namespace warpfit::xpcs {
 
 struct MapPair {
     MapPicture data;
-    MapPicture model;
+    MapPicture model; ///< with no cells if nothing was fitted
     double dt = 1;
 };
 
 /// The cuts through the data and the model, against the lag.
 [[nodiscard]] Chart cutsChart(const MapPair& maps);
 
-struct Preview {
-    std::vector<Bin> bins; ///< all of the file's
-    Selection selection;
-    int shown = 0; ///< among the file's maps
-    MapPair maps;  ///< with the model at the job's starts
-};
-
-/// Previews a map of the job's first file: the map `wanted` if that is in the job's ring, or else the ring's first.
-/// Throws InputError or Cancelled.
-[[nodiscard]] Preview previewOf(const XpcsSpec& spec, int wanted, const std::stop_token& stop);
-
-/// One file's part of a result, which must outlive it. Its functions throw if the result is damaged.
+/// The part of a result that is of one file and ring. The result must outlive it. Its functions throw if the result is
+/// damaged.
 class FitView {
 public:
-    FitView(const Result& result, std::size_t file);
+    [[nodiscard]] static std::vector<FitView> partsOf(const Result& result);
 
-    [[nodiscard]] static std::vector<std::string> sourcesOf(const Result& result);
+    /// "a.hdf, q 0.0054"
+    [[nodiscard]] const std::string& label() const { return m_label; }
+    [[nodiscard]] std::string source() const { return m_summary->at("source"); }
+    /// Empty if frames were only correlated.
+    [[nodiscard]] std::string model() const { return m_summary->at("model").is_null() ? "" : m_summary->at("model"); }
+    [[nodiscard]] bool hasMaps() const { return m_result->arrays.contains(m_prefix + "maps/data"); }
+    /// The g2 of its source. Where the source has several parts, only those of its own bins.
+    [[nodiscard]] std::vector<Chart> g2Charts() const;
 
     [[nodiscard]] std::vector<Bin> bins() const;
     [[nodiscard]] MapPair maps(std::size_t map) const;
-    /// D, and the shear rate if there is one.
+    /// D, and the shear rate if there is one, against time. For `model: g2`, the rates and exponents against q.
     [[nodiscard]] std::vector<Chart> rateCharts() const;
     /// The parameters that have draws.
     [[nodiscard]] std::vector<std::string> sampled() const;
@@ -50,17 +43,22 @@ public:
     [[nodiscard]] Chart pairChart(const std::string& x, const std::string& y) const;
 
 private:
-    [[nodiscard]] const Array& array(const std::string& name) const { return m_result.arrays.at(m_prefix + name); }
+    FitView(const Result& result, const Json& summary, std::size_t number, std::string prefix, std::string label)
+        : m_result(&result), m_summary(&summary), m_number(number), m_prefix(std::move(prefix)),
+          m_label(std::move(label))
+    {
+    }
 
-    const Result& m_result;
-    const Json& m_summary;
-    std::size_t m_file;
+    [[nodiscard]] const Array& array(const std::string& name) const { return m_result->arrays.at(m_prefix + name); }
+
+    const Result* m_result;
+    const Json* m_summary;
+    std::size_t m_number; ///< among the result's parts
     std::string m_prefix;
+    std::string m_label;
 };
 
-/// For a row of the table: its rate against time, or the cuts through its map.
+/// For a row of the table: its rate against time or q, the cuts through its map, or its g2.
 [[nodiscard]] Chart chartOfRow(const Result& result, std::size_t row);
-
-[[nodiscard]] Facts xpcsHeadline(const Result& result);
 
 } // namespace warpfit::xpcs

@@ -5,14 +5,18 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 // One NUTS chain (Hoffman and Gelman 2014) on the marginal posterior of the model's parameters. The noise is normal
 // with p(σ) ∝ 1/σ, and the offsets and contrasts have flat priors. Integrating all of these out leaves
 //   ln L = −½·(ln det XᵀX + ν·ln RSS),   ∇ln L = (ν/RSS)·Jᵀr − ½·∇ln det XᵀX,
-// where X = [1, f] as in tasks/projection.cpp, and ν is the number of points less the offsets and contrasts. On a
+// where X = [1, f] as in tasks/projection.cpp, and ν is the number of points less the offsets and contrasts.
+// Correlated residuals hold less information than that says, so ln L is then divided by the inflation of the
+// least-squares variances (the magnitude adjustment of Ribatet, Cooley and Davison 2012). Dividing before the
+// integration would leave ln det XᵀX at full weight, which pulls the rate to 0. On a
 // shard, the log prior is divided by the number of shards (Scott et al. 2016). For each draw, the quantities that were
-// integrated out are drawn from their exact conditional distribution:
-//   σ² = RSS/χ²(ν),   (offset, contrast) ~ Normal(their best values, σ²·(XᵀX)⁻¹).
+// integrated out are drawn from their conditional distribution:
+//   σ² = RSS/χ²(ν),   (offset, contrast) ~ Normal(their best values, their inflation·σ²·(XᵀX)⁻¹).
 
 namespace warpfit::xpcs {
 namespace {
@@ -38,9 +42,10 @@ double logLikelihood(const Projection& at)
     return -(at.logDeterminant + at.degrees() * std::log(at.rss)) / 2;
 }
 
-Chain::Chain(const Approximation& guess, const FitSpec& spec, int shard, int number)
+Chain::Chain(const Approximation& guess, const FitSpec& spec, Inflation inflation, int shard, int number)
     : m_sampler(guess, spec.sampler, RandomStream(spec.seed, shard, number)),
-      m_random(spec.seed, shard, 0x40000000U + number), m_size(guess.size), m_shards(spec.shards)
+      m_random(spec.seed, shard, 0x40000000U + number), m_size(guess.size), m_shards(spec.shards),
+      m_inflation(std::move(inflation))
 {
 }
 
@@ -49,8 +54,9 @@ void Chain::take(const SamplingSpace::Site& site, const Projection* at)
     double logDensity = -unbounded;
     Vector gradient = Vector::Zero();
     if (at) {
-        logDensity = logLikelihood(*at) + site.logPrior / m_shards;
-        gradient = site.toSlopes.transpose() * (at->degrees() / at->rss * at->gradient - at->logDeterminantSlope / 2) +
+        logDensity = logLikelihood(*at) / m_inflation.parameters + site.logPrior / m_shards;
+        gradient = site.toSlopes.transpose() * (at->degrees() / at->rss * at->gradient - at->logDeterminantSlope / 2) /
+                       m_inflation.parameters +
                    site.priorSlope / m_shards;
         remember(*at);
     }
@@ -87,7 +93,8 @@ std::vector<Scaling> Chain::drawScalings()
     for (const auto& [best, inverse] : visit.groups) {
         Eigen::Vector2d noise;
         m_random.fillNormal(noise.data(), 2);
-        noise = sigma * (Eigen::Matrix2d(inverse.data()).llt().matrixL() * noise).eval();
+        noise = sigma * std::sqrt(m_inflation.scalings[drawn.size()]) *
+                (Eigen::Matrix2d(inverse.data()).llt().matrixL() * noise).eval();
         drawn.push_back({best.offset + noise(0), best.contrast + noise(1)});
     }
     return drawn;

@@ -11,7 +11,7 @@ namespace warpfit::xpcs {
 /// One Markov chain on one shard. It is given a pass's result for each point that its sampler asks for.
 class Chain {
 public:
-    Chain(const Approximation& guess, const FitSpec& spec, int shard, int number);
+    Chain(const Approximation& guess, const FitSpec& spec, Inflation inflation, int shard, int number);
 
     [[nodiscard]] const Nuts<slopeCount>& sampler() const { return m_sampler; }
     /// Gives the sampler the density at the point that it asked for. `at` is null outside the bounds.
@@ -47,6 +47,7 @@ private:
     RandomStream m_random;
     int m_size;
     int m_shards;
+    Inflation m_inflation;
     std::vector<Visit> m_visits;
     std::size_t m_savedDraws = 0;
 };

@@ -22,7 +22,8 @@ namespace warpfit::xpcs {
 namespace {
 
 /// Creates the chains, ordered by shard.
-std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const SamplingSpace& space, const Iterate& best)
+std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const SamplingSpace& space, const Iterate& best,
+                               const Inflation& inflation)
 {
     const SamplingSpace::Site site = space.at(space.start().data());
     std::vector<Iterate> iterates;
@@ -40,9 +41,9 @@ std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const Sampli
                                  : "there is no posterior to sample: the fitted model does not decay within some map.");
         }
         const Approximation guess{static_cast<int>(space.free().size()), space.start().data(), shape.data(),
-                                  logLikelihood(at) + site.logPrior / spec.shards};
+                                  logLikelihood(at) / inflation.parameters + site.logPrior / spec.shards};
         for (int number = 0; number < spec.sampler.chains; ++number)
-            chains.emplace_back(guess, spec, shard, number);
+            chains.emplace_back(guess, spec, inflation, shard, number);
         ++shard;
     }
     return chains;
@@ -82,7 +83,7 @@ void runChains(std::vector<Chain>& chains, Passes& passes, const FitSpec& spec, 
     };
 
     SavedStates states = passes.context().dispatcher().statesOf(
-        {.work = "XPCS chains", .layout = 1, .fingerprint = checksumOf(std::as_bytes(std::span(best.parameters)))});
+        {.work = "XPCS chains", .layout = 2, .fingerprint = checksumOf(std::as_bytes(std::span(best.parameters)))});
     for (std::optional<BlockOutput> state; !isDone() && (state = states.recall());) {
         BlockReader reader(*state);
         for (Chain& chain : chains)
@@ -159,8 +160,8 @@ Posterior samplePosterior(Passes& passes, const FitSpec& spec, const LeastSquare
     const double count = static_cast<double>(spec.sampler.chains) * spec.sampler.draws;
     passes.context().requireMemory(count * (spec.shards + 3) * static_cast<double>(128 + 16 * fit.at.groups.size()),
                                    "with so many mcmc.draws, the posterior");
-    const SamplingSpace space(fit, uncertainty, spec, passes.store().experiment().referenceTime());
-    std::vector<Chain> chains = startChains(passes, spec, space, fit.best);
+    const SamplingSpace space(fit, uncertainty, spec, passes.store().experiment());
+    std::vector<Chain> chains = startChains(passes, spec, space, fit.best, uncertainty.inflation());
     runChains(chains, passes, spec, space, fit.best);
 
     Posterior posterior;

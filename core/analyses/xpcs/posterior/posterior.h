@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/xpcs/tasks/uncertainty.h"
+#include "core/analyses/xpcs/errors/uncertainty.h"
 
 namespace warpfit::xpcs {
 

@@ -4,40 +4,41 @@
 #include <algorithm>
 #include <cmath>
 
-// The coordinates in which NUTS samples, chosen so that the posterior is close to normal. A rate uses the bent form of
-// tasks/coordinates.h if all three of its parameters are free and their bounds are over 3 errors of its offset away. A
-// bound within 10 standard errors of the fit is removed by BoundedPrior's transform, and a non-negative amplitude that
-// is not bent is always on a logarithmic scale. Beyond any other bound the density is 0.
+// The coordinates in which NUTS samples, chosen so that the posterior is close to normal. An open rate has the bent
+// form of tasks/coordinates.h, and its prior is flat in (a, b, exponent). A rate whose amplitude or offset the job
+// limits has its priors in the model's parameters, which adds −ln|α| − α·ln t_ref to the log prior of the bent form.
+// It has that form only if all three of its parameters are free and their bounds are over 3 errors of its offset away.
 //
-// The priors are stated in the model's parameters, so the log prior includes each transform's log Jacobian. For a bent
-// rate with the exponent α, that is −ln|α| − α·ln t_ref.
+// A bound within 10 standard errors of the fit is removed by BoundedPrior's transform, and a non-negative amplitude
+// that is not bent is always on a logarithmic scale. Beyond any other bound the density is 0.
 //
-// The first estimate of the covariance is the inverse of (JᵀJ/σ² + prior precision)/shards, with an added diagonal that
-// limits each standard deviation: to 1.5 for a transformed coordinate, and otherwise to 1,000 times its error with the
-// others held. These factors, and those that stand in for unknown errors or move a start off its bound, are tuning
-// choices. They are there for the sampler's efficiency.
+// The first estimate of the covariance is the inverse of (JᵀJ/(inflation·σ²) + prior precision)/shards, with an added
+// diagonal that limits each standard deviation: to 1.5 for a transformed coordinate, and otherwise to 1,000 times its
+// error with the others held. These factors, and those that stand in for unknown errors or move a start off its bound,
+// are tuning choices. They are there for the sampler's efficiency.
 
 namespace warpfit::xpcs {
 
 SamplingSpace::SamplingSpace(const LeastSquares& fit, const Uncertainty& uncertainty, const FitSpec& spec,
-                             double referenceTime)
-    : m_spec(spec), m_coordinates{referenceTime}
+                             const Experiment& experiment)
+    : m_spec(spec), m_coordinates(experiment)
 {
     const Parameters& best = fit.best.parameters;
     Parameters errors{};
     for (int i = 0; i < slopeCount; ++i)
-        errors[i] = std::fmin(uncertainty.ofParameter(i).plain, unbounded);
+        errors[i] = std::fmin(uncertainty.ofParameter(i).standard, unbounded);
     chooseCoordinates(best, errors);
     m_centre = m_coordinates.of(best);
 
     // A coordinate's error with the others held is never infinite, unless it changes nothing at all.
     const Square toSlopes = m_coordinates.toSlopes(best);
-    const Vector own = (toSlopes.transpose() * fit.at.curvature * toSlopes).diagonal() / fit.variance;
+    const Square precision =
+        toSlopes.transpose() * fit.at.curvature * toSlopes / (fit.variance * uncertainty.inflation().parameters);
+    const Vector own = precision.diagonal();
     for (int i = 0; i < slopeCount; ++i) {
         if (spec.parameters[i].isFixed)
             continue;
-        const bool isBent = i != phi0Index && m_coordinates.forms.at(i / partsOfRate) == RateForm::Bent &&
-                            i % partsOfRate != exponentPart;
+        const bool isBent = !m_coordinates.isOwn(i);
         const double least = own(i) > 0 ? 1 / std::sqrt(own(i)) : std::abs(m_centre(i)) + 1e-10;
         const double value =
             addScale(i, m_centre(i),
@@ -50,12 +51,11 @@ SamplingSpace::SamplingSpace(const LeastSquares& fit, const Uncertainty& uncerta
         m_free.push_back(i);
     }
 
-    const Site site = at(m_start.data());
-    m_precision = site.toSlopes.transpose() * fit.at.curvature * site.toSlopes / fit.variance;
-    Square toParameters = Square::Zero();
-    for (std::size_t k = 0; k < m_free.size(); ++k)
-        toParameters.col(static_cast<Eigen::Index>(k)) =
-            m_coordinates.toParameters(site.parameters).col(m_free[k]) * m_scales[k].at(m_start[k]).parameter.slope;
+    Square toCoordinates = Square::Zero();
+    for (int k = 0; k < std::ssize(m_free); ++k)
+        toCoordinates(m_free[k], k) = m_scales[k].at(m_start[k]).parameter.slope;
+    m_precision = toCoordinates.transpose() * precision * toCoordinates;
+    Square toParameters = m_coordinates.toParameters(at(m_start.data()).parameters) * toCoordinates;
     for (int i = 0; i < slopeCount; ++i)
         toParameters.row(i) /= spec.parameters[i].priorSd;
     m_priorPrecision = toParameters.transpose() * toParameters;
@@ -70,9 +70,10 @@ void SamplingSpace::chooseCoordinates(const Parameters& best, const Parameters& 
         const double room =
             std::min({own[amplitudePart].upper - best[rate], best[rate + offsetPart] - own[offsetPart].lower,
                       own[offsetPart].upper - best[rate + offsetPart]});
-        if (std::ranges::none_of(own, &ParameterSpec::isFixed) && std::abs(best[rate + exponentPart]) > minExponent &&
-            best[rate] > own[amplitudePart].lower && room > 3 * errors[rate + offsetPart])
-            m_coordinates.forms.at(rate / partsOfRate) = RateForm::Bent;
+        if (m_spec.isOpen(rate) ||
+            (std::ranges::none_of(own, &ParameterSpec::isFixed) && std::abs(best[rate + exponentPart]) > minExponent &&
+             best[rate] > own[amplitudePart].lower && room > 3 * errors[rate + offsetPart]))
+            m_coordinates.setForm(rate, RateForm::Bent);
     }
 }
 
@@ -81,11 +82,12 @@ double SamplingSpace::addScale(int index, double value, double error)
     double lower = m_spec.parameters[index].lower;
     double upper = m_spec.parameters[index].upper;
     const int part = index % partsOfRate;
-    const bool isBent = index != phi0Index && m_coordinates.forms.at(index / partsOfRate) == RateForm::Bent;
+    const auto rate = static_cast<Rate>(index - part);
+    const bool isBent = index != phi0Index && m_coordinates.formOf(rate) == RateForm::Bent;
     if (index == phi0Index && upper - lower > 180) { // one period
         lower = std::max(lower, std::min(value - 90, upper - 180));
         upper = lower + 180;
-    } else if (isBent) { // the exponent keeps its sign, and with a positive amplitude so does b
+    } else if (isBent && !m_spec.isOpen(rate)) { // the exponent keeps its sign, and with a positive amplitude so does b
         const bool keepsSign = part == exponentPart || (part == amplitudePart && lower >= 0);
         lower = std::max(part == exponentPart ? lower : -unbounded, keepsSign && value > 0 ? 0 : -unbounded);
         upper = std::min(part == exponentPart ? upper : unbounded, keepsSign && value < 0 ? 0 : unbounded);
@@ -125,11 +127,15 @@ SamplingSpace::Site SamplingSpace::at(const double* position) const
         slope(i) = -score / spec.priorSd;
     }
     for (const Rate rate : {Diffusion, Shear}) {
-        if (const double exponent = site.parameters[rate + exponentPart];
-            m_coordinates.formOf(rate) == RateForm::Bent) {
-            site.logPrior -= std::log(std::abs(exponent)) + exponent * std::log(m_coordinates.referenceTime);
-            slope(rate + exponentPart) -= 1 / exponent + std::log(m_coordinates.referenceTime);
-        }
+        if (m_coordinates.formOf(rate) != RateForm::Bent)
+            continue;
+        const double exponent = site.parameters[rate + exponentPart];
+        Sloped jacobian = m_coordinates.logJacobian(exponent);
+        if (const double logTime = std::log(m_coordinates.referenceTime()); !m_spec.isOpen(rate))
+            jacobian = {jacobian.value - std::log(std::abs(exponent)) - exponent * logTime,
+                        jacobian.slope - 1 / exponent - logTime};
+        site.logPrior += jacobian.value;
+        slope(rate + exponentPart) += jacobian.slope;
     }
     site.priorSlope += (m_coordinates.toParameters(site.parameters) * toCoordinates).transpose() * slope;
     site.isInside = site.isInside && std::isfinite(site.logPrior);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analyses/xpcs/tasks/uncertainty.h"
+#include "core/analyses/xpcs/errors/uncertainty.h"
 #include "core/solvers/prior.h"
 
 namespace warpfit::xpcs {
@@ -17,7 +17,8 @@ public:
     };
 
     /// `spec` must outlive this.
-    SamplingSpace(const LeastSquares& fit, const Uncertainty& uncertainty, const FitSpec& spec, double referenceTime);
+    SamplingSpace(const LeastSquares& fit, const Uncertainty& uncertainty, const FitSpec& spec,
+                  const Experiment& experiment);
 
     /// The indices of the parameters that are not fixed.
     [[nodiscard]] const std::vector<int>& free() const { return m_free; }

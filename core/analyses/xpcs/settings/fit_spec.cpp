@@ -8,17 +8,15 @@
 namespace warpfit::xpcs {
 namespace {
 
-constexpr Parameters defaultLower{0, -2, -1e12, 0, -2, -1e3, -unbounded};
-constexpr Parameters defaultUpper{1e12, 2, 1e12, 1e3, 2, 1e3, unbounded};
+constexpr std::array defaultLower{0.0, -2.0, -1e12, 0.0, -2.0, -1e3};
+constexpr std::array defaultUpper{1e12, 2.0, 1e12, 1e3, 2.0, 1e3};
 
-ParameterSpec readParameter(const Settings& settings, int index)
+ParameterSpec readParameter(const Settings& settings, const char* name, ParameterSpec spec, Range range = {-1e30, 1e30})
 {
-    const std::string key = concat("parameters.", parameterNames.at(index));
-    ParameterSpec spec{defaultLower.at(index), defaultUpper.at(index)};
+    const std::string key = concat("parameters.", name);
     if (!settings.has(key))
         return spec;
     const Node given = settings.value(key);
-    const Range range = index % partsOfRate == exponentPart ? Range{-10, 10} : Range{-1e30, 1e30};
     checkKeys(given, key,
               {{.key = "start", .range = range},
                {.key = "min", .range = range},
@@ -46,7 +44,34 @@ ParameterSpec readParameter(const Settings& settings, int index)
     return spec;
 }
 
+/// The default bounds on an amplitude and an offset hold only if the job limits one of them.
+void readRate(const Settings& settings, Rate rate, std::span<ParameterSpec, partsOfRate> parts)
+{
+    bool isLimited = false;
+    for (int part = 0; part < partsOfRate; ++part) {
+        const char* name = parameterNames.at(rate + part);
+        const ParameterSpec defaults{defaultLower.at(rate + part), defaultUpper.at(rate + part)};
+        parts[part] = part == exponentPart ? readParameter(settings, name, defaults, {-10, 10})
+                                           : readParameter(settings, name, defaults);
+        for (const char* key : {"min", "max", "fixed", "prior"})
+            isLimited = isLimited || (part != exponentPart && settings.has(concat("parameters.", name, ".", key)));
+    }
+    ParameterSpec& exponent = parts[exponentPart];
+    if (isLimited || (exponent.isFixed && exponent.start == 0))
+        return;
+    for (const int part : {amplitudePart, offsetPart})
+        parts[part] = {.start = parts[part].start};
+    // No amplitude and offset stand for a rate that changes with an exponent of exactly 0.
+    exponent.lower = exponent.lower == 0 ? std::min(1e-7, exponent.upper) : exponent.lower;
+    exponent.upper = exponent.upper == 0 ? std::max(-1e-7, exponent.lower) : exponent.upper;
+}
+
 } // namespace
+
+int FitSpec::parameterCount() const
+{
+    return model == Model::Steady ? 1 : (model == Model::LaminarFlow ? slopeCount : partsOfRate);
+}
 
 int FitSpec::freeCount() const
 {
@@ -57,7 +82,8 @@ FitSpec fitSpecOf(const Settings& settings)
 {
     const auto count = [&settings](const char* key) { return static_cast<int>(settings.integer(key)); };
     const auto method = settings.choice<Method>("method");
-    FitSpec spec{.sharesScaling = settings.text("scaling") == "shared",
+    FitSpec spec{.model = settings.choice<Model>("model"),
+                 .sharesScaling = settings.text("scaling") == "shared",
                  .loss = settings.choice<Loss>("nlsq.loss"),
                  .lossScale = settings.number("nlsq.loss_scale"),
                  .maxIterations = count("nlsq.max_iterations"),
@@ -68,11 +94,24 @@ FitSpec fitSpecOf(const Settings& settings)
                  .seed = seedOf(settings)};
     if (settings.optionalNumber("nlsq.starts"))
         spec.starts = count("nlsq.starts");
-    const bool isFlow = settings.text("model") == "laminar_flow";
-    for (int i = 0; i < slopeCount; ++i)
-        spec.parameters.at(i) =
-            isFlow || i < Shear ? readParameter(settings, i) : ParameterSpec{.start = 0, .isFixed = true};
+    spec.parameters.fill({.start = 0, .isFixed = true});
+    const std::span parameters(spec.parameters);
+    if (spec.model == Model::Steady)
+        parameters[amplitudePart] = readParameter(settings, "D", {defaultLower[0], defaultUpper[0]});
+    else if (spec.model != Model::G2)
+        readRate(settings, Diffusion, parameters.subspan<Diffusion, partsOfRate>());
+    if (spec.model == Model::LaminarFlow) {
+        readRate(settings, Shear, parameters.subspan<Shear, partsOfRate>());
+        parameters[phi0Index] = readParameter(settings, "phi0", {});
+    }
     return spec;
+}
+
+G2Spec g2SpecOf(const Settings& settings)
+{
+    const G2Spec defaults;
+    return {readParameter(settings, "exponent", defaults.exponent, {0.05, 10}),
+            readParameter(settings, "contrast", defaults.contrast), readParameter(settings, "baseline", {})};
 }
 
 Parameters givenStart(const FitSpec& spec, const Experiment& experiment)

@@ -88,13 +88,11 @@ private:
         m_isFlow = mode ? mode->text == "laminar_flow" : !isTrue(isStatic);
         m_job.set("model", Node::plain(m_isFlow ? "laminar_flow" : "static"));
         if (m_isFlow) {
-            m_job.set("shear_form", Node::plain("homodyne"));
             copy("analyzer_parameters.geometry.stator_rotor_gap", "gap");
+            m_warnings.emplace_back(
+                "The shear term is that of Couette flow. homodyne's own term gives shear rates about "
+                "2.3 times too high; to repeat its results, add --set shear_form=homodyne.");
         }
-        m_warnings.emplace_back(
-            m_isFlow ? "A homodyne file runs with shear_form: homodyne, which repeats homodyne's answers. Its shear "
-                       "rates are about 2.3 times those of Couette flow, which shear_form: sinc2 fits."
-                     : "This homodyne file has the static model, to which shear_form makes no difference.");
         m_warnings.emplace_back("Unlike homodyne, Warpfit fits each pair of frames once, searches for the global "
                                 "optimum and leaves contrast and offset unbounded. Its standard errors are therefore "
                                 "larger, and its optimum may be a better one.");

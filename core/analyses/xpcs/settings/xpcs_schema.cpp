@@ -11,23 +11,91 @@ using enum SettingType;
 
 const Condition flowing{"model", {"laminar_flow"}};
 const Condition sampling{"method", {"mcmc", "cmc"}};
+const Condition changing{"model", {"static", "laminar_flow"}};
+const Condition ofMaps{"model", {"static", "laminar_flow", "steady"}};
+const Condition correlating{"task", {"correlate"}};
 const Range positive{1e-12, 1e12};
+
+Section inputSection()
+{
+    const auto wanted = [](const char* key, const char* label, const char* help) {
+        return Setting{.key = key,
+                       .label = label,
+                       .type = Boolean,
+                       .defaultValue = "true",
+                       .appliesWhen = correlating,
+                       .help = help};
+    };
+    return {
+        "Input",
+        {{.key = "task",
+          .label = "Task",
+          .type = Choice,
+          .defaultValue = "fit",
+          .choices = {"fit", "correlate"},
+          .help = "fit reads correlations. correlate computes them from a detector's frames, and then fits the model "
+                  "if there is one."},
+         {.key = "input",
+          .label = "Files",
+          .type = Files,
+          .required = true,
+          .help = "Files of two-time maps or multi-tau results are each fitted on their own. Files of frames follow "
+                  "each other as one movie."},
+         {.key = "data.dataset",
+          .label = "HDF5 dataset",
+          .type = Text,
+          .whenUnset = "the only 3-D one",
+          .advanced = true,
+          .appliesWhen = correlating,
+          .help = "It is the path of the frames within an HDF5 file."},
+         {.key = "qmap",
+          .label = "Q-map",
+          .type = Files,
+          .whenUnset = "none",
+          .appliesWhen = correlating,
+          .help = "It is a file from pySimpleMask, which puts each pixel in a bin. A mapping of image, q and phi may "
+                  "stand in its place."},
+         {.key = "qmap.image",
+          .label = "Or an image of bins",
+          .type = Files,
+          .whenUnset = "none",
+          .advanced = true,
+          .appliesWhen = correlating,
+          .help = "Each pixel holds the number of its bin, from 1, or 0 if it is masked."},
+         {.key = "qmap.q",
+          .label = "Those bins' q",
+          .type = NumberList,
+          .unit = "1/Å",
+          .whenUnset = "none",
+          .range = positive,
+          .advanced = true,
+          .appliesWhen = correlating,
+          .help = "It has a value for each bin of the image."},
+         {.key = "qmap.phi",
+          .label = "Those bins' phi",
+          .type = NumberList,
+          .unit = "°",
+          .whenUnset = "0",
+          .range = {-1e6, 1e6},
+          .advanced = true,
+          .appliesWhen = correlating,
+          .help = "It has a value for each bin of the image."},
+         wanted("correlate.two_time", "Two-time maps", "Their size and cost grow with the square of the frames."),
+         wanted("correlate.multi_tau", "Multi-tau g2", "It suits steady dynamics and any number of frames.")}};
+}
 
 Section dataSection()
 {
     return {
         "Maps",
-        {{.key = "input",
-          .label = "Files",
-          .type = Files,
-          .required = true,
-          .help = "It names APS HDF5 files, homodyne .npz caches or .npy maps. Each is fitted on its own."},
-         {.key = "q",
-          .label = "Ring",
+        {{.key = "q",
+          .label = "Rings",
+          .type = Value,
+          .takes = "a number, a list of numbers, or all",
           .unit = "1/Å",
-          .whenUnset = "the file's only one",
-          .range = positive,
-          .help = "The stored q that is nearest to this is fitted. A .npy map takes it as its own."},
+          .whenUnset = "the only one; for g2, all",
+          .help = "Each value picks the stored ring that is within 5% of it, and each ring is fitted on its own. Maps "
+                  "that are stored without a q take these values as their own."},
          {.key = "q_tolerance",
           .label = "Ring's width",
           .defaultValue = "0.02",
@@ -53,7 +121,8 @@ Section dataSection()
           .range = {-1, 1e9},
           .length = 2,
           .whole = true,
-          .help = "The first and the last, counted from 1; -1 is the file's last. Time starts at the first."},
+          .help = "The first and the last, counted from 1; -1 is the file's last. Without an age, time starts at the "
+                  "first."},
          {.key = "bad_frames",
           .label = "Bad frames",
           .type = List,
@@ -73,7 +142,15 @@ Section dataSection()
           .unit = "s",
           .whenUnset = "the file's",
           .range = positive,
-          .help = "From one frame of the maps to the next."}}};
+          .help = "It is the time from one frame to the next."},
+         {.key = "age",
+          .label = "Sample's age",
+          .unit = "s",
+          .whenUnset = "0 at the first selected frame",
+          .range = {0, 1e12},
+          .usedWhen = changing,
+          .help = "It is the age at the file's first frame. Time then counts from the sample's own start, whichever "
+                  "frames are selected."}}};
 }
 
 Section modelSection()
@@ -82,9 +159,10 @@ Section modelSection()
             {{.key = "model",
               .label = "Model",
               .type = Choice,
-              .choices = {"static", "laminar_flow"},
-              .required = true,
-              .help = "static has diffusion alone, and laminar_flow has shear too."},
+              .whenUnset = "none",
+              .choices = {"static", "laminar_flow", "steady", "g2"},
+              .help = "static has diffusion that may change with time, laminar_flow adds shear, and steady has one "
+                      "constant D. g2 fits a stretched exponential to each bin. Only task correlate may have none."},
              {.key = "shear_form",
               .label = "Shear form",
               .type = Choice,
@@ -105,29 +183,39 @@ Section modelSection()
               .type = Choice,
               .defaultValue = "individual",
               .choices = {"individual", "shared"},
+              .usedWhen = ofMaps,
               .help = "Each map has its own, or all share one pair."}}};
 }
 
 Section parameterSection()
 {
-    const std::array helps{"The transport coefficient is D0·t^alpha + D_offset. Each parameter takes start, min, max "
-                           "and prior: {mean, sd}; or fixed. From 0 to 1e12.",
-                           "From -2 to 2.",
-                           "From -1e12 to 1e12.",
-                           "The shear rate is gamma_dot_t0·t^beta + gamma_dot_t_offset. From 0 to 1000.",
-                           "From -2 to 2.",
-                           "From -1000 to 1000.",
-                           "The direction of flow, which has a period of 180."};
+    const std::array helps{
+        "The transport coefficient is D0·t^alpha + D_offset. Each parameter takes start, min, max "
+        "and prior: {mean, sd}; or fixed. If the job limits this or D_offset, this is from 0 to 1e12.",
+        "From -2 to 2.",
+        "If the job limits this or D0, this is from -1e12 to 1e12.",
+        "The shear rate is gamma_dot_t0·t^beta + gamma_dot_t_offset. If the job limits this or the "
+        "offset, this is from 0 to 1000.",
+        "From -2 to 2.",
+        "If the job limits this or gamma_dot_t0, this is from -1000 to 1000.",
+        "The direction of flow, which has a period of 180."};
     Section section{"Parameters"};
-    for (int i = 0; i < slopeCount; ++i) {
-        section.settings.push_back({.key = concat("parameters.", parameterNames.at(i)),
-                                    .label = parameterNames.at(i),
+    const auto add = [&section](const char* name, const char* unit, const Condition& when, const char* help) {
+        section.settings.push_back({.key = concat("parameters.", name),
+                                    .label = name,
                                     .type = Mapping,
-                                    .unit = parameterUnits.at(i),
+                                    .unit = unit,
                                     .whenUnset = "free",
-                                    .usedWhen = i < Shear ? Condition() : flowing,
-                                    .help = helps.at(i)});
-    }
+                                    .usedWhen = when,
+                                    .help = help});
+    };
+    for (int i = 0; i < slopeCount; ++i)
+        add(parameterNames.at(i), parameterUnits.at(i), i < Shear ? changing : flowing, helps.at(i));
+    add("D", parameterUnits[0], {"model", {"steady"}}, "The constant transport coefficient, from 0 to 1e12.");
+    const Condition stretched{"model", {"g2"}};
+    add("exponent", "", stretched, "From 0.1 to 3. Fix it at 1 for a plain exponential.");
+    add("contrast", "", stretched, "From 0 to 2.");
+    add("baseline", "", stretched, "The level that g2 falls to.");
     return section;
 }
 
@@ -159,20 +247,23 @@ Section methodSection()
           .range = {1, 100'000},
           .choices = {"auto"},
           .advanced = true,
+          .usedWhen = ofMaps,
           .help = "The first is the job's own, and the others are random."},
-         whole("nlsq.max_iterations", "Most iterations", "100", {1, 1e6}, {},
+         whole("nlsq.max_iterations", "Most iterations", "100", {1, 1e6}, ofMaps,
                "Of the search, and of the fit to all points."),
          {.key = "nlsq.loss",
           .label = "Loss",
           .type = Choice,
           .defaultValue = "linear",
           .choices = {"linear", "soft_l1", "huber", "cauchy"},
+          .usedWhen = ofMaps,
           .help = "The last three give outliers less weight. The posterior ignores it."},
          {.key = "nlsq.loss_scale",
           .label = "Outliers beyond",
           .defaultValue = "0.01",
           .range = positive,
           .advanced = true,
+          .usedWhen = ofMaps,
           .help = "The residual at which those begin to."},
          whole("mcmc.chains", "Chains", "4", {1, 256}, sampling, "Of each shard, under cmc."),
          whole("mcmc.warmup", "Warm-up", "500", {10, 1e6}, sampling, "Iterations of each chain."),
@@ -186,15 +277,16 @@ Section methodSection()
           .help = "A higher one takes shorter steps, which diverge less."},
          whole("mcmc.max_tree_depth", "Deepest tree", "10", {1, 15}, sampling,
                "A draw takes at most 2 to this power passes."),
-         whole("cmc.shards", "Shards", "4", {1, 256}, {"method", {"cmc"}}, "That the points are dealt into.")}};
+         whole("cmc.shards", "Shards", "4", {1, 256}, {"method", {"cmc"}},
+               "The number of shards into which the points are split.")}};
 }
 
 } // namespace
 
 const Schema& xpcsSchema()
 {
-    static const Schema schema =
-        withCommonSettings({.sections = {dataSection(), modelSection(), parameterSection(), methodSection()}});
+    static const Schema schema = withCommonSettings(
+        {.sections = {inputSection(), dataSection(), modelSection(), parameterSection(), methodSection()}});
     return schema;
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 // The least-squares fit of one file. A multi-start search on a sample of the points (search.cpp) finds the local
-// optima. Up to three of the best are refined on all points (descent.cpp), and the lowest is kept. The residual
-// variance is RSS/(points − unknowns), from the plain residuals even under a robust loss.
+// optima. Up to three of the best are refined on all points (descent.cpp), and the lowest plausible one is kept. The
+// residual variance is RSS/(points − unknowns), from the plain residuals even under a robust loss.
 //
 // An optimum is refined if its sum of squares on the sample is within 10 residual variances of the best. Below two
 // million points, 1% of the best sum is added to that margin. These numbers are tuning choices.
@@ -15,17 +15,16 @@ namespace warpfit::xpcs {
 namespace {
 
 /// How many of the sample's optima are so close that only all points can rank them.
-std::size_t contenders(const std::vector<VariableProjection>& optima, const MapStore& store)
+std::size_t contenders(const std::vector<Descent>& optima, const MapStore& store)
 {
     if (store.sample().isEverything)
         return 1;
     // Where passes are cheap, the margin also allows for model misfit, which the sample weights differently from the
     // full data.
-    const VariableProjection& best = optima.front();
+    const Descent& best = optima.front();
     const double margin = 10 * best.variance() + (store.points() < 2'000'000 ? 0.01 * best.rss() : 0);
-    return std::min<std::size_t>(
-        std::ranges::count_if(optima, [&](const VariableProjection& one) { return one.rss() <= best.rss() + margin; }),
-        3);
+    const auto isClose = [&](const Descent& one) { return one.rss() <= best.rss() + margin; };
+    return std::min<std::size_t>(std::ranges::find_if_not(optima, isClose) - optima.begin(), 3);
 }
 
 Parameters withWrappedAngle(Parameters parameters, const FitSpec& spec)
@@ -53,8 +52,7 @@ LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec)
 
     RunContext& context = passes.context();
     context.progress().begin("Searching", "", 0);
-    const std::vector<VariableProjection> optima =
-        searchSample(store, spec, context.performance().threads, context.stopToken());
+    const std::vector<Descent> optima = searchSample(store, spec, context.performance().threads, context.stopToken());
     if (optima.empty())
         throw InputError(file,
                          "the model gives no finite value for its maps at any start. Check q, dt, gap and parameters.");
@@ -65,10 +63,12 @@ LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec)
         context.progress().setDone(passes.count() * store.points());
         return projection;
     };
-    std::vector<VariableProjection> fits;
-    for (const VariableProjection& optimum : std::span(optima).first(contenders(optima, store)))
-        fits.emplace_back(spec, store.experiment().referenceTime(), optimum.best()).run(evaluate, spec.maxIterations);
-    const VariableProjection& fit = *std::ranges::min_element(fits, {}, &VariableProjection::rss);
+    std::vector<Descent> fits;
+    for (const Descent& optimum : std::span(optima).first(contenders(optima, store)))
+        fits.emplace_back(spec, store.experiment(), optimum.best()).run(evaluate, spec.maxIterations);
+    const Descent& fit = *std::ranges::min_element(fits, {}, [&store](const Descent& one) {
+        return std::pair(std::isinf(one.rss()) || isImplausible(one, store), one.rss());
+    });
     if (std::isinf(fit.rss()))
         throw InputError(file, "the sums over its maps overflow. Check its values, and q, dt, gap and parameters.");
 
@@ -78,7 +78,7 @@ LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec)
         found.at = passes.withCurvature(found.best, Loss::Linear);
     found.variance = (found.at.rss + (spec.loss == Loss::Linear ? 0 : found.at.scalingGain)) / found.degrees;
     found.best.parameters = withWrappedAngle(found.best.parameters, spec); // the model has a period of 180°
-    for (const VariableProjection& optimum : optima)
+    for (const Descent& optimum : optima)
         found.optima.push_back({withWrappedAngle(optimum.best().parameters, spec), optimum.rss()});
     return found;
 }

@@ -14,8 +14,6 @@
 namespace warpfit::xpcs {
 namespace {
 
-using Products = Eigen::Matrix<double, termCount, termCount>;
-
 Products productsOf(const double* sums, const Parameters& factors)
 {
     const auto factor = [&factors](int term) { return term < FirstSlope ? 1 : factors[term - FirstSlope]; };
@@ -86,12 +84,14 @@ Projection project(const Experiment& experiment, const Iterate& iterate, std::sp
                    bool sharesScaling, Loss loss)
 {
     Projection whole;
+    whole.products.reserve(experiment.bins.size());
     whole.groups.reserve(experiment.bins.size());
     Products shared = Products::Zero();
     double provisionalLoss = 0;
     for (int map = 0; map < std::ssize(experiment.bins); ++map) {
         const double* own = &sums[std::size_t{sumCount} * map];
-        const Products products = productsOf(own, experiment.slopeFactors(iterate.parameters, map));
+        const Products& products =
+            whole.products.emplace_back(productsOf(own, experiment.slopeFactors(iterate.parameters, map)));
         provisionalLoss += loss == Loss::Linear ? products(Residual, Residual) : own[lossIndex];
         if (sharesScaling)
             shared += products;

@@ -13,6 +13,9 @@ namespace warpfit::xpcs {
 using Vector = Eigen::Matrix<double, slopeCount, 1>;
 using Square = Eigen::Matrix<double, slopeCount, slopeCount>;
 
+/// A map's sums of the pairwise products of a pass's terms.
+using Products = Eigen::Matrix<double, termCount, termCount>;
+
 /// The point at which a pass evaluates the model.
 struct Iterate {
     Parameters parameters{};
@@ -32,6 +35,7 @@ struct Group {
 };
 
 struct Projection {
+    std::vector<Products> products; ///< by map
     std::vector<Group> groups;
     double weight = 0;      ///< the sum of the weights; under the linear loss, the number of points
     double rss = 0;         ///< with the best scalings; under a robust loss, an upper bound on the loss

@@ -11,6 +11,8 @@
 //
 // Every start gets 7 Levenberg-Marquardt evaluations. The best quarter (at least six) goes on to 21, and the best
 // quarter of those to convergence. Fits whose sums of squares differ by under 0.01 residual variances count as one.
+// The plausible fits are ranked apart as well, so that the others cannot crowd them out. A contrast is plausible within
+// ±2, or within twice the fall of its map's g2 if that is more, as for maps that are not normalised.
 // These numbers, and the default of 160 starts (32 without flow), are tuning choices.
 
 namespace warpfit::xpcs {
@@ -82,15 +84,40 @@ Parameters randomStart(const FitSpec& spec, const Selection& selection, std::uin
 }
 
 /// Whether two fits found the same optimum, or points of the same flat valley.
-bool areAlike(const VariableProjection& a, const VariableProjection& b)
+bool areAlike(const Descent& a, const Descent& b)
 {
     return std::abs(a.rss() - b.rss()) < 0.01 * a.variance();
 }
 
+/// Keeps the best quarter of fits that are in order of merit, and half as many of those that are plausible.
+void keepBestQuarter(std::vector<Descent>& descents, const MapStore& store)
+{
+    const std::size_t wanted = std::max<std::size_t>(descents.size() / 4, 6);
+    std::vector<Descent> kept;
+    for (std::size_t plausible = 0; Descent & descent : descents) {
+        const bool isPlausible = !isImplausible(descent, store);
+        if (kept.size() < wanted || (isPlausible && 2 * plausible < wanted)) {
+            plausible += isPlausible ? 1 : 0;
+            kept.push_back(std::move(descent));
+        }
+    }
+    descents = std::move(kept);
+}
+
 } // namespace
 
-std::vector<VariableProjection> searchSample(const MapStore& store, const FitSpec& spec, int threads,
-                                             const std::stop_token& stop)
+bool isImplausible(const Descent& fit, const MapStore& store)
+{
+    for (std::size_t map = 0; map < store.surveys().size(); ++map) {
+        const Group& group = fit.projection().groupOf(map);
+        const double contrast = std::abs(group.best.contrast);
+        if (group.rank == 1 || (group.rank == 2 && contrast > 2 && contrast > 2 * store.surveys()[map].g2.fall()))
+            return true;
+    }
+    return false;
+}
+
+std::vector<Descent> searchSample(const MapStore& store, const FitSpec& spec, int threads, const std::stop_token& stop)
 {
     const Experiment& experiment = store.experiment();
     const std::vector<Numbers>& values = store.sample().values;
@@ -102,11 +129,11 @@ std::vector<VariableProjection> searchSample(const MapStore& store, const FitSpe
                                : roughScaling(spec.sharesScaling ? std::span(values) : std::span(&map, 1)));
 
     const int starts = spec.freeCount() == 0 ? 1 : spec.starts.value_or(experiment.isFlow ? 160 : 32);
-    std::vector<VariableProjection> descents;
+    std::vector<Descent> descents;
     descents.reserve(starts);
     for (int number = 0; number < starts; ++number)
         descents.emplace_back(
-            spec, experiment.referenceTime(),
+            spec, experiment,
             Iterate{number == 0 ? givenStart(spec, experiment) : randomStart(spec, store.selection(), number),
                     scalings});
 
@@ -115,18 +142,17 @@ std::vector<VariableProjection> searchSample(const MapStore& store, const FitSpe
     for (const int until : {7, 21, spec.maxIterations}) {
         const int evaluations = std::max(std::min(until, spec.maxIterations) - taken, 0);
         if (taken > 0)
-            descents.erase(descents.begin() +
-                               std::min(std::max<std::ptrdiff_t>(std::ssize(descents) / 4, 6), std::ssize(descents)),
-                           descents.end());
+            keepBestQuarter(descents, store);
         parallelFor(std::ssize(descents), threads, [&](std::int64_t i) {
             throwIfStopped(stop);
             descents[i].run([&](const Iterate& iterate) { return sumSample(store, spec, iterate); }, evaluations);
         });
         taken += evaluations;
-        std::ranges::stable_sort(descents, {}, &VariableProjection::rss);
-        std::erase_if(descents, [](const VariableProjection& descent) { return std::isinf(descent.rss()); });
+        std::ranges::stable_sort(descents, {}, &Descent::rss);
+        std::erase_if(descents, [](const Descent& descent) { return std::isinf(descent.rss()); });
         descents.erase(std::ranges::unique(descents, areAlike).begin(), descents.end());
     }
+    std::ranges::stable_partition(descents, [&store](const Descent& one) { return !isImplausible(one, store); });
     return descents;
 }
 

@@ -5,9 +5,13 @@
 
 namespace warpfit::xpcs {
 
+/// Whether a fit has a contrast that no speckle has, or does not decay at all. It then loses to any fit that has
+/// neither fault.
+[[nodiscard]] bool isImplausible(const Descent& fit, const MapStore& store);
+
 /// Fits a store's sample of pairs from the job's starts, on the CPU. Returns the distinct optima, the best first, or
 /// none if no start gave a number. Throws Cancelled.
-[[nodiscard]] std::vector<VariableProjection> searchSample(const MapStore& store, const FitSpec& spec, int threads,
-                                                           const std::stop_token& stop);
+[[nodiscard]] std::vector<Descent> searchSample(const MapStore& store, const FitSpec& spec, int threads,
+                                                const std::stop_token& stop);
 
 } // namespace warpfit::xpcs

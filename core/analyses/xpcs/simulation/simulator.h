@@ -19,7 +19,7 @@ struct SimulatedMaps {
     [[nodiscard]] MapFile file() const;
 };
 
-/// Writes the maps as float32 in the APS-U layout, in chunks if there is an HDF5 `filter`. The bins must be one ring.
+/// Writes the maps as float32 in the APS-U layout, with an HDF5 `filter` unless that is 0.
 /// Throws OutputError.
 void writeApsFile(const std::filesystem::path& path, const MapFile& maps, int filter = 0);
 

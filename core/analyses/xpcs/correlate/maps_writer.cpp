@@ -1,0 +1,92 @@
+#include "core/analyses/xpcs/correlate/maps_writer.h"
+
+#include "core/base/text.h"
+#include "core/engine/progress.h"
+
+#include <algorithm>
+
+namespace warpfit::xpcs {
+namespace {
+
+/// Only the chunks on and above the diagonal are written. The rest read as zeros.
+void writeMap(hid_t root, const std::string& name, const MapReader& read, int frames, int filter,
+              const std::stop_token& stop)
+{
+    const auto side = static_cast<hsize_t>(frames);
+    const hsize_t band = std::min<hsize_t>(side, 128);
+    const h5::Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+    h5::checked(H5Pset_chunk(creation, 2, std::array{band, band}.data()));
+    if (const unsigned level = 1; filter != 0)
+        h5::checked(H5Pset_filter(creation, filter, H5Z_FLAG_OPTIONAL, 1, &level));
+    const h5::Handle dataset = createDataset(root, name, H5T_NATIVE_FLOAT, {side, side}, creation);
+    const h5::Handle inFile(H5Dget_space(dataset));
+    Numbers values(band * side);
+    std::vector<float> rounded;
+    for (hsize_t first = 0; first < side; first += band) {
+        throwIfStopped(stop);
+        const std::array count{std::min(band, side - first), side - first};
+        const auto range = [first](hsize_t length) {
+            return IndexRange{static_cast<std::int64_t>(first), static_cast<std::int64_t>(length)};
+        };
+        read(range(count[0]), range(count[1]), values.data());
+        rounded.assign(values.data(), values.data() + count[0] * count[1]);
+        h5::checked(H5Sselect_hyperslab(inFile, H5S_SELECT_SET, std::array{first, first}.data(), nullptr, count.data(),
+                                        nullptr));
+        h5::checked(H5Dwrite(dataset, H5T_NATIVE_FLOAT, h5::Handle(H5Screate_simple(2, count.data(), nullptr)), inFile,
+                             H5P_DEFAULT, rounded.data()));
+    }
+}
+
+void writeSteps(hid_t root, const char* group)
+{
+    for (const char* factor : {"avg_frame", "stride_frame"})
+        writeNumbers(root, concat("/xpcs/", group, "/config/", factor), H5T_NATIVE_INT64, {}, {1});
+}
+
+/// A bin that has no pixels gets zeros.
+void writeMultiTau(hid_t root, const MultiTau& found, const std::vector<int>& bins, std::size_t allBins)
+{
+    const std::size_t lags = found.lags.size();
+    writeNumbers(root, "/xpcs/multitau/delay_list", H5T_NATIVE_INT64, {lags}, found.lags);
+    for (const auto& [name, byBin] : {std::pair("normalized_g2", &found.g2), {"normalized_g2_err", &found.errors}}) {
+        Numbers values(lags * allBins);
+        for (std::size_t i = 0; i < lags * bins.size(); ++i)
+            values[i % lags * allBins + bins[i / lags]] = (*byBin)[i / lags][i % lags];
+        writeNumbers(root, concat("/xpcs/multitau/", name), H5T_NATIVE_FLOAT, {lags, allBins}, values);
+    }
+    writeSteps(root, "multitau");
+}
+
+} // namespace
+
+void writeTwoTime(hid_t root, const MapFile& maps, const std::vector<int>& bins, int filter,
+                  const std::stop_token& stop)
+{
+    writeNumbers(root, "/entry/instrument/detector_1/frame_time", H5T_NATIVE_DOUBLE, {}, {maps.dt.value_or(0)});
+    if (!maps.hasMaps())
+        return;
+    Numbers numbers;
+    for (int map = 0; map < std::ssize(bins); ++map) {
+        const std::string number = concat(map + 1);
+        const std::string zeros(std::max<std::size_t>(number.size(), 5) - number.size(), '0');
+        writeMap(root, concat("/xpcs/twotime/correlation_map/c2_", zeros, number), maps.open(map), maps.frames, filter,
+                 stop);
+        numbers.push_back(bins[map] + 1);
+    }
+    writeNumbers(root, "/xpcs/twotime/processed_bins", H5T_NATIVE_INT, {numbers.size()}, numbers);
+    writeSteps(root, "twotime");
+}
+
+void writeMapsFile(PendingFile& file, const MapFile& maps, const QMap& qmap, const MultiTau& multiTau,
+                   const std::stop_token& stop)
+{
+    const std::vector<int> bins = qmap.filledBins();
+    h5::writeFile(file, [&](hid_t root) {
+        writeTwoTime(root, maps, bins, 0, stop);
+        if (!multiTau.lags.empty())
+            writeMultiTau(root, multiTau, bins, qmap.partition.cells.size());
+        qmap.write(root, "/xpcs/qmap");
+    });
+}
+
+} // namespace warpfit::xpcs

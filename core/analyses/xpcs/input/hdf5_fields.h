@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/io/arrays/dataset_list.h"
+#include "core/io/data/table.h"
+#include "core/io/files/hdf5.h"
+
+namespace warpfit::xpcs {
+
+/// An HDF5 file whose small datasets are read by name. Every failure is an InputError that names it.
+class Hdf5Fields {
+public:
+    explicit Hdf5Fields(std::filesystem::path path);
+
+    [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
+    [[nodiscard]] const h5::Handle& file() const { return m_file; }
+    [[noreturn]] void fail(const std::string& cause) const;
+
+    [[nodiscard]] bool has(const std::string& name) const;
+    /// The datasets whose paths begin with `prefix`, in the order of their names.
+    [[nodiscard]] std::vector<DatasetInfo> under(std::string_view prefix) const;
+    [[nodiscard]] std::vector<hsize_t> shape(const std::string& name) const;
+    /// These two give an empty list if there is no such dataset.
+    [[nodiscard]] Numbers numbers(const std::string& name) const;
+    [[nodiscard]] std::vector<std::string> texts(const std::string& name) const;
+    /// `purpose` says what the dataset gives, for the message that it is missing.
+    [[nodiscard]] Numbers required(const std::string& name, const char* purpose) const;
+
+private:
+    std::filesystem::path m_path;
+    h5::Handle m_file;
+};
+
+/// Makes a dataset, and the groups that lead to it.
+h5::Handle createDataset(hid_t root, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
+                         hid_t creation = H5P_DEFAULT);
+/// The same with its values, which are stored as `type`.
+void writeNumbers(hid_t root, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
+                  const Numbers& values);
+
+} // namespace warpfit::xpcs
