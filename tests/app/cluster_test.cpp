@@ -40,6 +40,8 @@ void addJobs()
     QTest::newRow("maps") << "xpcs_shear"
                           << "--set method=cmc --set mcmc.warmup=30 --set mcmc.draws=20 --set mcmc.chains=2 --set "
                              "cmc.shards=2 --set mcmc.max_tree_depth=2";
+    QTest::newRow("frames") << "xpcs_frames"
+                            << "--set model=steady --set q=all";
 }
 
 /// Signals a run some time after its checkpoint appears, unless it is over by then.

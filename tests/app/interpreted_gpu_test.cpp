@@ -62,6 +62,10 @@ private Q_SLOTS:
                                       << "wrong:Apply";
         QTest::newRow("XPCS") << "maps"
                               << "wrong:SumStrips";
+        QTest::newRow("two-time maps") << "frames"
+                                       << "wrong:MultiplyTiles";
+        QTest::newRow("multi-tau") << "multi-tau"
+                                   << "wrong:AdvancePixels";
     }
 
     void aCardThatGivesWrongNumbersIsCaught()

@@ -1,6 +1,7 @@
 #include "tests/support/map_jobs.h"
 
 #include "core/base/text.h"
+#include "core/io/files/hdf5.h"
 #include "core/io/images/npy.h"
 #include "tests/support/testing.h"
 
@@ -23,9 +24,9 @@ double named(const Result& result, const std::string& name, const char* column, 
     return result.table.column(column).number(rowNamed(result, name, nth));
 }
 
-std::string flagsOf(const Result& result, const std::string& name)
+std::string flagsOf(const Result& result, const std::string& name, int nth)
 {
-    return result.table.column("flags").text(rowNamed(result, name, 0));
+    return result.table.column("flags").text(rowNamed(result, name, nth));
 }
 
 std::string referenceFlowJob(const std::string& file)
@@ -58,6 +59,17 @@ std::string jobOnMap(const Workspace& space, const Numbers& values, const xpcs::
              std::as_bytes(std::span(values)));
     return concat("{analysis: xpcs, input: map.npy, model: static, q: ", experiment.bins.front().q,
                   ", dt: ", experiment.dt, "}");
+}
+
+Numbers storedNumbers(const std::filesystem::path& file, const std::string& name)
+{
+    const h5::Handle opened = h5::openFile(file);
+    if (!h5::exists(opened, name))
+        return {};
+    const h5::Handle dataset = h5::open(opened, name);
+    Numbers values(H5Sget_simple_extent_npoints(h5::Handle(H5Dget_space(dataset))));
+    h5::checked(H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+    return values;
 }
 
 xpcs::SimulatedMaps staticMap(int frames, double noise)

@@ -1,6 +1,7 @@
 #include "tests/support/small_jobs.h"
 
 #include "core/analyses/xpcs/simulation/simulator.h"
+#include "core/analyses/xpcs/simulation/speckle.h"
 #include "core/base/text.h"
 #include "tests/support/curve_jobs.h"
 
@@ -31,6 +32,14 @@ std::string smallJob(const Workspace& space, const std::string& kind, std::uint6
         maps.seed = seed;
         xpcs::writeApsFile(space.path("maps.hdf"), maps.file());
         return "{analysis: xpcs, input: maps.hdf, gap: 2e6, shear_form: homodyne, model: laminar_flow}";
+    }
+    if (kind == "frames" || kind == "multi-tau") {
+        const xpcs::QMap qmap = xpcs::concentricRings(32, {0.003, 0.004, 0.005}, 2);
+        xpcs::writeBrownianFrames(space.path("frames.h5"), qmap, 150, 10'000.0 + static_cast<double>(seed % 1000));
+        xpcs::writeQMapFile(space.path("qmap.hdf"), qmap);
+        return concat(
+            "{analysis: xpcs, task: correlate, input: frames.h5, qmap: qmap.hdf, dt: 1, correlate: {two_time: ",
+            kind == "frames" ? "true" : "false", "}}");
     }
     if (kind == "pipeline")
         return concat("{analysis: transform, ", writeDecays(space, 3, 20'000, seed),

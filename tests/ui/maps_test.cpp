@@ -38,6 +38,9 @@ private Q_SLOTS:
 
         user.choose("xpcsView", "All angles: residual");
         user.photograph("xpcs_angles");
+        user.choose("xpcsView", "g2");
+        QCOMPARE(user.find<ui::PlotWidget>().chart().series.size(), 14U);
+        user.photograph("xpcs_ring_g2");
         user.choose("xpcsView", "Rates");
         const Series& rate = user.find<ui::PlotWidget>().chart().series.at(0);
         VERIFY_NEAR(rate.y.back() / (4000 * std::pow(39.9, -0.4) + 300), 1, 0.02);
@@ -45,6 +48,64 @@ private Q_SLOTS:
         user.showTab("Summary");
         VERIFY_CONTAINS(user.visibleText(), "jackknife");
         user.photograph("xpcs_summary");
+    }
+
+    void theExampleOfFramesGoesToRates()
+    {
+        WindowDriver user;
+        user.click("xpcs_frames");
+        user.waitForText("4,096 pixels in 6 bins");
+        user.photograph("xpcs_frames");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        QCOMPARE(user.find<ui::PlotWidget>().chart().series.size(), 12U);
+        user.photograph("xpcs_g2");
+        user.choose("xpcsView", "Rates against q");
+        const Series rates = user.find<ui::PlotWidget>().chart().series.at(0);
+        QCOMPARE(rates.x.size(), 6U);
+        for (std::size_t ring = 0; ring < 6; ++ring)
+            VERIFY_NEAR(rates.y[ring], 20'000 * square(rates.x[ring]), rates.high[ring] - rates.low[ring]);
+        user.photograph("xpcs_against_q");
+        user.choose("xpcsView", "Maps");
+        user.photograph("xpcs_g2_maps");
+        user.showTab("Summary");
+        VERIFY_CONTAINS(user.visibleText(), "q_exponent");
+
+        user.choose("model", "none");
+        user.trigger("run");
+        user.waitForTask(1, "done");
+        user.showTab("Plots");
+        user.choose("xpcsView", "Maps");
+        user.photograph("xpcs_correlated");
+    }
+
+    void aMultiTauFileOpensReadyToFit()
+    {
+        NEED_DATA();
+        WindowDriver user;
+        user.window.open({(dataFolder() / "xpcs/speckle_multi_tau.hdf").c_str()});
+        user.waitForText("multi-tau g2 of 21 bins");
+        user.click("create");
+        user.waitForText("multi-tau g2 of 21 bins");
+        user.photograph("xpcs_multi_tau");
+        user.trigger("run");
+        user.waitForTask(0, "done");
+        QCOMPARE(user.find<ui::PlotWidget>().chart().series.size(), 10U);
+        user.photograph("xpcs_multi_tau_fit");
+    }
+
+    void aStaticFitOfShearedMapsOffersFlow()
+    {
+        NEED_DATA();
+        WindowDriver user;
+        user.window.open({(dataFolder() / "xpcs/speckle_two_time.hdf").c_str()});
+        user.waitForText("8 maps of frames");
+        user.click("create");
+        user.trigger("run");
+        VERIFY_CONTAINS(user.waitForTask(0, "done").toStdString(), "laminar_flow");
+        user.photograph("xpcs_offer");
+        user.click("offerFlow");
+        QTRY_COMPARE(user.find<QComboBox>("model").currentText(), "laminar_flow");
     }
 
     void aBeamlineFileIsImportedPickedFromAndSampled()

@@ -154,6 +154,7 @@ private Q_SLOTS:
                                          {"curve posteriors", "posterior"},
                                          {"signal steps", "median"},
                                          {"whole curves", "spectra"},
+                                         {"XPCS two-time maps", "frames"},
                                          {"XPCS passes", "maps"},
                                          {"XPCS chains", "chains"}})
             QTest::newRow(work) << kind;

@@ -1,5 +1,8 @@
 #include "core/analyses/xpcs/simulation/simulator.h"
+#include "core/analyses/xpcs/simulation/speckle.h"
+#include "core/io/images/npy.h"
 #include "tests/gpu/kernels/gpu_test_base.h"
+#include "tests/support/map_jobs.h"
 
 namespace warpfit::test {
 namespace {
@@ -36,6 +39,55 @@ private Q_SLOTS:
             const double error = std::fmax(cell(cpu, "std_error", row), 0);
             VERIFY_NEAR(cell(gpu, "value", row), cell(cpu, "value", row), (job.contains("cmc") ? 1 : 0.02) * error);
         }
+    }
+
+    void correlationsAgreeWithTheCpu_data()
+    {
+        QTest::addColumn<int>("side");
+        QTest::addColumn<int>("frames");
+        QTest::addColumn<double>("photons");
+        QTest::addColumn<bool>("isFloat");
+        QTest::addColumn<bool>("twoTime");
+        QTest::newRow("many tiles") << 100 << sized(24, 300) << 0.5 << false << true;
+        QTest::newRow("several patches of floats") << 12 << 1060 << 0.1 << true << true;
+        QTest::newRow("a long multi-tau") << 12 << 4500 << 3.0 << false << false;
+    }
+
+    void correlationsAgreeWithTheCpu()
+    {
+        QFETCH(int, side);
+        QFETCH(int, frames);
+        QFETCH(double, photons);
+        QFETCH(bool, isFloat);
+        QFETCH(bool, twoTime);
+        const Workspace space(makeWorkbench());
+        RandomStream random(freshSeed(), 0, 0);
+        std::vector<std::uint16_t> counts(std::size_t{1} * frames * side * side);
+        std::ranges::generate(counts, [&] { return xpcs::photonCount(photons, random); });
+        if (isFloat)
+            space.writeFloats("frames.npy", {frames, side, side}, {counts.begin(), counts.end()});
+        else
+            writeNpy(space.path("frames.npy"), {frames, side, side, SampleType::U16}, std::as_bytes(std::span(counts)));
+        xpcs::writeQMapFile(space.path("qmap.hdf"), xpcs::concentricRings(side, {0.003, 0.005}, 3));
+        const std::string yaml =
+            concat("{analysis: xpcs, task: correlate, input: frames.npy, qmap: qmap.hdf, dt: 1, correlate: {two_time: ",
+                   twoTime ? "true" : "false", "}}");
+        const auto correlationsOn = [&](const std::string& device) {
+            space.run(yaml, {device});
+
+            Numbers all;
+            for (const char* name :
+                 {"multitau/normalized_g2", "multitau/normalized_g2_err", "twotime/correlation_map/c2_00002"})
+                std::ranges::copy(storedNumbers(space.path("out/maps.h5"), concat("/xpcs/", name)),
+                                  std::back_inserter(all));
+            return all;
+        };
+        const Numbers cpu = correlationsOn(onCpu);
+        const Numbers gpu = correlationsOn(onGpu);
+        VERIFY_CONTAINS(space.read("out/summary.json"), "gpu:0");
+        QCOMPARE(gpu.size(), cpu.size());
+        for (std::size_t i = 0; i < cpu.size(); ++i)
+            VERIFY_NEAR(gpu[i], cpu[i], 2e-6 * std::max(cpu[i], 1.0));
     }
 };
 

@@ -8,6 +8,14 @@
 namespace warpfit::xpcs {
 namespace {
 
+/// The values are stored as `type`.
+void writeNumbers(hid_t root, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
+                  const Numbers& values)
+{
+    h5::checked(H5Dwrite(createDataset(root, name, type, shape), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                         values.data()));
+}
+
 /// Only the chunks on and above the diagonal are written. The rest read as zeros.
 void writeMap(hid_t root, const std::string& name, const MapReader& read, int frames, int filter,
               const std::stop_token& stop)
@@ -59,6 +67,36 @@ void writeMultiTau(hid_t root, const MultiTau& found, const std::vector<int>& bi
 
 } // namespace
 
+h5::Handle createDataset(hid_t root, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
+                         hid_t creation)
+{
+    const h5::Handle links(H5Pcreate(H5P_LINK_CREATE));
+    h5::checked(H5Pset_create_intermediate_group(links, 1));
+    const h5::Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+    return h5::Handle(H5Dcreate2(root, name.c_str(), type, space, links, creation, H5P_DEFAULT));
+}
+
+void writePartition(hid_t root, const std::string& group, const Partition& partition)
+{
+    const auto& [firstAxis, secondAxis, cells, axisNames] = partition;
+    writeNumbers(root, group + "/dynamic_v_list_dim0", H5T_NATIVE_DOUBLE, {firstAxis.size()}, firstAxis);
+    writeNumbers(root, group + "/dynamic_v_list_dim1", H5T_NATIVE_DOUBLE, {secondAxis.size()}, secondAxis);
+    writeNumbers(root, group + "/dynamic_index_mapping", H5T_NATIVE_UINT32, {cells.size()}, cells);
+    writeNumbers(root, group + "/dynamic_num_pts", H5T_NATIVE_INT64, {2},
+                 {static_cast<double>(firstAxis.size()), static_cast<double>(secondAxis.size())});
+    std::vector<const char*> names(axisNames.size());
+    std::ranges::transform(axisNames, names.begin(), &std::string::c_str);
+    h5::writeArray(root, group + "/map_names", h5::textType(), {names.size()}, static_cast<const void*>(names.data()));
+}
+
+void writeQMap(hid_t root, const std::string& group, const QMap& qmap)
+{
+    writePartition(root, group, qmap.partition);
+    const std::vector<hsize_t> shape{static_cast<hsize_t>(qmap.height), static_cast<hsize_t>(qmap.width)};
+    h5::writeArray(root, group + "/dynamic_roi_map", H5T_NATIVE_UINT32, shape, qmap.dynamicBins.data());
+    h5::writeArray(root, group + "/static_roi_map", H5T_NATIVE_UINT32, shape, qmap.staticBins.data());
+}
+
 void writeTwoTime(hid_t root, const MapFile& maps, const std::vector<int>& bins, int filter,
                   const std::stop_token& stop)
 {
@@ -85,7 +123,7 @@ void writeMapsFile(PendingFile& file, const MapFile& maps, const QMap& qmap, con
         writeTwoTime(root, maps, bins, 0, stop);
         if (!multiTau.lags.empty())
             writeMultiTau(root, multiTau, bins, qmap.partition.cells.size());
-        qmap.write(root, "/xpcs/qmap");
+        writeQMap(root, "/xpcs/qmap", qmap);
     });
 }
 

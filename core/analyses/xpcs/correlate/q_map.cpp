@@ -1,5 +1,6 @@
 #include "core/analyses/xpcs/correlate/q_map.h"
 
+#include "core/analyses/xpcs/input/hdf5_fields.h"
 #include "core/base/checksum.h"
 #include "core/base/text.h"
 #include "core/io/images/image_series.h"
@@ -91,14 +92,6 @@ QMap QMap::read(const CorrelationSpec& spec)
     qmap.record.checksum = checksumText(checksumOf(std::as_bytes(std::span(qmap.dynamicBins)), 0) +
                                         checksumOf(std::as_bytes(std::span(qmap.staticBins)), 1));
     return qmap;
-}
-
-void QMap::write(hid_t root, const std::string& group) const
-{
-    partition.write(root, group);
-    const std::vector<hsize_t> shape{static_cast<hsize_t>(height), static_cast<hsize_t>(width)};
-    h5::writeArray(root, group + "/dynamic_roi_map", H5T_NATIVE_UINT32, shape, dynamicBins.data());
-    h5::writeArray(root, group + "/static_roi_map", H5T_NATIVE_UINT32, shape, staticBins.data());
 }
 
 std::int64_t QMap::pixelCount() const

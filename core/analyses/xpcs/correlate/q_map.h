@@ -17,7 +17,6 @@ struct QMap {
 
     /// Throws InputError.
     [[nodiscard]] static QMap read(const CorrelationSpec& spec);
-    void write(hid_t root, const std::string& group) const;
 
     [[nodiscard]] std::int64_t pixelCount() const;
     /// The dynamic bins that have pixels, from 0.

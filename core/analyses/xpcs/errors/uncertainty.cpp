@@ -123,7 +123,7 @@ Inflation Uncertainty::inflation() const
         return inflation;
     const Square curvature = m_toSlopes.transpose() * m_fit.at.curvature * m_toSlopes;
     if (const double rank = (curvature * m_inverse).trace(); rank > 0.5)
-        inflation.parameters = (curvature * m_covariance).trace() / (rank * m_fit.variance);
+        inflation.parameters = std::max((curvature * m_covariance).trace() / (rank * m_fit.variance), 1.0);
     for (std::size_t group = 0; group < m_meats.size(); ++group)
         inflation.scalings[group] =
             (m_fit.at.groups[group].inverse * m_meats[group].topLeftCorner<2, 2>()).trace() / (2 * m_fit.variance);

@@ -58,20 +58,4 @@ Numbers Hdf5Fields::required(const std::string& name, const char* purpose) const
     return values;
 }
 
-h5::Handle createDataset(hid_t root, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
-                         hid_t creation)
-{
-    const h5::Handle links(H5Pcreate(H5P_LINK_CREATE));
-    h5::checked(H5Pset_create_intermediate_group(links, 1));
-    const h5::Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
-    return h5::Handle(H5Dcreate2(root, name.c_str(), type, space, links, creation, H5P_DEFAULT));
-}
-
-void writeNumbers(hid_t root, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
-                  const Numbers& values)
-{
-    h5::checked(H5Dwrite(createDataset(root, name, type, shape), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                         values.data()));
-}
-
 } // namespace warpfit::xpcs

@@ -30,11 +30,4 @@ private:
     h5::Handle m_file;
 };
 
-/// Makes a dataset, and the groups that lead to it.
-h5::Handle createDataset(hid_t root, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
-                         hid_t creation = H5P_DEFAULT);
-/// The same with its values, which are stored as `type`.
-void writeNumbers(hid_t root, const std::string& name, hid_t type, const std::vector<hsize_t>& shape,
-                  const Numbers& values);
-
 } // namespace warpfit::xpcs

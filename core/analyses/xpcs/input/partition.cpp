@@ -1,5 +1,6 @@
 #include "core/analyses/xpcs/input/partition.h"
 
+#include "core/analyses/xpcs/input/hdf5_fields.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -48,18 +49,6 @@ Partition Partition::of(const std::vector<Bin>& bins)
             static_cast<double>(placeIn(partition.firstAxis, bin.q) * std::ssize(partition.secondAxis) +
                                 placeIn(partition.secondAxis, bin.phi)));
     return partition;
-}
-
-void Partition::write(hid_t root, const std::string& group) const
-{
-    writeNumbers(root, group + "/dynamic_v_list_dim0", H5T_NATIVE_DOUBLE, {firstAxis.size()}, firstAxis);
-    writeNumbers(root, group + "/dynamic_v_list_dim1", H5T_NATIVE_DOUBLE, {secondAxis.size()}, secondAxis);
-    writeNumbers(root, group + "/dynamic_index_mapping", H5T_NATIVE_UINT32, {cells.size()}, cells);
-    writeNumbers(root, group + "/dynamic_num_pts", H5T_NATIVE_INT64, {2},
-                 {static_cast<double>(firstAxis.size()), static_cast<double>(secondAxis.size())});
-    std::vector<const char*> names(axisNames.size());
-    std::ranges::transform(axisNames, names.begin(), &std::string::c_str);
-    h5::writeArray(root, group + "/map_names", h5::textType(), {names.size()}, static_cast<const void*>(names.data()));
 }
 
 void Partition::place(MapFile& file, const std::vector<int>& numbers) const

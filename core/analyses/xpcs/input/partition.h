@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/analyses/xpcs/input/hdf5_fields.h"
 #include "core/analyses/xpcs/input/map_file.h"
 
 namespace warpfit::xpcs {
+
+class Hdf5Fields;
 
 /// The bins of an APS-U q-map. They are the cells of a grid of two axes that have pixels.
 struct Partition {
@@ -17,7 +18,6 @@ struct Partition {
     /// The smallest grid that has these bins.
     [[nodiscard]] static Partition of(const std::vector<Bin>& bins);
 
-    void write(hid_t root, const std::string& group) const;
     /// Gives `file` the bins with these numbers, which count from 0.
     void place(MapFile& file, const std::vector<int>& numbers) const;
 };

@@ -60,6 +60,24 @@ public:
         }
     }
 
+    /// Weak shear shows as a decay that grows with g²·cos²(phi0 − phi). If the error of phi0 is over 10°, that pattern
+    /// is under three errors from nothing, and noise alone could have set it. Any direction is then possible, and any
+    /// mean rate from 0 to the largest that the root mean square of g allows.
+    void widenWeakShear(Estimate& phi0, Estimate& mean, const Experiment& experiment) const
+    {
+        if (m_posterior || !phi0.isUnidentified || std::isnan(phi0.errors.standard) || mean.isFixed)
+            return;
+        double squares = 0;
+        for (int frame = 1; frame < experiment.frames; ++frame)
+            squares += square(experiment.rateAt(m_fit.best.parameters, Shear, experiment.timeOf(frame)).value);
+        const double relativeError = 2 * phi0.errors.standard * pi / 180;
+        const double largest = std::sqrt(squares / (experiment.frames - 1) * (1 + 1.96 * relativeError));
+        const ParameterSpec& spec = m_spec.parameters[phi0Index];
+        phi0.limits = {spec.clamped(phi0.value - 90), spec.clamped(phi0.value + 90)};
+        mean.limits = {0, std::fmax(largest, mean.interval()[1])};
+        mean.isUnidentified = true;
+    }
+
     [[nodiscard]] Estimate meanRate(Rate rate, const Experiment& experiment) const
     {
         const RateAt mean = experiment.meanRate(m_fit.best.parameters, rate);
@@ -130,6 +148,8 @@ std::array<double, 2> Estimate::interval() const
 {
     if (!draws.empty())
         return {posterior.low, posterior.high};
+    if (limits)
+        return *limits;
     const double reach = 1.96 * errors.standard;
     if (isLogarithmic)
         return {value * std::exp(-reach / value), value * std::exp(reach / value)};
@@ -173,6 +193,8 @@ std::vector<Estimate> estimatesOf(const LeastSquares& fit, const Uncertainty& un
         estimator.flagSteadyRate(rate, std::span(estimates).subspan(rate, partsOfRate), experiment.referenceTime());
         estimates.push_back(estimator.meanRate(rate, experiment));
     }
+    if (experiment.isFlow)
+        estimator.widenWeakShear(estimates[phi0Index], estimates.back(), experiment);
     for (std::size_t map = 0; map < experiment.bins.size(); ++map) {
         for (const bool isContrast : {true, false})
             estimates.push_back(estimator.scaling(map, experiment.bins[map], isContrast));

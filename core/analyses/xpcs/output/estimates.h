@@ -14,7 +14,8 @@ struct Estimate {
     Bin bin{notANumber, notANumber}; ///< where it belongs to one, or to one of several rings
     double value = notANumber;
     Errors errors;
-    bool isLogarithmic = false; ///< whether its interval is symmetric in its logarithm
+    bool isLogarithmic = false;                  ///< whether its interval is symmetric in its logarithm
+    std::optional<std::array<double, 2>> limits; ///< of its interval, where its error does not give them
     DrawSummary posterior;
     Numbers draws;
     bool isFixed = false;

@@ -11,9 +11,12 @@
 // with p(σ) ∝ 1/σ, and the offsets and contrasts have flat priors. Integrating all of these out leaves
 //   ln L = −½·(ln det XᵀX + ν·ln RSS),   ∇ln L = (ν/RSS)·Jᵀr − ½·∇ln det XᵀX,
 // where X = [1, f] as in tasks/projection.cpp, and ν is the number of points less the offsets and contrasts.
-// Correlated residuals hold less information than that says, so ln L is then divided by the inflation of the
-// least-squares variances (the magnitude adjustment of Ribatet, Cooley and Davison 2012). Dividing before the
-// integration would leave ln det XᵀX at full weight, which pulls the rate to 0. On a
+// Correlated residuals hold less information than that says. So the changes in ln L are divided by T, the inflation of
+// the least-squares variances (the magnitude adjustment of Ribatet, Cooley and Davison 2012). With RSS₀ at the fit,
+//   ln L = −½·(ln det XᵀX/T + ν·ln(RSS + (T − 1)·RSS₀)).
+// Dividing before the integration would leave ln det XᵀX at full weight, which pulls the rate to 0. Dividing ν·ln RSS
+// itself is the same near the fit, but leaves so few degrees of freedom that a chain on a short map can wander off to
+// rates that fit nothing. On a
 // shard, the log prior is divided by the number of shards (Scott et al. 2016). For each draw, the quantities that were
 // integrated out are drawn from their conditional distribution:
 //   σ² = RSS/χ²(ν),   (offset, contrast) ~ Normal(their best values, their inflation·σ²·(XᵀX)⁻¹).
@@ -37,15 +40,25 @@ double chiSquaredDraw(double degrees, RandomStream& random)
 
 } // namespace
 
-double logLikelihood(const Projection& at)
+double Likelihood::inflatedRss(const Projection& at) const
 {
-    return -(at.logDeterminant + at.degrees() * std::log(at.rss)) / 2;
+    return at.rss + (inflation.parameters - 1) * variance * at.degrees();
 }
 
-Chain::Chain(const Approximation& guess, const FitSpec& spec, Inflation inflation, int shard, int number)
+double Likelihood::logAt(const Projection& at) const
+{
+    return -(at.logDeterminant / inflation.parameters + at.degrees() * std::log(inflatedRss(at))) / 2;
+}
+
+Vector Likelihood::slopeAt(const Projection& at) const
+{
+    return at.degrees() / inflatedRss(at) * at.gradient - at.logDeterminantSlope / (2 * inflation.parameters);
+}
+
+Chain::Chain(const Approximation& guess, const FitSpec& spec, Likelihood likelihood, int shard, int number)
     : m_sampler(guess, spec.sampler, RandomStream(spec.seed, shard, number)),
       m_random(spec.seed, shard, 0x40000000U + number), m_size(guess.size), m_shards(spec.shards),
-      m_inflation(std::move(inflation))
+      m_likelihood(std::move(likelihood))
 {
 }
 
@@ -54,10 +67,8 @@ void Chain::take(const SamplingSpace::Site& site, const Projection* at)
     double logDensity = -unbounded;
     Vector gradient = Vector::Zero();
     if (at) {
-        logDensity = logLikelihood(*at) / m_inflation.parameters + site.logPrior / m_shards;
-        gradient = site.toSlopes.transpose() * (at->degrees() / at->rss * at->gradient - at->logDeterminantSlope / 2) /
-                       m_inflation.parameters +
-                   site.priorSlope / m_shards;
+        logDensity = m_likelihood.logAt(*at) + site.logPrior / m_shards;
+        gradient = site.toSlopes.transpose() * m_likelihood.slopeAt(*at) + site.priorSlope / m_shards;
         remember(*at);
     }
     const int before = m_sampler.drawsMade();
@@ -93,7 +104,7 @@ std::vector<Scaling> Chain::drawScalings()
     for (const auto& [best, inverse] : visit.groups) {
         Eigen::Vector2d noise;
         m_random.fillNormal(noise.data(), 2);
-        noise = sigma * std::sqrt(m_inflation.scalings[drawn.size()]) *
+        noise = sigma * std::sqrt(m_likelihood.inflation.scalings[drawn.size()]) *
                 (Eigen::Matrix2d(inverse.data()).llt().matrixL() * noise).eval();
         drawn.push_back({best.offset + noise(0), best.contrast + noise(1)});
     }

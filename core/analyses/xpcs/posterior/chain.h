@@ -5,13 +5,22 @@
 
 namespace warpfit::xpcs {
 
-/// The log marginal likelihood, with the contrasts, the offsets and sigma integrated out.
-[[nodiscard]] double logLikelihood(const Projection& at);
+/// The marginal likelihood, with the contrasts, the offsets and sigma integrated out.
+struct Likelihood {
+    Inflation inflation;
+    double variance = 0; ///< of the residuals at the least-squares fit
+
+    [[nodiscard]] double logAt(const Projection& at) const;
+    [[nodiscard]] Vector slopeAt(const Projection& at) const;
+
+private:
+    [[nodiscard]] double inflatedRss(const Projection& at) const;
+};
 
 /// One Markov chain on one shard. It is given a pass's result for each point that its sampler asks for.
 class Chain {
 public:
-    Chain(const Approximation& guess, const FitSpec& spec, Inflation inflation, int shard, int number);
+    Chain(const Approximation& guess, const FitSpec& spec, Likelihood likelihood, int shard, int number);
 
     [[nodiscard]] const Nuts<slopeCount>& sampler() const { return m_sampler; }
     /// Gives the sampler the density at the point that it asked for. `at` is null outside the bounds.
@@ -47,7 +56,7 @@ private:
     RandomStream m_random;
     int m_size;
     int m_shards;
-    Inflation m_inflation;
+    Likelihood m_likelihood;
     std::vector<Visit> m_visits;
     std::size_t m_savedDraws = 0;
 };

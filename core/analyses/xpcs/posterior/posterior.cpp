@@ -23,7 +23,7 @@ namespace {
 
 /// Creates the chains, ordered by shard.
 std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const SamplingSpace& space, const Iterate& best,
-                               const Inflation& inflation)
+                               const Likelihood& likelihood)
 {
     const SamplingSpace::Site site = space.at(space.start().data());
     std::vector<Iterate> iterates;
@@ -33,7 +33,7 @@ std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const Sampli
     const Numbers shape = space.shape(spec.shards);
     std::vector<Chain> chains;
     for (int shard = 0; const Projection& at : passes.withSlopes(iterates)) {
-        if (!site.isInside || at.degrees() <= spec.freeCount() || !std::isfinite(logLikelihood(at))) {
+        if (!site.isInside || at.degrees() <= spec.freeCount() || !std::isfinite(likelihood.logAt(at))) {
             throw InputError({passes.store().file().path.string()},
                              spec.shards > 1
                                  ? concat("cmc.shards is ", spec.shards,
@@ -41,9 +41,9 @@ std::vector<Chain> startChains(Passes& passes, const FitSpec& spec, const Sampli
                                  : "there is no posterior to sample: the fitted model does not decay within some map.");
         }
         const Approximation guess{static_cast<int>(space.free().size()), space.start().data(), shape.data(),
-                                  logLikelihood(at) / inflation.parameters + site.logPrior / spec.shards};
+                                  likelihood.logAt(at) + site.logPrior / spec.shards};
         for (int number = 0; number < spec.sampler.chains; ++number)
-            chains.emplace_back(guess, spec, inflation, shard, number);
+            chains.emplace_back(guess, spec, likelihood, shard, number);
         ++shard;
     }
     return chains;
@@ -161,7 +161,7 @@ Posterior samplePosterior(Passes& passes, const FitSpec& spec, const LeastSquare
     passes.context().requireMemory(count * (spec.shards + 3) * static_cast<double>(128 + 16 * fit.at.groups.size()),
                                    "with so many mcmc.draws, the posterior");
     const SamplingSpace space(fit, uncertainty, spec, passes.store().experiment());
-    std::vector<Chain> chains = startChains(passes, spec, space, fit.best, uncertainty.inflation());
+    std::vector<Chain> chains = startChains(passes, spec, space, fit.best, {uncertainty.inflation(), fit.variance});
     runChains(chains, passes, spec, space, fit.best);
 
     Posterior posterior;

@@ -9,6 +9,9 @@
 // limits has its priors in the model's parameters, which adds −ln|α| − α·ln t_ref to the log prior of the bent form.
 // It has that form only if all three of its parameters are free and their bounds are over 3 errors of its offset away.
 //
+// A bent rate's mean is kept above 0, if the fit's is. Below that the rate rests on its floor, so the posterior is flat
+// without end, and a chain that strayed there would never come back.
+//
 // A bound within 10 standard errors of the fit is removed by BoundedPrior's transform, and a non-negative amplitude
 // that is not bent is always on a logarithmic scale. Beyond any other bound the density is 0.
 //
@@ -92,11 +95,14 @@ double SamplingSpace::addScale(int index, double value, double error)
         lower = std::max(part == exponentPart ? lower : -unbounded, keepsSign && value > 0 ? 0 : -unbounded);
         upper = std::min(part == exponentPart ? upper : unbounded, keepsSign && value < 0 ? 0 : unbounded);
     }
+    const bool isMean = isBent && part == offsetPart && value > 0;
+    if (isMean)
+        lower = 0;
 
     // The logarithm of an amplitude is nearly linearly related to its exponent in the posterior.
     const bool isLogarithmic = index != phi0Index && part == amplitudePart && !isBent && lower >= 0;
     BoundedPrior& scale = m_scales.emplace_back();
-    scale.lower = value - lower < 10 * error || isLogarithmic ? lower : -unbounded;
+    scale.lower = value - lower < 10 * error || isLogarithmic || isMean ? lower : -unbounded;
     scale.upper = upper - value < 10 * error ? upper : unbounded;
     const double inset = std::min(error / 2, (upper - lower) / 4);
     scale.knee = isLogarithmic ? 0 : 4 * inset;

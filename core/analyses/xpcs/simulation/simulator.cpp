@@ -50,7 +50,7 @@ void writeApsFile(const std::filesystem::path& path, const MapFile& maps, int fi
         std::vector<int> bins(maps.bins.size());
         std::iota(bins.begin(), bins.end(), 0);
         writeTwoTime(root, maps, bins, filter);
-        Partition::of(maps.bins).write(root, "/xpcs/qmap");
+        writePartition(root, "/xpcs/qmap", Partition::of(maps.bins));
     });
     file.publish();
 }

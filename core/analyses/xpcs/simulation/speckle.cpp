@@ -1,5 +1,7 @@
 #include "core/analyses/xpcs/simulation/speckle.h"
 
+#include "core/analyses/xpcs/correlate/maps_writer.h"
+
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
@@ -103,7 +105,7 @@ void writeBrownianFrames(const std::filesystem::path& path, const QMap& qmap, in
 void writeQMapFile(const std::filesystem::path& path, const QMap& qmap)
 {
     PendingFile file(path);
-    h5::writeFile(file, [&qmap](hid_t root) { qmap.write(root, "/qmap"); });
+    h5::writeFile(file, [&qmap](hid_t root) { writeQMap(root, "/qmap", qmap); });
     file.publish();
 }
 

@@ -4,8 +4,11 @@
 #include "core/io/files/hdf5_lzf.h"
 #include "core/io/results/result_file.h"
 #include "core/job/inspect.h"
+#include "tests/support/hdf5_files.h"
 #include "tests/support/map_jobs.h"
+#include "tests/support/npy_bytes.h"
 #include "tests/support/testing.h"
+#include "tests/support/zip_bytes.h"
 
 namespace warpfit::test {
 namespace {
@@ -126,6 +129,7 @@ private Q_SLOTS:
     {
         const Workspace space;
         const std::string job = jobOnMaps(space, smallRing());
+        replace(space, "/xpcs/qmap/dynamic_index_mapping");
         replace(space, "/xpcs/qmap/dynamic_v_list_dim0", {3}, {0.003, 0.0054, 0.0058});
         replace(space, "/xpcs/twotime/processed_bins", {4}, {7, 10, 5, 11});
         const Result result = space.run(job, {"q=0.0055"});
@@ -133,8 +137,88 @@ private Q_SLOTS:
         VERIFY_NEAR(named(result, "contrast", "value", 0), 0.3, 0.02);
         VERIFY_NEAR(named(result, "contrast", "value", 1), 0.1, 0.02);
         VERIFY_CONTAINS(errorOf([&] { space.run(job); }), "several rings: 0.0054, 0.0058");
-        VERIFY_CONTAINS(warningsOf(space.run(job, {"q=0.003", "dt=2"})), "nearest ring, which is used, is at 0.0054");
-        VERIFY_CONTAINS(space.read("out/summary.json"), "the file's is 1 s");
+        VERIFY_CONTAINS(errorOf([&] { space.run(job, {"q=0.003"}); }),
+                        "over 5% from every ring of maps.hdf. Those are at 0.0054, 0.0058");
+        VERIFY_CONTAINS(errorOf([&] { space.run(job, {"q=[0.0054, 0.0055]"}); }), "names the ring at 0.0054 twice");
+        VERIFY_CONTAINS(warningsOf(space.run(job, {"q=0.0054", "dt=2"})), "the file's is 1 s");
+
+        const Result all = space.run(job, {"q=all"});
+        QVERIFY(space.repeatsTable(job, {"q=[0.0058, 0.0054]"}));
+        QCOMPARE(named(all, "D_mean"), named(result, "D_mean"));
+        QCOMPARE(named(all, "D_mean", "q"), 0.0054);
+        QCOMPARE(named(all, "D_mean", "value", 1), named(space.run(job, {"q=0.0058"}), "D_mean"));
+        QCOMPARE(named(all, "alpha", "q", 1), 0.0058);
+        QCOMPARE(all.arrays.at("rings/1/covariance").values, result.arrays.at("covariance").values);
+    }
+
+    void stacksOfRingsAreReadInEveryLayout()
+    {
+        constexpr std::size_t side = 30;
+        constexpr std::size_t area = side * side;
+        const Workspace space;
+        SimulatedMaps maps = staticMap(side, 0.01);
+        maps.experiment.bins = {{0.0054, 0}, {0.003, 0}};
+        const std::string expected = space.tableOf(jobOnMaps(space, maps), {"q=all"});
+        Numbers first(2 * area);
+        Numbers last(2 * area);
+        Numbers upsideDown(2 * area);
+        for (std::size_t ring = 0; ring < 2; ++ring) {
+            const Numbers upper = wholeMap(maps, static_cast<int>(ring));
+            for (std::size_t i = 0; i < area; ++i)
+                first[ring * area + i] = last[2 * i + ring] =
+                    upsideDown[ring * area + (side - 1 - i / side) * side + i % side] =
+                        static_cast<float>(upper[i] + upper[i % side * side + i / side]);
+        }
+        const auto tableOf = [&](const char* q = "[0.0054, 0.003]") {
+            return space.tableOf(concat("{analysis: xpcs, model: static, dt: 1, input: stack, q: ", q, "}"));
+        };
+        const auto npy = [](const char* shape, const Numbers& values) {
+            return npyFile("<f8", false, shape, {reinterpret_cast<const char*>(values.data()), 8 * values.size()});
+        };
+        for (const std::string& bytes :
+             {npy("2, 30, 30", first), npy("30, 30, 2", last), zipFile({{"data.npy", npy("2, 30, 30", first)}})}) {
+            space.write("stack", bytes);
+            QVERIFY(tableOf() == expected);
+        }
+        const char* nexus = "entry1/twotime/two_time_corr_func";
+        saveHdf5(space.path("stack"), [&](hid_t file) {
+            addDataset(file, "g12b", H5T_NATIVE_FLOAT, {side, side, 2}, last);
+        });
+        QVERIFY(tableOf() == expected);
+        QVERIFY(inspectFile(space.path("stack"), space.workbench, {})["layout"] == "pychx");
+        for (const Numbers* values : {&first, &upsideDown}) {
+            saveHdf5(space.path("stack"), [&](hid_t file) {
+                h5::writeTextAttribute(addDataset(file, nexus, H5T_NATIVE_FLOAT, {2, side, side}, *values),
+                                       "time_origin_location", "lower_left");
+            });
+            QVERIFY(tableOf() == expected);
+        }
+        VERIFY_CONTAINS(errorOf([&] { tableOf("0.003"); }), "It has 2 maps, and q gives 1");
+        space.write("stack", npy("5, 5, 5", Numbers(125, 1)));
+        VERIFY_CONTAINS(errorOf([&] { tableOf(); }), "whether its rings come first or last");
+    }
+
+    void withAnAgeTheExponentDoesNotDependOnTheFrames()
+    {
+        const Workspace space;
+        const SimulatedMaps maps = staticMap(100, 0);
+        const std::string job = jobOnMap(space, wholeMap(maps, 0), maps.experiment);
+        QVERIFY(std::abs(named(space.run(job, {"frames=[21, 100]"}), "alpha") + 0.5) > 0.2);
+        const Result later = space.run(job, {"frames=[21, 100]", "age=0"});
+        VERIFY_NEAR(named(later, "alpha"), -0.5, 1e-6);
+        VERIFY_NEAR(named(later, "D0"), 20'000, 0.1);
+        QCOMPARE(later.tables.at("rates").column("t").number(0), 21);
+        QVERIFY(later.summary["items"] == 79 * 78 / 2);
+
+        // The same frames in a file of their own.
+        Numbers cut;
+        const Numbers whole = wholeMap(maps, 0);
+        for (std::size_t i = 2000; i < whole.size(); ++i) {
+            if (i % 100 >= 20)
+                cut.push_back(whole[i]);
+        }
+        VERIFY_NEAR(named(space.run(jobOnMap(space, cut, staticMap(80, 0).experiment), {"age=20"}), "alpha"), -0.5,
+                    1e-6);
     }
 
     void aDamagedFileIsRefusedByWhatItLacks()
@@ -158,8 +242,13 @@ private Q_SLOTS:
                         "/xpcs/multitau")
             .close();
         replace(space, "/xpcs/multitau/normalized_g2", {5, 4});
+        replace(space, "/xpcs/multitau/normalized_g2_err", {5, 4});
+        replace(space, "/xpcs/multitau/delay_list", {5}, {1, 2, 3, 4, 5});
         const std::string job = "{analysis: xpcs, model: static, input: maps.hdf}";
         VERIFY_CONTAINS(errorOf([&] { space.run(job); }), "only multi-tau results");
+        VERIFY_CONTAINS(errorOf([&] { space.run(job, {"model=g2", "frames=[1, 9]"}); }), "frames cannot be applied");
+        replace(space, "/xpcs/multitau/normalized_g2", {4, 5});
+        VERIFY_CONTAINS(errorOf([&] { space.run(job, {"model=g2"}); }), "must be lags × bins, which is 5 × 4");
         space.write("maps.hdf", "q,phi\n");
         VERIFY_CONTAINS(errorOf([&] { space.run(job); }), "none of them");
     }
@@ -205,6 +294,9 @@ private Q_SLOTS:
                  {{"min_lag=29"}, "min_lag is 29"},
                  {{"model=laminar_flow", "gap=null"}, "gap is missing"},
                  {{"model=null"}, "model is missing"},
+                 {{"q=[0.0054, none]"}, "q is"},
+                 {{"qmap=maps.hdf"}, "qmap applies only where task is correlate"},
+                 {{"model=g2", "method=mcmc"}, "model g2 has only nlsq"},
                  {{"parameters.D0={min: 5, max: 4}"}, "parameters.D0 has min 5 above max 4"},
                  {{"parameters.alpha.start=3"}, "parameters.alpha.start is 3"},
                  {{"parameters.D0.prior.mean=3"}, "parameters.D0.prior needs"},
@@ -249,7 +341,7 @@ logging: {level: INFO}
         QCOMPARE(named(result, "D_offset"), 1e3);
         QCOMPARE(flagsOf(result, "alpha"), "fixed");
         for (const char* part :
-             {"shear_form", "All are used", "scaling: shared",
+             {"All are used", "scaling: shared",
               "ignored: analysis_settings.model_description, analyzer_parameters.temperature, phi_filtering.tolerance, "
               "optimization.nlsq.cmaes, optimization.nlsq.anti_degeneracy, logging."})
             VERIFY_CONTAINS(warningsOf(result), part);

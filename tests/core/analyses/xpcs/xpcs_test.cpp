@@ -99,7 +99,7 @@ private Q_SLOTS:
             job = readJobText(dataFolder() / "xpcs/homodyne_flow.yaml");
             std::filesystem::copy(dataFolder() / "xpcs/flow_aps_old.hdf", space.path("flow_aps_old.hdf"));
         }
-        const Result result = space.run(job, {layout == "npz" ? "frames=null" : "seed=1"});
+        const Result result = space.run(job, {layout == "npz" ? "frames=null" : "shear_form=homodyne"});
         const Json& own = result.summary["result"];
         QVERIFY(own["layout"] == layout.toStdString() && own["points"] == 11718 && result.summary["items"] == 11718 &&
                 own["maps"] == 6 && own["converged"] == true);
