@@ -1,6 +1,7 @@
 #include "core/analyses/xpcs/output/g2_views.h"
 
 #include "core/base/text.h"
+#include "core/math/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -99,14 +100,16 @@ std::vector<Chart> g2Charts(const std::vector<G2Curve>& curves)
     std::ranges::transform(curves, bins.begin(), &G2Curve::bin);
     const Numbers rings = ringsOf(bins);
     std::vector<Chart> charts;
-    for (std::size_t first = 0, end = 0; first < curves.size(); first = end) {
-        // No chart repeats a colour.
-        const std::size_t most = std::min(first + seriesColours.size(), curves.size());
-        const auto next = std::ranges::upper_bound(rings, curves[first].bin.q);
-        for (end = first + 1;
-             end < most && (rings.size() == curves.size() || next == rings.end() || curves[end].bin.q < *next);)
-            ++end;
-        charts.push_back(g2Chart(std::span(curves).subspan(first, end - first)));
+    for (std::span rest(curves); !rest.empty();) {
+        const auto next = std::ranges::upper_bound(rings, rest.front().bin.q);
+        const bool takesAll = rings.size() == curves.size() || next == rings.end();
+        const auto count = static_cast<std::size_t>(
+            std::ranges::find_if(rest.subspan(1), [&](const G2Curve& one) { return !takesAll && one.bin.q >= *next; }) -
+            rest.begin());
+        // They are split evenly, so that no chart repeats a colour.
+        const std::size_t shown = divideUp(count, divideUp(count, seriesColours.size()));
+        charts.push_back(g2Chart(rest.first(shown)));
+        rest = rest.subspan(shown);
     }
     return charts;
 }

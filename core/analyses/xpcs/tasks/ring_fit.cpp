@@ -91,9 +91,9 @@ void warnOfAngles(Findings& findings, const LeastSquares& fit, const Uncertainty
         findings.warnings.emplace_back("The maps have only two directions, which two values of phi0 fit equally well. "
                                        "Add an angle, or bound phi0.");
     if (!experiment.isFlow && directions > 1 && ratesDifferByMap(fit, uncertainty)) {
-        findings.warnings.emplace_back(
-            "The maps' rates differ by angle beyond their errors, so no one D describes them. "
-            "If the sample is sheared, fit model laminar_flow.");
+        findings.warnings.emplace(findings.warnings.begin(),
+                                  "The maps' rates differ by angle beyond their errors, so no one D describes them. "
+                                  "If the sample is sheared, fit model laminar_flow.");
         findings.summary["suggested_model"] = "laminar_flow";
     }
 }
