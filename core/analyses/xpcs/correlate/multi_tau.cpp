@@ -148,12 +148,6 @@ private:
     mutable std::vector<std::uint8_t> m_isAdvanced; ///< by block, since one may be computed again after a card fails
 };
 
-MultiTauCorrelator::PixelSums& MultiTauCorrelator::PixelSums::operator+=(const PixelSums& other)
-{
-    return *this = {products + other.products, earlier + other.earlier, later + other.later, ratios + other.ratios,
-                    squaredRatios + other.squaredRatios};
-}
-
 MultiTauCorrelator::MultiTauCorrelator(const PixelLayout& layout, std::int64_t frames)
     : m_layout(layout), m_frames(frames)
 {

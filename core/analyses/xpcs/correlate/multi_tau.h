@@ -36,7 +36,14 @@ private:
         double ratios = 0;   ///< of G2/(IP·IF)
         double squaredRatios = 0;
 
-        PixelSums& operator+=(const PixelSums& other);
+        void operator+=(const PixelSums& other)
+        {
+            products += other.products;
+            earlier += other.earlier;
+            later += other.later;
+            ratios += other.ratios;
+            squaredRatios += other.squaredRatios;
+        }
     };
 
     /// Adds a tile's pixels to `sums`, which has a row of lags for each place in `rowOf`.

@@ -36,11 +36,6 @@ ColumnSquare ResidualSweep::Gram::total()
     return m_sum;
 }
 
-ResidualSweep::Run& ResidualSweep::Run::operator+=(const Run& other)
-{
-    return *this = {residual + other.residual, count + other.count, closeness + other.closeness};
-}
-
 ResidualSweep::ResidualSweep(const Numbers& decayTimes, const std::vector<bool>& isSkipped, int columns, int stride)
     : m_columns(columns), m_stride(stride), m_steps(decayTimes.size()), m_jacobian(columns * m_stride),
       m_columnRuns(decayTimes.size()), m_bothSides(columns), m_oneSide(columns), m_tileGram(columns), m_runGram(columns)

@@ -58,7 +58,12 @@ private:
         double count = 0;
         double closeness = 0; ///< of S
 
-        Run& operator+=(const Run& other);
+        void operator+=(const Run& other)
+        {
+            residual += other.residual;
+            count += other.count;
+            closeness += other.closeness;
+        }
     };
 
     struct Cell {

@@ -87,7 +87,8 @@ double SamplingSpace::addScale(int index, double value, double error)
     const int part = index % partsOfRate;
     const auto rate = static_cast<Rate>(index - part);
     const bool isBent = index != phi0Index && m_coordinates.formOf(rate) == RateForm::Bent;
-    if (index == phi0Index && upper - lower > 180) { // one period
+    const bool isPeriodic = index == phi0Index && upper - lower > 180;
+    if (isPeriodic) { // chains must not end up whole turns apart
         lower = std::max(lower, std::min(value - 90, upper - 180));
         upper = lower + 180;
     } else if (isBent && !m_spec.isOpen(rate)) { // the exponent keeps its sign, and with a positive amplitude so does b
@@ -102,8 +103,8 @@ double SamplingSpace::addScale(int index, double value, double error)
     // The logarithm of an amplitude is nearly linearly related to its exponent in the posterior.
     const bool isLogarithmic = index != phi0Index && part == amplitudePart && !isBent && lower >= 0;
     BoundedPrior& scale = m_scales.emplace_back();
-    scale.lower = value - lower < 10 * error || isLogarithmic || isMean ? lower : -unbounded;
-    scale.upper = upper - value < 10 * error ? upper : unbounded;
+    scale.lower = value - lower < 10 * error || isLogarithmic || isMean || isPeriodic ? lower : -unbounded;
+    scale.upper = upper - value < 10 * error || isPeriodic ? upper : unbounded;
     const double inset = std::min(error / 2, (upper - lower) / 4);
     scale.knee = isLogarithmic ? 0 : 4 * inset;
     return value <= lower || value >= upper || !isLogarithmic ? clamp(value, lower + inset, upper - inset) : value;
