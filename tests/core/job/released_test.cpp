@@ -145,6 +145,17 @@ private Q_SLOTS:
         compareTables(space.run(then.job).table, then.table, 0.005);
     }
 
+    void correlatedFramesOpenAndGiveTheirFitAgain()
+    {
+        const Result then = readResultFile(released() / "../xpcs-frames/result.h5");
+        const Workspace space;
+        QCOMPARE(space.workbench.find("xpcs")->headline(then).at(2).label, "D at q 0.006");
+        const Result now = space.run("{analysis: xpcs, model: steady, q: all}",
+                                     {"input=" + inlineYaml(Node::string(released() / "../xpcs-frames/maps.h5"))});
+        compareTables(now.table, then.table, 0.005);
+        compareTables(now.tables.at("g2"), then.tables.at("g2"), 1e-12);
+    }
+
     void aNetworkOpens()
     {
         // It was trained for one step, and so only its format is of use.

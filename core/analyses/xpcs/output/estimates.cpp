@@ -223,7 +223,7 @@ std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates, Mode
                             ". In those bins the decay may be too fast or too slow for the lags, or too faint."};
     warnOf(&Estimate::isUnidentified, "The data leave unidentified: ", advice.at(static_cast<std::size_t>(model)));
     warnOf([](const Estimate& one) { return one.isUnconverged && one.draws.empty(); },
-           "The fit has not converged (not_converged) for ", ". Raise nlsq.max_iterations.");
+           "The fit has not converged (not_converged) for ", model == Model::G2 ? ". Fix the exponent or the baseline." : ". Raise nlsq.max_iterations.");
     warnOf([](const Estimate& one) { return one.isUnconverged && !one.draws.empty(); },
            "R-hat is above 1.01 or the ESS under 400 (not_converged) for ", ". Raise mcmc.draws, or fix parameters.");
     warnOf([](const Estimate& one) { return !one.isUnidentified && one.errors.jackknife > 2 * one.errors.standard; },
