@@ -95,7 +95,9 @@ Correlations Correlator::run(const MapFactories& kernels, RunContext& context, b
         for (std::int64_t first = 0; first < frames; first += held) {
             const IndexRange some{first, std::min(held, frames - first)};
             const Stopwatch clock;
-            histories.read(some, context, wantsChecksums && sections.first == 0 ? &found.checksums : nullptr);
+            const FrameNotes notes = histories.read(some, context, wantsChecksums && sections.first == 0);
+            if (sections.first == 0)
+                found.notes.add(notes);
             found.readSeconds += clock.seconds();
             if (m_multiTau)
                 multiTau.take(histories, sections, some, kernels, context);

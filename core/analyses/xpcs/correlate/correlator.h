@@ -7,7 +7,7 @@ namespace warpfit::xpcs {
 struct Correlations {
     std::shared_ptr<const PatchFile> maps; ///< null without two-time
     MultiTau multiTau;                     ///< empty without multi-tau
-    std::vector<ChecksumPart> checksums;   ///< of the frames
+    FrameNotes notes;
     double readSeconds = 0;
 
     /// `empty` with the maps, or else with the multi-tau result.

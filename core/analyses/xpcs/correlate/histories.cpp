@@ -99,13 +99,13 @@ void Histories::take(const Sample* frames, std::int64_t count, std::int64_t firs
     }
 }
 
-void Histories::read(IndexRange frames, const RunContext& context, std::vector<ChecksumPart>* checksums)
+FrameNotes Histories::read(IndexRange frames, const RunContext& context, bool wantsChecksums)
 {
     const std::size_t imageBytes = m_movie.images.shape().imageBytes();
     const auto atOnce =
         static_cast<std::int64_t>(std::clamp<std::size_t>((1U << 19U) / imageBytes, 1, 256)); // to stay in the cache
     const std::int64_t perTask = 16 * atOnce;
-    std::vector<std::vector<ChecksumPart>> parts(divideUp(frames.count, perTask));
+    std::vector<FrameNotes> parts(divideUp(frames.count, perTask));
     // Each thread holds frames as they are stored and as they are delivered.
     const auto affordable =
         static_cast<std::int64_t>(context.performance().hostBudgetBytes / (16 * atOnce * imageBytes));
@@ -117,18 +117,19 @@ void Histories::read(IndexRange frames, const RunContext& context, std::vector<C
             throwIfStopped(context.stopToken());
             const IndexRange some{m_movie.frames.first + frames.first + first, std::min(atOnce, frames.count - first)};
             m_movie.images.read(some, std::span(buffer).first(some.count * imageBytes),
-                                checksums ? &parts[task] : nullptr);
-            if (m_samples.isFloat) {
-                const auto* values = reinterpret_cast<const float*>(buffer.data());
-                m_movie.requireFinite(values, some);
-                take(values, some.count, first);
-            } else {
-                take(reinterpret_cast<const std::uint16_t*>(buffer.data()), some.count, first);
-            }
+                                wantsChecksums ? &parts[task].checksums : nullptr);
+            m_samples.withType([&](auto type) {
+                const auto* samples = reinterpret_cast<decltype(type)>(buffer.data());
+                for (std::int64_t i = 0; i < some.count; ++i)
+                    m_movie.examine(samples + i * m_movie.qmap.dynamicBins.size(), some.first + i, parts[task]);
+                take(samples, some.count, first);
+            });
         }
     });
-    for (std::size_t task = 0; checksums && task < parts.size(); ++task)
-        checksums->insert(checksums->end(), parts[task].begin(), parts[task].end());
+    FrameNotes notes;
+    for (const FrameNotes& part : parts)
+        notes.add(part);
+    return notes;
 }
 
 TileSamples Histories::samplesOf(IndexRange tiles) const

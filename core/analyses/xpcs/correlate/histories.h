@@ -40,9 +40,9 @@ public:
     /// `movie` and `layout` must outlive this.
     Histories(const Movie& movie, const PixelLayout& layout, IndexRange tiles, int heldFrames);
 
-    /// Replaces its samples by those of `frames`, which count from the first selected one. Adds to `checksums`, if
-    /// given. Throws InputError or Cancelled.
-    void read(IndexRange frames, const RunContext& context, std::vector<ChecksumPart>* checksums);
+    /// Replaces its samples by those of `frames`, which count from the first selected one. Throws InputError or
+    /// Cancelled.
+    FrameNotes read(IndexRange frames, const RunContext& context, bool wantsChecksums);
     [[nodiscard]] TileSamples samplesOf(IndexRange tiles) const;
 
 private:

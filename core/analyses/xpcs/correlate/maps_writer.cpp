@@ -1,5 +1,6 @@
 #include "core/analyses/xpcs/correlate/maps_writer.h"
 
+#include "core/analyses/xpcs/input/hdf5_layouts.h"
 #include "core/base/text.h"
 #include "core/engine/progress.h"
 
@@ -103,6 +104,8 @@ void writeTwoTime(hid_t root, const MapFile& maps, const std::vector<int>& bins,
     writeNumbers(root, "/entry/instrument/detector_1/frame_time", H5T_NATIVE_DOUBLE, {}, {maps.dt.value_or(0)});
     if (!maps.hasMaps())
         return;
+    if (maps.framesBefore > 0)
+        writeNumbers(root, framesBeforePath, H5T_NATIVE_INT64, {}, {static_cast<double>(maps.framesBefore)});
     Numbers numbers;
     for (int map = 0; map < std::ssize(bins); ++map) {
         const std::string number = concat(map + 1);

@@ -50,6 +50,10 @@ Estimate estimateOf(const BinFit& found, StretchedDecay::Parameter parameter, co
     }
     const std::array limits{unbounded, unbounded, estimate.value / 2, 0.5};
     estimate.isUnidentified = !estimate.isFixed && !(estimate.errors.standard <= limits.at(parameter));
+    // At either edge the rate trades off against the exponent along a curve, which its error does not follow.
+    if (isRate && fit.isAtEdge &&
+        !(found.covariance(StretchedDecay::Exponent, StretchedDecay::Exponent) <= square(limits.back())))
+        estimate.isUnidentified = true;
     return estimate;
 }
 

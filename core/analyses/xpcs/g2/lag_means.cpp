@@ -1,21 +1,15 @@
 #include "core/analyses/xpcs/g2/lag_means.h"
 
-#include "core/math/statistics.h"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 namespace warpfit::xpcs {
 
-double LagMeans::fall() const
+double LagMeans::first() const
 {
-    Numbers known;
-    std::ranges::copy_if(means, std::back_inserter(known), [](double mean) { return !std::isnan(mean); });
-    if (known.empty())
-        return 0;
-    known.resize(known.size() / 2 + 1);
-    return std::abs(known.front() - median(known));
+    const auto found = std::ranges::find_if(means, [](double mean) { return !std::isnan(mean); });
+    return found == means.end() ? notANumber : *found;
 }
 
 LagAverager::LagAverager(Numbers counts)

@@ -10,8 +10,8 @@ struct LagMeans {
     Numbers means;  ///< NaN where there are none
     Numbers errors; ///< NaN where there are fewer than eight
 
-    /// Roughly how far it falls: from the shortest lag to the median of the first half of the lags.
-    [[nodiscard]] double fall() const;
+    /// The mean at the shortest lag that has one.
+    [[nodiscard]] double first() const;
 };
 
 /// Averages a map's points by lag. A lag's error is the sample SD of the means of eight consecutive pieces of its

@@ -11,8 +11,9 @@
 // second integrals. The n is the one on a grid whose variances best follow the shape of the stored errors, over the
 // first quarter of the lags.
 //
-// The fit's covariance is the sandwich (JᵀJ)⁺·JᵀRJ·(JᵀJ)⁺. It is multiplied by 1 + contrast, which comes from
-// simulations of speckle, and by the reduced χ² where that is above 1.
+// The fit's covariance is the sandwich (JᵀJ)⁺·JᵀRJ·(JᵀJ)⁺. It is multiplied by the reduced χ² where that is above 1,
+// and by two factors that come from simulations of speckle. One is 1 + contrast. The other is 1 + (12/m)² for a run of
+// m decay times: the stored errors divide each pixel by its own mean, which in a short run hides much of the noise.
 
 namespace warpfit::xpcs {
 namespace {
@@ -71,7 +72,10 @@ Eigen::Matrix4d multiTauCovariance(const WeightedLags& data, const DecayFit& fit
     const Eigen::Matrix4d meat = slopes.transpose() * lagCorrelation(data, fit.decay.decayTime()) * slopes;
     const double degrees = std::max(static_cast<double>(count) - (fit.inverse * meat).trace(), 0.01);
     const double contrast = std::clamp(fit.decay.parameters(StretchedDecay::Contrast), 0.0, 2.0);
-    return fit.inverse * meat * fit.inverse * (1 + contrast) * std::max(fit.rss / degrees, 1.0);
+    const double decays =
+        std::max(2.4 * data.lags.back() / fit.decay.decayTime(), 3.0); // the last lag is 0.4 of the run
+    return fit.inverse * meat * fit.inverse * (1 + contrast) * (1 + square(12 / decays)) *
+           std::max(fit.rss / degrees, 1.0);
 }
 
 } // namespace warpfit::xpcs

@@ -124,6 +124,7 @@ std::optional<DecayFit> fitDecay(const WeightedLags& data, const G2Spec& spec)
     const NormalEquations sums = equationsAt(fit.decay, data);
     fit.rss = sums.rss;
     fit.curvature = sums.curvature;
+    fit.isAtEdge = fit.decay.decayTime() < 3 * data.lags.front() || fit.decay.decayTime() > data.lags.back() / 4;
     fit.hasConverged = solver.state() == SolverState::Converged || solver.state() == SolverState::Stalled;
     for (int i = 0; i < Count; ++i) {
         fit.isFixed[i] = limits[i].isFixed;

@@ -31,6 +31,7 @@ struct DecayFit {
     double rss = 0;
     int freeCount = 0;
     bool hasConverged = false;
+    bool isAtEdge = false; ///< whether the lags hold only the start of the decay, or only its end
     std::array<bool, StretchedDecay::Count> isFixed{};
     std::array<bool, StretchedDecay::Count> isAtBound{};
     std::array<bool, StretchedDecay::Count> isUndetermined{};

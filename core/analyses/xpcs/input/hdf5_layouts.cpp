@@ -68,6 +68,11 @@ public:
             m_file.bins.push_back(all[static_cast<std::size_t>(bin) - 1]);
         }
         readFrameTime("twotime");
+        if (const Numbers before = m_fields.numbers(framesBeforePath); !before.empty()) {
+            if (!(before.front() >= 0 && before.front() <= 1e9))
+                m_fields.fail(concat(framesBeforePath, " is ", before.front(), ", but must be a number of frames."));
+            m_file.framesBefore = static_cast<int>(before.front());
+        }
         return std::move(m_file);
     }
 

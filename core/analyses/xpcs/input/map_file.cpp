@@ -76,10 +76,10 @@ MapFile openMapFile(const Input& input, const std::filesystem::path& scratchFold
         return wholeMaps(openNpyMaps(path));
     if (format == FileFormat::Hdf5)
         return wholeMaps(openHdf5Maps(path, scratchFolder));
-    throw InputError({path.string()},
-                     InputFile(path).size() == 0
-                         ? "the file is empty."
-                         : "two-time maps must be in an HDF5 file, a .npz or a .npy, and this is none of them.");
+    throw InputError({path.string()}, InputFile(path).size() == 0
+                                          ? "the file is empty."
+                                          : "two-time maps must be in an HDF5 file, a .npz or a .npy, and this is none "
+                                            "of them. If it holds frames, set task to correlate.");
 }
 
 bool mayHoldMaps(const std::filesystem::path& path)
@@ -110,7 +110,7 @@ MapStack MapStack::of(const std::filesystem::path& path, const std::string& name
     const bool isStack = dimensions.size() == 3;
     if ((dimensions.size() != 2 && !isStack) || std::ranges::count(dimensions, 0) > 0 ||
         (dimensions[0] != dimensions[1] && (!isStack || dimensions[1] != dimensions[2])))
-        refuse(", but a two-time map must be square.");
+        refuse(", but a two-time map must be square.", isStack ? " If these are frames, set task to correlate." : "");
     if (dimensions[1] > most)
         throw InputError({path.string()},
                          concat(name, " has ", dimensions[1], " frames, but the limit is ", most, "."));

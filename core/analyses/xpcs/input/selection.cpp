@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace warpfit::xpcs {
 namespace {
@@ -79,7 +80,7 @@ private:
     void chooseFrames()
     {
         const int last = m_file.framesBefore + m_file.frames;
-        const IndexRange frames = selectFrames(m_spec, last, name(), m_common.warnings);
+        const IndexRange frames = selectFrames(m_spec, {m_file.framesBefore, m_file.frames}, name(), m_common.warnings);
         m_common.firstFrame = static_cast<int>(frames.first) - m_file.framesBefore;
         m_common.experiment.frames = static_cast<int>(frames.count);
         if (m_common.minLag > frames.count - 3)
@@ -108,21 +109,26 @@ private:
             throw InputError({m_file.path.string()}, "none of its maps belongs to a bin that has a q and a phi.");
         const RingChoice& choice = m_spec.rings.value;
         const Numbers rings = ringsOf(m_bins, m_spec.qTolerance);
-        if (choice.qs.empty() && !choice.isPlural && rings.size() > 1)
+        if (choice.qs.empty() && !choice.isPlural && rings.back() / rings.front() - 1 > m_spec.qTolerance)
             m_spec.rings.fail(concat("is missing, and ", name(), " has several rings: ", listed(rings),
                                      ". Give one, a list, or all."));
         if (m_file.placing != Placing::Stored && choice.qs.size() == placed.size()) {
             for (const int map : placed)
                 m_rings.push_back({map});
         } else if (choice.qs.empty()) {
-            m_rings.resize(rings.size());
+            m_rings.resize(choice.isPlural ? rings.size() : 1);
             for (const int map : placed)
-                m_rings[std::ranges::upper_bound(rings, m_bins[map].q) - rings.begin() - 1].push_back(map);
+                m_rings[choice.isPlural ? ringOf(map, rings) : 0].push_back(map);
         } else {
             for (const double q : choice.qs)
                 addRingNear(q, placed, rings);
         }
         std::ranges::stable_sort(m_rings, {}, [this](const std::vector<int>& maps) { return m_bins[maps.front()].q; });
+    }
+
+    [[nodiscard]] std::size_t ringOf(int map, const Numbers& rings) const
+    {
+        return std::ranges::upper_bound(rings, m_bins[map].q) - rings.begin() - 1;
     }
 
     void addRingNear(double q, std::vector<int> maps, const Numbers& rings)
@@ -134,8 +140,10 @@ private:
         if (std::ranges::any_of(
                 m_rings, [nearest](const std::vector<int>& ring) { return std::ranges::count(ring, nearest) > 0; }))
             m_spec.rings.fail(concat("names the ring at ", roundedNumber(m_bins[nearest].q, 4), " twice."));
-        std::erase_if(maps,
-                      [&](int map) { return std::abs(m_bins[map].q / m_bins[nearest].q - 1) > m_spec.qTolerance; });
+        std::erase_if(maps, [&](int map) {
+            return m_spec.rings.value.isPlural ? ringOf(map, rings) != ringOf(nearest, rings)
+                                               : std::abs(m_bins[map].q / m_bins[nearest].q - 1) > m_spec.qTolerance;
+        });
         m_rings.push_back(std::move(maps));
     }
 
@@ -205,8 +213,9 @@ std::vector<Bin> placedBins(const SelectionSpec& spec, const MapFile& file)
     if (qs.empty() && bins.size() == 1)
         spec.rings.fail(concat("is missing, and ", name, " is a bare map that has none."));
     if (qs.size() != bins.size() && !isShared)
-        spec.rings.fail(concat("must list the q of each map in ", name, ", which stores none. It has ",
-                               counted(std::ssize(bins), "map"), ", and q gives ", qs.size(), "."));
+        spec.rings.fail(concat(
+            "must list the q of each map in ", name, ", which stores none. It has ", counted(std::ssize(bins), "map"),
+            qs.empty() ? ". If it holds frames, set task to correlate." : concat(", and q gives ", qs.size(), ".")));
     for (std::size_t map = 0; map < bins.size(); ++map)
         bins[map].q = qs[isShared ? 0 : map];
     return bins;
@@ -227,33 +236,34 @@ Selection joined(const std::vector<Selection>& rings)
     return all;
 }
 
-IndexRange selectFrames(const SelectionSpec& spec, std::int64_t frames, const std::string& name,
+IndexRange selectFrames(const SelectionSpec& spec, IndexRange there, const std::string& name,
                         std::vector<std::string>& warnings)
 {
-    const auto first = static_cast<std::int64_t>(spec.frames.value[0]);
+    const std::int64_t frames = there.end();
+    const auto first = std::max(static_cast<std::int64_t>(spec.frames.value[0]), there.first + 1);
     const auto last = static_cast<std::int64_t>(spec.frames.value[1]);
     if (last > frames)
         warnings.push_back(
             concat("frames ends at ", last, ", but the file has only ", frames, ", so its last is used."));
     const std::int64_t count = std::min(last < 0 ? frames : last, frames) - first + 1;
     if (count < minFrames)
-        spec.frames.fail(concat("leaves ", std::max<std::int64_t>(count, 0), " of the ", frames, " frames of ", name,
-                                ", but at least ", minFrames, " are needed."));
+        spec.frames.fail(concat("leaves ", std::max<std::int64_t>(count, 0), " of the ", there.count, " frames of ",
+                                name, ", but at least ", minFrames, " are needed."));
     return {first - 1, count};
 }
 
-Numbers ringsOf(const std::vector<Bin>& bins, double tolerance)
+Numbers ringsOf(std::vector<Bin> bins, double tolerance)
 {
-    Numbers qs;
-    for (const Bin& bin : bins) {
-        if (isPlaced(bin))
-            qs.push_back(bin.q);
-    }
-    std::ranges::sort(qs);
+    std::erase_if(bins, std::not_fn(isPlaced));
+    std::ranges::sort(bins, {}, &Bin::q);
     Numbers rings;
-    for (const double q : qs) {
-        if (rings.empty() || q / rings.back() - 1 > tolerance)
-            rings.push_back(q);
+    std::map<double, double> qOfAngle; // in the last ring
+    for (const Bin& bin : bins) {
+        if (rings.empty() || bin.q / rings.back() - 1 > tolerance ||
+            qOfAngle.try_emplace(bin.phi, bin.q).first->second != bin.q) {
+            rings.push_back(bin.q);
+            qOfAngle = {{bin.phi, bin.q}};
+        }
     }
     return rings;
 }

@@ -23,11 +23,11 @@ struct Selection {
 /// The maps of all those rings, one ring after another.
 [[nodiscard]] Selection joined(const std::vector<Selection>& rings);
 
-/// The frames that the job selects of so many, counted from 0. Throws InputError.
-[[nodiscard]] IndexRange selectFrames(const SelectionSpec& spec, std::int64_t frames, const std::string& name,
+/// The frames that the job selects of those that are `there`, counted from 0. Throws InputError.
+[[nodiscard]] IndexRange selectFrames(const SelectionSpec& spec, IndexRange there, const std::string& name,
                                       std::vector<std::string>& warnings);
 
-/// The least q of each ring, rising. Those within `tolerance` of it belong to it.
-[[nodiscard]] Numbers ringsOf(const std::vector<Bin>& bins, double tolerance = 0.02);
+/// The least q of each ring, rising. Those within `tolerance` of it belong to it, until an angle comes again.
+[[nodiscard]] Numbers ringsOf(std::vector<Bin> bins, double tolerance = 0.02);
 
 } // namespace warpfit::xpcs

@@ -218,12 +218,13 @@ std::vector<std::string> warningsOf(const std::vector<Estimate>& estimates, Mode
     warnOf([](const Estimate& one) { return one.isAtBound && !one.isUnidentified; },
            "The fit ended on a bound (at_bound) for ", ". The errors do not allow for that.");
     const std::array advice{". Use D_mean, or model steady if the dynamics do not change.",
-                            ". Use the mean rates, or fix some parameters; a flow fit needs several angles.",
+                            ". Use the mean rates where those are not flagged, or fix some parameters.",
                             ". The decay may be too fast or too slow for these frames, or too faint.",
                             ". In those bins the decay may be too fast or too slow for the lags, or too faint."};
     warnOf(&Estimate::isUnidentified, "The data leave unidentified: ", advice.at(static_cast<std::size_t>(model)));
     warnOf([](const Estimate& one) { return one.isUnconverged && one.draws.empty(); },
-           "The fit has not converged (not_converged) for ", model == Model::G2 ? ". Fix the exponent or the baseline." : ". Raise nlsq.max_iterations.");
+           "The fit has not converged (not_converged) for ",
+           model == Model::G2 ? ". Fix the exponent or the baseline." : ". Raise nlsq.max_iterations.");
     warnOf([](const Estimate& one) { return one.isUnconverged && !one.draws.empty(); },
            "R-hat is above 1.01 or the ESS under 400 (not_converged) for ", ". Raise mcmc.draws, or fix parameters.");
     warnOf([](const Estimate& one) { return !one.isUnidentified && one.errors.jackknife > 2 * one.errors.standard; },

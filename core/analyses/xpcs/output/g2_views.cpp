@@ -82,7 +82,8 @@ Chart g2Chart(std::span<const G2Curve> curves)
     Chart chart{.x = {.label = "Lag (s)", .logarithmic = true}, .y = {.label = "g2"}};
     if (curves.empty())
         return chart;
-    const bool isOneRing = curves.back().bin.q < 1.021 * curves.front().bin.q;
+    const bool isOneRing = curves.size() == 1 || (curves.back().bin.q < 1.021 * curves.front().bin.q &&
+                                                  curves[0].bin.phi != curves[1].bin.phi);
     if (isOneRing)
         chart.title = concat("q ", roundedNumber(curves.front().bin.q), " 1/Å");
     for (int number = 0; const G2Curve& curve : curves) {

@@ -31,6 +31,7 @@ SamplingSpace::SamplingSpace(const LeastSquares& fit, const Uncertainty& uncerta
     for (int i = 0; i < slopeCount; ++i)
         errors[i] = std::fmin(uncertainty.ofParameter(i).standard, unbounded);
     chooseCoordinates(best, errors);
+    m_coordinates.weighBy(best, experiment);
     m_centre = m_coordinates.of(best);
 
     // A coordinate's error with the others held is never infinite, unless it changes nothing at all.
@@ -137,7 +138,7 @@ SamplingSpace::Site SamplingSpace::at(const double* position) const
         if (m_coordinates.formOf(rate) != RateForm::Bent)
             continue;
         const double exponent = site.parameters[rate + exponentPart];
-        Sloped jacobian = m_coordinates.logJacobian(exponent);
+        Sloped jacobian = m_coordinates.logJacobian(rate, exponent);
         if (const double logTime = std::log(m_coordinates.referenceTime()); !m_spec.isOpen(rate))
             jacobian = {jacobian.value - std::log(std::abs(exponent)) - exponent * logTime,
                         jacobian.slope - 1 / exponent - logTime};

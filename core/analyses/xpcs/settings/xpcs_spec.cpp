@@ -152,8 +152,8 @@ std::vector<Warning> unusedParameters(const Settings& settings)
 {
     std::vector<Warning> warnings = settings.unusedKeys();
     std::erase_if(warnings, [](const Warning& warning) {
-        return std::ranges::none_of(warning.keys,
-                                    [](const std::string& key) { return key.starts_with("parameters."); });
+        return std::ranges::none_of(
+            warning.keys, [](const std::string& key) { return key.starts_with("parameters.") || key == "age"; });
     });
     return warnings;
 }

@@ -62,7 +62,7 @@ struct XpcsSpec {
 /// Throws InputError.
 [[nodiscard]] XpcsSpec xpcsSpecOf(const Settings& settings);
 
-/// Of the warnings of unused keys, those that name a parameter. The other keys do no harm.
+/// Of the warnings of unused keys, those that name a parameter or the age. The other keys do no harm.
 [[nodiscard]] std::vector<Warning> unusedParameters(const Settings& settings);
 
 } // namespace warpfit::xpcs

@@ -19,15 +19,24 @@ namespace warpfit::xpcs {
 
 Coordinates::Coordinates(const Experiment& experiment) : m_referenceTime(experiment.referenceTime())
 {
-    double total = 0;
     for (int node = 0; node < nodeCount; ++node) {
         const double frame = std::pow(experiment.frames - 1, (node + 0.5) / nodeCount);
         m_logTimes[node] = std::log(experiment.timeOf(frame) / m_referenceTime);
-        m_weights[node] = frame * frame * (experiment.frames - frame);
-        total += m_weights[node];
+        m_weights[0](node) = frame * frame * (experiment.frames - frame);
     }
-    for (double& weight : m_weights)
-        weight /= total;
+    m_weights.fill(m_weights[0] / m_weights[0].sum());
+}
+
+void Coordinates::weighBy(const Parameters& fit, const Experiment& experiment)
+{
+    for (const Rate rate : experiment.rates()) {
+        auto& weights = m_weights.at(rate / partsOfRate);
+        Eigen::Array<double, nodeCount, 1> values;
+        for (int node = 0; node < nodeCount; ++node)
+            values(node) = experiment.rateAt(fit, rate, m_referenceTime * std::exp(m_logTimes[node])).value;
+        weights /= values.max((weights * values).sum() / 2).square();
+        weights /= weights.sum();
+    }
 }
 
 Coordinates Coordinates::around(const Parameters& parameters, const Held& isHeld, const FitSpec& spec,
@@ -52,27 +61,28 @@ bool Coordinates::isOwn(int index) const
     return form == RateForm::Natural || (form == RateForm::Pivoted && index % partsOfRate == offsetPart);
 }
 
-Coordinates::Moments Coordinates::momentsOf(double exponent) const
+Coordinates::Moments Coordinates::momentsOf(Rate rate, double exponent) const
 {
+    const auto& weights = m_weights.at(rate / partsOfRate);
     std::array<std::array<double, 2>, nodeCount> bends{};
     Sloped mean;
     for (int node = 0; node < nodeCount; ++node) {
         bends[node] = bendOf(exponent, m_logTimes[node]);
-        mean = {mean.value + m_weights[node] * bends[node][0], mean.slope + m_weights[node] * bends[node][1]};
+        mean = {mean.value + weights(node) * bends[node][0], mean.slope + weights(node) * bends[node][1]};
     }
     double variance = 0;
     double covariance = 0;
     for (int node = 0; node < nodeCount; ++node) {
-        variance += m_weights[node] * square(bends[node][0] - mean.value);
-        covariance += m_weights[node] * (bends[node][0] - mean.value) * (bends[node][1] - mean.slope);
+        variance += weights(node) * square(bends[node][0] - mean.value);
+        covariance += weights(node) * (bends[node][0] - mean.value) * (bends[node][1] - mean.slope);
     }
     const double sd = std::sqrt(std::max(variance, 1e-30));
     return {mean, {sd, covariance / sd}};
 }
 
-Sloped Coordinates::logJacobian(double exponent) const
+Sloped Coordinates::logJacobian(Rate rate, double exponent) const
 {
-    const Sloped sd = momentsOf(exponent).sd;
+    const Sloped sd = momentsOf(rate, exponent).sd;
     return {-std::log(sd.value), -sd.slope / sd.value};
 }
 
@@ -84,7 +94,7 @@ Vector Coordinates::of(const Parameters& parameters) const
         if (formOf(rate) != RateForm::Natural)
             z(rate + amplitudePart) *= std::pow(m_referenceTime, exponent);
         if (formOf(rate) == RateForm::Bent) {
-            const auto [mean, sd] = momentsOf(exponent);
+            const auto [mean, sd] = momentsOf(rate, exponent);
             const double b = z(rate + amplitudePart) * exponent;
             z(rate + offsetPart) += z(rate + amplitudePart) + b * mean.value;
             z(rate + amplitudePart) = b * sd.value;
@@ -102,7 +112,7 @@ Parameters Coordinates::at(const Vector& coordinates) const
         double& exponent = values[rate + exponentPart];
         if (formOf(rate) == RateForm::Bent) {
             exponent = std::copysign(std::max(std::abs(exponent), nearestToZero), exponent);
-            const auto [mean, sd] = momentsOf(exponent);
+            const auto [mean, sd] = momentsOf(rate, exponent);
             const double b = values[rate + amplitudePart] / sd.value;
             values[rate + amplitudePart] = b / exponent;
             values[rate + offsetPart] -= b * mean.value + b / exponent;
@@ -113,9 +123,9 @@ Parameters Coordinates::at(const Vector& coordinates) const
     return values;
 }
 
-Eigen::Matrix3d Coordinates::toBent(double b, double exponent) const
+Eigen::Matrix3d Coordinates::toBent(Rate rate, double b, double exponent) const
 {
-    const auto [mean, sd] = momentsOf(exponent);
+    const auto [mean, sd] = momentsOf(rate, exponent);
     const Eigen::RowVector3d ofB(1 / sd.value, -b * sd.slope / sd.value, 0);
     Eigen::Matrix3d derivatives;
     derivatives << Eigen::RowVector3d(0, -b * mean.slope, 1) - mean.value * ofB, ofB, Eigen::RowVector3d::UnitY();
@@ -138,7 +148,7 @@ Square Coordinates::toSlopes(const Parameters& parameters) const
         else if (formOf(rate) == RateForm::Pivoted)
             own << byPivot, byExponent, Eigen::Vector3d::UnitX();
         else
-            own = Eigen::Vector3d(1, 1, b).asDiagonal() * toBent(b, exponent);
+            own = Eigen::Vector3d(1, 1, b).asDiagonal() * toBent(rate, b, exponent);
     }
     return derivatives;
 }
@@ -159,7 +169,7 @@ Square Coordinates::toParameters(const Parameters& parameters) const
             fromBent.row(amplitudePart) << 0, 1 / (power * exponent), byExponent - amplitude / exponent;
             fromBent.row(exponentPart) << 0, 0, 1;
             fromBent.row(offsetPart) << 1, -1 / exponent, amplitude * power / exponent;
-            own = fromBent * toBent(amplitude * power * exponent, exponent);
+            own = fromBent * toBent(rate, amplitude * power * exponent, exponent);
         }
     }
     return derivatives;

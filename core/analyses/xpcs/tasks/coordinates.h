@@ -30,6 +30,8 @@ public:
 
     [[nodiscard]] RateForm formOf(Rate rate) const { return m_forms.at(rate / partsOfRate); }
     void setForm(Rate rate, RateForm form) { m_forms.at(rate / partsOfRate) = form; }
+    /// Gives less weight to the frames in which the rates of a fit are high, since those say less of them.
+    void weighBy(const Parameters& fit, const Experiment& experiment);
     /// Whether a parameter is its own coordinate.
     [[nodiscard]] bool isOwn(int index) const;
     [[nodiscard]] double referenceTime() const { return m_referenceTime; }
@@ -41,7 +43,7 @@ public:
     [[nodiscard]] Square toSlopes(const Parameters& parameters) const;
     [[nodiscard]] Square toParameters(const Parameters& parameters) const;
     /// For a bent rate, ln|∂(a, b)/∂coordinates| and its derivative with respect to the exponent.
-    [[nodiscard]] Sloped logJacobian(double exponent) const;
+    [[nodiscard]] Sloped logJacobian(Rate rate, double exponent) const;
 
 private:
     static constexpr int nodeCount = 16;
@@ -52,14 +54,14 @@ private:
         Sloped sd;
     };
 
-    [[nodiscard]] Moments momentsOf(double exponent) const;
+    [[nodiscard]] Moments momentsOf(Rate rate, double exponent) const;
     /// The Jacobian of (a, b, exponent) with respect to a bent rate's coordinates.
-    [[nodiscard]] Eigen::Matrix3d toBent(double b, double exponent) const;
+    [[nodiscard]] Eigen::Matrix3d toBent(Rate rate, double b, double exponent) const;
 
     double m_referenceTime;
     std::array<RateForm, 2> m_forms{};
     std::array<double, nodeCount> m_logTimes{};
-    std::array<double, nodeCount> m_weights{};
+    std::array<Eigen::Array<double, nodeCount, 1>, 2> m_weights; ///< by rate
 };
 
 } // namespace warpfit::xpcs

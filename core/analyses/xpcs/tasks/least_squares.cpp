@@ -79,7 +79,8 @@ LeastSquares fitLeastSquares(Passes& passes, const FitSpec& spec)
     found.variance = (found.at.rss + (spec.loss == Loss::Linear ? 0 : found.at.scalingGain)) / found.degrees;
     found.best.parameters = withWrappedAngle(found.best.parameters, spec); // the model has a period of 180°
     for (const Descent& optimum : optima)
-        found.optima.push_back({withWrappedAngle(optimum.best().parameters, spec), optimum.rss()});
+        found.optima.push_back(
+            {withWrappedAngle(optimum.best().parameters, spec), optimum.rss(), !isImplausible(optimum, store)});
     return found;
 }
 

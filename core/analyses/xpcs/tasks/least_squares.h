@@ -7,6 +7,7 @@ namespace warpfit::xpcs {
 struct Optimum {
     Parameters parameters;
     double rss; ///< the sum of squares or the robust loss, on the search's sample
+    bool isPlausible;
 };
 
 struct LeastSquares {

@@ -83,14 +83,60 @@ std::vector<Findings::Row> rateRows(const Parameters& best, const Uncertainty& u
     return rows;
 }
 
+/// The bins whose maps take part in the fit. A fit can drop a map that it does not suit by giving it next to no
+/// contrast.
+std::vector<Bin> binsWithContrast(const LeastSquares& fit, const Uncertainty& uncertainty, const Experiment& experiment)
+{
+    const auto contrastOf = [&](std::size_t map, double errors) {
+        return fit.best.scalings[map].contrast + errors * uncertainty.ofScaling(map, 1).standard;
+    };
+    double highest = 0;
+    for (std::size_t map = 0; map < experiment.bins.size(); ++map)
+        highest = std::fmax(highest, contrastOf(map, -2));
+    std::vector<Bin> bins;
+    for (std::size_t map = 0; map < experiment.bins.size(); ++map) {
+        if (contrastOf(map, 2) >= highest / 3)
+            bins.push_back(experiment.bins[map]);
+    }
+    return bins;
+}
+
+/// Why the direction of flow has more than one answer; empty if it has not.
+std::string ambiguityOfFlow(const LeastSquares& fit, const Uncertainty& uncertainty, const FitSpec& spec,
+                            const Experiment& experiment)
+{
+    const ParameterSpec& phi0 = spec.parameters[phi0Index];
+    if (phi0.isFixed)
+        return {};
+    if (phi0.upper - phi0.lower >= 90 && directionsOf(binsWithContrast(fit, uncertainty, experiment)) == 2) {
+        return concat(directionsOf(experiment.bins) == 2 ? "The maps have only two directions"
+                                                         : "The fit finds contrast in only two directions",
+                      ", which two values of phi0 fit equally well");
+    }
+    // Two errors lower the fit's quality by four variances.
+    const double close = fit.optima.front().rss + 4 * fit.variance * uncertainty.inflation().parameters;
+    for (const Optimum& other : fit.optima) {
+        const double apart = std::abs(wrapped(other.parameters[phi0Index] - fit.best.parameters[phi0Index], 180));
+        if (other.isPlausible && other.rss < close && apart > 5 * uncertainty.ofParameter(phi0Index).standard)
+            return concat("Another optimum, with phi0 = ", roundedNumber(other.parameters[phi0Index]),
+                          ", fits about as well");
+    }
+    return {};
+}
+
 void warnOfAngles(Findings& findings, const LeastSquares& fit, const Uncertainty& uncertainty, const FitSpec& spec,
                   const Experiment& experiment)
 {
-    const std::size_t directions = directionsOf(experiment.bins);
-    if (experiment.isFlow && !spec.parameters[phi0Index].isFixed && directions == 2)
-        findings.warnings.emplace_back("The maps have only two directions, which two values of phi0 fit equally well. "
-                                       "Add an angle, or bound phi0.");
-    if (!experiment.isFlow && directions > 1 && ratesDifferByMap(fit, uncertainty)) {
+    if (const std::string cause = ambiguityOfFlow(fit, uncertainty, spec, experiment); !cause.empty()) {
+        findings.warnings.insert(
+            findings.warnings.begin(),
+            concat(cause,
+                   ", so phi0 and the shear rate are unidentified. Add angles, bound phi0, or set scaling to shared."));
+        for (Estimate& estimate : findings.estimates)
+            estimate.isUnidentified |=
+                !estimate.isFixed && (estimate.name == "phi0" || estimate.name.starts_with("gamma_dot"));
+    }
+    if (!experiment.isFlow && directionsOf(experiment.bins) > 1 && ratesDifferByMap(fit, uncertainty)) {
         findings.warnings.emplace(findings.warnings.begin(),
                                   "The maps' rates differ by angle beyond their errors, so no one D describes them. "
                                   "If the sample is sheared, fit model laminar_flow.");

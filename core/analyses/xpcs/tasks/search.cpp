@@ -12,7 +12,8 @@
 // Every start gets 7 Levenberg-Marquardt evaluations. The best quarter (at least six) goes on to 21, and the best
 // quarter of those to convergence. Fits whose sums of squares differ by under 0.01 residual variances count as one.
 // The plausible fits are ranked apart as well, so that the others cannot crowd them out. A contrast is plausible within
-// ±2, or within twice the fall of its map's g2 if that is more, as for maps that are not normalised.
+// ±2, or within twice its map's first g2 less 1 if that is more, as for maps that are not normalised. It is given
+// five errors of room, since a map that decays within a frame says little of its contrast.
 // These numbers, and the default of 160 starts (32 without flow), are tuning choices.
 
 namespace warpfit::xpcs {
@@ -108,13 +109,17 @@ void keepBestQuarter(std::vector<Descent>& descents, const MapStore& store)
 
 bool isImplausible(const Descent& fit, const MapStore& store)
 {
+    bool decays = false;
     for (std::size_t map = 0; map < store.surveys().size(); ++map) {
         const Group& group = fit.projection().groupOf(map);
-        const double contrast = std::abs(group.best.contrast);
-        if (group.rank == 1 || (group.rank == 2 && contrast > 2 && contrast > 2 * store.surveys()[map].g2.fall()))
+        if (group.rank < 2)
+            continue;
+        const double least = std::abs(group.best.contrast) - 5 * std::sqrt(fit.variance() * group.inverse(1, 1));
+        if (least > 2 * std::fmax(std::abs(store.surveys()[map].g2.first() - 1), 1))
             return true;
+        decays = decays || least > 0;
     }
-    return false;
+    return !decays;
 }
 
 std::vector<Descent> searchSample(const MapStore& store, const FitSpec& spec, int threads, const std::stop_token& stop)
@@ -152,7 +157,10 @@ std::vector<Descent> searchSample(const MapStore& store, const FitSpec& spec, in
         std::erase_if(descents, [](const Descent& descent) { return std::isinf(descent.rss()); });
         descents.erase(std::ranges::unique(descents, areAlike).begin(), descents.end());
     }
-    std::ranges::stable_partition(descents, [&store](const Descent& one) { return !isImplausible(one, store); });
+    // One that leaves half as much again unexplained does not fit at all.
+    const double worst = descents.empty() ? 0 : 1.5 * descents.front().rss();
+    std::ranges::stable_partition(descents,
+                                  [&](const Descent& one) { return one.rss() <= worst && !isImplausible(one, store); });
     return descents;
 }
 

@@ -5,7 +5,7 @@
 
 namespace warpfit::xpcs {
 
-/// Whether a fit has a contrast that no speckle has, or does not decay at all. It then loses to any fit that has
+/// Whether a fit has a contrast that no speckle has, or shows no decay at all. It then loses to any fit that has
 /// neither fault.
 [[nodiscard]] bool isImplausible(const Descent& fit, const MapStore& store);
 

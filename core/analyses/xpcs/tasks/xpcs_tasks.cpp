@@ -4,9 +4,35 @@
 #include "core/analyses/xpcs/correlate/maps_writer.h"
 #include "core/analyses/xpcs/tasks/map_analysis.h"
 
+#include "core/base/text.h"
+
 #include <algorithm>
 
 namespace warpfit::xpcs {
+namespace {
+
+/// Throws InputError if blank frames would spoil the fit. A map only skips them.
+void judgeFrames(const Movie& movie, const Correlations& found, bool hasModel, Progress& progress)
+{
+    const auto some = [](const std::vector<std::int64_t>& frames) {
+        return concat(counted(std::ssize(frames), "frame"), " between frames ", frames.front(), " and ", frames.back());
+    };
+    if (!found.notes.saturated.empty())
+        progress.warn(concat("A pixel is saturated, at 65535, in ", some(found.notes.saturated),
+                             ". Mask such pixels in the q-map, since one can outweigh its whole bin."));
+    // In very dim light a frame may well have no photon.
+    const bool isLit = movie.litShare * static_cast<double>(movie.qmap.pixelCount()) > 25;
+    if (found.notes.blank.empty() || found.multiTau.lags.empty() || !isLit)
+        return;
+    const std::string problem =
+        concat("there is no light in ", some(found.notes.blank), ", which distorts the multi-tau result.");
+    if (hasModel && !found.maps)
+        throw InputError({movie.path.string()},
+                         problem + " Choose frames without them, or set correlate.two_time to true.");
+    progress.warn(concat("In ", movie.path.filename().string(), ", ", problem));
+}
+
+} // namespace
 
 AnalysisOutput FitTask::run(RunContext& context) const
 {
@@ -40,12 +66,13 @@ AnalysisOutput CorrelateTask::run(RunContext& context) const
     const Correlations found =
         Correlator(*movie, m_correlation.twoTime.value, m_correlation.multiTau).run(m_kernels, context, true);
     context.finishReading();
+    judgeFrames(*movie, found, m_spec.model.value.has_value(), context.progress());
     const double seconds = clock.seconds() - context.dispatcher().record().startupSeconds;
     const MapSource source{movie->path.filename(), [&] { return found.fileLike(movie->emptyFile()); }};
     AnalysisOutput output = analyseMaps(m_spec, {source}, m_kernels, context);
     output.readSeconds += found.readSeconds;
     output.computeSeconds += seconds - found.readSeconds;
-    output.result.inputs = movie->records(found.checksums);
+    output.result.inputs = movie->records(found.notes.checksums);
     output.result.summary["pixels"] = movie->qmap.pixelCount();
     output.result.files[mapsFileName] = [movie, found](const FileWriting& to) {
         writeMapsFile(to.file, found.fileLike(movie->emptyFile()), movie->qmap, found.multiTau, to.stop);

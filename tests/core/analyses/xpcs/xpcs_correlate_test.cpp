@@ -260,10 +260,16 @@ private Q_SLOTS:
         VERIFY_CONTAINS(warningsOf(space.run(job, twoTime)), "all zero: 30.");
         QCOMPARE(writtenMap(space, 1).size(), 1600U);
         const std::string g2 = space.read("out/g2.csv");
-        space.run(job);
-        std::filesystem::copy(space.path("out/maps.h5"), space.path("maps.h5"));
-        space.run("{analysis: xpcs, input: maps.h5}", choice);
-        QVERIFY(space.read("out/g2.csv") == g2);
+        for (const char* frames : {"frames=[1, -1]", "frames=[6, 55]"}) {
+            VERIFY_CONTAINS(warningsOf(space.run(job, {frames})), "no light in 1 frame between frames 30 and 30");
+            std::filesystem::rename(space.path("out/maps.h5"), space.path("maps.h5"));
+            space.run("{analysis: xpcs, input: maps.h5}", choice);
+            QVERIFY(space.read("out/g2.csv") == g2);
+        }
+        VERIFY_CONTAINS(errorOf([&] {
+                            space.run(job, {"correlate.two_time=false", "model=g2"});
+                        }),
+                        "no light in 1 frame");
     }
 
     void anImageOfBinsServesAsAQMap()
@@ -294,6 +300,8 @@ private Q_SLOTS:
         VERIFY_CONTAINS(warningsOf(space.run(movie.write(space))), "Masked 1 pixel");
         movie.qmap.dynamicBins[5] = 0;
         QVERIFY(space.repeatsTable(movie.write(space), {}));
+        movie.samples[7 * PlainMovie::area + 300] = 65'535;
+        VERIFY_CONTAINS(warningsOf(space.run(movie.write(space))), "saturated, at 65535, in 1 frame between frames 8");
     }
 
     void badInputIsRefusedByItsCause()

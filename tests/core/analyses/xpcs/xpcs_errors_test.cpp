@@ -69,6 +69,20 @@ private Q_SLOTS:
         QVERIFY(sheared.summary["result"]["suggested_model"] == "laminar_flow");
     }
 
+    void shearThatFewMapsResolveIsFound()
+    {
+        // Along the flow the decay is over within a frame, so those maps may have any contrast.
+        const Workspace space;
+        const SpeckleRing ring{.frames = 50, .decays = 5, .shearRate = 7e-4, .angles = 8, .pixels = 300, .modes = 1};
+        const Result result = space.run(ring.writeMaps(space, 6), {"model=laminar_flow"});
+        for (int file = 0; file < 6; ++file) {
+            VERIFY_NEAR(named(result, "phi0", "value", file), SpeckleRing::phi0,
+                        4 * named(result, "phi0", "std_error", file));
+            VERIFY_NEAR(named(result, "gamma_dot_mean", "value", file), ring.shearRate,
+                        4 * named(result, "gamma_dot_mean", "std_error", file));
+        }
+    }
+
     void whereThereIsNoShearItsIntervalReachesZero()
     {
         const Workspace space;
@@ -100,11 +114,19 @@ private Q_SLOTS:
                  "");
     }
 
+    void intervalsOfMultiTauG2Cover_data()
+    {
+        QTest::addColumn<double>("decays");
+        QTest::newRow("long") << 48.0;
+        QTest::newRow("short") << 10.0;
+    }
+
     void intervalsOfMultiTauG2Cover()
     {
+        QFETCH(double, decays);
         // Each row of the detector is a bin with speckle of its own.
         constexpr int bins = 150;
-        const SpeckleRing ring{.frames = 256, .decays = 48, .exponent = 1.3, .pixels = 128, .modes = 1};
+        const SpeckleRing ring{.frames = 256, .decays = decays, .exponent = 1.3, .pixels = 128, .modes = 1};
         std::vector<std::uint16_t> frames(std::size_t{bins} * ring.frames * ring.pixels);
         std::vector<float> labels;
         std::string phis;

@@ -151,6 +151,16 @@ private Q_SLOTS:
         QCOMPARE(all.arrays.at("rings/1/covariance").values, result.arrays.at("covariance").values);
     }
 
+    void ringsThatAreCloseAreStillFittedApart()
+    {
+        const Workspace space;
+        SimulatedMaps maps = staticMap(30, 0.01);
+        maps.experiment.bins = {{0.0054, 0}, {0.00545, 0}, {0.0055, 0}};
+        const std::string job = jobOnMaps(space, maps);
+        QCOMPARE(space.run(job, {"q=all"}).summary["result"]["rings"].size(), 3U);
+        QVERIFY(space.repeatsTable(job, {"q=[0.0054, 0.00545, 0.0055]"}));
+    }
+
     void stacksOfRingsAreReadInEveryLayout()
     {
         constexpr std::size_t side = 30;

@@ -293,6 +293,9 @@ private Q_SLOTS:
                          std::isnan(named(oneAngle, name, "std_error")),
                      name);
         VERIFY_CONTAINS(warningsOf(oneAngle), "unidentified");
+        const Result twoAngles = space.run(jobOnMaps(space, SimulatedMaps::ring(2, 200, 60)));
+        VERIFY_CONTAINS(warningsOf(twoAngles), "only two directions");
+        QCOMPARE(flagsOf(twoAngles, "gamma_dot_mean"), "unidentified");
 
         SimulatedMaps steady = staticMap(200, 0.02);
         steady.truth = {2000, 0, 0};
