@@ -245,6 +245,7 @@ Operation floatArithmetic(Name name)
                          {"mul.wrong", lanewise([](T a, T b) { return a * b * static_cast<T>(0.9); })},
                          {"div", lanewise([](T a, T b) { return a / b; })},
                          {"fma", lanewise([](T a, T b, T c) { return std::fma(a, b, c); })},
+                         {"fma.wrong", lanewise([](T a, T b, T c) { return a * b * static_cast<T>(0.9) + c; })},
                          {"neg", lanewise([](T a) { return -a; })},
                          {"abs", lanewise([](T a) { return std::fabs(a); })},
                          {"sqrt", lanewise([](T a) { return std::sqrt(a); })},

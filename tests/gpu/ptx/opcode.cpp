@@ -87,8 +87,8 @@ Instruction arithmetic(Words words, const LaneRoutines& lanes, bool multipliesWr
             name = "cvt.integer";
     } else if (name.starts_with("cvta")) {
         name = "mov";
-    } else if (name == "mul" && multipliesWrongly) {
-        name = "mul.wrong";
+    } else if ((name == "mul" || name == "fma") && multipliesWrongly) {
+        name += ".wrong";
     }
     if (type.starts_with('b'))
         type.front() = 'u';
