@@ -1,10 +1,10 @@
 set(CMAKE_AUTOMOC ON)
 
 # The shell knows no analysis; `app` hands it the pages.
-file(GLOB sources CONFIGURE_DEPENDS benchmark/* common/* devices/* plots/* shell/* tables/*)
+file(GLOB sources CONFIGURE_DEPENDS benchmark/* common/* devices/* form/* plots/* shell/* tables/*)
 warpfit_library(ui SOURCES ${sources}
     PUBLIC warpfit_benchmark warpfit_qt_options Qt6::Concurrent Qt6::Svg Qt6::Widgets
-    PRIVATE QCustomPlotQt6::QCustomPlotQt6)
+    PRIVATE warpfit_solvers QCustomPlotQt6::QCustomPlotQt6)
 qt_add_resources(warpfit_ui icons PREFIX / BASE ../resources FILES ../resources/icons/warpfit.svg)
 file(GLOB manual CONFIGURE_DEPENDS ../docs/*.md ../docs/images/*.png)
 qt_add_resources(warpfit_ui manual PREFIX / BASE .. FILES ${manual})

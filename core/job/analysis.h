@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/fact.h"
+#include "core/job/offers.h"
 #include "core/job/settings/settings.h"
 #include "core/job/task.h"
 #include "core/job/workload.h"
@@ -64,6 +65,8 @@ public:
     {
         return settings.unusedKeys();
     }
+    /// What the form can offer beside the values of the input, such as the model's parameters. Throws InputError.
+    [[nodiscard]] virtual Offers offers(const Settings& /*settings*/) const { return {}; }
     /// The extra files of its tasks that would mislead beside a later result, and so go when that replaces theirs.
     /// Files that other jobs may name, such as a network or a camera's maps, are not among them.
     [[nodiscard]] virtual std::vector<std::string> companionFiles() const { return {}; }

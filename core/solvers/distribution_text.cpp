@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <stdexcept>
 
 namespace warpfit {
@@ -54,12 +56,12 @@ const std::array forms{
 };
 
 /// The name is empty if the text has another form.
-struct Call {
+struct ParsedCall {
     std::string name;
     std::vector<double> arguments;
 };
 
-Call parseCall(std::string written)
+ParsedCall parseCall(std::string written)
 {
     // What is pasted from a protocol has typographic spaces and minus signs.
     for (const auto& [fancy, plain] : {std::pair<std::string_view, const char*>{"\u00A0", " "}, {"\u2212", "-"}}) {
@@ -68,7 +70,7 @@ Call parseCall(std::string written)
     }
     const std::string_view text = trimmed(written);
     const auto open = text.find('(');
-    Call call{std::string(trimmed(text.substr(0, open)))};
+    ParsedCall call{std::string(trimmed(text.substr(0, open)))};
     if (open == std::string_view::npos)
         return call;
     if (!text.ends_with(')'))
@@ -90,7 +92,68 @@ std::string folded(std::string name)
     return name;
 }
 
+/// The range that holds most of a distribution, and its log density up to a constant.
+std::pair<std::array<double, 2>, std::function<double(double)>> outlineOf(const WrittenDistribution& written)
+{
+    using enum DistributionName;
+    const double a = written.arguments[0];
+    const double b = written.arguments[1];
+    const double c = written.arguments[2];
+    const auto bell = [](double z) { return -z * z / 2; };
+    switch (written.name) {
+    case Normal:
+        return {{a - 3.5 * b, a + 3.5 * b}, [=](double x) { return bell((x - a) / b); }};
+    case LogNormal:
+        return {{0, std::exp(a + 2.5 * b)}, [=](double x) { return bell((std::log(x) - a) / b) - std::log(x); }};
+    case HalfNormal:
+        return {{0, 3.5 * a}, [=](double x) { return bell(x / a); }};
+    case Uniform:
+        return {{a, b}, [](double /*x*/) { return 0.0; }};
+    case LogUniform:
+        return {{a, b}, [](double x) { return -std::log(x); }};
+    case Exponential:
+        return {{0, 5 / a}, [=](double x) { return -a * x; }};
+    case Gamma:
+        return {{0, (a + 4 * std::sqrt(a)) / b}, [=](double x) { return (a - 1) * std::log(x) - b * x; }};
+    case StudentT:
+        return {{b - 5 * c, b + 5 * c},
+                [=](double x) { return -(a + 1) / 2 * std::log1p(std::pow((x - b) / c, 2) / a); }};
+    case Beta:
+        return {{0, 1}, [=](double x) { return (a - 1) * std::log(x) + (b - 1) * std::log1p(-x); }};
+    default:
+        return {};
+    }
+}
+
 } // namespace
+
+std::vector<std::string> distributionForms(std::span<const DistributionName> names)
+{
+    std::vector<std::string> texts(names.size());
+    std::ranges::transform(names, texts.begin(),
+                           [](DistributionName name) { return forms.at(static_cast<std::size_t>(name)).text(); });
+    return texts;
+}
+
+DensitySketch sketchOf(const std::string& text)
+{
+    std::array<DistributionName, forms.size()> all{};
+    std::ranges::generate(all, [next = 0]() mutable { return static_cast<DistributionName>(next++); });
+    try {
+        const auto [range, logDensity] = outlineOf(parseDistribution(text, all));
+        if (!logDensity || !std::isfinite(range[1] - range[0]))
+            return {};
+        DensitySketch sketch{range[0], range[1], std::vector<double>(120)};
+        for (std::size_t i = 0; i < sketch.heights.size(); ++i)
+            sketch.heights[i] = logDensity(std::lerp(range[0], range[1], (static_cast<double>(i) + 0.5) / 120));
+        const double highest = std::ranges::max(sketch.heights);
+        for (double& height : sketch.heights)
+            height = std::exp(height - highest);
+        return sketch;
+    } catch (const std::invalid_argument&) {
+        return {};
+    }
+}
 
 std::string WrittenDistribution::text() const
 {
@@ -102,7 +165,7 @@ std::string WrittenDistribution::text() const
 
 WrittenDistribution parseDistribution(const std::string& text, std::span<const DistributionName> allowed)
 {
-    const Call call = parseCall(text);
+    const ParsedCall call = parseCall(text);
     std::vector<std::string> choices;
     for (const DistributionName name : allowed) {
         const Form& form = forms.at(static_cast<std::size_t>(name));

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace warpfit {
 
@@ -37,5 +38,17 @@ struct WrittenDistribution {
 /// comes back as Student's t. Throws std::invalid_argument with what it must be, unless it is one of `allowed` with
 /// arguments that suit it.
 [[nodiscard]] WrittenDistribution parseDistribution(const std::string& text, std::span<const DistributionName> allowed);
+
+/// Their forms, such as "normal(mean, sd)".
+[[nodiscard]] std::vector<std::string> distributionForms(std::span<const DistributionName> names);
+
+/// A density, for drawing.
+struct DensitySketch {
+    double from = 0;
+    double to = 0;
+    std::vector<double> heights; ///< evenly spaced, with the highest at 1; none if there is no density to draw
+};
+
+[[nodiscard]] DensitySketch sketchOf(const std::string& text);
 
 } // namespace warpfit

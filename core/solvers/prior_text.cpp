@@ -42,6 +42,11 @@ BoundedPrior makePrior(PriorFamily family, double a, double b, double c)
     return {family, a, b, c, family == Normal || family == StudentT ? -unbounded : 0};
 }
 
+std::vector<std::string> priorForms()
+{
+    return distributionForms(priorNames);
+}
+
 BoundedPrior parsePrior(const std::string& text)
 {
     const auto [name, arguments] = parseDistribution(text, priorNames);

@@ -161,8 +161,8 @@ private Q_SLOTS:
         WindowDriver user;
         user.click("yield_stress");
         user.choose("method", "least_squares");
-        user.find<QPlainTextEdit>("derived").setPlainText("");
-        user.find<QPlainTextEdit>("parameters").setPlainText("");
+        user.click("derived/reset");
+        user.click("parameters/reset");
         WindowDriver::waitFor("the emptied fields", [&] {
             return yamlOf(user).find("parameters") == std::string::npos &&
                    yamlOf(user).find("derived") == std::string::npos;
@@ -173,7 +173,11 @@ private Q_SLOTS:
         user.type("formula", "a+b*x");
         // The straight line through the data ends within a fifth of their last point, which is 18 + 7·200^0.45.
         QTRY_VERIFY(std::abs(waitForSeries(user, "the model at its start").y.back() / 94 - 1) < 0.2);
-        user.find<QPlainTextEdit>("parameters").setPlainText("a: 20\nb: 0.5");
+        for (const auto& [row, name, start] : {std::tuple{"0", "a", "20"}, {"1", "b", "0.5"}}) {
+            user.click("parameters/add");
+            user.type(QString("parameters/%1/name").arg(row), name);
+            user.type(QString("parameters/%1/start").arg(row), start);
+        }
         QTRY_COMPARE(waitForSeries(user, "the model at its start").y.back(), 120);
         user.choose("model", "power_law");
         user.waitForText("a stress, but power_law");
@@ -262,7 +266,7 @@ private Q_SLOTS:
         waitForSeries(user, "data");
         user.photograph("import_rheocompass");
         user.click("create");
-        user.find<QLineEdit>("range");
+        user.find<QLineEdit>("range/0");
         waitForSeries(user, "data");
         user.find<QToolButton>("selectRange").click();
         QWidget* canvas = user.find<ui::PlotWidget>().layout()->itemAt(1)->widget();

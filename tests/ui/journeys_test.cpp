@@ -86,7 +86,8 @@ private Q_SLOTS:
         NEED_DATA();
         WindowDriver user;
         import(user, "curves/rheocompass_viscosity_curves.csv");
-        user.type("range", "[1, 100]");
+        user.type("range/0", "1");
+        user.type("range/1", "100");
         runAndExport(user, "journey_curves");
         selectRow(user, 0);
         QTRY_VERIFY(user.find<ui::PlotWidget>("rowChart").chart().series.size() >= 2);
@@ -101,7 +102,8 @@ private Q_SLOTS:
         user.choose("model", "laminar_flow");
         user.choose("shear_form", "homodyne");
         user.type("gap", "2e6");
-        user.type("frames", "5, 68");
+        user.type("frames/0", "5");
+        user.type("frames/1", "68");
         runAndExport(user, "journey_maps");
         selectRow(user, 11);
         QTRY_COMPARE(user.find<ui::PlotWidget>("rowChart").chart().title, "phi 0°");
@@ -115,7 +117,10 @@ private Q_SLOTS:
         WindowDriver user;
         QCOMPARE(namelessControls(user.window), "");
         user.click("new_power");
-        user.find<QPlainTextEdit>("grid").setPlainText("design.n_total: [64, 128, 256]\ntruth.effect: [0.3, 0.5]");
+        user.click("design.n_total/vary");
+        user.type("grid/0", "64, 128, 256");
+        user.click("truth.effect/vary");
+        user.type("grid/1", "0.3, 0.5");
         user.waitForText("for each of 6 conditions");
         runAndExport(user, "journey_power");
         VERIFY_NEAR(user.find<ui::PlotWidget>().chart().series.at(1).y.at(1), 0.8015, 0.015); // Cohen's 64 in each arm

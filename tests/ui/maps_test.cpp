@@ -5,7 +5,6 @@
 
 #include <QComboBox>
 #include <QLineEdit>
-#include <QPlainTextEdit>
 #include <QTableWidget>
 #include <cmath>
 
@@ -39,7 +38,7 @@ private Q_SLOTS:
         user.choose("xpcsView", "All angles: residual");
         user.photograph("xpcs_angles");
         user.choose("xpcsView", "g2");
-        QCOMPARE(user.find<ui::PlotWidget>().chart().series.size(), 14U);
+        QCOMPARE(user.find<ui::PlotWidget>().chart().series.size(), 12U); // half of the 12 angles, with their fits
         user.photograph("xpcs_ring_g2");
         user.choose("xpcsView", "Rates");
         const Series& rate = user.find<ui::PlotWidget>().chart().series.at(0);
@@ -105,7 +104,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(user.waitForTask(0, "done").toStdString(), "laminar_flow");
         user.photograph("xpcs_offer");
         user.click("offerFlow");
-        QTRY_COMPARE(user.find<QComboBox>("model").currentText(), "laminar_flow");
+        QTRY_COMPARE(user.find<QComboBox>("model").currentText(), "Laminar flow");
     }
 
     void aBeamlineFileIsImportedPickedFromAndSampled()
@@ -127,7 +126,8 @@ private Q_SLOTS:
         user.waitForText("frames 5 to 68");
 
         const double before = user.find<ui::PlotWidget>("map3").chart().series.back().y.front();
-        user.find<QPlainTextEdit>("parameters.D0").setPlainText("start: 50000");
+        user.choose("parameters.D0/way", "With a start, limits or a prior");
+        user.type("parameters.D0/start", "50000");
         QTRY_VERIFY(user.find<ui::PlotWidget>("map3").chart().series.back().y.front() != before);
 
         user.choose("model", "laminar_flow");

@@ -60,7 +60,7 @@ private Q_SLOTS:
         const QRectF view = histogram.view();
         drag(histogram, {view.left() + view.width() / 100, view.center().y()}, {5000, view.center().y()});
         user.waitForText("400 spots within the filter");
-        VERIFY_NEAR(user.find<QLineEdit>("filter.photons").text().section(',', 0, 0).mid(1).toDouble(), 5000, 50);
+        VERIFY_NEAR(user.find<QLineEdit>("filter.photons/0").text().toDouble(), 5000, 50);
         user.photograph("spots_filtered");
 
         user.trigger("saveThunderstorm");

@@ -62,8 +62,9 @@ void WindowDriver::type(const QString& key, const QString& text)
 void WindowDriver::choose(const QString& box, const QString& text)
 {
     auto& found = find<QComboBox>(box);
-    waitFor(text + " among the choices", [&] { return found.findText(text) >= 0; });
-    found.setCurrentText(text);
+    const auto place = [&] { return found.findText(text) >= 0 ? found.findText(text) : found.findData(text); };
+    waitFor(text + " among the choices", [&] { return place() >= 0; });
+    found.setCurrentIndex(place());
     Q_EMIT found.activated(found.currentIndex());
 }
 

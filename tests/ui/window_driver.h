@@ -33,6 +33,7 @@ public:
     void click(const QString& button);
     void trigger(const QString& action);
     void type(const QString& key, const QString& text);
+    /// By the choice's words, or by its value in a job.
     void choose(const QString& box, const QString& text);
     void waitForText(const char* text) const;
     void showPage(const QString& title);

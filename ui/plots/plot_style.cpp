@@ -48,6 +48,46 @@ private:
     double m_scaledFrom;
 };
 
+/// Labels each decade that there is room for, and 2 and 5 times it on a short axis. The small ticks stand at 2 to 9
+/// times a decade, or on the decades that have no label.
+class DecadeTicker : public QCPAxisTicker {
+protected:
+    QVector<double> createTickVector(double step, const QCPRange& range) override
+    {
+        const double decades = std::log10(range.upper / range.lower);
+        m_stride =
+            range.lower > 0 && decades >= 0.8 && decades < 700 ? static_cast<int>(std::ceil(decades / tickCount())) : 0;
+        if (m_stride == 0)
+            return QCPAxisTicker::createTickVector(step, range);
+        const auto multiples = 3 * decades <= tickCount() || decades < 1.5 ? QList{1, 2, 5} : QList{1};
+        QVector<double> ticks;
+        for (int power = m_stride * static_cast<int>(std::floor(std::log10(range.lower) / m_stride));
+             ticks.empty() || ticks.back() < range.upper; power += m_stride) {
+            for (const int multiple : multiples)
+                ticks.push_back(multiple * std::pow(10.0, power));
+        }
+        return ticks;
+    }
+
+    QVector<double> createSubTickVector(int count, const QVector<double>& ticks) override
+    {
+        if (m_stride == 0 || ticks.empty())
+            return QCPAxisTicker::createSubTickVector(count, ticks);
+        QVector<double> small;
+        for (auto power = static_cast<int>(std::floor(std::log10(ticks.front()))); std::pow(10.0, power) < ticks.back();
+             ++power) {
+            for (int multiple = 1; multiple <= (m_stride == 1 ? 9 : 1); ++multiple) {
+                if (const double value = multiple * std::pow(10.0, power); !ticks.contains(value))
+                    small.push_back(value);
+            }
+        }
+        return small;
+    }
+
+private:
+    int m_stride = 0; ///< in decades between labels; 0 where the axis is so short that its ticks are evenly spaced
+};
+
 } // namespace
 
 void stylePlot(QCustomPlot& plot)
@@ -102,8 +142,10 @@ bool fitLabel(QCPAxis& axis)
 bool fitTicks(QCPAxis& axis)
 {
     const int room = QFontMetrics(axis.tickLabelFont()).horizontalAdvance("-0.00000000");
-    const int count = std::clamp(axis.axisRect()->width() / room, 2, 5);
-    if (axis.scaleType() == QCPAxis::stLogarithmic || count == axis.ticker()->tickCount())
+    const int count = axis.scaleType() == QCPAxis::stLogarithmic && axis.range().upper > 6 * axis.range().lower
+                          ? std::clamp(3 * axis.axisRect()->width() / (2 * room), 2, 12)
+                          : std::clamp(axis.axisRect()->width() / room, 2, 5);
+    if (count == axis.ticker()->tickCount())
         return false;
     axis.ticker()->setTickCount(count);
     return true;
@@ -115,10 +157,10 @@ void styleAxis(QCPAxis& axis, const QString& label, bool logarithmic)
         axis.setLabel(label);
     axis.setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
     if (logarithmic)
-        axis.setTicker(QSharedPointer<ReadableTicker<QCPAxisTickerLog>>::create(1e3));
+        axis.setTicker(QSharedPointer<ReadableTicker<DecadeTicker>>::create(1e3));
     else
         axis.setTicker(QSharedPointer<ReadableTicker<QCPAxisTicker>>::create(1e5));
-    axis.ticker()->setTickCount(logarithmic ? 3 : 5); // a short logarithmic axis crowds its upper ticks
+    axis.ticker()->setTickCount(logarithmic ? 7 : 5);
     axis.setTickLength(0, 4);
     axis.setSubTicks(logarithmic);
     axis.setSubTickLength(0, 2);

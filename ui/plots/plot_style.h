@@ -11,7 +11,7 @@ void colourPlot(QCustomPlot& plot, bool dark, QCPColorScale* colourBar);
 [[nodiscard]] bool isDark(const QCustomPlot& plot);
 /// Breaks a label that is too long for its axis in two, or joins it again. Returns whether it changed.
 bool fitLabel(QCPAxis& axis);
-/// Gives a narrow linear axis fewer ticks, so that their labels stay apart. Returns whether it changed.
+/// Gives a narrow axis fewer ticks, so that their labels stay apart. Returns whether it changed.
 bool fitTicks(QCPAxis& axis);
 void styleAxis(QCPAxis& axis, const QString& label, bool logarithmic);
 /// Shows the legend under the axes, where it covers no data, or hides it.

@@ -71,10 +71,17 @@ void JobDocument::setValue(const std::string& key, const std::optional<Node>& va
 {
     adoptTranslation();
     const Setting* setting = m_analysis && m_root && value ? m_analysis->schema().find(key) : nullptr;
-    std::string yaml = editedYaml(snapshot().yaml, key, value);
-    for (const auto& [other, otherValue] :
-         setting && setting->companions ? setting->companions(*m_root, *value) : Edits())
-        yaml = editedYaml(yaml, other, otherValue);
+    Edits edits = setting && setting->companions ? setting->companions(*m_root, *value) : Edits();
+    edits.emplace(edits.begin(), key, value);
+    setValues(edits);
+}
+
+void JobDocument::setValues(const Edits& edits)
+{
+    adoptTranslation();
+    std::string yaml = snapshot().yaml;
+    for (const auto& [key, value] : edits)
+        yaml = editedYaml(yaml, key, value);
     replaceText(yaml);
 }
 

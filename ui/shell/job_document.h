@@ -33,6 +33,8 @@ public:
 
     /// Removes the key if there is no value. Throws InputError if the text does not allow it.
     void setValue(const std::string& key, const std::optional<Node>& value);
+    /// Makes several such edits as one step to undo.
+    void setValues(const Edits& edits);
     /// The text that the file had when it was last read or saved.
     [[nodiscard]] const std::string& savedYaml() const { return m_savedYaml; }
     void setSavedYaml(std::string yaml) { m_savedYaml = std::move(yaml); }

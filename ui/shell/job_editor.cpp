@@ -1,5 +1,6 @@
 #include "ui/shell/job_editor.h"
 
+#include "core/base/text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/shell/job_document.h"
@@ -9,6 +10,7 @@
 #include <QFontDatabase>
 #include <QFormLayout>
 #include <QPlainTextEdit>
+#include <QRegularExpression>
 #include <QScrollArea>
 #include <QTabWidget>
 #include <QTextBlock>
@@ -40,6 +42,7 @@ JobEditor::JobEditor(JobDocument& document)
     layout->addWidget(tabs);
     layout->addWidget(m_problem);
     m_problem->hide();
+    m_advanced->setObjectName("advanced");
     m_column->addWidget(m_advanced);
     m_column->addStretch();
 
@@ -50,6 +53,10 @@ JobEditor::JobEditor(JobDocument& document)
     connect(m_advanced, &QCheckBox::toggled, this, &JobEditor::refresh);
     connect(&document, &JobDocument::changed, this, &JobEditor::refresh);
     connect(&document, &JobDocument::checked, this, &JobEditor::showProblem);
+    connect(&document, &JobDocument::checked, this, &JobEditor::findOffers);
+    m_context.offers = std::bind_front(&JobEditor::offersIn, this);
+    m_reordering.setSingleShot(true);
+    connect(&m_reordering, &QTimer::timeout, this, &JobEditor::orderTabs);
     // The form is made once the page is in its window: Qt styles every field again at each move to a new parent.
     QTimer::singleShot(0, this, [this] {
         refresh();
@@ -71,6 +78,7 @@ void JobEditor::buildForm()
         delete m_form->parentWidget();
     m_rows.clear();
     m_analysis = m_document.analysis();
+    m_context.schema = &m_analysis->schema();
     auto* content = new QWidget;
     m_form = new QFormLayout(content);
     m_form->setContentsMargins({});
@@ -99,24 +107,16 @@ void JobEditor::refresh()
     if (!job)
         return;
     QSet<QLabel*> headingsInUse;
-    bool grew = false;
     int place = 0; // in the form
     const QLabel* heading = nullptr;
     for (Row& row : m_rows) {
-        const Setting& setting = *row.setting;
         if (std::exchange(heading, row.heading) != row.heading) {
             m_form->getWidgetPosition(row.heading, &place, nullptr);
             ++place;
         }
-        // A value that is given stays in sight, even where it does not apply: the user must be able to remove it.
-        const bool shown =
-            job->find(setting.key) || (row.field && row.field->isAncestorOf(focusWidget())) ||
-            (applies(setting, *job, m_analysis->schema()) && (!setting.advanced || m_advanced->isChecked()));
-        if (shown && !row.field) {
-            row.field = new SettingField(setting, m_analysis->schema(), m_document);
-            m_form->insertRow(place, row.field->label(), row.field);
-            grew = true;
-        }
+        const bool shown = isShown(row, *job);
+        if (shown && !row.field)
+            addField(row, place);
         if (!row.field)
             continue;
         row.field->showValue(*job);
@@ -126,19 +126,113 @@ void JobEditor::refresh()
     }
     for (const Row& row : m_rows)
         m_form->setRowVisible(row.heading, headingsInUse.contains(row.heading));
-    if (grew)
-        orderTabs();
+}
+
+bool JobEditor::isShown(const Row& row, const Node& job) const
+{
+    const Schema& schema = m_analysis->schema();
+    const Setting& setting = *row.setting;
+    const auto isGiven = [&job, &schema](const Setting& one) {
+        return job.find(one.key) || std::ranges::any_of(job.entries, [&](const Entry& entry) {
+                   const Setting* holder = schema.find(entry.key);
+                   return holder && holder->dottedKeys && entry.value.entry(one.key);
+               });
+    };
+    if (const Node* value = job.find(setting.key); value && value->isMap() && setting.type == SettingType::Files)
+        return false; // its longer form has rows of its own
+    // A value that is given stays in sight, even where it does not apply: the user must be able to remove it.
+    if (isGiven(setting))
+        return true;
+    if (setting.rivalOf.empty())
+        return (row.field && row.field->isAncestorOf(focusWidget())) ||
+               (applies(setting, job, schema) && (!setting.advanced || m_advanced->isChecked()));
+
+    // Of rivals that have no value, one stands for all: the last that was chosen, or else the first that applies.
+    const Setting* standing = nullptr;
+    const auto chosen = m_chosenRivals.find(setting.rivalOf);
+    for (const Row& other : m_rows) {
+        const Setting& rival = *other.setting;
+        if (rival.rivalOf != setting.rivalOf)
+            continue;
+        if (isGiven(rival))
+            return false;
+        const bool isChosen = chosen != m_chosenRivals.end() && chosen->second == rival.key;
+        if (applies(rival, job, schema) && (isChosen || (!standing && (!rival.advanced || m_advanced->isChecked()))))
+            standing = &rival;
+    }
+    return standing == &setting;
+}
+
+void JobEditor::addField(Row& row, int place)
+{
+    row.field = new SettingField(*row.setting, m_context, m_document);
+    if (QWidget* label = row.field->label())
+        m_form->insertRow(place, label, row.field);
+    else
+        m_form->insertRow(place, row.field);
+    connect(row.field, &SettingField::reshaped, &m_reordering, qOverload<>(&QTimer::start));
+    connect(row.field, &SettingField::rivalChosen, this, [this, group = row.setting->rivalOf](const std::string& key) {
+        m_chosenRivals[group] = key;
+        refresh();
+        for (const Row& other : m_rows) {
+            if (other.field && other.setting->key == key)
+                other.field->takeFocus();
+        }
+    });
+    m_reordering.start();
+}
+
+void JobEditor::findOffers()
+{
+    const auto keep = [this](const Offers& offers) {
+        for (const auto& [list, values] : offers)
+            m_offers[list] = values;
+    };
+    const auto ignore = [](const QString& /*message*/) {}; // the check or the preview says what is wrong
+    const std::optional<Node>& root = m_document.root();
+    if (const Node* input = root ? root->find("input") : nullptr;
+        input && std::exchange(m_offeredInput, inlineYaml(*input)) != inlineYaml(*input)) {
+        m_offers.clear();
+        m_readingInput.start([input = *input, folder = m_document.folder()](
+                                 const std::stop_token& stop) { return offersOfInput(input, folder, stop); },
+                             keep, ignore);
+    }
+    if (const std::optional<Job>& job = m_document.job())
+        m_readingModel.start(
+            [job = *job](const std::stop_token& /*stop*/) { return job.analysis->offers(job.settings); }, keep, ignore);
+}
+
+std::vector<Offer> JobEditor::offersIn(const std::string& list) const
+{
+    // "labels of" a setting means those of the column that it names.
+    constexpr std::string_view labels = "labels of ";
+    const std::optional<Node>& job = m_document.root();
+    const Node* column = job && list.starts_with(labels) ? job->find(list.substr(labels.size())) : nullptr;
+    const auto found = m_offers.find(column ? concat(labels, column->text) : list);
+    return found == m_offers.end() ? std::vector<Offer>() : found->second;
+}
+
+QString JobEditor::inFormsWords(const InputError& problem) const
+{
+    QString text = qString(problem.cause());
+    for (const Row& row : m_rows) {
+        // A key that is a plain word is one only where the message starts with it.
+        const std::string& key = row.setting->key;
+        const bool isPlain = key.find_first_of("._") == std::string::npos;
+        if (problem.cause().find(key) != std::string::npos)
+            text.replace(QRegularExpression((isPlain ? "^" : R"((?<![\w.'"/]))") +
+                                            QRegularExpression::escape(qString(key)) + R"((?![\w/]|\.\w))"),
+                         "“" + qString(row.setting->label) + "”");
+    }
+    return text;
 }
 
 void JobEditor::orderTabs()
 {
     QWidget* last = findChild<QScrollArea*>();
     for (const Row& row : m_rows) {
-        for (QWidget* control :
-             row.field ? row.field->findChildren<QWidget*>(Qt::FindDirectChildrenOnly) : QWidgetList()) {
-            if ((control->focusPolicy() & Qt::TabFocus) != 0)
-                setTabOrder(std::exchange(last, control), control);
-        }
+        for (QWidget* control : row.field ? row.field->controls() : QWidgetList())
+            setTabOrder(std::exchange(last, control), control);
     }
     setTabOrder(last, m_advanced);
 }
@@ -151,7 +245,7 @@ void JobEditor::showProblem()
         if (!row.field)
             continue;
         const bool blamed = problem && (problem->key() + ".").starts_with(row.field->setting().key + ".");
-        row.field->showProblem(blamed ? qString(problem->cause()) : QString());
+        row.field->showProblem(blamed ? inFormsWords(*problem) : QString());
         if (blamed && !row.field->visibleRegion().isEmpty()) {
             shownInForm = true;
             // Once the layout has made room for the message.

@@ -1,5 +1,9 @@
 #pragma once
 
+#include "ui/common/background_task.h"
+#include "ui/form/value_editor.h"
+
+#include <QTimer>
 #include <QWidget>
 
 class QBoxLayout;
@@ -10,7 +14,6 @@ class QPlainTextEdit;
 
 namespace warpfit {
 class Analysis;
-struct Setting;
 } // namespace warpfit
 
 namespace warpfit::ui {
@@ -37,6 +40,12 @@ private:
 
     void buildForm();
     void refresh();
+    [[nodiscard]] bool isShown(const Row& row, const Node& job) const;
+    void addField(Row& row, int place);
+    void findOffers();
+    [[nodiscard]] std::vector<Offer> offersIn(const std::string& list) const;
+    /// A message with the labels of settings in the place of their keys.
+    [[nodiscard]] QString inFormsWords(const InputError& problem) const;
     void orderTabs();
     void showProblem();
 
@@ -48,6 +57,13 @@ private:
     QPlainTextEdit* m_yaml;
     QLabel* m_problem;
     std::vector<Row> m_rows;
+    FormContext m_context;
+    std::map<std::string, std::string> m_chosenRivals; ///< by the first of each group
+    std::string m_offeredInput;                        ///< the input that `m_offers` are of
+    Offers m_offers;
+    QTimer m_reordering;
+    BackgroundTask m_readingInput;
+    BackgroundTask m_readingModel;
 };
 
 } // namespace warpfit::ui

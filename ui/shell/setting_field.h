@@ -1,15 +1,10 @@
 #pragma once
 
-#include "core/job/settings/schema.h"
+#include "ui/form/value_editor.h"
 
 #include <QTimer>
-#include <QWidget>
 
-class QCheckBox;
-class QComboBox;
 class QLabel;
-class QLineEdit;
-class QPlainTextEdit;
 class QToolButton;
 
 namespace warpfit::ui {
@@ -21,11 +16,14 @@ class SettingField : public QWidget {
     Q_OBJECT
 
 public:
-    SettingField(const Setting& setting, const Schema& schema, JobDocument& document);
+    /// The context must outlive this.
+    SettingField(const Setting& setting, const FormContext& context, JobDocument& document);
 
     [[nodiscard]] const Setting& setting() const { return m_setting; }
-    /// For the form to place.
-    [[nodiscard]] QLabel* label() const { return m_label; }
+    /// For the form to place; null if the field takes the whole width, and has its label within it.
+    [[nodiscard]] QWidget* label() const;
+    /// Its controls, with those of its label, in the order for the keyboard.
+    [[nodiscard]] QWidgetList controls() const;
 
     /// Shows the job's value, unless the user is typing one.
     void showValue(const Node& job);
@@ -33,26 +31,34 @@ public:
     void showProblem(const QString& message);
     /// Puts what has been typed into the job now, without waiting for a pause.
     void flush();
+    void takeFocus();
+
+Q_SIGNALS:
+    /// The user would rather give the value by this other setting.
+    void rivalChosen(const std::string& key);
+    void reshaped();
 
 private:
-    [[nodiscard]] QWidget* makeEditor();
-    [[nodiscard]] std::optional<Node> typedValue() const;
-    void showTyped(const Node* value, const QString& placeholder);
-    void commit(const std::string& key, const std::optional<Node>& value);
+    [[nodiscard]] QWidget* makeTitle();
+    void offerRivals(const Node& job);
+    [[nodiscard]] QString hintFor(const Node& job) const;
+    /// The setting in whose mapping this one can be varied; null if there is none.
+    [[nodiscard]] const Setting* gridSetting() const;
+    void vary();
+    void commit(const std::optional<Node>& value);
     void browse();
 
     const Setting& m_setting;
     const Schema& m_schema;
     JobDocument& m_document;
+    Shape m_shape;
     std::string m_optionalGroup; ///< that this setting's choice switches off, if any
-    QLabel* m_label;
+    QWidget* m_title;            ///< a label, or a choice among rivals
+    ValueEditor* m_editor;
+    QLabel* m_elsewhere; ///< stands in for the editor while the value has no shape that it can show
     QLabel* m_problem;
     QToolButton* m_reset;
-    QCheckBox* m_check = nullptr;
-    QComboBox* m_combo = nullptr;
-    QLineEdit* m_line = nullptr;
-    QPlainTextEdit* m_lines = nullptr;
-    QWidget* m_editor = nullptr;
+    QToolButton* m_vary = nullptr;
     QTimer m_pause;
 };
 

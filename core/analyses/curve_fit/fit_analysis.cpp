@@ -55,6 +55,14 @@ public:
         return std::make_unique<CurveFitTask>(curveFitSpecOf(settings), m_kernels);
     }
 
+    [[nodiscard]] Offers offers(const Settings& settings) const override
+    {
+        Offers offers;
+        for (const CurveFitSpec spec = curveFitSpecOf(settings); const Parameter& parameter : spec.fit.parameters)
+            offers["parameters"].push_back({parameter.name, parameter.name});
+        return offers;
+    }
+
     [[nodiscard]] std::vector<std::string> companionFiles() const override
     {
         return {bandsFileName, comparisonFileName, mapsFileName};

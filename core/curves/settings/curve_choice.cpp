@@ -33,14 +33,20 @@ std::optional<std::string> unknownUnit(const std::string& unit)
     return "a unit that Warpfit knows, such as Pa·s, mPa.s, cP, 1/s, Hz, min, %, K or °C";
 }
 
+/// One range may stand for a list of it.
+Node asExclusions(const Node& list)
+{
+    const bool isOneRange = !list.items.empty() && !list.items.front().isList() && !list.items.front().isMap();
+    return isOneRange ? Node::list({list}) : list;
+}
+
 Exclusions exclusionsOf(const Settings& settings)
 {
     const Node* list = settings.root().find("exclude");
     if (!list)
         return {};
     Exclusions excluded{.place = settings.placeOf("exclude")};
-    const bool isOneRange = !list->items.empty() && !list->items.front().isList() && !list->items.front().isMap();
-    for (const Node& item : isOneRange ? std::vector{*list} : list->items) {
+    for (const Node ranges = asExclusions(*list); const Node& item : ranges.items) {
         const auto end = [&item](int i, double open) {
             return item.items[i].isNull() ? open : parseNumber(item.items[i].text).value_or(notANumber);
         };
@@ -58,6 +64,50 @@ Exclusions exclusionsOf(const Settings& settings)
     }
     std::ranges::sort(excluded.points);
     return excluded;
+}
+
+Shape columnsShape()
+{
+    return shapes::rows(shapes::column()).collapsing();
+}
+
+Shape xShape()
+{
+    using namespace shapes;
+    return oneOf({columnsShape().named("From columns"),
+                  record({number().at("start", "Start").orElse("0"), number().at("step", "Step").orElse("1")})
+                      .named("Evenly spaced")
+                      .startingAs("{start: 0, step: 1}"),
+                  record({numbers().at("values", "Values")}).named("Typed values")});
+}
+
+Shape exclusionsShape()
+{
+    using namespace shapes;
+    return rows(oneOf({interval().named("A range of x"),
+                       record({number().at("curve", "Curve").orElse("0"), number().at("point", "Point")})
+                           .named("One point")}))
+        .expanding(asExclusions);
+}
+
+Shape conditionsShape()
+{
+    using namespace shapes;
+    const auto source = [](const Shape& from, const char* way) {
+        return record({from, text().at("unit", "Unit")}).named(way);
+    };
+    return namedRows({oneOf({source(column().at("mean", "Column"), "The mean of a column"),
+                             source(text().at("table", "Pattern"), "From the table's name"),
+                             source(text().at("file", "Pattern"), "From the file's name"),
+                             source(text().at("metadata", "Key"), "From the file's metadata"),
+                             source(words().at("values", "One for each curve"), "Typed values")})});
+}
+
+Shape matchesShape()
+{
+    using namespace shapes;
+    return namedRows({oneOf(
+        {text().named("is"), interval().named("is between"), record({words().at("in", "Values")}).named("is among")})});
 }
 
 } // namespace
@@ -89,12 +139,14 @@ Section dataSection()
                  .type = Value,
                  .takes = "a column's name or number, a list of up to 4, {start, step} or {values}",
                  .whenUnset = "the first column of numbers",
+                 .shape = xShape(),
                  .help = "In HDF5, a dataset's path. An array's x is 0, 1, 2 and so on, unless this says otherwise."},
                 {.key = "y",
                  .label = "y",
                  .type = Value,
                  .takes = "a column's name or number, or a list of them",
                  .whenUnset = "all other number columns",
+                 .shape = columnsShape(),
                  .help = "Each is a curve. In HDF5, datasets' paths."},
                 {.key = "paired",
                  .label = "x and y in pairs",
@@ -107,6 +159,7 @@ Section dataSection()
                  .type = Value,
                  .takes = "a column's name, or a number above 0",
                  .whenUnset = "not known",
+                 .shape = shapes::column(),
                  .help = "The standard deviation of each point."},
                 {.key = "range",
                  .label = "Range of x",
@@ -118,12 +171,14 @@ Section dataSection()
                  .type = List,
                  .whenUnset = "nothing",
                  .advanced = true,
+                 .shape = exclusionsShape(),
                  .help = "Ranges of x, as [low, high], and single points, as {curve, point}, both counted from 0."},
                 {.key = "tables",
                  .label = "Tables",
                  .type = Value,
                  .takes = "a list of numbers from 1, or of names with * and ?",
                  .whenUnset = "all with those columns",
+                 .shape = shapes::rows(shapes::text().offering("tables")).collapsing(),
                  .help = "Which of each file's tables to use."},
                 {.key = "group_by",
                  .label = "Group by",
@@ -131,6 +186,7 @@ Section dataSection()
                  .takes = "a column's name or number, or a list of them",
                  .whenUnset = "none",
                  .advanced = true,
+                 .shape = columnsShape(),
                  .help = "The rows with the same labels in these columns make a curve."},
                 {.key = "curves_in",
                  .label = "Curves in",
@@ -164,6 +220,7 @@ Section conditionsSection()
                  .label = "Conditions",
                  .type = Mapping,
                  .whenUnset = "none",
+                 .shape = conditionsShape(),
                  .help = "More columns for the table. Each has a name and one of {table: regex}, {file: regex}, "
                          "{metadata: key}, {mean: column} or {values: [...]}, with a unit if you like."},
                 {.key = "where",
@@ -171,6 +228,7 @@ Section conditionsSection()
                  .type = Mapping,
                  .whenUnset = "all curves",
                  .advanced = true,
+                 .shape = matchesShape(),
                  .help = "Keeps the curves whose conditions, name or source match: a value, a name with * and ?, "
                          "[low, high], or {in: [...]}."},
             }};

@@ -49,4 +49,15 @@ std::vector<Numbers> xValuesOf(const Node& given, const std::string& key, int va
     return columns;
 }
 
+Shape xValuesShape()
+{
+    using namespace shapes;
+    return oneOf({numbers().named("Values"),
+                  record({number().at("from", "From"), number().at("to", "To"), number().at("points", "Points"),
+                          flag().at("log", "Log")})
+                      .named("Evenly spaced")
+                      .startingAs("{from: 1, to: 100, points: 100}"),
+                  rows(numbers()).named("Values of several x")});
+}
+
 } // namespace warpfit::curves

@@ -10,5 +10,7 @@ namespace warpfit::curves {
 
 /// Reads a list of x, or {from, to, points, log}, as a column for each variable. Throws InputError.
 [[nodiscard]] std::vector<Numbers> xValuesOf(const Node& given, const std::string& key, int variables);
+/// What that reads, for the form.
+[[nodiscard]] Shape xValuesShape();
 
 } // namespace warpfit::curves

@@ -108,7 +108,7 @@ template <class T>
     requireStored(dataset);
     std::vector<T> values(checked(H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset)))));
     if (!values.empty())
-        checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+        checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(values.data())));
     return values;
 }
 

@@ -112,6 +112,23 @@ Node savedPerformance()
 
 Schema withCommonSettings(Schema own)
 {
+    own.words.insert({{"auto", "Automatic"},
+                      {"mcmc", "MCMC"},
+                      {"dmy", "Day first"},
+                      {"mdy", "Month first"},
+                      {"h:mm", "h:mm"},
+                      {"m:ss", "m:ss"},
+                      {"student_t", "Student's t"},
+                      {"halfnormal", "Half-normal"},
+                      {"lognormal", "Log-normal"},
+                      {"loguniform", "Log-uniform"},
+                      {"als", "Asymmetric least squares"},
+                      {"psd", "Power density"},
+                      {"imag", "Imaginary"},
+                      {"pchip", "PCHIP"},
+                      {"loglog", "Log-log"},
+                      {"minmax", "Min-max"},
+                      {"zscore", "z-score"}});
     own.sections.push_back(
         {"Job",
          {

@@ -149,6 +149,38 @@ void Setting::check(const Node& value) const
     }
 }
 
+Shape Setting::shapeOfValue() const
+{
+    if (shape)
+        return *shape;
+    switch (type) {
+    case SettingType::Boolean:
+        return shapes::flag();
+    case SettingType::Choice:
+        return shapes::choice(choices);
+    case SettingType::Files:
+        return {.kind = Shape::Kind::Values, .separator = "; ", .collapses = true};
+    case SettingType::Interval:
+        return shapes::interval();
+    case SettingType::NumberList:
+        return length == 2 ? shapes::tuple({shapes::text().named("from"), shapes::text().named("to")})
+                           : shapes::words();
+    default:
+        return {.choices = choices};
+    }
+}
+
+std::string Schema::wordsFor(const std::string& choice) const
+{
+    if (const auto found = words.find(choice); found != words.end())
+        return found->second;
+    std::string text = choice;
+    std::ranges::replace(text, '_', ' ');
+    if (!text.empty())
+        text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+    return text;
+}
+
 std::vector<const Setting*> Schema::settings() const
 {
     std::vector<const Setting*> all;

@@ -2,10 +2,11 @@
 
 // Each setting is declared once. Validation, the form, its tooltips and docs/settings.md all come from that.
 
-#include "core/job/settings/document.h"
+#include "core/job/settings/shape.h"
 
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -39,12 +40,6 @@ struct Range {
     [[nodiscard]] std::string text() const;
 };
 
-/// Holds when the setting `key` has one of `values`; always, if there is no key.
-struct Condition {
-    std::string key;
-    std::vector<std::string> values;
-};
-
 /// Dotted keys with their new values; none to remove one.
 using Edits = std::vector<std::pair<std::string, std::optional<Node>>>;
 
@@ -69,8 +64,15 @@ struct Setting {
     std::function<std::optional<std::string>(const std::string&)> validator;
     /// What else the form changes in `job` when this gets a new value.
     std::function<Edits(const Node& job, const Node& value)> companions;
+    /// The parts of its value, for the form, where its type does not tell them.
+    std::optional<Shape> shape;
+    /// For the form: what applies in this job with no value, where `whenUnset` names several cases.
+    std::function<std::string(const Node& job)> unsetIn;
     std::string help;
+    std::string
+        rivalOf; ///< the first of some settings that are other ways to say the same, and share a row in the form
 
+    [[nodiscard]] Shape shapeOfValue() const;
     /// "a whole number, at least 1, or auto"
     [[nodiscard]] std::string expectation() const;
     [[nodiscard]] bool namesFiles(const Node& value) const;
@@ -90,7 +92,10 @@ struct Schema {
     std::vector<std::string> repeatable;
     /// Dotted keys of the mappings whose absence switches something off, so that their defaults do not apply.
     std::vector<std::string> optional;
+    /// How the form shows choices, where that is more than their words with a capital and spaces.
+    std::map<std::string, std::string> words;
 
+    [[nodiscard]] std::string wordsFor(const std::string& choice) const;
     [[nodiscard]] std::vector<const Setting*> settings() const;
     [[nodiscard]] const Setting* find(std::string_view key) const;
     /// Whether the key is a setting, or a mapping that holds one.

@@ -1,6 +1,7 @@
 #include "core/signal/settings/step_schema.h"
 
 #include "core/base/text.h"
+#include "core/curves/settings/x_values.h"
 #include "core/signal/kernel/types.h"
 
 #include <algorithm>
@@ -41,7 +42,8 @@ Setting regions(const char* key, bool required = false, Condition when = {})
             .type = Value,
             .takes = "a list of [low, high]",
             .required = required,
-            .appliesWhen = std::move(when)};
+            .appliesWhen = std::move(when),
+            .shape = shapes::rows(shapes::interval()).orElse("everywhere")};
 }
 
 StepKind kind(const std::string& name, std::string example, bool keepsX, std::vector<Setting> settings)
@@ -91,7 +93,11 @@ std::vector<StepKind> makeKinds()
               whole("iterations", "10", {1, 1000}, als)}),
         kind("interpolate", "{x: {from: 0, to: 1, points: 100}}", false,
              {choice("method", {"linear", "loglog", "pchip"}),
-              {.key = "x", .type = Value, .takes = "a list of numbers, or {from, to, points, log}", .required = true}}),
+              {.key = "x",
+               .type = Value,
+               .takes = "a list of numbers, or {from, to, points, log}",
+               .required = true,
+               .shape = curves::xValuesShape()}}),
         kind("crop", "{regions: [[0, null]]}", false, {regions("regions", true)}),
         kind("fft", "{output: amplitude}", false,
              {choice("output", {"amplitude", "psd", "real", "imag", "phase"}), choice("window", {"none", "hann"})}),
@@ -101,6 +107,24 @@ std::vector<StepKind> makeKinds()
               {.key = "y_unit", .type = Text},
               {.key = "x_unit", .type = Text}}),
     };
+}
+
+/// A step as `normalStep` gives it.
+Shape shapeOf(const StepKind& kind, const Schema& wording)
+{
+    const auto own = [&kind](const std::string& key) { return key.substr(std::min(key.size(), kind.name.size() + 1)); };
+    std::vector<Shape> parts;
+    for (const Setting* setting : kind.schema.settings()) {
+        Shape& part =
+            parts.emplace_back(setting->shapeOfValue().at(own(setting->key), wording.wordsFor(own(setting->key))));
+        part.hint += setting->defaultValue.starts_with('[') ? "" : setting->defaultValue + setting->whenUnset;
+        part.when = {own(setting->appliesWhen.key), setting->appliesWhen.values};
+    }
+    std::ranges::stable_partition(parts, [](const Shape& part) { return part.key != "only"; });
+    return shapes::record({shapes::record(std::move(parts)).withGap("{}").at(kind.name, "")})
+        .named(wording.wordsFor(kind.name))
+        .startingAs(concat("{", kind.name, ": ", kind.example, "}"))
+        .expanding(normalStep);
 }
 
 } // namespace
@@ -113,7 +137,25 @@ const std::vector<StepKind>& stepKinds()
 
 Setting stepsSetting(bool isAdvanced, const std::string& help)
 {
-    return {.key = "steps", .label = "Steps", .type = List, .whenUnset = "none", .advanced = isAdvanced, .help = help};
+    const Schema wording{.words = {{"savgol", "Savitzky-Golay"},
+                                   {"fft", "Fourier transform"},
+                                   {"enabled", "On"},
+                                   {"only", "Only in"},
+                                   {"x", "x"},
+                                   {"y", "y"},
+                                   {"x_unit", "Unit of x"},
+                                   {"y_unit", "Unit of y"},
+                                   {"p", "p"}}};
+    std::vector<Shape> kinds(stepKinds().size());
+    std::ranges::transform(stepKinds(), kinds.begin(),
+                           [&wording](const StepKind& kind) { return shapeOf(kind, wording); });
+    return {.key = "steps",
+            .label = "Steps",
+            .type = List,
+            .whenUnset = "none",
+            .advanced = isAdvanced,
+            .shape = shapes::rows(shapes::oneOf(std::move(kinds))),
+            .help = help};
 }
 
 Node normalStep(const Node& item)

@@ -91,7 +91,18 @@ std::vector<Numbers> whereToDraw(const FitSpec& spec, const CurveSet& one, const
     const auto count =
         static_cast<int>(std::clamp<std::int64_t>(2 * one[0].count, 200, spec.isModel("peaks") ? 8000 : 1000));
     const double first = chart.x.logarithmic ? placeOfZero(one.column(0, 0)).value_or(low) : low;
-    return spec.inEachChannel({spaced(first, high, count, chart.x.logarithmic)});
+    Numbers x = spaced(first, high, count, chart.x.logarithmic);
+
+    // The user may make a linear axis logarithmic, so the first tenth of it has points for that too.
+    double leastPositive = high;
+    for (const double value : one.column(0, 0))
+        leastPositive = value > 0 ? std::min(leastPositive, value) : leastPositive;
+    if (!chart.x.logarithmic && low >= 0 && leastPositive < high / 10) {
+        std::ranges::copy(spaced(leastPositive, high / 10, 100, true), std::back_inserter(x));
+        std::ranges::sort(x);
+        x.erase(std::ranges::unique(x).begin(), x.end());
+    }
+    return spec.inEachChannel({x});
 }
 
 Numbers modelAt(const CurveModel& model, Numbers point, const Numbers& constants, const std::vector<Numbers>& x)

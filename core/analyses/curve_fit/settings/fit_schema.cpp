@@ -1,11 +1,13 @@
 #include "core/analyses/curve_fit/settings/fit_schema.h"
 
 #include "core/analyses/curve_fit/settings/parameter_spec.h"
+#include "core/curves/settings/x_values.h"
 #include "core/formula/parser.h"
 #include "core/job/settings/common_settings.h"
 #include "core/job/settings/read_settings.h"
 #include "core/signal/settings/step_schema.h"
 #include "core/solvers/nuts.h"
+#include "core/solvers/prior_text.h"
 
 namespace warpfit::curve_fit {
 namespace {
@@ -50,6 +52,28 @@ Edits withFormula(const Node& job, const Node& text)
     return edits;
 }
 
+Shape parametersShape()
+{
+    using namespace shapes;
+    const Shape sharing = oneOf({constant("").named("Each curve has its own"),
+                                 constant("true").named("All curves share it"), text().named("Shared by a condition")});
+    const Shape each =
+        record({number().at("start", "Start").orElse("found"), number().at("min", "At least"),
+                number().at("max", "At most"), text().at("fixed", "Fixed at"), sharing.at("shared", "Sharing"),
+                distribution(priorForms()).at("prior", "Prior").orElse("the usual")});
+    return namedRows({each.expanding(shortFor("start"))}).offering("parameters");
+}
+
+Shape rivalsShape()
+{
+    using namespace shapes;
+    return rows(oneOf({choice(builtinModelNames()).named("Model"), text().named("Formula"),
+                       record({choice(builtinModelNames()).at("model", "Model"), text().at("terms", "Terms"),
+                               text().at("shape", "Peaks"), text().at("background", "Background")})
+                           .named("Model with terms")
+                           .startingAs("{model: exponentials, terms: 2}")}));
+}
+
 Section modelSection()
 {
     Section section{"Model", modelSettings()};
@@ -60,6 +84,7 @@ Section modelSection()
              .label = "Parameters",
              .type = Mapping,
              .whenUnset = "all are found",
+             .shape = parametersShape(),
              .help = "Each with its start, or {start, min, max, fixed, shared, prior}. None needs to be listed."},
             {.key = "noise",
              .label = "Noise",
@@ -85,6 +110,7 @@ Section modelSection()
              .type = List,
              .whenUnset = "no other model",
              .advanced = true,
+             .shape = rivalsShape(),
              .help = "Other models or formulas to fit to the same points. comparison.csv ranks them by AICc."},
         });
     return section;
@@ -175,6 +201,7 @@ Section outputSection()
              .type = Mapping,
              .whenUnset = "none",
              .advanced = true,
+             .shape = shapes::namedRows({shapes::text().orElse("a formula")}),
              .help = "Each a name with a formula of the parameters. They get errors and intervals too."},
             {.key = "predict.x",
              .label = "Predict at",
@@ -182,6 +209,7 @@ Section outputSection()
              .takes = "a list of numbers, or {from, to, points, log}",
              .whenUnset = "no bands.csv",
              .advanced = true,
+             .shape = curves::xValuesShape(),
              .help = "Where to give the fit and its bands, in the unit of x. With several x, a list of lists."},
         }};
 }
@@ -227,6 +255,8 @@ std::vector<Setting> modelSettings()
          .takes = "a formula, or a mapping from y columns to formulas",
          .whenUnset = "a built-in model",
          .companions = withFormula,
+         .shape = shapes::oneOf({shapes::text().named("For all curves"),
+                                 shapes::namedRows({shapes::text()}).offering("columns").named("For each y column")}),
          .help = "Of x, such as a*exp(-x/tau)+c. Its other names are conditions or parameters."},
     };
 }
@@ -235,7 +265,12 @@ const Schema& fitSchema()
 {
     static const Schema schema =
         withCommonSettings({.sections = {curvesSection(), modelSection(), outputSection(), curves::conditionsSection(),
-                                         stepsSection(), samplerSection(), readSection()}});
+                                         stepsSection(), samplerSection(), readSection()},
+                            .words = {{"bayes", "Bayes"},
+                                      {"eti", "Equal tails"},
+                                      {"hdi", "Shortest"},
+                                      {"herschel_bulkley", "Herschel-Bulkley"},
+                                      {"carreau_yasuda", "Carreau-Yasuda"}}});
     return schema;
 }
 

@@ -25,6 +25,12 @@ Section usedOnly(Section section, const Condition& when, const std::function<boo
     return section;
 }
 
+warpfit::Shape cornersShape()
+{
+    using namespace shapes;
+    return tuple({number().named("left"), number().named("top"), number().named("right"), number().named("bottom")});
+}
+
 Section dataSection()
 {
     return {
@@ -114,6 +120,7 @@ Section dataSection()
              .type = Text,
              .whenUnset = "the only 3-D one",
              .advanced = true,
+             .shape = shapes::text().offering("datasets"),
              .help = "The path of the images in an HDF5 file."},
             {.key = "data.frames",
              .label = "Frames",
@@ -132,6 +139,7 @@ Section dataSection()
              .length = 4,
              .whole = true,
              .advanced = true,
+             .shape = cornersShape(),
              .help = "Left, top, right and bottom of the part of a movie to fit. The last two are not in it. Positions "
                      "still count from the frame's corner."},
             {.key = "data.separate",
@@ -211,6 +219,8 @@ Section cameraSection()
                  .length = 2,
                  .whole = true,
                  .advanced = true,
+                 .shape = shapes::tuple(
+                     {shapes::number().named("x").withGap("0"), shapes::number().named("y").withGap("0")}),
                  .help = "The map pixel, x and y, of the frame's first pixel. It does not move reported positions."},
                 {.key = "camera.saturation_adu",
                  .label = "Saturation",
@@ -441,6 +451,7 @@ Section outputSection()
                  .range = {-1e12, 1e12},
                  .length = 4,
                  .advanced = true,
+                 .shape = cornersShape(),
                  .help = "Left, top, right and bottom of the figure."},
                 {.key = "render.figure",
                  .label = "Figure",
@@ -449,6 +460,7 @@ Section outputSection()
                  .whenUnset = "png, given a region",
                  .choices = {"png", "pdf"},
                  .advanced = true,
+                 .shape = shapes::rows(shapes::choice({"png", "pdf"})).collapsing(),
                  .help = "Writes figure.png or figure.pdf, with a scale bar."},
                 {.key = "render.colour",
                  .label = "Figure colour",
@@ -469,6 +481,7 @@ Section outputSection()
                  .takes = "picasso, thunderstorm or a list of them",
                  .whenUnset = "none",
                  .choices = {"picasso", "thunderstorm"},
+                 .shape = shapes::rows(shapes::choice({"picasso", "thunderstorm"})).collapsing(),
                  .help = "Writes locs.hdf5 and locs.yaml for Picasso, and thunderstorm.csv for ThunderSTORM."},
             }};
 }
@@ -484,7 +497,16 @@ const Schema& localizeSchema()
                                          usedOnly(usedOnly(psfSection(), findingSpots), fitting, isNotStart),
                                          usedOnly(detectionSection(), findingSpots), usedOnly(filterSection(), fitting),
                                          usedOnly(outputSection(), fitting), usedOnly(fitSection(), fitting)},
-                            .optional = {"link", "render"}});
+                            .optional = {"link", "render"},
+                            .words = {{"scmos", "sCMOS"},
+                                      {"emccd", "EMCCD"},
+                                      {"rois", "Regions"},
+                                      {"png", "PNG"},
+                                      {"pdf", "PDF"},
+                                      {"thunderstorm", "ThunderSTORM"},
+                                      {"calibrate_z", "Calibrate z"},
+                                      {"sigma", "Fitted width"},
+                                      {"sigma_xy", "Fitted widths in x and y"}}});
     return schema;
 }
 

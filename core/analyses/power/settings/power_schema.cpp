@@ -1,6 +1,8 @@
 #include "core/analyses/power/settings/power_schema.h"
 
+#include "core/analyses/power/settings/design/model_settings.h"
 #include "core/analyses/power/settings/design/truth_settings.h"
+#include "core/analyses/power/settings/power_shapes.h"
 #include "core/job/settings/common_settings.h"
 #include "core/job/settings/read_settings.h"
 
@@ -34,12 +36,22 @@ Section usedOnlyWhen(const Condition& when, Section section)
     return section;
 }
 
-/// In the form, a value for one of these keys removes the others.
+/// Says in the form what applies with no value, which depends on the outcome.
+auto byOutcome(const char* ifLinear, const char* ifBinary, const char* ifSurvival)
+{
+    return [=](const Node& job) -> std::string {
+        const std::string model = job.find("model") ? job.find("model")->text : "";
+        return model == "binary" ? ifBinary : (model == "survival" ? ifSurvival : ifLinear);
+    };
+}
+
+/// In the form these keys share a row, and a value for one removes the others.
 void makeRivals(Section& section, const std::vector<std::string>& keys)
 {
     for (Setting& setting : section.settings) {
         if (std::ranges::count(keys, setting.key) == 0)
             continue;
+        setting.rivalOf = keys.front();
         setting.companions = [keys, own = setting.key](const Node& job, const Node& /*value*/) {
             Edits edits;
             for (const std::string& key : keys) {
@@ -77,6 +89,7 @@ Section questionSection()
               .choices = {"cox", "constant"},
               .appliesWhen = survival,
               .usedWhen = computing,
+              .unsetIn = [](const Node& job) { return job.find("priors.intercept") ? "constant" : "cox"; },
               .help = "cox leaves the hazard's shape free. constant takes survival as exponential, and is wrong where "
                       "it is not."},
              {.key = "search.power",
@@ -212,31 +225,31 @@ Section truthSection()
           .help = "Treated less control, on the model's scale. A design prior, such as normal(0.3, 0.2), is drawn once "
                   "for each trial, and makes the power an assurance."},
          {.key = "truth.odds_ratio",
-          .label = "or odds ratio",
+          .label = "Odds ratio",
           .type = Value,
           .takes = trueEffect,
           .appliesWhen = binary,
           .help = "In place of truth.effect, which is its logarithm."},
          {.key = "truth.treated_rate",
-          .label = "or treated rate",
+          .label = "Treated rate",
           .type = Value,
           .takes = trueEffect,
           .appliesWhen = binary,
           .help = "In place of truth.effect: the chance of the outcome for a treated patient whose covariate is 0."},
          {.key = "truth.rate",
-          .label = "or a single arm's rate",
+          .label = "Single arm's rate",
           .type = Value,
           .takes = trueValue,
           .appliesWhen = binary,
           .help = "With design.allocation: [1], the chance of the outcome for a patient whose covariate is 0."},
          {.key = "truth.hazard_ratio",
-          .label = "or hazard ratio",
+          .label = "Hazard ratio",
           .type = Value,
           .takes = trueEffect,
           .appliesWhen = survival,
           .help = "In place of truth.effect, which is its logarithm."},
          {.key = "truth.treated_median",
-          .label = "or treated median",
+          .label = "Treated median",
           .type = Value,
           .takes = trueEffect,
           .appliesWhen = survival,
@@ -277,18 +290,16 @@ Section truthSection()
           .label = "Periods from",
           .type = NumberList,
           .range = {0, 1e12},
-          .advanced = true,
           .appliesWhen = survival,
           .help = "The times since entry at which the hazards change, starting with 0. Up to 12."},
          {.key = "truth.periods.hazard_ratio",
-          .label = "their hazard ratios",
+          .label = "Periods' hazard ratios",
           .type = NumberList,
           .range = {1e-6, 1e6},
-          .advanced = true,
           .appliesWhen = survival,
           .help = "One for each period, in place of truth.hazard_ratio. [1, 0.6] is a delayed effect."},
          {.key = "truth.periods.control_hazard",
-          .label = "their control hazards",
+          .label = "Periods' control hazards",
           .type = NumberList,
           .range = {0, 1e12},
           .advanced = true,
@@ -311,6 +322,10 @@ Section truthSection()
           .whenUnset = "0",
           .advanced = true,
           .help = "The mean, log odds or log hazard of a control whose covariate is 0."}}};
+    for (Setting& setting : section.settings) {
+        if (setting.type == Value)
+            setting.shape = setting.takes == trueEffect ? effectShape() : truthShape();
+    }
     for (const std::span<const TruthForm> forms :
          {std::span<const TruthForm>(effectForms), std::span<const TruthForm>(interceptForms)}) {
         std::vector<std::string> keys(forms.size());
@@ -334,20 +349,20 @@ Section scheduleSection()
           .help = "Of design.n_total, rounded half up, whose outcomes are in. Up to 50 looks, the final one included, "
                   "so the last is 1."},
          {.key = "design.looks.patients",
-          .label = "or at patients",
+          .label = "Looks at patients",
           .type = NumberList,
           .range = {1, 1e6},
           .whole = true,
           .help = "The outcomes that are in at each look. The last is design.n_total."},
          {.key = "design.looks.events",
-          .label = "or at events",
+          .label = "Looks at events",
           .type = NumberList,
           .range = {1, 1e6},
           .whole = true,
           .appliesWhen = survival,
           .help = "The events at each look. If the trial ends first, its analysis at the end is the final one."},
          {.key = "design.looks.times",
-          .label = "or at times",
+          .label = "Looks at times",
           .type = NumberList,
           .range = rate,
           .help = "From the start of accrual. No look is later than the trial's end."},
@@ -356,9 +371,10 @@ Section scheduleSection()
           .type = Value,
           .takes = "a number above 0, or a list with one for each period",
           .whenUnset = "no times",
+          .shape = shapes::words().collapsing(),
           .help = "Patients in each unit of time. All times and hazards are in that unit, whichever it is."},
          {.key = "design.accrual.from",
-          .label = "from the times",
+          .label = "Accrual rates from",
           .type = NumberList,
           .range = time,
           .advanced = true,
@@ -382,12 +398,13 @@ Section scheduleSection()
           .range = {.low = 0, .high = 1, .highIsOpen = true},
           .help = "The share that is lost by design.dropout.by, at a constant hazard. They are not replaced."},
          {.key = "design.dropout.by",
-          .label = "by the time",
+          .label = "Dropout by",
           .whenUnset = "the follow-up; survival needs one",
           .range = rate,
+          .unsetIn = byOutcome("the follow-up", "the follow-up", "needed with dropout"),
           .help = "From entry, by which that share is lost."},
          {.key = "design.dropout.hazard",
-          .label = "or dropout hazard",
+          .label = "Dropout hazard",
           .range = time,
           .advanced = true,
           .help = "The same for each unit of time."}}};
@@ -406,23 +423,23 @@ Section adaptationSection()
                       .range = {1, maxEffects},
                       .help = "So many treated arms go on, ranked by the first efficacy criterion's probability."},
                      {.key = "design.adapt.at_look",
-                      .label = "at look",
+                      .label = "Kept at look",
                       .type = Integer,
                       .whenUnset = "1",
                       .range = {1, maxLooks},
                       .help = "The interim look, from 1, at which they are chosen."},
                      {.key = "design.adapt.drop",
-                      .label = "or drop",
+                      .label = "Drop arms that are",
                       .type = Choice,
                       .choices = {"futile"},
                       .help = "At each look, drops the arms for which futility holds. Their later places stay empty."},
                      {.key = "design.adapt.allocation",
-                      .label = "or allocate by",
+                      .label = "Allocate by",
                       .type = Choice,
                       .choices = {"probability"},
                       .help = "After each look, the treated arms share their patients by their chances of being best."},
                      {.key = "design.adapt.min_share",
-                      .label = "with at least",
+                      .label = "Least share",
                       .whenUnset = "0",
                       .range = {0, 1},
                       .help = "The share of all later patients that each treated arm gets in any case."}}};
@@ -435,33 +452,34 @@ Section adaptationSection()
 }
 
 /// The keys of one criterion of a rule, but for its probability.
-void addCriterion(Section& section, const std::string& rule, const char* label, const char* help)
+void addCriterion(Section& section, const std::string& rule, const std::string& name, const char* help)
 {
     section.settings.insert(
         section.settings.end(),
-        {{.key = rule + ".margin", .label = label, .whenUnset = "0", .help = help},
+        {{.key = rule + ".margin", .label = name + " margin", .whenUnset = "0", .help = help},
          {.key = rule + ".ratio",
-          .label = "or as a ratio",
+          .label = name + " ratio",
           .range = Range::above(0),
           .appliesWhen = {"model", {"binary", "survival"}},
           .help = "The margin as an odds ratio or a hazard ratio."},
          {.key = rule + ".difference",
-          .label = "or as a difference",
+          .label = name + " difference",
           .range = Range::strictlyBetween(-1, 1),
           .appliesWhen = binary,
           .help = "The margin as the treated rate less the control's, at the mean covariate."},
          {.key = rule + ".rate",
-          .label = "or as a single arm's rate",
+          .label = name + " rate",
           .range = Range::strictlyBetween(0, 1),
           .advanced = true,
           .appliesWhen = binary,
           .help = "The rate that a single arm is compared with."},
          {.key = rule + ".direction",
-          .label = "where better is",
+          .label = name + ": better is",
           .type = Choice,
           .whenUnset = "decision.direction",
           .choices = {"higher", "lower"},
           .advanced = true,
+          .unsetIn = [](const Node& /*job*/) { return "As above"; },
           .help = "This criterion's own direction. Two opposite ones make a rule of equivalence."}});
     makeRivals(section, {rule + ".margin", rule + ".ratio", rule + ".difference", rule + ".rate"});
 }
@@ -475,32 +493,36 @@ Section decisionSection()
                       .type = Choice,
                       .whenUnset = "higher; survival: lower",
                       .choices = {"higher", "lower"},
+                      .unsetIn = byOutcome("higher", "higher", "lower"),
                       .help = "lower swaps above and below in both rules. Margins keep their sign."}}};
-    addCriterion(section, "decision.efficacy", "Efficacy margin",
+    addCriterion(section, "decision.efficacy", "Efficacy",
                  "Efficacy needs the effect to be above this. decision.efficacy may be a list of up to 4 criteria, "
                  "which must all hold.");
     section.settings.push_back({.key = "decision.efficacy.probability",
-                                .label = "with probability",
+                                .label = "Efficacy probability",
                                 .type = Value,
                                 .takes = thresholdForms,
                                 .defaultValue = "0.975",
+                                .shape = thresholdShape(),
                                 .help = "The posterior probability that efficacy needs: 0.975, [0.999, 0.98], [null, "
                                         "0.975] or {type: obf, alpha: 0.025}."});
-    addCriterion(section, "decision.futility", "Futility margin",
+    addCriterion(section, "decision.futility", "Futility",
                  "Futility needs the effect to be below this. decision.futility may be a list too. Efficacy wins if "
                  "both rules hold.");
     section.settings.insert(
         section.settings.end(),
         {{.key = "decision.futility.probability",
-          .label = "with probability",
+          .label = "Futility probability",
           .type = Value,
           .takes = thresholdForms,
           .whenUnset = "no futility rule",
+          .shape = thresholdShape(),
           .help = "The posterior probability that futility needs."},
          {.key = "decision.futility.predictive",
-          .label = "or predictive futility",
+          .label = "Predictive futility",
           .type = Value,
           .takes = predictiveForms,
+          .shape = byLookShape(),
           .help = "A trial is futile when its predictive probability of efficacy at the last look is below this."},
          {.key = "decision.stop_accrual.predictive",
           .label = "Stop accrual above",
@@ -508,6 +530,7 @@ Section decisionSection()
           .takes = predictiveForms,
           .whenUnset = "never",
           .advanced = true,
+          .shape = byLookShape(),
           .help =
               "Enrolment ends when the predictive probability of efficacy with the patients already in is above this."},
          {.key = "decision.success",
@@ -535,6 +558,7 @@ Section labelSection()
               .type = List,
               .advanced = true,
               .usedWhen = {"task", {"simulate", "search", "calibrate", "rescore"}},
+              .shape = shapes::rows(shapes::text()),
               .help = "A name for each arm, the control's first."},
              {.key = "labels.time_unit",
               .label = "Unit of time",
@@ -552,34 +576,44 @@ Section priorSection()
            .label = "Effect",
            .type = Text,
            .whenUnset = "flat; binary: priors by arm; survival: normal(0, 2)",
+           .shape = shapes::distribution(priorFormsFor("effect")),
+           .unsetIn = byOutcome("flat", "by arm", "normal(0, 2)"),
            .help = "normal(mean, sd), student_t(df, location, scale), cauchy(location, scale) or, for a "
                    "continuous outcome or a proportion, flat. Each treated arm has its own."},
           {.key = "priors.control",
-           .label = "or the control's",
+           .label = "Control arm",
            .type = Value,
            .takes = armPriorForms,
            .whenUnset = "flat; binary: beta(1, 1)",
            .appliesWhen = notSurvival,
+           .shape = armPriorShape(),
+           .unsetIn = byOutcome("flat", "beta(1, 1)", ""),
            .help = "On its rate or its mean, at the mean covariate. It is how a trial borrows from earlier ones."},
           {.key = "priors.treated",
-           .label = "and the treated arms'",
+           .label = "Treated arms",
            .type = Value,
            .takes = armPriorForms,
            .whenUnset = "flat; binary: beta(1, 1)",
            .advanced = true,
            .appliesWhen = notSurvival,
+           .shape = armPriorShape(),
+           .unsetIn = byOutcome("flat", "beta(1, 1)", ""),
            .help = "The same for each treated arm."},
           {.key = "priors.intercept",
            .label = "Intercept",
            .type = Text,
            .whenUnset = "flat; binary and survival: normal(0, 5)",
            .advanced = true,
+           .shape = shapes::distribution(priorFormsFor("intercept")),
+           .unsetIn = byOutcome("flat", "normal(0, 5)", "normal(0, 5)"),
            .help = "On the mean of the linear predictor over the analysed patients."},
           {.key = "priors.covariate",
            .label = "Covariate",
            .type = Text,
            .whenUnset = "flat; binary and survival: student_t(3, 0, 1) per SD",
            .advanced = true,
+           .shape = shapes::distribution(priorFormsFor("covariate")),
+           .unsetIn = byOutcome("flat", "t(3, 0, 1) per SD", "t(3, 0, 1) per SD"),
            .help = "On its coefficient. One that is given is per SD in a simulation, and per unit of the column in "
                    "real data."},
           {.key = "priors.sigma",
@@ -588,6 +622,7 @@ Section priorSection()
            .defaultValue = "jeffreys",
            .advanced = true,
            .appliesWhen = linear,
+           .shape = shapes::distribution(priorFormsFor("sigma")),
            .help = "jeffreys (1/σ), half_normal(scale), constant(value) to take it as known, or the part "
                    "above 0 of any prior that the effect takes."}}});
 }
@@ -600,14 +635,19 @@ Section dataSection()
                        .type = Text,
                        .appliesWhen = std::move(when),
                        .usedWhen = computing,
+                       .shape = shapes::column(),
                        .help = help};
     };
     Setting success = column("columns.success", "Success label", "The outcome that counts as 1.", binary);
     success.defaultValue = "1";
+    success.shape = shapes::text().offering("labels of columns.outcome");
+    Setting control = column("columns.control", "Control label", "It is the control's label in the arm column.");
+    control.shape = shapes::text().offering("labels of columns.arm");
     Setting covariate =
         column("columns.covariate", "Covariate columns",
                "Baseline values to adjust for. A column of text gives an indicator for each level but the commonest.");
     covariate.type = Value;
+    covariate.shape = shapes::rows(shapes::column()).collapsing();
     covariate.takes = "a column, or a list of them";
     return {"Real or pilot data",
             {{.key = "input",
@@ -617,7 +657,7 @@ Section dataSection()
                       "result.h5 to rescore."},
              column("columns.arm", "Arm column",
                     "It names the column of each patient's arm. Without it a binary trial has a single arm."),
-             column("columns.control", "Control label", "It is the control's label in the arm column."),
+             control,
              column("columns.outcome", "Outcome column",
                     "It names the column of values, proportions between 0 and 1, labels or survival times."),
              covariate,
@@ -704,16 +744,24 @@ Section methodSection()
                    "assumptions varied."}}});
 }
 
-} // namespace
-
-const Schema& powerSchema()
+Schema makeSchema()
 {
-    static const Schema schema = withCommonSettings(
+    Schema schema = withCommonSettings(
         {.sections = {questionSection(), networkSection(), trialSection(), truthSection(), scheduleSection(),
                       adaptationSection(), usedOnlyWhen(deciding, decisionSection()), priorSection(), dataSection(),
                       methodSection(), labelSection(), readSection()},
          .repeatable = {"decision.efficacy", "decision.futility"},
-         .optional = {"decision.futility", "design.accrual", "audit"}});
+         .optional = {"decision.futility", "design.accrual", "audit"},
+         .words = {{"pilot", "From pilot data"}, {"cox", "Any shape (Cox)"}}});
+    describeVariations(schema);
+    return schema;
+}
+
+} // namespace
+
+const Schema& powerSchema()
+{
+    static const Schema schema = makeSchema();
     return schema;
 }
 

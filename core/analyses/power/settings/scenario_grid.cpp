@@ -25,8 +25,7 @@ void checkKey(const Entry& entry, const std::string& owner, const Schema& schema
     if (!schema.knows(entry.key) && !isInsideBoundary(entry.key, schema))
         refuseKey(concat("unknown ", owner == "grid" ? "grid" : "scenario", " key ", inQuotes(entry.key), ".",
                          schema.suggestionFor(entry.key)));
-    if (std::ranges::none_of(variableSections,
-                             [&entry](const char* section) { return entry.key.starts_with(concat(section, ".")); }))
+    if (!canVary(entry.key))
         refuseKey(concat("the ", owner, " cannot vary ", entry.key,
                          ", only the keys inside design, truth, priors and decision."));
 }
@@ -93,6 +92,12 @@ void overrideScenarios(Node& job, const std::string& key)
 }
 
 } // namespace
+
+bool canVary(const std::string& key)
+{
+    return std::ranges::any_of(variableSections,
+                               [&key](const char* section) { return key.starts_with(concat(section, ".")); });
+}
 
 Variations::Variations(const Settings& settings)
     : m_base(settings.with({{"grid", {}}, {"scenarios", {}}, {"performance", {}}}))

@@ -6,6 +6,9 @@
 
 namespace warpfit::power {
 
+/// Whether a grid or a scenario may hold this dotted key.
+[[nodiscard]] bool canVary(const std::string& key);
+
 using Changes = std::vector<std::pair<std::string, Node>>;
 
 /// The conditions of a job, as changes to it. Scenarios vary slowest, and the grid's last key fastest.

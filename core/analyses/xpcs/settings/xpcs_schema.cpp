@@ -47,6 +47,7 @@ Section inputSection()
           .whenUnset = "the only 3-D one",
           .advanced = true,
           .appliesWhen = correlating,
+          .shape = shapes::text().offering("datasets"),
           .help = "It is the path of the frames within an HDF5 file."},
          {.key = "qmap",
           .label = "Q-map",
@@ -94,6 +95,7 @@ Section dataSection()
           .takes = "a number, a list of numbers, or all",
           .unit = "1/Å",
           .whenUnset = "the only one; for g2, all",
+          .shape = shapes::words().collapsing(),
           .help = "Each value picks the stored ring that is within 5% of it, and each ring is fitted on its own. Maps "
                   "that are stored without a q take these values as their own."},
          {.key = "q_tolerance",
@@ -107,6 +109,7 @@ Section dataSection()
           .type = List,
           .unit = "°",
           .whenUnset = "all",
+          .shape = shapes::rows(shapes::tuple({shapes::number().named("from"), shapes::number().named("to")})),
           .help = "Ranges such as [[-10, 10], [170, -170]], which include their ends. The second runs through 180."},
          {.key = "fallback_to_all_angles",
           .label = "Else all angles",
@@ -121,6 +124,8 @@ Section dataSection()
           .range = {-1, 1e9},
           .length = 2,
           .whole = true,
+          .shape = shapes::tuple({shapes::number().named("first").orElse("first").withGap("1"),
+                                  shapes::number().named("last").orElse("last").withGap("-1")}),
           .help = "The first and the last, counted from 1; -1 is the file's last. Without an age, time starts at the "
                   "first."},
          {.key = "bad_frames",
@@ -128,6 +133,7 @@ Section dataSection()
           .type = List,
           .whenUnset = "none",
           .advanced = true,
+          .shape = shapes::numbers(),
           .help = "Frames to skip, numbered as in the file. The time axis keeps their gaps."},
          {.key = "min_lag",
           .label = "Shortest lag",
@@ -187,6 +193,16 @@ Section modelSection()
               .help = "Each map has its own, or all share one pair."}}};
 }
 
+warpfit::Shape parameterShape()
+{
+    using namespace shapes;
+    return oneOf({constant("").named("Free"), record({number().at("fixed", "Fixed at")}).named("Fixed"),
+                  record({number().at("start", "Start").orElse("found"), number().at("min", "At least"),
+                          number().at("max", "At most"),
+                          record({number().at("mean", "Mean"), number().at("sd", "SD")}).at("prior", "Prior")})
+                      .named("With a start, limits or a prior")});
+}
+
 Section parameterSection()
 {
     const std::array helps{
@@ -207,6 +223,7 @@ Section parameterSection()
                                     .unit = unit,
                                     .whenUnset = "free",
                                     .usedWhen = when,
+                                    .shape = parameterShape(),
                                     .help = help});
     };
     for (int i = 0; i < slopeCount; ++i)
@@ -286,7 +303,12 @@ Section methodSection()
 const Schema& xpcsSchema()
 {
     static const Schema schema = withCommonSettings(
-        {.sections = {inputSection(), dataSection(), modelSection(), parameterSection(), methodSection()}});
+        {.sections = {inputSection(), dataSection(), modelSection(), parameterSection(), methodSection()},
+         .words = {{"nlsq", "Least squares"},
+                   {"cmc", "Consensus Monte Carlo"},
+                   {"g2", "g2"},
+                   {"sinc2", "sinc²"},
+                   {"soft_l1", "Soft L1"}}});
     return schema;
 }
 

@@ -101,4 +101,9 @@ double linked(Link link, double value)
     return std::log(link == Link::Log ? value : std::numbers::ln2 / value);
 }
 
+std::vector<std::string> designPriorForms()
+{
+    return distributionForms(drawnNames);
+}
+
 } // namespace warpfit::power

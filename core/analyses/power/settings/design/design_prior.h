@@ -21,4 +21,7 @@ struct DesignPrior {
 /// Converts `value` to the linear predictor's scale.
 [[nodiscard]] double linked(Link link, double value);
 
+/// The distributions that a true value may have, such as "normal(mean, sd)".
+[[nodiscard]] std::vector<std::string> designPriorForms();
+
 } // namespace warpfit::power

@@ -13,12 +13,17 @@ namespace {
     settings.fail("priors." + name, concat("is ", inQuotes(priorText(settings, name)), ", but ", wanted, "."));
 }
 
-WrittenDistribution writtenPrior(const Settings& settings, const std::string& name)
+std::span<const DistributionName> familiesFor(const std::string& name)
 {
     using enum DistributionName;
-    constexpr std::array forSigma{Jeffreys, HalfNormal, Constant, Normal, StudentT, Cauchy, Flat};
+    static constexpr std::array forSigma{Jeffreys, HalfNormal, Constant, Normal, StudentT, Cauchy, Flat};
+    return std::span(forSigma).subspan(name == "sigma" ? 0 : 3);
+}
+
+WrittenDistribution writtenPrior(const Settings& settings, const std::string& name)
+{
     try {
-        return parseDistribution(priorText(settings, name), std::span(forSigma).subspan(name == "sigma" ? 0 : 3));
+        return parseDistribution(priorText(settings, name), familiesFor(name));
     } catch (const std::invalid_argument& wanted) {
         refusePrior(settings, name, concat("must be ", wanted.what()));
     }
@@ -204,6 +209,11 @@ void checkEffectSize(const Node& node, const std::string& key, double value, con
     const bool isLinear = condition.design.model.family == Family::Linear;
     if (const double limit = isLinear ? 1e4 * condition.unit : 30; std::abs(value) > limit)
         refuse(node, key, concat("within ±", limit, isLinear ? "" : " on the logarithmic scale"));
+}
+
+std::vector<std::string> priorFormsFor(const std::string& name)
+{
+    return distributionForms(familiesFor(name));
 }
 
 } // namespace warpfit::power

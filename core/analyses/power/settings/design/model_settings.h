@@ -32,4 +32,7 @@ struct Scales {
 /// Throws InputError if `value`, on the linear predictor's scale, is too large for single-precision arithmetic.
 void checkEffectSize(const Node& node, const std::string& key, double value, const TrialCondition& condition);
 
+/// The forms that the prior of this name, such as effect or sigma, may have.
+[[nodiscard]] std::vector<std::string> priorFormsFor(const std::string& name);
+
 } // namespace warpfit::power
