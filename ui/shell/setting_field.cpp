@@ -86,7 +86,7 @@ QWidget* SettingField::makeTitle()
     auto* ways = new CalmComboBox;
     ways->setObjectName(qString(m_setting.rivalOf + "/rivals"));
     ways->setAccessibleName(tr("%1, or another way to give it").arg(qString(m_setting.label)));
-    ways->setMinimumContentsLength(14);
+    ways->setMinimumContentsLength(10);
     ways->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     connect(ways, &QComboBox::activated, this, [this, ways] {
         if (const std::string key = ways->currentData().toString().toStdString(); key != m_setting.key) {

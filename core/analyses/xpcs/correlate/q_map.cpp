@@ -18,7 +18,7 @@ std::vector<std::uint32_t> binNumbers(const std::vector<Value>& values, int widt
                                       const std::string& what, const std::string& limit)
 {
     const auto wrong = std::ranges::find_if(
-        values, [most](double value) { return !(value >= 0 && value <= most) || value != std::floor(value); });
+        values, [most](double value) { return value < 0 || value > most || value != std::floor(value); });
     if (wrong != values.end()) {
         const auto pixel = wrong - values.begin();
         throw InputError(place, concat(what, " has ", *wrong, " at x = ", pixel % width, ", y = ", pixel / width,

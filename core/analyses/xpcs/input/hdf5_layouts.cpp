@@ -62,14 +62,14 @@ public:
             const double bin = listed.size() == maps.size()
                                    ? listed[m_file.bins.size()]
                                    : parseNumber(map.path.substr(std::string_view(m_paths.maps).size())).value_or(0);
-            if (!(bin >= 1 && bin <= static_cast<double>(all.size())) || bin != std::floor(bin))
+            if (bin < 1 || bin > static_cast<double>(all.size()) || bin != std::floor(bin))
                 m_fields.fail(
                     concat(map.path, " belongs to bin ", bin, ", but the q-map has bins 1 to ", all.size(), "."));
             m_file.bins.push_back(all[static_cast<std::size_t>(bin) - 1]);
         }
         readFrameTime("twotime");
         if (const Numbers before = m_fields.numbers(framesBeforePath); !before.empty()) {
-            if (!(before.front() >= 0 && before.front() <= 1e9))
+            if (std::isnan(before.front()) || before.front() < 0 || before.front() > 1e9)
                 m_fields.fail(concat(framesBeforePath, " is ", before.front(), ", but must be a number of frames."));
             m_file.framesBefore = static_cast<int>(before.front());
         }

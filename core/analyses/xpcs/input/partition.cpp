@@ -22,7 +22,7 @@ Partition Partition::read(const Hdf5Fields& fields, const std::string& group)
         std::iota(partition.cells.begin(), partition.cells.end(), 0);
     }
     for (const double cell : partition.cells) {
-        if (!(cell >= 0 && cell < cellCount) || cell != std::floor(cell))
+        if (cell < 0 || cell >= cellCount || cell != std::floor(cell))
             fields.fail(concat(group, "/dynamic_index_mapping has the cell ", cell,
                                ", but the lists of q and phi make cells 0 to ", cellCount - 1, "."));
     }

@@ -48,7 +48,10 @@ public:
         const auto slopeOf = [&](const Parameters& at) {
             return at[rate] * std::pow(referenceTime, at[rate + exponentPart]) * at[rate + exponentPart];
         };
-        const auto holdsZero = [](const Estimate& one) { return !(one.interval()[0] > 0 || one.interval()[1] < 0); };
+        const auto holdsZero = [](const Estimate& one) {
+            const bool hasSign = one.interval()[0] > 0 || one.interval()[1] < 0;
+            return !hasSign;
+        };
         Estimate b{.value = slopeOf(m_fit.best.parameters), .errors = m_uncertainty.ofRate(rate, {.basis = {0, 1, 0}})};
         takeDraws(b, [&](std::size_t draw) { return slopeOf(m_posterior->parameters[draw]); });
         const bool isNearPole = holdsZero(parts[exponentPart]);

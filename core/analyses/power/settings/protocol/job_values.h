@@ -2,6 +2,8 @@
 
 #include "core/analyses/power/settings/scenario_grid.h"
 
+#include <algorithm>
+
 namespace warpfit::power {
 
 /// Gives a job's values as text for sentences. For a key that varies it lists all the values.
